@@ -1,0 +1,58 @@
+# `spbench compile` drives this file. It finds the libraries and lists the plug-ins that can be
+# built, from benchmarks.yaml, in the file that SPB_PLUGINS names.
+cmake_minimum_required(VERSION 3.25)
+project(spbench LANGUAGES CXX)
+
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+# Otherwise one plug-in's inline functions, and so its FastFlow settings, replace another's.
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+find_package(Threads REQUIRED)
+
+add_library(spb_common INTERFACE)
+target_compile_features(spb_common INTERFACE cxx_std_20)
+target_include_directories(spb_common INTERFACE include .)
+target_compile_options(spb_common INTERFACE -Wall -Wextra -Wconversion -Wshadow)
+target_link_libraries(spb_common INTERFACE Threads::Threads)
+
+# One translation unit, so that the per-batch path inlines across files without link-time work.
+add_library(spb_harness STATIC
+  harness/batcher.cpp
+  harness/chain_stream.cpp
+  harness/clock.cpp
+  harness/curve.cpp
+  harness/failure.cpp
+  harness/histogram.cpp
+  harness/inlet.cpp
+  harness/outlet.cpp
+  harness/plugins.cpp
+  harness/poisson.cpp
+  harness/process.cpp
+  harness/recorder.cpp
+  harness/replicas.cpp
+  harness/run.cpp
+  harness/schedule.cpp
+  harness/tracer.cpp
+)
+set_target_properties(spb_harness PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+target_link_libraries(spb_harness PUBLIC spb_common ${CMAKE_DL_LIBS})
+
+# spb_plugin(<target> SOURCES <file>... [OPTIONS <flag>...] [LIBRARIES <file or flag>...])
+function(spb_plugin target)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;OPTIONS;LIBRARIES")
+  add_library(${target} MODULE ${arg_SOURCES})
+  set_target_properties(${target} PROPERTIES PREFIX "")
+  target_compile_options(${target} PRIVATE ${arg_OPTIONS})
+  target_link_libraries(${target} PRIVATE spb_common ${arg_LIBRARIES})
+endfunction()
+
+if(SPB_PLUGINS)
+  include("${SPB_PLUGINS}")
+endif()
+if(TARGET native)
+  # pybind11 is slow to compile, so it is compiled once, and it is on no measured path.
+  set_target_properties(native PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+  target_compile_options(native PRIVATE -O1)
+  target_link_libraries(native PRIVATE spb_harness)
+endif()

@@ -1,0 +1,21 @@
+// Between the harness's types and plain Python data. src/spbench/_run/protocol.py has the shapes.
+#pragma once
+
+#include <pybind11/pybind11.h>
+
+#include "harness/config.hpp"
+#include "harness/run.hpp"
+#include "spbench/application.hpp"
+
+namespace spb::bindings {
+
+detail::StreamConfig to_config(const pybind11::dict& job);
+Setup to_setup(const pybind11::dict& job);
+/// A path or a message, whose bytes need not be UTF-8.
+std::string to_bytes(const pybind11::handle& text);
+
+pybind11::dict from_progress(const detail::Progress& progress);
+pybind11::dict from_summary(const detail::Summary& summary);
+pybind11::dict from_failure(const detail::Failure& failure);
+
+}  // namespace spb::bindings

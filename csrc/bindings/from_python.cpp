@@ -1,0 +1,100 @@
+#include <pybind11/stl.h>
+
+#include <map>
+#include <optional>
+#include <string>
+
+#include "bindings/convert.hpp"
+
+namespace spb::bindings {
+namespace {
+
+namespace py = pybind11;
+
+template <class T>
+std::optional<T> field(const py::dict& job, const char* key) {
+  return job[key].cast<std::optional<T>>();
+}
+
+TimePattern to_pattern(const py::dict& given) {
+  const std::map<std::string, Shape> shapes{{"wave", Shape::wave},
+                                            {"binary", Shape::binary},
+                                            {"increasing", Shape::increasing},
+                                            {"decreasing", Shape::decreasing},
+                                            {"spike", Shape::spike}};
+  TimePattern pattern{.shape = shapes.at(given["shape"].cast<std::string>()),
+                      .period_s = given["period_s"].cast<double>(),
+                      .min = given["min"].cast<double>(),
+                      .max = given["max"].cast<double>()};
+  if (const auto spike = field<double>(given, "spike_percent")) pattern.spike_percent = *spike;
+  return pattern;
+}
+
+detail::BatchRule to_batch_rule(const py::dict& job) {
+  detail::BatchRule rule(job["interval_batch_cap"].cast<std::size_t>());
+  if (const auto size = field<std::size_t>(job, "batch_size")) rule.set_size(*size);
+  if (const auto cap = field<std::size_t>(job, "auto_batch_cap")) rule.set_auto(*cap);
+  if (const auto given = field<py::dict>(job, "batch_pattern"))
+    rule.set_pattern(to_pattern(*given), 0);
+  if (const auto seconds = field<double>(job, "batch_interval_s")) rule.set_interval(*seconds);
+  return rule;
+}
+
+detail::Limits to_limits(const py::dict& job) {
+  detail::Limits limits;
+  if (const auto items = field<std::uint64_t>(job, "items")) limits.items = *items;
+  if (const auto seconds = field<double>(job, "duration_s"))
+    limits.duration = detail::to_nanos(*seconds);
+  limits.warmup = detail::to_nanos(job["warmup_s"].cast<double>());
+  limits.trace_interval = detail::to_nanos(job["monitor_ms"].cast<double>() / 1000);
+  return limits;
+}
+
+Params to_params(const py::dict& job) {
+  std::map<std::string, std::string> values;
+  for (const auto& [name, value] : job["params"].cast<py::dict>()) {
+    values[to_bytes(name)] = to_bytes(value);
+  }
+  return Params(std::move(values));
+}
+
+}  // namespace
+
+std::string to_bytes(const py::handle& text) {
+  return py::module_::import("os").attr("fsencode")(text).cast<std::string>();
+}
+
+detail::StreamConfig to_config(const py::dict& job) {
+  const std::map<std::string, detail::Arrival> arrivals{{"fixed", detail::Arrival::fixed},
+                                                        {"poisson", detail::Arrival::poisson},
+                                                        {"closed", detail::Arrival::closed}};
+  const std::map<std::string, WaitPolicy> waits{{"block", WaitPolicy::block},
+                                                {"spin", WaitPolicy::spin}};
+  detail::StreamConfig config{.arrival = arrivals.at(job["arrival"].cast<std::string>()),
+                              .seed = job["seed"].cast<std::uint64_t>(),
+                              .rate = std::nullopt,
+                              .batches = to_batch_rule(job),
+                              .limits = to_limits(job),
+                              .settings = {.nthreads = job["nthreads"].cast<std::size_t>(),
+                                           .queue = field<std::size_t>(job, "queue"),
+                                           .wait = waits.at(job["wait"].cast<std::string>()),
+                                           .params = to_params(job)},
+                              .pin = job["pin"].cast<bool>(),
+                              .time_operators = job["time_operators"].cast<bool>()};
+  if (const auto rate = field<double>(job, "frequency")) config.rate.emplace(*rate);
+  if (const auto given = field<py::dict>(job, "freq_pattern"))
+    config.rate.emplace(to_pattern(*given));
+  return config;
+}
+
+Setup to_setup(const py::dict& job) {
+  return {.input_path = to_bytes(job["input_path"]),
+          .input_items = job["input_items"].cast<std::uint64_t>(),
+          .output_path = to_bytes(job["output_path"]),
+          .in_memory = job["in_memory"].cast<bool>(),
+          .checking = job["checking"].cast<bool>(),
+          .seed = job["seed"].cast<std::uint64_t>(),
+          .params = to_params(job)};
+}
+
+}  // namespace spb::bindings

@@ -1,0 +1,152 @@
+#include "harness/batcher.hpp"
+
+#include <string>
+
+#include "spbench/errors.hpp"
+
+namespace spb::detail {
+namespace {
+
+[[noreturn]] void refuse_undeliverable(std::uint64_t item) {
+  throw InputError("the frequency stays at 0, or too near it, before item " +
+                   std::to_string(item + 1) +
+                   " is due, so the run would never end. Raise the pattern's min, or limit the run "
+                   "with -duration or fewer -items.");
+}
+
+}  // namespace
+
+Step Batcher::step_paced(Nanos now, std::size_t room, Filling& batch, std::vector<Span>& spans) {
+  const Nanos due = schedule_.next_due();
+  const Nanos closes = closing_time(batch);
+  const bool closed = schedule_.arrival() == Arrival::closed;
+  totals_.paced |= !closed;
+  if (now >= limits_.duration && (!batch.waited || due >= limits_.duration)) return end_on_time();
+  if (now >= closes && (closed || due >= closes)) return {.action = Step::Action::close};
+  if (due > now) return wait(due, closes, batch);
+
+  // An interval spans due times, not read times, so batches are the same however fast they drain.
+  Nanos bound = std::min({now, limits_.duration - 1, closes - 1});
+  if (batch.size == 0 && rule_.interval() != 0) bound = std::min(bound, due + rule_.interval() - 1);
+  const bool crosses_warmup = due < limits_.warmup && bound >= limits_.warmup;
+  if (crosses_warmup) bound = limits_.warmup - 1;
+
+  const std::size_t count = schedule_.take_due(now, bound, room, spans);
+  if (closed) {
+    totals_.closed_slip += now - due;
+    totals_.last_due = now;
+    return count_read(now, now, count, count == room || rule_.eager(), batch);
+  }
+  const bool complete = count == room || (rule_.eager() && !crosses_warmup);
+  totals_.last_due = spans.back().last_due;
+  if (rule_.eager()) {
+    totals_.lag_end = now - due;
+  } else if (complete || now >= closes) {
+    totals_.lag_end = now - totals_.last_due;
+  }
+  totals_.lag_max = std::max(totals_.lag_max, totals_.lag_end);
+  const std::uint64_t unread = batch.waited || now == due ? 0 : count;
+  totals_.backlog_max = std::max(totals_.backlog_max, unread + backlog(now));
+  return count_read(now, due, count, complete, batch);
+}
+
+Step Batcher::wait(Nanos due, Nanos closes, Filling& batch) {
+  if (rule_.eager() && batch.size != 0) return {.action = Step::Action::close};
+  if (due == kNever && limits_.duration == kNever) refuse_undeliverable(schedule_.next());
+  batch.waited = true;
+  totals_.lag_end = 0;
+  const bool last = batch.size == 0 && due >= limits_.duration;
+  return {.action = last ? Step::Action::wait_for_end : Step::Action::wait,
+          .until = std::min({due, closes, limits_.duration})};
+}
+
+Step Batcher::end_on_time() {
+  timed_end_ = limits_.duration;
+  totals_.backlog_end = backlog(limits_.duration);
+  totals_.backlog_max = std::max(totals_.backlog_max, totals_.backlog_end);
+  if (totals_.backlog_end != 0) {
+    // The lag of the batch that would have come next, if all of it is due.
+    const std::uint64_t size = rule_.eager() ? 1 : rule_.size(limits_.duration);
+    Nanos complete =
+        size <= totals_.backlog_end ? schedule_.peek_due(schedule_.next() + size - 1) : kNever;
+    if (rule_.interval() != 0)
+      complete = std::min(complete, schedule_.next_due() + rule_.interval());
+    if (complete < limits_.duration) totals_.lag_end = limits_.duration - complete;
+    totals_.lag_max = std::max(totals_.lag_max, totals_.lag_end);
+  }
+  return {};
+}
+
+std::size_t Batcher::next_gulp(Nanos now, Filling& batch) const noexcept {
+  // Unpaced reads grow while they are short, so the interval is kept to 1% with few clock reads.
+  if (batch.size != 0 && now - batch.last_read < rule_.interval() / 200) {
+    batch.gulp = std::min(batch.gulp * 2, kMaxBatchSize);
+  }
+  batch.last_read = now;
+  return batch.gulp;
+}
+
+std::uint64_t Batcher::backlog(Nanos time) noexcept {
+  time = std::min(time, limits_.duration - 1);
+  const Nanos due = schedule_.next_due();
+  if (due == kUnpaced || due > time || schedule_.arrival() == Arrival::closed) return 0;
+  const std::uint64_t next = schedule_.next();
+  const std::uint64_t arrived = std::min(std::max(schedule_.due_by(time), next + 1), limits_.items);
+  return arrived > next ? arrived - next : 0;
+}
+
+void Batcher::end_input(std::uint64_t items) noexcept {
+  limits_.items = std::max(items, schedule_.next());
+}
+
+void Batcher::check_deliverable() {
+  if (limits_.duration != kNever || limits_.items == kUnlimited) return;
+  if (limits_.items <= schedule_.next()) return;
+  // Poisson marks are not known without drawing them all, so those are judged as they come.
+  if (schedule_.arrival() == Arrival::poisson) return;
+  if (schedule_.peek_due(limits_.items - 1) == kNever) refuse_undeliverable(limits_.items - 1);
+}
+
+void Batcher::change_rate(Nanos now, std::optional<Curve> rate) {
+  trace_to(now);
+  count_offered(now);
+  if (!rate || rate->constant()) {  // the common call, which needs no way back
+    schedule_.change(now, std::move(rate));
+    return;
+  }
+  Schedule before = schedule_;
+  schedule_.change(now, std::move(rate));
+  try {
+    check_deliverable();
+  } catch (const InputError&) {
+    schedule_ = std::move(before);
+    throw;
+  }
+}
+
+void Batcher::count_offered(Nanos until) noexcept {
+  if (until <= offered_until_) return;
+  if (const auto items = schedule_.offered(offered_until_, until)) {
+    offered_items_ += *items;
+    offered_time_ += until - offered_until_;
+  }
+  offered_until_ = until;
+}
+
+void Batcher::close_row(Nanos end) {
+  count_offered(end);
+  ArrivalRow row;
+  if (offered_time_ != 0) row.target_frequency = offered_items_ / to_seconds(offered_time_);
+  // An item that is due just as the interval ends belongs to the next one.
+  const std::uint64_t unread = backlog(end - 1);
+  if (schedule_.arrival() != Arrival::closed && (offered_time_ != 0 || unread != 0)) {
+    row.backlog = unread;
+    totals_.backlog_max = std::max(totals_.backlog_max, unread);
+  }
+  rows_.push_back(row);
+  offered_items_ = 0;
+  offered_time_ = 0;
+  row_end_ += limits_.trace_interval;
+}
+
+}  // namespace spb::detail

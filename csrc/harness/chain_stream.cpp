@@ -1,0 +1,117 @@
+#include "harness/chain_stream.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+namespace spb::detail {
+namespace {
+
+std::vector<std::unique_ptr<Replicas>> make_replicas(Chain& chain, bool timed, Context& context) {
+  std::vector<std::unique_ptr<Replicas>> sets;
+  for (OperatorSpec& spec : chain.operators()) {
+    sets.push_back(std::make_unique<Replicas>(std::move(spec), sets.size(), timed, context));
+  }
+  return sets;
+}
+
+}  // namespace
+
+ChainStream::ChainStream(Chain& chain, const StreamConfig& config, Context& context)
+    : context_(&context),
+      settings_(config.settings),
+      cpus_(config.pin ? allowed_cpus() : std::vector<int>{}),
+      replicas_(make_replicas(chain, config.time_operators, context)),
+      pool_(chain),
+      outlet_(chain, replicas_.size(), config.limits.trace_interval, config.time_operators, pool_,
+              context),
+      inlet_(chain, config, pool_, outlet_, context) {
+  for (const auto& set : replicas_) handles_.emplace_back(*set);
+  if (std::ranges::none_of(handles_, &OperatorHandle::replicable)) settings_.nthreads = 1;
+}
+
+void ChainStream::pin(std::size_t index) noexcept {
+  if (cpus_.empty()) return;
+  try {
+    bind_this_thread({cpus_[index % cpus_.size()]});
+  } catch (...) {
+    context_->halt.raise_current("-pin");
+  }
+}
+
+void ChainStream::fail(const std::string& message) noexcept {
+  context_->halt.raise(Failure::Kind::failed, message);
+}
+
+template <class Change>
+void ChainStream::steer(Change change) {
+  inlet_.with_batcher(std::move(change));
+  context_->halt.wake().increment();  // the source may be asleep until a time that no longer holds
+}
+
+void ChainStream::change_rate(std::optional<Curve> rate) {
+  steer([&](Batcher& batcher, Nanos now) { batcher.change_rate(now, std::move(rate)); });
+}
+
+void ChainStream::set_batch_size(std::size_t items) {
+  steer([&](Batcher& batcher, Nanos) { batcher.rule().set_size(items); });
+}
+
+void ChainStream::set_batch_pattern(const TimePattern& pattern) {
+  steer([&](Batcher& batcher, Nanos now) { batcher.rule().set_pattern(pattern, now); });
+}
+
+void ChainStream::set_batch_auto(std::size_t cap) {
+  steer([&](Batcher& batcher, Nanos) { batcher.rule().set_auto(cap); });
+}
+
+void ChainStream::set_batch_interval(double seconds) {
+  steer([&](Batcher& batcher, Nanos) { batcher.rule().set_interval(seconds); });
+}
+
+std::optional<double> ChainStream::frequency() {
+  return inlet_.with_batcher(
+      [](const Batcher& batcher, Nanos now) { return batcher.schedule().rate(now); });
+}
+
+std::size_t ChainStream::batch_size() {
+  return inlet_.with_batcher([](Batcher& batcher, Nanos now) { return batcher.rule().size(now); });
+}
+
+double ChainStream::batch_interval_s() {
+  return inlet_.with_batcher(
+      [](Batcher& batcher, Nanos) { return to_seconds(batcher.rule().interval()); });
+}
+
+std::uint64_t ChainStream::backlog() {
+  return inlet_.with_batcher([&](Batcher& batcher, Nanos now) -> std::uint64_t {
+    if (!context_->started()) return 0;
+    batcher.trace_to(now);  // first, because the schedule is never asked about an earlier time
+    return batcher.backlog(now);
+  });
+}
+
+Reading ChainStream::instant(double window_s) {
+  if (std::isnan(window_s) || window_s <= 0 || window_s > 3600) {
+    throw InputError("a reading's window must be above 0 and at most 3600 seconds");
+  }
+  return outlet_.with_recorder([&](const Recorder& recorder, Nanos now) {
+    return recorder.reading(now, to_nanos(window_s));
+  });
+}
+
+Reading ChainStream::average() {
+  return outlet_.with_recorder(
+      [](const Recorder& recorder, Nanos now) { return recorder.reading(now, kNever); });
+}
+
+std::vector<StageTimes> ChainStream::stage_times() const {
+  std::vector<StageTimes> stages;
+  if (inlet_.times() == nullptr) return stages;
+  stages.push_back(*inlet_.times());
+  for (const auto& set : replicas_) stages.push_back(set->times());
+  stages.push_back(*outlet_.times());
+  return stages;
+}
+
+}  // namespace spb::detail

@@ -1,0 +1,67 @@
+// The Stream of a Chain: joins its inlet, its operators and its outlet.
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "harness/config.hpp"
+#include "harness/context.hpp"
+#include "harness/inlet.hpp"
+#include "harness/outlet.hpp"
+#include "harness/replicas.hpp"
+#include "harness/slot.hpp"
+#include "spbench/application.hpp"
+#include "spbench/stream.hpp"
+
+namespace spb::detail {
+
+class ChainStream final : public Stream {
+ public:
+  ChainStream(Chain& chain, const StreamConfig& config, Context& context);
+
+  BatchHandle next() noexcept override { return inlet_.next(); }
+  void finish(BatchHandle batch) noexcept override { outlet_.finish(batch); }
+  [[nodiscard]] std::span<const OperatorHandle> operators() const noexcept override {
+    return handles_;
+  }
+  [[nodiscard]] bool ordered() const noexcept override { return outlet_.ordered(); }
+  [[nodiscard]] const Settings& settings() const noexcept override { return settings_; }
+  void pin(std::size_t index) noexcept override;
+  void fail(const std::string& message) noexcept override;
+
+  void set_frequency(double items_per_s) override { change_rate(Curve(items_per_s)); }
+  void set_frequency_pattern(const TimePattern& pattern) override { change_rate(Curve(pattern)); }
+  void set_unpaced() override { change_rate(std::nullopt); }
+  void set_batch_size(std::size_t items) override;
+  void set_batch_pattern(const TimePattern& pattern) override;
+  void set_batch_auto(std::size_t cap) override;
+  void set_batch_interval(double seconds) override;
+  [[nodiscard]] std::optional<double> frequency() override;
+  [[nodiscard]] std::size_t batch_size() override;
+  [[nodiscard]] double batch_interval_s() override;
+  [[nodiscard]] Reading instant(double window_s) override;
+  [[nodiscard]] Reading average() override;
+  [[nodiscard]] std::uint64_t backlog() override;
+  [[nodiscard]] double elapsed_s() override { return to_seconds(context_->now()); }
+
+  [[nodiscard]] Inlet& inlet() noexcept { return inlet_; }
+  [[nodiscard]] Outlet& outlet() noexcept { return outlet_; }
+  /// The source, each operator and the sink, or nothing if they were not timed.
+  [[nodiscard]] std::vector<StageTimes> stage_times() const;
+
+ private:
+  void change_rate(std::optional<Curve> rate);
+  template <class Change>
+  void steer(Change change);
+
+  Context* context_;
+  Settings settings_;
+  std::vector<int> cpus_;  // empty unless pinning
+  std::vector<std::unique_ptr<Replicas>> replicas_;
+  std::vector<OperatorHandle> handles_;
+  alignas(kCacheLine) SlotPool pool_;
+  alignas(kCacheLine) Outlet outlet_;
+  alignas(kCacheLine) Inlet inlet_;
+};
+
+}  // namespace spb::detail

@@ -1,0 +1,69 @@
+// A fixed-size histogram of durations, from a nanosecond to centuries.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include "harness/units.hpp"
+
+namespace spb::detail {
+
+/// Count, sum, minimum and maximum are exact. Values below 256 have a bucket each, and every
+/// further doubling has 128, so a bucket's middle is within 0.4% of its values. That is the layout
+/// of an HdrHistogram with two digits, which has no way to add a range of values in one step.
+class Histogram {
+ public:
+  struct Bucket {
+    Nanos low, high;  // inclusive
+    std::uint64_t count;
+  };
+
+  /// A negative value, from two cores' clocks a few cycles apart, counts as 0.
+  void add(Nanos value, std::uint64_t count = 1) noexcept {
+    value = std::max<Nanos>(value, 0);
+    counts_[index_of(value)] += count;
+    count_ += count;
+    sum_ += static_cast<Wide>(static_cast<std::uint64_t>(value)) * count;
+    min_ = std::min(min_, value);
+    max_ = std::max(max_, value);
+  }
+  /// `count` evenly spaced values from `low` to `high`, at a cost of one step for each bucket hit.
+  void add_range(Nanos low, Nanos high, std::uint64_t count) noexcept;
+  void merge(const Histogram& other) noexcept;
+  void clear() noexcept;
+
+  [[nodiscard]] std::uint64_t count() const noexcept { return count_; }
+  [[nodiscard]] Wide sum() const noexcept { return sum_; }
+  // The next four need a count above 0.
+  [[nodiscard]] Nanos min() const noexcept { return min_; }
+  [[nodiscard]] Nanos max() const noexcept { return max_; }
+  [[nodiscard]] double mean() const noexcept {
+    return static_cast<double>(sum_) / static_cast<double>(count_);
+  }
+  /// The least value that at least `share` of the values do not exceed.
+  [[nodiscard]] double quantile(double share) const noexcept;
+  /// The buckets that are not empty, in order.
+  [[nodiscard]] std::vector<Bucket> buckets() const;
+
+ private:
+  static constexpr unsigned kSubBits = 7;
+
+  static std::size_t index_of(Nanos value) noexcept {
+    const auto bits = static_cast<std::uint64_t>(value);
+    const auto shift = static_cast<unsigned>(std::bit_width(bits | 0xFFU)) - (kSubBits + 1);
+    return (std::size_t{shift} << kSubBits) + (bits >> shift);
+  }
+  [[nodiscard]] Bucket bucket(std::size_t index) const noexcept;
+
+  std::uint64_t count_ = 0;
+  Nanos min_ = kNever;
+  Nanos max_ = 0;
+  Wide sum_ = 0;
+  std::array<std::uint64_t, std::size_t{64 - kSubBits} << kSubBits> counts_{};
+};
+
+}  // namespace spb::detail

@@ -1,0 +1,84 @@
+// The source's end of a stream: waits for arrivals, reads them and stamps them.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <memory>
+#include <mutex>
+
+#include "harness/batcher.hpp"
+#include "harness/config.hpp"
+#include "harness/context.hpp"
+#include "harness/locks.hpp"
+#include "harness/outlet.hpp"
+#include "harness/slot.hpp"
+#include "harness/stage_times.hpp"
+
+namespace spb::detail {
+
+/// What the source has handed out.
+struct Issued {
+  std::uint64_t items = 0;
+  std::uint64_t batches = 0;
+  std::uint64_t measured_batches = 0;
+  std::uint64_t measured_bytes = 0;
+  Nanos first_measured_read = kNever;
+  Nanos cpu_at_start = 0;  // the process's CPU time at time 0, and at the first measured read
+  Nanos cpu_at_first_measured_read = 0;
+  std::uint64_t in_flight_at_end = 0;  // unfinished batches when the source ended
+};
+
+class Inlet {
+ public:
+  /// Throws InputError if the schedule can never deliver the items asked for.
+  Inlet(Application& application, const StreamConfig& config, SlotPool& pool, Outlet& outlet,
+        Context& context);
+
+  BatchHandle next() noexcept;
+
+  /// Calls `use` with the batcher and the time, between two of the source's decisions.
+  template <class Use>
+  auto with_batcher(Use use) {
+    const std::scoped_lock lock(batcher_lock_);
+    return use(batcher_, context_->now());
+  }
+
+  /// Once true, issued() is final, and safe to read from any thread.
+  [[nodiscard]] bool ended() const noexcept { return ended_.load(std::memory_order_acquire); }
+  [[nodiscard]] const Issued& issued() const noexcept { return issued_; }
+  /// The items that the run will read, or kUnlimited if that is not known.
+  [[nodiscard]] std::uint64_t planned_items() const noexcept { return planned_items_; }
+  /// Valid from the start of the clock.
+  [[nodiscard]] Nanos cpu_at_start() const noexcept { return issued_.cpu_at_start; }
+  [[nodiscard]] const StageTimes* times() const noexcept { return times_.get(); }
+
+ private:
+  void start();
+  void fill(Slot& slot);
+  void read(Slot& slot, const Step& step);
+  void read_past_end(Slot& slot, std::size_t left, ReadResult result, bool measured);
+  void end();
+
+  Context* context_;
+  SlotPool* pool_;
+  Outlet* outlet_;
+  std::unique_ptr<Source> source_;
+  std::unique_ptr<StageTimes> times_;
+  bool loops_;
+  std::uint64_t planned_items_;
+  bool has_warmup_;
+
+  TurnLock turn_;
+  bool running_ = false;
+  bool exhausted_ = false;
+  std::atomic<bool> ended_{false};
+  Issued issued_;
+  std::uint64_t pass_start_ = 0;  // the first item of this pass over the input
+  Nanos reading_time_ = 0;
+
+  // Apart from the turn, which the source holds while it sleeps.
+  SpinLock batcher_lock_;
+  Batcher batcher_;
+};
+
+}  // namespace spb::detail

@@ -1,0 +1,62 @@
+// The sink's end of a stream: checks each batch, writes it and records it.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <utility>
+
+#include "harness/context.hpp"
+#include "harness/locks.hpp"
+#include "harness/recorder.hpp"
+#include "harness/slot.hpp"
+#include "harness/stage_times.hpp"
+
+namespace spb::detail {
+
+class Outlet {
+ public:
+  Outlet(Chain& chain, std::size_t operators, Nanos trace_interval, bool timed, SlotPool& pool,
+         Context& context);
+
+  void finish(BatchHandle batch) noexcept;
+
+  /// The source has made this many batches, and may make no more. CPU time is a system call, so it
+  /// is read only at the finishes that can be the last.
+  void expect(std::uint64_t batches);
+  /// The process's CPU time at the last sink.
+  [[nodiscard]] Nanos cpu_at_end() const noexcept { return cpu_at_end_; }
+
+  /// Calls `use` with the recorder and the time, while nothing is being recorded.
+  template <class Use>
+  auto with_recorder(Use use) {
+    const std::scoped_lock lock(recorder_lock_);
+    return use(recorder_, context_->now());
+  }
+
+  [[nodiscard]] bool ordered() const noexcept { return ordered_; }
+  [[nodiscard]] std::uint64_t close() { return sink_->close(); }
+  [[nodiscard]] const StageTimes* times() const noexcept { return times_.get(); }
+
+ private:
+  void write(Slot& slot);
+  [[noreturn]] void complain(const Slot& slot) const;
+
+  Context* context_;
+  SlotPool* pool_;
+  std::unique_ptr<Sink> sink_;
+  std::unique_ptr<StageTimes> times_;
+  std::size_t operators_;
+  bool ordered_;
+  TurnLock turn_;
+  std::uint64_t written_ = 0;
+
+  // Apart from the turn, so that a live reading never waits for a slow sink.
+  SpinLock recorder_lock_;
+  std::uint64_t expected_ = kUnlimited;
+  Nanos cpu_at_end_ = 0;
+  Recorder recorder_;
+};
+
+}  // namespace spb::detail

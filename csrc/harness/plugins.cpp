@@ -1,0 +1,52 @@
+#include "harness/plugins.hpp"
+
+#include <dlfcn.h>
+
+#include <stdexcept>
+#include <utility>
+
+#include "spbench/ppi.hpp"
+
+namespace spb::detail {
+namespace {
+
+template <class Function>
+Function* find_entry(const std::string& path, const char* symbol, const char* macro) {
+  void* library = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
+  // NOLINTNEXTLINE(concurrency-mt-unsafe): glibc keeps dlerror's text for each thread
+  if (library == nullptr) throw std::runtime_error(dlerror());
+  void* entry = dlsym(library, symbol);
+  if (entry == nullptr) throw std::runtime_error(path + " was built without " + macro);
+  return reinterpret_cast<Function*>(entry);
+}
+
+class PatternFinder final : public Ppi {
+ public:
+  explicit PatternFinder(std::string wanted) : wanted_(std::move(wanted)) {}
+
+  void chain(const std::string& pattern, std::function<void(Stream&)> run) override {
+    if (pattern == wanted_) found = std::move(run);
+  }
+
+  DriveStream found;
+
+ private:
+  std::string wanted_;
+};
+
+}  // namespace
+
+std::unique_ptr<Application> load_application(const std::string& path, const Setup& setup) {
+  auto* make =
+      find_entry<Application*(const Setup&)>(path, "spb_application_v1", "SPB_APPLICATION");
+  return std::unique_ptr<Application>(make(setup));
+}
+
+DriveStream load_pattern(const std::string& path, const std::string& pattern) {
+  PatternFinder finder(pattern);
+  find_entry<void(Ppi&)>(path, "spb_ppi_v1", "SPB_PPI")(finder);
+  if (!finder.found) throw std::runtime_error(path + " declares no pattern '" + pattern + "'");
+  return std::move(finder.found);
+}
+
+}  // namespace spb::detail

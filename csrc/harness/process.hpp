@@ -1,0 +1,55 @@
+// What the kernel knows about this process: CPU time, memory, threads and allowed CPUs.
+#pragma once
+
+#include <sys/types.h>
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <mutex>
+#include <optional>
+#include <vector>
+
+#include "harness/units.hpp"
+
+namespace spb::detail {
+
+/// Tells the pipeline's threads from the helpers that only watch it. Safe from any thread.
+class ProcessProbe {
+ public:
+  /// Every other thread that exists now is a helper, and this one will launch the pipeline.
+  void mark_launcher();
+  /// Call wherever a thread works for the pipeline. A launcher that only waits is not counted.
+  void note_thread() noexcept {
+    if (!launcher_worked_.load(std::memory_order_relaxed) &&
+        __builtin_thread_pointer() == launcher_) [[unlikely]] {
+      launcher_worked_.store(true, std::memory_order_relaxed);
+    }
+  }
+
+  /// Lists the threads again, which takes some tens of microseconds.
+  void find_threads();
+  /// The most that were alive at once, without the helpers.
+  [[nodiscard]] std::size_t threads_seen() const;
+  /// CPU time so far, without the helpers'.
+  [[nodiscard]] Nanos cpu_time();
+
+ private:
+  void* launcher_ = nullptr;
+  std::atomic<bool> launcher_worked_{false};
+  mutable std::mutex mutex_;
+  std::map<pid_t, Nanos> helpers_;  // with their CPU time when last seen
+  std::vector<pid_t> workers_;
+  std::size_t most_workers_ = 0;
+};
+
+[[nodiscard]] std::optional<std::uint64_t> resident_bytes();
+/// Unlike getrusage's figure, this does not carry over from the parent process.
+[[nodiscard]] std::optional<std::uint64_t> peak_resident_bytes();
+
+[[nodiscard]] std::vector<int> allowed_cpus();
+/// Throws std::system_error.
+void bind_this_thread(const std::vector<int>& cpus);
+
+}  // namespace spb::detail

@@ -1,0 +1,91 @@
+#include "harness/recorder.hpp"
+
+#include <algorithm>
+
+namespace spb::detail {
+namespace {
+
+void add_times(Totals& totals, const Times& times) noexcept {
+  totals.items += times.latency.count();
+  totals.paced_items += times.response.count();
+  totals.latency_ns += static_cast<double>(times.latency.sum());
+  totals.response_ns += static_cast<double>(times.response.sum());
+}
+
+void merge_times(Times& into, const Times& from) noexcept {
+  into.latency.merge(from.latency);
+  into.response.merge(from.response);
+}
+
+}  // namespace
+
+void Recorder::catch_up(Nanos now) {
+  trace_to(now);
+  const Totals so_far = totals();
+  fine_.note(now, so_far);
+  coarse_.note(now, so_far);
+  next_event_ = std::min(fine_.next_tick(), row_end_ + 1);
+}
+
+void Recorder::close_row(Nanos end) {
+  closed_ = totals();
+  merge_times(measured_, open_);
+  merge_times(open_, open_warmup_);
+  SinkRow row;
+  row.end = end;
+  row.length = end - row_start_;
+  row.items = open_.latency.count();
+  row.batches = batches_ - closed_batches_;
+  if (row.items != 0) {
+    row.latency_mean_ns = open_.latency.mean();
+    row.latency_p99_ns = open_.latency.quantile(0.99);
+  }
+  if (open_.response.count() != 0) {
+    row.response_mean_ns = open_.response.mean();
+    row.response_p99_ns = open_.response.quantile(0.99);
+  }
+  rows_.push_back(row);
+  for (Times* times : {&open_, &open_warmup_}) {
+    times->latency.clear();
+    times->response.clear();
+  }
+  closed_batches_ = batches_;
+  row_start_ = end;
+  row_end_ += trace_interval_;
+}
+
+Totals Recorder::totals() const noexcept {
+  Totals sum = closed_;
+  add_times(sum, open_);
+  add_times(sum, open_warmup_);
+  return sum;
+}
+
+Reading Recorder::reading(Nanos now, Nanos window) const noexcept {
+  const Totals present = totals();
+  Totals before;
+  Nanos start = 0;
+  if (window < now) {
+    const History& history = window <= to_nanos(60) ? fine_ : coarse_;
+    start = history.floor(now - window);
+    before = history.at(start, present);
+  }
+  Reading reading;
+  reading.items = present.items - before.items;
+  if (reading.items == 0) return reading;
+  const auto items = static_cast<double>(reading.items);
+  reading.throughput = items / to_seconds(std::max<Nanos>(now - start, 1));
+  reading.latency_ms = (present.latency_ns - before.latency_ns) / items / 1e6;
+  if (const std::uint64_t paced = present.paced_items - before.paced_items; paced != 0) {
+    reading.response_ms =
+        (present.response_ns - before.response_ns) / static_cast<double>(paced) / 1e6;
+  }
+  return reading;
+}
+
+void Recorder::summarise(Times& into) const noexcept {
+  merge_times(into, measured_);
+  merge_times(into, open_);
+}
+
+}  // namespace spb::detail

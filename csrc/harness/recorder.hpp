@@ -1,0 +1,93 @@
+// Turns finished batches into histograms and trace rows. It reads no clock and takes no lock.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "harness/histogram.hpp"
+#include "harness/history.hpp"
+#include "harness/schedule.hpp"
+#include "spbench/control.hpp"
+
+namespace spb::detail {
+
+/// The sink's half of a trace row.
+struct SinkRow {
+  Nanos end = 0;
+  Nanos length = 0;
+  std::uint64_t items = 0;
+  std::uint64_t batches = 0;
+  std::optional<double> latency_mean_ns, latency_p99_ns, response_mean_ns, response_p99_ns;
+};
+
+struct Times {
+  Histogram latency;
+  Histogram response;
+};
+
+class Recorder {
+ public:
+  explicit Recorder(Nanos trace_interval)
+      : trace_interval_(trace_interval), row_end_(trace_interval) {}
+
+  /// A batch left the sink at `now`. Its first `warmup_items` stay out of the summary.
+  void record(Nanos now, std::span<const Span> spans, std::uint64_t warmup_items) {
+    if (now >= next_event_) [[unlikely]] {
+      catch_up(now);
+    }
+    ++batches_;
+    last_sink_ = now;
+    for (const Span& span : spans) {
+      // An item goes into one pair of histograms. They are summed only when the interval closes.
+      Times& times = warmup_items == 0 ? open_ : open_warmup_;
+      warmup_items -= std::min(warmup_items, span.count);
+      times.latency.add(now - span.read, span.count);
+      if (span.first_due != kUnpaced) {
+        times.response.add_range(now - span.last_due, now - span.first_due, span.count);
+      }
+    }
+  }
+
+  /// Closes the trace intervals that ended before `now`.
+  void trace_to(Nanos now) {
+    while (now > row_end_) close_row(row_end_);
+  }
+  /// Closes the present interval at `end`.
+  void close_row(Nanos end);
+  /// Whether closing at `end` would give a row of some length, or with items in it.
+  [[nodiscard]] bool row_pending(Nanos end) const noexcept {
+    return end > row_start_ || batches_ != closed_batches_;
+  }
+  [[nodiscard]] std::vector<SinkRow> take_rows() { return std::exchange(rows_, {}); }
+
+  [[nodiscard]] std::uint64_t batches() const noexcept { return batches_; }
+  [[nodiscard]] Nanos last_sink() const noexcept { return last_sink_; }
+  [[nodiscard]] Totals totals() const noexcept;
+  /// What finished in the `window` before `now`, which is at most an hour or reaches back to 0.
+  [[nodiscard]] Reading reading(Nanos now, Nanos window) const noexcept;
+  /// Everything past the warm-up.
+  void summarise(Times& into) const noexcept;
+
+ private:
+  void catch_up(Nanos now);
+
+  Nanos next_event_ = 0;
+  std::uint64_t batches_ = 0;
+  Nanos last_sink_ = 0;
+  Times open_;
+  Times open_warmup_;
+  Times measured_;
+  Totals closed_;
+  std::uint64_t closed_batches_ = 0;
+  Nanos trace_interval_;
+  Nanos row_start_ = 0;
+  Nanos row_end_;
+  std::vector<SinkRow> rows_;
+  History fine_{1'000'000, 61'000};
+  History coarse_{1'000'000'000, 3'700};
+};
+
+}  // namespace spb::detail

@@ -1,0 +1,70 @@
+// The harness's side of a batch, and the pool that recycles batches.
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <utility>
+#include <vector>
+
+#include "harness/schedule.hpp"
+#include "spbench/application.hpp"
+#include "spbench/batch.hpp"
+#include "support/wait_word.hpp"
+
+namespace spb {
+
+/// A batch with its stamps, which neither applications nor PPIs can reach.
+class alignas(detail::kCacheLine) Slot final : public Batch {
+ public:
+  explicit Slot(std::unique_ptr<Payload> payload) : Batch(std::move(payload)) {}
+
+  void open(std::uint64_t sequence, std::uint64_t first_item) noexcept {
+    sequence_ = sequence;
+    first_item_ = first_item;
+    size_ = 0;
+    spans.clear();
+    operators_done = 0;
+  }
+  void grow(std::size_t items) noexcept { size_ += items; }
+  [[nodiscard]] bool measured() const noexcept { return size_ > warmup_items; }
+
+  std::atomic<std::uint64_t> ticket{0};  // the sequence number plus 1 while in flight, else 0
+  std::size_t operators_done = 0;
+  std::size_t warmup_items = 0;
+  std::vector<detail::Span> spans;
+  Slot* next_free = nullptr;
+};
+
+namespace detail {
+
+/// One thread at a time takes, and one at a time gives. It grows to the most batches in flight.
+class SlotPool {
+ public:
+  explicit SlotPool(Application& application) : application_(&application) {}
+
+  Slot& take() {
+    if (spare_ == nullptr) spare_ = returned_.exchange(nullptr, std::memory_order_acquire);
+    if (spare_ == nullptr) [[unlikely]] {
+      return *all_.emplace_back(std::make_unique<Slot>(application_->make_payload()));
+    }
+    return *std::exchange(spare_, spare_->next_free);
+  }
+
+  void give(Slot& slot) noexcept {
+    slot.next_free = returned_.load(std::memory_order_relaxed);
+    while (!returned_.compare_exchange_weak(slot.next_free, &slot, std::memory_order_release,
+                                            std::memory_order_relaxed)) {
+    }
+  }
+
+ private:
+  Application* application_;
+  std::vector<std::unique_ptr<Slot>> all_;
+  Slot* spare_ = nullptr;
+  alignas(kCacheLine) std::atomic<Slot*> returned_{nullptr};
+};
+
+}  // namespace detail
+}  // namespace spb

@@ -1,0 +1,94 @@
+// What an application implements. It knows no threads and no clock.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "spbench/batch.hpp"
+#include "spbench/digest.hpp"
+#include "spbench/errors.hpp"
+#include "spbench/operator.hpp"
+#include "spbench/params.hpp"
+
+namespace spb {
+
+/// What an application's constructor is given. All of its work happens before the clock starts.
+struct Setup {
+  std::string input_path;         ///< Empty for a generated stream.
+  std::uint64_t input_items = 0;  ///< The length of a generated stream.
+  std::string output_path;        ///< Empty when only the digest is kept.
+  bool in_memory = false;         ///< Load the input now, and write the output in Sink::close.
+  /// This is the unmeasured reference run of `-test-result`: verify the output by other means
+  /// than the operators, and throw WrongOutput if it is wrong.
+  bool checking = false;
+  std::uint64_t seed = 0;
+  Params params;
+};
+
+struct ReadResult {
+  std::size_t items = 0;    ///< Fewer than asked for only at the end of the input.
+  std::uint64_t bytes = 0;  ///< Their size in the input.
+  bool end = false;         ///< Say so with the last item, or a paced run waits for one more.
+};
+
+class Source : public Interface {
+ public:
+  /// Appends up to `count` items to the payload, after the batch.size() that it holds already.
+  /// When that is 0, the payload is new or recycled, and what it contains is stale.
+  virtual ReadResult read(Batch& batch, std::size_t count) = 0;
+  /// Starts the input again, for `-items` and `-duration`.
+  virtual void rewind() = 0;
+  /// The items in one pass over the input, if known.
+  [[nodiscard]] virtual std::optional<std::uint64_t> length() const { return std::nullopt; }
+};
+
+class Sink : public Interface {
+ public:
+  /// Called by one thread at a time.
+  virtual void write(Batch& batch) = 0;
+  /// Called once, after the clock has stopped. Writes what was deferred, and returns the digest of
+  /// the output, which must not depend on how items were batched.
+  virtual std::uint64_t close() = 0;
+};
+
+struct OperatorSpec {
+  std::string name;
+  OperatorKind kind = OperatorKind::stateless;
+  std::function<std::unique_ptr<Operator>()> make;  ///< Called once for each replica.
+};
+
+/// What every kind of application has. Derive from one of the kinds: Chain.
+/// It outlives the payloads, the source, the operators and the sink that it makes.
+class SPB_EXPORT Application : public Interface {
+ public:
+  virtual std::unique_ptr<Payload> make_payload() = 0;
+  virtual std::unique_ptr<Source> make_source() = 0;
+};
+
+/// An application whose batches go through each of its operators in turn, and then to its sink.
+class SPB_EXPORT Chain : public Application {
+ public:
+  virtual std::vector<OperatorSpec> operators() = 0;
+  virtual std::unique_ptr<Sink> make_sink() = 0;
+  /// Whether the sink needs batches in stream order.
+  [[nodiscard]] virtual bool ordered() const { return true; }
+};
+
+}  // namespace spb
+
+/// Makes this plug-in an application. Follow it with a body that returns one:
+///
+///     SPB_APPLICATION(setup) { return std::make_unique<MyChain>(setup); }
+// NOLINTBEGIN(bugprone-macro-parentheses)
+#define SPB_APPLICATION(setup)                                                              \
+  static std::unique_ptr<::spb::Application> spb_make_application(const ::spb::Setup&);     \
+  extern "C" SPB_EXPORT ::spb::Application* spb_application_v1(const ::spb::Setup& given) { \
+    return spb_make_application(given).release();                                           \
+  }                                                                                         \
+  static std::unique_ptr<::spb::Application> spb_make_application(const ::spb::Setup& setup)
+// NOLINTEND(bugprone-macro-parentheses)

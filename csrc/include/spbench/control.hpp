@@ -1,0 +1,71 @@
+// Steering a stream while it runs, for self-adaptive benchmarks.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+
+#include "spbench/batch.hpp"
+
+namespace spb {
+
+enum class Shape : std::uint8_t {
+  wave,        ///< A sine that starts at the midpoint, rising.
+  binary,      ///< `min` for the first half of each period, then `max`.
+  increasing,  ///< A line from `min` to `max` over one period, then `max`.
+  decreasing,  ///< A line from `max` to `min` over one period, then `min`.
+  spike,       ///< `min`, rising in a line to `max` over the last `spike_percent` of each period.
+};
+
+/// A frequency or a batch size that varies in time.
+struct TimePattern {
+  Shape shape = Shape::wave;
+  double period_s = 1;
+  double min = 0;
+  double max = 0;
+  double spike_percent = 10;
+};
+
+/// The items that left the sink during some time.
+struct Reading {
+  std::uint64_t items = 0;
+  double throughput = 0;              ///< Items a second.
+  std::optional<double> latency_ms;   ///< Their mean. Empty if there were none.
+  std::optional<double> response_ms;  ///< Their mean. Empty if none had a due time.
+};
+
+/// Every call is safe from any thread, before and during the run. A change applies from the call
+/// on, which is also when a pattern's time starts. A value out of range throws InputError.
+class Control : public Interface {
+ public:
+  /// Items a second, above 0. Items that are due already keep their due times. A stream that was
+  /// unpaced starts with no backlog.
+  virtual void set_frequency(double items_per_s) = 0;
+  virtual void set_frequency_pattern(const TimePattern& pattern) = 0;
+  virtual void set_unpaced() = 0;
+
+  /// These three replace each other, and also apply to a batch that is still filling.
+  virtual void set_batch_size(std::size_t items) = 0;
+  virtual void set_batch_pattern(const TimePattern& pattern) = 0;
+  virtual void set_batch_auto(std::size_t cap) = 0;
+  /// 0 removes the interval.
+  virtual void set_batch_interval(double seconds) = 0;
+
+  /// The target rate at this moment. Empty when unpaced.
+  [[nodiscard]] virtual std::optional<double> frequency() = 0;
+  /// The most items that a batch opened now would take.
+  [[nodiscard]] virtual std::size_t batch_size() = 0;
+  [[nodiscard]] virtual double batch_interval_s() = 0;
+
+  /// The last `window_s` seconds, up to an hour, or the whole run if that is shorter. The window's
+  /// start is rounded down to a millisecond, or to a second when it is over a minute ago.
+  [[nodiscard]] virtual Reading instant(double window_s) = 0;
+  /// The whole run so far, with its warm-up.
+  [[nodiscard]] virtual Reading average() = 0;
+  /// Items that are due and unread.
+  [[nodiscard]] virtual std::uint64_t backlog() = 0;
+  /// Seconds since the first call of Stream::next, and 0 before it.
+  [[nodiscard]] virtual double elapsed_s() = 0;
+};
+
+}  // namespace spb

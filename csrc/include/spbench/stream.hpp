@@ -1,0 +1,84 @@
+// What a PPI drives. Only the harness implements these classes, so later versions can add to them.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+
+#include "spbench/batch.hpp"
+#include "spbench/control.hpp"
+#include "spbench/errors.hpp"
+#include "spbench/operator.hpp"
+#include "spbench/params.hpp"
+
+namespace spb {
+
+/// One instance of an operator. Call it from one thread at a time.
+class Replica : public Interface {
+ public:
+  virtual void operator()(Batch& batch) noexcept = 0;
+};
+
+/// The instances of one operator, which the stream owns.
+class ReplicaSet : public Interface {
+ public:
+  [[nodiscard]] virtual const std::string& name() const = 0;
+  [[nodiscard]] virtual OperatorKind kind() const = 0;
+  virtual Replica& at(std::size_t index) = 0;
+};
+
+/// An operator of the application, as a PPI sees it. It is cheap to copy.
+class OperatorHandle {
+ public:
+  explicit OperatorHandle(ReplicaSet& set) : set_(&set), first_(&set.at(0)) {}
+
+  [[nodiscard]] const std::string& name() const { return set_->name(); }
+  [[nodiscard]] OperatorKind kind() const { return set_->kind(); }
+  /// If not, it has replica 0 alone, which must get the batches in stream order.
+  [[nodiscard]] bool replicable() const { return kind() == OperatorKind::stateless; }
+  /// Makes the replica on first use. Ask before the first Stream::next, or that work is measured.
+  [[nodiscard]] Replica& replica(std::size_t index) const { return set_->at(index); }
+  /// Calls replica 0.
+  void operator()(Batch& batch) const noexcept { (*first_)(batch); }
+
+ private:
+  ReplicaSet* set_;
+  Replica* first_;
+};
+
+enum class WaitPolicy : std::uint8_t { block, spin };
+
+/// The flags that are a PPI's to honour. Its registry entry says which of them it does.
+struct Settings {
+  std::size_t nthreads = 1;          ///< Always 1 when no operator is replicable.
+  std::optional<std::size_t> queue;  ///< `-queue`, or else the default in the registry.
+  WaitPolicy wait = WaitPolicy::block;
+  Params params;
+};
+
+/// A paced, batched and measured stream. A PPI takes each batch from next(), passes it through
+/// every operator in turn, and gives it to finish(). The harness checks that it did.
+///
+/// None of those three calls throws. When the application does, the harness keeps the error, skips
+/// all further work and ends the stream. A PPI therefore drains a failed run as it does a good one.
+class Stream : public Control {
+ public:
+  /// Waits for the next batch, and reads it. Returns the empty handle at the end, and from then on.
+  /// The first call starts the clock. Any thread may call it, and concurrent callers take turns.
+  virtual BatchHandle next() noexcept = 0;
+  [[nodiscard]] virtual std::span<const OperatorHandle> operators() const noexcept = 0;
+  /// Runs the sink, records the batch and recycles it. Concurrent callers take turns.
+  virtual void finish(BatchHandle batch) noexcept = 0;
+
+  /// Whether finish() must get the batches in the order of their sequence numbers.
+  [[nodiscard]] virtual bool ordered() const noexcept = 0;
+  [[nodiscard]] virtual const Settings& settings() const noexcept = 0;
+  /// With `-pin`, binds the calling thread to the allowed CPU of this index, modulo their number.
+  virtual void pin(std::size_t index) noexcept = 0;
+  /// Fails the run, for an error of the PPI's own on a thread that cannot throw.
+  virtual void fail(const std::string& message) noexcept = 0;
+};
+
+}  // namespace spb

@@ -1,0 +1,34 @@
+// libbz2, with its working memory kept between calls.
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "apps/common/buffer.hpp"
+
+namespace spb::apps {
+
+/// For one thread at a time.
+class Codec {
+ public:
+  /// One stream at level 9 with work factor 30, which is what `pbzip2 -9` makes of each piece.
+  void compress(std::span<const char> input, Buffer& output);
+  /// False unless the input is exactly one valid stream.
+  [[nodiscard]] bool decompress(std::span<const char> input, Buffer& output);
+
+ private:
+  // libbz2 asks for 7.6 MB at each call. From malloc that is fresh pages every time, and faulting
+  // them in would be measured.
+  struct Block {
+    Buffer memory;
+    bool in_use = false;
+  };
+  static void* allocate(void* codec, int count, int size) noexcept;
+  static void release(void* codec, void* memory) noexcept;
+
+  std::vector<Block> blocks_;
+};
+
+}  // namespace spb::apps

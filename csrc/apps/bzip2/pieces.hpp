@@ -1,0 +1,38 @@
+// Cuts a .bz2 file into pieces that decompress independently.
+//
+// A stream is "BZh" and a level, then blocks, then a trailer. A block starts with a 48-bit mark and
+// its CRC, and the trailer is another mark and a combination of those CRCs. Only a stream's start
+// is aligned to a byte, and nothing says how long a block is.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "apps/common/buffer.hpp"
+#include "apps/common/input_file.hpp"
+
+namespace spb::apps {
+
+/// A stretch of the input that makes one item.
+struct Piece {
+  std::uint64_t first_bit = 0;
+  std::uint64_t end_bit = 0;
+  std::uint32_t bytes = 0;  // its share of the file: the shares add up to the file's size
+  char level = 0;           // for a bare block, its stream's level. Otherwise 0
+
+  [[nodiscard]] std::uint64_t offset() const noexcept { return first_bit / 8; }
+  [[nodiscard]] std::size_t length() const noexcept { return ((end_bit + 7) / 8) - offset(); }
+};
+
+/// A stream of up to two blocks is one piece, so what compression made of an item is an item again
+/// (900,000 bytes can be a little more than a block holds). In a longer stream each block is one.
+/// Throws InputError if the file is not bzip2, is cut short or has a damaged structure.
+std::vector<Piece> find_pieces(const InputFile& file);
+
+/// A valid stream that holds the piece: `bytes` itself, or one built in `scratch` around a block.
+std::span<const char> as_stream(const Piece& piece, std::span<const char> bytes, Buffer& scratch);
+
+[[noreturn]] void refuse_corrupt(const InputFile& file, std::uint64_t offset);
+
+}  // namespace spb::apps

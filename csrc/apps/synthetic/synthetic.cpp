@@ -1,0 +1,258 @@
+// An application whose timings and output can be computed on paper.
+//
+// Item n starts as the number n. Stage s (from 1) turns v into 3v + s, modulo 2^64. A serial stage
+// then replaces that by the running sum of all its values so far, which depends on their order.
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <numeric>
+#include <optional>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+#include "apps/common/output_file.hpp"
+#include "apps/synthetic/cost.hpp"
+#include "spbench/application.hpp"
+
+namespace spb::apps {
+namespace {
+
+struct Values final : Payload {
+  std::vector<std::uint64_t> items;  // may be longer than the batch
+};
+
+std::span<std::uint64_t> values_of(const Batch& batch) {
+  return {batch.payload<Values>().items.data(), batch.size()};
+}
+
+struct StagePlan {
+  std::uint64_t number = 1;
+  double work_us = 0;
+  double sleep_us = 0;
+  bool serial = false;
+};
+
+/// The item at which one place throws: the source (0), a stage, or the sink (stages + 1).
+class Fault {
+ public:
+  Fault() = default;
+  explicit Fault(std::uint64_t item) : item_(item) {}
+
+  void check(std::uint64_t first, std::size_t count) const {
+    if (item_ && *item_ - first < count) [[unlikely]] {
+      throw std::runtime_error("failing at item " + std::to_string(*item_) + ", as fail_at asks");
+    }
+  }
+
+ private:
+  std::optional<std::uint64_t> item_;
+};
+
+class Counter final : public Source {
+ public:
+  Counter(std::uint64_t length, Fault fault) : length_(length), left_(length), fault_(fault) {}
+
+  ReadResult read(Batch& batch, std::size_t count) override {
+    count = std::min<std::uint64_t>(count, left_);
+    left_ -= count;
+    const std::uint64_t first = batch.first_item() + batch.size();
+    fault_.check(first, count);
+    auto& items = batch.payload<Values>().items;
+    if (items.size() < batch.size() + count) items.resize(batch.size() + count);
+    std::uint64_t* fresh = items.data() + batch.size();
+    std::iota(fresh, fresh + count, first);
+    return {.items = count, .bytes = count * sizeof(std::uint64_t), .end = left_ == 0};
+  }
+  void rewind() override { left_ = length_; }
+  [[nodiscard]] std::optional<std::uint64_t> length() const override { return length_; }
+
+ private:
+  std::uint64_t length_;
+  std::uint64_t left_;
+  Fault fault_;
+};
+
+class Stage final : public Operator {
+ public:
+  Stage(const StagePlan& plan, double jitter, std::uint64_t seed, Fault fault)
+      : plan_(plan),
+        takes_time_(plan.work_us > 0 || plan.sleep_us > 0),
+        jitter_(jitter),
+        seed_(mix(mix(seed) + plan.number)),
+        fault_(fault) {}
+
+  void process(Batch& batch) override {
+    fault_.check(batch.first_item(), batch.size());
+    const std::uint64_t number = plan_.number;
+    for (std::uint64_t& value : values_of(batch)) value = (3 * value) + number;
+    if (plan_.serial) {
+      for (std::uint64_t& value : values_of(batch)) value = sum_ += value;
+    }
+    if (takes_time_) spend_time(batch);
+  }
+
+ private:
+  void spend_time(const Batch& batch) const {
+    auto units = static_cast<double>(batch.size());
+    for (std::size_t i = 0; jitter_ > 0 && i < batch.size(); ++i) {
+      const auto draw = static_cast<double>(mix(seed_ + batch.first_item() + i) >> 11U) * 0x1p-53;
+      units += jitter_ * ((2 * draw) - 1);
+    }
+    if (plan_.work_us > 0) work_for(Microseconds(plan_.work_us * units));
+    if (plan_.sleep_us > 0) sleep_for(Microseconds(plan_.sleep_us * units));
+  }
+
+  StagePlan plan_;
+  bool takes_time_;
+  double jitter_;
+  std::uint64_t seed_;
+  Fault fault_;
+  std::uint64_t sum_ = 0;
+};
+
+class Tally final : public Sink {
+ public:
+  Tally(const Setup& setup, const std::vector<StagePlan>& stages, bool ordered, Fault fault)
+      : output_(setup), ordered_(ordered), checking_(setup.checking), fault_(fault) {
+    for (const StagePlan& stage : stages) expected_.push_back({.plan = stage, .sum = 0});
+  }
+
+  void write(Batch& batch) override {
+    fault_.check(batch.first_item(), batch.size());
+    std::uint64_t digest = digest_;
+    if (ordered_) {
+      for (const std::uint64_t value : values_of(batch)) digest = (digest * 3) + mix(value);
+    } else {
+      for (const std::uint64_t value : values_of(batch)) digest += mix(value);
+    }
+    digest_ = digest;
+    if (checking_ || output_.wanted()) [[unlikely]] {
+      inspect(batch);
+    }
+  }
+
+  std::uint64_t close() override {
+    output_.close();
+    return digest_;
+  }
+
+ private:
+  struct Expected {
+    StagePlan plan;
+    std::uint64_t sum;
+  };
+
+  void inspect(const Batch& batch) {
+    std::uint64_t item = batch.first_item();
+    for (const std::uint64_t value : values_of(batch)) {
+      if (checking_ && value != expected_value(item)) {
+        throw WrongOutput("item " + std::to_string(item) + " has the wrong value");
+      }
+      if (output_.wanted())
+        output_.write(std::to_string(item) + ' ' + std::to_string(value) + '\n');
+      ++item;
+    }
+  }
+
+  std::uint64_t expected_value(std::uint64_t value) {
+    for (Expected& stage : expected_) {
+      value = (3 * value) + stage.plan.number;
+      if (stage.plan.serial) value = stage.sum += value;
+    }
+    return value;
+  }
+
+  OutputFile output_;
+  bool ordered_;
+  bool checking_;
+  Fault fault_;
+  std::uint64_t digest_ = 0;
+  std::vector<Expected> expected_;
+};
+
+class Synthetic final : public Chain {
+ public:
+  explicit Synthetic(const Setup& setup)
+      : setup_(setup), stages_(static_cast<std::size_t>(setup.params.integer("stages"))) {
+    const Params& params = setup.params;
+    const std::vector<double> work_us = per_stage("work_us");
+    const std::vector<double> sleep_us = per_stage("sleep_us");
+    for (std::size_t i = 0; i < stages_.size(); ++i) {
+      // The reference run is there for its output, which the time spent does not change.
+      stages_[i] = {.number = i + 1,
+                    .work_us = setup.checking ? 0 : work_us[i],
+                    .sleep_us = setup.checking ? 0 : sleep_us[i]};
+    }
+    if (params.has("serial")) {
+      for (const std::int64_t stage : params.integers("serial")) {
+        stages_[checked("serial", stage, stages_.size()) - 1].serial = true;
+      }
+    }
+    fail_stage_ = checked("fail_stage", params.integer("fail_stage"), stages_.size() + 1);
+  }
+
+  std::unique_ptr<Payload> make_payload() override { return std::make_unique<Values>(); }
+  std::unique_ptr<Source> make_source() override {
+    return std::make_unique<Counter>(setup_.input_items, fault_in(0));
+  }
+  std::unique_ptr<Sink> make_sink() override {
+    return std::make_unique<Tally>(setup_, stages_, ordered(), fault_in(stages_.size() + 1));
+  }
+  [[nodiscard]] bool ordered() const override { return setup_.params.flag("ordered"); }
+
+  std::vector<OperatorSpec> operators() override {
+    std::vector<OperatorSpec> specs;
+    specs.reserve(stages_.size());
+    for (const StagePlan& plan : stages_) {
+      specs.push_back({.name = "Stage" + std::to_string(plan.number),
+                       .kind = plan.serial ? OperatorKind::serial : OperatorKind::stateless,
+                       .make = [this, &plan] {
+                         return std::make_unique<Stage>(plan, setup_.params.number("jitter"),
+                                                        setup_.seed, fault_in(plan.number));
+                       }});
+    }
+    return specs;
+  }
+
+ private:
+  [[nodiscard]] std::vector<double> per_stage(const std::string& name) const {
+    std::vector<double> values = setup_.params.numbers(name);
+    const std::string given = "-param " + name + "=" + setup_.params.text(name);
+    if (values.size() == 1 && values[0] > 0 && stages_.empty()) {
+      throw InputError(given + ": with stages=0 there is no stage to spend that time.");
+    }
+    if (values.size() == 1) values.resize(stages_.size(), double{values[0]});
+    if (values.size() != stages_.size()) {
+      throw InputError(given + ": it has " + std::to_string(values.size()) +
+                       " values, but stages is " + std::to_string(stages_.size()) +
+                       ". Give one value, or one for each stage.");
+    }
+    return values;
+  }
+
+  [[nodiscard]] std::size_t checked(const std::string& name, std::int64_t stage,
+                                    std::size_t last) const {
+    if (static_cast<std::size_t>(stage) > last) {
+      throw InputError("-param " + name + "=" + setup_.params.text(name) + ": there is no stage " +
+                       std::to_string(stage) + ", since stages is " +
+                       std::to_string(stages_.size()) + ".");
+    }
+    return static_cast<std::size_t>(stage);
+  }
+
+  [[nodiscard]] Fault fault_in(std::size_t place) const {
+    if (place != fail_stage_ || !setup_.params.has("fail_at")) return {};
+    return Fault(static_cast<std::uint64_t>(setup_.params.integer("fail_at")));
+  }
+
+  Setup setup_;
+  std::vector<StagePlan> stages_;
+  std::size_t fail_stage_ = 1;
+};
+
+}  // namespace
+}  // namespace spb::apps
+
+SPB_APPLICATION(setup) { return std::make_unique<spb::apps::Synthetic>(setup); }

@@ -1,0 +1,38 @@
+// On-demand scheduling for runtimes in which a batch's lane is chosen when its task is made.
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <vector>
+
+namespace spb::detail {
+
+/// Counts the batches that each lane has been given and has not yet passed on.
+class LanePicker {
+ public:
+  explicit LanePicker(std::size_t lanes) : loads_(lanes) {}
+
+  /// The least loaded lane. The search starts after the last choice, so that equals take turns.
+  /// One thread at a time picks.
+  std::size_t pick() noexcept {
+    std::size_t best = (last_ + 1) % loads_.size();
+    std::size_t least = loads_[best].load(std::memory_order_relaxed);
+    for (std::size_t i = 2; i <= loads_.size() && least != 0; ++i) {
+      const std::size_t lane = (last_ + i) % loads_.size();
+      if (const std::size_t load = loads_[lane].load(std::memory_order_relaxed); load < least) {
+        best = lane;
+        least = load;
+      }
+    }
+    loads_[best].fetch_add(1, std::memory_order_relaxed);
+    return last_ = best;
+  }
+
+  void leave(std::size_t lane) noexcept { loads_[lane].fetch_sub(1, std::memory_order_relaxed); }
+
+ private:
+  std::vector<std::atomic<std::size_t>> loads_;
+  std::size_t last_ = 0;
+};
+
+}  // namespace spb::detail

@@ -1,0 +1,96 @@
+// The four patterns, as shapes that each PPI builds in its own way.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "spbench/ppi.hpp"
+
+namespace spb::detail {
+
+enum class Pattern : std::uint8_t { farm, pipeline, pipe_farm, farm_pipe };
+
+/// Operators that one thread calls in a row.
+struct Node {
+  std::vector<Replica*> replicas;
+
+  void operator()(Batch& batch) const noexcept {
+    for (Replica* replica : replicas) (*replica)(batch);
+  }
+};
+
+/// A pipeline of nodes.
+using Lane = std::vector<Node>;
+
+/// A part of the graph in which each batch takes one of several equal lanes.
+struct Section {
+  std::vector<Lane> lanes;
+  bool replicated = false;  // a farm, even with one lane. If not, it is a single node
+  bool in_order = false;    // its operator needs the batches in stream order
+
+  [[nodiscard]] std::size_t depth() const noexcept { return lanes.front().size(); }
+};
+
+/// What lies between the source and the sink.
+struct Layout {
+  std::vector<Section> sections;
+
+  [[nodiscard]] std::size_t nodes() const noexcept {
+    std::size_t count = 0;
+    for (const Section& section : sections) count += section.lanes.size() * section.depth();
+    return count;
+  }
+
+  /// How many batches may be in flight with queues of this length. Bounded queues are not enough:
+  /// behind one slow batch, the others would pile up without end where order is restored. The bound
+  /// is well above what the queues hold, so it binds in that case alone.
+  [[nodiscard]] std::size_t window(std::size_t queue) const noexcept {
+    return std::min<std::size_t>((nodes() + 1) * ((2 * queue) + 32), std::size_t{1} << 22U);
+  }
+};
+
+inline constexpr std::size_t kMaxNodes = 8192;
+
+/// Makes every replica, so it is called before the first Stream::next.
+inline Layout lay_out(Stream& stream, Pattern pattern) {
+  const bool groups = pattern == Pattern::farm || pattern == Pattern::farm_pipe;
+  Layout layout;
+  for (std::span<const OperatorHandle> rest = stream.operators(); !rest.empty();) {
+    Section section;
+    section.in_order = !rest.front().replicable();
+    section.replicated = !section.in_order && pattern != Pattern::pipeline;
+    std::size_t taken = 1;
+    while (section.replicated && groups && taken < rest.size() && rest[taken].replicable()) ++taken;
+
+    section.lanes.resize(section.replicated ? stream.settings().nthreads : 1);
+    const std::size_t depth = pattern == Pattern::farm ? 1 : taken;
+    if (layout.nodes() + (section.lanes.size() * depth) > kMaxNodes) {
+      throw InputError("-nthreads times the number of operators is above " +
+                       std::to_string(kMaxNodes) + ". Use fewer threads, or the farm pattern.");
+    }
+    for (std::size_t lane = 0; lane < section.lanes.size(); ++lane) {
+      section.lanes[lane].resize(depth);
+      for (std::size_t i = 0; i < taken; ++i) {
+        section.lanes[lane][i % depth].replicas.push_back(&rest[i].replica(lane));
+      }
+    }
+    layout.sections.push_back(std::move(section));
+    rest = rest.subspan(taken);
+  }
+  return layout;
+}
+
+/// Declares the four patterns, all run by one function.
+inline void declare_patterns(Ppi& ppi, void (*run)(Stream&, Pattern)) {
+  ppi.chain("farm", [run](Stream& stream) { run(stream, Pattern::farm); });
+  ppi.chain("pipeline", [run](Stream& stream) { run(stream, Pattern::pipeline); });
+  ppi.chain("pipe-farm", [run](Stream& stream) { run(stream, Pattern::pipe_farm); });
+  ppi.chain("farm-pipe", [run](Stream& stream) { run(stream, Pattern::farm_pipe); });
+}
+
+}  // namespace spb::detail

@@ -1,0 +1,219 @@
+// FastFlow 3, set up as in the SPBench paper: blocking, queues of 1, on-demand, no pinning.
+
+// Ordered farms ignore no_mapping(), and FastFlow's own pinning leaves the affinity mask.
+#define NO_DEFAULT_MAPPING
+#define MAX_NUM_THREADS 8704  // kMaxNodes, with an emitter and a collector for each farm
+
+#include <cstddef>
+#include <ff/ff.hpp>
+#include <memory>
+#include <stdexcept>
+#include <utility>
+#include <vector>
+
+#include "channels/credits.hpp"
+#include "ppis/common/layout.hpp"
+#include "ppis/common/reorder.hpp"
+
+namespace spb::detail {
+namespace {
+
+// Nothing here throws, as nothing may in svc(): the stream keeps the application's exceptions.
+class Pinned : public ff::ff_node_t<Batch> {
+ public:
+  Pinned(Stream& stream, std::size_t cpu) : stream_(&stream), cpu_(cpu) {}
+  int svc_init() override {
+    stream_->pin(cpu_);
+    return 0;
+  }
+
+ protected:
+  Stream* stream_;
+
+ private:
+  std::size_t cpu_;
+};
+
+class SourceNode final : public Pinned {
+ public:
+  SourceNode(Stream& stream, std::size_t cpu, Credits& window)
+      : Pinned(stream, cpu), window_(&window) {}
+
+  Batch* svc(Batch* /*none*/) override {
+    for (window_->acquire(); const BatchHandle batch = stream_->next(); window_->acquire()) {
+      ff_send_out(batch.get());
+    }
+    return EOS;
+  }
+
+ private:
+  Credits* window_;
+};
+
+class WorkerNode final : public Pinned {
+ public:
+  WorkerNode(Stream& stream, std::size_t cpu, const Node& node)
+      : Pinned(stream, cpu), node_(&node) {}
+
+  Batch* svc(Batch* batch) override {
+    (*node_)(*batch);
+    return batch;
+  }
+
+ private:
+  const Node* node_;
+};
+
+class SerialNode final : public Pinned {
+ public:
+  SerialNode(Stream& stream, std::size_t cpu, const Section& section)
+      : Pinned(stream, cpu), node_(&section.lanes.front().front()), reorder_(section.in_order) {}
+
+  Batch* svc(Batch* arrived) override {
+    reorder_.push(BatchHandle(arrived), [&](BatchHandle batch) {
+      (*node_)(*batch);
+      ff_send_out(batch.get());
+    });
+    return GO_ON;
+  }
+
+ private:
+  const Node* node_;
+  Reorder reorder_;
+};
+
+class SinkNode final : public Pinned {
+ public:
+  SinkNode(Stream& stream, std::size_t cpu, Credits& window)
+      : Pinned(stream, cpu), window_(&window), reorder_(stream.ordered()) {}
+
+  Batch* svc(Batch* arrived) override {
+    reorder_.push(BatchHandle(arrived), [&](BatchHandle batch) {
+      stream_->finish(batch);
+      window_->release();
+    });
+    return GO_ON;
+  }
+
+ private:
+  Credits* window_;
+  Reorder reorder_;
+};
+
+/// The emitter between two farms, which is the first one's collector too.
+class RelayNode final : public Pinned {
+ public:
+  using Pinned::Pinned;
+  Batch* svc(Batch* batch) override { return batch; }
+};
+
+class Graph {
+ public:
+  Graph(Stream& stream, Pattern pattern)
+      : stream_(&stream),
+        layout_(lay_out(stream, pattern)),
+        queue_(static_cast<int>(stream.settings().queue.value_or(1))),
+        blocking_(stream.settings().wait == WaitPolicy::block),
+        in_flight_(layout_.window(static_cast<std::size_t>(queue_))),
+        next_cpu_(layout_.nodes()),
+        window_(in_flight_, stream.settings().wait) {
+    // As in the paper, the source is the first farm's emitter and the sink the last one's
+    // collector.
+    ff::ff_pipeline& pipeline = make_pipeline();
+    ff::ff_node* emitter = &make<SourceNode>(stream, next_cpu_++, window_);
+    for (const Section& section : layout_.sections) {
+      if (section.replicated) {
+        ff::ff_farm& farm = make_farm(section);
+        farm.add_emitter(emitter != nullptr ? emitter : &make<RelayNode>(stream, next_cpu_++));
+        pipeline.add_stage(&farm);
+        emitter = nullptr;
+        open_farm_ = &farm;
+      } else {
+        if (emitter != nullptr) pipeline.add_stage(std::exchange(emitter, nullptr));
+        add_single(pipeline, make<SerialNode>(stream, worker_cpu_++, section),
+                   pattern == Pattern::farm);
+      }
+    }
+    if (emitter != nullptr) pipeline.add_stage(emitter);
+    add_single(pipeline, make<SinkNode>(stream, next_cpu_++, window_),
+               pattern == Pattern::farm && stream.ordered());
+    top_ = &pipeline;
+  }
+
+  Graph(const Graph&) = delete;
+  Graph& operator=(const Graph&) = delete;
+  ~Graph() {
+    for (auto& node : owned_) node.reset();  // in order of making: a container before its nodes
+  }
+
+  void run() {
+    if (top_->run_and_wait_end() < 0) throw std::runtime_error("FastFlow could not run the graph");
+  }
+
+ private:
+  template <class T, class... Args>
+  T& make(Args&&... args) {
+    return static_cast<T&>(*owned_.emplace_back(std::make_unique<T>(std::forward<Args>(args)...)));
+  }
+
+  ff::ff_pipeline& make_pipeline() {
+    auto& pipeline = make<ff::ff_pipeline>();
+    pipeline.setXNodeInputQueueLength(queue_, true);
+    pipeline.setXNodeOutputQueueLength(queue_, true);
+    pipeline.blocking_mode(blocking_);
+    return pipeline;
+  }
+
+  ff::ff_farm& make_farm(const Section& section) {
+    auto& farm = make<ff::ff_farm>(false, queue_, queue_, false, section.lanes.size() + 1);
+    std::vector<ff::ff_node*> workers;
+    for (const Lane& lane : section.lanes) {
+      if (lane.size() == 1) {
+        workers.push_back(&make<WorkerNode>(*stream_, worker_cpu_++, lane.front()));
+        continue;
+      }
+      ff::ff_pipeline& inner = make_pipeline();
+      for (const Node& node : lane)
+        inner.add_stage(&make<WorkerNode>(*stream_, worker_cpu_++, node));
+      workers.push_back(&inner);
+    }
+    farm.add_workers(workers);
+    farm.set_scheduling_ondemand(queue_);
+    farm.setInputQueueLength(queue_, true);
+    farm.setOutputQueueLength(queue_, true);
+    farm.blocking_mode(blocking_);
+    return farm;
+  }
+
+  /// FastFlow's ordered farm takes only plain workers, and needs a collector of its own. It serves
+  /// the `farm` pattern, and in the others the node that needs order restores it.
+  void add_single(ff::ff_pipeline& pipeline, ff::ff_node& node, bool ordered_farm) {
+    if (open_farm_ == nullptr) {
+      pipeline.add_stage(&node);
+      return;
+    }
+    open_farm_->add_collector(&node);
+    // If its reorder buffer overflows it loses every item, so it holds all that can be in flight.
+    if (ordered_farm) open_farm_->set_ordered(in_flight_);
+    open_farm_ = nullptr;
+  }
+
+  Stream* stream_;
+  Layout layout_;
+  int queue_;
+  bool blocking_;
+  std::size_t in_flight_;
+  std::size_t worker_cpu_ = 0;
+  std::size_t next_cpu_;
+  ff::ff_farm* open_farm_ = nullptr;  // the last stage so far, if it is a farm with no collector
+  ff::ff_pipeline* top_ = nullptr;
+  std::vector<std::unique_ptr<ff::ff_node>> owned_;
+  Credits window_;
+};
+
+void run(Stream& stream, Pattern pattern) { Graph(stream, pattern).run(); }
+
+}  // namespace
+}  // namespace spb::detail
+
+SPB_PPI(ppi) { spb::detail::declare_patterns(ppi, spb::detail::run); }

@@ -1,0 +1,96 @@
+#include "ppis/tbb/lanes.hpp"
+
+#include <oneapi/tbb/flow_graph.h>
+
+#include <deque>
+#include <functional>
+#include <utility>
+#include <vector>
+
+#include "ppis/common/lane_picker.hpp"
+#include "ppis/common/reorder.hpp"
+
+namespace spb::detail {
+namespace {
+
+namespace flow = tbb::flow;
+using Send = std::function<void(Batch*)>;
+
+// Every node outranks the source, which may sleep. Otherwise a small pool would wait for the next
+// arrival while the last one lay unprocessed. The buffering nodes (sequencer, limiter, queue) have
+// no priority, so their jobs are done inside the function nodes.
+class LaneGraph {
+ public:
+  LaneGraph(Stream& stream, const Layout& layout)
+      : priority_(static_cast<flow::node_priority_t>(layout.nodes() + 1)),
+        source_(graph_, flow::serial, [this, &stream](flow::continue_msg token) {
+          if (Batch* batch = stream.next().get()) first_(batch);
+          return token;
+        }) {
+    first_ = add_node(stream.ordered(), [this, &stream](Batch* batch) {
+      stream.finish(BatchHandle(batch));
+      source_.try_put({});
+    });
+    for (std::size_t i = layout.sections.size(); i-- > 0;) {
+      first_ = add_section(layout.sections[i], first_);
+    }
+  }
+
+  void run(std::size_t tokens) {
+    for (std::size_t i = 0; i < tokens; ++i) source_.try_put({});
+    graph_.wait_for_all();
+  }
+
+ private:
+  /// Nodes are added from the sink backwards, so the one nearer the sink goes first.
+  Send add_node(bool in_order, Send body) {
+    Reorder& reorder = reorders_.emplace_back(in_order);
+    auto& node = nodes_.emplace_back(
+        graph_, flow::serial,
+        [&reorder, body = std::move(body)](Batch* arrived) {
+          reorder.push(BatchHandle(arrived), [&](BatchHandle batch) { body(batch.get()); });
+          return flow::continue_msg{};
+        },
+        priority_--);
+    return [&node](Batch* batch) { node.try_put(batch); };
+  }
+
+  Send add_section(const Section& section, const Send& after) {
+    LanePicker& picker = pickers_.emplace_back(section.lanes.size());
+    std::vector<Send> lanes;
+    for (std::size_t lane = 0; lane < section.lanes.size(); ++lane) {
+      lanes.emplace_back([&picker, lane, after](Batch* batch) {
+        picker.leave(lane);
+        after(batch);
+      });
+    }
+    for (std::size_t depth = section.depth(); depth-- > 0;) {
+      for (std::size_t lane = 0; lane < lanes.size(); ++lane) {
+        const Node& node = section.lanes[lane][depth];
+        lanes[lane] = add_node(section.in_order, [&node, next = lanes[lane]](Batch* batch) {
+          node(*batch);
+          next(batch);
+        });
+      }
+    }
+    // Lanes send to a single node, and only a single node sends to lanes: one picks at a time.
+    if (!section.replicated) return lanes.front();
+    return [&picker, lanes](Batch* batch) { lanes[picker.pick()](batch); };
+  }
+
+  flow::graph graph_;
+  flow::node_priority_t priority_;
+  flow::function_node<flow::continue_msg> source_;
+  std::deque<Reorder> reorders_;
+  std::deque<LanePicker> pickers_;
+  std::deque<flow::function_node<Batch*>> nodes_;
+  Send first_;
+};
+
+}  // namespace
+
+void run_lanes(Stream& stream, const Layout& layout, std::size_t tokens) {
+  LaneGraph(stream, layout).run(tokens);
+}
+
+}  // namespace spb::detail

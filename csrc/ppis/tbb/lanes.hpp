@@ -1,0 +1,13 @@
+// A farm of pipelines in oneTBB. parallel_pipeline cannot branch, so this is a flow graph.
+#pragma once
+
+#include <cstddef>
+
+#include "ppis/common/layout.hpp"
+
+namespace spb::detail {
+
+/// Runs in the calling thread's arena, with at most `tokens` batches in flight.
+void run_lanes(Stream& stream, const Layout& layout, std::size_t tokens);
+
+}  // namespace spb::detail

@@ -1,0 +1,61 @@
+# Makes the checkout's .venv. Sourced, with $root set, by ./spbench, tests/run and .ci/run.
+
+# ensure_environment [EXTRA]: returns at once if .venv matches pyproject.toml and this location.
+ensure_environment() {
+  stamp="$root/.venv/installed-${1:-base}"
+  wanted="$root $(cat "$root/pyproject.toml")"
+  environment_is_current && return
+  (
+    flock 9 # another command may be doing the same
+    environment_is_current || make_environment "${1:-}"
+  ) 9>"$root/.venv.lock" >&2
+}
+
+environment_is_current() {
+  [ -x "$root/.venv/bin/python" ] && [ -f "$stamp" ] && [ "$(cat "$stamp")" = "$wanted" ]
+}
+
+stop() {
+  echo "Error: $1" >&2
+  exit 2
+}
+
+# install_debian_packages PACKAGE...: asks first, on a terminal.
+install_debian_packages() {
+  command -v apt-get >/dev/null || stop "install your system's equivalent of $*, and run this again."
+  sudo=
+  if [ "$(id -u)" != 0 ]; then
+    command -v sudo >/dev/null || stop "ask an administrator to run: apt-get install $*"
+    sudo=sudo
+  fi
+  echo "Needed from the system: ${sudo:+sudo }apt-get install $*" >&2
+  if [ -t 0 ] && [ -z "${CI:-}" ]; then
+    printf 'Install now? [Y/n] ' >&2
+    read -r answer
+    case $answer in '' | [Yy]*) ;; *) stop "nothing was installed." ;; esac
+  fi
+  $sudo apt-get update -qq >&2 || true # an old index may still do
+  $sudo env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "$@" >&2 ||
+    stop "apt-get could not install $*."
+}
+
+find_python() {
+  for python in ${SPBENCH_PYTHON:-python3 python3.14 python3.13 python3.12 python3.11}; do
+    "$python" -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null && return
+  done
+  stop "spbench needs Python 3.11 or later. Install it, or name it in SPBENCH_PYTHON."
+}
+
+make_environment() {
+  echo "Setting up $root/.venv ..."
+  if ! "$root/.venv/bin/python" -c 'import pip' 2>/dev/null; then
+    find_python
+    "$python" -c 'import ensurepip, venv' 2>/dev/null || install_debian_packages \
+      "$("$python" -c 'import sys; print("python%d.%d-venv" % sys.version_info[:2])')"
+    "$python" -m venv --clear "$root/.venv" || stop "could not make $root/.venv."
+  fi
+  (cd "$root" && .venv/bin/python -m pip install --quiet --disable-pip-version-check \
+    --editable ".${1:+[$1]}") || stop "pip could not install spbench's Python packages."
+  printf '%s' "$wanted" >"$root/.venv/installed-base"
+  printf '%s' "$wanted" >"$stamp"
+}

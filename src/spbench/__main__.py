@@ -1,0 +1,3 @@
+from spbench._cli.main import main
+
+main()

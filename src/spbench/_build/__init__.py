@@ -1,0 +1,1 @@
+"""Finding, installing and building the native code."""

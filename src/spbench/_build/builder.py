@@ -1,0 +1,120 @@
+"""Builds the native module and the plug-ins, on and for this machine."""
+
+import hashlib
+import os
+import shlex
+import shutil
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from spbench import _paths
+from spbench._build.cmake_input import NATIVE, package_folder, plugin_list
+from spbench._build.compiler import Compiler, find_compiler
+from spbench._build.tool import run_tool
+from spbench._errors import SpbenchError, describe
+from spbench._events import Observer
+from spbench._files import locked, replacing
+from spbench._machine.hardware import cpu_features, cpu_model, usable_cores
+
+
+def build_folder(compiler: Compiler) -> Path:
+    """One for each CPU and toolchain, because the nodes of a cluster share a home folder."""
+    key = (compiler.command, compiler.name, compiler.flags, os.environ.get("LDFLAGS"))
+    place = (cpu_model(), cpu_features(), sys.version, sys.prefix, str(_paths.CSRC))
+    digest = hashlib.sha256(ascii((key, place)).encode()).hexdigest()[:12]
+    return _paths.cache() / "build" / f"{compiler.name.replace(' ', '-')}-{digest}"
+
+
+@contextmanager
+def _exclusive(folder: Path, observer: Observer) -> Iterator[int]:
+    try:
+        with locked(
+            folder.parent / f"{folder.name}.lock",
+            lambda: observer.begin("Waiting for another spbench command to finish building"),
+        ) as lock:
+            yield lock
+    except OSError as error:
+        raise SpbenchError(
+            f"cannot build in {folder}: {describe(error)}. SPBENCH_CACHE chooses another place."
+        ) from None
+
+
+def build(targets: Iterable[str], observer: Observer) -> dict[str, Path]:
+    """Brings the module and the targets up to date, and returns each one's library."""
+    import ninja
+
+    compiler = find_compiler()
+    folder = build_folder(compiler)
+    wanted = list(dict.fromkeys([NATIVE, *targets]))
+    program = str(Path(ninja.BIN_DIR) / "ninja")
+    began = False
+
+    def on_step(done: int, total: int) -> None:
+        nonlocal began
+        if not began:
+            observer.begin(f"Building {', '.join(each.split('_', 1)[-1] for each in wanted)}")
+        began = True
+        observer.advance(done / total, f"{done} of {total} steps")
+
+    with _exclusive(folder, observer) as lock:
+        if _is_stale(folder, plugins := os.fsencode(plugin_list(compiler))):
+            _configure(folder, compiler, plugins, program, lock)
+        run_tool([program, "-C", str(folder), f"-j{usable_cores()}", *wanted], lock, on_step)
+        if began:
+            observer.end("done")
+        return {target: _publish(folder, target) for target in wanted}
+
+
+def _is_stale(folder: Path, plugins: bytes) -> bool:
+    return not (folder / "configured").exists() or (folder / "plugins.cmake").read_bytes() != plugins
+
+
+def _configure(folder: Path, compiler: Compiler, plugins: bytes, ninja: str, lock: int) -> None:
+    if not (folder / "configured").exists():
+        shutil.rmtree(folder / "CMakeFiles", ignore_errors=True)  # a first try may have been cut
+        (folder / "CMakeCache.txt").unlink(missing_ok=True)
+    folder.mkdir(exist_ok=True)
+    with replacing(folder / "plugins.cmake") as draft:
+        draft.write_bytes(plugins)
+    if (folder / "configured").exists():
+        return  # Ninja sees the new list, and runs CMake itself
+    settings = {
+        "CMAKE_MAKE_PROGRAM": ninja,
+        "CMAKE_CXX_COMPILER": ";".join(compiler.command),
+        "CMAKE_CXX_FLAGS": shlex.join(compiler.flags),
+        "CMAKE_CXX_EXTENSIONS": "OFF",
+        "CMAKE_BUILD_TYPE": "",
+        "CMAKE_EXPORT_COMPILE_COMMANDS": "ON",
+        "SPB_PLUGINS": folder / "plugins.cmake",
+    }
+    cmake = package_folder("cmake") / "data" / "bin" / "cmake"
+    command = [str(cmake), "-G", "Ninja", "-S", str(_paths.CSRC), "-B", str(folder)]
+    run_tool(command + [f"-D{key}={value}" for key, value in settings.items()], lock, lambda *_: None)
+    (folder / "configured").touch()
+
+
+def _publish(folder: Path, target: str) -> Path:
+    """Runs load a copy named by its contents, which a later build never touches."""
+    contents = (folder / f"{target}.so").read_bytes()
+    copy = folder / "lib" / f"{target}-{hashlib.sha256(contents).hexdigest()[:16]}.so"
+    if not copy.exists():
+        copy.parent.mkdir(exist_ok=True)
+        with replacing(copy) as draft:
+            draft.write_bytes(contents)
+    return copy
+
+
+def clean(targets: Iterable[str] | None, observer: Observer) -> Path:
+    """Removes what was built for the targets, or for None this machine's whole build folder."""
+    folder = build_folder(find_compiler())
+    with _exclusive(folder, observer):
+        if targets is None and folder.exists():
+            (folder / "configured").unlink(missing_ok=True)
+            shutil.rmtree(folder)
+        for target in targets or []:
+            (folder / f"{target}.so").unlink(missing_ok=True)
+            for each in (folder / "CMakeFiles" / f"{target}.dir").rglob("*.o"):
+                each.unlink()
+    return folder

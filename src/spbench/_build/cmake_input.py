@@ -1,0 +1,43 @@
+"""The list of plug-ins that csrc/CMakeLists.txt includes."""
+
+import importlib.util
+from collections.abc import Iterable
+from pathlib import Path
+
+from spbench import _paths
+from spbench._build.compiler import Compiler
+from spbench._build.libraries import find_library, python_headers
+from spbench._errors import SpbenchError
+from spbench._registry import registry
+
+NATIVE = "native"  # the target of the pybind11 module
+
+
+def package_folder(name: str) -> Path:
+    """Where a Python package is, without the time that importing it takes."""
+    found = importlib.util.find_spec(name)
+    if found is None or found.origin is None:
+        raise SpbenchError(f"the Python package {name} is missing. Install spbench again.")
+    return Path(found.origin).parent
+
+
+def _call(target: str, folder: str, options: Iterable[str], libraries: Iterable[str]) -> str:
+    sources = sorted(str(each) for each in (_paths.CSRC / folder).glob("*.cpp"))
+    lines = [f"spb_plugin({target}"]
+    for keyword, words in (("SOURCES", sources), ("OPTIONS", options), ("LIBRARIES", libraries)):
+        lines.append(" ".join([f"  {keyword}", *(f"[==[{word}]==]" for word in words)]))
+    return "\n".join(lines) + ")\n"
+
+
+def plugin_list(compiler: Compiler) -> str:
+    """Every plug-in whose libraries are here, so that the list does not depend on the command."""
+    headers = [package_folder("pybind11") / "include", python_headers()]
+    calls = [_call(NATIVE, "bindings", [f"-isystem{folder}" for folder in headers], [])]
+    for target, plugin in registry().plugins().items():
+        looked_for = [find_library(registry().libraries[name], compiler) for name in plugin.libraries]
+        found = [each for each in looked_for if each]
+        if len(found) == len(looked_for):
+            options = [option for each in found for option in each.options]
+            libraries = [link for each in found for link in each.link]
+            calls.append(_call(target, plugin.sources, options, libraries))
+    return "".join(calls)

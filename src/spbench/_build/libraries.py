@@ -1,0 +1,84 @@
+"""Finding native libraries by their headers, without building anything."""
+
+import os
+import re
+import sysconfig
+from dataclasses import dataclass
+from pathlib import Path
+
+from spbench._build.compiler import HEADER_VARIABLES, Compiler, find_compiler
+from spbench._errors import UsageError
+from spbench._registry import Benchmark, Library, registry
+
+
+@dataclass(frozen=True)
+class Found:
+    include_dir: Path
+    options: tuple[str, ...]
+    link: tuple[str, ...]
+
+
+def _folders(variable: str) -> list[Path]:
+    entries = os.environ.get(variable, "").split(os.pathsep)
+    return [Path(entry).resolve() for entry in entries if entry]
+
+
+def _has(path: Path) -> bool:
+    return os.access(path, os.R_OK)
+
+
+def find_library(library: Library, compiler: Compiler) -> Found | None:
+    """CMAKE_PREFIX_PATH comes first, then CPATH, then the compiler's own folders."""
+    prefixes = _folders("CMAKE_PREFIX_PATH")
+    folders = [each for prefix in prefixes for each in (prefix / "include", prefix)]
+    folders += [each for variable in HEADER_VARIABLES for each in _folders(variable)]
+    folder = next(
+        (each for each in (*folders, *compiler.include_dirs) if _has(each / library.header)), None
+    )
+    if folder is None:
+        return None
+    if folder in compiler.include_dirs:
+        links = [f"-l{name}" for name in library.link]
+        return Found(folder, library.flags, (*library.flags, *links))
+    links = [_library_file(folder.parent, name) for name in library.link]
+    return Found(folder, (*library.flags, f"-isystem{folder}"), (*library.flags, *links))
+
+
+def _library_file(prefix: Path, name: str) -> str:
+    multiarch = sysconfig.get_config_var("MULTIARCH") or ""
+    for folder in ("lib", "lib64", f"lib/{multiarch}", "lib/intel64/gcc4.8"):
+        if _has(file := prefix / folder / f"lib{name}.so"):
+            return str(file)
+    return f"-l{name}"
+
+
+def library_version(library: Library, found: Found) -> str | None:
+    if library.version is None or not _has(header := found.include_dir / library.version.header):
+        return None
+    match = re.search(library.version.pattern, header.read_text("latin-1"))
+    return ".".join(match.groups()) if match else None
+
+
+def python_headers() -> Path | None:
+    folder = Path(sysconfig.get_path("include"))
+    return folder if _has(folder / "Python.h") else None
+
+
+def why_missing(library: Library) -> str:
+    advice = library.provide or "Run `spbench install`, or put it on CMAKE_PREFIX_PATH."
+    return f"{library.title} was not found (no {library.header}). {advice}"
+
+
+def why_unavailable(benchmark: Benchmark) -> str | None:
+    """What keeps it from being built on this machine, and what to do."""
+    try:
+        compiler = find_compiler()
+    except UsageError as error:
+        return str(error)
+    if python_headers() is None:
+        return "Python's C headers were not found (no Python.h). Run `spbench install`."
+    for name in registry().libraries_of(benchmark):
+        library = registry().libraries[name]
+        if find_library(library, compiler) is None:
+            return why_missing(library)
+    return None

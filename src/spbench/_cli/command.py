@@ -1,0 +1,92 @@
+"""Click commands whose flags take one dash or two, and are parsed as `spbench.run`'s are."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import click
+
+from spbench._errors import UsageError, suggest
+from spbench._spec.flags import Flag
+
+Given = dict[str, Any]
+
+
+class _Option(click.Option):
+    def __init__(self, flag: Flag) -> None:
+        spellings = [dashes + name for name in flag.names for dashes in ("-", "--")]
+        # Every value is collected, so that a repeated flag is refused and not silently dropped.
+        takes_value = flag.metavar is not None
+        super().__init__([*spellings, flag.key], is_flag=not takes_value, multiple=takes_value)
+        self.flag = flag
+
+    def get_help_record(self, ctx: click.Context) -> tuple[str, str]:
+        names = ", ".join(f"-{name}" for name in self.flag.names[:2])
+        return f"{names} {self.flag.metavar or ''}".strip(), self.flag.help
+
+
+class _Command(click.Command):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        """Click would read a mistyped `-duraton` as `-d -u -r ...`, so the names are checked here."""
+        options = {name: each for each in self.get_params(ctx) for name in each.opts}
+        words, previous = iter(args), ""
+        for word in words:
+            name, equals, _ = word.partition("=")
+            if (option := options.get(name)) is None:
+                raise UsageError(self._unknown(word, previous, options))
+            previous = name
+            if option.multiple and not equals:
+                value = next(words, None)
+                if value is None or value in options:
+                    raise UsageError(f"{name} needs a value. See `spbench {self.name} --help`.")
+        return super().parse_args(ctx, args)
+
+    def _unknown(self, word: str, previous: str, options: dict[str, click.Parameter]) -> str:
+        see_help = f"See `spbench {self.name} --help`."
+        if word.startswith("-"):
+            name = word.partition("=")[0]
+            single = [each for each in options if not each.startswith("--")]
+            hint = suggest("-" + name.lstrip("-"), single, see_help)
+            return f"{self.name} has no flag {name}. {hint}"
+        after = f" after {previous}" if previous else ""
+        return (
+            f"'{word}'{after} belongs to no flag. Quote globs, and join lists by commas. {see_help}"
+        )
+
+
+def command(name: str, flags: Sequence[Flag]) -> Callable[[Callable[[Given], int]], click.Command]:
+    """The function gets the flags that were given, still as text, and returns the exit code."""
+
+    def decorate(function: Callable[[Given], int]) -> click.Command:
+        def call(**found: tuple[str, ...] | bool) -> int:
+            given: Given = {}
+            for flag in flags:
+                value = found[flag.key]
+                if isinstance(value, tuple) and value and not flag.repeatable:
+                    if len(set(value)) > 1:
+                        raise UsageError(f"-{flag.names[0]} is given twice. Give it once.")
+                    given[flag.key] = value[0]
+                elif value:
+                    given[flag.key] = value
+            return function(given)
+
+        params: list[click.Parameter] = [_Option(flag) for flag in flags]
+        return _Command(name, callback=call, params=params, help=function.__doc__)
+
+    return decorate
+
+
+def parsed_command(
+    name: str, flags: Sequence[Flag]
+) -> Callable[[Callable[..., int]], click.Command]:
+    """The function gets the flags that were given as keyword arguments, parsed."""
+
+    def decorate(function: Callable[..., int]) -> click.Command:
+        def call(given: Given) -> int:
+            from spbench._spec.options import parse_values
+
+            return function(**parse_values(given, flags))
+
+        call.__doc__ = function.__doc__
+        return command(name, flags)(call)
+
+    return decorate

@@ -1,0 +1,37 @@
+from collections.abc import Sequence
+
+from spbench._cli.command import parsed_command
+from spbench._spec import flags
+
+_CLEAN = flags.Flag("clean", None, "Build the plug-ins again, even if they are up to date.")
+
+
+@parsed_command("compile", [*flags.SELECTION, _CLEAN, flags.QUIET, flags.JSON])
+def compile_(
+    clean: bool = False, quiet: bool = False, json: bool = False, **selection: Sequence[str]
+) -> int:
+    """Build benchmarks ahead of time: by default, all that can be built."""
+    from spbench._build import builder
+    from spbench._build.libraries import why_unavailable
+    from spbench._spec.selection import keep_usable, select
+    from spbench._ui.progress import ProgressDisplay
+    from spbench._ui.tables import print_json
+
+    chosen = select(**selection)
+    refusals = {each: reason for each in chosen if (reason := why_unavailable(each))}
+    usable, notices = keep_usable(chosen, refusals)
+    targets = [target for each in usable for target in each.targets]
+    with ProgressDisplay(quiet) as display:
+        for notice in notices:
+            display.notice(notice)
+        if clean:
+            builder.clean(targets, display)
+        libraries = builder.build(targets, display)
+    if json:
+        print_json(
+            {"benchmark": each.name, "libraries": [str(libraries[name]) for name in each.targets]}
+            for each in usable
+        )
+    elif not quiet:
+        print(f"{usable[0].name if len(usable) == 1 else f'{len(usable)} benchmarks'}: up to date.")
+    return 0

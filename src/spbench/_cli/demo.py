@@ -1,0 +1,57 @@
+from spbench._cli.command import parsed_command
+from spbench._errors import SpbenchError
+from spbench._spec import flags
+
+_BENCHMARKS = ["bzip2_threads_farm", "bzip2_tbb_farm"]
+_PERIOD_S, _PERIODS = 4, 2
+
+
+@parsed_command("demo", [flags.YES, flags.RESULTS, flags.JSON])
+def demo(yes: bool = False, results: str | None = None, json: bool = False) -> int:
+    """Start here: compare two PPIs under a wave, and draw the result.
+
+    It installs and builds only what it needs, and runs bzip2 on generated text.
+    """
+    from spbench import _paths
+    from spbench._build.builder import build
+    from spbench._cli.install import install_missing
+    from spbench._machine.hardware import usable_cores
+    from spbench._results.frames import load_trace
+    from spbench._run.execute import execute, measure
+    from spbench._spec.options import parse_options
+    from spbench._spec.plan import make_plan
+    from spbench._spec.selection import select
+    from spbench._ui.demo_plot import draw_traces
+    from spbench._ui.progress import say
+    from spbench._ui.run_report import RunReport
+
+    folder, benchmarks = _paths.results(results), select(_BENCHMARKS)
+    install_missing(benchmarks, ask=not yes)
+    common = {"nthreads": min(usable_cores(), 4), "in_memory": True, "label": "demo"}
+    report = RunReport(quiet=False, as_json=json)
+    try:
+        build([target for each in benchmarks for target in each.targets], report)
+        # As in the SPBench paper, the wave runs from 10% to 110% of the unpaced throughput.
+        report.begin("Finding the unpaced rate")
+        probe = measure({"bench": _BENCHMARKS[0], "duration": 1.5, **common}).row
+        if probe["status"] != "ok":
+            raise SpbenchError(f"{probe['benchmark']}: {probe['error']}")
+        report.end(f"{probe['throughput']:.1f} items/s")
+        low, high = (f"{share * probe['throughput']:.3g}" for share in (0.1, 1.1))
+        wave = f"wave,{_PERIOD_S},{low},{high}"
+        paced = {"freq_pattern": wave, "duration": _PERIOD_S * _PERIODS, "monitor": 500}
+        execute(make_plan(parse_options({"bench": _BENCHMARKS, **paced, **common})), folder, report)
+    finally:
+        report.conclude()
+    if report.problems():
+        return 1
+
+    stem = folder / f"demo-{report.rows[0]['run_id'][:15]}"
+    with stem.with_suffix(".txt").open("w", encoding="utf-8") as table:
+        report.print_runs(table)
+    traces = {row["benchmark"]: load_trace(folder / row["run_id"]) for row in report.rows}
+    title = f"bzip2 with {common['nthreads']} workers, under a wave of {low} to {high} items/s"
+    draw_traces(traces, title, _PERIOD_S * _PERIODS, stem.with_suffix(".png"))
+    say(f"\nThe table is in {stem}.txt\nThe plot is in {stem}.png")
+    say(f"Try next: spbench exec -bench 'bzip2_*_farm' -freq-pattern {wave} -duration 8")
+    return 0

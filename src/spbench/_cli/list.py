@@ -1,0 +1,76 @@
+from collections.abc import Sequence
+
+from spbench._cli.command import parsed_command
+from spbench._spec import flags
+
+_PARAMS = flags.Flag("params", None, "List what -param takes instead.")
+
+
+@parsed_command("list", [*flags.SELECTION, _PARAMS, flags.JSON])
+def list_(params: bool = False, json: bool = False, **selection: Sequence[str]) -> int:
+    """List the benchmarks, and why any cannot be built here."""
+    from spbench._build.libraries import why_unavailable
+    from spbench._spec.selection import select
+    from spbench._ui.tables import print_json, print_table
+
+    chosen = select(**selection)
+    if params:
+        _list_params([each.app for each in chosen], [each.ppi for each in chosen], json)
+        return 0
+    reasons = {each: why_unavailable(each) for each in chosen}
+    if json:
+        print_json(
+            {
+                "benchmark": each.name,
+                "app": each.app,
+                "ppi": each.ppi,
+                "pattern": each.pattern,
+                "available": reason is None,
+                "reason": reason,
+            }
+            for each, reason in reasons.items()
+        )
+        return 0
+    notes = list(dict.fromkeys(filter(None, reasons.values())))
+    print_table(
+        ["benchmark", "application", "PPI", "pattern", "available"],
+        [
+            [
+                each.name,
+                each.app,
+                each.ppi,
+                each.pattern,
+                f"no [{notes.index(why) + 1}]" if why else "yes",
+            ]
+            for each, why in reasons.items()
+        ],
+        text=range(5),
+    )
+    for number, note in enumerate(notes, 1):
+        print(f"\n[{number}] {note}")
+    return 0
+
+
+def _list_params(apps: list[str], ppis: list[str], as_json: bool) -> None:
+    from spbench._registry import Plugin, registry
+    from spbench._spec.params import defaults
+    from spbench._ui.tables import print_json, print_table
+
+    owners: dict[str, Plugin] = {name: registry().applications[name] for name in apps}
+    owners |= {name: registry().ppis[name] for name in ppis}
+    rows = [
+        {
+            "of": owner,
+            "param": name,
+            "type": each.type,
+            "default": defaults(plugin.params).get(name),
+            "help": each.help,
+        }
+        for owner, plugin in owners.items()
+        for name, each in plugin.params.items()
+    ]
+    if as_json:
+        print_json(rows)
+    else:
+        lines = [[value or "-" for value in row.values()] for row in rows]
+        print_table(["of", "parameter", "type", "default", "meaning"], lines, range(5), wrap=4)

@@ -1,0 +1,50 @@
+from collections.abc import Sequence
+
+from spbench._cli.command import parsed_command
+from spbench._spec import flags
+
+
+@parsed_command("list-inputs", [flags.APP, flags.JSON])
+def list_inputs(app: Sequence[str] = (), json: bool = False) -> int:
+    """List each application's input classes."""
+    from spbench._inputs.catalog import input_classes
+    from spbench._inputs.prepare import is_ready
+    from spbench._registry import registry
+    from spbench._spec.selection import match_names
+    from spbench._ui.tables import print_json, print_table
+
+    apps = match_names("-app", app, registry().applications)
+    entries = [entry for name in apps for entry in input_classes(name)]
+    if json:
+        print_json(
+            {
+                "app": entry.app,
+                "input": entry.name,
+                "description": entry.description,
+                "bytes": entry.size_bytes,
+                "ready": is_ready(entry),
+                "path": str(entry.path() or "") or None,
+                "licence": entry.download.licence if entry.download else None,
+                "credit": entry.download.credit if entry.download else None,
+            }
+            for entry in entries
+        )
+        return 0
+    print_table(
+        ["application", "class", "MB", "ready", "what it is"],
+        [
+            [
+                entry.app,
+                entry.name,
+                f"{entry.size_bytes / 1e6:,.1f}" if entry.size_bytes else "-",
+                "yes" if is_ready(entry) else "no",
+                entry.description,
+            ]
+            for entry in entries
+        ],
+        text=(0, 1, 3, 4),
+        wrap=4,
+    )
+    for download in dict.fromkeys(entry.download for entry in entries if entry.download):
+        print(f"\n{download.credit}. Licence: {download.licence}.")
+    return 0

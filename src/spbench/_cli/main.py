@@ -1,0 +1,80 @@
+"""The `spbench` command, and the exit code for each way of ending."""
+
+import io
+import os
+import signal
+import sys
+from typing import NoReturn
+
+import click
+
+from spbench._cli.clean import clean
+from spbench._cli.compile import compile_
+from spbench._cli.demo import demo
+from spbench._cli.doctor import doctor
+from spbench._cli.download_inputs import download_inputs
+from spbench._cli.exec import exec_
+from spbench._cli.install import install
+from spbench._cli.list import list_
+from spbench._cli.list_inputs import list_inputs
+from spbench._cli.version import version
+from spbench._errors import SpbenchError, UsageError, describe, suggest
+from spbench._ui.progress import say
+from spbench._version import __version__
+
+
+class _Group(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)  # by importance
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in self.commands and not ctx.resilient_parsing:
+            raise UsageError(f"there is no command {cmd_name}. {suggest(cmd_name, self.commands)}")
+        return self.commands.get(cmd_name)
+
+
+@click.group(
+    cls=_Group,
+    commands=[
+        *(demo, exec_, list_, list_inputs, doctor),
+        *(install, download_inputs, compile_, clean, version),
+    ],
+    context_settings={"help_option_names": ["-h", "-help", "--help"], "max_content_width": 100},
+)
+@click.version_option(__version__, "-version", "--version", message="spbench %(version)s")
+def cli() -> None:
+    """Build and measure C++ stream-processing pipelines. Flags take one dash or two."""
+
+
+def _run() -> int:
+    try:
+        with cli.make_context("spbench", sys.argv[1:]) as context:
+            return int(cli.invoke(context))
+    except click.exceptions.Exit as done:
+        return done.exit_code
+    except click.exceptions.NoArgsIsHelpError as error:
+        say(error.format_message())
+        return 2
+    except click.ClickException as error:
+        say(f"Error: {error.format_message()}")
+        return 2
+    except SpbenchError as error:
+        say(f"Error: {error}")
+        return error._exit_code
+    except (KeyboardInterrupt, click.Abort):
+        say("Interrupted.")
+        return 130
+    except OSError as error:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # or Python fails again, flushing at exit
+        if not isinstance(error, BrokenPipeError):
+            say(f"Error: {error.filename or 'cannot go on'}: {describe(error)}.")
+        return 1
+
+
+def main() -> NoReturn:
+    for number in (signal.SIGTERM, signal.SIGHUP):  # as Ctrl-C, unless nohup has set them aside
+        if signal.getsignal(number) == signal.SIG_DFL:
+            signal.signal(number, signal.default_int_handler)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    sys.exit(_run())

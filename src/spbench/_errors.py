@@ -1,0 +1,29 @@
+"""The errors that reach users as one message, with no traceback."""
+
+import difflib
+from collections.abc import Iterable
+
+
+class SpbenchError(Exception):
+    """Something could not be done, such as a build. The command exits with 1."""
+
+    _exit_code = 1
+
+
+class UsageError(SpbenchError, ValueError):
+    """An option or an input is at fault. The command exits with 2."""
+
+    _exit_code = 2
+
+
+def suggest(name: str, known: Iterable[str], otherwise: str | None = None) -> str:
+    """A sentence that offers the nearest known name, or else `otherwise`, or else all of them."""
+    names = list(known)
+    if nearest := difflib.get_close_matches(name.lower(), names, n=1):
+        return f"Did you mean {nearest[0]}?"
+    return otherwise or f"Choose from: {', '.join(names)}."
+
+
+def describe(error: OSError) -> str:
+    """The system's reason, without the number."""
+    return error.strerror or str(error)

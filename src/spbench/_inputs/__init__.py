@@ -1,0 +1,1 @@
+"""Input classes: what they are, and getting them onto the disk."""

@@ -1,0 +1,71 @@
+"""What is kept with every run about where, and with what, it was made."""
+
+import hashlib
+import json
+import os
+import shlex
+import subprocess
+import sys
+from collections.abc import Iterable
+from typing import Any
+
+from spbench import _paths
+from spbench._build.compiler import find_compiler
+from spbench._build.libraries import find_library, library_version
+from spbench._machine import hardware
+from spbench._registry import registry
+from spbench._version import __version__
+
+
+def git_commit() -> str | None:
+    """spbench's own, with `-dirty` if the checkout has changes."""
+    if _paths.CHECKOUT is None:
+        for record in _paths.PACKAGE.parent.glob("spbench-*.dist-info/direct_url.json"):
+            commit: str | None = (
+                json.loads(record.read_bytes()).get("vcs_info", {}).get("commit_id")
+            )
+            return commit
+        return None
+    if not (_paths.CHECKOUT / ".git").exists():
+        return None
+    command = ["git", "describe", "--always", "--dirty", "--abbrev=40", "--exclude=*"]
+    try:
+        done = subprocess.run(command, cwd=_paths.CHECKOUT, capture_output=True, check=False)
+    except OSError:
+        return None
+    return done.stdout.decode().strip() or None
+
+
+def library_versions(names: Iterable[str]) -> dict[str, str | None]:
+    versions = {}
+    for name in names:
+        library = registry().libraries[name]
+        found = find_library(library, find_compiler())
+        versions[name] = library_version(library, found) if found else None
+    return versions
+
+
+def describe_machine() -> dict[str, Any]:
+    """What does not change from one run of a command to the next."""
+    system, compiler = os.uname(), find_compiler()
+    memory_gib = round(hardware.memory_bytes() / 2**30)
+    identity = (system.machine, hardware.cpu_model(), os.cpu_count(), memory_gib)
+    return {
+        "host": system.nodename,
+        "machine_id": hashlib.sha256(json.dumps(identity).encode()).hexdigest()[:12],
+        "architecture": system.machine,
+        "cpu": hardware.cpu_model(),
+        "logical_cpus": os.cpu_count(),
+        "allowed_cpus": hardware.allowed_cpus(),
+        "cpu_quota": hardware.cpu_quota(),
+        "governor": hardware.governor(),
+        "turbo": hardware.turbo(),
+        "smt": hardware.smt(),
+        "memory_gib": memory_gib,
+        "kernel": system.release,
+        "compiler": compiler.name,
+        "flags": shlex.join(compiler.flags),
+        "python": sys.version.split()[0],
+        "spbench": __version__,
+        "git_commit": git_commit(),
+    }

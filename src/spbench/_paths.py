@@ -1,0 +1,29 @@
+"""Where the project's own files are, and where builds, inputs and results go."""
+
+import os
+from pathlib import Path
+
+_PACKAGE = Path(__file__).resolve().parent
+_ROOT = _PACKAGE.parents[1]
+CHECKOUT = _ROOT if _PACKAGE.parent.name == "src" and (_ROOT / "csrc").is_dir() else None
+_DATA = CHECKOUT or _PACKAGE / "_data"
+
+PACKAGE = _PACKAGE
+CSRC = _DATA / "csrc"
+REGISTRY = _DATA / "benchmarks.yaml"
+MANIFEST = _DATA / "inputs" / "manifest.yaml"
+
+
+def cache() -> Path:
+    """The folder that holds build/ and inputs/."""
+    if chosen := os.environ.get("SPBENCH_CACHE"):
+        return Path(chosen).expanduser().absolute()
+    if CHECKOUT:
+        return CHECKOUT
+    import platformdirs
+
+    return platformdirs.user_cache_path("spbench")
+
+
+def results(chosen: str | os.PathLike[str] | None = None) -> Path:
+    return Path(chosen or os.environ.get("SPBENCH_RESULTS") or "results").expanduser().absolute()

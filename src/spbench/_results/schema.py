@@ -1,0 +1,61 @@
+"""Format 1 of the results folder. Columns may be added at the end, and never renamed."""
+
+from typing import Any
+
+FORMAT = 1
+RUN_FILE = "run.json"
+TRACE_FILE = "trace.csv"
+INDEX_FILE = "runs.csv"
+
+Row = dict[str, Any]
+
+STATISTICS = ("mean", "min", "p50", "p90", "p99", "p999", "max")
+TEXT, INTEGER, NUMBER, SWITCH, TIME, SIZE = "text", "integer", "number", "switch", "time", "size"
+
+
+def _each(kind: str, names: str) -> dict[str, str]:
+    return dict.fromkeys(names.split(), kind)
+
+
+RUN_COLUMNS = {
+    **_each(TEXT, "run_id status error warnings label"),
+    "started_at": TIME,
+    **_each(TEXT, "host machine_id run_dir benchmark app ppi pattern input"),
+    **_each(INTEGER, "nthreads threads_seen"),
+    "batch_size": SIZE,  # an integer, or "auto"
+    "frequency": NUMBER,
+    **_each(TEXT, "freq_pattern arrival params"),
+    "repetition": INTEGER,
+    "source": TEXT,
+    **_each(INTEGER, "items results batches bytes_in"),
+    **_each(NUMBER, "elapsed_s throughput"),
+    **_each(INTEGER, "backlog_max backlog_end late_records"),
+    **{f"{kind}_{name}_ms": NUMBER for kind in ("latency", "response") for name in STATISTICS},
+    **_each(NUMBER, "cpu_s cpu_percent peak_rss_mb energy_j"),
+    **_each(TEXT, "digest output"),
+    "batch_interval_s": NUMBER,
+    "batch_pattern": TEXT,
+    **_each(INTEGER, "batch_cap queue"),
+    "wait": TEXT,
+    **_each(SWITCH, "pin in_memory"),
+    "seed": INTEGER,
+    **_each(NUMBER, "duration_s warmup_s"),
+    "warmup_items": INTEGER,
+    "verified": SWITCH,
+}
+
+TRACE_COLUMNS = {
+    "time_s": NUMBER,
+    "items": INTEGER,
+    **_each(NUMBER, "throughput target_frequency"),
+    "backlog": INTEGER,
+    **_each(NUMBER, "batch_size latency_mean_ms latency_p99_ms response_mean_ms response_p99_ms"),
+    **_each(NUMBER, "cpu_percent rss_mb power_w"),
+}
+
+OPERATOR_COLUMNS = {
+    "operator": TEXT,
+    **_each(INTEGER, "replicas batches items"),
+    **_each(NUMBER, "total_s item_mean_ms"),
+    **{f"batch_{name}_ms": NUMBER for name in STATISTICS},
+}

@@ -1,0 +1,103 @@
+"""Writing runs. A run's folder appears whole or not at all, and is never written again."""
+
+import csv
+import io
+import json
+import os
+import shutil
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import asdict
+from pathlib import Path
+
+from spbench._errors import UsageError, describe
+from spbench._files import draft_path, locked, replacing
+from spbench._results import schema
+from spbench._results.read import read_row, run_folders
+from spbench._results.record import Record
+from spbench._results.schema import Row
+
+
+def to_csv(columns: Iterable[str], rows: Iterable[Row], header: bool = True) -> bytes:
+    text = io.StringIO()
+    writer = csv.DictWriter(text, list(columns), extrasaction="ignore", lineterminator="\n")
+    if header:
+        writer.writeheader()
+    writer.writerows(rows)
+    return text.getvalue().encode(errors="backslashreplace")  # a path need not be UTF-8
+
+
+def _to_json(value: object, indent: int | None = None) -> bytes:
+    return f"{json.dumps(value, indent=indent, allow_nan=False)}\n".encode()
+
+
+def _write_durably(path: Path, contents: bytes) -> None:
+    with path.open("wb") as file:
+        file.write(contents)
+        file.flush()
+        os.fsync(file.fileno())  # or a power cut could leave the folder with empty files
+
+
+class Store:
+    def __init__(self, folder: Path) -> None:
+        """Raises UsageError now, and not after the first run, if nothing can be stored there."""
+        self.folder = folder
+        existing = next(each for each in (folder, *folder.parents) if os.path.lexists(each))
+        if not existing.is_dir():
+            raise UsageError(f"-results {folder}: {existing} is not a folder.")
+        try:
+            (trial := draft_path(existing / "trial")).mkdir()
+            trial.rmdir()
+        except OSError as error:
+            raise UsageError(f"-results {folder}: cannot write there: {describe(error)}.") from None
+
+    def save(self, record: Record) -> None:
+        """Sets the row's `run_dir`."""
+        final = self.folder / record.row["run_id"]
+        record.row["run_dir"] = str(final)
+        described = {
+            "format": schema.FORMAT,
+            "spec": record.spec,
+            "machine": record.machine,
+            "summary": record.row,
+            "warnings": [asdict(warning) for warning in record.warnings],
+        }
+        files = {
+            schema.RUN_FILE: _to_json(described, indent=1),
+            schema.TRACE_FILE: to_csv(schema.TRACE_COLUMNS, record.trace),
+            "histograms.json": record.histograms and _to_json(record.histograms),
+            "operators.csv": record.operators and to_csv(schema.OPERATOR_COLUMNS, record.operators),
+            "log.txt": record.log,
+        }
+        draft = draft_path(final)
+        try:
+            draft.mkdir(parents=True)
+            for name, contents in files.items():
+                if isinstance(contents, bytes) and contents:
+                    _write_durably(draft / name, contents)
+            draft.rename(final)
+        finally:
+            shutil.rmtree(draft, ignore_errors=True)
+
+    def index(self, record: Record) -> None:
+        """Adds to runs.csv this run, and any other that it lacks."""
+        index = self.folder / schema.INDEX_FILE
+        header = to_csv(schema.RUN_COLUMNS, [])
+        with locked(self.folder / ".lock"):
+            contents = index.read_bytes() if index.exists() else b""
+            if contents and not (contents.startswith(header) and contents.endswith(b"\n")):
+                # Edited, cut short or from another version. It may hold something of the user's.
+                index.rename(index.with_name(f"runs.before-{record.row['run_id']}.csv"))
+                contents = b""
+            listed = {line.partition(b",")[0] for line in contents.splitlines()}
+            rows = []
+            for folder in run_folders(self.folder):
+                if os.fsencode(folder.name) not in listed:
+                    with suppress(UsageError):  # `spbench.load` reports a damaged run
+                        row = read_row(folder)
+                        if row and str(row["run_id"]).encode() not in listed:
+                            listed.add(str(row["run_id"]).encode())
+                            rows.append(row)
+            with replacing(index) as draft:
+                added = to_csv(schema.RUN_COLUMNS, rows, header=False)
+                draft.write_bytes((contents or header) + added)

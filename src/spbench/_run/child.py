@@ -1,0 +1,102 @@
+"""The process that one run lives in. protocol.py describes what it reads and writes.
+
+It is started as a script, without site-packages, so that the memory it reports is the run's and
+it is ready in milliseconds. It therefore imports nothing of spbench.
+"""
+
+from __future__ import annotations
+
+import _thread
+import json
+import os
+import select
+import sys
+from importlib.machinery import ExtensionFileLoader, ModuleSpec
+from importlib.util import module_from_spec
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from types import ModuleType
+    from typing import NoReturn
+
+    from spbench._run._native import Run
+    from spbench._run.protocol import Job, Report, Summary
+
+_REPORT_INTERVAL_S = 0.25
+_REPORTS_TO_DRAIN = 2  # how long a failed run has to end by itself
+
+
+def load_module(path: str) -> ModuleType:
+    loader = ExtensionFileLoader("_native", path)
+    module = module_from_spec(ModuleSpec("_native", loader, origin=path))
+    loader.exec_module(module)
+    return module
+
+
+class Child:
+    def __init__(self, job: Job) -> None:
+        self._job = job
+        self._reports = os.fdopen(os.dup(1), "w")
+        os.dup2(2, 1)  # what a plug-in prints goes to the log
+        self._cpus = sorted(os.sched_getaffinity(0))
+        self._run: Run = load_module(job["module"]).Run(job)
+        self._speaking = _thread.allocate_lock()
+
+    def execute(self) -> NoReturn:
+        _thread.start_new_thread(self._watch, ())
+        self._end(self._run.execute())
+
+    def _watch(self) -> None:
+        """Reports progress, and ends the process without waiting for operators that are busy."""
+        failed_for = 0
+        while not select.select([0], [], [], _REPORT_INTERVAL_S)[0]:
+            with self._speaking:
+                self._send({"progress": self._run.poll()})
+            failed_for += self._run.failure() is not None
+            if failed_for > _REPORTS_TO_DRAIN:
+                break
+        self._run.stop()
+        self._end(None)
+
+    def _end(self, summary: Summary | None) -> NoReturn:
+        self._speaking.acquire()  # for good: the other thread has nothing more to say
+        self._send(
+            {
+                "progress": self._run.poll(),
+                "ending": {
+                    "summary": summary,
+                    "failure": self._run.failure(),
+                    "clock": self._run.clock(),
+                    "allowed_cpus": self._cpus,
+                },
+            }
+        )
+        os._exit(0)
+
+    def _send(self, report: Report) -> None:
+        try:
+            self._reports.write(f"{self._job['mark']}{json.dumps(report)}\n")
+            self._reports.flush()
+        except OSError:  # the parent is gone, and cannot clean up
+            try:
+                if self._job["output_is_draft"]:
+                    os.unlink(self._job["output_path"])  # noqa: PTH108
+            finally:
+                os._exit(1)
+
+
+def _read_line() -> bytes:
+    """Byte by byte, so that a request to stop that follows it stays unread."""
+    line = bytearray()
+    while (byte := os.read(0, 1)) not in (b"\n", b""):
+        line += byte
+    return bytes(line)
+
+
+if __name__ == "__main__":
+    if sys.argv[1:2] == ["clock"]:
+        print(load_module(sys.argv[2]).clock_gettime_ns())
+    elif text := _read_line():
+        Child(json.loads(text)).execute()
+    else:
+        sys.exit("no job came on standard input. An executor must pass that on.")

@@ -1,0 +1,127 @@
+"""The parent's side of a run: starts the child, listens to it, and sees that it ends."""
+
+import json
+import os
+import selectors
+import signal
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+from spbench._run.protocol import MARK, Ending, Job, Progress, Report
+
+CHILD = [sys.executable, "-I", "-S", str(Path(__file__).with_name("child.py"))]
+_LOOK_EVERY_S = 0.05
+_GRACE_S = 0.4  # between asking a child to stop and killing it
+_LOG_BYTES = 1 << 20
+
+
+@dataclass
+class Outcome:
+    ending: Ending | None = None
+    progress: Progress | None = None  # the last that was heard
+    trace: list[dict[str, float | None]] = field(default_factory=list)
+    stopped_by: Literal["timeout", "interrupted"] | None = None
+    exit_code: int = 0  # negative for a signal
+    garbled: bool = False  # something wrote into the middle of a report
+    log: bytes = b""
+
+
+class _Listener:
+    def __init__(self, outcome: Outcome, on_progress: Callable[[Progress], None]) -> None:
+        self._outcome = outcome
+        self._on_progress = on_progress
+        self._unfinished_line = b""
+
+    def log(self, data: bytes) -> None:
+        self._outcome.log = (self._outcome.log + data)[-_LOG_BYTES:]
+
+    def output(self, data: bytes) -> None:
+        *lines, self._unfinished_line = (self._unfinished_line + data).split(b"\n")
+        for line in lines:
+            other, mark, text = line.partition(MARK.encode())
+            self.log(other if mark else other + b"\n")  # an executor's own output
+            if mark:
+                self._report(text)
+
+    def _report(self, text: bytes) -> None:
+        try:
+            report: Report = json.loads(text)
+        except ValueError:
+            self._outcome.garbled = True
+            return
+        self._outcome.progress = report["progress"]
+        self._outcome.trace += report["progress"]["rows"]
+        self._outcome.ending = report.get("ending")
+        self._on_progress(report["progress"])
+
+
+def run_child(
+    job: Job,
+    *,
+    executor: Sequence[str],
+    environment: Mapping[str, str],
+    timeout_s: float | None,
+    interrupted: Callable[[], bool],
+    on_progress: Callable[[Progress], None],
+) -> Outcome:
+    outcome = Outcome()
+    listener = _Listener(outcome, on_progress)
+    deadline = time.monotonic() + (timeout_s or float("inf"))
+    # In a group of its own, Ctrl-C reaches only the parent, and one kill takes an executor too.
+    with (
+        subprocess.Popen(
+            [*executor, *CHILD],
+            env={**os.environ, **environment},
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            bufsize=0,
+            process_group=0,
+        ) as child,
+        selectors.DefaultSelector() as pipes,
+    ):
+        try:
+            for pipe, reader in ((child.stdout, listener.output), (child.stderr, listener.log)):
+                pipes.register(pipe.fileno() if pipe else -1, selectors.EVENT_READ, reader)
+            _tell(child, json.dumps(job))
+            while child.poll() is None:
+                if outcome.stopped_by is None and (interrupted() or time.monotonic() > deadline):
+                    outcome.stopped_by = "interrupted" if interrupted() else "timeout"
+                    deadline = time.monotonic() + _GRACE_S
+                    _tell(child, "stop")
+                elif time.monotonic() > deadline:
+                    break
+                if pipes.get_map():
+                    _listen(pipes, _LOOK_EVERY_S)
+                else:
+                    with suppress(subprocess.TimeoutExpired):
+                        child.wait(_LOOK_EVERY_S)
+        finally:
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(child.pid, signal.SIGKILL)
+        outcome.exit_code = child.wait()
+        while _listen(pipes, 0):
+            pass
+    return outcome
+
+
+def _tell(child: subprocess.Popen[bytes], line: str) -> None:
+    with suppress(BrokenPipeError):  # it has ended, and its exit code will say how
+        if child.stdin:
+            child.stdin.write(f"{line}\n".encode())
+
+
+def _listen(pipes: selectors.BaseSelector, timeout_s: float) -> bool:
+    ready = pipes.select(timeout_s)
+    for key, _ in ready:
+        if data := os.read(key.fd, 65536):
+            key.data(data)
+        else:
+            pipes.unregister(key.fd)
+    return bool(ready)

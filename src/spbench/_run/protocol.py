@@ -1,0 +1,114 @@
+"""What a parent and a run's child say to each other.
+
+The parent writes a Job as one line of JSON to the child's standard input. Anything more, or the
+end of that input, stops the run. The child writes a Report a line to its standard output, each
+after MARK. Those two channels pass through any executor, which other descriptors may not.
+"""
+
+from typing import Any, Literal, NotRequired, TypedDict
+
+MARK = "\x1espbench "
+
+
+class Job(TypedDict):
+    mark: str
+    module: str
+    application: str
+    ppi: str
+    pattern: str
+    input_path: str
+    input_items: int
+    output_path: str
+    output_is_draft: bool
+    in_memory: bool
+    checking: bool
+    seed: int
+    params: dict[str, str]
+    items: int | None
+    duration_s: float | None
+    warmup_s: float
+    monitor_ms: float
+    frequency: float | None
+    freq_pattern: dict[str, Any] | None
+    arrival: str
+    batch_size: int | None
+    auto_batch_cap: int | None
+    interval_batch_cap: int
+    batch_interval_s: float | None
+    batch_pattern: dict[str, Any] | None
+    nthreads: int
+    queue: int | None
+    wait: str
+    pin: bool
+    time_operators: bool
+
+
+class Histogram(TypedDict):
+    count: int
+    sum_ns: int
+    min_ns: int
+    max_ns: int
+    p50_ns: float
+    p90_ns: float
+    p99_ns: float
+    p999_ns: float
+    buckets: list[tuple[int, int, int]]  # least value, greatest value, count
+
+
+class Stage(TypedDict):
+    name: str
+    replicas: int
+    items: int
+    per_batch: Histogram | None
+
+
+class Summary(TypedDict):
+    items: int
+    warmup_items: int
+    batches: int
+    bytes_in: int
+    elapsed_s: float
+    cpu_s: float
+    peak_rss_mb: float | None
+    nthreads: int
+    threads_seen: int
+    operators: int
+    replicable: bool
+    digest: int
+    paced: bool
+    backlog_max: int
+    backlog_end: int
+    lag_max_s: float
+    lag_end_s: float
+    closed_slip_s: float
+    last_due_s: float
+    last_sink_s: float
+    in_flight_at_end: int
+    latency: Histogram
+    response: Histogram | None
+    stages: list[Stage]
+
+
+class Failure(TypedDict):
+    kind: Literal["failed", "bad_input", "wrong_output", "stopped"]
+    message: str
+
+
+class Progress(TypedDict):
+    started: bool
+    elapsed_s: float
+    items: int
+    planned_items: int | None
+    rows: list[dict[str, float | None]]  # of the trace, since the last report
+
+
+class Ending(TypedDict):
+    summary: Summary | None
+    failure: Failure | None
+    clock: str
+    allowed_cpus: list[int]
+
+
+class Report(TypedDict):
+    progress: Progress
+    ending: NotRequired[Ending]

@@ -1,0 +1,82 @@
+"""The columns of a run's row: those that it was asked for, and those that it measured."""
+
+from spbench._registry import registry
+from spbench._results.schema import STATISTICS, Row
+from spbench._run.protocol import Histogram, Stage, Summary
+from spbench._spec import params
+from spbench._spec.run_spec import RunSpec
+
+
+def setting_columns(spec: RunSpec) -> Row:
+    same = (
+        *("label", "benchmark", "app", "ppi", "pattern", "input", "nthreads", "batch_size"),
+        *("frequency", "arrival", "repetition", "batch_interval_s", "batch_cap", "queue", "wait"),
+        *("pin", "in_memory", "seed", "duration_s", "warmup_s"),
+    )
+    return {name: getattr(spec, name) for name in same} | {
+        "freq_pattern": str(spec.freq_pattern) if spec.freq_pattern else None,
+        "batch_pattern": str(spec.batch_pattern) if spec.batch_pattern else None,
+        "params": params.summarise(registry().params_of(spec.entry), spec.params),
+    }
+
+
+def _statistics_ms(histogram: Histogram) -> dict[str, float]:
+    nanoseconds = (
+        histogram["sum_ns"] / histogram["count"],
+        histogram["min_ns"],
+        histogram["p50_ns"],
+        histogram["p90_ns"],
+        histogram["p99_ns"],
+        histogram["p999_ns"],
+        histogram["max_ns"],
+    )
+    return {name: value / 1e6 for name, value in zip(STATISTICS, nanoseconds, strict=True)}
+
+
+def digest_text(summary: Summary) -> str:
+    return f"{summary['digest']:016x}"
+
+
+def measured_columns(summary: Summary) -> Row:
+    elapsed_s = summary["elapsed_s"]
+    row: Row = {
+        "nthreads": summary["nthreads"],
+        "threads_seen": summary["threads_seen"] or None,
+        "items": summary["items"],
+        "results": summary["items"],  # a chain emits one for each item
+        "warmup_items": summary["warmup_items"],
+        "batches": summary["batches"],
+        "bytes_in": summary["bytes_in"],
+        "elapsed_s": elapsed_s,
+        "throughput": summary["items"] / elapsed_s if elapsed_s else None,
+        "backlog_max": summary["backlog_max"] if summary["paced"] else None,
+        "backlog_end": summary["backlog_end"] if summary["paced"] else None,
+        "cpu_s": summary["cpu_s"],
+        "cpu_percent": 100 * summary["cpu_s"] / elapsed_s if elapsed_s else None,
+        "peak_rss_mb": summary["peak_rss_mb"],
+        "digest": digest_text(summary),
+    }
+    for kind, histogram in (("latency", summary["latency"]), ("response", summary["response"])):
+        if histogram:
+            row |= {f"{kind}_{name}_ms": ms for name, ms in _statistics_ms(histogram).items()}
+    return row
+
+
+def stored_histograms(summary: Summary) -> dict[str, object]:
+    kept = ("count", "sum_ns", "min_ns", "max_ns", "buckets")
+    return {
+        kind: {key: value for key, value in histogram.items() if key in kept} if histogram else None
+        for kind, histogram in (("latency", summary["latency"]), ("response", summary["response"]))
+    }
+
+
+def operator_row(stage: Stage) -> Row:
+    row: Row = {"operator": stage["name"], "replicas": stage["replicas"], "items": stage["items"]}
+    if times := stage["per_batch"]:
+        row |= {
+            "batches": times["count"],
+            "total_s": times["sum_ns"] / 1e9,
+            "item_mean_ms": times["sum_ns"] / stage["items"] / 1e6,
+        }
+        row |= {f"batch_{name}_ms": ms for name, ms in _statistics_ms(times).items()}
+    return row

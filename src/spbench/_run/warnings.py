@@ -1,0 +1,102 @@
+"""What makes the figures of a good run easy to misread. docs/measurement.md has the codes."""
+
+from collections.abc import Iterator
+
+from spbench._results.record import RunWarning
+from spbench._run.protocol import Summary
+from spbench._spec.run_spec import RunSpec
+
+_ITEMS_FOR_PERCENTILE = {"p50": 2, "p90": 10, "p99": 100, "p99.9": 1000}
+
+
+def find_warnings(
+    spec: RunSpec, summary: Summary, cores: int, quota: float | None
+) -> list[RunWarning]:
+    return [*_rate(spec, summary), *_threads(spec, summary, cores, quota), *_percentiles(summary)]
+
+
+def _rate(spec: RunSpec, summary: Summary) -> Iterator[RunWarning]:
+    if cause := _why_not_sustained(spec, summary):
+        yield RunWarning(
+            "rate_not_sustained",
+            f"The offered rate was not sustained: {cause}. Lower the rate, or add threads.",
+        )
+    if summary["backlog_end"] > 0:
+        yield RunWarning(
+            "response_lower_bound",
+            f"{summary['backlog_end']:,} due items were still unread at the end, so the response "
+            "times are only a lower bound.",
+        )
+
+
+def _why_not_sustained(spec: RunSpec, summary: Summary) -> str | None:
+    """The margins let a stall of the machine, or a burst of a Poisson process, pass."""
+    span_s = summary["last_due_s"]
+    if spec.arrival == "closed":
+        if summary["closed_slip_s"] > 0.01 + 0.05 * span_s:
+            return f"closed arrivals ran {summary['closed_slip_s'] / span_s:.0%} below it"
+        return None
+    if not summary["paced"]:
+        return None
+    gap_s = span_s / max(summary["items"] + summary["warmup_items"] - 1, 1)
+    burst_s = gap_s * (8 if spec.arrival == "poisson" else 1)
+    margin_s = max(0.02 + 0.01 * span_s, burst_s)
+    hidden = "Latency leaves that wait out, and response time includes it"
+    if summary["lag_end_s"] > margin_s:
+        return f"the source ended {summary['lag_end_s']:.3g} s behind the arrivals. {hidden}"
+    if summary["lag_max_s"] > max(0.1 + 0.02 * span_s, 4 * burst_s):
+        return f"for a time, the source was {summary['lag_max_s']:.3g} s behind. {hidden}"
+    # Long queues let the source keep up while the items pile up behind it.
+    at_work = summary["nthreads"] * summary["operators"] + 2
+    ended_s = max(span_s, spec.duration_s or 0) if spec.batch_size != 1 else span_s
+    late_s = summary["last_sink_s"] - ended_s - summary["latency"]["min_ns"] / 1e9
+    if summary["in_flight_at_end"] > at_work and late_s > margin_s:
+        return f"items piled up in the queues, and the last one waited {late_s:.3g} s there"
+    return None
+
+
+def _threads(
+    spec: RunSpec, summary: Summary, cores: int, quota: float | None
+) -> Iterator[RunWarning]:
+    threads = summary["threads_seen"]
+    if threads > cores:
+        yield RunWarning(
+            "oversubscribed",
+            f"More threads than cores: {threads} threads ran on {cores}, so times include waiting "
+            "for a core.",
+        )
+        if spec.wait == "spin":
+            yield RunWarning(
+                "spin_oversubscribed",
+                "Spinning threads took cores from working ones, which can be thousands of times "
+                "slower. Use -wait block, or fewer threads.",
+            )
+    if quota is not None and min(threads, cores) > quota:
+        yield RunWarning(
+            "cpu_quota_exceeded",
+            f"{threads} threads ran under a CPU quota of {quota:g} cores, so the kernel may have "
+            "paused them all at times.",
+        )
+    # A blocked producer wakes on a 200 us timeout, so a queue passes its length once in that time.
+    if spec.ppi == "ff" and spec.wait == "block" and spec.queue:
+        ceiling = spec.queue / 200e-6
+        behind = not summary["paced"] or summary["backlog_max"] > spec.queue
+        if behind and summary["batches"] > 0.25 * ceiling * summary["elapsed_s"]:
+            yield RunWarning(
+                "ff_wakeup_limited",
+                f"In blocking mode, a FastFlow queue of {spec.queue} carries fewer than "
+                f"{ceiling:,.0f} batches/s, which may be what was measured. Raise -queue or "
+                "-batch-size.",
+            )
+
+
+def _percentiles(summary: Summary) -> Iterator[RunWarning]:
+    items = summary["items"]
+    short = {name: least for name, least in _ITEMS_FOR_PERCENTILE.items() if items < least}
+    if short:
+        yield RunWarning(
+            "too_few_items",
+            f"Too few items for a percentile: with {items}, {' and '.join(short)} "
+            f"{'are' if len(short) > 1 else 'is'} just the maximum. p99 needs 100 items, and p99.9 "
+            "needs 1,000: raise -items.",
+        )

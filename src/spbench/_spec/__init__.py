@@ -1,0 +1,1 @@
+"""From options, as typed or passed, to the specifications of runs."""

@@ -1,0 +1,157 @@
+"""The options of `exec`, declared once for the command line and for `spbench.run`."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from keyword import iskeyword
+
+from spbench._spec import values
+from spbench._spec.time_pattern import SHAPES, batch_pattern, frequency_pattern
+
+
+@dataclass(frozen=True)
+class Flag:
+    spellings: str  # without dashes, the main one first
+    metavar: str | None  # None for a switch
+    help: str
+    parse: Callable[[object], object] = values.switch
+    repeatable: bool = False
+
+    @property
+    def names(self) -> list[str]:
+        return self.spellings.split()
+
+    @property
+    def key(self) -> str:
+        """Its name in Python."""
+        return self.names[0].replace("-", "_") + "_" * iskeyword(self.names[0])
+
+
+BENCHMARK = Flag(
+    "benchmark bench", "NAME", "Benchmarks: names, globs or all.", values.names, repeatable=True
+)
+APP = Flag("app", "NAME", "Only these applications.", values.names, repeatable=True)
+PPI = Flag("ppi", "NAME", "Only these PPIs.", values.names, repeatable=True)
+SELECTION = (BENCHMARK, APP, PPI)
+RESULTS = Flag("results", "DIR", "The results folder [SPBENCH_RESULTS, or results].", values.path)
+JSON = Flag("json", None, "Print one JSON object a line, and nothing else, on standard output.")
+QUIET = Flag("quiet", None, "Print only warnings and errors.")
+YES = Flag("yes", None, "Install without asking.")
+
+EXEC = (
+    *SELECTION,
+    Flag("input", "CLASS|PATH", "test, small, medium, large, huge, or a file [test].", values.path),
+    Flag(
+        "nthreads nth", "N", "Workers per farm: 4, 1:8, 1:2:8 or 1,3,5 [1].", values.thread_counts
+    ),
+    Flag(
+        "items",
+        "N",
+        "Stop after N items, looping the input as needed.",
+        partial(values.integer, low=1, high=10**15),
+    ),
+    Flag(
+        "duration",
+        "S",
+        "Stop reading after S seconds, looping the input as needed.",
+        partial(values.duration, low=1e-6),
+    ),
+    Flag(
+        "warmup",
+        "S",
+        "Leave the first S seconds out of the summary.",
+        partial(values.duration, low=0),
+    ),
+    Flag(
+        "frequency freq",
+        "R",
+        "Items per second [unpaced].",
+        partial(values.number, low=1e-6, high=values.MAX_FREQUENCY),
+    ),
+    Flag(
+        "freq-pattern freq-patt",
+        "PATTERN",
+        f"name,period,min,max[,spike%], with {', '.join(SHAPES)}.",
+        frequency_pattern,
+    ),
+    Flag(
+        "arrival",
+        "KIND",
+        "fixed, poisson or closed [fixed].",
+        partial(values.choice, choices=("fixed", "poisson", "closed")),
+    ),
+    Flag(
+        "seed",
+        "N",
+        "For Poisson arrivals and seeded applications [0].",
+        partial(values.integer, low=0, high=2**63 - 1),
+    ),
+    Flag(
+        "batch-size batch",
+        "N|auto",
+        "Items in a batch [1]. auto takes what is due now, up to a cap (auto:CAP).",
+        values.batch_size,
+    ),
+    Flag(
+        "batch-interval",
+        "TIME",
+        "Close a batch after this time: seconds, or with a unit (100ms).",
+        partial(values.duration, low=1e-6),
+    ),
+    Flag("batch-pattern", "PATTERN", "Vary the batch size, as -freq-pattern does.", batch_pattern),
+    Flag(
+        "monitor",
+        "MS",
+        "The trace's interval [250].",
+        partial(values.duration, low=1, high=1e9, unit="ms"),
+    ),
+    Flag(
+        "queue",
+        "N",
+        "Queue length [1], or tokens a thread for tbb [10].",
+        partial(values.integer, low=1, high=2**20),
+    ),
+    Flag(
+        "wait",
+        "POLICY",
+        "How idle threads wait: block or spin [block].",
+        partial(values.choice, choices=("block", "spin")),
+    ),
+    Flag("pin", None, "Pin threads, within the allowed CPUs."),
+    Flag(
+        "param params",
+        "KEY=VALUE",
+        "A parameter of the benchmark (see list -params). Repeatable.",
+        values.assignments,
+        repeatable=True,
+    ),
+    Flag(
+        "in-memory in-mem", None, "Preload the input, and write the output after the clock stops."
+    ),
+    Flag("output", "PATH", "Keep the output in this file, or in this folder.", values.path),
+    Flag("test-result test", None, "Check the output against a sequential run."),
+    Flag("latency-monitor", None, "Also time each operator."),
+    Flag("latency", None, "Accepted: latency is always measured."),
+    Flag("throughput thr", None, "Accepted: throughput is always measured."),
+    Flag("decompress d", None, "bzip2 decompresses."),
+    Flag(
+        "repeat",
+        "N",
+        "Repetitions, interleaved across configurations [1].",
+        partial(values.integer, low=1, high=100_000),
+    ),
+    Flag(
+        "timeout",
+        "S",
+        "Stop a run that takes longer, set-up included.",
+        partial(values.duration, low=1e-3),
+    ),
+    Flag("label", "TEXT", "A label to keep with the runs.", values.label),
+    Flag(
+        "executor", "CMD", "Start each run through this command, such as taskset.", values.command
+    ),
+    Flag("print", None, "Show the runs that would be made, and make none."),
+    QUIET,
+    RESULTS,
+    JSON,
+)

@@ -1,0 +1,54 @@
+"""-param values, checked against what the registry declares."""
+
+import shlex
+from collections.abc import Mapping
+
+from spbench._errors import UsageError, suggest
+from spbench._registry import Parameter
+from spbench._spec import values
+
+
+def _as_text(declared: Parameter, value: object) -> str:
+    """One spelling for each value, which is also what the native code reads."""
+    if declared.type == "flag":
+        return "true" if values.switch(value) else "false"
+    if declared.type == "text":
+        return values.label(value)
+    parse = values.integer if declared.type.startswith("integer") else values.number
+    members = values.parts(value) if declared.type.endswith("s") else [value]
+    if not members:
+        raise ValueError("it is empty.")
+    parsed = [parse(each, declared.min, declared.max) for each in members]
+    return ",".join(str(each) if isinstance(each, int) else values.show(each) for each in parsed)
+
+
+def defaults(declared: Mapping[str, Parameter]) -> dict[str, str]:
+    return {
+        name: _as_text(each, each.default)
+        for name, each in declared.items()
+        if each.default is not None
+    }
+
+
+def resolve(
+    declared: Mapping[str, Parameter], given: Mapping[str, object], app: str
+) -> dict[str, str]:
+    """Every parameter that has a value, defaults included."""
+    resolved = defaults(declared)
+    for name, value in given.items():
+        if name not in declared:
+            hint = suggest(name, declared) if declared else "It has none."
+            raise UsageError(f"-param {name}: {app} has no such parameter. {hint}")
+        try:
+            resolved[name] = _as_text(declared[name], value)
+        except ValueError as error:
+            raise UsageError(f"-param {name}={value}: {error}") from None
+    return resolved
+
+
+def summarise(declared: Mapping[str, Parameter], resolved: Mapping[str, str]) -> str:
+    """Those that differ from their defaults, so that a new parameter changes no old row's text."""
+    usual = defaults(declared)
+    return shlex.join(
+        f"{name}={value}" for name, value in sorted(resolved.items()) if usual.get(name) != value
+    )

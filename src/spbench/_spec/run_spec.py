@@ -1,0 +1,48 @@
+"""Everything that defines one run."""
+
+from typing import Literal
+
+from spbench._model import Model
+from spbench._registry import Benchmark
+from spbench._spec.time_pattern import TimePattern
+
+
+class RunSpec(Model):
+    benchmark: str
+    app: str
+    ppi: str
+    pattern: str
+    input: str  # a class, or an absolute path
+    nthreads: int = 1
+    items: int | None = None
+    duration_s: float | None = None
+    warmup_s: float = 0
+    frequency: float | None = None
+    freq_pattern: TimePattern | None = None
+    arrival: str = "fixed"
+    seed: int = 0
+    batch_size: int | Literal["auto"] | None = 1  # None with only a pattern or an interval
+    batch_cap: int | None = None  # for auto, or for an interval alone
+    batch_interval_s: float | None = None
+    batch_pattern: TimePattern | None = None
+    monitor_ms: float = 250
+    queue: int | None = None
+    wait: str = "block"
+    pin: bool = False
+    params: dict[str, str]
+    in_memory: bool = False
+    output: str | None = None
+    test_result: bool = False
+    latency_monitor: bool = False
+    timeout_s: float | None = None
+    label: str | None = None
+    executor: tuple[str, ...] = ()
+    repetition: int = 1
+
+    @property
+    def entry(self) -> Benchmark:
+        return Benchmark(self.benchmark, self.app, self.ppi, self.pattern)
+
+    @property
+    def decompresses(self) -> bool:
+        return self.params.get("decompress") == "true"

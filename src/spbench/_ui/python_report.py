@@ -1,0 +1,25 @@
+"""What `spbench.run` tells its caller: when quiet, Python warnings in place of printed lines."""
+
+import warnings
+
+from spbench._ui.run_report import RunReport
+
+
+class PythonReport(RunReport):
+    def __init__(self, quiet: bool, as_json: bool) -> None:
+        super().__init__(quiet, as_json)
+        self._notices: list[str] = []
+
+    def notice(self, message: str) -> None:
+        if self.quiet:
+            self._notices.append(message)
+        else:
+            super().notice(message)
+
+    def warn(self) -> None:
+        """Once all runs are stored, since a warning can be set to raise."""
+        if not self.quiet:
+            self.conclude()
+            return
+        for message in (*self._notices, *self.problems()):
+            warnings.warn(message, stacklevel=3)

@@ -1,0 +1,109 @@
+"""What `exec` prints about its runs."""
+
+from typing import TextIO
+
+from spbench._results.record import Record
+from spbench._results.schema import Row
+from spbench._ui.progress import ProgressDisplay, say
+from spbench._ui.tables import figure, print_json, print_table
+
+_FIGURES = {
+    "items": "items",
+    "throughput": "items/s",
+    "latency_mean_ms": "latency ms\nmean",
+    "latency_p99_ms": "p99",
+    "response_mean_ms": "response ms\nmean",
+    "response_p99_ms": "p99",
+    "cpu_percent": "CPU %",
+    "peak_rss_mb": "MB",
+}
+
+
+def _name(row: Row) -> str:
+    return row["benchmark"] + (f" with nthreads {row['nthreads']}" if row["nthreads"] > 1 else "")
+
+
+class RunReport(ProgressDisplay):
+    def __init__(self, quiet: bool, as_json: bool) -> None:
+        super().__init__(quiet)
+        self.rows: list[Row] = []
+        self._as_json = as_json
+        self._operators: list[tuple[Row, list[Row]]] = []
+        self._warnings: dict[tuple[str, str], str] = {}  # the first message, by code and run name
+
+    def recorded(self, record: Record) -> None:
+        row = record.row
+        self.rows.append(row)
+        if record.operators:
+            self._operators.append((row, record.operators))
+        for warning in record.warnings:
+            self._warnings.setdefault((warning.code, _name(row)), warning.message)
+        if row["status"] == "ok":
+            checked = ", output checked" if row["verified"] else ""
+            self.end(
+                f"{figure(row['throughput'])} items/s in {figure(row['elapsed_s'])} s{checked}"
+            )
+        else:
+            self.end(row["status"])
+        if self._as_json:
+            print_json([row])
+
+    def problems(self) -> list[str]:
+        """One line for each distinct way in which a configuration failed."""
+        failed = (row for row in self.rows if row["status"] not in ("ok", "interrupted"))
+        return list(dict.fromkeys(f"{_name(row)}: {row['error']}" for row in failed))
+
+    def conclude(self) -> None:
+        """The tables, then warnings and errors, which so stay on the screen."""
+        self._remove_bar()
+        if self.rows and not self.quiet and not self._as_json:
+            print()
+            self.print_runs()
+            for row, operators in self._operators:
+                print(f"\nTime per operator, {_name(row)}:")
+                _print_operators(operators)
+            print(flush=True)
+        by_message: dict[tuple[str, str], list[str]] = {}
+        for (code, name), message in self._warnings.items():
+            by_message.setdefault((code, message), []).append(name)
+        for (code, message), names in sorted(by_message.items(), key=lambda each: each[0][0]):
+            who = ", ".join(names) if len(names) < 3 else f"{len(names)} configurations"
+            say(f"Warning: {who}: {message} [{code}]")
+        for problem in self.problems():
+            say(f"Error: {problem}")
+
+    def print_runs(self, file: TextIO | None = None) -> None:
+        """A line for each run, with the repetitions of a configuration together."""
+        first_seen = {name: at for at, name in enumerate(dict.fromkeys(map(_name, self.rows)))}
+        rows = sorted(self.rows, key=lambda row: first_seen[_name(row)])
+        figures = [key for key in _FIGURES if any(row[key] is not None for row in rows)]
+        any_bad = any(row["status"] != "ok" for row in rows)
+        lines = []
+        for row in rows:
+            seen = f" ({row['threads_seen']})" if row["threads_seen"] else ""
+            line = [row["benchmark"], f"{row['nthreads']}{seen}", *[row["status"]] * any_bad]
+            for key in figures:
+                bound = key.startswith("response") and row["backlog_end"] and row[key] is not None
+                value = row[key] if row["status"] == "ok" else None
+                line.append((">" if bound else "") + figure(value))
+            lines.append(line)
+        headers = ["benchmark", "nthreads\n(seen)", *["status"] * any_bad]
+        print_table(headers + [_FIGURES[key] for key in figures], lines, file=file)
+
+
+def _print_operators(operators: list[Row]) -> None:
+    total_s = sum(each.get("total_s", 0) for each in operators) or 1
+    print_table(
+        ["operator", "replicas", "total s", "share", "ms/item", "p99 ms/batch"],
+        [
+            [
+                each["operator"],
+                str(each["replicas"]),
+                figure(each.get("total_s")),
+                f"{each.get('total_s', 0) / total_s:.1%}",
+                figure(each.get("item_mean_ms")),
+                figure(each.get("batch_p99_ms")),
+            ]
+            for each in operators
+        ],
+    )

@@ -36,6 +36,8 @@ add_library(spb_harness STATIC
   harness/tracer.cpp
 )
 set_target_properties(spb_harness PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+# Packing neighbouring counters into vector registers only lengthens that path.
+target_compile_options(spb_harness PRIVATE -fno-tree-slp-vectorize)
 target_link_libraries(spb_harness PUBLIC spb_common ${CMAKE_DL_LIBS})
 
 # spb_plugin(<target> SOURCES <file>... [OPTIONS <flag>...] [LIBRARIES <file or flag>...])

@@ -53,6 +53,7 @@ class BatchRule {
     if (size_ != 0) return size_;
     return interval_ != 0 ? interval_cap_ : 1;
   }
+  [[nodiscard]] bool varies() const noexcept { return pattern_.has_value(); }
   /// 0 for none.
   [[nodiscard]] Nanos interval() const noexcept { return interval_; }
   /// `auto`: take what is due, and never wait to fill.

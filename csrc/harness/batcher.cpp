@@ -16,6 +16,32 @@ namespace {
 
 }  // namespace
 
+Step Batcher::step(Nanos now, Filling& batch, std::vector<Span>& spans) {
+  trace_to(now);
+  const std::uint64_t left = limits_.items - schedule_.next();
+  if (left == 0) return {};
+  const std::size_t size = rule_.size(batch.size == 0 ? now : batch.first_read);
+  if (batch.size >= size) return {.action = Step::Action::close};
+  const std::size_t room = std::min(size - batch.size, left);
+  return schedule_.next_due() == kUnpaced ? step_unpaced(now, room, batch, spans)
+                                          : step_paced(now, room, batch, spans);
+}
+
+Step Batcher::step_unpaced(Nanos now, std::size_t room, Filling& batch, std::vector<Span>& spans) {
+  if (now >= limits_.duration) return end_on_time();
+  std::size_t count = room;
+  if (rule_.interval() != 0) {
+    if (now >= closing_time(batch)) return {.action = Step::Action::close};
+    count = std::min(room, next_gulp(now, batch));
+  } else if (!rule_.varies() && now >= limits_.warmup) {
+    plain_size_ = rule_.size(now);
+    plain_until_ = std::min(row_end_, limits_.duration);
+  }
+  schedule_.take_unpaced(count);
+  spans.push_back({.read = now, .count = count});
+  return count_read(now, now, count, count == room, batch);
+}
+
 Step Batcher::step_paced(Nanos now, std::size_t room, Filling& batch, std::vector<Span>& spans) {
   const Nanos due = schedule_.next_due();
   const Nanos closes = closing_time(batch);
@@ -45,9 +71,16 @@ Step Batcher::step_paced(Nanos now, std::size_t room, Filling& batch, std::vecto
     totals_.lag_end = now - totals_.last_due;
   }
   totals_.lag_max = std::max(totals_.lag_max, totals_.lag_end);
-  const std::uint64_t unread = batch.waited || now == due ? 0 : count;
-  totals_.backlog_max = std::max(totals_.backlog_max, unread + backlog(now));
+  watch_backlog(now, batch.waited || now == due ? 0 : count);
   return count_read(now, due, count, complete, batch);
+}
+
+void Batcher::watch_backlog(Nanos now, std::uint64_t just_read) noexcept {
+  if (now < next_backlog_count_) return;
+  const std::uint64_t unread = just_read + backlog(now);
+  totals_.backlog_max = std::max(totals_.backlog_max, unread);
+  // Counting far ahead in a Poisson process takes microseconds, which would add to the overload.
+  if (unread > 1000 && schedule_.arrival() == Arrival::poisson) next_backlog_count_ = now + 200'000;
 }
 
 Step Batcher::wait(Nanos due, Nanos closes, Filling& batch) {
@@ -108,6 +141,7 @@ void Batcher::check_deliverable() {
 }
 
 void Batcher::change_rate(Nanos now, std::optional<Curve> rate) {
+  plain_until_ = 0;
   trace_to(now);
   count_offered(now);
   if (!rate || rate->constant()) {  // the common call, which needs no way back

@@ -74,25 +74,18 @@ class Batcher {
 
   /// Items to read are counted as read at `now`, and their times appended to `spans`.
   /// Throws InputError if the next item will never be due.
-  Step step(Nanos now, Filling& batch, std::vector<Span>& spans) {
-    trace_to(now);
-    const std::uint64_t left = limits_.items - schedule_.next();
-    if (left == 0) return {};
-    const std::size_t size = rule_.size(batch.size == 0 ? now : batch.first_read);
-    if (batch.size >= size) return {.action = Step::Action::close};
-    const std::size_t room = std::min(size - batch.size, left);
-    if (schedule_.next_due() != kUnpaced) return step_paced(now, room, batch, spans);
+  Step step(Nanos now, Filling& batch, std::vector<Span>& spans);
 
-    if (now >= limits_.duration) return end_on_time();
-    std::size_t count = room;
-    if (rule_.interval() != 0) [[unlikely]] {
-      if (now >= closing_time(batch)) return {.action = Step::Action::close};
-      count = std::min(room, next_gulp(now, batch));
+  /// A short cut for the case in which the harness's own cost matters most: unpaced, with a fixed
+  /// size. Counts a whole, measured batch as read and returns its size, or returns 0: use step().
+  std::size_t take_plain(Nanos now) noexcept {
+    if (now >= plain_until_ || limits_.items - schedule_.next() < plain_size_) [[unlikely]] {
+      return 0;
     }
-    schedule_.take_unpaced(count);
-    spans.push_back({.read = now, .count = count});
-    return count_read(now, now, count, count == room, batch);
+    schedule_.take_unpaced(plain_size_);
+    return plain_size_;
   }
+  [[nodiscard]] bool plain() const noexcept { return plain_until_ != 0; }
 
   /// The input ended after `items`, which may be fewer than the last step asked for.
   void end_input(std::uint64_t items) noexcept;
@@ -101,7 +94,11 @@ class Batcher {
   /// Throws InputError if the schedule can never deliver the items left.
   void check_deliverable();
 
-  [[nodiscard]] BatchRule& rule() noexcept { return rule_; }
+  [[nodiscard]] const BatchRule& rule() const noexcept { return rule_; }
+  [[nodiscard]] BatchRule& change_rule() noexcept {
+    plain_until_ = 0;
+    return rule_;
+  }
   [[nodiscard]] const Schedule& schedule() const noexcept { return schedule_; }
   [[nodiscard]] std::uint64_t backlog(Nanos time) noexcept;
   [[nodiscard]] const ArrivalTotals& totals() const noexcept { return totals_; }
@@ -119,9 +116,11 @@ class Batcher {
   [[nodiscard]] std::vector<ArrivalRow> take_rows() { return std::exchange(rows_, {}); }
 
  private:
+  Step step_unpaced(Nanos now, std::size_t room, Filling& batch, std::vector<Span>& spans);
   Step step_paced(Nanos now, std::size_t room, Filling& batch, std::vector<Span>& spans);
   Step wait(Nanos due, Nanos closes, Filling& batch);
   Step end_on_time();
+  void watch_backlog(Nanos now, std::uint64_t just_read) noexcept;
   void count_offered(Nanos until) noexcept;
   [[nodiscard]] std::size_t next_gulp(Nanos now, Filling& batch) const noexcept;
 
@@ -146,12 +145,15 @@ class Batcher {
             .count = count};
   }
 
+  Nanos plain_until_ = 0;
+  std::size_t plain_size_ = 0;
   BatchRule rule_;
   Limits limits_;
   Nanos row_end_;
   Schedule schedule_;
   ArrivalTotals totals_;
   Nanos timed_end_ = 0;
+  Nanos next_backlog_count_ = 0;
   Nanos offered_until_ = 0;  // the present row's target, so far
   Nanos offered_time_ = 0;
   double offered_items_ = 0;

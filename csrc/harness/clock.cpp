@@ -29,7 +29,6 @@ Nanos monotonic_ns() noexcept {
 
 class MonotonicClock : public Clock {
  public:
-  Nanos now() noexcept override { return monotonic_ns(); }
   [[nodiscard]] const char* name() const noexcept override { return "monotonic"; }
 
   void wait_until(Nanos deadline, WaitWord& wake, std::uint32_t seen) noexcept final {
@@ -46,6 +45,9 @@ class MonotonicClock : public Clock {
     while (now() < deadline && wake.load() == seen) {
     }
   }
+
+ protected:
+  Nanos read() noexcept final { return monotonic_ns(); }
 };
 
 #ifdef __x86_64__
@@ -66,19 +68,14 @@ class CycleClock final : public MonotonicClock {
     const Pair first = read_pair();
     std::this_thread::sleep_for(std::chrono::milliseconds(10));
     const Pair second = read_pair();
-    origin_ = first.cycles;
-    scale_ = static_cast<std::uint64_t>((static_cast<Wide>(second.ns - first.ns) << kShift) /
-                                        (second.cycles - first.cycles));
+    cycle_origin_ = first.cycles;
+    cycle_scale_ = static_cast<std::uint64_t>(
+        (static_cast<Wide>(second.ns - first.ns) << kScaleBits) / (second.cycles - first.cycles));
   }
 
-  Nanos now() noexcept override {
-    return static_cast<Nanos>((static_cast<Wide>(__builtin_ia32_rdtsc() - origin_) * scale_) >>
-                              kShift);
-  }
   [[nodiscard]] const char* name() const noexcept override { return "tsc"; }
 
  private:
-  static constexpr unsigned kShift = 48;
   struct Pair {
     std::uint64_t cycles = 0;
     Nanos ns = 0;
@@ -99,9 +96,6 @@ class CycleClock final : public MonotonicClock {
     }
     return best;
   }
-
-  std::uint64_t origin_ = 0;
-  std::uint64_t scale_ = 0;
 };
 #endif
 
@@ -114,10 +108,14 @@ std::unique_ptr<Clock> make_clock() {
   return std::make_unique<MonotonicClock>();
 }
 
+timespec monotonic_deadline(Nanos duration) noexcept {
+  const Nanos end = monotonic_ns() + duration;
+  return {.tv_sec = end / kSecond, .tv_nsec = end % kSecond};
+}
+
 void sleep_for(Nanos duration, WaitWord& wake, std::uint32_t seen) noexcept {
   // A second at most, so that the two clocks cannot drift apart by more than the spin covers.
-  const Nanos end = monotonic_ns() + std::min(duration, kSecond);
-  const timespec deadline{.tv_sec = end / kSecond, .tv_nsec = end % kSecond};
+  const timespec deadline = monotonic_deadline(std::min(duration, kSecond));
   wake.sleep_while(seen, &deadline);
 }
 

@@ -19,9 +19,10 @@ class Context {
     return origin_.load(std::memory_order_acquire) != kNever;
   }
   /// 0 before the start.
-  [[nodiscard]] Nanos now() const noexcept {
-    const Nanos origin = origin_.load(std::memory_order_relaxed);
-    return origin == kNever ? 0 : clock_->now() - origin;
+  [[nodiscard]] Nanos now() const noexcept { return started() ? running_now() : 0; }
+  /// The same, for a caller that knows that the run has started.
+  [[nodiscard, gnu::always_inline]] Nanos running_now() const noexcept {
+    return clock_->now() - origin_.load(std::memory_order_relaxed);
   }
   /// Returns at `deadline`, or sooner if the halt's wake word moves from `seen`.
   void wait_until(Nanos deadline, std::uint32_t seen) noexcept {

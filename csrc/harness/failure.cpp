@@ -18,7 +18,8 @@ void Halt::raise(Failure::Kind kind, std::string message) noexcept {
   wake_.increment();
 }
 
-void Halt::raise_current(const std::string& where) noexcept {
+void Halt::raise_current(std::string_view place) noexcept {
+  const std::string where(place);
   try {
     throw;
   } catch (const InputError& error) {

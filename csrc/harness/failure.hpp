@@ -6,6 +6,7 @@
 #include <mutex>
 #include <optional>
 #include <string>
+#include <string_view>
 
 #include "support/wait_word.hpp"
 
@@ -23,8 +24,8 @@ class Halt {
   [[nodiscard]] bool raised() const noexcept { return raised_.load(std::memory_order_relaxed); }
   /// Later failures are consequences of the first, and are dropped.
   void raise(Failure::Kind kind, std::string message) noexcept;
-  /// Raises the exception being handled. `where` names the stage, such as "the source".
-  void raise_current(const std::string& where) noexcept;
+  /// Raises the exception being handled. `place` names the stage, such as "the source".
+  void raise_current(std::string_view place) noexcept;
   [[nodiscard]] std::optional<Failure> failure() const;
 
   /// Moves on a failure, and on anything else that a sleeping source must look at.

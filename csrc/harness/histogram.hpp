@@ -23,13 +23,17 @@ class Histogram {
   };
 
   /// A negative value, from two cores' clocks a few cycles apart, counts as 0.
-  void add(Nanos value, std::uint64_t count = 1) noexcept {
-    value = std::max<Nanos>(value, 0);
+  [[gnu::always_inline]] void add(Nanos value, std::uint64_t count = 1) noexcept {
+    if (value < min_) [[unlikely]] {
+      value = std::max<Nanos>(value, 0);
+      min_ = value;
+    }
     counts_[index_of(value)] += count;
     count_ += count;
     sum_ += static_cast<Wide>(static_cast<std::uint64_t>(value)) * count;
-    min_ = std::min(min_, value);
-    max_ = std::max(max_, value);
+    if (value > max_) [[unlikely]] {
+      max_ = value;
+    }
   }
   /// `count` evenly spaced values from `low` to `high`, at a cost of one step for each bucket hit.
   void add_range(Nanos low, Nanos high, std::uint64_t count) noexcept;

@@ -46,22 +46,15 @@ Inlet::Inlet(Application& application, const StreamConfig& config, SlotPool& poo
 
 BatchHandle Inlet::next() noexcept {
   const std::scoped_lock turn(turn_);
-  if (ended_.load(std::memory_order_relaxed)) [[unlikely]] {
-    return {};
-  }
   context_->process.note_thread();
   try {
-    if (!exhausted_) [[likely]] {
+    if (!exhausted_ && !context_->halt.raised()) [[likely]] {
       Slot& slot = pool_->take();
       slot.open(issued_.batches, issued_.items);
-      fill(slot);
+      if (!fill_plainly(slot)) fill(slot);
       if (slot.size() != 0) [[likely]] {
         issued_.items += slot.size();
-        issued_.measured_batches += slot.measured() ? 1U : 0U;
         slot.ticket.store(++issued_.batches, std::memory_order_relaxed);
-        if (times_ && slot.measured()) [[unlikely]] {
-          times_->add(reading_time_, slot.size());
-        }
         return BatchHandle(&slot);
       }
     }
@@ -69,40 +62,38 @@ BatchHandle Inlet::next() noexcept {
   } catch (...) {
     context_->halt.raise_current("the source");
   }
-  ended_.store(true, std::memory_order_release);
   return {};
 }
 
-void Inlet::start() {
-  context_->process.find_threads();
-  issued_.cpu_at_start = context_->process.cpu_time();
-  issued_.cpu_at_first_measured_read = issued_.cpu_at_start;
-  running_ = true;
+[[gnu::always_inline]] inline bool Inlet::fill_plainly(Slot& slot) {
+  if (!plain_) return false;
+  batcher_lock_.lock();
+  const Nanos now = context_->running_now();
+  const std::size_t count = batcher_.take_plain(now);
+  batcher_lock_.unlock();
+  if (count == 0) [[unlikely]] {
+    return false;
+  }
+  slot.plain_read = now;
+  read(slot, count, issued_.measured_bytes);
+  return true;
 }
 
-inline void Inlet::fill(Slot& slot) {
+[[gnu::noinline]] void Inlet::fill(Slot& slot) {
   Filling filling;
-  reading_time_ = 0;
-  bool first = !running_;
-  if (first) [[unlikely]] {
-    start();
-  }
+  Nanos reading_time = 0;
+  std::uint64_t warmup_bytes = 0;
   for (;;) {
     const std::uint32_t seen = context_->halt.wake().load();  // before the state that it guards
-    if (context_->halt.raised()) [[unlikely]] {
-      exhausted_ = true;
-      break;
-    }
-    Step step;
-    {
-      const std::scoped_lock lock(batcher_lock_);
-      if (first) [[unlikely]] {
-        context_->start();
+    const Step step = context_->halt.raised() ? Step{} : decide(filling, slot);
+    if (step.count != 0) {
+      const Nanos stamp = slot.spans.back().read;
+      if (step.measured && issued_.first_measured_read == kNever) [[unlikely]] {
+        issued_.first_measured_read = stamp;
+        if (has_warmup_) issued_.cpu_at_first_measured_read = context_->process.cpu_time();
       }
-      step = batcher_.step(std::exchange(first, false) ? 0 : context_->now(), filling, slot.spans);
-    }
-    if (step.count != 0) [[likely]] {
-      read(slot, step);
+      read(slot, step.count, step.measured ? issued_.measured_bytes : warmup_bytes);
+      if (times_) reading_time += context_->now() - stamp;
       if (step.action == Step::Action::read_and_close || exhausted_) break;
     } else if (step.action == Step::Action::close || step.action == Step::Action::end) {
       exhausted_ = step.action == Step::Action::end;
@@ -113,38 +104,54 @@ inline void Inlet::fill(Slot& slot) {
     }
   }
   slot.warmup_items = filling.warmup_items;
+  if (slot.size() == 0) return;
+  if (!slot.measured()) {
+    ++issued_.warmup_batches;
+  } else if (times_) {
+    times_->add(reading_time, slot.size());
+  }
 }
 
-inline void Inlet::read(Slot& slot, const Step& step) {
-  const Nanos stamp = slot.spans.back().read;
-  if (step.measured && issued_.first_measured_read == kNever) [[unlikely]] {
-    issued_.first_measured_read = stamp;
-    if (has_warmup_) issued_.cpu_at_first_measured_read = context_->process.cpu_time();
+inline Step Inlet::decide(Filling& filling, Slot& slot) {
+  const bool first = !context_->started();
+  if (first) [[unlikely]] {
+    context_->process.find_threads();
+    issued_.cpu_at_start = context_->process.cpu_time();
+    issued_.cpu_at_first_measured_read = issued_.cpu_at_start;
   }
-  const ReadResult result = source_->read(slot, step.count);
-  if (result.end || result.items != step.count) [[unlikely]] {
-    read_past_end(slot, step.count, result, step.measured);
+  const std::scoped_lock lock(batcher_lock_);
+  if (first) [[unlikely]] {
+    context_->start();
+  }
+  const Step step = batcher_.step(first ? 0 : context_->now(), filling, slot.spans);
+  plain_ = batcher_.plain() && !times_;
+  return step;
+}
+
+[[gnu::always_inline]] inline void Inlet::read(Slot& slot, std::size_t count,
+                                               std::uint64_t& bytes) {
+  const ReadResult result = source_->read(slot, count);
+  if (result.end || result.items != count) [[unlikely]] {
+    read_past_end(slot, count, result, bytes);
   } else {
-    slot.grow(result.items);
-    issued_.measured_bytes += step.measured ? result.bytes : 0;
-  }
-  if (times_) [[unlikely]] {
-    reading_time_ += context_->now() - stamp;
+    slot.grow(count);
+    bytes += result.bytes;
   }
 }
 
-void Inlet::read_past_end(Slot& slot, std::size_t left, ReadResult result, bool measured) {
-  for (;; result = source_->read(slot, left)) {
+[[gnu::noinline]] void Inlet::read_past_end(Slot& slot, std::size_t left, const ReadResult& first,
+                                            std::uint64_t& bytes) {
+  for (ReadResult result = first;; result = source_->read(slot, left)) {
     if (result.items > left) throw std::logic_error("it read more items than it was asked for");
     slot.grow(result.items);
-    issued_.measured_bytes += measured ? result.bytes : 0;
+    bytes += result.bytes;
     left -= result.items;
     if (left == 0 && !result.end) return;
 
     const std::uint64_t position = slot.first_item() + slot.size();
     if (position == pass_start_) throw InputError("the input has no items");
     if (!loops_) {
-      trim_spans(slot.spans, left);
+      if (!slot.spans.empty()) trim_spans(slot.spans, left);
       with_batcher([&](Batcher& batcher, Nanos) { batcher.end_input(position); });
       exhausted_ = true;
       return;
@@ -155,11 +162,14 @@ void Inlet::read_past_end(Slot& slot, std::size_t left, ReadResult result, bool 
   }
 }
 
-void Inlet::end() {
+[[gnu::noinline]] void Inlet::end() {
+  if (ended_.load(std::memory_order_relaxed)) return;
+  exhausted_ = true;
   outlet_->expect(issued_.batches);
   issued_.in_flight_at_end =
       issued_.batches -
       outlet_->with_recorder([](const Recorder& recorder, Nanos) { return recorder.batches(); });
+  ended_.store(true, std::memory_order_release);
   context_->process.find_threads();
 }
 

@@ -20,7 +20,7 @@ namespace spb::detail {
 struct Issued {
   std::uint64_t items = 0;
   std::uint64_t batches = 0;
-  std::uint64_t measured_batches = 0;
+  std::uint64_t warmup_batches = 0;
   std::uint64_t measured_bytes = 0;
   Nanos first_measured_read = kNever;
   Nanos cpu_at_start = 0;  // the process's CPU time at time 0, and at the first measured read
@@ -53,10 +53,11 @@ class Inlet {
   [[nodiscard]] const StageTimes* times() const noexcept { return times_.get(); }
 
  private:
-  void start();
+  bool fill_plainly(Slot& slot);
   void fill(Slot& slot);
-  void read(Slot& slot, const Step& step);
-  void read_past_end(Slot& slot, std::size_t left, ReadResult result, bool measured);
+  Step decide(Filling& filling, Slot& slot);
+  void read(Slot& slot, std::size_t count, std::uint64_t& bytes);
+  void read_past_end(Slot& slot, std::size_t left, const ReadResult& first, std::uint64_t& bytes);
   void end();
 
   Context* context_;
@@ -69,12 +70,11 @@ class Inlet {
   bool has_warmup_;
 
   TurnLock turn_;
-  bool running_ = false;
+  bool plain_ = false;  // Batcher::take_plain is worth trying
   bool exhausted_ = false;
   std::atomic<bool> ended_{false};
   Issued issued_;
   std::uint64_t pass_start_ = 0;  // the first item of this pass over the input
-  Nanos reading_time_ = 0;
 
   // Apart from the turn, which the source holds while it sleeps.
   SpinLock batcher_lock_;

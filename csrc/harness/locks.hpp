@@ -3,9 +3,11 @@
 
 #include <sched.h>
 
+#include <algorithm>
 #include <atomic>
 #include <cstdint>
 
+#include "harness/clock.hpp"
 #include "support/wait_word.hpp"
 
 namespace spb::detail {
@@ -14,45 +16,63 @@ namespace spb::detail {
 class SpinLock {
  public:
   void lock() noexcept {
-    while (held_.exchange(true, std::memory_order_acquire)) [[unlikely]] {
-      for (int spins = 0; held_.load(std::memory_order_relaxed); ++spins) {
-        if (spins < 100) {
-          cpu_relax();
-        } else {
-          sched_yield();  // the holder may be waiting for this core
-        }
-      }
+    if (held_.exchange(true, std::memory_order_acquire)) [[unlikely]] {
+      wait();
     }
   }
   void unlock() noexcept { held_.store(false, std::memory_order_release); }
 
  private:
+  [[gnu::noinline]] void wait() noexcept {
+    for (int spins = 0; held_.load(std::memory_order_relaxed) ||
+                        held_.exchange(true, std::memory_order_acquire);) {
+      if (spins < 100) {
+        ++spins;
+        cpu_relax();
+      } else {
+        sched_yield();  // the holder may be waiting for this core
+      }
+    }
+  }
+
   std::atomic<bool> held_{false};
 };
 
 /// For a turn at the source or the sink, which can take long. Waiters sleep.
+///
+/// Most PPIs never call from two threads at once, so until one does, a plain store frees it. The
+/// holder at that moment may miss its first waiter, which is why waiters also wake by themselves.
 class TurnLock {
  public:
   void lock() noexcept {
     std::uint32_t expected = kFree;
-    if (state_.compare_exchange_strong(expected, kHeld, std::memory_order_acquire)) [[likely]] {
-      return;
-    }
-    while (state_.exchange(kWanted, std::memory_order_acquire) != kFree) {
-      futex_sleep(state_, kWanted);
+    if (!state_.compare_exchange_strong(expected, kHeld, std::memory_order_acquire)) [[unlikely]] {
+      wait();
     }
   }
   void unlock() noexcept {
-    if (state_.exchange(kFree, std::memory_order_release) == kWanted) [[unlikely]] {
+    if (!shared_.load(std::memory_order_relaxed)) [[likely]] {
+      state_.store(kFree, std::memory_order_release);
+    } else if (state_.exchange(kFree, std::memory_order_release) == kWanted) {
       futex_wake(state_, 1);
     }
   }
 
  private:
+  [[gnu::noinline]] void wait() noexcept {
+    shared_.store(true);
+    for (Nanos patience = 50'000; state_.exchange(kWanted, std::memory_order_acquire) != kFree;
+         patience = std::min<Nanos>(patience * 8, 100'000'000)) {
+      const timespec deadline = monotonic_deadline(patience);
+      futex_sleep(state_, kWanted, &deadline);
+    }
+  }
+
   static constexpr std::uint32_t kFree = 0;
   static constexpr std::uint32_t kHeld = 1;
   static constexpr std::uint32_t kWanted = 2;
   std::atomic<std::uint32_t> state_{kFree};
+  std::atomic<bool> shared_{false};
 };
 
 }  // namespace spb::detail

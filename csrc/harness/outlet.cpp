@@ -24,45 +24,59 @@ void Outlet::finish(BatchHandle batch) noexcept {
   }
   context_->process.note_thread();
   try {
-    if (!batch) throw WrongOutput("the PPI finished an empty batch handle");
-    auto& slot = static_cast<Slot&>(*batch);
-    if (slot.ticket.load(std::memory_order_relaxed) != batch.sequence() + 1) [[unlikely]] {
-      throw WrongOutput("the PPI finished batch " + std::to_string(batch.sequence()) + " twice");
+    auto* slot = static_cast<Slot*>(batch.get());
+    if (slot == nullptr || slot->ticket.load(std::memory_order_relaxed) != batch.sequence() + 1 ||
+        slot->operators_done != operators_ || (ordered_ && batch.sequence() != written_))
+        [[unlikely]] {
+      complain(batch);
     }
-    write(slot);
-    slot.ticket.store(0, std::memory_order_relaxed);
-    pool_->give(slot);
+    ++written_;
+    if (times_) [[unlikely]] {
+      write_timed(*slot);
+    } else {
+      write(*slot);
+    }
+    slot->ticket.store(0, std::memory_order_relaxed);
+    pool_->give(*slot);
   } catch (...) {
     context_->halt.raise_current("the sink");
   }
 }
 
-inline void Outlet::write(Slot& slot) {
-  if (slot.operators_done != operators_ || (ordered_ && slot.sequence() != written_)) [[unlikely]] {
-    complain(slot);
-  }
-  ++written_;
-  const Nanos start = times_ ? context_->now() : 0;
+[[gnu::always_inline]] inline Nanos Outlet::write(Slot& slot) {
   sink_->write(slot);
-
   const std::scoped_lock lock(recorder_lock_);
-  const Nanos now = context_->now();  // under the lock, so it is never in a closed trace interval
-  recorder_.record(now, slot.spans, slot.warmup_items);
+  const Nanos now =
+      context_->running_now();  // under the lock, so it is never in a closed trace interval
+  if (slot.spans.empty()) {
+    recorder_.record_plain(now, slot.plain_read, slot.size());
+  } else {
+    recorder_.record(now, slot.spans, slot.warmup_items);
+  }
   if (written_ == expected_) [[unlikely]] {
     cpu_at_end_ = context_->process.cpu_time();
   }
-  if (times_ && slot.measured()) [[unlikely]] {
-    times_->add(now - start, slot.size());
-  }
+  return now;
 }
 
-void Outlet::complain(const Slot& slot) const {
-  const std::string batch = "the PPI finished batch " + std::to_string(slot.sequence());
+[[gnu::noinline]] void Outlet::write_timed(Slot& slot) {
+  const Nanos start = context_->now();
+  const Nanos end = write(slot);
+  if (slot.measured()) times_->add(end - start, slot.size());
+}
+
+[[gnu::noinline]] void Outlet::complain(BatchHandle batch) const {
+  if (!batch) throw WrongOutput("the PPI finished an empty batch handle");
+  const auto& slot = static_cast<const Slot&>(*batch);
+  const std::string finished = "the PPI finished batch " + std::to_string(batch.sequence());
+  if (slot.ticket.load(std::memory_order_relaxed) != batch.sequence() + 1) {
+    throw WrongOutput(finished + " twice");
+  }
   if (slot.operators_done != operators_) {
-    throw WrongOutput(batch + " after " + std::to_string(slot.operators_done) + " of its " +
+    throw WrongOutput(finished + " after " + std::to_string(slot.operators_done) + " of its " +
                       std::to_string(operators_) + " operators");
   }
-  throw WrongOutput(batch + " before batch " + std::to_string(written_) +
+  throw WrongOutput(finished + " before batch " + std::to_string(written_) +
                     ", though the application needs order");
 }
 

@@ -40,8 +40,9 @@ class Outlet {
   [[nodiscard]] const StageTimes* times() const noexcept { return times_.get(); }
 
  private:
-  void write(Slot& slot);
-  [[noreturn]] void complain(const Slot& slot) const;
+  Nanos write(Slot& slot);
+  void write_timed(Slot& slot);
+  [[noreturn]] void complain(BatchHandle batch) const;
 
   Context* context_;
   SlotPool* pool_;

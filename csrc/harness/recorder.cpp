@@ -19,6 +19,22 @@ void merge_times(Times& into, const Times& from) noexcept {
 
 }  // namespace
 
+void Recorder::record(Nanos now, std::span<const Span> spans, std::uint64_t warmup_items) {
+  count_batch(now);
+  for (const Span& span : spans) {
+    // An item goes into one pair of histograms. They are summed only when the interval closes.
+    Times& times = warmup_items == 0 ? open_ : open_warmup_;
+    warmup_items -= std::min(warmup_items, span.count);
+    times.latency.add(now - span.read, span.count);
+    if (span.first_due == kUnpaced) continue;
+    if (span.count == 1) {
+      times.response.add(now - span.first_due);
+    } else {
+      times.response.add_range(now - span.last_due, now - span.first_due, span.count);
+    }
+  }
+}
+
 void Recorder::catch_up(Nanos now) {
   trace_to(now);
   const Totals so_far = totals();

@@ -34,21 +34,11 @@ class Recorder {
       : trace_interval_(trace_interval), row_end_(trace_interval) {}
 
   /// A batch left the sink at `now`. Its first `warmup_items` stay out of the summary.
-  void record(Nanos now, std::span<const Span> spans, std::uint64_t warmup_items) {
-    if (now >= next_event_) [[unlikely]] {
-      catch_up(now);
-    }
-    ++batches_;
-    last_sink_ = now;
-    for (const Span& span : spans) {
-      // An item goes into one pair of histograms. They are summed only when the interval closes.
-      Times& times = warmup_items == 0 ? open_ : open_warmup_;
-      warmup_items -= std::min(warmup_items, span.count);
-      times.latency.add(now - span.read, span.count);
-      if (span.first_due != kUnpaced) {
-        times.response.add_range(now - span.last_due, now - span.first_due, span.count);
-      }
-    }
+  [[gnu::noinline]] void record(Nanos now, std::span<const Span> spans, std::uint64_t warmup_items);
+  /// The same, for a batch that was read all at once, unpaced and past the warm-up.
+  [[gnu::always_inline]] void record_plain(Nanos now, Nanos read, std::uint64_t items) {
+    count_batch(now);
+    open_.latency.add(now - read, items);
   }
 
   /// Closes the trace intervals that ended before `now`.
@@ -72,7 +62,14 @@ class Recorder {
   void summarise(Times& into) const noexcept;
 
  private:
-  void catch_up(Nanos now);
+  [[gnu::noinline]] void catch_up(Nanos now);
+  void count_batch(Nanos now) {
+    if (now >= next_event_) [[unlikely]] {
+      catch_up(now);
+    }
+    ++batches_;
+    last_sink_ = now;
+  }
 
   Nanos next_event_ = 0;
   std::uint64_t batches_ = 0;

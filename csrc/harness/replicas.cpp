@@ -30,22 +30,29 @@ class alignas(kCacheLine) Replicas::Guarded final : public Replica {
       if (in_order_ && batch.sequence() != expected_++) [[unlikely]] {
         complain(batch, "out of order, though it is not stateless");
       }
-      if (times_ && slot.measured()) [[unlikely]] {
-        const Nanos start = context_->now();
-        operator_->process(batch);
-        times_->add(context_->now() - start, batch.size());
+      if (times_) [[unlikely]] {
+        process_timed(slot);
       } else {
         operator_->process(batch);
       }
     } catch (...) {
-      context_->halt.raise_current("the operator " + set_->name());
+      raise();
     }
   }
 
   [[nodiscard]] const StageTimes& times() const noexcept { return *times_; }
 
  private:
-  [[noreturn]] void complain(const Batch& batch, const char* fault) const {
+  // These are out of line so that the call above needs next to no stack frame.
+  [[gnu::noinline]] void process_timed(Slot& slot) {
+    const Nanos start = context_->now();
+    operator_->process(slot);
+    if (slot.measured()) times_->add(context_->now() - start, slot.size());
+  }
+  [[gnu::noinline]] void raise() const noexcept {
+    context_->halt.raise_current("the operator " + set_->name());
+  }
+  [[noreturn, gnu::noinline]] void complain(const Batch& batch, const char* fault) const {
     throw WrongOutput("the PPI gave batch " + std::to_string(batch.sequence()) +
                       " to the operator " + set_->name() + " " + fault);
   }

@@ -95,7 +95,7 @@ std::unique_ptr<Summary> Run::summarise() {
                      "lengthen the run with -items or -duration.");
   }
   summary->warmup_items = issued.items - summary->items;
-  summary->batches = issued.measured_batches;
+  summary->batches = issued.batches - issued.warmup_batches;
   summary->bytes_in = issued.measured_bytes;
   summary->elapsed = summary->last_sink - issued.first_measured_read;
   summary->cpu =

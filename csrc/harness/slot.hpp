@@ -24,8 +24,9 @@ class alignas(detail::kCacheLine) Slot final : public Batch {
     sequence_ = sequence;
     first_item_ = first_item;
     size_ = 0;
-    spans.clear();
     operators_done = 0;
+    warmup_items = 0;
+    spans.clear();
   }
   void grow(std::size_t items) noexcept { size_ += items; }
   [[nodiscard]] bool measured() const noexcept { return size_ > warmup_items; }
@@ -33,7 +34,9 @@ class alignas(detail::kCacheLine) Slot final : public Batch {
   std::atomic<std::uint64_t> ticket{0};  // the sequence number plus 1 while in flight, else 0
   std::size_t operators_done = 0;
   std::size_t warmup_items = 0;
-  std::vector<detail::Span> spans;
+  std::vector<detail::Span>
+      spans;  // empty for a batch of Batcher::take_plain, which has one stamp:
+  detail::Nanos plain_read = 0;
   Slot* next_free = nullptr;
 };
 
@@ -45,14 +48,17 @@ class SlotPool {
   explicit SlotPool(Application& application) : application_(&application) {}
 
   Slot& take() {
-    if (spare_ == nullptr) spare_ = returned_.exchange(nullptr, std::memory_order_acquire);
-    if (spare_ == nullptr) [[unlikely]] {
-      return *all_.emplace_back(std::make_unique<Slot>(application_->make_payload()));
-    }
-    return *std::exchange(spare_, spare_->next_free);
+    Slot* slot = warm_.load(std::memory_order_acquire);
+    if (slot == nullptr) return take_spare();
+    warm_.store(nullptr, std::memory_order_relaxed);
+    return *slot;
   }
 
   void give(Slot& slot) noexcept {
+    if (warm_.load(std::memory_order_relaxed) == nullptr) {
+      warm_.store(&slot, std::memory_order_release);
+      return;
+    }
     slot.next_free = returned_.load(std::memory_order_relaxed);
     while (!returned_.compare_exchange_weak(slot.next_free, &slot, std::memory_order_release,
                                             std::memory_order_relaxed)) {
@@ -60,10 +66,20 @@ class SlotPool {
   }
 
  private:
+  [[gnu::noinline]] Slot& take_spare() {
+    if (spare_ == nullptr) spare_ = returned_.exchange(nullptr, std::memory_order_acquire);
+    if (spare_ == nullptr) {
+      return *all_.emplace_back(std::make_unique<Slot>(application_->make_payload()));
+    }
+    return *std::exchange(spare_, spare_->next_free);
+  }
+
   Application* application_;
   std::vector<std::unique_ptr<Slot>> all_;
   Slot* spare_ = nullptr;
   alignas(kCacheLine) std::atomic<Slot*> returned_{nullptr};
+  // Only the giver fills it and only the taker empties it, so it needs no atomic exchange.
+  std::atomic<Slot*> warm_{nullptr};
 };
 
 }  // namespace detail

@@ -6,7 +6,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
-#include <numeric>
 #include <optional>
 #include <stdexcept>
 #include <string>
@@ -21,10 +20,26 @@ namespace {
 
 struct Values final : Payload {
   std::vector<std::uint64_t> items;  // may be longer than the batch
+
+  [[gnu::noinline]] void grow(std::size_t size) { items.resize(size); }
 };
 
 std::span<std::uint64_t> values_of(const Batch& batch) {
   return {batch.payload<Values>().items.data(), batch.size()};
+}
+
+template <class Step>
+[[gnu::noinline]] std::uint64_t fold_many(std::span<std::uint64_t> values, std::uint64_t state,
+                                          Step step) {
+  for (std::uint64_t& value : values) state = step(state, value);
+  return state;
+}
+
+/// Calls `step(state, value)` for each value. A single one skips the vectorised loop, whose set-up
+/// would otherwise be a quarter of what is reported as the harness's cost.
+template <class Step>
+std::uint64_t fold(std::span<std::uint64_t> values, std::uint64_t state, Step step) {
+  return values.size() == 1 ? step(state, values[0]) : fold_many(values, state, step);
 }
 
 struct StagePlan {
@@ -41,13 +56,17 @@ class Fault {
   explicit Fault(std::uint64_t item) : item_(item) {}
 
   void check(std::uint64_t first, std::size_t count) const {
-    if (item_ && *item_ - first < count) [[unlikely]] {
-      throw std::runtime_error("failing at item " + std::to_string(*item_) + ", as fail_at asks");
+    if (item_ - first < count) [[unlikely]] {
+      fail();
     }
   }
 
  private:
-  std::optional<std::uint64_t> item_;
+  [[noreturn, gnu::noinline]] void fail() const {
+    throw std::runtime_error("failing at item " + std::to_string(item_) + ", as fail_at asks");
+  }
+
+  std::uint64_t item_ = ~std::uint64_t{0};
 };
 
 class Counter final : public Source {
@@ -59,10 +78,15 @@ class Counter final : public Source {
     left_ -= count;
     const std::uint64_t first = batch.first_item() + batch.size();
     fault_.check(first, count);
-    auto& items = batch.payload<Values>().items;
-    if (items.size() < batch.size() + count) items.resize(batch.size() + count);
-    std::uint64_t* fresh = items.data() + batch.size();
-    std::iota(fresh, fresh + count, first);
+    auto& values = batch.payload<Values>();
+    if (values.items.size() < batch.size() + count) [[unlikely]] {
+      values.grow(batch.size() + count);
+    }
+    fold({values.items.data() + batch.size(), count}, first,
+         [](std::uint64_t item, std::uint64_t& value) {
+           value = item;
+           return item + 1;
+         });
     return {.items = count, .bytes = count * sizeof(std::uint64_t), .end = left_ == 0};
   }
   void rewind() override { left_ = length_; }
@@ -85,16 +109,19 @@ class Stage final : public Operator {
 
   void process(Batch& batch) override {
     fault_.check(batch.first_item(), batch.size());
-    const std::uint64_t number = plan_.number;
-    for (std::uint64_t& value : values_of(batch)) value = (3 * value) + number;
+    fold(values_of(batch), plan_.number, [](std::uint64_t number, std::uint64_t& value) {
+      value = (3 * value) + number;
+      return number;
+    });
     if (plan_.serial) {
-      for (std::uint64_t& value : values_of(batch)) value = sum_ += value;
+      sum_ = fold(values_of(batch), sum_,
+                  [](std::uint64_t sum, std::uint64_t& value) { return value += sum; });
     }
     if (takes_time_) spend_time(batch);
   }
 
  private:
-  void spend_time(const Batch& batch) const {
+  [[gnu::noinline]] void spend_time(const Batch& batch) const {
     auto units = static_cast<double>(batch.size());
     for (std::size_t i = 0; jitter_ > 0 && i < batch.size(); ++i) {
       const auto draw = static_cast<double>(mix(seed_ + batch.first_item() + i) >> 11U) * 0x1p-53;
@@ -115,19 +142,16 @@ class Stage final : public Operator {
 class Tally final : public Sink {
  public:
   Tally(const Setup& setup, const std::vector<StagePlan>& stages, bool ordered, Fault fault)
-      : output_(setup), ordered_(ordered), checking_(setup.checking), fault_(fault) {
+      : output_(setup), base_(ordered ? 3 : 1), checking_(setup.checking), fault_(fault) {
     for (const StagePlan& stage : stages) expected_.push_back({.plan = stage, .sum = 0});
   }
 
   void write(Batch& batch) override {
     fault_.check(batch.first_item(), batch.size());
-    std::uint64_t digest = digest_;
-    if (ordered_) {
-      for (const std::uint64_t value : values_of(batch)) digest = (digest * 3) + mix(value);
-    } else {
-      for (const std::uint64_t value : values_of(batch)) digest += mix(value);
-    }
-    digest_ = digest;
+    digest_ =
+        fold(values_of(batch), digest_, [base = base_](std::uint64_t digest, std::uint64_t value) {
+          return (digest * base) + mix(value);
+        });
     if (checking_ || output_.wanted()) [[unlikely]] {
       inspect(batch);
     }
@@ -144,7 +168,7 @@ class Tally final : public Sink {
     std::uint64_t sum;
   };
 
-  void inspect(const Batch& batch) {
+  [[gnu::noinline]] void inspect(const Batch& batch) {
     std::uint64_t item = batch.first_item();
     for (const std::uint64_t value : values_of(batch)) {
       if (checking_ && value != expected_value(item)) {
@@ -165,7 +189,7 @@ class Tally final : public Sink {
   }
 
   OutputFile output_;
-  bool ordered_;
+  std::uint64_t base_;  // the digest is a polynomial in this, so with 1 it is free of order
   bool checking_;
   Fault fault_;
   std::uint64_t digest_ = 0;

@@ -16,7 +16,7 @@ class Credits {
 
   void acquire() noexcept {
     // The releasing side's line is read only when the credits known so far are spent.
-    if (acquired_ - known_released_ == count_) {
+    if (WaitWord::wrap(acquired_ - known_released_) == count_) {
       await(released_, policy_, [this](std::uint32_t seen) { return seen != known_released_; });
       known_released_ = released_.load();
     }

@@ -43,7 +43,7 @@ class Queue {
   Cell& take_turn(std::atomic<std::uint64_t>& tickets, std::uint64_t side) noexcept {
     const std::uint64_t ticket = tickets.fetch_add(1, std::memory_order_relaxed);
     Cell& cell = cells_[ticket % cells_.size()];
-    const auto turn = static_cast<std::uint32_t>((2 * (ticket / cells_.size())) + side);
+    const std::uint32_t turn = WaitWord::wrap((2 * (ticket / cells_.size())) + side);
     await(cell.turn, policy_, [turn](std::uint32_t seen) { return seen == turn; });
     return cell;
   }

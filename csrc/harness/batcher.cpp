@@ -49,7 +49,8 @@ Step Batcher::step_paced(Nanos now, std::size_t room, Filling& batch, std::vecto
   totals_.paced |= !closed;
   if (now >= limits_.duration && (!batch.waited || due >= limits_.duration)) return end_on_time();
   if (now >= closes && (closed || due >= closes)) return {.action = Step::Action::close};
-  if (due > now) return wait(due, closes, batch);
+  const Nanos ready = due + gathering_time(due, closes, room, batch);
+  if (ready > now) return wait(ready, closes, batch);
 
   // An interval spans due times, not read times, so batches are the same however fast they drain.
   Nanos bound = std::min({now, limits_.duration - 1, closes - 1});
@@ -73,6 +74,14 @@ Step Batcher::step_paced(Nanos now, std::size_t room, Filling& batch, std::vecto
   totals_.lag_max = std::max(totals_.lag_max, totals_.lag_end);
   watch_backlog(now, batch.waited || now == due ? 0 : count);
   return count_read(now, due, count, complete, batch);
+}
+
+Nanos Batcher::gathering_time(Nanos due, Nanos closes, std::size_t room, const Filling& batch) {
+  // Each read leaves a span, so a huge batch read item by item would cost time and memory for each.
+  // Past its first thousand items, a read waits for a thousandth of the time left until it closes.
+  if (batch.size < 1000 || due == kNever || schedule_.arrival() != Arrival::fixed) return 0;
+  const Nanos full = schedule_.peek_due(schedule_.next() + room - 1);
+  return std::clamp<Nanos>((std::min({full, closes, limits_.duration}) - due) / 1000, 0, 1'000'000);
 }
 
 void Batcher::watch_backlog(Nanos now, std::uint64_t just_read) noexcept {
@@ -135,8 +144,9 @@ void Batcher::end_input(std::uint64_t items) noexcept {
 void Batcher::check_deliverable() {
   if (limits_.duration != kNever || limits_.items == kUnlimited) return;
   if (limits_.items <= schedule_.next()) return;
-  // Poisson marks are not known without drawing them all, so those are judged as they come.
-  if (schedule_.arrival() == Arrival::poisson) return;
+  // A Poisson point is found by walking to it, so one that is far away is judged when it is next.
+  const bool far = !schedule_.runs_dry() || limits_.items - schedule_.next() > 100'000'000;
+  if (schedule_.arrival() == Arrival::poisson && far) return;
   if (schedule_.peek_due(limits_.items - 1) == kNever) refuse_undeliverable(limits_.items - 1);
 }
 

@@ -120,6 +120,7 @@ class Batcher {
   Step step_paced(Nanos now, std::size_t room, Filling& batch, std::vector<Span>& spans);
   Step wait(Nanos due, Nanos closes, Filling& batch);
   Step end_on_time();
+  Nanos gathering_time(Nanos due, Nanos closes, std::size_t room, const Filling& batch);
   void watch_backlog(Nanos now, std::uint64_t just_read) noexcept;
   void count_offered(Nanos until) noexcept;
   [[nodiscard]] std::size_t next_gulp(Nanos now, Filling& batch) const noexcept;

@@ -16,6 +16,8 @@ class Curve {
   explicit Curve(const TimePattern& pattern);
 
   [[nodiscard]] bool constant() const noexcept { return pieces_.empty() && amplitude_ == 0; }
+  /// Whether it ends at 0, so that its integral has a limit.
+  [[nodiscard]] bool runs_dry() const noexcept { return !cyclic_ && level_ == 0; }
   [[nodiscard]] double value(double time) const noexcept;
   [[nodiscard]] double integral(double time) const noexcept {
     return constant() ? level_ * time : varying_integral(time);

@@ -57,6 +57,7 @@ Nanos Schedule::due(std::uint64_t item) noexcept {
 }
 
 Nanos Schedule::peek_due(std::uint64_t item) {
+  if (arrival_ != Arrival::poisson) return due(item);
   const PoissonPoints saved = reader_;
   const Nanos time = due(item);
   reader_ = saved;

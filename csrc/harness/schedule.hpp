@@ -49,6 +49,10 @@ class Schedule {
   std::uint64_t take_due(Nanos now, Nanos bound, std::uint64_t most, std::vector<Span>& spans);
   void take_unpaced(std::uint64_t count) noexcept { next_ += count; }
 
+  [[nodiscard]] bool runs_dry() const noexcept {
+    const std::optional<Curve>& rate = eras_.back().rate;
+    return rate && rate->runs_dry();
+  }
   [[nodiscard]] Arrival arrival() const noexcept { return arrival_; }
   /// The present rate's value at `time`, and its integral between two times. Empty when unpaced.
   [[nodiscard]] std::optional<double> rate(Nanos time) const noexcept;

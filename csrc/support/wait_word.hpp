@@ -38,28 +38,33 @@ inline void futex_wake(std::atomic<std::uint32_t>& word, int threads) noexcept {
 /// A counter whose waiters are woken when it moves. With no waiter, moving it makes no system call.
 class WaitWord {
  public:
+  /// What load() gives after that many increments: it counts modulo 2^31.
+  static constexpr std::uint32_t wrap(std::uint64_t count) noexcept {
+    return static_cast<std::uint32_t>(count) & 0x7FFF'FFFFU;
+  }
+
   [[nodiscard]] std::uint32_t load() const noexcept {
-    return value_.load(std::memory_order_acquire);
+    return word_.load(std::memory_order_acquire) >> 1U;
   }
 
   void increment() noexcept {
-    // Both sides write their own word and then read the other's, all sequentially consistent, so
-    // either the sleeper sees the new value or this sees the sleeper.
-    value_.fetch_add(1);
-    if (slept_.load() && slept_.exchange(false)) futex_wake(value_, INT_MAX);
+    if ((word_.fetch_add(2, std::memory_order_release) & kSlept) == 0) return;
+    word_.fetch_and(~kSlept, std::memory_order_relaxed);
+    futex_wake(word_, INT_MAX);
   }
 
   /// May return early.
   void sleep_while(std::uint32_t seen, const timespec* deadline = nullptr) noexcept {
-    slept_.store(true);
-    if (value_.load() == seen) futex_sleep(value_, seen, deadline);
+    const std::uint32_t word = word_.fetch_or(kSlept, std::memory_order_relaxed) | kSlept;
+    if (word >> 1U == seen) futex_sleep(word_, word, deadline);
   }
 
  private:
-  std::atomic<std::uint32_t> value_{0};
-  // A flag that the waker clears, not a count of sleepers: a woken thread takes microseconds to
-  // run, and a count would cost a system call on every increment until it has.
-  std::atomic<bool> slept_{false};
+  // A flag that the waker clears, not a count of sleepers: a woken thread takes microseconds to run,
+  // and a count would cost a system call on every increment until it has. It is in the word itself,
+  // so the kernel refuses to put to sleep a thread whose flag was cleared on its way there.
+  static constexpr std::uint32_t kSlept = 1;
+  std::atomic<std::uint32_t> word_{0};
 };
 
 }  // namespace spb::detail

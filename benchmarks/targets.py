@@ -37,7 +37,7 @@ class Figure:
     holds: bool
 
 
-def row(bench: str = "synthetic_sequential", **options: object) -> dict[str, Any]:
+def row(bench: str = "synthetic_sequential", /, **options: object) -> dict[str, Any]:
     found = measure({"bench": bench, **options}).row
     if found["status"] != "ok":
         raise spbench.SpbenchError(f"{bench} {options}: {found['error']}")

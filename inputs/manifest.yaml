@@ -8,6 +8,6 @@ enwiki:
   path: gensim/test/test_data/enwiki-latest-pages-articles1.xml-p000000010p000030302-shortened.bz2
   sha256: a53f4648dec40467ebdcbc7a1307eddb51fe6e28e9309f6ebde81ba0d04bea2d
   bytes: 1695871
-  unpacked_bytes: 6089814
+  unpacked_bytes: 6089746
   licence: CC BY-SA
   credit: Text by Wikipedia's contributors, from gensim's test data

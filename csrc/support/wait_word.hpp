@@ -60,9 +60,9 @@ class WaitWord {
   }
 
  private:
-  // A flag that the waker clears, not a count of sleepers: a woken thread takes microseconds to run,
-  // and a count would cost a system call on every increment until it has. It is in the word itself,
-  // so the kernel refuses to put to sleep a thread whose flag was cleared on its way there.
+  // A flag that the waker clears, not a count of sleepers: a woken thread takes microseconds to
+  // run, and a count would cost a system call on every increment until it has. It is in the word
+  // itself, so the kernel refuses to put to sleep a thread whose flag was cleared on its way there.
   static constexpr std::uint32_t kSlept = 1;
   std::atomic<std::uint32_t> word_{0};
 };

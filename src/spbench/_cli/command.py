@@ -16,7 +16,9 @@ class _Option(click.Option):
         spellings = [dashes + name for name in flag.names for dashes in ("-", "--")]
         # Every value is collected, so that a repeated flag is refused and not silently dropped.
         takes_value = flag.metavar is not None
-        super().__init__([*spellings, flag.key], is_flag=not takes_value, multiple=takes_value)
+        super().__init__(
+            [*spellings, flag.key], is_flag=None if takes_value else True, multiple=takes_value
+        )
         self.flag = flag
 
     def get_help_record(self, ctx: click.Context) -> tuple[str, str]:
@@ -26,7 +28,7 @@ class _Option(click.Option):
 
 class _Command(click.Command):
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        """Click would read a mistyped `-duraton` as `-d -u -r ...`, so the names are checked here."""
+        """Click would read a mistyped `-duraton` as `-d -u -r ...`, so names are checked here."""
         options = {name: each for each in self.get_params(ctx) for name in each.opts}
         words, previous = iter(args), ""
         for word in words:

@@ -20,7 +20,7 @@ def download_inputs(
 ) -> int:
     """Fetch, verify and prepare inputs ahead of time.
 
-    The huge class takes gigabytes of disk, so it is prepared only when it is named, here or in exec.
+    The huge class takes gigabytes of disk, so it is prepared only when it is named.
     SPBENCH_INPUT_MIRROR names a folder or URL to use instead of the internet.
     """
     from spbench._inputs.catalog import input_classes

@@ -8,7 +8,7 @@ import pandas as pd
 
 from spbench._errors import UsageError, describe
 from spbench._results import schema
-from spbench._results.read import DamagedRunError, read_row, run_folders
+from spbench._results.read import DamagedRunError, read_row, read_trace, run_folders
 from spbench._results.schema import Row
 
 
@@ -24,13 +24,14 @@ def _typed(values: list[object], kind: str) -> "pd.Series":
     return pd.Series(values, dtype=object)
 
 
-def runs_frame(rows: list[Row]) -> pd.DataFrame:
+def _frame(rows: list[Row], columns: Mapping[str, str]) -> pd.DataFrame:
     return pd.DataFrame(
-        {
-            name: _typed([row.get(name) for row in rows], kind)
-            for name, kind in schema.RUN_COLUMNS.items()
-        }
+        {name: _typed([row.get(name) for row in rows], kind) for name, kind in columns.items()}
     )
+
+
+def runs_frame(rows: list[Row]) -> pd.DataFrame:
+    return _frame(rows, schema.RUN_COLUMNS)
 
 
 def load_runs(folder: Path) -> pd.DataFrame:
@@ -63,17 +64,4 @@ def folder_of(run: object) -> Path:
 
 
 def load_trace(folder: Path) -> pd.DataFrame:
-    file = folder / schema.TRACE_FILE
-    types = {
-        name: "Int64" if kind == schema.INTEGER else "float64"
-        for name, kind in schema.TRACE_COLUMNS.items()
-    }
-    try:
-        trace = pd.read_csv(file, dtype=types, float_precision="round_trip")
-        if missing := [name for name in types if name not in trace]:
-            raise ValueError(f"its first line has no column {missing[0]}")
-    except OSError as error:
-        raise UsageError(f"cannot read {file}: {describe(error)}.") from None
-    except (ValueError, TypeError) as error:
-        raise UsageError(f"{file} is not as spbench wrote it: {error}.") from None
-    return trace
+    return _frame(read_trace(folder), schema.TRACE_COLUMNS)

@@ -1,11 +1,20 @@
 """Reading runs back from their folders."""
 
+import csv
 import json
 import os
 from pathlib import Path
 
 from spbench._errors import UsageError, describe
-from spbench._results.schema import FORMAT, RUN_COLUMNS, RUN_FILE, TRACE_FILE, Row
+from spbench._results.schema import (
+    FORMAT,
+    INTEGER,
+    RUN_COLUMNS,
+    RUN_FILE,
+    TRACE_COLUMNS,
+    TRACE_FILE,
+    Row,
+)
 
 
 class DamagedRunError(UsageError):
@@ -30,7 +39,7 @@ def read_row(folder: Path) -> Row | None:
                 f"{FORMAT}. Upgrade spbench."
             )
         summary = stored["summary"]
-        row = dict.fromkeys(RUN_COLUMNS) | summary | {"run_dir": str(folder)}
+        row: Row = dict.fromkeys(RUN_COLUMNS) | summary | {"run_dir": str(folder)}
         if not (row["run_id"] and row["status"]):
             raise KeyError("run_id")
     except UsageError:
@@ -44,3 +53,35 @@ def read_row(folder: Path) -> Row | None:
     except (ValueError, KeyError, TypeError):
         raise DamagedRunError(f"{file} is damaged: it is not a run's JSON record.") from None
     return row
+
+
+def read_trace(folder: Path) -> list[Row]:
+    """Strictly, since pandas would fill a line that was cut short with empty values."""
+    file = folder / TRACE_FILE
+    number = 1
+    try:
+        with file.open(encoding="utf-8-sig", newline="") as text:
+            lines = csv.reader(text)
+            header = next(lines, [])
+            if missing := [name for name in TRACE_COLUMNS if name not in header]:
+                raise ValueError(f"it has no column {missing[0]} between commas")
+            rows = []
+            for cells in filter(any, lines):
+                number = lines.line_num
+                if len(cells) != len(header):
+                    raise ValueError(f"it has {len(cells)} values, not {len(header)}")
+                given = dict(zip(header, cells, strict=True))
+                rows.append(
+                    {name: _cell(given[name], kind) for name, kind in TRACE_COLUMNS.items()}
+                )
+    except OSError as error:
+        raise UsageError(f"cannot read {file}: {describe(error)}.") from None
+    except (ValueError, csv.Error) as error:
+        raise UsageError(f"{file} is not as spbench wrote it. Line {number}: {error}.") from None
+    return rows
+
+
+def _cell(text: str, kind: str) -> float | None:
+    if not text:
+        return None
+    return int(text) if kind == INTEGER else float(text)

@@ -42,7 +42,7 @@ def select(
 def keep_usable(
     chosen: dict[Benchmark, bool], refusals: dict[Benchmark, str]
 ) -> tuple[list[Benchmark], list[str]]:
-    """Those not refused, and a notice for each reason. Refusing a named one, or all, is an error."""
+    """Those not refused, and a notice for each reason. It raises for a named one, or for all."""
     skipped: dict[str, list[str]] = {}
     for benchmark, reason in refusals.items():
         if chosen[benchmark]:

@@ -20,7 +20,9 @@ _FIGURES = {
 
 
 def _name(row: Row) -> str:
-    return row["benchmark"] + (f" with nthreads {row['nthreads']}" if row["nthreads"] > 1 else "")
+    return str(row["benchmark"]) + (
+        f" with nthreads {row['nthreads']}" if row["nthreads"] > 1 else ""
+    )
 
 
 class RunReport(ProgressDisplay):

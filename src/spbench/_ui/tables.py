@@ -28,7 +28,7 @@ def print_table(
     wrap: int | None = None,
     file: TextIO | None = None,
 ) -> None:
-    """`text` columns are aligned left. Only the `wrap` column is ever folded, and nothing is cut."""
+    """`text` columns are aligned left. Only the `wrap` column is folded, and nothing is cut."""
     from rich import box
     from rich.console import Console
     from rich.table import Table

@@ -1,0 +1,178 @@
+"""Crashes, hangs, interrupts, full disks and bad paths."""
+
+import errno
+import os
+import signal
+from pathlib import Path
+
+import pytest
+from support import SEQUENTIAL, is_gone, run, run_ok, wait_for
+
+import spbench
+from spbench._results import store
+from spbench._run import runner
+
+ENDLESS = f"exec -bench {SEQUENTIAL} -json -frequency 0.1 -duration 9999 -monitor 50"
+STUCK = "exec -bench synthetic_threads_farm -json -param sleep_us=9e9 -monitor 50"
+
+
+@pytest.mark.parametrize("line", [ENDLESS, STUCK])
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_an_interrupt_keeps_the_partial_trace_and_leaves_no_child(cli, line, number):
+    process = cli.start(line, "-repeat", 3, "-output", "out")
+    child = cli.running_child(process)
+    process.send_signal(number)
+    result = cli.finish(process)
+    assert result.code == 130
+    (row,) = result.rows
+    assert (row["status"], row["throughput"]) == ("interrupted", None)
+    assert len(spbench.trace(row)) >= 5
+    assert is_gone(child)
+    assert [each.name for each in Path().iterdir()] == ["results"]
+
+
+@pytest.mark.parametrize("executor", [[], ["-executor", "timeout 9999"]])
+def test_killing_the_parent_ends_the_child(cli, executor):
+    process = cli.start(STUCK, "-output", "out", *executor)
+    child = cli.running_child(process)
+    process.kill()
+    cli.finish(process)
+    wait_for(lambda: is_gone(child))
+    assert list(Path().iterdir()) == []
+
+
+@pytest.mark.parametrize(
+    ("number", "words"), [(signal.SIGSEGV, "crashed with SIGSEGV"), (signal.SIGKILL, "SIGKILL")]
+)
+def test_a_crash_is_recorded_and_later_runs_go_on(cli, number, words):
+    process = cli.start(f"exec -bench {SEQUENTIAL} -json -frequency 10 -duration 2 -repeat 2")
+    cli.running_child(process).send_signal(number)
+    result = cli.finish(process)
+    assert result.code == 1
+    assert [row["status"] for row in result.rows] == ["failed", "ok"]
+    assert words in result.rows[0]["error"]
+    assert words in result.err
+
+
+def test_a_hang_times_out_and_later_runs_go_on(cli):
+    result = cli(STUCK, "-timeout", 0.3, "-repeat", 2)
+    assert result.code == 1
+    assert [(row["status"], row["elapsed_s"]) for row in result.rows] == [("timeout", None)] * 2
+
+
+def test_a_child_that_cannot_answer_is_killed(cli):
+    process = cli.start(ENDLESS, "-timeout", 3)
+    child = cli.running_child(process)
+    child.suspend()
+    assert cli.finish(process).rows[0]["status"] == "timeout"
+    assert is_gone(child)
+
+
+@pytest.mark.parametrize("in_memory", [False, True])
+def test_a_full_disk_under_the_output(in_memory):
+    (row,) = run("bzip2_threads_farm", items=1, output="/dev/full", in_memory=in_memory)
+    assert row["status"] == "failed"
+    assert "No space left on device" in row["error"]
+    assert Path("/dev/full").is_char_device()
+
+
+def test_a_full_disk_under_the_results_leaves_no_half_run(monkeypatch):
+    write, calls = store._write_durably, []
+
+    def fail_second(path, contents):
+        calls.append(path)
+        if len(calls) == 2:
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+        write(path, contents)
+
+    monkeypatch.setattr(store, "_write_durably", fail_second)
+    with pytest.warns(UserWarning, match="cannot store the run .* No space left"):
+        runs = spbench.run(SEQUENTIAL, repeat=2)
+    assert list(runs["status"]) == ["failed", "ok"]
+    assert [each for each in Path("results").iterdir() if each.is_dir()] == [
+        Path("results", runs["run_id"][1])
+    ]
+
+
+def test_output_that_differs_from_the_sequential_runs_is_wrong(monkeypatch):
+    honest = runner.reference_spec
+    monkeypatch.setattr(runner, "reference_spec", lambda spec, items: honest(spec, items + 1))
+    (row,) = run("synthetic_threads_farm", test=True, output="out")
+    assert (row["status"], row["throughput"], row["output"]) == ("wrong_output", None, None)
+    assert not Path("out").exists()
+
+
+@pytest.mark.parametrize(
+    ("executor", "words"),
+    [
+        ("false", "exited with code 1"),
+        ("true", "exited with code 0 and no result"),
+        ("""sh -c '"$@"; exit 7' sh""", "exited with code 7 after the run"),
+        ("""sh -c '"$@" </dev/null' sh""", "An executor must pass that on"),
+    ],
+)
+def test_an_executor_that_fails_is_no_result(executor, words):
+    (row,) = run(executor=executor)
+    assert row["status"] == "failed"
+    assert words in row["error"]
+
+
+def test_an_executors_output_goes_to_the_log(cli):
+    result = cli(
+        f"exec -bench {SEQUENTIAL} -json -executor", """sh -c 'printf hi; "$@"; echo ho >&2' sh"""
+    )
+    (row,) = result.rows
+    assert row["status"] == "ok"
+    assert Path(row["run_dir"], "log.txt").read_text() == "hiho\n"
+
+
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [
+        ("-bench bzip2_sequential -input missing", "no such file"),
+        ("-bench bzip2_sequential -input empty", "is empty"),
+        ("-bench bzip2_sequential -input .", "a folder"),
+        ("-bench bzip2_sequential -input pipe", "a pipe"),
+        ("-bench bzip2_sequential -input loop", "cannot be read"),
+        ("-bench bzip2_sequential -input data -output ./data", "is the input"),
+        ("-bench bzip2_sequential -input data -output soft", "is the input"),
+        ("-bench bzip2_sequential -input soft -output hard", "is the input"),
+        ("-bench bzip2_sequential -input data -output data/x", "cannot be written"),
+        ("-ppi sequential -output one", "each other's output"),
+        (f"-bench {SEQUENTIAL} -results data/x", "not a folder"),
+        (f"-bench {SEQUENTIAL} -freq-pattern decreasing,1,0,10", "would never end"),
+        (f"-bench {SEQUENTIAL} -param stages=2 -param work_us=1,2,3", "3 values, but stages is 2"),
+        (f"-bench {SEQUENTIAL} -param serial=2", "no stage 2"),
+        (f"-bench {SEQUENTIAL} -param stages=0 -param work_us=5", "no stage to spend"),
+        ("-bench synthetic_threads_pipe-farm -param stages=99 -nthreads 99", "fewer threads"),
+    ],
+)
+def test_bad_input_is_refused_and_stores_nothing(cli, line, words):
+    Path("data").write_text("precious")
+    Path("empty").touch()
+    Path("soft").symlink_to("data")
+    Path("hard").hardlink_to("data")
+    Path("loop").symlink_to("loop")
+    os.mkfifo("pipe")
+    cli(f"exec {line}").refused(words)
+    assert Path("data").read_text() == "precious"
+    assert not Path("results").exists()
+
+
+def test_a_run_shorter_than_its_warm_up_says_so(cli):
+    cli(f"exec -bench {SEQUENTIAL} -warmup 99").refused("within the warm-up")
+    assert list(spbench.load()["status"]) == ["failed"]
+
+
+def test_odd_paths_are_just_paths():
+    odd = Path("""d'é "x" $(touch pwned); *""")
+    odd.mkdir()
+    source = odd / os.fsdecode(b"-in \xff")
+    source.write_text("text")
+    row = run_ok(
+        "bzip2_sequential", input=source, output=odd / "ü t", results=odd / "r ß", label='a,"b" é'
+    )
+    assert (odd / "ü t").read_bytes().startswith(b"BZh9")
+    assert spbench.load(odd / "r ß")["label"][0] == 'a,"b" é'
+    assert row["input"] == str(source.absolute())
+    assert list(Path().iterdir()) == [odd]

@@ -1,0 +1,67 @@
+"""`install`, against a made-up package manager on an otherwise empty PATH."""
+
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+
+
+def fake_system(manager, does=""):
+    """The manager logs its arguments. `sudo` just runs its own."""
+    folder = Path("bin").absolute()
+    folder.mkdir()
+    scripts = {"sudo": 'exec "$@"'}
+    if manager:
+        scripts[manager] = f'echo "$*" >>"{Path.cwd()}/calls"\n{does}'
+    for name, body in scripts.items():
+        (folder / name).write_text(f"#!/bin/sh\n{body}\n")
+        (folder / name).chmod(0o755)
+    return {key: value for key, value in os.environ.items() if key != "CXX"} | {"PATH": str(folder)}
+
+
+@pytest.mark.parametrize(
+    ("manager", "packages"),
+    [
+        ("apt-get", "g++ libbz2-dev libtbb-dev"),
+        ("dnf", "gcc-c++ bzip2-devel tbb-devel"),
+        ("pacman", "gcc bzip2 onetbb"),
+        ("zypper", "gcc-c++ libbz2-devel tbb-devel"),
+    ],
+)
+def test_the_plan_names_the_systems_packages(cli, manager, packages):
+    result = cli("install -print", env=fake_system(manager))
+    assert result.code == 0
+    assert result.err.splitlines()[-1].endswith(packages)
+    assert "Optional: FastFlow 3" in result.err
+    assert not Path("calls").exists()
+
+
+def test_only_what_is_needed_is_installed(cli):
+    brings_compiler = f'{shutil.which("ln")} -sf "{shutil.which("c++")}" "{Path.cwd()}/bin/g++"'
+    environment = fake_system("apt-get", brings_compiler)
+    assert cli("install -app synthetic -ppi threads", env=environment).code == 0
+    assert Path("calls").read_text().splitlines() == [
+        "update -qq",
+        "install -y -qq --no-install-recommends g++",
+    ]
+    assert "nothing to install" in cli("install -app synthetic -ppi threads", env=environment).err
+
+
+@pytest.mark.parametrize(
+    ("manager", "does", "words"),
+    [("dnf", "exit 1", "failed"), ("dnf", "", "still missing"), (None, "", "by hand")],
+)
+def test_an_installation_that_does_not_work_says_so(cli, manager, does, words):
+    result = cli("install", env=fake_system(manager, does))
+    assert result.code == 1
+    assert words in result.err
+
+
+def test_without_a_compiler_everything_points_to_install(cli):
+    environment = fake_system(None)
+    assert {row["reason"] for row in cli("list -json", env=environment).rows} == {
+        "there is no C++ compiler. Run `spbench install`."
+    }
+    cli("exec -bench all", env=environment).refused("spbench install")
+    cli("compile", env=os.environ | {"CXXFLAGS": "-fno-such-flag"}).refused("-fno-such-flag")

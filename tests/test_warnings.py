@@ -1,0 +1,48 @@
+"""Which figures earn which warning."""
+
+import pytest
+
+from spbench._run.warnings import find_warnings
+from spbench._spec.run_spec import RunSpec
+
+QUIET_RUN = {  # 10 s at 1,000 items/s
+    **{"items": 10_001, "warmup_items": 0, "batches": 10_001, "elapsed_s": 10, "paced": True},
+    **{"last_due_s": 10, "last_sink_s": 10.001, "lag_end_s": 0, "lag_max_s": 0, "closed_slip_s": 0},
+    **{"backlog_end": 0, "backlog_max": 0, "in_flight_at_end": 1, "latency": {"min_ns": 1e6}},
+    **{"nthreads": 1, "operators": 1, "threads_seen": 3},
+}
+
+
+@pytest.mark.parametrize(
+    ("spec", "summary", "quota", "codes"),
+    [
+        ({}, {}, None, ""),
+        ({}, {"lag_max_s": 0.1, "lag_end_s": 0.05, "backlog_max": 100}, None, ""),
+        ({}, {"lag_end_s": 0.3}, None, "rate_not_sustained"),
+        ({}, {"lag_max_s": 2}, None, "rate_not_sustained"),
+        ({}, {"in_flight_at_end": 900, "last_sink_s": 11}, None, "rate_not_sustained"),
+        ({}, {"in_flight_at_end": 2, "last_sink_s": 11}, None, ""),
+        ({}, {"backlog_end": 1}, None, "response_lower_bound"),
+        ({"arrival": "closed"}, {"closed_slip_s": 0.1, "paced": False}, None, ""),
+        ({"arrival": "closed"}, {"closed_slip_s": 2, "paced": False}, None, "rate_not_sustained"),
+        ({}, {"threads_seen": 5}, None, "oversubscribed"),
+        ({"wait": "spin"}, {"threads_seen": 5}, None, "oversubscribed spin_oversubscribed"),
+        ({}, {}, 2.5, "cpu_quota_exceeded"),
+        ({}, {}, 3, ""),
+        ({"ppi": "ff", "queue": 1}, {}, None, ""),
+        ({"ppi": "ff", "queue": 1}, {"paced": False, "batches": 36_000}, None, "ff_wakeup_limited"),
+        ({}, {"items": 999}, None, "too_few_items"),
+        ({}, {"items": 1000}, None, ""),
+    ],
+)
+def test_codes(spec, summary, quota, codes):
+    names = {
+        "benchmark": "b",
+        "app": "a",
+        "ppi": "p",
+        "pattern": "farm",
+        "input": "test",
+        "params": {},
+    }
+    found = find_warnings(RunSpec(**names | spec), QUIET_RUN | summary, cores=4, quota=quota)
+    assert [each.code for each in found] == codes.split()

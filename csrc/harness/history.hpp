@@ -41,7 +41,7 @@ class History {
   }
 
   /// The totals at `time`, which is a whole tick and no more than `capacity` ticks ago.
-  [[nodiscard]] const Totals& at(Nanos time, const Totals& present) const noexcept {
+  [[nodiscard]] Totals at(Nanos time, const Totals& present) const noexcept {
     std::uint64_t low = written_ - entries_.size();
     for (std::uint64_t high = written_; low < high;) {
       const std::uint64_t middle = low + ((high - low) / 2);

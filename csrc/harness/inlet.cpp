@@ -82,18 +82,11 @@ BatchHandle Inlet::next() noexcept {
 [[gnu::noinline]] void Inlet::fill(Slot& slot) {
   Filling filling;
   Nanos reading_time = 0;
-  std::uint64_t warmup_bytes = 0;
   for (;;) {
     const std::uint32_t seen = context_->halt.wake().load();  // before the state that it guards
     const Step step = context_->halt.raised() ? Step{} : decide(filling, slot);
     if (step.count != 0) {
-      const Nanos stamp = slot.spans.back().read;
-      if (step.measured && issued_.first_measured_read == kNever) [[unlikely]] {
-        issued_.first_measured_read = stamp;
-        if (has_warmup_) issued_.cpu_at_first_measured_read = context_->process.cpu_time();
-      }
-      read(slot, step.count, step.measured ? issued_.measured_bytes : warmup_bytes);
-      if (times_) reading_time += context_->now() - stamp;
+      reading_time += read_step(slot, step);
       if (step.action == Step::Action::read_and_close || exhausted_) break;
     } else if (step.action == Step::Action::close || step.action == Step::Action::end) {
       exhausted_ = step.action == Step::Action::end;
@@ -110,6 +103,18 @@ BatchHandle Inlet::next() noexcept {
   } else if (times_) {
     times_->add(reading_time, slot.size());
   }
+}
+
+/// Returns how long the read took, if the source is timed.
+inline Nanos Inlet::read_step(Slot& slot, const Step& step) {
+  const Nanos stamp = slot.spans.back().read;
+  if (step.measured && issued_.first_measured_read == kNever) [[unlikely]] {
+    issued_.first_measured_read = stamp;
+    if (has_warmup_) issued_.cpu_at_first_measured_read = context_->process.cpu_time();
+  }
+  std::uint64_t warmup_bytes = 0;
+  read(slot, step.count, step.measured ? issued_.measured_bytes : warmup_bytes);
+  return times_ ? context_->now() - stamp : 0;
 }
 
 inline Step Inlet::decide(Filling& filling, Slot& slot) {

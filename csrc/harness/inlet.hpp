@@ -56,6 +56,7 @@ class Inlet {
   bool fill_plainly(Slot& slot);
   void fill(Slot& slot);
   Step decide(Filling& filling, Slot& slot);
+  Nanos read_step(Slot& slot, const Step& step);
   void read(Slot& slot, std::size_t count, std::uint64_t& bytes);
   void read_past_end(Slot& slot, std::size_t left, const ReadResult& first, std::uint64_t& bytes);
   void end();

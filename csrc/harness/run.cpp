@@ -59,7 +59,7 @@ void Run::monitor(const std::atomic<bool>& over, WaitWord& wake) {
         sleep_for(next - now, wake, seen);
       } else if (ready_) {
         tracer_->sample();
-        next = ((now / interval) + 1) * interval + delay;
+        next = now - (now % interval) + interval + delay;
       }
     }
   } catch (...) {

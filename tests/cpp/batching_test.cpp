@@ -16,7 +16,7 @@ TEST(Batching, BySizeLatencyIncludesTheWaitToFill) {
   trial.config.batches.set_size(10);
   ASSERT_TRUE(trial.execute());
   EXPECT_EQ(trial.script.sizes, (Sizes{10, 10, 5}));
-  EXPECT_EQ(trial.latency().sum(), Wide{(450 + 450 + 100) * kMs});
+  EXPECT_EQ(trial.latency().sum(), Wide{450 + 450 + 100} * kMs);
   EXPECT_EQ(trial.latency().max(), 90 * kMs);
   EXPECT_EQ(trial.summary->elapsed, 240 * kMs);  // the rate counts items, not batches
 }
@@ -29,7 +29,7 @@ TEST(Batching, AnIntervalClosesOnTimeWhenNoFurtherItemIsDue) {
   ASSERT_TRUE(trial.execute());
   EXPECT_EQ(trial.script.sizes, (Sizes{1, 1, 1}));
   EXPECT_EQ(trial.latency().sum(),
-            Wide{500 * kMs});  // the end of the input closes the last at once
+            Wide{500} * kMs);  // the end of the input closes the last at once
 }
 
 TEST(Batching, AnIntervalHoldsTheSameItemsHoweverSlowThePipeline) {
@@ -176,7 +176,7 @@ TEST(Batching, AgreesWithAnItemByItemModel) {
 
     const auto size = random.between<std::size_t>(1, 60);
     const Nanos interval = seed % 2 == 0 ? 0 : random.between(kMs, 60 * kMs);
-    const Nanos cost = random.between<Nanos>(0, 2 * kMs);
+    const auto cost = random.between<Nanos>(0, 2 * kMs);
     trial.config.limits.warmup = seed % 5 < 3 ? 0 : random.between<Nanos>(0, due.back());
     trial.config.batches.set_size(size);
     trial.config.batches.set_interval(to_seconds(interval));

@@ -32,8 +32,10 @@ class FakeClock final : public Clock {
 
   Nanos lateness = 0;  // of every wake-up
 
- private:
+ protected:
   Nanos read() noexcept override { return time_; }
+
+ private:
   std::atomic<Nanos> time_{7 * kSec};
 };
 

@@ -54,7 +54,8 @@ TEST(Pieces, ADamagedFileIsRefusedOrStillGivesTheRightText) {
         trial % 3 == 0 ? near_end : random.between<std::size_t>(1, trial % 3 == 1 ? 20 : near_end);
     EXPECT_EQ(decode_in_pieces(packed.substr(0, at)), std::nullopt) << at;
     std::string flipped = packed;
-    flipped[at] = static_cast<char>(flipped[at] ^ (1 << random.between(0, 7)));
+    flipped[at] =
+        static_cast<char>(static_cast<unsigned char>(flipped[at]) ^ (1U << random.between(0U, 7U)));
     EXPECT_TRUE(decode_in_pieces(flipped).value_or(text) == text) << at;
   }
 }

@@ -116,7 +116,7 @@ TEST(Records, WarmUpLeavesTheSummaryAndStaysInTheTrace) {
   EXPECT_EQ(trial.summary->batches, 90U);
   EXPECT_EQ(trial.summary->elapsed, 900 * kMs);
   EXPECT_EQ(trial.latency().max(), 10 * kMs);
-  EXPECT_EQ(trial.summary->stages[1].per_batch.sum(), Wide{900 * kMs});
+  EXPECT_EQ(trial.summary->stages[1].per_batch.sum(), Wide{900} * kMs);
   EXPECT_EQ(trial.trace[0].sink.latency_mean_ns, 50.0 * kMs);
 }
 
@@ -148,13 +148,13 @@ TEST(Records, EachStageHasItsOwnTime) {
 }
 
 TEST(Records, AnInputOfUnknownLengthEndsCleanlyInsideABatch) {
-  for (int variant = 0; variant < 8; ++variant) {
+  for (unsigned variant = 0; variant < 8; ++variant) {
     SCOPED_TRACE(variant);
     Trial trial;
     trial.script.knows_length = false;
-    trial.script.announces_end = (variant & 1) != 0;
-    if ((variant & 2) != 0) trial.config.rate = Curve(1000);
-    trial.config.batches.set_size((variant & 4) != 0 ? 50 : 70);
+    trial.script.announces_end = (variant & 1U) != 0;
+    if ((variant & 2U) != 0) trial.config.rate = Curve(1000);
+    trial.config.batches.set_size((variant & 4U) != 0 ? 50 : 70);
     trial.cost(10 * kMs);
     ASSERT_TRUE(trial.execute()) << trial.failure.message;
     EXPECT_EQ(trial.script.positions, counting_to(100));

@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include "apps/bzip2/codec.hpp"
 
@@ -111,7 +112,8 @@ class Splitter {
   /// Returns the offset after the stream.
   std::uint64_t add_stream(std::uint64_t offset) {
     const char level = level_at(offset);
-    const Cursor first = std::ranges::lower_bound(marks_, 8 * (offset + 4), {}, &Mark::bit);
+    const auto first =
+        std::ranges::lower_bound(std::as_const(marks_), 8 * (offset + 4), {}, &Mark::bit);
     const auto trailer = std::find_if(first, marks_.cend(), [](Mark m) { return m.ends_stream; });
     if (trailer == marks_.end()) refuse_truncated();
     if (first->bit != 8 * (offset + 4)) refuse_corrupt(*file_, offset);

@@ -35,7 +35,10 @@ class OutputFile {
     if (!wanted_) return;
     if (chunks_.empty() || chunks_.back().size() + bytes.size() > chunks_.back().capacity()) {
       if (!deferred_) flush();
-      if (!deferred_ && bytes.size() >= kChunk) return put(bytes);
+      if (!deferred_ && bytes.size() >= kChunk) {
+        put(bytes);
+        return;
+      }
       // A list of chunks, because growing one block would copy all the output so far.
       chunks_.emplace_back().reserve(std::max(bytes.size(), kChunk));
     }

@@ -9,6 +9,7 @@
 #include <optional>
 #include <stdexcept>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "apps/common/output_file.hpp"
@@ -258,7 +259,7 @@ class Synthetic final : public Chain {
 
   [[nodiscard]] std::size_t checked(const std::string& name, std::int64_t stage,
                                     std::size_t last) const {
-    if (static_cast<std::size_t>(stage) > last) {
+    if (std::cmp_greater(stage, last)) {
       throw InputError("-param " + name + "=" + setup_.params.text(name) + ": there is no stage " +
                        std::to_string(stage) + ", since stages is " +
                        std::to_string(stages_.size()) + ".");

@@ -86,9 +86,14 @@ class SPB_EXPORT Chain : public Application {
 ///     SPB_APPLICATION(setup) { return std::make_unique<MyChain>(setup); }
 // NOLINTBEGIN(bugprone-macro-parentheses)
 #define SPB_APPLICATION(setup)                                                              \
-  static std::unique_ptr<::spb::Application> spb_make_application(const ::spb::Setup&);     \
-  extern "C" SPB_EXPORT ::spb::Application* spb_application_v1(const ::spb::Setup& given) { \
-    return spb_make_application(given).release();                                           \
+  namespace {                                                                               \
+  struct SpbApplicationMaker {                                                              \
+    static std::unique_ptr<::spb::Application> make(const ::spb::Setup&);                   \
+  };                                                                                        \
   }                                                                                         \
-  static std::unique_ptr<::spb::Application> spb_make_application(const ::spb::Setup& setup)
+  extern "C" SPB_EXPORT ::spb::Application* spb_application_v1(const ::spb::Setup& given) { \
+    return SpbApplicationMaker::make(given).release();                                      \
+  }                                                                                         \
+  std::unique_ptr<::spb::Application> SpbApplicationMaker::make(                            \
+      [[maybe_unused]] const ::spb::Setup& setup)
 // NOLINTEND(bugprone-macro-parentheses)

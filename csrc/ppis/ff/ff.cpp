@@ -143,7 +143,7 @@ class Graph {
   Graph(const Graph&) = delete;
   Graph& operator=(const Graph&) = delete;
   ~Graph() {
-    for (auto& node : owned_) node.reset();  // in order of making: a container before its nodes
+    for (auto& node : owned_) node = nullptr;  // in order of making: a container before its nodes
   }
 
   void run() {

@@ -61,8 +61,8 @@ class TaskMaker {
   }
 
   void add_sink(Batch* batch) {
-    if (stream_->ordered()) {
-#pragma omp task firstprivate(batch) depend(inout : batch[0], stream_[0])
+    if (stream_->ordered()) {  // any one address chains the sink's tasks, and the layout's is free
+#pragma omp task firstprivate(batch) depend(inout : batch[0], layout_[0])
       finish(batch);
     } else {
 #pragma omp task firstprivate(batch) depend(inout : batch[0])

@@ -58,6 +58,7 @@ class LaneGraph {
   Send add_section(const Section& section, const Send& after) {
     LanePicker& picker = pickers_.emplace_back(section.lanes.size());
     std::vector<Send> lanes;
+    lanes.reserve(section.lanes.size());
     for (std::size_t lane = 0; lane < section.lanes.size(); ++lane) {
       lanes.emplace_back([&picker, lane, after](Batch* batch) {
         picker.leave(lane);

@@ -36,7 +36,7 @@ applications:
     sources: apps/bzip2
     libraries: [bz2]
     auto_batch_cap: 8
-    interval_batch_cap: 1024
+    interval_batch_cap: 256
     params:
       decompress: {type: flag, default: false, help: The same as -d}
     inputs:

@@ -19,7 +19,7 @@ STUCK = "exec -bench synthetic_threads_farm -json -param sleep_us=9e9 -monitor 5
 @pytest.mark.parametrize("line", [ENDLESS, STUCK])
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_an_interrupt_keeps_the_partial_trace_and_leaves_no_child(cli, line, number):
-    process = cli.start(line, "-repeat", 3, "-output", "out")
+    process = cli.start(line, "-repeat", 3, "-output", "out/")
     child = cli.running_child(process)
     process.send_signal(number)
     result = cli.finish(process)
@@ -28,7 +28,7 @@ def test_an_interrupt_keeps_the_partial_trace_and_leaves_no_child(cli, line, num
     assert (row["status"], row["throughput"]) == ("interrupted", None)
     assert len(spbench.trace(row)) >= 5
     assert is_gone(child)
-    assert [each.name for each in Path().iterdir()] == ["results"]
+    assert list(Path("out").iterdir()) == []
 
 
 @pytest.mark.parametrize("executor", [[], ["-executor", "timeout 9999"]])
@@ -138,7 +138,10 @@ def test_an_executors_output_goes_to_the_log(cli):
         ("-bench bzip2_sequential -input data -output soft", "is the input"),
         ("-bench bzip2_sequential -input soft -output hard", "is the input"),
         ("-bench bzip2_sequential -input data -output data/x", "cannot be written"),
-        ("-ppi sequential -output one", "each other's output"),
+        ("-ppi sequential -output one", "overwrite each other's"),
+        (f"-bench {SEQUENTIAL} -duration 1 -repeat 2 -output one", "overwrite each other's"),
+        (f"-bench {SEQUENTIAL} -output /dev/stdout", "mkfifo"),
+        (f"-bench {SEQUENTIAL} -frequency 10 -warmup 200", "due within the warm-up"),
         (f"-bench {SEQUENTIAL} -results data/x", "not a folder"),
         (f"-bench {SEQUENTIAL} -freq-pattern decreasing,1,0,10", "would never end"),
         (f"-bench {SEQUENTIAL} -param stages=2 -param work_us=1,2,3", "3 values, but stages is 2"),
@@ -159,9 +162,26 @@ def test_bad_input_is_refused_and_stores_nothing(cli, line, words):
     assert not Path("results").exists()
 
 
-def test_a_run_shorter_than_its_warm_up_says_so(cli):
-    cli(f"exec -bench {SEQUENTIAL} -warmup 99").refused("within the warm-up")
-    assert list(spbench.load()["status"]) == ["failed"]
+@pytest.mark.parametrize(
+    ("line", "advice"),
+    [
+        ("-warmup 99", "Shorten -warmup"),
+        ("-frequency 1000 -duration 0.2 -warmup 0.1 -param sleep_us=9000", "not sustained"),
+    ],
+)
+def test_a_run_that_ends_in_its_warm_up_says_why_and_later_runs_go_on(cli, line, advice):
+    result = cli(f"exec -bench {SEQUENTIAL} -repeat 2 -json {line}")
+    assert result.code == 1
+    assert [(row["status"], row["throughput"]) for row in result.rows] == [("failed", None)] * 2
+    assert "within the warm-up" in result.err
+    assert advice in result.err
+
+
+def test_an_input_can_be_a_redirected_file(cli):
+    Path("data").write_text("text")
+    with Path("data").open() as file:
+        (row,) = cli("exec -bench bzip2_sequential -input /dev/stdin -json", stdin=file).rows
+    assert row["bytes_in"] == 4
 
 
 def test_odd_paths_are_just_paths():

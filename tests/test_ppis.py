@@ -83,6 +83,13 @@ def test_nthreads_bounds_the_calls_that_a_farm_makes_at_once(ppi):
 
 
 @pytest.mark.parametrize("ppi", PARALLEL_PPIS)
+def test_all_threads_exist_before_the_clock_starts(ppi):
+    row = run_ok(f"synthetic_{ppi}_farm", nthreads=48, items=1)
+    assert row["threads_seen"] == (48 if ppi == "tbb" else 50)
+    assert row["cpu_percent"] <= 100.001 * len(os.sched_getaffinity(0))
+
+
+@pytest.mark.parametrize("ppi", PARALLEL_PPIS)
 def test_long_queues_and_pinning_lose_nothing(ppi):
     for row in each_pattern(
         ppi, items=30_000, queue=2048, pin=True, nthreads=2, param="stages=2", test=True

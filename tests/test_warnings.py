@@ -9,6 +9,7 @@ QUIET_RUN = {  # 10 s at 1,000 items/s
     **{"items": 10_001, "warmup_items": 0, "batches": 10_001, "elapsed_s": 10, "paced": True},
     **{"last_due_s": 10, "last_sink_s": 10.001, "lag_end_s": 0, "lag_max_s": 0, "closed_slip_s": 0},
     **{"backlog_end": 0, "backlog_max": 0, "in_flight_at_end": 1, "latency": {"min_ns": 1e6}},
+    **{"largest_batch": 1, "longest_transit_s": 0.002},
     **{"nthreads": 1, "operators": 1, "threads_seen": 3},
 }
 
@@ -22,6 +23,16 @@ QUIET_RUN = {  # 10 s at 1,000 items/s
         ({}, {"lag_max_s": 2}, None, "rate_not_sustained"),
         ({}, {"in_flight_at_end": 900, "last_sink_s": 11}, None, "rate_not_sustained"),
         ({}, {"in_flight_at_end": 2, "last_sink_s": 11}, None, ""),
+        ({}, {"in_flight_at_end": 2, "last_sink_s": 20}, None, "rate_not_sustained"),
+        ({}, {"longest_transit_s": 2}, None, "rate_not_sustained"),
+        ({}, {"longest_transit_s": 2, "nthreads": 999}, None, ""),
+        (
+            {"arrival": "closed"},
+            {"paced": False, "in_flight_at_end": 30, "last_sink_s": 12},
+            None,
+            "rate_not_sustained",
+        ),
+        ({"batch_size": None, "batch_cap": 9}, {"largest_batch": 9}, None, "batch_cap_reached"),
         ({}, {"backlog_end": 1}, None, "response_lower_bound"),
         ({"arrival": "closed"}, {"closed_slip_s": 0.1, "paced": False}, None, ""),
         ({"arrival": "closed"}, {"closed_slip_s": 2, "paced": False}, None, "rate_not_sustained"),

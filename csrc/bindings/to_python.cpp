@@ -102,6 +102,8 @@ py::dict from_summary(const detail::Summary& summary) {
   out["lag_end_s"] = seconds(summary.arrivals.lag_end);
   out["closed_slip_s"] = seconds(summary.arrivals.closed_slip);
   out["last_due_s"] = seconds(summary.arrivals.last_due);
+  out["largest_batch"] = summary.largest_batch;
+  out["longest_transit_s"] = seconds(summary.longest_transit);
   out["last_sink_s"] = seconds(summary.last_sink);
   out["in_flight_at_end"] = summary.in_flight_at_end;
   out["latency"] = from_histogram(summary.times.latency);

@@ -58,6 +58,9 @@ Step Batcher::step_paced(Nanos now, std::size_t room, Filling& batch, std::vecto
   const bool crosses_warmup = due < limits_.warmup && bound >= limits_.warmup;
   if (crosses_warmup) bound = limits_.warmup - 1;
 
+  if (limits_.warmup != 0 && (closed ? now : due) >= limits_.warmup)
+    totals_ = {.paced = totals_.paced};
+
   const std::size_t count = schedule_.take_due(now, bound, room, spans);
   if (closed) {
     totals_.closed_slip += now - due;
@@ -104,6 +107,10 @@ Step Batcher::wait(Nanos due, Nanos closes, Filling& batch) {
 
 Step Batcher::end_on_time() {
   timed_end_ = limits_.duration;
+  if (const Nanos due = schedule_.next_due();
+      schedule_.arrival() == Arrival::closed && due != kUnpaced) {
+    totals_.closed_slip += std::max<Nanos>(limits_.duration - due, 0);
+  }
   totals_.backlog_end = backlog(limits_.duration);
   totals_.backlog_max = std::max(totals_.backlog_max, totals_.backlog_end);
   if (totals_.backlog_end != 0) {
@@ -148,6 +155,17 @@ void Batcher::check_deliverable() {
   const bool far = !schedule_.runs_dry() || limits_.items - schedule_.next() > 100'000'000;
   if (schedule_.arrival() == Arrival::poisson && far) return;
   if (schedule_.peek_due(limits_.items - 1) == kNever) refuse_undeliverable(limits_.items - 1);
+}
+
+void Batcher::check_warmup() {
+  if (limits_.items == kUnlimited || limits_.items == 0 || schedule_.arrival() != Arrival::fixed)
+    return;
+  const Nanos last = schedule_.peek_due(limits_.items - 1);
+  if (last != kUnpaced && last < limits_.warmup) {
+    throw InputError("all " + std::to_string(limits_.items) +
+                     " items are due within the warm-up, so nothing would be measured. Shorten "
+                     "-warmup, or raise -items.");
+  }
 }
 
 void Batcher::change_rate(Nanos now, std::optional<Curve> rate) {

@@ -27,7 +27,8 @@ struct ArrivalRow {
   std::optional<std::uint64_t> backlog;    // at its end
 };
 
-/// How well the source kept up. A batch's lag is how long it stayed unread once it was complete.
+/// How well the source kept up, past the warm-up.
+/// A batch's lag is how long it stayed unread once it was complete.
 struct ArrivalTotals {
   bool paced = false;  // at any time, with open arrivals
   std::uint64_t backlog_max = 0;
@@ -93,6 +94,8 @@ class Batcher {
   void change_rate(Nanos now, std::optional<Curve> rate);
   /// Throws InputError if the schedule can never deliver the items left.
   void check_deliverable();
+  /// Throws InputError if every item is known to be due within the warm-up.
+  void check_warmup();
 
   [[nodiscard]] const BatchRule& rule() const noexcept { return rule_; }
   [[nodiscard]] BatchRule& change_rule() noexcept {

@@ -41,6 +41,7 @@ Inlet::Inlet(Application& application, const StreamConfig& config, SlotPool& poo
                with_items(config.limits, planned_items_)) {
   if (times_) times_->name = "Source";
   batcher_.check_deliverable();
+  batcher_.check_warmup();
   pool.give(pool.take());  // so that making the first payload is set-up
 }
 
@@ -98,6 +99,7 @@ BatchHandle Inlet::next() noexcept {
   }
   slot.warmup_items = filling.warmup_items;
   if (slot.size() == 0) return;
+  issued_.largest_batch = std::max(issued_.largest_batch, slot.size());
   if (!slot.measured()) {
     ++issued_.warmup_batches;
   } else if (times_) {
@@ -108,9 +110,10 @@ BatchHandle Inlet::next() noexcept {
 /// Returns how long the read took, if the source is timed.
 inline Nanos Inlet::read_step(Slot& slot, const Step& step) {
   const Nanos stamp = slot.spans.back().read;
-  if (step.measured && issued_.first_measured_read == kNever) [[unlikely]] {
-    issued_.first_measured_read = stamp;
-    if (has_warmup_) issued_.cpu_at_first_measured_read = context_->process.cpu_time();
+  if (step.measured && issued_.first_measured_read.time == kNever) [[unlikely]] {
+    issued_.first_measured_read = {
+        .time = stamp, .cpu = has_warmup_ ? context_->process.cpu_time() : issued_.cpu_at_start};
+    outlet_->expect_warmup(issued_.warmup_batches);
   }
   std::uint64_t warmup_bytes = 0;
   read(slot, step.count, step.measured ? issued_.measured_bytes : warmup_bytes);
@@ -122,7 +125,6 @@ inline Step Inlet::decide(Filling& filling, Slot& slot) {
   if (first) [[unlikely]] {
     context_->process.find_threads();
     issued_.cpu_at_start = context_->process.cpu_time();
-    issued_.cpu_at_first_measured_read = issued_.cpu_at_start;
   }
   const std::scoped_lock lock(batcher_lock_);
   if (first) [[unlikely]] {

@@ -22,9 +22,9 @@ struct Issued {
   std::uint64_t batches = 0;
   std::uint64_t warmup_batches = 0;
   std::uint64_t measured_bytes = 0;
-  Nanos first_measured_read = kNever;
-  Nanos cpu_at_start = 0;  // the process's CPU time at time 0, and at the first measured read
-  Nanos cpu_at_first_measured_read = 0;
+  std::size_t largest_batch = 0;
+  Nanos cpu_at_start = 0;  // the process's CPU time at time 0
+  Moment first_measured_read{.time = kNever};
   std::uint64_t in_flight_at_end = 0;  // unfinished batches when the source ended
 };
 
@@ -64,7 +64,7 @@ class Inlet {
   Context* context_;
   SlotPool* pool_;
   Outlet* outlet_;
-  std::unique_ptr<Source> source_;
+  std::unique_ptr<BatchSource> source_;
   std::unique_ptr<StageTimes> times_;
   bool loops_;
   std::uint64_t planned_items_;

@@ -52,6 +52,9 @@ void Outlet::finish(BatchHandle batch) noexcept {
     recorder_.record_plain(now, slot.plain_read, slot.size());
   } else {
     recorder_.record(now, slot.spans, slot.warmup_items);
+    if (!slot.measured() && ++warmup_finished_ == warmup_expected_) [[unlikely]] {
+      warmup_drained_ = {.time = now, .cpu = context_->process.cpu_time()};
+    }
   }
   if (written_ == expected_) [[unlikely]] {
     cpu_at_end_ = context_->process.cpu_time();
@@ -78,6 +81,11 @@ void Outlet::finish(BatchHandle batch) noexcept {
   }
   throw WrongOutput(finished + " before batch " + std::to_string(written_) +
                     ", though the application needs order");
+}
+
+void Outlet::expect_warmup(std::uint64_t batches) {
+  const std::scoped_lock lock(recorder_lock_);
+  warmup_expected_ = batches;
 }
 
 void Outlet::expect(std::uint64_t batches) {

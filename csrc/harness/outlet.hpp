@@ -15,6 +15,12 @@
 
 namespace spb::detail {
 
+/// A time, and the process's CPU time then.
+struct Moment {
+  Nanos time = 0;
+  Nanos cpu = 0;
+};
+
 class Outlet {
  public:
   Outlet(Chain& chain, std::size_t operators, Nanos trace_interval, bool timed, SlotPool& pool,
@@ -27,6 +33,13 @@ class Outlet {
   void expect(std::uint64_t batches);
   /// The process's CPU time at the last sink.
   [[nodiscard]] Nanos cpu_at_end() const noexcept { return cpu_at_end_; }
+
+  /// The source has left the warm-up, after this many batches that lay wholly within it.
+  void expect_warmup(std::uint64_t batches);
+  /// When the last of those was finished, if that was after the call.
+  [[nodiscard]] const std::optional<Moment>& warmup_drained() const noexcept {
+    return warmup_drained_;
+  }
 
   /// Calls `use` with the recorder and the time, while nothing is being recorded.
   template <class Use>
@@ -46,7 +59,7 @@ class Outlet {
 
   Context* context_;
   SlotPool* pool_;
-  std::unique_ptr<Sink> sink_;
+  std::unique_ptr<BatchSink> sink_;
   std::unique_ptr<StageTimes> times_;
   std::size_t operators_;
   bool ordered_;
@@ -57,6 +70,9 @@ class Outlet {
   SpinLock recorder_lock_;
   std::uint64_t expected_ = kUnlimited;
   Nanos cpu_at_end_ = 0;
+  std::uint64_t warmup_finished_ = 0;
+  std::uint64_t warmup_expected_ = kUnlimited;
+  std::optional<Moment> warmup_drained_;
   Recorder recorder_;
 };
 

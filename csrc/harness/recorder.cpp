@@ -21,6 +21,9 @@ void merge_times(Times& into, const Times& from) noexcept {
 
 void Recorder::record(Nanos now, std::span<const Span> spans, std::uint64_t warmup_items) {
   count_batch(now);
+  const Nanos transit = now - spans.back().read;
+  if (batches_ == 1) first_transit_ = transit;
+  if (warmup_items == 0) longest_transit_ = std::max(longest_transit_, transit);
   for (const Span& span : spans) {
     // An item goes into one pair of histograms. They are summed only when the interval closes.
     Times& times = warmup_items == 0 ? open_ : open_warmup_;

@@ -55,6 +55,11 @@ class Recorder {
 
   [[nodiscard]] std::uint64_t batches() const noexcept { return batches_; }
   [[nodiscard]] Nanos last_sink() const noexcept { return last_sink_; }
+  /// The longest that a batch past the warm-up took from its last read to the sink, if it was
+  /// paced.
+  [[nodiscard]] Nanos longest_transit() const noexcept { return longest_transit_; }
+  /// The same time for the first batch to finish, which found the pipeline empty.
+  [[nodiscard]] Nanos first_transit() const noexcept { return first_transit_; }
   [[nodiscard]] Totals totals() const noexcept;
   /// What finished in the `window` before `now`, which is at most an hour or reaches back to 0.
   [[nodiscard]] Reading reading(Nanos now, Nanos window) const noexcept;
@@ -74,6 +79,8 @@ class Recorder {
   Nanos next_event_ = 0;
   std::uint64_t batches_ = 0;
   Nanos last_sink_ = 0;
+  Nanos first_transit_ = 0;
+  Nanos longest_transit_ = 0;
   Times open_;
   Times open_warmup_;
   Times measured_;

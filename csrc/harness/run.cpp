@@ -80,32 +80,52 @@ void Run::check_conservation() {
   }
 }
 
+/// Warm-up batches that are still in the queues at the first measured read would take up time in
+/// which they are not counted, and so lower the throughput by the depth of the queues. The span
+/// then starts when they are out, unless that leaves less than half a batch's time.
+Moment Run::measured_from() {
+  const std::optional<Moment>& drained = stream_->outlet().warmup_drained();
+  const Nanos latest = stream_->outlet().with_recorder([](const Recorder& recorder, Nanos) {
+    return recorder.last_sink() - (recorder.first_transit() / 2);
+  });
+  return drained && drained->time < latest ? *drained
+                                           : stream_->inlet().issued().first_measured_read;
+}
+
 std::unique_ptr<Summary> Run::summarise() {
   auto summary = std::make_unique<Summary>();
   const Issued& issued = stream_->inlet().issued();
   stream_->outlet().with_recorder([&](const Recorder& recorder, Nanos) {
     recorder.summarise(summary->times);
     summary->last_sink = recorder.last_sink();
+    summary->longest_transit = recorder.longest_transit();
   });
   summary->items = summary->times.latency.count();
   if (issued.items == 0) throw InputError("the input has no items");
+  summary->arrivals =
+      stream_->inlet().with_batcher([](const Batcher& batcher, Nanos) { return batcher.totals(); });
   if (summary->items == 0) {
-    throw InputError("all " + std::to_string(issued.items) +
-                     " items fell within the warm-up, so nothing was measured. Shorten -warmup, or "
-                     "lengthen the run with -items or -duration.");
+    const std::string advice =
+        summary->arrivals.backlog_end != 0
+            ? "The offered rate was not sustained: lower it, or lengthen -duration."
+            : "Shorten -warmup, or lengthen the run with -items or -duration.";
+    context_.halt.raise(
+        Failure::Kind::failed,
+        "all " + std::to_string(issued.items) +
+            " items that were read fell within the warm-up, so nothing was measured. " + advice);
+    return nullptr;
   }
   summary->warmup_items = issued.items - summary->items;
   summary->batches = issued.batches - issued.warmup_batches;
   summary->bytes_in = issued.measured_bytes;
-  summary->elapsed = summary->last_sink - issued.first_measured_read;
-  summary->cpu =
-      std::max<Nanos>(0, stream_->outlet().cpu_at_end() - issued.cpu_at_first_measured_read);
+  summary->largest_batch = issued.largest_batch;
+  const Moment from = measured_from();
+  summary->elapsed = summary->last_sink - from.time;
+  summary->cpu = std::max<Nanos>(0, stream_->outlet().cpu_at_end() - from.cpu);
   summary->nthreads = stream_->settings().nthreads;
   summary->threads_seen = context_.process.threads_seen();
   summary->operators = stream_->operators().size();
   summary->replicable = std::ranges::any_of(stream_->operators(), &OperatorHandle::replicable);
-  summary->arrivals =
-      stream_->inlet().with_batcher([](const Batcher& batcher, Nanos) { return batcher.totals(); });
   summary->in_flight_at_end = issued.in_flight_at_end;
   summary->stages = stream_->stage_times();
   summary->digest = stream_->outlet().close();

@@ -33,6 +33,8 @@ struct Summary {
   std::uint64_t digest = 0;
   ArrivalTotals arrivals;
   std::uint64_t in_flight_at_end = 0;
+  std::size_t largest_batch = 0;
+  Nanos longest_transit = 0;
   Nanos last_sink = 0;
   Times times;
   std::vector<StageTimes> stages;
@@ -63,6 +65,7 @@ class Run {
   void set_up(const MakeApplication& make);
   void monitor(const std::atomic<bool>& over, WaitWord& wake);
   void check_conservation();
+  Moment measured_from();
   std::unique_ptr<Summary> summarise();
 
   StreamConfig config_;

@@ -28,6 +28,11 @@ def locked(path: Path, on_wait: Callable[[], None] | None = None) -> Iterator[in
         os.close(descriptor)
 
 
+def names_a_descriptor(path: str | Path) -> bool:
+    """Such a path means another file in another process."""
+    return os.path.normpath(path).startswith(("/dev/std", "/dev/fd/", "/proc/self/"))
+
+
 def draft_path(path: Path) -> Path:
     """A hidden, unique name beside `path`, to write under until the contents are whole."""
     return path.with_name(f".spbench-{os.urandom(6).hex()}.part")

@@ -84,8 +84,8 @@ class Scripted final : public Chain {
   explicit Scripted(Script& script) : script_(&script) {}
 
   std::unique_ptr<Payload> make_payload() override { return std::make_unique<Items>(); }
-  std::unique_ptr<Source> make_source() override { return std::make_unique<Reader>(*script_); }
-  std::unique_ptr<Sink> make_sink() override { return std::make_unique<Writer>(*script_); }
+  std::unique_ptr<BatchSource> make_source() override { return std::make_unique<Reader>(*script_); }
+  std::unique_ptr<BatchSink> make_sink() override { return std::make_unique<Writer>(*script_); }
   [[nodiscard]] bool ordered() const override { return script_->ordered; }
   std::vector<OperatorSpec> operators() override {
     std::vector<OperatorSpec> specs;
@@ -104,7 +104,7 @@ class Scripted final : public Chain {
     std::vector<std::uint64_t> positions;
   };
 
-  struct Reader final : Source {
+  struct Reader final : BatchSource {
     explicit Reader(Script& given) : script(&given) {}
     ReadResult read(Batch& batch, std::size_t count) override {
       auto& positions = batch.payload<Items>().positions;
@@ -135,7 +135,7 @@ class Scripted final : public Chain {
     std::uint64_t calls = 0;
   };
 
-  struct Writer final : Sink {
+  struct Writer final : BatchSink {
     explicit Writer(Script& given) : script(&given) {}
     void write(Batch& batch) override {
       if (script->on_write) script->on_write(batch);

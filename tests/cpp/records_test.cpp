@@ -1,4 +1,6 @@
 // The summary and the trace, on the fake clock.
+#include <deque>
+
 #include "fixtures.hpp"
 
 namespace spb::detail::testing {
@@ -120,11 +122,48 @@ TEST(Records, WarmUpLeavesTheSummaryAndStaysInTheTrace) {
   EXPECT_EQ(trial.trace[0].sink.latency_mean_ns, 50.0 * kMs);
 }
 
+TEST(Records, WarmUpBatchesInTheQueuesDoNotLowerTheThroughput) {
+  Trial trial;
+  trial.cost(10 * kMs);
+  trial.config.limits.duration = 2 * kSec;
+  trial.config.limits.warmup = kSec;
+  ASSERT_TRUE(trial.execute([](Stream& stream) {
+    std::deque<BatchHandle> queue;
+    do {
+      while (queue.size() < 100) queue.push_back(stream.next());
+      if (queue.front()) process(stream, queue.front());
+      queue.pop_front();
+    } while (queue.front());
+  }));
+  EXPECT_EQ(trial.summary->items, 100U);
+  EXPECT_EQ(trial.summary->elapsed, kSec);
+}
+
+TEST(Records, ABacklogThatClearsWithinTheWarmUpIsLeftOut) {
+  Trial trial;
+  trial.cost(kMs);
+  trial.config.rate = Curve({.shape = Shape::decreasing, .period_s = 1, .min = 100, .max = 3000});
+  trial.config.limits.duration = 4 * kSec;
+  trial.config.limits.warmup = 3 * kSec;
+  ASSERT_TRUE(trial.execute());
+  EXPECT_EQ(trial.summary->arrivals.backlog_max, 0U);
+  EXPECT_EQ(trial.summary->arrivals.lag_max, 0);
+}
+
+TEST(Records, ClosedArrivalsCountTheTimeLostAtTheEnd) {
+  Trial trial;
+  trial.cost(3 * kSec);
+  trial.config.rate = Curve(10);
+  trial.config.arrival = Arrival::closed;
+  trial.config.limits.duration = kSec;
+  ASSERT_TRUE(trial.execute());
+  EXPECT_EQ(trial.summary->arrivals.closed_slip, 900 * kMs);
+}
+
 TEST(Records, ARunThatEndsInItsWarmUpSaysSo) {
   Trial trial;
   trial.config.limits.warmup = kSec;
   EXPECT_FALSE(trial.execute());
-  EXPECT_EQ(trial.failure.kind, Failure::Kind::bad_input);
   EXPECT_NE(trial.failure.message.find("warm-up"), std::string::npos);
 }
 

@@ -45,7 +45,7 @@ std::vector<Piece> cut_evenly(const InputFile& file) {
   return pieces;
 }
 
-class Reader final : public Source {
+class Reader final : public BatchSource {
  public:
   Reader(const InputFile& file, std::span<const Piece> pieces) : file_(&file), pieces_(pieces) {}
 
@@ -98,7 +98,7 @@ class Decompress final : public Operator {
   Buffer scratch_;
 };
 
-class Writer : public Sink {
+class Writer : public BatchSink {
  public:
   explicit Writer(const Setup& setup) : output_(setup) {}
 
@@ -165,10 +165,10 @@ class Bzip2 final : public Chain {
         pieces_(decompressing_ ? find_pieces(file_) : cut_evenly(file_)) {}
 
   std::unique_ptr<Payload> make_payload() override { return std::make_unique<Items>(); }
-  std::unique_ptr<Source> make_source() override {
+  std::unique_ptr<BatchSource> make_source() override {
     return std::make_unique<Reader>(file_, pieces_);
   }
-  std::unique_ptr<Sink> make_sink() override {
+  std::unique_ptr<BatchSink> make_sink() override {
     if (setup_.checking) return std::make_unique<CheckingWriter>(setup_, file_, decompressing_);
     return std::make_unique<Writer>(setup_);
   }

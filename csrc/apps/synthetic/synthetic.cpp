@@ -70,7 +70,7 @@ class Fault {
   std::uint64_t item_ = ~std::uint64_t{0};
 };
 
-class Counter final : public Source {
+class Counter final : public BatchSource {
  public:
   Counter(std::uint64_t length, Fault fault) : length_(length), left_(length), fault_(fault) {}
 
@@ -140,7 +140,7 @@ class Stage final : public Operator {
   std::uint64_t sum_ = 0;
 };
 
-class Tally final : public Sink {
+class Tally final : public BatchSink {
  public:
   Tally(const Setup& setup, const std::vector<StagePlan>& stages, bool ordered, Fault fault)
       : output_(setup), base_(ordered ? 3 : 1), checking_(setup.checking), fault_(fault) {
@@ -219,10 +219,10 @@ class Synthetic final : public Chain {
   }
 
   std::unique_ptr<Payload> make_payload() override { return std::make_unique<Values>(); }
-  std::unique_ptr<Source> make_source() override {
+  std::unique_ptr<BatchSource> make_source() override {
     return std::make_unique<Counter>(setup_.input_items, fault_in(0));
   }
-  std::unique_ptr<Sink> make_sink() override {
+  std::unique_ptr<BatchSink> make_sink() override {
     return std::make_unique<Tally>(setup_, stages_, ordered(), fault_in(stages_.size() + 1));
   }
   [[nodiscard]] bool ordered() const override { return setup_.params.flag("ordered"); }

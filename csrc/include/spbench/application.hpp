@@ -22,7 +22,7 @@ struct Setup {
   std::string input_path;         ///< Empty for a generated stream.
   std::uint64_t input_items = 0;  ///< The length of a generated stream.
   std::string output_path;        ///< Empty when only the digest is kept.
-  bool in_memory = false;         ///< Load the input now, and write the output in Sink::close.
+  bool in_memory = false;         ///< Load the input now, and write the output in BatchSink::close.
   /// This is the unmeasured reference run of `-test-result`: verify the output by other means
   /// than the operators, and throw WrongOutput if it is wrong.
   bool checking = false;
@@ -36,7 +36,8 @@ struct ReadResult {
   bool end = false;         ///< Say so with the last item, or a paced run waits for one more.
 };
 
-class Source : public Interface {
+// Not `Source` and `Sink`: SPBench's own benchmarks have those names in this namespace.
+class BatchSource : public Interface {
  public:
   /// Appends up to `count` items to the payload, after the batch.size() that it holds already.
   /// When that is 0, the payload is new or recycled, and what it contains is stale.
@@ -47,7 +48,7 @@ class Source : public Interface {
   [[nodiscard]] virtual std::optional<std::uint64_t> length() const { return std::nullopt; }
 };
 
-class Sink : public Interface {
+class BatchSink : public Interface {
  public:
   /// Called by one thread at a time.
   virtual void write(Batch& batch) = 0;
@@ -67,14 +68,14 @@ struct OperatorSpec {
 class SPB_EXPORT Application : public Interface {
  public:
   virtual std::unique_ptr<Payload> make_payload() = 0;
-  virtual std::unique_ptr<Source> make_source() = 0;
+  virtual std::unique_ptr<BatchSource> make_source() = 0;
 };
 
 /// An application whose batches go through each of its operators in turn, and then to its sink.
 class SPB_EXPORT Chain : public Application {
  public:
   virtual std::vector<OperatorSpec> operators() = 0;
-  virtual std::unique_ptr<Sink> make_sink() = 0;
+  virtual std::unique_ptr<BatchSink> make_sink() = 0;
   /// Whether the sink needs batches in stream order.
   [[nodiscard]] virtual bool ordered() const { return true; }
 };

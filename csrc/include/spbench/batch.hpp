@@ -56,7 +56,8 @@ class BatchHandle {
  public:
   /// The empty handle, which ends a stream.
   BatchHandle() = default;
-  /// For runtimes that pass bare pointers: BatchHandle(handle.get()) is `handle` again.
+  /// For runtimes that pass bare pointers: until it is finished, BatchHandle(handle.get()) is
+  /// `handle` again. A pointer kept longer may name a later batch, which is then finished twice.
   explicit BatchHandle(Batch* batch) noexcept
       : batch_(batch), sequence_(batch != nullptr ? batch->sequence() : 0) {}
 

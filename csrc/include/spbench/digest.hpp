@@ -1,4 +1,4 @@
-// Hashes for Sink::close.
+// Hashes for BatchSink::close.
 #pragma once
 
 #include <algorithm>

@@ -36,7 +36,7 @@ class OperatorHandle {
 
   [[nodiscard]] const std::string& name() const { return set_->name(); }
   [[nodiscard]] OperatorKind kind() const { return set_->kind(); }
-  /// If not, it has replica 0 alone, which must get the batches in stream order.
+  /// Whether whole batches may go to any replica. If not, give them to replica 0, in stream order.
   [[nodiscard]] bool replicable() const { return kind() == OperatorKind::stateless; }
   /// Makes the replica on first use. Ask before the first Stream::next, or that work is measured.
   [[nodiscard]] Replica& replica(std::size_t index) const { return set_->at(index); }
@@ -66,10 +66,11 @@ struct Settings {
 class Stream : public Control {
  public:
   /// Waits for the next batch, and reads it. Returns the empty handle at the end, and from then on.
-  /// The first call starts the clock. Any thread may call it, and concurrent callers take turns.
+  /// The first call starts the clock. Any thread may call it, and several at once get disjoint
+  /// items.
   virtual BatchHandle next() noexcept = 0;
   [[nodiscard]] virtual std::span<const OperatorHandle> operators() const noexcept = 0;
-  /// Runs the sink, records the batch and recycles it. Concurrent callers take turns.
+  /// Runs the sink, records the batch and recycles it. Any thread may call it.
   virtual void finish(BatchHandle batch) noexcept = 0;
 
   /// Whether finish() must get the batches in the order of their sequence numbers.

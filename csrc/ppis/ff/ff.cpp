@@ -5,9 +5,9 @@
 #define MAX_NUM_THREADS 8704  // kMaxNodes, with an emitter and a collector for each farm
 
 #include <cstddef>
+#include <cstdint>
 #include <ff/ff.hpp>
 #include <memory>
-#include <stdexcept>
 #include <utility>
 #include <vector>
 
@@ -18,17 +18,26 @@
 namespace spb::detail {
 namespace {
 
+/// What the nodes of one graph share.
+struct Crew {
+  Credits window;
+  WaitWord started;
+  std::size_t size = 0;
+  Stream* stream;
+};
+
 // Nothing here throws, as nothing may in svc(): the stream keeps the application's exceptions.
 class Pinned : public ff::ff_node_t<Batch> {
  public:
-  Pinned(Stream& stream, std::size_t cpu) : stream_(&stream), cpu_(cpu) {}
+  Pinned(Crew& crew, std::size_t cpu) : crew_(&crew), cpu_(cpu) { ++crew.size; }
   int svc_init() override {
-    stream_->pin(cpu_);
+    crew_->stream->pin(cpu_);
+    crew_->started.increment();
     return 0;
   }
 
  protected:
-  Stream* stream_;
+  Crew* crew_;
 
  private:
   std::size_t cpu_;
@@ -36,24 +45,23 @@ class Pinned : public ff::ff_node_t<Batch> {
 
 class SourceNode final : public Pinned {
  public:
-  SourceNode(Stream& stream, std::size_t cpu, Credits& window)
-      : Pinned(stream, cpu), window_(&window) {}
+  using Pinned::Pinned;
 
   Batch* svc(Batch* /*none*/) override {
-    for (window_->acquire(); const BatchHandle batch = stream_->next(); window_->acquire()) {
+    // FastFlow starts this thread first, and starting the others must not be measured.
+    await(crew_->started, WaitPolicy::block,
+          [&](std::uint32_t count) { return count == crew_->size; });
+    Credits& window = crew_->window;
+    for (window.acquire(); const BatchHandle batch = crew_->stream->next(); window.acquire()) {
       ff_send_out(batch.get());
     }
     return EOS;
   }
-
- private:
-  Credits* window_;
 };
 
 class WorkerNode final : public Pinned {
  public:
-  WorkerNode(Stream& stream, std::size_t cpu, const Node& node)
-      : Pinned(stream, cpu), node_(&node) {}
+  WorkerNode(Crew& crew, std::size_t cpu, const Node& node) : Pinned(crew, cpu), node_(&node) {}
 
   Batch* svc(Batch* batch) override {
     (*node_)(*batch);
@@ -66,8 +74,8 @@ class WorkerNode final : public Pinned {
 
 class SerialNode final : public Pinned {
  public:
-  SerialNode(Stream& stream, std::size_t cpu, const Section& section)
-      : Pinned(stream, cpu), node_(&section.lanes.front().front()), reorder_(section.in_order) {}
+  SerialNode(Crew& crew, std::size_t cpu, const Section& section)
+      : Pinned(crew, cpu), node_(&section.lanes.front().front()), reorder_(section.in_order) {}
 
   Batch* svc(Batch* arrived) override {
     reorder_.push(BatchHandle(arrived), [&](BatchHandle batch) {
@@ -84,19 +92,17 @@ class SerialNode final : public Pinned {
 
 class SinkNode final : public Pinned {
  public:
-  SinkNode(Stream& stream, std::size_t cpu, Credits& window)
-      : Pinned(stream, cpu), window_(&window), reorder_(stream.ordered()) {}
+  SinkNode(Crew& crew, std::size_t cpu) : Pinned(crew, cpu), reorder_(crew.stream->ordered()) {}
 
   Batch* svc(Batch* arrived) override {
     reorder_.push(BatchHandle(arrived), [&](BatchHandle batch) {
-      stream_->finish(batch);
-      window_->release();
+      crew_->stream->finish(batch);
+      crew_->window.release();
     });
     return GO_ON;
   }
 
  private:
-  Credits* window_;
   Reorder reorder_;
 };
 
@@ -110,32 +116,33 @@ class RelayNode final : public Pinned {
 class Graph {
  public:
   Graph(Stream& stream, Pattern pattern)
-      : stream_(&stream),
-        layout_(lay_out(stream, pattern)),
+      : layout_(lay_out(stream, pattern)),
         queue_(static_cast<int>(stream.settings().queue.value_or(1))),
         blocking_(stream.settings().wait == WaitPolicy::block),
         in_flight_(layout_.window(static_cast<std::size_t>(queue_))),
         next_cpu_(layout_.nodes()),
-        window_(in_flight_, stream.settings().wait) {
+        crew_{.window = Credits(in_flight_, stream.settings().wait),
+              .started = {},
+              .stream = &stream} {
     // As in the paper, the source is the first farm's emitter and the sink the last one's
     // collector.
     ff::ff_pipeline& pipeline = make_pipeline();
-    ff::ff_node* emitter = &make<SourceNode>(stream, next_cpu_++, window_);
+    ff::ff_node* emitter = &make<SourceNode>(crew_, next_cpu_++);
     for (const Section& section : layout_.sections) {
       if (section.replicated) {
         ff::ff_farm& farm = make_farm(section);
-        farm.add_emitter(emitter != nullptr ? emitter : &make<RelayNode>(stream, next_cpu_++));
+        farm.add_emitter(emitter != nullptr ? emitter : &make<RelayNode>(crew_, next_cpu_++));
         pipeline.add_stage(&farm);
         emitter = nullptr;
         open_farm_ = &farm;
       } else {
         if (emitter != nullptr) pipeline.add_stage(std::exchange(emitter, nullptr));
-        add_single(pipeline, make<SerialNode>(stream, worker_cpu_++, section),
+        add_single(pipeline, make<SerialNode>(crew_, worker_cpu_++, section),
                    pattern == Pattern::farm);
       }
     }
     if (emitter != nullptr) pipeline.add_stage(emitter);
-    add_single(pipeline, make<SinkNode>(stream, next_cpu_++, window_),
+    add_single(pipeline, make<SinkNode>(crew_, next_cpu_++),
                pattern == Pattern::farm && stream.ordered());
     top_ = &pipeline;
   }
@@ -147,7 +154,7 @@ class Graph {
   }
 
   void run() {
-    if (top_->run_and_wait_end() < 0) throw std::runtime_error("FastFlow could not run the graph");
+    if (top_->run_and_wait_end() < 0) crew_.stream->fail("FastFlow could not start its threads");
   }
 
  private:
@@ -169,12 +176,11 @@ class Graph {
     std::vector<ff::ff_node*> workers;
     for (const Lane& lane : section.lanes) {
       if (lane.size() == 1) {
-        workers.push_back(&make<WorkerNode>(*stream_, worker_cpu_++, lane.front()));
+        workers.push_back(&make<WorkerNode>(crew_, worker_cpu_++, lane.front()));
         continue;
       }
       ff::ff_pipeline& inner = make_pipeline();
-      for (const Node& node : lane)
-        inner.add_stage(&make<WorkerNode>(*stream_, worker_cpu_++, node));
+      for (const Node& node : lane) inner.add_stage(&make<WorkerNode>(crew_, worker_cpu_++, node));
       workers.push_back(&inner);
     }
     farm.add_workers(workers);
@@ -198,7 +204,6 @@ class Graph {
     open_farm_ = nullptr;
   }
 
-  Stream* stream_;
   Layout layout_;
   int queue_;
   bool blocking_;
@@ -208,7 +213,7 @@ class Graph {
   ff::ff_farm* open_farm_ = nullptr;  // the last stage so far, if it is a farm with no collector
   ff::ff_pipeline* top_ = nullptr;
   std::vector<std::unique_ptr<ff::ff_node>> owned_;
-  Credits window_;
+  Crew crew_;
 };
 
 void run(Stream& stream, Pattern pattern) { Graph(stream, pattern).run(); }

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from spbench import _paths
 from spbench._errors import UsageError, describe, suggest
+from spbench._files import names_a_descriptor
 from spbench._inputs.manifest import Download, manifest
 from spbench._registry import CountedInput, DownloadedInput, GeneratedInput, registry
 
@@ -75,4 +76,4 @@ def check_input(app: str, given: str) -> str:
         raise UsageError(f"-input {given}: it cannot be read: {describe(error)}.") from None
     if status.st_size == 0:
         raise UsageError(f"-input {given}: the file is empty, so there is nothing to measure.")
-    return str(path)
+    return str(path.resolve() if names_a_descriptor(path) else path)

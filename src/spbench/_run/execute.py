@@ -26,7 +26,8 @@ def execute(plan: Plan, results: Path, observer: Observer) -> None:
     store = Store(results)
     inputs = {spec.app: resolve_input(spec, observer) for spec in specs}
     if output := specs[0].output:
-        check_output(output, [each.path for each in inputs.values() if each.path], inputs)
+        same_each_run = len(inputs) == 1 and (len(plan) == 1 or not specs[0].duration_s)
+        check_output(output, [each.path for each in inputs.values() if each.path], same_each_run)
     targets = [target for spec in specs for target in spec.entry.targets]
     reference = ["ppi_sequential"] if specs[0].test_result else []
     runner = Runner(build(targets + reference, observer), observer)

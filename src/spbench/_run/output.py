@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from spbench._errors import UsageError, describe
-from spbench._files import draft_path
+from spbench._files import draft_path, names_a_descriptor
 
 
 @dataclass(frozen=True)
@@ -39,15 +39,20 @@ def output_for(given: str, run_id: str) -> Output:
     return Output(path, draft_path(path))
 
 
-def check_output(given: str, inputs: Collection[Path], apps: Collection[str]) -> None:
+def check_output(given: str, inputs: Collection[Path], same_each_run: bool) -> None:
     """Raises UsageError now for what would fail, or do harm, after the first run."""
+    if names_a_descriptor(given):
+        raise UsageError(
+            f"-output {given}: a run has a process of its own, which does not share this one's "
+            "open files. Name a file, or a pipe made with mkfifo."
+        )
     try:
         if any(Path(given).exists() and Path(given).samefile(each) for each in inputs):
             raise UsageError(f"-output {given} is the input, and would overwrite it.")
-        if len(apps) > 1 and not _is_folder(given):
+        if not (same_each_run or _is_folder(given) or Path(given).is_char_device()):
             raise UsageError(
-                f"-output {given}: {' and '.join(apps)} would overwrite each other's output. "
-                "Name a folder, with a slash at the end."
+                f"-output {given}: these runs differ in their output, and would overwrite each "
+                "other's. Name a folder, with a slash at the end."
             )
         if _is_folder(given):
             Path(given).mkdir(parents=True, exist_ok=True)

@@ -82,6 +82,8 @@ class Summary(TypedDict):
     lag_end_s: float
     closed_slip_s: float
     last_due_s: float
+    largest_batch: int
+    longest_transit_s: float
     last_sink_s: float
     in_flight_at_end: int
     latency: Histogram

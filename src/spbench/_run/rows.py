@@ -37,8 +37,10 @@ def digest_text(summary: Summary) -> str:
     return f"{summary['digest']:016x}"
 
 
-def measured_columns(summary: Summary) -> Row:
+def measured_columns(summary: Summary, cores: int) -> Row:
     elapsed_s = summary["elapsed_s"]
+    # CPU time is read some microseconds outside the span, which shows in a run that is as short.
+    cpu_s = min(summary["cpu_s"], elapsed_s * min(cores, summary["threads_seen"] or cores))
     row: Row = {
         "nthreads": summary["nthreads"],
         "threads_seen": summary["threads_seen"] or None,
@@ -51,8 +53,8 @@ def measured_columns(summary: Summary) -> Row:
         "throughput": summary["items"] / elapsed_s if elapsed_s else None,
         "backlog_max": summary["backlog_max"] if summary["paced"] else None,
         "backlog_end": summary["backlog_end"] if summary["paced"] else None,
-        "cpu_s": summary["cpu_s"],
-        "cpu_percent": 100 * summary["cpu_s"] / elapsed_s if elapsed_s else None,
+        "cpu_s": cpu_s,
+        "cpu_percent": 100 * cpu_s / elapsed_s if elapsed_s else None,
         "peak_rss_mb": summary["peak_rss_mb"],
         "digest": digest_text(summary),
     }

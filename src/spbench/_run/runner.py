@@ -150,7 +150,7 @@ def _keep(output: Output) -> Verdict:
 def _add_measurements(record: Record, spec: RunSpec, summary: Summary) -> None:
     cores, quota = len(record.machine["allowed_cpus"]), record.machine["cpu_quota"]
     record.warnings = find_warnings(spec, summary, cores, quota)
-    record.row |= rows.measured_columns(summary)
+    record.row |= rows.measured_columns(summary, cores)
     record.row["warnings"] = " ".join(warning.code for warning in record.warnings)
     record.row["verified"] = spec.test_result
     record.histograms = rows.stored_histograms(summary)

@@ -12,7 +12,12 @@ _ITEMS_FOR_PERCENTILE = {"p50": 2, "p90": 10, "p99": 100, "p99.9": 1000}
 def find_warnings(
     spec: RunSpec, summary: Summary, cores: int, quota: float | None
 ) -> list[RunWarning]:
-    return [*_rate(spec, summary), *_threads(spec, summary, cores, quota), *_percentiles(summary)]
+    return [
+        *_rate(spec, summary),
+        *_batches(spec, summary),
+        *_threads(spec, summary, cores, quota),
+        *_percentiles(summary),
+    ]
 
 
 def _rate(spec: RunSpec, summary: Summary) -> Iterator[RunWarning]:
@@ -31,28 +36,43 @@ def _rate(spec: RunSpec, summary: Summary) -> Iterator[RunWarning]:
 
 def _why_not_sustained(spec: RunSpec, summary: Summary) -> str | None:
     """The margins let a stall of the machine, or a burst of a Poisson process, pass."""
+    if not summary["paced"] and spec.arrival != "closed":
+        return None
     span_s = summary["last_due_s"]
-    if spec.arrival == "closed":
-        if summary["closed_slip_s"] > 0.01 + 0.05 * span_s:
-            return f"closed arrivals ran {summary['closed_slip_s'] / span_s:.0%} below it"
-        return None
-    if not summary["paced"]:
-        return None
+    if summary["closed_slip_s"] > 0.01 + 0.05 * (span_s - spec.warmup_s):
+        return f"closed arrivals lost {summary['closed_slip_s']:.3g} s to a busy pipeline"
     gap_s = span_s / max(summary["items"] + summary["warmup_items"] - 1, 1)
     burst_s = gap_s * (8 if spec.arrival == "poisson" else 1)
-    margin_s = max(0.02 + 0.01 * span_s, burst_s)
+    at_end_s, at_worst_s = max(0.02 + 0.01 * span_s, burst_s), max(0.1 + 0.02 * span_s, 4 * burst_s)
     hidden = "Latency leaves that wait out, and response time includes it"
-    if summary["lag_end_s"] > margin_s:
+    if summary["lag_end_s"] > at_end_s:
         return f"the source ended {summary['lag_end_s']:.3g} s behind the arrivals. {hidden}"
-    if summary["lag_max_s"] > max(0.1 + 0.02 * span_s, 4 * burst_s):
+    if summary["lag_max_s"] > at_worst_s:
         return f"for a time, the source was {summary['lag_max_s']:.3g} s behind. {hidden}"
-    # Long queues let the source keep up while the items pile up behind it.
-    at_work = summary["nthreads"] * summary["operators"] + 2
+
+    # Queues let the source keep up while items pile up behind it. A slow item looks the same by
+    # its time alone, so there must also be more batches under way than the threads can hold.
+    places = summary["nthreads"] * summary["operators"] + 2
+    service_s = summary["latency"]["min_ns"] / 1e9
     ended_s = max(span_s, spec.duration_s or 0) if spec.batch_size != 1 else span_s
-    late_s = summary["last_sink_s"] - ended_s - summary["latency"]["min_ns"] / 1e9
-    if summary["in_flight_at_end"] > at_work and late_s > margin_s:
+    late_s = summary["last_sink_s"] - ended_s - service_s
+    crowded = summary["in_flight_at_end"] > (1 if late_s > max(span_s / 4, service_s) else places)
+    if crowded and late_s > at_end_s:
         return f"items piled up in the queues, and the last one waited {late_s:.3g} s there"
+    waited_s = summary["longest_transit_s"] - service_s - (spec.batch_interval_s or 0)
+    batch_gap_s = gap_s * summary["largest_batch"]
+    if waited_s > max(at_worst_s, 4 * places * batch_gap_s):
+        return f"for a time, items piled up in the queues, and waited {waited_s:.3g} s there"
     return None
+
+
+def _batches(spec: RunSpec, summary: Summary) -> Iterator[RunWarning]:
+    if spec.batch_size is None and summary["largest_batch"] == spec.batch_cap:
+        yield RunWarning(
+            "batch_cap_reached",
+            f"Batches were closed by {spec.app}'s cap of {spec.batch_cap:,} items, and not by the "
+            "interval. Add -batch-size to choose that limit yourself.",
+        )
 
 
 def _threads(

@@ -32,7 +32,7 @@ def draw_traces(
     labels = ("Throughput (items/s)", "Mean time per item (ms)", "CPU (% of one core)")
     for axes, label in zip((rate, times, cpu), labels, strict=True):
         axes.set_ylabel(label)
-        axes.set_ylim(0, axes.get_ylim()[1] * (1.05 if axes is cpu else 1.3))
+        axes.set_ylim(0, axes.get_ylim()[1] * (1.05 if axes is cpu else 1.4))
         axes.grid(alpha=0.3)
     rate.legend(loc="upper center", ncols=3, frameon=False)
     times.legend(loc="upper center", ncols=2, frameon=False)

@@ -20,9 +20,8 @@ _FIGURES = {
 
 
 def _name(row: Row) -> str:
-    return str(row["benchmark"]) + (
-        f" with nthreads {row['nthreads']}" if row["nthreads"] > 1 else ""
-    )
+    threads = f" with nthreads {row['nthreads']}" if "farm" in row["pattern"] else ""
+    return f"{row['benchmark']}{threads}"
 
 
 class RunReport(ProgressDisplay):

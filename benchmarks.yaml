@@ -17,11 +17,11 @@ libraries:
       pattern: '(?s)define TBB_VERSION_MAJOR (\d+).*?define TBB_VERSION_MINOR (\d+)'
     packages: {apt: libtbb-dev, dnf: tbb-devel, pacman: onetbb, zypper: tbb-devel}
   openmp:
-    title: OpenMP
+    title: GCC's OpenMP
     header: omp.h
     flags: [-fopenmp]
-    comes_with: g++
-    packages: {apt: libomp-dev, dnf: libomp-devel, pacman: openmp, zypper: libomp-devel}
+    # LLVM's runtime can leave a task unstarted for as long as the thread that made it sleeps.
+    part_of_gcc: true
   fastflow:
     title: FastFlow 3
     header: ff/ff.hpp
@@ -55,6 +55,8 @@ applications:
       work_us: {type: numbers, default: 0, min: 0, max: 1.0e+11, help: Busy time per item in each stage}
       sleep_us: {type: numbers, default: 0, min: 0, max: 1.0e+11, help: Sleep per item in each stage}
       jitter: {type: number, default: 0, min: 0, max: 1, help: Seeded spread of the cost}
+      stall_us: {type: numbers, default: 0, min: 0, max: 1.0e+11, help: One long sleep in each stage}
+      stall_at: {type: integer, default: 0, min: 0, help: The item at which stall_us sleeps}
       fail_at: {type: integer, min: 0, help: Throw at this item}
       fail_stage: {type: integer, default: 1, min: 0, help: Where fail_at throws}
       serial: {type: integers, min: 1, help: Stages that keep state and are not replicated}

@@ -1,18 +1,20 @@
 # Makes the checkout's .venv. Sourced, with $root set, by ./spbench, tests/run and .ci/run.
 
-# ensure_environment [EXTRA]: returns at once if .venv matches pyproject.toml and this location.
+# ensure_environment [EXTRA...]: returns at once if .venv matches pyproject.toml and this location.
 ensure_environment() {
-  stamp="$root/.venv/installed-${1:-base}"
   wanted="$root $(cat "$root/pyproject.toml")"
-  environment_is_current && return
+  environment_is_current "$@" && return
   (
     flock 9 # another command may be doing the same
-    environment_is_current || make_environment "${1:-}"
+    environment_is_current "$@" || make_environment "$@"
   ) 9>"$root/.venv.lock" >&2
 }
 
 environment_is_current() {
-  [ -x "$root/.venv/bin/python" ] && [ -f "$stamp" ] && [ "$(cat "$stamp")" = "$wanted" ]
+  [ -x "$root/.venv/bin/python" ] || return 1
+  for part in base "$@"; do
+    [ "$(cat "$root/.venv/installed-$part" 2>/dev/null)" = "$wanted" ] || return 1
+  done
 }
 
 stop() {
@@ -55,7 +57,6 @@ make_environment() {
     "$python" -m venv --clear "$root/.venv" || stop "could not make $root/.venv."
   fi
   (cd "$root" && .venv/bin/python -m pip install --quiet --disable-pip-version-check \
-    --editable ".${1:+[$1]}") || stop "pip could not install spbench's Python packages."
-  printf '%s' "$wanted" >"$root/.venv/installed-base"
-  printf '%s' "$wanted" >"$stamp"
+    --editable ".${1:+[$(echo "$@" | tr ' ' ,)]}") || stop "pip could not install spbench's Python packages."
+  for part in base "$@"; do printf '%s' "$wanted" >"$root/.venv/installed-$part"; done
 }

@@ -65,3 +65,10 @@ def test_without_a_compiler_everything_points_to_install(cli):
     }
     cli("exec -bench all", env=environment).refused("spbench install")
     cli("compile", env=os.environ | {"CXXFLAGS": "-fno-such-flag"}).refused("-fno-such-flag")
+
+
+def test_omp_is_unavailable_with_clang(cli):
+    disguised = os.environ | {"CXX": "c++ -D__clang__=1 -D__clang_major__=16"}
+    rows = cli("list -app synthetic -bench *_farm -ppi threads,omp -json", env=disguised).rows
+    assert [row["available"] for row in rows] == [True, False]
+    assert "CXX=g++" in rows[1]["reason"]

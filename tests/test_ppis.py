@@ -1,5 +1,6 @@
 """Every PPI and pattern, on the synthetic application, against its formula."""
 
+import json
 import os
 from itertools import accumulate
 from pathlib import Path
@@ -87,6 +88,18 @@ def test_all_threads_exist_before_the_clock_starts(ppi):
     row = run_ok(f"synthetic_{ppi}_farm", nthreads=48, items=1)
     assert row["threads_seen"] == (48 if ppi == "tbb" else 50)
     assert row["cpu_percent"] <= 100.001 * len(os.sched_getaffinity(0))
+
+
+@pytest.mark.parametrize("ppi", PARALLEL_PPIS)
+def test_one_slow_item_neither_loses_the_others_nor_piles_them_up(ppi):
+    options = {"items": 60_000, "nthreads": 2, "queue": 32, "test": True}
+    for row in each_pattern(ppi, param={"stall_us": 400_000, "stall_at": 5}, **options):
+        assert (row["status"], row["items"]) == ("ok", 60_000), row["error"]
+        assert row["latency_max_ms"] >= 400
+        buckets = json.loads(Path(row["run_dir"], "histograms.json").read_text())["latency"][
+            "buckets"
+        ]
+        assert sum(count for least_ns, _, count in buckets if least_ns > 3e8) < 1000
 
 
 @pytest.mark.parametrize("ppi", PARALLEL_PPIS)

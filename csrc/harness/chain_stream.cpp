@@ -31,6 +31,7 @@ ChainStream::ChainStream(Chain& chain, const StreamConfig& config, Context& cont
 }
 
 void ChainStream::pin(std::size_t index) noexcept {
+  context_->process.note_thread();
   if (cpus_.empty()) return;
   try {
     bind_this_thread({cpus_[index % cpus_.size()]});

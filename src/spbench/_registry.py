@@ -22,7 +22,7 @@ class Library(Model):
     flags: tuple[str, ...] = ()
     version: VersionSource | None = None
     packages: dict[str, str] = {}  # by package manager
-    comes_with: Literal["g++"] | None = None
+    part_of_gcc: bool = False  # and no other compiler's will do
     provide: str | None = None  # what to do, for a library that no package manager has
 
 

@@ -48,6 +48,8 @@ struct StagePlan {
   double work_us = 0;
   double sleep_us = 0;
   bool serial = false;
+  std::uint64_t stall_at = 0;
+  double stall_us = 0;
 };
 
 /// The item at which one place throws: the source (0), a stage, or the sink (stages + 1).
@@ -103,7 +105,7 @@ class Stage final : public Operator {
  public:
   Stage(const StagePlan& plan, double jitter, std::uint64_t seed, Fault fault)
       : plan_(plan),
-        takes_time_(plan.work_us > 0 || plan.sleep_us > 0),
+        takes_time_(plan.work_us > 0 || plan.sleep_us > 0 || plan.stall_us > 0),
         jitter_(jitter),
         seed_(mix(mix(seed) + plan.number)),
         fault_(fault) {}
@@ -128,6 +130,8 @@ class Stage final : public Operator {
       const auto draw = static_cast<double>(mix(seed_ + batch.first_item() + i) >> 11U) * 0x1p-53;
       units += jitter_ * ((2 * draw) - 1);
     }
+    if (plan_.stall_us > 0 && plan_.stall_at - batch.first_item() < batch.size())
+      sleep_for(Microseconds(plan_.stall_us));
     if (plan_.work_us > 0) work_for(Microseconds(plan_.work_us * units));
     if (plan_.sleep_us > 0) sleep_for(Microseconds(plan_.sleep_us * units));
   }
@@ -209,6 +213,12 @@ class Synthetic final : public Chain {
       stages_[i] = {.number = i + 1,
                     .work_us = setup.checking ? 0 : work_us[i],
                     .sleep_us = setup.checking ? 0 : sleep_us[i]};
+    }
+    if (const std::vector<double> stall_us = per_stage("stall_us"); !setup.checking) {
+      for (std::size_t i = 0; i < stages_.size(); ++i) {
+        stages_[i].stall_at = static_cast<std::uint64_t>(params.integer("stall_at"));
+        stages_[i].stall_us = stall_us[i];
+      }
     }
     if (params.has("serial")) {
       for (const std::int64_t stage : params.integers("serial")) {

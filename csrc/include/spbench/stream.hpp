@@ -76,7 +76,8 @@ class Stream : public Control {
   /// Whether finish() must get the batches in the order of their sequence numbers.
   [[nodiscard]] virtual bool ordered() const noexcept = 0;
   [[nodiscard]] virtual const Settings& settings() const noexcept = 0;
-  /// With `-pin`, binds the calling thread to the allowed CPU of this index, modulo their number.
+  /// Call once on each of the pipeline's threads. With `-pin`, it binds the thread to the allowed
+  /// CPU of this index, modulo their number.
   virtual void pin(std::size_t index) noexcept = 0;
   /// Fails the run, for an error of the PPI's own on a thread that cannot throw.
   virtual void fail(const std::string& message) noexcept = 0;

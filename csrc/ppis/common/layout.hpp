@@ -36,6 +36,8 @@ struct Section {
   [[nodiscard]] std::size_t depth() const noexcept { return lanes.front().size(); }
 };
 
+inline constexpr std::size_t kMaxInFlight = std::size_t{1} << 21U;
+
 /// What lies between the source and the sink.
 struct Layout {
   std::vector<Section> sections;
@@ -50,7 +52,7 @@ struct Layout {
   /// behind one slow batch, the others would pile up without end where order is restored. The bound
   /// is well above what the queues hold, so it binds in that case alone.
   [[nodiscard]] std::size_t window(std::size_t queue) const noexcept {
-    return std::min<std::size_t>((nodes() + 1) * ((2 * queue) + 32), std::size_t{1} << 22U);
+    return std::min<std::size_t>((nodes() + 1) * ((2 * queue) + 32), kMaxInFlight);
   }
 };
 

@@ -39,7 +39,7 @@ class Pinner final : public tbb::task_scheduler_observer {
 
 /// TBB starts its threads when there is work for them, which would be inside the measurement.
 void start_threads(std::size_t threads) {
-  const auto give_up = std::chrono::steady_clock::now() + std::chrono::seconds(1);
+  const auto give_up = std::chrono::steady_clock::now() + std::chrono::seconds(5);
   std::atomic<std::size_t> present{0};
   const auto meet = [&](std::size_t) {
     ++present;
@@ -78,7 +78,7 @@ void run(Stream& stream, Pattern pattern) {
   const std::size_t threads = std::ranges::any_of(layout.sections, &Section::replicated)
                                   ? stream.settings().nthreads
                                   : layout.nodes() + 2;
-  const std::size_t tokens = threads * stream.settings().queue.value_or(10);
+  const std::size_t tokens = std::min(threads * stream.settings().queue.value_or(10), kMaxInFlight);
 
   // More threads than cores needs both of these.
   const tbb::global_control limit(tbb::global_control::max_allowed_parallelism, threads);

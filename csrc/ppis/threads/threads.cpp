@@ -1,4 +1,5 @@
 // Standard C++ threads: one for the source, one for each node and one for the sink.
+#include <algorithm>
 #include <atomic>
 #include <cstddef>
 #include <deque>
@@ -19,7 +20,8 @@ namespace {
 class Link {
  public:
   Link(std::size_t producers, std::size_t consumers, const Settings& settings)
-      : queue_(settings.queue.value_or(1) * std::max(producers, consumers), settings.wait),
+      : queue_(std::min(settings.queue.value_or(1) * std::max(producers, consumers), kMaxInFlight),
+               settings.wait),
         producers_(producers),
         consumers_(consumers) {}
 

@@ -54,8 +54,9 @@ def survey(benchmarks: Iterable[Benchmark]) -> list[Need]:
     for name in dict.fromkeys(name for each in benchmarks for name in registry().libraries_of(each)):
         library = registry().libraries[name]
         present = compiler is not None and find_library(library, compiler) is not None
-        packages = _COMPILER if compiler is None and library.comes_with else library.packages
-        advice = why_missing(library) if library.provide else None
+        packages = _COMPILER if library.part_of_gcc else library.packages
+        by_hand = library.provide or (library.part_of_gcc and compiler is not None)
+        advice = why_missing(library) if by_hand else None
         needs.append(Need(library.title, present, packages.get(manager), advice))
     return needs
 

@@ -29,6 +29,8 @@ def _has(path: Path) -> bool:
 
 def find_library(library: Library, compiler: Compiler) -> Found | None:
     """CMAKE_PREFIX_PATH comes first, then CPATH, then the compiler's own folders."""
+    if library.part_of_gcc and not compiler.name.startswith("gcc"):
+        return None
     prefixes = _folders("CMAKE_PREFIX_PATH")
     folders = [each for prefix in prefixes for each in (prefix / "include", prefix)]
     folders += [each for variable in HEADER_VARIABLES for each in _folders(variable)]
@@ -65,6 +67,8 @@ def python_headers() -> Path | None:
 
 
 def why_missing(library: Library) -> str:
+    if library.part_of_gcc:
+        return f"{library.title} was not found. Build with GCC: set CXX=g++."
     advice = library.provide or "Run `spbench install`, or put it on CMAKE_PREFIX_PATH."
     return f"{library.title} was not found (no {library.header}). {advice}"
 

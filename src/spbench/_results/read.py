@@ -50,8 +50,10 @@ def read_row(folder: Path) -> Row | None:
         return None
     except OSError as error:
         raise DamagedRunError(f"{file} cannot be read: {describe(error)}.") from None
-    except (ValueError, KeyError, TypeError):
-        raise DamagedRunError(f"{file} is damaged: it is not a run's JSON record.") from None
+    except ValueError as error:
+        raise DamagedRunError(f"{file} is damaged, and is not JSON: {error}.") from None
+    except (KeyError, TypeError):
+        raise DamagedRunError(f"{file} is damaged: it lacks a run's format or summary.") from None
     return row
 
 
@@ -64,7 +66,10 @@ def read_trace(folder: Path) -> list[Row]:
             lines = csv.reader(text)
             header = next(lines, [])
             if missing := [name for name in TRACE_COLUMNS if name not in header]:
-                raise ValueError(f"it has no column {missing[0]} between commas")
+                raise ValueError(
+                    f"the header must come first, in lower case and with only commas between its "
+                    f"names, and {missing[0]} is not there. A spreadsheet may have saved the file"
+                )
             rows = []
             for cells in filter(any, lines):
                 number = lines.line_num

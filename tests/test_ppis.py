@@ -8,6 +8,8 @@ from pathlib import Path
 import pytest
 from support import PARALLEL_PPIS, PPIS, run, run_ok, stored
 
+import spbench
+
 
 def expected_lines(items, stages, serial=()):
     values = range(items)
@@ -87,7 +89,8 @@ def test_nthreads_bounds_the_calls_that_a_farm_makes_at_once(ppi):
 def test_all_threads_exist_before_the_clock_starts(ppi):
     row = run_ok(f"synthetic_{ppi}_farm", nthreads=48, items=1)
     assert row["threads_seen"] == (48 if ppi == "tbb" else 50)
-    assert row["cpu_percent"] <= 100.001 * len(os.sched_getaffinity(0))
+    for percent in (row["cpu_percent"], *spbench.trace(row)["cpu_percent"]):
+        assert percent <= 100.001 * len(os.sched_getaffinity(0))
 
 
 @pytest.mark.parametrize("ppi", PARALLEL_PPIS)

@@ -76,8 +76,9 @@ void Tracer::join(const CpuSample& sample) {
                            static_cast<double>(sample.time - sampled_.time);
       const double cpu = static_cast<double>(sampled_.cpu) +
                          (std::max(share, 0.0) * static_cast<double>(sample.cpu - sampled_.cpu));
-      row.cpu_percent =
-          100 * std::max(0.0, cpu - cpu_at_row_start_) / static_cast<double>(sink.length);
+      // The clocks are read microseconds apart, which shows in an interval that is as short.
+      const double busy = (cpu - cpu_at_row_start_) / static_cast<double>(sink.length);
+      row.cpu_percent = 100 * std::clamp(busy, 0.0, cores_);
       cpu_at_row_start_ = cpu;
     }
     rows_.push_back(row);

@@ -22,7 +22,8 @@ struct TraceRow {
 /// on when this runs. It closes the intervals in which they were idle. Safe from any thread.
 class Tracer {
  public:
-  Tracer(ChainStream& stream, Context& context) : stream_(&stream), context_(&context) {}
+  Tracer(ChainStream& stream, Context& context)
+      : stream_(&stream), context_(&context), cores_(static_cast<double>(allowed_cpus().size())) {}
 
   /// Call just after each interval ends.
   void sample();
@@ -41,6 +42,7 @@ class Tracer {
 
   ChainStream* stream_;
   Context* context_;
+  double cores_;
   std::mutex mutex_;
   bool finished_ = false;
   std::deque<SinkRow> sink_rows_;

@@ -116,7 +116,7 @@ def _percentiles(summary: Summary) -> Iterator[RunWarning]:
     if short:
         yield RunWarning(
             "too_few_items",
-            f"Too few items for a percentile: with {items}, {' and '.join(short)} "
+            f"Too few items for a percentile: with {items}, {', '.join(short)} "
             f"{'are' if len(short) > 1 else 'is'} just the maximum. p99 needs 100 items, and p99.9 "
             "needs 1,000: raise -items.",
         )

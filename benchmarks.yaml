@@ -40,11 +40,11 @@ applications:
     params:
       decompress: {type: flag, default: false, help: The same as -d}
     inputs:
-      test: {generate: text, bytes: 3000000}
-      small: {download: enwiki, copies: 1}
-      medium: {download: enwiki, copies: 8}
-      large: {download: enwiki, copies: 32}
-      huge: {download: enwiki, copies: 690}
+      test: {type: generated, generate: text, bytes: 3000000}
+      small: {type: downloaded, download: enwiki, copies: 1}
+      medium: {type: downloaded, download: enwiki, copies: 8}
+      large: {type: downloaded, download: enwiki, copies: 32}
+      huge: {type: downloaded, download: enwiki, copies: 690}
   synthetic:
     description: Stages with a chosen cost, so that answers can be computed on paper
     sources: apps/synthetic
@@ -62,11 +62,11 @@ applications:
       serial: {type: integers, min: 1, help: Stages that keep state and are not replicated}
       ordered: {type: flag, default: true, help: Whether the sink needs order}
     inputs:
-      test: {items: 1000}
-      small: {items: 100000}
-      medium: {items: 1000000}
-      large: {items: 10000000}
-      huge: {items: 100000000}
+      test: {type: counted, items: 1000}
+      small: {type: counted, items: 100000}
+      medium: {type: counted, items: 1000000}
+      large: {type: counted, items: 10000000}
+      huge: {type: counted, items: 100000000}
 
 # `queue` is the default of -queue, for a PPI that honours it, and `waits` the -wait policies it has.
 ppis:

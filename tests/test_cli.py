@@ -56,7 +56,7 @@ def test_help_imports_nothing_heavy():
     done = subprocess.run(command, capture_output=True, text=True, check=True)
     imported = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
     assert "click" in imported
-    assert not imported & {"pandas", "numpy", "pydantic", "rich", "yaml"}
+    assert not imported & {"pandas", "numpy", "msgspec", "rich", "yaml"}
     assert "-batch-interval" in done.stdout
 
 

@@ -7,6 +7,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
 import pytest
+from msgspec.structs import replace
 
 import spbench
 from spbench._events import Observer
@@ -32,7 +33,7 @@ def download(monkeypatch):
         "bytes": len(PACKED),
         "unpacked_bytes": len(TEXT),
     }
-    entry = manifest()["enwiki"].model_copy(update=changes)
+    entry = replace(manifest()["enwiki"], **changes)
     monkeypatch.setattr(catalog, "manifest", lambda: {"enwiki": entry})
     return entry
 

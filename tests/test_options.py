@@ -1,7 +1,9 @@
 """What options mean, and which are refused."""
 
+import json
 import shlex
 
+import msgspec
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -170,4 +172,4 @@ def test_a_spec_survives_serialising():
     )
     assert str(spec.freq_pattern) == "spike,2,0,9,25"
     assert spec.executor == ("env", "A=b c")
-    assert RunSpec.model_validate_json(spec.model_dump_json()) == spec
+    assert msgspec.json.decode(json.dumps(spec.to_json()), type=RunSpec) == spec

@@ -47,7 +47,6 @@ Inlet::Inlet(Application& application, const StreamConfig& config, SlotPool& poo
 
 BatchHandle Inlet::next() noexcept {
   const std::scoped_lock turn(turn_);
-  context_->process.note_thread();
   try {
     if (!exhausted_ && !context_->halt.raised()) [[likely]] {
       Slot& slot = pool_->take();
@@ -81,6 +80,7 @@ BatchHandle Inlet::next() noexcept {
 }
 
 [[gnu::noinline]] void Inlet::fill(Slot& slot) {
+  context_->process.note_thread();
   Filling filling;
   Nanos reading_time = 0;
   for (;;) {

@@ -3,27 +3,26 @@
 from pathlib import Path
 from typing import TypeVar
 
+import msgspec
 import yaml
-from pydantic import BaseModel, ConfigDict, ValidationError
 
 from spbench._errors import UsageError
 
 
-class Model(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+# Not pydantic, which takes 0.15 s to import: nearly half of a command that has nothing to do.
+class Model(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    pass
 
 
-_M = TypeVar("_M", bound=BaseModel)
+_T = TypeVar("_T")
 
 
-def read_yaml(path: Path, model: type[_M]) -> _M:
+def read_yaml(path: Path, shape: type[_T]) -> _T:
     loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
     try:
         with path.open("rb") as file:
-            return model.model_validate(yaml.load(file, Loader=loader))
+            return msgspec.convert(yaml.load(file, Loader=loader), shape, strict=False)
     except yaml.YAMLError as error:
         raise UsageError(f"{path} is not valid YAML: {' '.join(str(error).split())}") from None
-    except ValidationError as error:
-        first = error.errors()[0]
-        where = ".".join(str(part) for part in first["loc"]) or "the file"
-        raise UsageError(f"{path}: {where}: {first['msg']}.") from None
+    except msgspec.ValidationError as error:
+        raise UsageError(f"{path}: {error}.") from None

@@ -2,20 +2,18 @@
 
 from dataclasses import dataclass
 from functools import cache
-from typing import Literal, Self
-
-from pydantic import model_validator
+from typing import Literal
 
 from spbench import _paths
 from spbench._model import Model, read_yaml
 
 
-class VersionSource(Model):
+class VersionSource(Model, frozen=True, kw_only=True):
     header: str
     pattern: str  # its groups, joined by dots, are the version
 
 
-class Library(Model):
+class Library(Model, frozen=True, kw_only=True):
     title: str
     header: str
     link: tuple[str, ...] = ()
@@ -26,7 +24,7 @@ class Library(Model):
     provide: str | None = None  # what to do, for a library that no package manager has
 
 
-class Parameter(Model):
+class Parameter(Model, frozen=True, kw_only=True):
     type: Literal["integer", "integers", "number", "numbers", "flag", "text"]
     default: bool | int | float | str | None = None
     min: float = -(2.0**62)
@@ -34,28 +32,28 @@ class Parameter(Model):
     help: str
 
 
-class CountedInput(Model):
+class CountedInput(Model, frozen=True, tag="counted"):
     items: int
 
 
-class GeneratedInput(Model):
+class GeneratedInput(Model, frozen=True, tag="generated"):
     generate: Literal["text"]
     bytes: int
 
 
-class DownloadedInput(Model):
+class DownloadedInput(Model, frozen=True, tag="downloaded"):
     download: str
     copies: int
 
 
-class Plugin(Model):
+class Plugin(Model, frozen=True, kw_only=True):
     description: str
     sources: str
     libraries: tuple[str, ...] = ()
     params: dict[str, Parameter] = {}
 
 
-class Application(Plugin):
+class Application(Plugin, frozen=True, kw_only=True):
     auto_batch_cap: int
     interval_batch_cap: int
     inputs: dict[str, CountedInput | GeneratedInput | DownloadedInput]
@@ -65,7 +63,7 @@ class Application(Plugin):
         return not all(isinstance(each, CountedInput) for each in self.inputs.values())
 
 
-class Ppi(Plugin):
+class Ppi(Plugin, frozen=True, kw_only=True):
     patterns: tuple[str, ...]
     queue: int | None = None
     waits: tuple[str, ...] = ("block",)
@@ -89,17 +87,15 @@ class Benchmark:
         return f"app_{self.app}", f"ppi_{self.ppi}"
 
 
-class Registry(Model):
+class Registry(Model, frozen=True, kw_only=True):
     libraries: dict[str, Library]
     applications: dict[str, Application]
     ppis: dict[str, Ppi]
 
-    @model_validator(mode="after")
-    def _libraries_are_declared(self) -> Self:
+    def __post_init__(self) -> None:
         for target, plugin in self.plugins().items():
             for name in set(plugin.libraries) - set(self.libraries):
                 raise ValueError(f"{target} needs the library {name}, which is not declared")
-        return self
 
     def plugins(self) -> dict[str, Plugin]:
         """By build target."""

@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <numeric>
 #include <optional>
 #include <stdexcept>
 #include <string>
@@ -21,8 +22,6 @@ namespace {
 
 struct Values final : Payload {
   std::vector<std::uint64_t> items;  // may be longer than the batch
-
-  [[gnu::noinline]] void grow(std::size_t size) { items.resize(size); }
 };
 
 std::span<std::uint64_t> values_of(const Batch& batch) {
@@ -37,7 +36,7 @@ template <class Step>
 }
 
 /// Calls `step(state, value)` for each value. A single one skips the vectorised loop, whose set-up
-/// would otherwise be a quarter of what is reported as the harness's cost.
+/// would otherwise count as the harness's cost.
 template <class Step>
 std::uint64_t fold(std::span<std::uint64_t> values, std::uint64_t state, Step step) {
   return values.size() == 1 ? step(state, values[0]) : fold_many(values, state, step);
@@ -58,6 +57,7 @@ class Fault {
   Fault() = default;
   explicit Fault(std::uint64_t item) : item_(item) {}
 
+  [[nodiscard]] bool is_at(std::uint64_t item) const { return item == item_; }
   void check(std::uint64_t first, std::size_t count) const {
     if (item_ - first < count) [[unlikely]] {
       fail();
@@ -77,25 +77,31 @@ class Counter final : public BatchSource {
   Counter(std::uint64_t length, Fault fault) : length_(length), left_(length), fault_(fault) {}
 
   ReadResult read(Batch& batch, std::size_t count) override {
-    count = std::min<std::uint64_t>(count, left_);
-    left_ -= count;
-    const std::uint64_t first = batch.first_item() + batch.size();
-    fault_.check(first, count);
-    auto& values = batch.payload<Values>();
-    if (values.items.size() < batch.size() + count) [[unlikely]] {
-      values.grow(batch.size() + count);
+    // One item into a recycled payload: the case by which the harness's cost is judged.
+    auto& items = batch.payload<Values>().items;
+    if (count != 1 || batch.size() != 0 || left_ < 2 || items.empty() ||
+        fault_.is_at(batch.first_item())) {
+      return read_any(batch, count);
     }
-    fold({values.items.data() + batch.size(), count}, first,
-         [](std::uint64_t item, std::uint64_t& value) {
-           value = item;
-           return item + 1;
-         });
-    return {.items = count, .bytes = count * sizeof(std::uint64_t), .end = left_ == 0};
+    --left_;
+    items[0] = batch.first_item();
+    return {.items = 1, .bytes = sizeof(std::uint64_t)};
   }
   void rewind() override { left_ = length_; }
   [[nodiscard]] std::optional<std::uint64_t> length() const override { return length_; }
 
  private:
+  [[gnu::noinline]] ReadResult read_any(Batch& batch, std::size_t count) {
+    count = std::min<std::uint64_t>(count, left_);
+    left_ -= count;
+    const std::uint64_t first = batch.first_item() + batch.size();
+    fault_.check(first, count);
+    auto& items = batch.payload<Values>().items;
+    if (items.size() < batch.size() + count) items.resize(batch.size() + count);
+    std::iota(items.data() + batch.size(), items.data() + batch.size() + count, first);
+    return {.items = count, .bytes = count * sizeof(std::uint64_t), .end = left_ == 0};
+  }
+
   std::uint64_t length_;
   std::uint64_t left_;
   Fault fault_;
@@ -147,24 +153,26 @@ class Stage final : public Operator {
 class Tally final : public BatchSink {
  public:
   Tally(const Setup& setup, const std::vector<StagePlan>& stages, bool ordered, Fault fault)
-      : output_(setup), base_(ordered ? 3 : 1), checking_(setup.checking), fault_(fault) {
+      : output_(setup),
+        ordered_(ordered),
+        checking_(setup.checking),
+        inspecting_(checking_ || output_.wanted()),
+        fault_(fault) {
     for (const StagePlan& stage : stages) expected_.push_back({.plan = stage, .sum = 0});
   }
 
   void write(Batch& batch) override {
     fault_.check(batch.first_item(), batch.size());
-    digest_ =
-        fold(values_of(batch), digest_, [base = base_](std::uint64_t digest, std::uint64_t value) {
-          return (digest * base) + mix(value);
-        });
-    if (checking_ || output_.wanted()) [[unlikely]] {
-      inspect(batch);
+    if (batch.size() == 1 && ordered_ && !inspecting_) {
+      digest_ = chained(digest_, values_of(batch)[0]);
+    } else {
+      write_any(batch);
     }
   }
 
   std::uint64_t close() override {
     output_.close();
-    return digest_;
+    return mix(digest_);
   }
 
  private:
@@ -173,7 +181,22 @@ class Tally final : public BatchSink {
     std::uint64_t sum;
   };
 
-  [[gnu::noinline]] void inspect(const Batch& batch) {
+  static std::uint64_t chained(std::uint64_t digest, std::uint64_t value) {
+    return (digest * 0x9E3779B97F4A7C15ULL) + value + 1;
+  }
+
+  [[gnu::noinline]] void write_any(const Batch& batch) {
+    std::uint64_t digest = digest_;
+    if (ordered_) {
+      for (const std::uint64_t value : values_of(batch)) digest = chained(digest, value);
+    } else {
+      for (const std::uint64_t value : values_of(batch)) digest += mix(value);
+    }
+    digest_ = digest;
+    if (inspecting_) inspect(batch);
+  }
+
+  void inspect(const Batch& batch) {
     std::uint64_t item = batch.first_item();
     for (const std::uint64_t value : values_of(batch)) {
       if (checking_ && value != expected_value(item)) {
@@ -194,8 +217,9 @@ class Tally final : public BatchSink {
   }
 
   OutputFile output_;
-  std::uint64_t base_;  // the digest is a polynomial in this, so with 1 it is free of order
+  bool ordered_;
   bool checking_;
+  bool inspecting_;
   Fault fault_;
   std::uint64_t digest_ = 0;
   std::vector<Expected> expected_;

@@ -55,9 +55,9 @@ def _print_plan(plan: Plan, as_json: bool) -> None:
     for spec in plan:
         row = setting_columns(spec)
         if as_json:
-            print_json([row | {"spec": spec.model_dump(mode="json")}])
+            print_json([row | {"spec": spec.to_json()}])
             continue
-        shown = {"nthreads": spec.nthreads} | spec.model_dump(exclude_defaults=True)
+        shown = {"nthreads": spec.nthreads} | spec.chosen()
         settings = {key: row.get(key, value) for key, value in shown.items()}
         hidden = ("benchmark", "app", "ppi", "pattern")
         words = [

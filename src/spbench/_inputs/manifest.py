@@ -2,13 +2,11 @@
 
 from functools import cache
 
-from pydantic import RootModel
-
 from spbench import _paths
 from spbench._model import Model, read_yaml
 
 
-class Download(Model):
+class Download(Model, frozen=True):
     title: str
     repository: str
     commit: str
@@ -26,4 +24,4 @@ class Download(Model):
 
 @cache
 def manifest() -> dict[str, Download]:
-    return read_yaml(_paths.MANIFEST, RootModel[dict[str, Download]]).root
+    return read_yaml(_paths.MANIFEST, dict[str, Download])

@@ -63,7 +63,7 @@ class Runner:
         }
         record = Record(
             row=row,
-            spec=spec.model_dump(mode="json"),
+            spec=spec.to_json(),
             machine=machine,
             trace=outcome.trace,
             log=outcome.log,

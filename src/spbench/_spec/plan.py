@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from spbench._build.libraries import why_unavailable
 from spbench._errors import UsageError
 from spbench._inputs.catalog import check_input
@@ -31,7 +33,7 @@ class Plan:
         """In rounds, so that a machine that drifts treats every configuration alike."""
         for repetition in range(1, self.repeat + 1):
             for spec in self.configurations:
-                yield spec.model_copy(update={"repetition": repetition})
+                yield replace(spec, repetition=repetition)
 
 
 def make_plan(options: Options) -> Plan:
@@ -49,7 +51,7 @@ def make_plan(options: Options) -> Plan:
             refusals[benchmark] = str(error)
     usable, notices = keep_usable(chosen, refusals)
     configurations = [
-        specs[benchmark].model_copy(update={"nthreads": nthreads})
+        replace(specs[benchmark], nthreads=nthreads)
         for benchmark in usable
         for nthreads in (options.nthreads if benchmark.replicates else [1])
     ]

@@ -1,13 +1,15 @@
 """Everything that defines one run."""
 
-from typing import Literal
+from typing import Any, Literal
+
+import msgspec
 
 from spbench._model import Model
 from spbench._registry import Benchmark
 from spbench._spec.time_pattern import TimePattern
 
 
-class RunSpec(Model):
+class RunSpec(Model, frozen=True, kw_only=True):
     benchmark: str
     app: str
     ppi: str
@@ -46,3 +48,11 @@ class RunSpec(Model):
     @property
     def decompresses(self) -> bool:
         return self.params.get("decompress") == "true"
+
+    def to_json(self) -> dict[str, Any]:
+        return dict(msgspec.to_builtins(self))
+
+    def chosen(self) -> dict[str, object]:
+        """The fields that are not at their defaults."""
+        values = ((each, getattr(self, each.name)) for each in msgspec.structs.fields(self))
+        return {each.name: value for each, value in values if value != each.default}

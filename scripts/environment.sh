@@ -58,5 +58,7 @@ make_environment() {
   fi
   (cd "$root" && .venv/bin/python -m pip install --quiet --disable-pip-version-check \
     --editable ".${1:+[$(echo "$@" | tr ' ' ,)]}") || stop "pip could not install spbench's Python packages."
+  # Where PYTHONDONTWRITEBYTECODE is set, every command would otherwise compile the source again.
+  "$root/.venv/bin/python" -m compileall -q "$root/src" || true
   for part in base "$@"; do printf '%s' "$wanted" >"$root/.venv/installed-$part"; done
 }

@@ -7,11 +7,10 @@
 namespace spb::detail {
 namespace {
 
-[[noreturn]] void refuse_undeliverable(std::uint64_t item) {
-  throw InputError("the frequency stays at 0, or too near it, before item " +
-                   std::to_string(item + 1) +
-                   " is due, so the run would never end. Raise the pattern's min, or limit the run "
-                   "with -duration or fewer -items.");
+[[noreturn]] void refuse_undeliverable() {
+  throw InputError(
+      "the frequency stays at 0, or too near it, before the last item is due, so the run would "
+      "never end. Raise the pattern's min, or limit the run with -duration or fewer -items.");
 }
 
 }  // namespace
@@ -33,9 +32,6 @@ Step Batcher::step_unpaced(Nanos now, std::size_t room, Filling& batch, std::vec
   if (rule_.interval() != 0) {
     if (now >= closing_time(batch)) return {.action = Step::Action::close};
     count = std::min(room, next_gulp(now, batch));
-  } else if (!rule_.varies() && now >= limits_.warmup) {
-    plain_size_ = rule_.size(now);
-    plain_until_ = std::min(row_end_, limits_.duration);
   }
   schedule_.take_unpaced(count);
   spans.push_back({.read = now, .count = count});
@@ -97,7 +93,7 @@ void Batcher::watch_backlog(Nanos now, std::uint64_t just_read) noexcept {
 
 Step Batcher::wait(Nanos due, Nanos closes, Filling& batch) {
   if (rule_.eager() && batch.size != 0) return {.action = Step::Action::close};
-  if (due == kNever && limits_.duration == kNever) refuse_undeliverable(schedule_.next());
+  if (due == kNever && limits_.duration == kNever) refuse_undeliverable();
   batch.waited = true;
   totals_.lag_end = 0;
   const bool last = batch.size == 0 && due >= limits_.duration;
@@ -144,8 +140,14 @@ std::uint64_t Batcher::backlog(Nanos time) noexcept {
   return arrived > next ? arrived - next : 0;
 }
 
-void Batcher::end_input(std::uint64_t items) noexcept {
-  limits_.items = std::max(items, schedule_.next());
+Lease Batcher::lease(Nanos now) noexcept {
+  if (rule_.interval() != 0 || rule_.varies() || limits_.warmup != 0 ||
+      schedule_.next_due() != kUnpaced)
+    return {};
+  const std::size_t size = rule_.size(now);
+  return {.until = limits_.duration,
+          .size = size,
+          .batches = (limits_.items - schedule_.next()) / size};
 }
 
 void Batcher::check_deliverable() {
@@ -154,7 +156,7 @@ void Batcher::check_deliverable() {
   // A Poisson point is found by walking to it, so one that is far away is judged when it is next.
   const bool far = !schedule_.runs_dry() || limits_.items - schedule_.next() > 100'000'000;
   if (schedule_.arrival() == Arrival::poisson && far) return;
-  if (schedule_.peek_due(limits_.items - 1) == kNever) refuse_undeliverable(limits_.items - 1);
+  if (schedule_.peek_due(limits_.items - 1) == kNever) refuse_undeliverable();
 }
 
 void Batcher::check_warmup() {
@@ -169,7 +171,6 @@ void Batcher::check_warmup() {
 }
 
 void Batcher::change_rate(Nanos now, std::optional<Curve> rate) {
-  plain_until_ = 0;
   trace_to(now);
   count_offered(now);
   if (!rate || rate->constant()) {  // the common call, which needs no way back

@@ -65,6 +65,14 @@ struct Step {
   Nanos until = 0;
 };
 
+/// A short cut for the case in which the harness's own cost matters most: unpaced, with a fixed
+/// size, past the warm-up. The source may read whole batches without asking, and so without a lock.
+struct Lease {
+  Nanos until = 0;
+  std::size_t size = 0;
+  std::uint64_t batches = 0;
+};
+
 class Batcher {
  public:
   Batcher(Schedule schedule, BatchRule rule, const Limits& limits)
@@ -77,19 +85,17 @@ class Batcher {
   /// Throws InputError if the next item will never be due.
   Step step(Nanos now, Filling& batch, std::vector<Span>& spans);
 
-  /// A short cut for the case in which the harness's own cost matters most: unpaced, with a fixed
-  /// size. Counts a whole, measured batch as read and returns its size, or returns 0: use step().
-  std::size_t take_plain(Nanos now) noexcept {
-    if (now >= plain_until_ || limits_.items - schedule_.next() < plain_size_) [[unlikely]] {
-      return 0;
-    }
-    schedule_.take_unpaced(plain_size_);
-    return plain_size_;
+  /// What the last step, at `now`, allows. Any change of rate or rule ends it.
+  [[nodiscard]] Lease lease(Nanos now) noexcept;
+  /// This many items in all have been read under leases. They are no part of the schedule, so one
+  /// that is read just as the rate changes does not disturb it.
+  void settle(std::uint64_t leased_items) noexcept {
+    const std::uint64_t more = leased_items - std::exchange(leased_items_, leased_items);
+    if (limits_.items != kUnlimited) limits_.items -= more;
   }
-  [[nodiscard]] bool plain() const noexcept { return plain_until_ != 0; }
 
-  /// The input ended after `items`, which may be fewer than the last step asked for.
-  void end_input(std::uint64_t items) noexcept;
+  /// The input has ended, perhaps short of what the last step asked for.
+  void end_input() noexcept { limits_.items = schedule_.next(); }
   /// Throws InputError, and changes nothing, if the new rate can never deliver the items left.
   void change_rate(Nanos now, std::optional<Curve> rate);
   /// Throws InputError if the schedule can never deliver the items left.
@@ -97,11 +103,7 @@ class Batcher {
   /// Throws InputError if every item is known to be due within the warm-up.
   void check_warmup();
 
-  [[nodiscard]] const BatchRule& rule() const noexcept { return rule_; }
-  [[nodiscard]] BatchRule& change_rule() noexcept {
-    plain_until_ = 0;
-    return rule_;
-  }
+  [[nodiscard]] BatchRule& rule() noexcept { return rule_; }
   [[nodiscard]] const Schedule& schedule() const noexcept { return schedule_; }
   [[nodiscard]] std::uint64_t backlog(Nanos time) noexcept;
   [[nodiscard]] const ArrivalTotals& totals() const noexcept { return totals_; }
@@ -149,8 +151,7 @@ class Batcher {
             .count = count};
   }
 
-  Nanos plain_until_ = 0;
-  std::size_t plain_size_ = 0;
+  std::uint64_t leased_items_ = 0;
   BatchRule rule_;
   Limits limits_;
   Nanos row_end_;

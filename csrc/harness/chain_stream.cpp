@@ -55,19 +55,19 @@ void ChainStream::change_rate(std::optional<Curve> rate) {
 }
 
 void ChainStream::set_batch_size(std::size_t items) {
-  steer([&](Batcher& batcher, Nanos) { batcher.change_rule().set_size(items); });
+  steer([&](Batcher& batcher, Nanos) { batcher.rule().set_size(items); });
 }
 
 void ChainStream::set_batch_pattern(const TimePattern& pattern) {
-  steer([&](Batcher& batcher, Nanos now) { batcher.change_rule().set_pattern(pattern, now); });
+  steer([&](Batcher& batcher, Nanos now) { batcher.rule().set_pattern(pattern, now); });
 }
 
 void ChainStream::set_batch_auto(std::size_t cap) {
-  steer([&](Batcher& batcher, Nanos) { batcher.change_rule().set_auto(cap); });
+  steer([&](Batcher& batcher, Nanos) { batcher.rule().set_auto(cap); });
 }
 
 void ChainStream::set_batch_interval(double seconds) {
-  steer([&](Batcher& batcher, Nanos) { batcher.change_rule().set_interval(seconds); });
+  steer([&](Batcher& batcher, Nanos) { batcher.rule().set_interval(seconds); });
 }
 
 std::optional<double> ChainStream::frequency() {

@@ -48,7 +48,7 @@ Inlet::Inlet(Application& application, const StreamConfig& config, SlotPool& poo
 BatchHandle Inlet::next() noexcept {
   const std::scoped_lock turn(turn_);
   try {
-    if (!exhausted_ && !context_->halt.raised()) [[likely]] {
+    if (!exhausted_) [[likely]] {
       Slot& slot = pool_->take();
       slot.open(issued_.batches, issued_.items);
       if (!fill_plainly(slot)) fill(slot);
@@ -66,14 +66,15 @@ BatchHandle Inlet::next() noexcept {
 }
 
 [[gnu::always_inline]] inline bool Inlet::fill_plainly(Slot& slot) {
-  if (!plain_) return false;
-  batcher_lock_.lock();
+  if (lease_.batches == 0 || context_->halt.wake().load() != lease_seen_) return false;
   const Nanos now = context_->running_now();
-  const std::size_t count = batcher_.take_plain(now);
-  batcher_lock_.unlock();
-  if (count == 0) [[unlikely]] {
+  if (now >= lease_.until) [[unlikely]] {
     return false;
   }
+  const std::size_t count = lease_.size;
+  --lease_.batches;
+  leased_items_.store(leased_items_.load(std::memory_order_relaxed) + count,
+                      std::memory_order_relaxed);
   slot.plain_read = now;
   read(slot, count, issued_.measured_bytes);
   return true;
@@ -85,6 +86,8 @@ BatchHandle Inlet::next() noexcept {
   Nanos reading_time = 0;
   for (;;) {
     const std::uint32_t seen = context_->halt.wake().load();  // before the state that it guards
+    lease_ = {};
+    lease_seen_ = seen;
     const Step step = context_->halt.raised() ? Step{} : decide(filling, slot);
     if (step.count != 0) {
       reading_time += read_step(slot, step);
@@ -130,8 +133,10 @@ inline Step Inlet::decide(Filling& filling, Slot& slot) {
   if (first) [[unlikely]] {
     context_->start();
   }
-  const Step step = batcher_.step(first ? 0 : context_->now(), filling, slot.spans);
-  plain_ = batcher_.plain() && !times_;
+  batcher_.settle(leased_items_.load(std::memory_order_relaxed));
+  const Nanos now = first ? 0 : context_->running_now();
+  const Step step = batcher_.step(now, filling, slot.spans);
+  if (step.action == Step::Action::read_and_close && !times_) lease_ = batcher_.lease(now);
   return step;
 }
 
@@ -159,7 +164,7 @@ inline Step Inlet::decide(Filling& filling, Slot& slot) {
     if (position == pass_start_) throw InputError("the input has no items");
     if (!loops_) {
       if (!slot.spans.empty()) trim_spans(slot.spans, left);
-      with_batcher([&](Batcher& batcher, Nanos) { batcher.end_input(position); });
+      with_batcher([](Batcher& batcher, Nanos) { batcher.end_input(); });
       exhausted_ = true;
       return;
     }

@@ -40,6 +40,7 @@ class Inlet {
   template <class Use>
   auto with_batcher(Use use) {
     const std::scoped_lock lock(batcher_lock_);
+    batcher_.settle(leased_items_.load(std::memory_order_relaxed));
     return use(batcher_, context_->now());
   }
 
@@ -71,7 +72,9 @@ class Inlet {
   bool has_warmup_;
 
   TurnLock turn_;
-  bool plain_ = false;  // Batcher::take_plain is worth trying
+  Lease lease_;
+  std::uint32_t lease_seen_ = 0;  // the wake word, which every change and every halt moves
+  std::atomic<std::uint64_t> leased_items_{0};
   bool exhausted_ = false;
   std::atomic<bool> ended_{false};
   Issued issued_;

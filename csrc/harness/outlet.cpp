@@ -18,19 +18,28 @@ Outlet::Outlet(Chain& chain, std::size_t operators, Nanos trace_interval, bool t
 }
 
 void Outlet::finish(BatchHandle batch) noexcept {
-  const std::scoped_lock turn(turn_);
+  // In an ordered stream the sequence numbers are the turns, and any other caller is in error.
+  if (ordered_) {
+    finish_in_turn(batch);
+  } else {
+    const std::scoped_lock turn(turn_);
+    finish_in_turn(batch);
+  }
+}
+
+[[gnu::noinline]] void Outlet::finish_in_turn(BatchHandle batch) noexcept {
   if (context_->halt.raised()) [[unlikely]] {
     return;
   }
   context_->process.note_thread();
   try {
     auto* slot = static_cast<Slot*>(batch.get());
+    const std::uint64_t written = written_.load(std::memory_order_acquire);
     if (slot == nullptr || slot->ticket.load(std::memory_order_relaxed) != batch.sequence() + 1 ||
-        slot->operators_done != operators_ || (ordered_ && batch.sequence() != written_))
+        slot->operators_done != operators_ || (ordered_ && batch.sequence() != written))
         [[unlikely]] {
       complain(batch);
     }
-    ++written_;
     if (times_) [[unlikely]] {
       write_timed(*slot);
     } else {
@@ -38,6 +47,7 @@ void Outlet::finish(BatchHandle batch) noexcept {
     }
     slot->ticket.store(0, std::memory_order_relaxed);
     pool_->give(*slot);
+    written_.store(written + 1, std::memory_order_release);
   } catch (...) {
     context_->halt.raise_current("the sink");
   }
@@ -56,7 +66,7 @@ void Outlet::finish(BatchHandle batch) noexcept {
       warmup_drained_ = {.time = now, .cpu = context_->process.cpu_time()};
     }
   }
-  if (written_ == expected_) [[unlikely]] {
+  if (recorder_.batches() == expected_) [[unlikely]] {
     cpu_at_end_ = context_->process.cpu_time();
   }
   return now;
@@ -80,7 +90,7 @@ void Outlet::finish(BatchHandle batch) noexcept {
                       std::to_string(operators_) + " operators");
   }
   throw WrongOutput(finished + " before batch " + std::to_string(written_) +
-                    ", though the application needs order");
+                    " was done, though the application needs order");
 }
 
 void Outlet::expect_warmup(std::uint64_t batches) {

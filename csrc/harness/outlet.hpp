@@ -1,6 +1,7 @@
 // The sink's end of a stream: checks each batch, writes it and records it.
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <memory>
 #include <mutex>
@@ -53,6 +54,7 @@ class Outlet {
   [[nodiscard]] const StageTimes* times() const noexcept { return times_.get(); }
 
  private:
+  void finish_in_turn(BatchHandle batch) noexcept;
   Nanos write(Slot& slot);
   void write_timed(Slot& slot);
   [[noreturn]] void complain(BatchHandle batch) const;
@@ -64,7 +66,7 @@ class Outlet {
   std::size_t operators_;
   bool ordered_;
   TurnLock turn_;
-  std::uint64_t written_ = 0;
+  std::atomic<std::uint64_t> written_{0};
 
   // Apart from the turn, so that a live reading never waits for a slow sink.
   SpinLock recorder_lock_;

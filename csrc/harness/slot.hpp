@@ -34,8 +34,7 @@ class alignas(detail::kCacheLine) Slot final : public Batch {
   std::atomic<std::uint64_t> ticket{0};  // the sequence number plus 1 while in flight, else 0
   std::size_t operators_done = 0;
   std::size_t warmup_items = 0;
-  std::vector<detail::Span>
-      spans;  // empty for a batch of Batcher::take_plain, which has one stamp:
+  std::vector<detail::Span> spans;  // empty for a batch read under a Lease, which has one stamp:
   detail::Nanos plain_read = 0;
   Slot* next_free = nullptr;
 };

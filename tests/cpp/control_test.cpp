@@ -104,6 +104,19 @@ TEST(Control, TheBacklogCanBeRead) {
   })));
 }
 
+TEST(Control, ItemsReadUnpacedCountTowardTheLimit) {
+  Trial trial;
+  trial.config.batches.set_size(3);
+  ASSERT_TRUE(trial.execute(steered([&](Stream& stream, std::uint64_t done) {
+    if (done != 29) return;
+    stream.set_frequency_pattern(
+        {.shape = Shape::decreasing, .max = 30});  // 16 items, and 10 are left
+    trial.clock.advance(5 * kSec);
+    EXPECT_EQ(stream.backlog(), 10U);
+  })));
+  EXPECT_EQ(trial.script.positions, counting_to(100));
+}
+
 TEST(Control, ABadValueThrowsAndChangesNothing) {
   Trial trial;
   trial.config.rate = Curve(10);

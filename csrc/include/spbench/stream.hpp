@@ -73,7 +73,7 @@ class Stream : public Control {
   /// Runs the sink, records the batch and recycles it. Any thread may call it.
   virtual void finish(BatchHandle batch) noexcept = 0;
 
-  /// Whether finish() must get the batches in the order of their sequence numbers.
+  /// Whether finish() must get the batches one after another, by their sequence numbers.
   [[nodiscard]] virtual bool ordered() const noexcept = 0;
   [[nodiscard]] virtual const Settings& settings() const noexcept = 0;
   /// Call once on each of the pipeline's threads. With `-pin`, it binds the thread to the allowed

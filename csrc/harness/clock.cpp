@@ -68,12 +68,15 @@ class CycleClock final : public MonotonicClock {
     const Pair first = read_pair();
     std::this_thread::sleep_for(std::chrono::milliseconds(10));
     const Pair second = read_pair();
-    cycle_origin_ = first.cycles;
-    cycle_scale_ = static_cast<std::uint64_t>(
-        (static_cast<Wide>(second.ns - first.ns) << kScaleBits) / (second.cycles - first.cycles));
+    const Wide scale =
+        (static_cast<Wide>(second.ns - first.ns) << 64U) / (second.cycles - first.cycles);
+    // A counter of 1 GHz or less does not fit the scale, and CLOCK_MONOTONIC is then read.
+    if (scale >> 64U == 0) cycle_scale_ = static_cast<std::uint64_t>(scale);
   }
 
-  [[nodiscard]] const char* name() const noexcept override { return "tsc"; }
+  [[nodiscard]] const char* name() const noexcept override {
+    return cycle_scale_ != 0 ? "tsc" : MonotonicClock::name();
+  }
 
  private:
   struct Pair {

@@ -14,26 +14,26 @@ namespace spb::detail {
 class Clock : public Interface {
  public:
   /// Monotonic, from an arbitrary origin.
-  [[gnu::always_inline]] Nanos now() noexcept {
+  Nanos now() noexcept { return now(cycle_scale_); }
+  /// The same, for a caller that keeps its own copy of cycle_scale(), and so saves a load.
+  [[gnu::always_inline]] Nanos now([[maybe_unused]] std::uint64_t scale) noexcept {
 #ifdef __x86_64__
-    if (cycle_scale_ != 0) [[likely]] {  // in line: a call would be a tenth of the harness's cost
-      const Wide cycles = __builtin_ia32_rdtsc() - cycle_origin_;
-      return static_cast<Nanos>((cycles * cycle_scale_) >> kScaleBits);
+    if (scale != 0) [[likely]] {  // in line: a call would be a tenth of the harness's cost
+      return static_cast<Nanos>((static_cast<Wide>(__builtin_ia32_rdtsc()) * scale) >> 64U);
     }
 #endif
     return read();
   }
+  [[nodiscard]] std::uint64_t cycle_scale() const noexcept { return cycle_scale_; }
   /// Returns at `deadline`, or sooner if `wake` moves from `seen`. It may return early.
   virtual void wait_until(Nanos deadline, WaitWord& wake, std::uint32_t seen) noexcept = 0;
   [[nodiscard]] virtual const char* name() const noexcept = 0;
 
  protected:
-  static constexpr unsigned kScaleBits = 48;
   /// The time, for a clock that does not count cycles.
   virtual Nanos read() noexcept = 0;
 
-  std::uint64_t cycle_origin_ = 0;
-  std::uint64_t cycle_scale_ = 0;  // nanoseconds a cycle, in fixed point
+  std::uint64_t cycle_scale_ = 0;  // nanoseconds a cycle, times 2^64
 };
 
 /// The calibrated cycle counter where it is invariant and the kernel itself keeps time with it,

@@ -51,7 +51,9 @@ BatchHandle Inlet::next() noexcept {
     if (!exhausted_) [[likely]] {
       Slot& slot = pool_->take();
       slot.open(issued_.batches, issued_.items);
-      if (!fill_plainly(slot)) fill(slot);
+      if (!fill_plainly(slot)) [[unlikely]] {
+        fill(slot);
+      }
       if (slot.size() != 0) [[likely]] {
         issued_.items += slot.size();
         slot.ticket.store(++issued_.batches, std::memory_order_relaxed);

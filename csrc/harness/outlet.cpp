@@ -17,21 +17,15 @@ Outlet::Outlet(Chain& chain, std::size_t operators, Nanos trace_interval, bool t
   if (times_) times_->name = "Sink";
 }
 
-void Outlet::finish(BatchHandle batch) noexcept {
-  // In an ordered stream the sequence numbers are the turns, and any other caller is in error.
-  if (ordered_) {
-    finish_in_turn(batch);
-  } else {
-    const std::scoped_lock turn(turn_);
-    finish_in_turn(batch);
-  }
+[[gnu::noinline]] void Outlet::finish_in_any_order(BatchHandle batch) noexcept {
+  const std::scoped_lock turn(turn_);
+  finish_in_turn(batch);
 }
 
 [[gnu::noinline]] void Outlet::finish_in_turn(BatchHandle batch) noexcept {
   if (context_->halt.raised()) [[unlikely]] {
     return;
   }
-  context_->process.note_thread();
   try {
     auto* slot = static_cast<Slot*>(batch.get());
     const std::uint64_t written = written_.load(std::memory_order_acquire);
@@ -58,18 +52,22 @@ void Outlet::finish(BatchHandle batch) noexcept {
   const std::scoped_lock lock(recorder_lock_);
   const Nanos now =
       context_->running_now();  // under the lock, so it is never in a closed trace interval
-  if (slot.spans.empty()) {
+  if (slot.spans.empty()) [[likely]] {
     recorder_.record_plain(now, slot.plain_read, slot.size());
   } else {
-    recorder_.record(now, slot.spans, slot.warmup_items);
-    if (!slot.measured() && ++warmup_finished_ == warmup_expected_) [[unlikely]] {
-      warmup_drained_ = {.time = now, .cpu = context_->process.cpu_time()};
-    }
+    record_spans(now, slot);
   }
   if (recorder_.batches() == expected_) [[unlikely]] {
     cpu_at_end_ = context_->process.cpu_time();
   }
   return now;
+}
+
+[[gnu::noinline]] void Outlet::record_spans(Nanos now, const Slot& slot) {
+  recorder_.record(now, slot.spans, slot.warmup_items);
+  if (!slot.measured() && ++warmup_finished_ == warmup_expected_) {
+    warmup_drained_ = {.time = now, .cpu = context_->process.cpu_time()};
+  }
 }
 
 [[gnu::noinline]] void Outlet::write_timed(Slot& slot) {

@@ -27,7 +27,10 @@ class Outlet {
   Outlet(Chain& chain, std::size_t operators, Nanos trace_interval, bool timed, SlotPool& pool,
          Context& context);
 
-  void finish(BatchHandle batch) noexcept;
+  void finish(BatchHandle batch) noexcept {
+    // In an ordered stream the sequence numbers are the turns, and any other caller is in error.
+    ordered_ ? finish_in_turn(batch) : finish_in_any_order(batch);
+  }
 
   /// The source has made this many batches, and may make no more. CPU time is a system call, so it
   /// is read only at the finishes that can be the last.
@@ -54,8 +57,10 @@ class Outlet {
   [[nodiscard]] const StageTimes* times() const noexcept { return times_.get(); }
 
  private:
+  void finish_in_any_order(BatchHandle batch) noexcept;
   void finish_in_turn(BatchHandle batch) noexcept;
   Nanos write(Slot& slot);
+  void record_spans(Nanos now, const Slot& slot);
   void write_timed(Slot& slot);
   [[noreturn]] void complain(BatchHandle batch) const;
 

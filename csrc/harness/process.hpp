@@ -20,7 +20,7 @@ class ProcessProbe {
  public:
   /// Every other thread that exists now is a helper, and this one will launch the pipeline.
   void mark_launcher();
-  /// Call wherever a thread works for the pipeline. A launcher that only waits is not counted.
+  /// Call on a thread that reads or is pinned. A launcher that only waits is not counted.
   void note_thread() noexcept {
     if (!launcher_worked_.load(std::memory_order_relaxed) &&
         __builtin_thread_pointer() == launcher_) [[unlikely]] {

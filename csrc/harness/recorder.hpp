@@ -67,7 +67,7 @@ class Recorder {
   void summarise(Times& into) const noexcept;
 
  private:
-  [[gnu::noinline]] void catch_up(Nanos now);
+  [[gnu::noinline, gnu::cold]] void catch_up(Nanos now);
   void count_batch(Nanos now) {
     if (now >= next_event_) [[unlikely]] {
       catch_up(now);

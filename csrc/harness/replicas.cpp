@@ -21,7 +21,6 @@ class alignas(kCacheLine) Replicas::Guarded final : public Replica {
     if (context_->halt.raised()) [[unlikely]] {
       return;
     }
-    context_->process.note_thread();
     auto& slot = static_cast<Slot&>(batch);
     try {
       if (slot.operators_done++ != position_) [[unlikely]] {

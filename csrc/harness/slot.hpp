@@ -48,13 +48,15 @@ class SlotPool {
 
   Slot& take() {
     Slot* slot = warm_.load(std::memory_order_acquire);
-    if (slot == nullptr) return take_spare();
+    if (slot == nullptr) [[unlikely]] {
+      return take_spare();
+    }
     warm_.store(nullptr, std::memory_order_relaxed);
     return *slot;
   }
 
   void give(Slot& slot) noexcept {
-    if (warm_.load(std::memory_order_relaxed) == nullptr) {
+    if (warm_.load(std::memory_order_relaxed) == nullptr) [[likely]] {
       warm_.store(&slot, std::memory_order_release);
       return;
     }

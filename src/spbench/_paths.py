@@ -3,12 +3,11 @@
 import os
 from pathlib import Path
 
-_PACKAGE = Path(__file__).resolve().parent
-_ROOT = _PACKAGE.parents[1]
-CHECKOUT = _ROOT if _PACKAGE.parent.name == "src" and (_ROOT / "csrc").is_dir() else None
-_DATA = CHECKOUT or _PACKAGE / "_data"
+PACKAGE = Path(__file__).resolve().parent
+_ROOT = PACKAGE.parents[1]
+CHECKOUT = _ROOT if PACKAGE.parent.name == "src" and (_ROOT / "csrc").is_dir() else None
+_DATA = CHECKOUT or PACKAGE / "_data"
 
-PACKAGE = _PACKAGE
 CSRC = _DATA / "csrc"
 REGISTRY = _DATA / "benchmarks.yaml"
 MANIFEST = _DATA / "inputs" / "manifest.yaml"

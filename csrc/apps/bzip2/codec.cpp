@@ -1,7 +1,5 @@
 #include "apps/bzip2/codec.hpp"
 
-#include <bzlib.h>
-
 #include <algorithm>
 #include <new>
 #include <stdexcept>
@@ -13,11 +11,6 @@ namespace {
 void check_start(int status) {
   if (status == BZ_MEM_ERROR) throw std::bad_alloc();
   if (status != BZ_OK) throw std::runtime_error("libbz2 returned " + std::to_string(status));
-}
-
-void set_input(bz_stream& stream, std::span<const char> input) {
-  stream.next_in = const_cast<char*>(input.data());  // libbz2 only reads it
-  stream.avail_in = static_cast<unsigned>(input.size());
 }
 
 using Ending = std::unique_ptr<bz_stream, int (*)(bz_stream*)>;
@@ -44,14 +37,20 @@ void Codec::release(void* codec, void* memory) noexcept {
   }
 }
 
-void Codec::compress(std::span<const char> input, Buffer& output) {
+bz_stream Codec::stream_over(std::span<const char> input) {
   bz_stream stream{};
+  stream.next_in = const_cast<char*>(input.data());  // libbz2 only reads it
+  stream.avail_in = static_cast<unsigned>(input.size());
   stream.bzalloc = allocate;
   stream.bzfree = release;
   stream.opaque = this;
+  return stream;
+}
+
+void Codec::compress(std::span<const char> input, Buffer& output) {
+  bz_stream stream = stream_over(input);
   check_start(BZ2_bzCompressInit(&stream, 9, 0, 30));
   const Ending ending(&stream, BZ2_bzCompressEnd);
-  set_input(stream, input);
   output.resize(input.size() + (input.size() / 100) + 601);  // the manual's bound
   stream.next_out = output.data();
   stream.avail_out = static_cast<unsigned>(output.size());
@@ -62,13 +61,9 @@ void Codec::compress(std::span<const char> input, Buffer& output) {
 }
 
 bool Codec::decompress(std::span<const char> input, Buffer& output) {
-  bz_stream stream{};
-  stream.bzalloc = allocate;
-  stream.bzfree = release;
-  stream.opaque = this;
+  bz_stream stream = stream_over(input);
   check_start(BZ2_bzDecompressInit(&stream, 0, 0));
   const Ending ending(&stream, BZ2_bzDecompressEnd);
-  set_input(stream, input);
   output.resize(std::max<std::size_t>(output.capacity(), std::size_t{1} << 20U));
   for (std::size_t done = 0;; output.resize(output.size() * 2)) {
     stream.next_out = output.data() + done;

@@ -1,6 +1,8 @@
 // libbz2, with its working memory kept between calls.
 #pragma once
 
+#include <bzlib.h>
+
 #include <cstddef>
 #include <memory>
 #include <span>
@@ -27,6 +29,7 @@ class Codec {
   };
   static void* allocate(void* codec, int count, int size) noexcept;
   static void release(void* codec, void* memory) noexcept;
+  bz_stream stream_over(std::span<const char> input);
 
   std::vector<Block> blocks_;
 };

@@ -232,17 +232,14 @@ class Synthetic final : public Chain {
     const Params& params = setup.params;
     const std::vector<double> work_us = per_stage("work_us");
     const std::vector<double> sleep_us = per_stage("sleep_us");
+    const std::vector<double> stall_us = per_stage("stall_us");
     for (std::size_t i = 0; i < stages_.size(); ++i) {
       // The reference run is there for its output, which the time spent does not change.
       stages_[i] = {.number = i + 1,
                     .work_us = setup.checking ? 0 : work_us[i],
-                    .sleep_us = setup.checking ? 0 : sleep_us[i]};
-    }
-    if (const std::vector<double> stall_us = per_stage("stall_us"); !setup.checking) {
-      for (std::size_t i = 0; i < stages_.size(); ++i) {
-        stages_[i].stall_at = static_cast<std::uint64_t>(params.integer("stall_at"));
-        stages_[i].stall_us = stall_us[i];
-      }
+                    .sleep_us = setup.checking ? 0 : sleep_us[i],
+                    .stall_at = static_cast<std::uint64_t>(params.integer("stall_at")),
+                    .stall_us = setup.checking ? 0 : stall_us[i]};
     }
     if (params.has("serial")) {
       for (const std::int64_t stage : params.integers("serial")) {

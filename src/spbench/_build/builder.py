@@ -59,27 +59,24 @@ def build(targets: Iterable[str], observer: Observer) -> dict[str, Path]:
         observer.advance(done / total, f"{done} of {total} steps")
 
     with _exclusive(folder, observer) as lock:
-        if _is_stale(folder, plugins := os.fsencode(plugin_list(compiler))):
-            _configure(folder, compiler, plugins, program, lock)
+        _configure(folder, compiler, program, lock)
         run_tool([program, "-C", str(folder), f"-j{usable_cores()}", *wanted], lock, on_step)
         if began:
             observer.end("done")
         return {target: _publish(folder, target) for target in wanted}
 
 
-def _is_stale(folder: Path, plugins: bytes) -> bool:
-    return not (folder / "configured").exists() or (folder / "plugins.cmake").read_bytes() != plugins
-
-
-def _configure(folder: Path, compiler: Compiler, plugins: bytes, ninja: str, lock: int) -> None:
-    if not (folder / "configured").exists():
-        shutil.rmtree(folder / "CMakeFiles", ignore_errors=True)  # a first try may have been cut
-        (folder / "CMakeCache.txt").unlink(missing_ok=True)
-    folder.mkdir(exist_ok=True)
-    with replacing(folder / "plugins.cmake") as draft:
-        draft.write_bytes(plugins)
-    if (folder / "configured").exists():
-        return  # Ninja sees the new list, and runs CMake itself
+def _configure(folder: Path, compiler: Compiler, ninja: str, lock: int) -> None:
+    configured = (folder / "configured").exists()
+    plugins = os.fsencode(plugin_list(compiler))
+    if not configured or (folder / "plugins.cmake").read_bytes() != plugins:
+        folder.mkdir(exist_ok=True)
+        with replacing(folder / "plugins.cmake") as draft:
+            draft.write_bytes(plugins)
+    if configured:
+        return  # if the list changed, Ninja sees that and runs CMake itself
+    shutil.rmtree(folder / "CMakeFiles", ignore_errors=True)  # a first try may have been cut
+    (folder / "CMakeCache.txt").unlink(missing_ok=True)
     settings = {
         "CMAKE_MAKE_PROGRAM": ninja,
         "CMAKE_CXX_COMPILER": ";".join(compiler.command),

@@ -24,7 +24,8 @@ def execute(plan: Plan, results: Path, observer: Observer) -> None:
         observer.notice(notice)
     specs = plan.configurations
     store = Store(results)
-    inputs = {spec.app: resolve_input(spec, observer) for spec in specs}
+    one_for_each_app = {spec.app: spec for spec in specs}
+    inputs = {app: resolve_input(spec, observer) for app, spec in one_for_each_app.items()}
     if output := specs[0].output:
         same_each_run = len(inputs) == 1 and (len(plan) == 1 or not specs[0].duration_s)
         check_output(output, [each.path for each in inputs.values() if each.path], same_each_run)

@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
+from spbench._build.cmake_input import NATIVE
 from spbench._errors import UsageError, describe
 from spbench._events import Observer
 from spbench._machine import hardware
@@ -128,7 +129,7 @@ class Runner:
         return Verdict("ok")
 
     def _describe(self, spec: RunSpec, outcome: Outcome) -> dict[str, Any]:
-        targets = ("native", *spec.entry.targets)
+        targets = (NATIVE, *spec.entry.targets)
         machine = self._machine | {
             "libraries": library_versions(registry().libraries_of(spec.entry)),
             "build": [self._libraries[target].stem for target in targets],

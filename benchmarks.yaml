@@ -1,5 +1,5 @@
 # The registry. Every application runs under every pattern of every PPI.
-# `sources` is a folder under csrc/, whose .cpp files make one plug-in.
+# `sources` is a folder under csrc/, or a list of them, whose .cpp files make one plug-in.
 
 libraries:
   bz2:
@@ -29,7 +29,51 @@ libraries:
     provide: >-
       It is header-only: get it from https://github.com/fastflow/fastflow, and put the folder that
       holds ff/ on CMAKE_PREFIX_PATH or CPATH.
+  # OpenCV's modules are apart, because Debian's packages are.
+  opencv_imgproc: &opencv
+    title: OpenCV 4 (imgproc)
+    header: opencv2/imgproc.hpp
+    subfolders: [opencv4, .]
+    link: [opencv_imgproc, opencv_core]
+    version:
+      header: opencv2/core/version.hpp
+      pattern: '(?s)CV_VERSION_MAJOR +(\d+).*?CV_VERSION_MINOR +(\d+).*?CV_VERSION_REVISION +(\d+)'
+    packages: {apt: libopencv-imgproc-dev, dnf: opencv-devel, pacman: opencv, zypper: opencv-devel}
+    # Some builds bring in a BLAS, which starts a thread for each core when it is loaded.
+    environment: {OPENBLAS_NUM_THREADS: '1'}
+  opencv_imgcodecs:
+    <<: *opencv
+    title: OpenCV 4 (imgcodecs)
+    header: opencv2/imgcodecs.hpp
+    link: [opencv_imgcodecs]
+    packages: {apt: libopencv-imgcodecs-dev, dnf: opencv-devel, pacman: opencv, zypper: opencv-devel}
+  opencv_videoio:
+    <<: *opencv
+    title: OpenCV 4 (videoio)
+    header: opencv2/videoio.hpp
+    link: [opencv_videoio]
+    packages: {apt: libopencv-videoio-dev, dnf: opencv-devel, pacman: opencv, zypper: opencv-devel}
+  opencv_face:
+    <<: *opencv
+    title: OpenCV 4 (face)
+    header: opencv2/face.hpp
+    link: [opencv_face, opencv_objdetect]
+    packages: {apt: libopencv-contrib-dev, dnf: opencv-devel, pacman: opencv, zypper: opencv-devel}
+  opencv_cascades:
+    title: OpenCV's set of Haar cascades
+    header: haarcascade_frontalface_alt.xml
+    subfolders: [../share/opencv4/haarcascades, ../share/OpenCV/haarcascades]
+    packages: {apt: opencv-data, dnf: opencv-data, pacman: opencv, zypper: opencv4-cascades-data}
 
+# Programs that prepare inputs.
+tools:
+  video:
+    description: Converts between a video file and raw frames
+    sources: [tools/video, apps/video]
+    libraries: [opencv_imgproc, opencv_videoio]
+
+# An input's `params` replace the defaults. A parameter of the type `folder` takes a path, or the
+# name of one of the application's `collections`.
 applications:
   bzip2:
     description: Compresses in items of 900,000 bytes with libbz2, or decompresses with -d
@@ -41,10 +85,102 @@ applications:
       decompress: {type: flag, default: false, help: The same as -d}
     inputs:
       test: {type: generated, generate: text, bytes: 3000000}
-      small: {type: downloaded, download: enwiki, copies: 1}
-      medium: {type: downloaded, download: enwiki, copies: 8}
-      large: {type: downloaded, download: enwiki, copies: 32}
-      huge: {type: downloaded, download: enwiki, copies: 690}
+      small: &dump {type: downloaded, download: enwiki, copies: 1, bytes: 6089746}
+      medium: {<<: *dump, copies: 8}
+      large: {<<: *dump, copies: 32}
+      huge: {<<: *dump, copies: 690}
+  lane:
+    description: Finds the borders of the lane ahead in a video, and draws them
+    sources: [apps/lane, apps/video]
+    libraries: [opencv_imgproc, opencv_videoio]
+    auto_batch_cap: 8
+    interval_batch_cap: 256
+    writes: video
+    params:
+      road_top: {type: number, default: 0.62, min: 0, max: 1, help: 'Where the road starts, as a share of the height'}
+      road_width: {type: number, default: 0.2, min: 0, max: 1, help: Its share of the width there}
+      lines: {type: integer, default: 5, min: 1, max: 1000, help: Lines that HoughT wants on each side}
+      min_length: {type: number, default: 15, min: 0, max: 360, help: 'Least segment, in pixels at 360p'}
+      max_gap: {type: number, default: 10, min: 0, max: 360, help: 'Greatest gap in a segment, in pixels at 360p'}
+    inputs:
+      test: {type: roads, frames: 75, size: [640, 360]}
+      small: &highway {type: video, download: highway, frames: 375, rate: 25, size: [640, 360]}
+      medium: {<<: *highway, frames: 750}
+      large: {<<: *highway, frames: 1500}
+      huge: {<<: *highway, frames: 3000}
+      test-HQ: {type: roads, frames: 75, size: [1280, 720]}
+      small-HQ: &highway-hq {<<: *highway, size: [1280, 720]}
+      medium-HQ: {<<: *highway-hq, frames: 750}
+      large-HQ: {<<: *highway-hq, frames: 1500}
+      huge-HQ: {<<: *highway-hq, frames: 3000}
+  person:
+    description: Finds the faces in a video, and names them
+    sources: [apps/person, apps/video, apps/photos]
+    libraries: [opencv_imgproc, opencv_imgcodecs, opencv_videoio, opencv_face, opencv_cascades]
+    auto_batch_cap: 4
+    interval_batch_cap: 256
+    writes: video and table
+    params:
+      train: {type: folder, default: signers, help: 'Photos, in a subfolder for each person'}
+      cascade: {type: file, default: haarcascade_frontalface_alt.xml, library: opencv_cascades, help: "One of OpenCV's cascades, or a path"}
+      scale: {type: number, default: 1.1, min: 1.001, max: 4, help: The step between face sizes}
+      neighbours: {type: integer, default: 2, min: 0, max: 10000, help: Other detections that a face needs}
+      min_face: {type: number, default: 0.08, min: 0, max: 1, help: As a share of the frame's longer side}
+      max_face: {type: number, default: 1, min: 0, max: 1, help: As a share of the frame's longer side}
+      radius: {type: integer, default: 3, min: 1, max: 16, help: Of a local binary pattern}
+      points: {type: integer, default: 8, min: 1, max: 10, help: Neighbours in a local binary pattern}
+      grid: {type: integer, default: 8, min: 1, max: 16, help: Histograms along each side of a face}
+      threshold: {type: number, default: 122, min: 0, help: The distance beyond which a face is unknown}
+      ratio: {type: number, default: 0.86, min: 0, max: 1, help: "The same, as a share of the next person's distance"}
+    inputs:
+      test: {type: faces, frames: 9, params: {train: drawn}}
+      small: &signing
+        type: video
+        download: signing
+        frames: 30
+        rate: 30
+        size: [480, 360]
+        # Those that are not trained on, with the people in turn.
+        clips: [brother.mkv, milk.mkv, learn.mkv, night.mkv, want.mkv, help.mkv, please.mkv, school.mkv,
+                sister.mkv, no.mkv, sorry.mkv, walk.mkv, student.mkv, thanks.mkv, yes.mkv]
+      medium: {<<: *signing, frames: 90}
+      large: {<<: *signing, frames: 450}
+      huge: {<<: *signing, frames: 900}
+    collections:
+      drawn: {type: portraits}
+      signers:
+        type: stills
+        download: signing
+        every: 6
+        size: [480, 360]
+        people: {A: again.mkv, B: bird.mkv, C: book.mkv, D: eat.mkv, E: hungry.mkv}
+        leave_out: [B/018, B/024, B/030, B/036]  # a hand hides the face
+  ferret:
+    description: Finds the photos of a corpus that look most like each query
+    sources: [apps/ferret, apps/photos]
+    libraries: [opencv_imgproc, opencv_imgcodecs]
+    auto_batch_cap: 8
+    interval_batch_cap: 1024
+    reads_folders: true
+    writes: table
+    params:
+      corpus: {type: folder, default: groceries, help: The photos to search}
+      top_k: {type: integer, default: 10, min: 1, max: 1000000, help: Results for each query}
+      complexity: {type: number, default: 128, min: 0.001, max: 1000000, help: 'Q of region merging: more gives more regions'}
+      min_region: {type: number, default: 0.005, min: 0.005, max: 1, help: As a share of the photo}
+      tables: {type: integer, default: 8, min: 1, max: 256, help: Hash tables}
+      probes: {type: integer, default: 20, min: 1, max: 10000, help: Buckets to look at in each table}
+      slot_width: {type: number, default: 0.6, min: 0.001, max: 1000, help: Of one hash function}
+      exhaustive: {type: flag, default: false, help: 'Rank every photo, with no hashing'}
+    inputs:
+      test: {type: collage-queries, photos: 8, params: {corpus: collages}}
+      small: &val {type: photos, download: groceries, under: val, photos: 16}
+      medium: {<<: *val, photos: 64}
+      large: {<<: *val, photos: 256}
+      huge: {<<: *val, photos: 3500, params: {top_k: 50}}
+    collections:
+      collages: {type: collages, photos: 64}
+      groceries: {type: photos, download: groceries, under: train, photos: 810}
   synthetic:
     description: Stages with a chosen cost, so that answers can be computed on paper
     sources: apps/synthetic

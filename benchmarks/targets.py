@@ -2,7 +2,7 @@
 
     .venv/bin/python benchmarks/targets.py [NAME ...]
 
-It needs pbzip2 and bzip2's `large` input, takes about five minutes, and exits with 1 on a miss.
+It needs pbzip2, OpenCV and the real inputs, takes about 15 minutes, and exits with 1 on a miss.
 """
 
 import filecmp
@@ -12,14 +12,12 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
-from typing import Any
 
 import numpy as np
+from figures import Figure, report, row
 
-import spbench
 from spbench._events import Observer
 from spbench._inputs.catalog import InputClass
 from spbench._inputs.prepare import prepare
@@ -27,21 +25,6 @@ from spbench._machine.doctor import clock_gettime_ns
 from spbench._run.execute import measure
 
 LAUNCHER = Path(__file__).resolve().parents[1] / "spbench"
-
-
-@dataclass(frozen=True)
-class Figure:
-    name: str
-    measured: str
-    target: str
-    holds: bool
-
-
-def row(bench: str = "synthetic_sequential", /, **options: object) -> dict[str, Any]:
-    found = measure({"bench": bench, **options}).row
-    if found["status"] != "ok":
-        raise spbench.SpbenchError(f"{bench} {options}: {found['error']}")
-    return found
 
 
 def wall_s(*command: object) -> float:
@@ -152,19 +135,49 @@ def commands() -> Iterator[Figure]:
             )
 
 
-def main() -> int:
-    every = (cost, memory, rate, patterns, pacing_cpu, queueing, bzip2, commands)
-    groups = {group.__name__: group for group in every}
-    if unknown := set(sys.argv[1:]) - set(groups):
-        sys.exit(f"There is no {unknown.pop()}. Choose from: {', '.join(groups)}.")
-    missed = False
-    for name in sys.argv[1:] or groups:
-        for each in groups[name]():
-            verdict = "holds" if each.holds else "MISSED"
-            print(f"{each.name}: {each.measured}. Target: {each.target}, {verdict}.", flush=True)
-            missed |= not each.holds
-    return int(missed)
+def scaling() -> Iterator[Figure]:
+    for app, given in (("lane", "large"), ("person", "medium"), ("ferret", "large")):
+        options = {"input": given, "in_memory": True}
+        pairs = [
+            (row(f"{app}_sequential", **options), row(f"{app}_tbb_farm", nthreads=2, **options))
+            for _ in range(7)
+        ]
+        ratios = [two["throughput"] / one["throughput"] for one, two in pairs]
+        rate = median(one["throughput"] for one, _ in pairs)
+        spread = f"{min(ratios):.2f} to {max(ratios):.2f}"
+        measured = f"{median(ratios):.2f} times {rate:.3g} items/s ({spread})"
+        yield Figure(f"{app}_tbb_farm on 2 threads", measured, "1.8", median(ratios) >= 1.8)
+
+
+def streaming() -> Iterator[Figure]:
+    classes = {"lane": ("small", "huge"), "person": ("medium", "huge"), "ferret": ("large", "huge")}
+    for app, names in classes.items():
+        param = {"top_k": 10} if app == "ferret" else {}
+        row(f"{app}_sequential", input=names[0], items=1)  # which builds ferret's index
+        counts = (300, 3000) if app == "lane" else (None, None)
+        short, long = (
+            row(f"{app}_sequential", input=name, items=count, param=param)
+            for name, count in zip(names, counts, strict=True)
+        )
+        growth = long["peak_rss_mb"] - short["peak_rss_mb"]
+        measured = f"{growth:+.1f} MB, from {short['peak_rss_mb']:.0f} MB"
+        name = f"Peak memory of {app}, {long['items']} items against {short['items']}"
+        yield Figure(name, measured, "within 5 MB", growth <= 5)
+        measured = f"{long['threads_seen']} thread, {long['cpu_percent']:.1f}% CPU"
+        yield Figure(f"{app}_sequential", measured, "1 thread", long["threads_seen"] == 1)
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    groups = (
+        cost,
+        memory,
+        rate,
+        patterns,
+        pacing_cpu,
+        queueing,
+        bzip2,
+        commands,
+        scaling,
+        streaming,
+    )
+    sys.exit(report(*groups))

@@ -40,21 +40,26 @@ set_target_properties(spb_harness PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SI
 target_compile_options(spb_harness PRIVATE -fno-tree-slp-vectorize)
 target_link_libraries(spb_harness PUBLIC spb_common ${CMAKE_DL_LIBS})
 
-# spb_plugin(<target> SOURCES <file>... [OPTIONS <flag>...] [LIBRARIES <file or flag>...])
-function(spb_plugin target)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;OPTIONS;LIBRARIES")
-  add_library(${target} MODULE ${arg_SOURCES})
-  set_target_properties(${target} PROPERTIES PREFIX "")
+# spb_target(<target> [PROGRAM] SOURCES <file>... [OPTIONS <flag>...] [LIBRARIES <file or flag>...])
+# Makes a plug-in, or a program. Its files are compiled as one, since most of the time goes into
+# the headers that they share.
+function(spb_target target)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "PROGRAM" "" "SOURCES;OPTIONS;LIBRARIES")
+  if(arg_PROGRAM)
+    add_executable(${target} ${arg_SOURCES})
+  else()
+    add_library(${target} MODULE ${arg_SOURCES})
+  endif()
+  set_target_properties(${target} PROPERTIES PREFIX "" UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
   target_compile_options(${target} PRIVATE ${arg_OPTIONS})
-  target_link_libraries(${target} PRIVATE spb_common ${arg_LIBRARIES})
+  target_link_libraries(${target} PRIVATE spb_common ${arg_LIBRARIES} ${CMAKE_DL_LIBS})
 endfunction()
 
 if(SPB_PLUGINS)
   include("${SPB_PLUGINS}")
 endif()
 if(TARGET native)
-  # pybind11 is slow to compile, so it is compiled once, and it is on no measured path.
-  set_target_properties(native PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+  # pybind11 is slow to compile, and it is on no measured path.
   target_compile_options(native PRIVATE -O1)
   target_link_libraries(native PRIVATE spb_harness)
 endif()

@@ -1,13 +1,43 @@
-# The public data that input classes are made from. Each file is pinned to a commit of a GitHub
-# repository. A mirror (SPBENCH_INPUT_MIRROR) holds it at <repository>/<path>.
+# The public data that input classes are made from. Each is pinned to a commit of a GitHub
+# repository, and `checksums` lists its files below `folder`, as sha256sum prints them.
+# A mirror (SPBENCH_INPUT_MIRROR) holds them at <repository>/<folder>/.
 
 enwiki:
   title: the start of the English Wikipedia XML dump
   repository: piskvorky/gensim
   commit: 37f90ec121eb7cd401448a947e80953e0c53ccdc
-  path: gensim/test/test_data/enwiki-latest-pages-articles1.xml-p000000010p000030302-shortened.bz2
-  sha256: a53f4648dec40467ebdcbc7a1307eddb51fe6e28e9309f6ebde81ba0d04bea2d
+  folder: gensim/test/test_data
+  checksums: checksums/enwiki.sha256
   bytes: 1695871
-  unpacked_bytes: 6089746
   licence: CC BY-SA
   credit: Text by Wikipedia's contributors, from gensim's test data
+
+highway:
+  title: a drive on a highway
+  repository: udacity/CarND-LaneLines-P1
+  commit: ce5681be7ef8140560c0e464ef2da611e40b4fc9
+  folder: test_videos
+  checksums: checksums/highway.sha256
+  bytes: 2641803
+  licence: MIT
+  credit: Highway video by Udacity
+
+signing:
+  title: five people signing
+  repository: intel-iot-devkit/sample-videos
+  commit: 57978890822836f2b4743852f04f62fc511757e4
+  folder: asl_gestures
+  checksums: checksums/signing.sha256
+  bytes: 3663681
+  licence: CC BY 4.0
+  credit: Clips of sign language from the Intel IoT Developer Kit's sample videos
+
+groceries:
+  title: photos of groceries
+  repository: marcusklasson/GroceryStoreDataset
+  commit: fc80ba90f803d79d0383df52c5a4ac5de99ff6fc
+  folder: dataset
+  checksums: checksums/groceries.sha256
+  bytes: 24407330
+  licence: MIT
+  credit: Photos and their classes from the Grocery Store Dataset, by Marcus Klasson and co-authors

@@ -50,6 +50,10 @@ def stored(folder):
     return json.loads(Path(folder, "run.json").read_text())
 
 
+def first_warning(row):
+    return stored(row["run_dir"])["warnings"][0]["message"]
+
+
 def wait_for(condition):
     deadline = time.monotonic() + PATIENCE_S
     while not (found := condition()):

@@ -1,107 +1,122 @@
-"""Fetching and preparing inputs, from a folder and from a server on loopback."""
+"""Preparing input classes. test_downloads.py has the fetching."""
 
 import bz2
 import hashlib
-import threading
-from http.server import BaseHTTPRequestHandler, HTTPServer
+import os
 from pathlib import Path
 
+import numpy as np
 import pytest
-from msgspec.structs import replace
+from accuracy import downloaded, prepared
+from media import ffmpeg, frames_of, probe
 
-import spbench
 from spbench._events import Observer
-from spbench._inputs import catalog
-from spbench._inputs.catalog import InputClass
+from spbench._inputs.catalog import InputClass, input_classes
 from spbench._inputs.manifest import manifest
 from spbench._inputs.prepare import is_ready, prepare
 
-TEXT = b"a small stand-in for the dump\n" * 1000
-PACKED = bz2.compress(TEXT)
-MEDIUM = InputClass("bzip2", "medium")
 
-
-@pytest.fixture(autouse=True)
-def _own_cache(monkeypatch):
+@pytest.fixture
+def own_cache(monkeypatch):
     monkeypatch.setenv("SPBENCH_CACHE", "cache")
 
 
-@pytest.fixture
-def download(monkeypatch):
-    changes = {
-        "sha256": hashlib.sha256(PACKED).hexdigest(),
-        "bytes": len(PACKED),
-        "unpacked_bytes": len(TEXT),
-    }
-    entry = replace(manifest()["enwiki"], **changes)
-    monkeypatch.setattr(catalog, "manifest", lambda: {"enwiki": entry})
-    return entry
+@pytest.mark.usefixtures("own_cache", "mirror")
+def test_a_class_repeats_the_dump():
+    medium = InputClass("bzip2", "medium")
+    text = bz2.decompress(next(downloaded("enwiki").iterdir()).read_bytes())
+    assert prepare(medium, Observer()).read_bytes() == text * 8
+    assert len(text) * 8 == medium.size_bytes
+    packed = prepare(InputClass("bzip2", "small"), Observer(), compressed=True)
+    assert bz2.decompress(packed.read_bytes()) == text
 
 
-@pytest.fixture
-def server(monkeypatch):
-    class Handler(BaseHTTPRequestHandler):
-        def do_GET(self):
-            served.paths.append(self.path)
-            self.send_response(served.status)
-            self.send_header("Content-Length", str(len(PACKED)))
-            self.end_headers()
-            self.wfile.write(served.body)
+@pytest.mark.usefixtures("own_cache")
+@pytest.mark.parametrize("app", ["bzip2", "ferret"])
+def test_a_class_that_was_changed_is_made_again(app):
+    def contents():
+        return {
+            each: each.read_bytes()
+            for each in Path("cache/inputs", app).rglob("[!.]*")
+            if each.is_file()
+        }
 
-        def log_message(self, *_):
-            pass
-
-    served = HTTPServer(("127.0.0.1", 0), Handler)
-    served.paths, served.status, served.body = [], 200, PACKED
-    threading.Thread(target=served.serve_forever, args=[0.01]).start()
-    monkeypatch.setenv("SPBENCH_INPUT_MIRROR", f"http://127.0.0.1:{served.server_port}/m/")
-    yield served
-    served.shutdown()
-    served.server_close()
+    prepared(app, "test")
+    before = contents()
+    for change in (Path.unlink, lambda each: each.write_text("x")):
+        change(max(before))
+        assert not is_ready(InputClass(app, "test"))
+        prepared(app, "test")
+        assert contents() == before
 
 
-def test_a_class_repeats_the_dump_which_is_fetched_once(download, server):
-    assert prepare(MEDIUM, Observer()).read_bytes() == TEXT * 8
-    assert bz2.decompress(prepare(MEDIUM, Observer(), compressed=True).read_bytes()) == TEXT * 8
-    assert server.paths == [f"/m/{download.repository}/{download.path}"]
+def test_the_classes_have_the_classic_lengths():
+    def seconds(app, rate):
+        return {each.name: each.recipe.frames / rate for each in input_classes(app)}
+
+    names = ("test", "small", "medium", "large", "huge")
+    assert seconds("person", 30) == dict(zip(names, (0.3, 1, 3, 15, 30), strict=True))
+    lengths = dict(zip(names, (3, 15, 30, 60, 120), strict=True))
+    assert seconds("lane", 25) == lengths | {f"{name}-HQ": lengths[name] for name in names}
+    for each in input_classes("lane"):
+        assert each.recipe.size == ((1280, 720) if "HQ" in each.name else (640, 360))
 
 
-@pytest.mark.filterwarnings("ignore::pytest.PytestUnraisableExceptionWarning")
-@pytest.mark.parametrize(
-    ("status", "body", "words"),
-    [
-        (404, PACKED, "HTTP status 404"),
-        (200, PACKED[::-1], "SHA-256"),
-        (200, PACKED[:20], "connection failed"),
-    ],
-)
-def test_a_bad_download_keeps_nothing_and_can_be_tried_again(download, server, status, body, words):
-    server.status, server.body = status, body
-    with pytest.raises(spbench.UsageError, match=words):
-        prepare(MEDIUM, Observer())
-    assert [each.name for each in Path("cache").rglob("*") if each.is_file()] == [".lock"]
-    server.status, server.body = 200, PACKED
-    assert prepare(MEDIUM, Observer()).read_bytes() == TEXT * 8
+@pytest.mark.usefixtures("mirror")
+def test_a_video_class_is_the_real_video_scaled_and_looped():
+    video = prepared("lane", "small")
+    assert (probe(video)["r_frame_rate"], probe(video)["nb_read_frames"]) == ("25/1", "375")
+    ffmpeg(
+        "-i",
+        downloaded("highway") / "solidWhiteRight.mp4",
+        "-s",
+        "640x360",
+        "-frames:v",
+        60,
+        "scaled.y4m",
+    )
+    made, real = frames_of(video), frames_of("scaled.y4m").astype(float)
+    for frame in (0, 50, 221, 271):
+        assert np.abs(real[::5] - made[frame]).mean(axis=(1, 2, 3)).argmin() == frame % 221 / 5
 
 
-def test_files_that_were_changed_are_made_again(download, server):
-    path = prepare(MEDIUM, Observer())
-    path.write_bytes(TEXT)
-    next(Path("cache").rglob("enwiki*")).write_bytes(b"damaged")
-    assert not is_ready(MEDIUM)
-    assert prepare(MEDIUM, Observer()).read_bytes() == TEXT * 8
+@pytest.mark.usefixtures("own_cache", "mirror")
+def test_a_class_comes_with_its_collection_and_its_credit(cli):
+    rows = cli("download-inputs -app ferret -class huge -json").rows
+    assert [(row["input"], row["licence"]) for row in rows] == [
+        ("huge", "MIT"),
+        ("groceries", "MIT"),
+    ]
+    queries, corpus = (
+        [each.read_bytes() for each in Path(row["path"]).rglob("*.jpg")] for row in rows
+    )
+    assert (len(queries), len(set(queries)), len(set(corpus) - set(queries))) == (3500, 296, 810)
 
 
+@pytest.mark.usefixtures("own_cache")
+def test_without_opencv_the_rest_is_prepared_and_listed(cli):
+    bare = os.environ | {"CXXFLAGS": "-nostdinc"}  # so no library is found
+    result = cli("download-inputs -class test -json", env=bare)
+    assert {row["app"] for row in result.rows} == {"bzip2", "ferret", "synthetic"}
+    assert "Skipping lane and person: OpenCV" in result.err
+    cli("download-inputs -app lane", env=bare).refused("lane", "OpenCV", "spbench install")
+    cli("exec -bench ferret_sequential", env=bare).refused("OpenCV", "spbench install")
+    assert cli("list -bench synthetic_sequential -json", env=bare).rows[0]["available"]
+
+
+@pytest.mark.usefixtures("own_cache")
 def test_a_mirror_that_lacks_the_file_is_named(cli, monkeypatch):
     monkeypatch.setenv("SPBENCH_INPUT_MIRROR", "/nowhere")
     cli("exec -bench bzip2_sequential -input small").refused("/nowhere/piskvorky", "No such file")
 
 
+@pytest.mark.usefixtures("own_cache")
 def test_the_test_class_is_the_same_everywhere(cli):
     (row,) = cli("download-inputs -app bzip2 -class test -json").rows
     assert hashlib.sha256(Path(row["path"]).read_bytes()).hexdigest()[:16] == "431ef27f5f91183b"
 
 
+@pytest.mark.usefixtures("own_cache")
 def test_list_inputs_says_that_classes_repeat_the_dump(cli):
     shown = cli("list-inputs -app bzip2").out
     assert "repeated 32 times" in shown
@@ -109,9 +124,11 @@ def test_list_inputs_says_that_classes_repeat_the_dump(cli):
     assert [row["ready"] for row in cli("list-inputs -app bzip2 -json").rows] == [False] * 5
 
 
-def test_the_manifest_describes_the_real_dump(cli, mirror):
-    entry = manifest()["enwiki"]
-    (row,) = cli("download-inputs -app bzip2 -class small -force -json").rows
-    assert Path(row["path"]).stat().st_size == entry.unpacked_bytes
-    assert (mirror / entry.repository / entry.path).stat().st_size == entry.bytes
-    assert f"/{entry.commit}/" in entry.url
+@pytest.mark.parametrize("download", manifest().values(), ids=list(manifest()))
+def test_the_manifest_describes_the_real_files(mirror, download):
+    folder = mirror / download.repository / download.folder
+    files = {name: (folder / name).read_bytes() for name in download.files()}
+    assert {
+        name: hashlib.sha256(data).hexdigest() for name, data in files.items()
+    } == download.files()
+    assert sum(map(len, files.values())) == download.bytes

@@ -30,11 +30,25 @@ def fake_system(manager, does=""):
     ],
 )
 def test_the_plan_names_the_systems_packages(cli, manager, packages):
-    result = cli("install -print", env=fake_system(manager))
+    result = cli("install -app bzip2 -print", env=fake_system(manager))
     assert result.code == 0
     assert result.err.splitlines()[-1].endswith(packages)
     assert "Optional: FastFlow 3" in result.err
     assert not Path("calls").exists()
+
+
+@pytest.mark.parametrize(
+    ("app", "modules", "more"),
+    [
+        ("ferret", "imgproc imgcodecs", []),
+        ("lane", "imgproc videoio", []),
+        ("person", "imgproc imgcodecs videoio contrib", ["opencv-data"]),
+    ],
+)
+def test_an_application_brings_only_its_own_parts_of_opencv(cli, app, modules, more):
+    result = cli(f"install -app {app} -ppi threads -print", env=fake_system("apt-get"))
+    packages = result.err.split("--no-install-recommends")[1].split()
+    assert packages == ["g++", *(f"libopencv-{each}-dev" for each in modules.split()), *more]
 
 
 def test_only_what_is_needed_is_installed(cli):

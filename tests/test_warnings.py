@@ -5,7 +5,8 @@ import pytest
 from spbench._run.warnings import find_warnings
 from spbench._spec.run_spec import RunSpec
 
-QUIET_RUN = {  # 10 s at 1,000 items/s
+QUIET_RUN = {
+    "warnings": [],  # 10 s at 1,000 items/s
     **{"items": 10_001, "warmup_items": 0, "batches": 10_001, "elapsed_s": 10, "paced": True},
     **{"last_due_s": 10, "last_sink_s": 10.001, "lag_end_s": 0, "lag_max_s": 0, "closed_slip_s": 0},
     **{"backlog_end": 0, "backlog_max": 0, "in_flight_at_end": 1, "latency": {"min_ns": 1e6}},

@@ -94,7 +94,9 @@ Setup to_setup(const py::dict& job) {
           .in_memory = job["in_memory"].cast<bool>(),
           .checking = job["checking"].cast<bool>(),
           .seed = job["seed"].cast<std::uint64_t>(),
-          .params = to_params(job)};
+          .params = to_params(job),
+          .table_path = to_bytes(job["table_path"]),
+          .cache_folder = to_bytes(job["cache_folder"])};
 }
 
 }  // namespace spb::bindings

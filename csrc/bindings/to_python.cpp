@@ -58,6 +58,11 @@ py::dict from_row(const detail::TraceRow& row) {
   return out;
 }
 
+/// Messages name files, whose names need not be UTF-8.
+py::object from_message(const std::string& message) {
+  return py::module_::import("os").attr("fsdecode")(py::bytes(message));
+}
+
 py::dict from_stage(const detail::StageTimes& stage) {
   py::dict out;
   out["name"] = stage.name;
@@ -111,6 +116,12 @@ py::dict from_summary(const detail::Summary& summary) {
   py::list stages;
   for (const auto& stage : summary.stages) stages.append(from_stage(stage));
   out["stages"] = stages;
+  py::list warnings;
+  for (const auto& [code, message] : summary.remarks.warnings) {
+    warnings.append(py::make_tuple(code, from_message(message)));
+  }
+  out["warnings"] = warnings;
+  out["skipped_files"] = summary.remarks.skipped_files;
   return out;
 }
 
@@ -118,7 +129,7 @@ py::dict from_failure(const detail::Failure& failure) {
   constexpr std::array kKinds{"failed", "bad_input", "wrong_output", "stopped"};
   py::dict out;
   out["kind"] = kKinds.at(static_cast<std::size_t>(failure.kind));
-  out["message"] = py::module_::import("os").attr("fsdecode")(py::bytes(failure.message));
+  out["message"] = from_message(failure.message);
   return out;
 }
 

@@ -129,6 +129,7 @@ std::unique_ptr<Summary> Run::summarise() {
   summary->in_flight_at_end = issued.in_flight_at_end;
   summary->stages = stream_->stage_times();
   summary->digest = stream_->outlet().close();
+  summary->remarks = application_->remarks();
   summary->peak_resident_bytes = peak_resident_bytes();
   return summary;
 }

@@ -38,6 +38,7 @@ struct Summary {
   Nanos last_sink = 0;
   Times times;
   std::vector<StageTimes> stages;
+  Remarks remarks;
 };
 
 struct Progress {

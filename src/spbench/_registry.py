@@ -1,10 +1,14 @@
 """benchmarks.yaml: the applications, the PPIs and the libraries that they need."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
 from typing import Literal
 
+from msgspec.structs import replace
+
 from spbench import _paths
+from spbench._inputs.recipes import AnyRecipe, Counted
 from spbench._model import Model, read_yaml
 
 
@@ -15,40 +19,29 @@ class VersionSource(Model, frozen=True, kw_only=True):
 
 class Library(Model, frozen=True, kw_only=True):
     title: str
-    header: str
+    header: str  # or any other file that it is known by
+    subfolders: tuple[str, ...] = (".",)  # where that may be, from a folder of headers
     link: tuple[str, ...] = ()
     flags: tuple[str, ...] = ()
     version: VersionSource | None = None
     packages: dict[str, str] = {}  # by package manager
+    environment: dict[str, str] = {}  # of a run that loads it
     part_of_gcc: bool = False  # and no other compiler's will do
     provide: str | None = None  # what to do, for a library that no package manager has
 
 
 class Parameter(Model, frozen=True, kw_only=True):
-    type: Literal["integer", "integers", "number", "numbers", "flag", "text"]
+    type: Literal["integer", "integers", "number", "numbers", "flag", "text", "folder", "file"]
     default: bool | int | float | str | None = None
     min: float = -(2.0**62)
     max: float = 2.0**62
+    library: str = ""  # whose files a `file` may name
     help: str
-
-
-class CountedInput(Model, frozen=True, tag="counted"):
-    items: int
-
-
-class GeneratedInput(Model, frozen=True, tag="generated"):
-    generate: Literal["text"]
-    bytes: int
-
-
-class DownloadedInput(Model, frozen=True, tag="downloaded"):
-    download: str
-    copies: int
 
 
 class Plugin(Model, frozen=True, kw_only=True):
     description: str
-    sources: str
+    sources: str | tuple[str, ...]
     libraries: tuple[str, ...] = ()
     params: dict[str, Parameter] = {}
 
@@ -56,11 +49,23 @@ class Plugin(Model, frozen=True, kw_only=True):
 class Application(Plugin, frozen=True, kw_only=True):
     auto_batch_cap: int
     interval_batch_cap: int
-    inputs: dict[str, CountedInput | GeneratedInput | DownloadedInput]
+    reads_folders: bool = False
+    writes: Literal["bytes", "table", "video", "video and table"] = "bytes"
+    inputs: dict[str, AnyRecipe]
+    collections: dict[str, AnyRecipe] = {}
 
     @property
     def reads_files(self) -> bool:
-        return not all(isinstance(each, CountedInput) for each in self.inputs.values())
+        return not all(isinstance(each, Counted) for each in self.inputs.values())
+
+    @property
+    def writes_video(self) -> bool:
+        return self.writes.startswith("video")
+
+    def params_for(self, input_name: str) -> dict[str, Parameter]:
+        """With the defaults that go with that input."""
+        own = self.inputs[input_name].params if input_name in self.inputs else {}
+        return self.params | {name: replace(self.params[name], default=own[name]) for name in own}
 
 
 class Ppi(Plugin, frozen=True, kw_only=True):
@@ -89,6 +94,7 @@ class Benchmark:
 
 class Registry(Model, frozen=True, kw_only=True):
     libraries: dict[str, Library]
+    tools: dict[str, Plugin] = {}
     applications: dict[str, Application]
     ppis: dict[str, Ppi]
 
@@ -99,9 +105,12 @@ class Registry(Model, frozen=True, kw_only=True):
 
     def plugins(self) -> dict[str, Plugin]:
         """By build target."""
-        return {f"app_{name}": app for name, app in self.applications.items()} | {
-            f"ppi_{name}": ppi for name, ppi in self.ppis.items()
+        kinds: dict[str, Mapping[str, Plugin]] = {
+            "app": self.applications,
+            "ppi": self.ppis,
+            "tool": self.tools,
         }
+        return {f"{kind}_{name}": each for kind in kinds for name, each in kinds[kind].items()}
 
     def benchmarks(self) -> list[Benchmark]:
         return [
@@ -119,8 +128,14 @@ class Registry(Model, frozen=True, kw_only=True):
     def libraries_of(self, benchmark: Benchmark) -> tuple[str, ...]:
         return self.applications[benchmark.app].libraries + self.ppis[benchmark.ppi].libraries
 
-    def params_of(self, benchmark: Benchmark) -> dict[str, Parameter]:
-        return self.applications[benchmark.app].params | self.ppis[benchmark.ppi].params
+    def params_of(self, benchmark: Benchmark, input_name: str) -> dict[str, Parameter]:
+        own = self.applications[benchmark.app].params_for(input_name)
+        return own | self.ppis[benchmark.ppi].params
+
+    def environment_of(self, benchmark: Benchmark, wait: str) -> dict[str, str]:
+        settings = [self.libraries[name].environment for name in self.libraries_of(benchmark)]
+        settings.append(self.ppis[benchmark.ppi].environment.get(wait, {}))
+        return {name: value for each in settings for name, value in each.items()}
 
 
 @cache

@@ -11,6 +11,7 @@
 #include "apps/bzip2/codec.hpp"
 #include "apps/bzip2/pieces.hpp"
 #include "apps/common/input_file.hpp"
+#include "apps/common/items.hpp"
 #include "apps/common/output_file.hpp"
 #include "spbench/application.hpp"
 
@@ -25,14 +26,6 @@ struct Item {
   Buffer buffer;
   Buffer output;
 };
-
-struct Items final : Payload {
-  std::vector<Item> items;  // may be longer than the batch
-};
-
-std::span<Item> items_of(const Batch& batch) {
-  return {batch.payload<Items>().items.data(), batch.size()};
-}
 
 std::vector<Piece> cut_evenly(const InputFile& file) {
   std::vector<Piece> pieces;
@@ -51,9 +44,8 @@ class Reader final : public BatchSource {
 
   ReadResult read(Batch& batch, std::size_t count) override {
     ReadResult result{.items = std::min(count, pieces_.size() - next_)};
-    auto& items = batch.payload<Items>().items;
-    if (items.size() < batch.size() + result.items) items.resize(batch.size() + result.items);
-    for (Item& item : std::span(items).subspan(batch.size(), result.items)) {
+    for (std::size_t offset = 0; offset < result.items; ++offset) {
+      Item& item = Items<Item>::place(batch, offset);
       item.piece = &pieces_[next_++];
       item.input = file_->read(item.piece->offset(), item.piece->length(), item.buffer);
       result.bytes += item.piece->bytes;
@@ -73,7 +65,7 @@ class Reader final : public BatchSource {
 class Compress final : public Operator {
  public:
   void process(Batch& batch) override {
-    for (Item& item : items_of(batch)) codec_.compress(item.input, item.output);
+    for (Item& item : Items<Item>::of(batch)) codec_.compress(item.input, item.output);
   }
 
  private:
@@ -85,7 +77,7 @@ class Decompress final : public Operator {
   explicit Decompress(const InputFile& file) : file_(&file) {}
 
   void process(Batch& batch) override {
-    for (Item& item : items_of(batch)) {
+    for (Item& item : Items<Item>::of(batch)) {
       if (!codec_.decompress(as_stream(*item.piece, item.input, scratch_), item.output)) {
         refuse_corrupt(*file_, item.piece->offset());
       }
@@ -103,7 +95,7 @@ class Writer : public BatchSink {
   explicit Writer(const Setup& setup) : output_(setup) {}
 
   void write(Batch& batch) override {
-    for (const Item& item : items_of(batch)) {
+    for (const Item& item : Items<Item>::of(batch)) {
       digest_.add(item.output);
       output_.write(item.output);
     }
@@ -126,7 +118,7 @@ class CheckingWriter final : public Writer {
 
   void write(Batch& batch) override {
     Writer::write(batch);
-    for (const Item& item : items_of(batch)) {
+    for (const Item& item : Items<Item>::of(batch)) {
       // A block ends inside a byte, and the decoder gives up its text only once it has that byte.
       const std::uint64_t end = offset_ + item.piece->bytes;
       last_ = item.piece->level != 0 && end < (item.piece->end_bit + 7) / 8 ? end : kNone;
@@ -164,7 +156,7 @@ class Bzip2 final : public Chain {
         file_(setup.input_path, setup.in_memory),
         pieces_(decompressing_ ? find_pieces(file_) : cut_evenly(file_)) {}
 
-  std::unique_ptr<Payload> make_payload() override { return std::make_unique<Items>(); }
+  std::unique_ptr<Payload> make_payload() override { return std::make_unique<Items<Item>>(); }
   std::unique_ptr<BatchSource> make_source() override {
     return std::make_unique<Reader>(file_, pieces_);
   }

@@ -8,14 +8,13 @@
 #include <cerrno>
 #include <cstddef>
 #include <cstdint>
-#include <fstream>
-#include <limits>
 #include <span>
 #include <string>
 #include <system_error>
 
 #include "apps/common/buffer.hpp"
 #include "apps/common/descriptor.hpp"
+#include "apps/common/memory.hpp"
 #include "spbench/errors.hpp"
 
 namespace spb::apps {
@@ -30,11 +29,7 @@ class InputFile {
     size_ = static_cast<std::uint64_t>(status.st_size);
     if (size_ == 0) throw InputError("the input " + path + " is empty");
     if (!in_memory) return;
-    if (const std::uint64_t available = available_memory(); size_ > available) {
-      throw InputError("the input " + path + " has " + std::to_string(size_ / 1'000'000) +
-                       " MB, and " + std::to_string(available / 1'000'000) +
-                       " MB of memory are available. Run without -in-memory.");
-    }
+    require_memory(path, size_);
     loaded_ = read(0, size_, contents_);
   }
 
@@ -59,14 +54,6 @@ class InputFile {
   [[noreturn]] void fail_with_errno() const {
     throw InputError("cannot read the input " + path_ + ": " +
                      std::generic_category().message(errno));
-  }
-
-  static std::uint64_t available_memory() {
-    std::ifstream info("/proc/meminfo");
-    for (std::string word; info >> word;) {
-      if (std::uint64_t kib = 0; word == "MemAvailable:" && info >> kib) return kib * 1024;
-    }
-    return std::numeric_limits<std::uint64_t>::max();
   }
 
   std::string path_;

@@ -20,12 +20,11 @@ namespace spb::apps {
 
 class OutputFile {
  public:
-  explicit OutputFile(const Setup& setup)
-      : wanted_(!setup.output_path.empty()),
-        deferred_(setup.in_memory),
-        file_(wanted_ ? ::open(setup.output_path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC,
-                               0666)
-                      : -1) {
+  explicit OutputFile(const Setup& setup) : OutputFile(setup.output_path, setup.in_memory) {}
+  OutputFile(const std::string& path, bool deferred)
+      : wanted_(!path.empty()),
+        deferred_(deferred),
+        file_(wanted_ ? ::open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666) : -1) {
     if (wanted_ && file_.get() < 0) fail();
   }
 

@@ -28,6 +28,22 @@ struct Setup {
   bool checking = false;
   std::uint64_t seed = 0;
   Params params;
+  /// Where to write a CSV table of what was found, for an application whose output is not one.
+  /// Empty when none is wanted.
+  std::string table_path;
+  /// For what is worth keeping between runs. It belongs to this build of this application, may
+  /// not exist yet, and may be in use by other runs.
+  std::string cache_folder;
+};
+
+/// What an application has to say about a run that ended well. It is stored with the run.
+struct Remarks {
+  struct Warning {
+    std::string code;  ///< Stable, and without spaces.
+    std::string message;
+  };
+  std::vector<Warning> warnings;
+  std::optional<std::uint64_t> skipped_files;  ///< For an application that reads folders.
 };
 
 struct ReadResult {
@@ -69,6 +85,8 @@ class SPB_EXPORT Application : public Interface {
  public:
   virtual std::unique_ptr<Payload> make_payload() = 0;
   virtual std::unique_ptr<BatchSource> make_source() = 0;
+  /// Called once, after the sink has been closed.
+  [[nodiscard]] virtual Remarks remarks() const { return {}; }
 };
 
 /// An application whose batches go through each of its operators in turn, and then to its sink.

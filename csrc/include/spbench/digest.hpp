@@ -24,6 +24,12 @@ constexpr std::uint64_t mix(std::uint64_t value) noexcept {
 /// It is written out here so that an application needs no library to have a digest.
 class Digest {
  public:
+  [[nodiscard]] static std::uint64_t of(std::span<const char> bytes) noexcept {
+    Digest digest;
+    digest.add(bytes);
+    return digest.value();
+  }
+
   void add(std::span<const char> bytes) noexcept {
     if (bytes.empty()) return;
     const std::size_t held = length_ % kStripe;

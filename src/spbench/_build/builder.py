@@ -43,11 +43,18 @@ def _exclusive(folder: Path, observer: Observer) -> Iterator[int]:
 
 def build(targets: Iterable[str], observer: Observer) -> dict[str, Path]:
     """Brings the module and the targets up to date, and returns each one's library."""
+    return _build(list(dict.fromkeys([NATIVE, *targets])), ".so", observer)
+
+
+def build_program(target: str, observer: Observer) -> Path:
+    return _build([target], "", observer)[target]
+
+
+def _build(wanted: list[str], suffix: str, observer: Observer) -> dict[str, Path]:
     import ninja
 
     compiler = find_compiler()
     folder = build_folder(compiler)
-    wanted = list(dict.fromkeys([NATIVE, *targets]))
     program = str(Path(ninja.BIN_DIR) / "ninja")
     began = False
 
@@ -63,7 +70,7 @@ def build(targets: Iterable[str], observer: Observer) -> dict[str, Path]:
         run_tool([program, "-C", str(folder), f"-j{usable_cores()}", *wanted], lock, on_step)
         if began:
             observer.end("done")
-        return {target: _publish(folder, target) for target in wanted}
+        return {target: _publish(folder / f"{target}{suffix}") for target in wanted}
 
 
 def _configure(folder: Path, compiler: Compiler, ninja: str, lock: int) -> None:
@@ -92,15 +99,20 @@ def _configure(folder: Path, compiler: Compiler, ninja: str, lock: int) -> None:
     (folder / "configured").touch()
 
 
-def _publish(folder: Path, target: str) -> Path:
+def _publish(built: Path) -> Path:
     """Runs load a copy named by its contents, which a later build never touches."""
-    contents = (folder / f"{target}.so").read_bytes()
-    copy = folder / "lib" / f"{target}-{hashlib.sha256(contents).hexdigest()[:16]}.so"
+    digest = hashlib.sha256(built.read_bytes()).hexdigest()[:16]
+    copy = built.parent / "lib" / f"{built.stem}-{digest}{built.suffix}"
     if not copy.exists():
         copy.parent.mkdir(exist_ok=True)
         with replacing(copy) as draft:
-            draft.write_bytes(contents)
+            shutil.copy(built, draft)
     return copy
+
+
+def cache_folder(library: Path) -> Path:
+    """Where that build of a plug-in may keep what it has computed."""
+    return library.parents[1] / "cache" / library.stem
 
 
 def clean(targets: Iterable[str] | None, observer: Observer) -> Path:

@@ -21,9 +21,12 @@ def package_folder(name: str) -> Path:
     return Path(found.origin).parent
 
 
-def _call(target: str, folder: str, options: Iterable[str], libraries: Iterable[str]) -> str:
-    sources = sorted(str(each) for each in (_paths.CSRC / folder).glob("*.cpp"))
-    lines = [f"spb_plugin({target}"]
+def _call(
+    target: str, folders: str | Iterable[str], options: Iterable[str], libraries: Iterable[str]
+) -> str:
+    folders = [folders] if isinstance(folders, str) else folders
+    sources = [str(each) for name in folders for each in sorted((_paths.CSRC / name).glob("*.cpp"))]
+    lines = [f"spb_target({target}{' PROGRAM' * target.startswith('tool_')}"]
     for keyword, words in (("SOURCES", sources), ("OPTIONS", options), ("LIBRARIES", libraries)):
         lines.append(" ".join([f"  {keyword}", *(f"[==[{word}]==]" for word in words)]))
     return "\n".join(lines) + ")\n"

@@ -3,6 +3,7 @@
 import os
 import re
 import sysconfig
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -34,16 +35,26 @@ def find_library(library: Library, compiler: Compiler) -> Found | None:
     prefixes = _folders("CMAKE_PREFIX_PATH")
     folders = [each for prefix in prefixes for each in (prefix / "include", prefix)]
     folders += [each for variable in HEADER_VARIABLES for each in _folders(variable)]
-    folder = next(
-        (each for each in (*folders, *compiler.include_dirs) if _has(each / library.header)), None
-    )
-    if folder is None:
-        return None
-    if folder in compiler.include_dirs:
+    for base in (*folders, *compiler.include_dirs):
+        for folder in (base / each for each in library.subfolders):
+            if _has(folder / library.header):
+                return _found(library, base, folder.resolve(), compiler)
+    return None
+
+
+def _found(library: Library, base: Path, folder: Path, compiler: Compiler) -> Found:
+    if base in compiler.include_dirs:
         links = [f"-l{name}" for name in library.link]
-        return Found(folder, library.flags, (*library.flags, *links))
-    links = [_library_file(folder.parent, name) for name in library.link]
-    return Found(folder, (*library.flags, f"-isystem{folder}"), (*library.flags, *links))
+    else:
+        links = [_library_file(base.parent, name) for name in library.link]
+    search = () if folder in compiler.include_dirs else (f"-isystem{folder}",)
+    return Found(folder, (*library.flags, *search), (*library.flags, *links))
+
+
+def library_files(name: str) -> dict[str, Path]:
+    """For a library that is a folder of data, such as OpenCV's cascades."""
+    found = find_library(registry().libraries[name], find_compiler())
+    return {each.name: each for each in sorted(found.include_dir.iterdir())} if found else {}
 
 
 def _library_file(prefix: Path, name: str) -> str:
@@ -75,13 +86,17 @@ def why_missing(library: Library) -> str:
 
 def why_unavailable(benchmark: Benchmark) -> str | None:
     """What keeps it from being built on this machine, and what to do."""
+    return why_unbuildable(registry().libraries_of(benchmark))
+
+
+def why_unbuildable(libraries: Iterable[str]) -> str | None:
     try:
         compiler = find_compiler()
     except UsageError as error:
         return str(error)
     if python_headers() is None:
         return "Python's C headers were not found (no Python.h). Run `spbench install`."
-    for name in registry().libraries_of(benchmark):
+    for name in libraries:
         library = registry().libraries[name]
         if find_library(library, compiler) is None:
             return why_missing(library)

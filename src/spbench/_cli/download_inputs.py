@@ -20,12 +20,13 @@ def download_inputs(
 ) -> int:
     """Fetch, verify and prepare inputs ahead of time.
 
-    The huge class takes gigabytes of disk, so it is prepared only when it is named.
+    The huge classes take up to 4.2 GB of disk, so they are prepared only when they are named.
     SPBENCH_INPUT_MIRROR names a folder or URL to use instead of the internet.
     """
     from spbench._inputs.catalog import input_classes
     from spbench._inputs.download import fetch
     from spbench._inputs.prepare import inputs_lock, prepare
+    from spbench._inputs.video import why_no_video_tool
     from spbench._registry import registry
     from spbench._spec.selection import match_names
     from spbench._ui.progress import ProgressDisplay
@@ -36,17 +37,36 @@ def download_inputs(
     known = list(dict.fromkeys(entry.name for entry in entries))
     for name in set(class_) - {*known, "all"}:
         raise UsageError(f"-class {name}: there is no such class. {suggest(name, known)}")
-    wanted = known if "all" in class_ else class_ or set(known) - {"huge"}
+    wanted = known if "all" in class_ else class_ or [n for n in known if not n.startswith("huge")]
     entries = [entry for entry in entries if entry.name in wanted]
+    entries = list(
+        dict.fromkeys(each for entry in entries for each in (entry, *entry.collections()))
+    )
 
     with ProgressDisplay(quiet) as display:
-        for download in dict.fromkeys(each.download for each in entries if force and each.download):
+        filmed = dict.fromkeys(entry.app for entry in entries if entry.recipe.needs_video_tool)
+        if filmed and (reason := why_no_video_tool()):
+            entries = [entry for entry in entries if entry.app not in filmed]
+            if filmed.keys() & app or not entries:
+                raise UsageError(
+                    f"the inputs of {' and '.join(filmed)} cannot be prepared: {reason}"
+                )
+            display.notice(f"Skipping {' and '.join(filmed)}: {reason}")
+        downloads = dict.fromkeys(entry.download for entry in entries if entry.download)
+        for download in downloads if force else ():
             with inputs_lock(display):
                 fetch(download, display, force=True)
         for entry in entries:
             path = prepare(entry, display, force=force)
             if json:
-                print_json([{"app": entry.app, "input": entry.name, "path": path and str(path)}])
+                print_json(
+                    [
+                        {"app": entry.app, "input": entry.name, "path": path and str(path)}
+                        | entry.terms
+                    ]
+                )
             elif path and not quiet:
                 print(f"{entry.app} {entry.name} is ready: {path}", flush=True)
+    if downloads and not quiet and not json:
+        print("", *(download.attribution for download in downloads), sep="\n")
     return 0

@@ -6,26 +6,32 @@ from spbench._spec import flags
 
 @parsed_command("list-inputs", [flags.APP, flags.JSON])
 def list_inputs(app: Sequence[str] = (), json: bool = False) -> int:
-    """List each application's input classes."""
-    from spbench._inputs.catalog import input_classes
+    """List each application's input classes, and the collections that its parameters can name."""
+    from spbench._inputs.catalog import InputClass
     from spbench._inputs.prepare import is_ready
     from spbench._registry import registry
     from spbench._spec.selection import match_names
     from spbench._ui.tables import print_json, print_table
 
     apps = match_names("-app", app, registry().applications)
-    entries = [entry for name in apps for entry in input_classes(name)]
+    known = registry().applications
+    entries = [
+        InputClass(each, name)
+        for each in apps
+        for name in (*known[each].inputs, *known[each].collections)
+    ]
+    collections = [entry for entry in entries if entry.name in known[entry.app].collections]
     if json:
         print_json(
             {
                 "app": entry.app,
                 "input": entry.name,
+                "collection": entry in collections,
                 "description": entry.description,
                 "bytes": entry.size_bytes,
                 "ready": is_ready(entry),
                 "path": str(entry.path() or "") or None,
-                "licence": entry.download.licence if entry.download else None,
-                "credit": entry.download.credit if entry.download else None,
+                **entry.terms,
             }
             for entry in entries
         )
@@ -35,7 +41,7 @@ def list_inputs(app: Sequence[str] = (), json: bool = False) -> int:
         [
             [
                 entry.app,
-                entry.name,
+                f"({entry.name})" if entry in collections else entry.name,
                 f"{entry.size_bytes / 1e6:,.1f}" if entry.size_bytes else "-",
                 "yes" if is_ready(entry) else "no",
                 entry.description,
@@ -45,6 +51,8 @@ def list_inputs(app: Sequence[str] = (), json: bool = False) -> int:
         text=(0, 1, 3, 4),
         wrap=4,
     )
+    if collections:
+        print("\nThose in brackets are collections, for -param train and corpus.")
     for download in dict.fromkeys(entry.download for entry in entries if entry.download):
-        print(f"\n{download.credit}. Licence: {download.licence}.")
+        print(f"\n{download.attribution}")
     return 0

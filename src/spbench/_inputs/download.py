@@ -1,77 +1,99 @@
-"""Fetching a pinned file, from its home or from SPBENCH_INPUT_MIRROR, and verifying it."""
+"""Fetching pinned files, from their home or from SPBENCH_INPUT_MIRROR, and verifying them."""
 
+import hashlib
+import multiprocessing
 import os
 import shutil
+import threading
+from contextlib import closing, suppress
+from multiprocessing.pool import ThreadPool
 from pathlib import Path
 from urllib.parse import quote, unquote, urlsplit
-
-import pooch
 
 from spbench import _paths
 from spbench._errors import UsageError
 from spbench._events import Observer
 from spbench._inputs.manifest import Download
+from spbench._inputs.transfer import CONNECTIONS, Transfers
 
 
-class _Progress:
-    """The progress bar that pooch expects."""
-
-    def __init__(self, observer: Observer, size: int) -> None:
-        self.total = self._size = size
-        self._observer = observer
-        self._done = 0
-
-    def update(self, count: int) -> None:
-        self._done = min(self._done + count, self._size)
-        self._observer.advance(self._done / self._size, f"{self._done / 1e6:.1f} MB")
-
-    def reset(self) -> None:
-        self._done = 0
-
-    def close(self) -> None:
-        """The caller ends the task, once the file is verified."""
-
-
-def _address(download: Download) -> str | Path:
+def _address(download: Download, name: str) -> str | Path:
     mirror = os.environ.get("SPBENCH_INPUT_MIRROR")
+    path = f"{download.folder}/{name}"
     if not mirror:
-        return download.url
-    inside = f"{download.repository}/{download.path}"
+        home = f"https://raw.githubusercontent.com/{download.repository}/{download.commit}"
+        return f"{home}/{quote(path)}"
+    inside = f"{download.repository}/{path}"
     if mirror.startswith(("http://", "https://")):
         return f"{mirror.rstrip('/')}/{quote(inside)}"
     return Path(unquote(urlsplit(mirror).path) if mirror.startswith("file:") else mirror) / inside
 
 
-def fetch(download: Download, observer: Observer, force: bool = False) -> Path:
-    """The file, with the right hash. The caller holds the inputs' lock."""
-    target = _paths.cache() / "inputs" / "downloads" / download.repository / download.path
-    if not force and target.exists() and pooch.file_hash(str(target)) == download.sha256:
-        return target
+def _sha256(path: Path) -> str | None:
+    with suppress(FileNotFoundError), path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+    return None
 
-    address = _address(download)
-    observer.begin(f"Fetching {download.title} ({download.licence}. {download.credit})")
+
+def _fetch_file(address: str | Path, target: Path, sha256: str, transfers: Transfers) -> None:
+    """What has arrived of a file stays in its draft, for the next try to go on from."""
     target.parent.mkdir(parents=True, exist_ok=True)
     draft = target.with_name(f"{target.name}.part")
-    try:
-        if isinstance(address, Path):
-            shutil.copyfile(address, draft)
-        else:
-            progress = _Progress(observer, download.bytes)
-            pooch.HTTPDownloader(progress, chunk_size=65536, timeout=30)(address, str(draft), None)
-        if (found := pooch.file_hash(str(draft))) != download.sha256:
+    # An earlier try's part may be what is wrong, so such a file has a second chance.
+    for _ in range(2 if draft.exists() else 1):
+        try:
+            if isinstance(address, Path):
+                shutil.copyfile(address, draft)
+            else:
+                transfers.complete(address, draft)
+        except OSError as error:  # the errors of `requests` are among these
+            if error.filename == str(draft) or (error.errno and not error.filename):
+                raise  # our own disk is at fault
+            status = getattr(getattr(error, "response", None), "status_code", None)
+            cause = f"HTTP status {status}" if status else error.strerror or "the connection failed"
             raise UsageError(
-                f"{address} is damaged or is another file: its SHA-256 is {found}, not "
-                f"{download.sha256}. It was not kept."
-            )
-        draft.replace(target)
-    except OSError as error:  # the errors of `requests` are among these
-        status = getattr(getattr(error, "response", None), "status_code", None)
-        cause = f"HTTP status {status}" if status else error.strerror or "the connection failed"
-        raise UsageError(
-            f"cannot fetch {address}: {cause}. SPBENCH_INPUT_MIRROR names a folder or URL to "
-            "fetch from, and `-input test` needs no download."
-        ) from None
-    finally:
-        draft.unlink(missing_ok=True)
+                f"cannot fetch {address}: {cause}. The same command goes on from what has arrived. "
+                "SPBENCH_INPUT_MIRROR names a folder or URL to fetch from, and `-input test` needs "
+                "no download."
+            ) from None
+        if (found := _sha256(draft)) == sha256:
+            draft.replace(target)
+            return
+        draft.unlink()
+    raise UsageError(
+        f"{address} is damaged or is another file: its SHA-256 is {found}, not {sha256}. It was "
+        "not kept."
+    )
+
+
+def fetch(download: Download, observer: Observer, force: bool = False) -> Path:
+    """The folder of its files, each with the right hash. The caller holds the inputs' lock."""
+    folder = _paths.cache() / "inputs" / "downloads" / download.repository / download.folder
+    files = download.files()
+    missing = [name for name in files if force or _sha256(folder / name) != files[name]]
+    if not missing:
+        return folder
+
+    observer.begin(f"Fetching {download.title} ({download.licence}. {download.credit})")
+    expected_bytes = download.bytes * len(missing) / len(files)
+    stop = threading.Event()
+    # Unlike an executor, this pool does not wait for a stalled connection after Ctrl-C.
+    with closing(Transfers(stop)) as transfers, ThreadPool(CONNECTIONS) as pool:
+        results = pool.imap_unordered(
+            lambda name: _fetch_file(
+                _address(download, name), folder / name, files[name], transfers
+            ),
+            missing,
+        )
+        try:
+            done = 0
+            while done < len(missing):
+                with suppress(multiprocessing.TimeoutError):
+                    results.next(timeout=0.1)
+                    done += 1
+                share = max(done / len(missing), min(transfers.received_bytes / expected_bytes, 1))
+                observer.advance(share, f"{done:,} of {len(missing):,} files")
+        finally:
+            stop.set()
     observer.end("SHA-256 verified")
-    return target
+    return folder

@@ -10,16 +10,20 @@ class Download(Model, frozen=True):
     title: str
     repository: str
     commit: str
-    path: str
-    sha256: str
+    folder: str  # in the repository
+    checksums: str  # a file beside the manifest
     bytes: int
-    unpacked_bytes: int
     licence: str
     credit: str
 
+    def files(self) -> dict[str, str]:
+        """The SHA-256 of each, by its path below `folder`."""
+        lines = (_paths.MANIFEST.parent / self.checksums).read_text("utf-8").splitlines()
+        return {name: sha256 for sha256, name in (line.split(maxsplit=1) for line in lines)}
+
     @property
-    def url(self) -> str:
-        return f"https://raw.githubusercontent.com/{self.repository}/{self.commit}/{self.path}"
+    def attribution(self) -> str:
+        return f"{self.credit}. Licence: {self.licence}."
 
 
 @cache

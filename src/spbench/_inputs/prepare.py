@@ -1,5 +1,6 @@
-"""Making an input class's file."""
+"""Making an input class's file or folder, so that it is whole or is not there."""
 
+import hashlib
 import os
 import shutil
 from contextlib import AbstractContextManager
@@ -10,20 +11,24 @@ from spbench._errors import SpbenchError, describe
 from spbench._events import Observer
 from spbench._files import locked
 from spbench._inputs.catalog import InputClass
-from spbench._registry import DownloadedInput
-
-_ITEM_BYTES = 900_000
 
 
-def _fingerprint(entry: InputClass, path: Path) -> str:
-    """Changes if the recipe does, or if the file is touched."""
-    status = path.stat()
-    origin = entry.download.sha256 if entry.download else ""
-    return f"{entry.recipe} {origin} {status.st_size} {status.st_mtime_ns}"
+def _files_of(made: Path) -> list[Path]:
+    if not made.is_dir():
+        return [made]
+    return sorted(Path(folder, name) for folder, _, names in os.walk(made) for name in names)
 
 
-def _stamp(path: Path) -> Path:
-    return path.with_name(f".{path.name}.made")
+def _fingerprint(entry: InputClass, made: Path) -> str:
+    """Changes if the recipe does, or if a file is touched."""
+    statuses = [(str(each.relative_to(made)), each.stat()) for each in _files_of(made)]
+    files = [(name, status.st_size, status.st_mtime_ns) for name, status in statuses]
+    origin = entry.download.files() if entry.download else None
+    return hashlib.sha256(ascii((entry.recipe, origin, files)).encode()).hexdigest()
+
+
+def _stamp(made: Path) -> Path:
+    return made.with_name(f".{made.name}.made")
 
 
 def inputs_lock(observer: Observer) -> AbstractContextManager[int]:
@@ -34,10 +39,10 @@ def inputs_lock(observer: Observer) -> AbstractContextManager[int]:
 
 
 def is_ready(entry: InputClass, compressed: bool = False) -> bool:
-    if (path := entry.path(compressed)) is None:
+    if (made := entry.place(compressed)) is None:
         return True
     try:
-        return _stamp(path).read_text("latin-1") == _fingerprint(entry, path)
+        return _stamp(made).read_text("latin-1") == _fingerprint(entry, made)
     except OSError:
         return False
 
@@ -45,57 +50,58 @@ def is_ready(entry: InputClass, compressed: bool = False) -> bool:
 def prepare(
     entry: InputClass, observer: Observer, compressed: bool = False, force: bool = False
 ) -> Path | None:
-    """Its file, made if it is missing or was changed. None for a class that has no file."""
-    path = entry.path(compressed)
-    if path is None or (not force and is_ready(entry, compressed)):
-        return path
-    try:
-        with inputs_lock(observer):
-            if force or not is_ready(entry, compressed):
-                _make(entry, path, compressed, observer)
-    except OSError as error:
-        raise SpbenchError(
-            f"cannot write {path}: {describe(error)}. SPBENCH_CACHE chooses another place."
-        ) from None
-    return path
+    """Its path, made if it is missing or was changed. None for a class that has no file."""
+    made = entry.place(compressed)
+    if made and (force or not is_ready(entry, compressed)):
+        try:
+            with inputs_lock(observer):
+                if force or not is_ready(entry, compressed):
+                    _make(entry, made, compressed, observer)
+        except OSError as error:
+            raise SpbenchError(
+                f"cannot write {made}: {describe(error)}. SPBENCH_CACHE chooses another place."
+            ) from None
+    return entry.path(compressed)
 
 
-def _make(entry: InputClass, path: Path, compressed: bool, observer: Observer) -> None:
-    import bz2
-
-    if entry.download:
-        from spbench._inputs.download import fetch
-
-        unit = bz2.decompress(fetch(entry.download, observer).read_bytes())
+def _remove(path: Path) -> None:
+    if path.is_dir() and not path.is_symlink():
+        shutil.rmtree(path)
     else:
-        from spbench._inputs.text import generate_text
+        path.unlink(missing_ok=True)
 
-        unit = generate_text(entry.size_bytes or 0)
+
+def _make(entry: InputClass, made: Path, compressed: bool, observer: Observer) -> None:
+    from spbench._inputs.download import fetch
+    from spbench._inputs.makers import make
+    from spbench._inputs.video import build_video_tool
+    from spbench._inputs.workshop import Workshop
+
+    tool = build_video_tool(observer) if entry.recipe.needs_video_tool else None
+    origin = fetch(entry.download, observer) if entry.download else None
     observer.begin(f"Preparing {entry.app}'s {entry.name} input{', compressed' * compressed}")
-    if compressed:  # one copy in pbzip2's form. Streams in a row decompress to the copies in a row
-        starts = range(0, len(unit), _ITEM_BYTES)
-        unit = b"".join(bz2.compress(unit[start : start + _ITEM_BYTES]) for start in starts)
-    copies = entry.recipe.copies if isinstance(entry.recipe, DownloadedInput) else 1
-    size = len(unit) * copies
-
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(
-        f".{path.name}.part"
-    )  # one name, so a killed try leaves nothing for long
-    draft.unlink(missing_ok=True)
-    if (free := shutil.disk_usage(path.parent).free) < size:
-        raise OSError(
-            0, f"it needs {size / 1e6:,.0f} MB, and the disk has {free / 1e6:,.0f} MB free"
-        )
+    draft = made.with_name(f".{made.name}.part")  # one name: a killed try leaves nothing for long
+    _remove(draft)
+    (draft if entry.recipe.member else draft.parent).mkdir(parents=True, exist_ok=True)
     try:
-        with draft.open("wb") as file:
-            for done in range(1, copies + 1):
-                file.write(unit)
-                observer.advance(done / copies, f"{len(unit) * done / 1e6:,.0f} MB")
-            file.flush()
-            os.fsync(file.fileno())  # or the kernel would write it back during the first run
-        draft.replace(path)
+        names = list(entry.download.files()) if entry.download else []
+        downloads = {name: origin / name for name in names} if origin else {}
+        make(
+            entry.recipe,
+            Workshop(draft / entry.recipe.member, downloads, tool, compressed, observer),
+        )
+        size = sum(_write_back(each) for each in _files_of(draft))
+        if draft.is_dir():
+            _remove(made)
+        draft.replace(made)
     finally:
-        draft.unlink(missing_ok=True)
-    _stamp(path).write_text(_fingerprint(entry, path), "latin-1")
+        _remove(draft)
+    _stamp(made).write_text(_fingerprint(entry, made), "latin-1")
     observer.end(f"{size / 1e6:,.1f} MB")
+
+
+def _write_back(path: Path) -> int:
+    """Or the kernel would do it during the first run. Returns the file's size."""
+    with path.open("rb") as file:
+        os.fsync(file.fileno())
+    return path.stat().st_size

@@ -1,9 +1,15 @@
-"""The generated text of bzip2's `test` class."""
+"""bzip2's classes: generated text, and copies of a real dump."""
 
+import bz2
 import random
+import shutil
 from bisect import bisect
 from itertools import accumulate
 
+from spbench._inputs.recipes import Dump, Text
+from spbench._inputs.workshop import Workshop
+
+_ITEM_BYTES = 900_000
 _LETTERS = "eeeeeetttttaaaaooooiiinnnssshhhrrrddllcumwfgypbvk"
 
 
@@ -23,3 +29,27 @@ def generate_text(size: int) -> bytes:
         line = " ".join(words[bisect(weights, draw() * weights[-1])] for _ in range(12))
         text += f"{line.capitalize()}.\n".encode()
     return bytes(text[:size])
+
+
+def make_text(recipe: Text, workshop: Workshop) -> None:
+    _write_copies(generate_text(recipe.bytes), 1, workshop)
+
+
+def make_dump(recipe: Dump, workshop: Workshop) -> None:
+    (packed,) = workshop.downloads.values()
+    _write_copies(bz2.decompress(packed.read_bytes()), recipe.copies, workshop)
+
+
+def _write_copies(unit: bytes, copies: int, workshop: Workshop) -> None:
+    if workshop.compressed:  # in pbzip2's form. Streams in a row decompress to the copies in a row
+        starts = range(0, len(unit), _ITEM_BYTES)
+        unit = b"".join(bz2.compress(unit[start : start + _ITEM_BYTES]) for start in starts)
+    size = len(unit) * copies
+    if (free := shutil.disk_usage(workshop.target.parent).free) < size:
+        raise OSError(
+            0, f"it needs {size / 1e6:,.0f} MB, and the disk has {free / 1e6:,.0f} MB free"
+        )
+    with workshop.target.open("wb") as file:
+        for done in range(1, copies + 1):
+            file.write(unit)
+            workshop.observer.advance(done / copies, f"{len(unit) * done / 1e6:,.0f} MB")

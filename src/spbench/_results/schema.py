@@ -42,6 +42,7 @@ RUN_COLUMNS = {
     **_each(NUMBER, "duration_s warmup_s"),
     "warmup_items": INTEGER,
     "verified": SWITCH,
+    "skipped_files": INTEGER,
 }
 
 TRACE_COLUMNS = {

@@ -79,8 +79,8 @@ class Child:
             self._reports.flush()
         except OSError:  # the parent is gone, and cannot clean up
             try:
-                if self._job["output_is_draft"]:
-                    os.unlink(self._job["output_path"])  # noqa: PTH108
+                for draft in self._job["drafts"]:
+                    os.unlink(draft)  # noqa: PTH108
             finally:
                 os._exit(1)
 

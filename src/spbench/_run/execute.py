@@ -28,7 +28,8 @@ def execute(plan: Plan, results: Path, observer: Observer) -> None:
     inputs = {app: resolve_input(spec, observer) for app, spec in one_for_each_app.items()}
     if output := specs[0].output:
         same_each_run = len(inputs) == 1 and (len(plan) == 1 or not specs[0].duration_s)
-        check_output(output, [each.path for each in inputs.values() if each.path], same_each_run)
+        read = [path for each in inputs.values() for path in each.paths]
+        check_output(output, inputs, read, same_each_run)
     targets = [target for spec in specs for target in spec.entry.targets]
     reference = ["ppi_sequential"] if specs[0].test_result else []
     runner = Runner(build(targets + reference, observer), observer)

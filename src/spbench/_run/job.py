@@ -4,11 +4,14 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
+from spbench._build.builder import cache_folder
 from spbench._build.cmake_input import NATIVE
+from spbench._build.libraries import library_files
 from spbench._events import Observer
-from spbench._inputs.catalog import InputClass
+from spbench._inputs.catalog import InputClass, named_collections
 from spbench._inputs.prepare import prepare
-from spbench._registry import CountedInput, registry
+from spbench._inputs.recipes import Counted
+from spbench._registry import registry
 from spbench._run.protocol import MARK, Job
 from spbench._spec.run_spec import RunSpec
 from spbench._spec.values import MAX_BATCH_SIZE
@@ -17,17 +20,32 @@ from spbench._spec.values import MAX_BATCH_SIZE
 @dataclass(frozen=True)
 class Input:
     path: Path | None
-    items: int = 0  # for a stream that has no file
+    items: int  # for a stream that has no file
+    param_paths: dict[str, Path]  # what each parameter that names a file or a folder stands for
+
+    @property
+    def paths(self) -> list[Path]:
+        return [*([self.path] if self.path else []), *self.param_paths.values()]
 
 
 def resolve_input(spec: RunSpec, observer: Observer) -> Input:
-    """Downloads and prepares a class's file if need be."""
-    if spec.input not in registry().applications[spec.app].inputs:
-        return Input(Path(spec.input))
+    """Downloads and prepares what the run reads, if need be."""
+    application = registry().applications[spec.app]
+    collections = named_collections(spec.app, spec.params)
+    paths = {}
+    for name, declared in application.params.items():
+        if name in collections and (prepared := prepare(collections[name], observer)):
+            paths[name] = prepared
+        elif declared.type in ("folder", "file"):
+            given = Path(spec.params[name])
+            paths[name] = (
+                given if given.is_absolute() else library_files(declared.library)[given.name]
+            )
+    if spec.input not in application.inputs:
+        return Input(Path(spec.input), 0, paths)
     entry = InputClass(spec.app, spec.input)
-    if isinstance(entry.recipe, CountedInput):
-        return Input(None, entry.recipe.items)
-    return Input(prepare(entry, observer, compressed=spec.decompresses))
+    items = entry.recipe.items if isinstance(entry.recipe, Counted) else 0
+    return Input(prepare(entry, observer, compressed=spec.decompresses), items, paths)
 
 
 def reference_spec(spec: RunSpec, items: int) -> RunSpec:
@@ -57,11 +75,13 @@ def make_job(spec: RunSpec, libraries: Mapping[str, Path], source: Input) -> Job
         input_path=str(source.path or ""),
         input_items=source.items,
         output_path="",
-        output_is_draft=False,
+        table_path="",
+        drafts=[],
+        cache_folder=str(cache_folder(libraries[application])),
         in_memory=spec.in_memory,
         checking=False,
         seed=spec.seed,
-        params=spec.params,
+        params=spec.params | {name: str(path) for name, path in source.param_paths.items()},
         items=spec.items,
         duration_s=spec.duration_s,
         warmup_s=spec.warmup_s,

@@ -1,4 +1,4 @@
-"""-output: a file that is replaced only by the whole output of a run that ended well."""
+"""-output: files that are replaced only by the whole output of a run that ended well."""
 
 import os
 import shutil
@@ -8,12 +8,22 @@ from pathlib import Path
 
 from spbench._errors import UsageError, describe
 from spbench._files import draft_path, names_a_descriptor
+from spbench._registry import registry
+
+_VIDEO_SUFFIXES = (
+    ".mp4",
+    ".mov",
+    ".avi",
+    ".mkv",
+)  # csrc/apps/video/video_writer.cpp has the codecs
+_USUAL_SUFFIX = {"bytes": ".out", "table": ".csv", "video": ".mp4", "video and table": ".mp4"}
 
 
 @dataclass(frozen=True)
 class Output:
     path: Path
     draft: Path | None  # None for a device or a pipe, which is written directly
+    is_table: bool  # that of an application whose own output is a video
 
     def keep(self) -> None:
         if self.draft:
@@ -30,16 +40,45 @@ def _is_folder(given: str) -> bool:
     return given.endswith("/") or Path(given).is_dir()
 
 
-def output_for(given: str, run_id: str) -> Output:
-    """In a folder, each run has a file of its own."""
-    path = Path(given) / f"{run_id}.out" if _is_folder(given) else Path(given)
+def _output(path: Path, is_table: bool = False, draft_suffix: str = "") -> Output:
     if path.exists() and not path.is_file():
-        return Output(path, None)
+        return Output(path, None, is_table)
     path = path.resolve()  # a link stays a link
-    return Output(path, draft_path(path))
+    return Output(path, Path(f"{draft_path(path)}{draft_suffix}"), is_table)
 
 
-def check_output(given: str, inputs: Collection[Path], same_each_run: bool) -> None:
+def outputs_for(given: str, app: str, run_id: str) -> list[Output]:
+    """The file that was named comes first. In a folder, each run has files of its own."""
+    application = registry().applications[app]
+    path = Path(given)
+    if _is_folder(given):
+        path /= run_id + _USUAL_SUFFIX[application.writes]
+    if not application.writes_video:
+        return [_output(path)]
+    if path.suffix.lower() == ".csv":
+        return [_output(path, is_table=True)]
+    video = _output(path, draft_suffix=path.suffix)  # which chooses the format
+    if path.suffix.lower() not in _VIDEO_SUFFIXES or video.draft is None:
+        raise UsageError(
+            f"-output {given}: {app} writes a video, so name a regular file that ends in "
+            f"{', '.join(_VIDEO_SUFFIXES)}, or in .csv for only its table, or a folder."
+        )
+    if application.writes == "video":
+        return [video]
+    return [video, _output(path.with_suffix(".csv"), is_table=True)]
+
+
+def _would_overwrite(output: Path, inputs: Collection[Path]) -> bool:
+    """A table in a folder of photos is an earlier output, and no input."""
+    holders = [] if output.suffix.lower() == ".csv" else output.parents
+    return output.exists() and any(
+        place.samefile(each) for place in (output, *holders) for each in inputs
+    )
+
+
+def check_output(
+    given: str, apps: Collection[str], inputs: Collection[Path], same_each_run: bool
+) -> None:
     """Raises UsageError now for what would fail, or do harm, after the first run."""
     if names_a_descriptor(given):
         raise UsageError(
@@ -47,8 +86,6 @@ def check_output(given: str, inputs: Collection[Path], same_each_run: bool) -> N
             "open files. Name a file, or a pipe made with mkfifo."
         )
     try:
-        if any(Path(given).exists() and Path(given).samefile(each) for each in inputs):
-            raise UsageError(f"-output {given} is the input, and would overwrite it.")
         if not (same_each_run or _is_folder(given) or Path(given).is_char_device()):
             raise UsageError(
                 f"-output {given}: these runs differ in their output, and would overwrite each "
@@ -56,14 +93,24 @@ def check_output(given: str, inputs: Collection[Path], same_each_run: bool) -> N
             )
         if _is_folder(given):
             Path(given).mkdir(parents=True, exist_ok=True)
-        output = output_for(given, "trial")
-        if output.path.exists() and not os.access(output.path, os.W_OK):
-            raise UsageError(f"-output {given}: the file is read-only.")
-        if output.draft:
-            output.draft.parent.mkdir(parents=True, exist_ok=True)
-            output.draft.touch()
-            output.discard()
+        for output in (each for app in apps for each in outputs_for(given, app, "trial")):
+            _check_file(output, inputs)
     except OSError as error:
         raise UsageError(f"-output {given}: it cannot be written: {describe(error)}.") from None
     except RuntimeError:
         raise UsageError(f"-output {given}: it is a loop of links.") from None
+
+
+def _check_file(output: Output, inputs: Collection[Path]) -> None:
+    if _would_overwrite(output.path, inputs):
+        raise UsageError(
+            f"-output {output.path} is the input or a part of it, and would overwrite it."
+        )
+    if output.path.is_dir():
+        raise UsageError(f"-output: the table would go to {output.path}, which is a folder.")
+    if output.path.exists() and not os.access(output.path, os.W_OK):
+        raise UsageError(f"-output {output.path}: the file is read-only.")
+    if output.draft:
+        output.draft.parent.mkdir(parents=True, exist_ok=True)
+        output.draft.touch()
+        output.discard()

@@ -19,7 +19,9 @@ class Job(TypedDict):
     input_path: str
     input_items: int
     output_path: str
-    output_is_draft: bool
+    table_path: str
+    drafts: list[str]  # to remove if the parent dies
+    cache_folder: str
     in_memory: bool
     checking: bool
     seed: int
@@ -89,6 +91,8 @@ class Summary(TypedDict):
     latency: Histogram
     response: Histogram | None
     stages: list[Stage]
+    warnings: list[tuple[str, str]]  # the application's own: code and message
+    skipped_files: int | None
 
 
 class Failure(TypedDict):

@@ -1,9 +1,7 @@
 """The columns of a run's row: those that it was asked for, and those that it measured."""
 
-from spbench._registry import registry
 from spbench._results.schema import STATISTICS, Row
 from spbench._run.protocol import Histogram, Stage, Summary
-from spbench._spec import params
 from spbench._spec.run_spec import RunSpec
 
 
@@ -16,7 +14,7 @@ def setting_columns(spec: RunSpec) -> Row:
     return {name: getattr(spec, name) for name in same} | {
         "freq_pattern": str(spec.freq_pattern) if spec.freq_pattern else None,
         "batch_pattern": str(spec.batch_pattern) if spec.batch_pattern else None,
-        "params": params.summarise(registry().params_of(spec.entry), spec.params),
+        "params": spec.changed_params,
     }
 
 
@@ -57,6 +55,7 @@ def measured_columns(summary: Summary, cores: int) -> Row:
         "cpu_percent": 100 * cpu_s / elapsed_s if elapsed_s else None,
         "peak_rss_mb": summary["peak_rss_mb"],
         "digest": digest_text(summary),
+        "skipped_files": summary["skipped_files"],
     }
     for kind, histogram in (("latency", summary["latency"]), ("response", summary["response"])):
         if histogram:

@@ -15,8 +15,9 @@ from spbench._registry import registry
 from spbench._results.record import Record
 from spbench._results.schema import RUN_COLUMNS
 from spbench._run import rows
+from spbench._run.answers import known_answers
 from spbench._run.job import Input, make_job, reference_spec
-from spbench._run.output import Output, output_for
+from spbench._run.output import Output, outputs_for
 from spbench._run.process import Outcome, run_child
 from spbench._run.protocol import Job, Progress, Summary
 from spbench._run.verdict import Verdict, judge
@@ -35,20 +36,23 @@ class Runner:
         started, load = datetime.now(UTC), hardware.load()
         run_id = f"{started:%Y%m%d-%H%M%S-%f}-{spec.benchmark}-{os.urandom(2).hex()}"
         job = make_job(spec, self._libraries, source)
-        output = output_for(spec.output, run_id) if spec.output else None
-        if output:
-            job["output_path"] = str(output.draft or output.path)
-            job["output_is_draft"] = output.draft is not None
+        outputs = outputs_for(spec.output, spec.app, run_id) if spec.output else []
+        for output in outputs:
+            job["table_path" if output.is_table else "output_path"] = str(
+                output.draft or output.path
+            )
+        job["drafts"] = [str(output.draft) for output in outputs if output.draft]
         try:
             outcome = self._start(spec, job, spec.timeout_s, interrupted, "")
             verdict = judge(outcome, spec.timeout_s)
             summary = outcome.ending["summary"] if outcome.ending else None
             if summary and verdict.status == "ok" and spec.test_result:
                 verdict = self._check(spec, source, summary, interrupted)
-            if output and verdict.status == "ok":
-                verdict = _keep(output)
+            for output in outputs:
+                if verdict.status == "ok":
+                    verdict = _keep(output)
         finally:
-            if output:
+            for output in outputs:
                 output.discard()
 
         machine = self._describe(spec, outcome) | {"load": load}
@@ -73,7 +77,7 @@ class Runner:
         )
         if summary and verdict.status == "ok":
             _add_measurements(record, spec, summary)
-            row["output"] = str(output.path) if output else None
+            row["output"] = str(outputs[0].path) if outputs else None
         elif summary:
             row["digest"] = rows.digest_text(summary)
         return record
@@ -93,7 +97,7 @@ class Runner:
             return run_child(
                 job,
                 executor=spec.executor,
-                environment=registry().ppis[spec.ppi].environment.get(spec.wait, {}),
+                environment=registry().environment_of(spec.entry, spec.wait),
                 timeout_s=timeout_s,
                 interrupted=interrupted,
                 on_progress=on_progress,
@@ -115,8 +119,11 @@ class Runner:
             job["checking"] = True
             # One thread does the work of all, and checks it as well.
             timeout_s = spec.timeout_s and spec.timeout_s * 2 * max(summary["threads_seen"], 1)
-            outcome = self._start(reference, job, timeout_s, interrupted, "checking: ")
-            verdict = judge(outcome, timeout_s)
+            with known_answers(reference, job) as judge_answers:
+                outcome = self._start(reference, job, timeout_s, interrupted, "checking: ")
+                verdict = judge(outcome, timeout_s)
+                if verdict.status == "ok":
+                    verdict = judge_answers()
             if verdict.status != "ok" or not outcome.ending or not outcome.ending["summary"]:
                 return Verdict(verdict.status, f"in the reference run: {verdict.error}")
             self._references[key] = outcome.ending["summary"]["digest"]

@@ -13,6 +13,7 @@ def find_warnings(
     spec: RunSpec, summary: Summary, cores: int, quota: float | None
 ) -> list[RunWarning]:
     return [
+        *(RunWarning(code, message) for code, message in summary["warnings"]),
         *_rate(spec, summary),
         *_batches(spec, summary),
         *_threads(spec, summary, cores, quota),

@@ -40,7 +40,7 @@ YES = Flag("yes", None, "Install without asking.")
 
 EXEC = (
     *SELECTION,
-    Flag("input", "CLASS|PATH", "test, small, medium, large, huge, or a file [test].", values.path),
+    Flag("input", "CLASS|PATH", "test, small, medium, large, huge, or a path [test].", values.path),
     Flag(
         "nthreads nth", "N", "Workers per farm: 4, 1:8, 1:2:8 or 1,3,5 [1].", values.thread_counts
     ),

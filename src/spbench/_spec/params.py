@@ -14,6 +14,8 @@ def _as_text(declared: Parameter, value: object) -> str:
         return "true" if values.switch(value) else "false"
     if declared.type == "text":
         return values.label(value)
+    if declared.type in ("folder", "file"):
+        return values.path(value)
     parse = values.integer if declared.type.startswith("integer") else values.number
     members = values.parts(value) if declared.type.endswith("s") else [value]
     if not members:

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from spbench._build.libraries import why_unavailable
 from spbench._errors import UsageError
-from spbench._inputs.catalog import check_input
+from spbench._inputs.own import check_input, check_path_param
 from spbench._registry import Benchmark, registry
 from spbench._spec import params
 from spbench._spec.options import Options
@@ -65,7 +65,7 @@ def make_plan(options: Options) -> Plan:
 
 
 def _params(benchmark: Benchmark, options: Options) -> dict[str, str]:
-    declared = registry().params_of(benchmark)
+    declared = registry().params_of(benchmark, options.input)
     resolved = params.resolve(declared, options.param, benchmark.app)
     if options.decompress:
         if "decompress" not in declared:
@@ -87,6 +87,9 @@ def _specify(benchmark: Benchmark, options: Options) -> RunSpec:
         raise UsageError(f"-wait {options.wait}: the {benchmark.ppi} PPI has no such policy.")
     if reason := why_unavailable(benchmark):
         raise UsageError(reason)
+    for name, declared in app.params.items():
+        if declared.type in ("folder", "file") and name in options.param:
+            resolved[name] = check_path_param(benchmark.app, name, declared, resolved[name])
 
     size, cap = options.batch_size, None
     if isinstance(size, Auto):

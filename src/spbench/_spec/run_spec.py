@@ -5,7 +5,8 @@ from typing import Any, Literal
 import msgspec
 
 from spbench._model import Model
-from spbench._registry import Benchmark
+from spbench._registry import Benchmark, registry
+from spbench._spec.params import summarise
 from spbench._spec.time_pattern import TimePattern
 
 
@@ -48,6 +49,10 @@ class RunSpec(Model, frozen=True, kw_only=True):
     @property
     def decompresses(self) -> bool:
         return self.params.get("decompress") == "true"
+
+    @property
+    def changed_params(self) -> str:
+        return summarise(registry().params_of(self.entry, self.input), self.params)
 
     def to_json(self) -> dict[str, Any]:
         return dict(msgspec.to_builtins(self))

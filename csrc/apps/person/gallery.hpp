@@ -1,0 +1,41 @@
+// The people whom the application knows, as local binary pattern histograms of their faces.
+#pragma once
+
+#include <opencv2/core.hpp>
+#include <opencv2/face.hpp>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "apps/photos/photo_folder.hpp"
+#include "spbench/application.hpp"
+
+namespace spb::apps::person {
+
+struct Match {
+  std::string_view name;  ///< The nearest person's, or kUnknown.
+  double distance = 0;    ///< To the nearest person.
+};
+inline constexpr std::string_view kUnknown = "unknown";
+
+class Gallery {
+ public:
+  /// Trains on the folder of the parameter `train`. Throws InputError if it shows nobody.
+  explicit Gallery(const Params& params);
+
+  /// Safe from several threads at once.
+  [[nodiscard]] Match recognise(const cv::Mat& grey, const cv::Rect& face) const;
+  void add_remarks(Remarks& remarks) const;
+
+ private:
+  void learn(const std::string& name, const cv::Mat& grey, const cv::Rect& face);
+
+  double threshold_;
+  double ratio_;
+  cv::Ptr<cv::face::LBPHFaceRecognizer> model_;
+  std::vector<std::string> names_;  // by label
+  std::string untrained_;           // the subfolders that have no usable photo
+  Skipped skipped_;
+};
+
+}  // namespace spb::apps::person

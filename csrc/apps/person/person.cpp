@@ -1,0 +1,101 @@
+// Finds the faces in each frame of a video, and names them.
+#include <algorithm>
+#include <cstdint>
+#include <memory>
+#include <opencv2/imgproc.hpp>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "apps/common/csv.hpp"
+#include "apps/common/each_item.hpp"
+#include "apps/person/detector.hpp"
+#include "apps/person/gallery.hpp"
+#include "apps/video/video_chain.hpp"
+#include "spbench/application.hpp"
+
+namespace spb::apps::person {
+namespace {
+
+struct Face {
+  cv::Rect box;
+  Match match;
+};
+
+struct Scene : Frame {
+  static constexpr std::string_view kColumns = "frame,x,y,width,height,name,distance\n";
+
+  cv::Mat grey;
+  std::vector<Face> faces;
+
+  void append_rows(std::string& table, std::uint64_t frame) const {
+    for (const auto& [box, match] : faces) {
+      append_row(table, frame, box.x, box.y, box.width, box.height, match.name, match.distance);
+    }
+  }
+};
+
+void detect(Detector& detector, Scene& scene) {
+  cv::cvtColor(scene.image(), scene.grey, cv::COLOR_BGR2GRAY);
+  scene.faces.clear();
+  for (const cv::Rect& box : detector.faces(scene.grey))
+    scene.faces.push_back({.box = box, .match = {}});
+}
+
+void mark(cv::Mat& canvas, const Face& face) {
+  const cv::Scalar colour =
+      face.match.name == kUnknown ? cv::Scalar(0, 94, 213) : cv::Scalar(178, 114, 0);
+  const double scale = std::max(canvas.rows, canvas.cols) / 480.0;
+  const int width = std::max(1, cvRound(scale));
+  cv::rectangle(canvas, face.box, colour, 2 * width);
+
+  // The name goes below the box, or as near to that as the frame allows.
+  const std::string name(face.match.name);
+  int descent = 0;
+  const cv::Size text = cv::getTextSize(name, cv::FONT_HERSHEY_SIMPLEX, scale / 2, width, &descent);
+  const cv::Size plate = text + cv::Size(4 * width, 2 * descent);
+  const cv::Point corner(std::min(face.box.x - width, canvas.cols - plate.width),
+                         std::min(face.box.br().y, canvas.rows - plate.height));
+  cv::rectangle(canvas, {corner, plate}, colour, cv::FILLED);
+  cv::putText(canvas, name, corner + cv::Point(2 * width, plate.height - descent),
+              cv::FONT_HERSHEY_SIMPLEX, scale / 2, cv::Scalar::all(255), width, cv::LINE_AA);
+}
+
+void recognise(const Gallery& gallery, Scene& scene) {
+  for (Face& face : scene.faces) {
+    face.match = gallery.recognise(scene.grey, face.box);
+    mark(scene.canvas(), face);
+  }
+}
+
+class Person final : public VideoChain<Scene> {
+ public:
+  explicit Person(const Setup& setup)
+      : VideoChain(setup), params_(setup.params), gallery_(params_) {}
+
+  std::vector<OperatorSpec> operators() override {
+    const auto make_detect = [this] {
+      return [detector = Detector(params_)](Scene& scene) mutable { detect(detector, scene); };
+    };
+    return {each_item_with<Scene>("Detect", make_detect),
+            each_item<Scene>("Recognize", [this](Scene& scene) { recognise(gallery_, scene); })};
+  }
+
+  [[nodiscard]] Remarks remarks() const override {
+    Remarks remarks = VideoChain::remarks();
+    gallery_.add_remarks(remarks);
+    return remarks;
+  }
+
+ private:
+  Params params_;
+  Gallery gallery_;
+};
+
+}  // namespace
+}  // namespace spb::apps::person
+
+SPB_APPLICATION(setup) {
+  cv::setNumThreads(1);  // all parallelism is the PPI's
+  return std::make_unique<spb::apps::person::Person>(setup);
+}

@@ -1,0 +1,38 @@
+// Decoding a video file, on the calling thread.
+#pragma once
+
+#include <cstdint>
+#include <opencv2/core.hpp>
+#include <opencv2/videoio.hpp>
+#include <string>
+
+namespace spb::apps {
+
+/// It is one frame ahead of its caller, since only decoding tells which frame is the last.
+class VideoReader {
+ public:
+  /// Throws InputError, which names the file, unless at least one frame decodes.
+  explicit VideoReader(std::string path);
+
+  [[nodiscard]] bool at_end() const noexcept { return at_end_; }
+  /// The next frame, as 8-bit BGR whatever the file has. Not at the end.
+  void read(cv::Mat& frame);
+  void skip();
+  void rewind();
+
+  /// How many frames have been read or skipped since the start.
+  [[nodiscard]] std::uint64_t position() const noexcept { return position_; }
+  /// What the file's header says. It may be wrong either way, and is 0 if it says nothing.
+  [[nodiscard]] std::uint64_t declared_frames() const;
+  [[nodiscard]] double frames_per_second() const { return capture_.get(cv::CAP_PROP_FPS); }
+
+ private:
+  [[noreturn]] void refuse(const std::string& cause) const;
+
+  std::string path_;
+  cv::VideoCapture capture_;
+  bool at_end_ = false;
+  std::uint64_t position_ = 0;
+};
+
+}  // namespace spb::apps

@@ -1,0 +1,128 @@
+"""The kinds of input class in benchmarks.yaml."""
+
+from typing import ClassVar, Literal
+
+from spbench._model import Model
+
+
+class Recipe(Model, frozen=True, kw_only=True):
+    params: dict[str, int | float | str] = {}  # in place of the application's defaults
+    download: str | None = None
+
+    # A recipe with a member makes a folder, in which that is the input. The others make a file.
+    member: ClassVar[str] = ""
+    needs_video_tool: ClassVar[bool] = False
+
+    def describe(self, origin: str) -> str:
+        """`origin` is the download's title."""
+        raise NotImplementedError
+
+
+class Counted(Recipe, frozen=True, tag="counted"):
+    items: int
+
+    def describe(self, origin: str) -> str:
+        return f"{self.items:,} items, made during the run"
+
+
+class Text(Recipe, frozen=True, tag="generated"):
+    generate: Literal["text"]
+    bytes: int
+
+    def describe(self, origin: str) -> str:
+        return "generated text"
+
+
+class Dump(Recipe, frozen=True, tag="downloaded"):
+    bytes: int  # of one copy
+    copies: int
+
+    def describe(self, origin: str) -> str:
+        return origin + (f", repeated {self.copies} times" if self.copies > 1 else "")
+
+
+class Film(Recipe, frozen=True):
+    frames: int
+
+    member = "video.mp4"
+    needs_video_tool = True
+
+
+class Roads(Film, frozen=True, tag="roads"):
+    size: tuple[int, int]
+
+    def describe(self, origin: str) -> str:
+        return f"{self.frames} frames of a generated road, at {self.size[0]}x{self.size[1]}"
+
+
+class Faces(Film, frozen=True, tag="faces"):
+    def describe(self, origin: str) -> str:
+        return f"{self.frames} frames of generated faces"
+
+
+class Footage(Film, frozen=True, tag="video"):
+    rate: int
+    size: tuple[int, int]
+    clips: tuple[str, ...] = ()  # of the download, or else all
+
+    def describe(self, origin: str) -> str:
+        length = f"{self.frames / self.rate:g} s ({self.frames:,} frames)"
+        return f"{length} of {origin}, at {self.size[0]}x{self.size[1]}"
+
+
+class Album(Recipe, frozen=True):
+    member = "photos"
+
+
+class Portraits(Album, frozen=True, tag="portraits"):
+    def describe(self, origin: str) -> str:
+        return "generated portraits"
+
+
+class Stills(Album, frozen=True, tag="stills"):
+    every: int
+    size: tuple[int, int]
+    people: dict[str, str]  # each one's clip
+    leave_out: tuple[str, ...] = ()
+
+    needs_video_tool = True
+
+    def describe(self, origin: str) -> str:
+        return f"one frame in {self.every} of each person's first clip, from {origin}"
+
+
+class Collages(Album, frozen=True, tag="collages"):
+    photos: int
+
+    def describe(self, origin: str) -> str:
+        return f"{self.photos} generated collages"
+
+
+class CollageQueries(Album, frozen=True, tag="collage-queries"):
+    photos: int
+
+    def describe(self, origin: str) -> str:
+        return f"{self.photos} altered copies of generated collages"
+
+
+class Photos(Album, frozen=True, tag="photos"):
+    under: str
+    photos: int
+
+    def describe(self, origin: str) -> str:
+        return f"{self.photos:,} {origin}, from its {self.under} set"
+
+
+AnyRecipe = (
+    Counted
+    | Text
+    | Dump
+    | Roads
+    | Faces
+    | Footage
+    | Portraits
+    | Stills
+    | Collages
+    | CollageQueries
+    | Photos
+)

@@ -1,0 +1,64 @@
+"""HTTP transfers that go on from where they were cut."""
+
+import threading
+from http import HTTPStatus
+from pathlib import Path
+
+import requests
+from requests.adapters import HTTPAdapter, Retry
+
+CONNECTIONS = 6
+_TIMEOUT_S = 30
+_TRIES_WITHOUT_PROGRESS = 3
+
+
+class Transfers:
+    """For several threads at once. After `stop` is set, they write nothing more."""
+
+    def __init__(self, stop: threading.Event) -> None:
+        self.received_bytes = 0
+        self._stop = stop
+        self._session = requests.Session()
+        busy = Retry(3, status_forcelist=(429, 502, 503), backoff_factor=0.3, raise_on_status=False)
+        for scheme in ("http://", "https://"):
+            self._session.mount(scheme, HTTPAdapter(max_retries=busy))
+
+    def close(self) -> None:
+        self._session.close()
+
+    def complete(self, url: str, draft: Path) -> None:
+        """Adds to `draft` what it lacks. Raises OSError."""
+        furthest, tries_left = _size(draft), _TRIES_WITHOUT_PROGRESS
+        while True:
+            try:
+                return self._append(url, draft)
+            except requests.exceptions.ChunkedEncodingError:  # the body was cut
+                tries_left = _TRIES_WITHOUT_PROGRESS if _size(draft) > furthest else tries_left - 1
+                furthest = max(furthest, _size(draft))
+                if not tries_left:
+                    raise
+
+    def _append(self, url: str, draft: Path) -> None:
+        headers = {"Accept-Encoding": "identity"}  # or a range would count compressed bytes
+        if start := _size(draft):
+            headers["Range"] = f"bytes={start}-"
+        with self._session.get(url, headers=headers, stream=True, timeout=_TIMEOUT_S) as reply:
+            if start and reply.status_code == HTTPStatus.REQUESTED_RANGE_NOT_SATISFIABLE:
+                return  # there is no more, and the hash will tell whether that is right
+            reply.raise_for_status()
+            self._check_stop()
+            with draft.open(
+                "ab" if reply.status_code == HTTPStatus.PARTIAL_CONTENT else "wb", 0
+            ) as file:
+                for chunk in reply.iter_content(16384):
+                    self._check_stop()
+                    file.write(chunk)
+                    self.received_bytes += len(chunk)
+
+    def _check_stop(self) -> None:
+        if self._stop.is_set():
+            raise InterruptedError
+
+
+def _size(draft: Path) -> int:
+    return draft.stat().st_size if draft.exists() else 0

@@ -12,7 +12,7 @@ namespace spb::apps {
 
 /// A stateless operator over Items<Item>. `make` gives each replica its function of one item.
 template <class Item, class Make>
-OperatorSpec each_item_with(std::string name, Make make) {
+OperatorSpec each_item_with(const std::string& name, const Make& make) {
   using Function = decltype(make());
   class EachItem final : public Operator {
    public:
@@ -24,13 +24,13 @@ OperatorSpec each_item_with(std::string name, Make make) {
    private:
     Function function_;
   };
-  return {.name = std::move(name), .make = [make] { return std::make_unique<EachItem>(make()); }};
+  return {.name = name, .make = [make] { return std::make_unique<EachItem>(make()); }};
 }
 
 /// The same, where each replica has a copy of `function`.
 template <class Item, class Function>
-OperatorSpec each_item(std::string name, Function function) {
-  return each_item_with<Item>(std::move(name), [function] { return function; });
+OperatorSpec each_item(const std::string& name, const Function& function) {
+  return each_item_with<Item>(name, [function] { return function; });
 }
 
 }  // namespace spb::apps

@@ -62,7 +62,7 @@ class Steps {
         min_length_(params.number("min_length")),
         max_gap_(params.number("max_gap")) {}
 
-  void segment(Road& road) {
+  void segment(Road& road) const {
     const cv::Mat& image = road.image();
     road.top = std::min(cvRound(road_top_ * image.rows), image.rows - 1);
     cv::cvtColor(image.rowRange(road.top, image.rows), road.grey, cv::COLOR_BGR2GRAY);
@@ -83,7 +83,7 @@ class Steps {
   }
 
   /// Each side has its own threshold, or a solid border would take every line from a dashed one.
-  void hough_t(Road& road) {
+  void hough_t(Road& road) const {
     blank(road.line_mask, road.edges.size());
     const double far = road.edges.cols + road.edges.rows;
     for (const Side& side : kSides) {
@@ -124,8 +124,7 @@ class Steps {
     }
   }
 
-  // NOLINTNEXTLINE(readability-convert-member-functions-to-static): all steps have one type
-  void overlap(Road& road) {
+  static void overlap(Road& road) {
     const int width = std::max(1, cvRound(2 * scale(road)));
     cv::Mat canvas = road.canvas().rowRange(road.top, road.image().rows);
     for (const Segment& each : road.segments) {
@@ -160,14 +159,17 @@ class Lane final : public VideoChain<Road> {
   explicit Lane(const Setup& setup) : VideoChain(setup), steps_(setup.params) {}
 
   std::vector<OperatorSpec> operators() override {
-    const auto spec = [this](const char* name, void (Steps::*step)(Road&)) {
+    const auto spec = [this](const char* name, auto step) {
       return each_item<Road>(name,
                              [steps = steps_, step](Road& road) mutable { (steps.*step)(road); });
     };
-    return {spec("Segment", &Steps::segment), spec("Canny1", &Steps::canny1),
-            spec("HoughT", &Steps::hough_t),  spec("HoughP", &Steps::hough_p),
-            spec("Bitwise", &Steps::bitwise), spec("Canny2", &Steps::canny2),
-            spec("Overlap", &Steps::overlap)};
+    return {spec("Segment", &Steps::segment),
+            spec("Canny1", &Steps::canny1),
+            spec("HoughT", &Steps::hough_t),
+            spec("HoughP", &Steps::hough_p),
+            spec("Bitwise", &Steps::bitwise),
+            spec("Canny2", &Steps::canny2),
+            each_item<Road>("Overlap", &Steps::overlap)};
   }
 
  private:

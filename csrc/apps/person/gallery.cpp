@@ -21,10 +21,12 @@ cv::Mat portrait(const cv::Mat& grey, const cv::Rect& face, double zoom = 1, dou
   cv::Point2d centre = cv::Point2d(face.tl() + face.br()) / 2;
   double scale = kPortraitSide / (face.width * kPortraitMargin * zoom);
   cv::Mat source = grey;
-  for (; scale < 0.7; scale *= 2, centre /= 2) {  // or a large face would be sampled, not averaged
+  while (scale < 0.7) {  // or a large face would be sampled, not averaged
     cv::Mat half;
     cv::pyrDown(source, half);
     source = half;
+    scale *= 2;
+    centre /= 2;
   }
   cv::Mat transform = cv::getRotationMatrix2D(centre, degrees, scale);
   transform.col(2) += cv::Mat(cv::Point2d(kPortraitSide / 2.0, kPortraitSide / 2.0) - centre);

@@ -119,6 +119,10 @@ def test_a_folder_as_users_have_it(photos):
     assert list(first["query"]) == list(first["photo"])  # even of two that are the same photo
     assert "deep/er/IMG, 1.JPG" in set(first["query"])
     assert (table.groupby("query").size() == 10).all()
+    (photos / "notes.txt").write_text("no photo has changed")
+    row, table = search(top_k=1)
+    assert list(table["query"]) == list(table["photo"])
+    assert "index" not in row["warnings"]
 
 
 def test_a_query_unlike_the_corpus_still_has_its_results(photos):
@@ -177,7 +181,7 @@ def test_bad_folders_are_refused(cli, line, words):
 def test_photos_that_cannot_fit_are_refused_before_one_is_read(cli):
     Path("many").mkdir()
     for number in range(12_000):  # 1,180 MB of thumbnails, if they were photos
-        Path(f"many/{number}").touch()
+        Path(f"many/{number}").write_bytes(b"\x89PNG\r\n\x1a\n")
     line = f"exec -bench {FERRET} -input many -param corpus=collages -in-memory -executor"
     cli(line, "prlimit --as=1100000000").refused("many", "without -in-memory")
 

@@ -74,6 +74,23 @@ def test_whoever_is_not_trained_on_is_unknown(photos):
     assert sorted(names(train=photos)) == ["amber", "jet", "unknown", "unknown"]
 
 
+@pytest.mark.usefixtures("mirror")
+def test_a_stranger_is_unknown_to_a_set_of_one_person():
+    Path("one").mkdir()
+    Path("one/A").symlink_to(accuracy.prepared("person", "signers") / "A")
+    for clip, name in (("brother", "A"), ("milk", "unknown")):
+        ffmpeg(
+            "-i",
+            accuracy.downloaded("signing") / f"{clip}.mkv",
+            "-frames:v",
+            2,
+            "-c:v",
+            "ffv1",
+            "two.mkv",
+        )
+        assert list(accuracy.signers_faces(Path("two.mkv"), train="one")[0]) == [name] * 2
+
+
 def test_the_parameters_take_effect():
     assert "unknown" not in names(threshold=1000, ratio=1)
     assert set(names(ratio=0.1)) == {"unknown"}

@@ -52,14 +52,34 @@ def test_black_frames_come_out_as_they_went_in():
     assert Path("out.csv").read_text() == "frame,kind,x1,y1,x2,y2\n"
 
 
-def test_a_stream_that_changes_its_size():
-    parts = [
-        film(f"{size}.ts", size=size, codec="mpeg2video", pixels="yuv420p")
-        for size in ("160x120", "320x240")
-    ]
+@pytest.mark.parametrize("sizes", [("160x120", "320x240"), ("320x240", "160x120")])
+def test_a_stream_that_changes_its_size_is_refused(cli, sizes):
+    parts = [film(f"{size}.ts", size=size, codec="mpeg2video", pixels="yuv420p") for size in sizes]
     Path("in.ts").write_bytes(b"".join(each.read_bytes() for each in parts))
-    row = run_ok(LANE, input="in.ts", output="out.mp4", test=True)
-    assert row["items"] == int(probe("in.ts")["nb_read_frames"]) == len(frames_of("out.mp4"))
+    cli(f"exec -bench {LANE} -input in.ts -in-memory").refused("in.ts changes its size near frame")
+
+
+@pytest.mark.parametrize("degrees", [90, 180, 270])
+def test_a_rotated_video_is_upright(degrees):
+    data = bytearray(film("in.mp4", frames=1, codec="mpeg4", pixels="yuv420p").read_bytes())
+    turn = np.radians(degrees)
+    cos, sin = (round(65536 * each) for each in (np.cos(turn), np.sin(turn)))
+    struct.pack_into(">5i", data, data.rindex(b"tkhd") + 44, cos, sin, 0, -sin, cos)  # its matrix
+    Path("in.mp4").write_bytes(data)
+    ffmpeg("-i", "in.mp4", "-c:v", "ffv1", "upright.mkv")
+    run_ok(LANE, input="in.mp4", output="out.mkv", param={"road_top": 1})
+    assert np.abs(frames_of("out.mkv") - frames_of("upright.mkv").astype(float)).mean() < 8
+
+
+def test_decoding_goes_on_past_damage():
+    data = bytearray(
+        film("in.mp4", "testsrc2", frames=50, codec="libx264", pixels="yuv420p").read_bytes()
+    )
+    data[len(data) // 2 : len(data) // 2 + 2000] = bytes(2000)
+    Path("in.mp4").write_bytes(data)
+    row = run_ok(LANE, input="in.mp4", test=True)
+    assert 40 < row["items"] == int(probe("in.mp4")["nb_read_frames"])
+    assert "in.mp4 has parts that do not decode" in first_warning(row)
 
 
 @pytest.mark.parametrize(
@@ -113,12 +133,12 @@ def test_what_is_not_a_video_is_refused(cli, name):
         (f"{LANE} -output out.gif", ".mp4"),
         (f"{LANE} -output /dev/null", "regular file"),
         (f"{LANE} -input in.mkv -output in.mkv", "is the input"),
-        ("person_sequential -output taken.mp4", "taken.csv, which is a folder"),
+        ("person_sequential -output taken.mp4", "taken.csv, which is not an earlier table"),
     ],
 )
 def test_bad_paths_are_refused(cli, line, words):
     Path("in.mkv").write_text("precious")
-    Path("taken.csv").mkdir()
+    Path("taken.csv").write_text("my labels")
     cli(f"exec -bench {line}").refused(words)
 
 

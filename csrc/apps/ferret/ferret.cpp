@@ -84,11 +84,11 @@ class ResultSink final : public BatchSink {
   std::uint64_t sum_ = 0;
 };
 
-/// A corpus may hold one photo twice. Of the results at distance 0, the query's own leads.
-void put_namesake_first(Query& query, const Corpus& corpus) {
-  std::ranges::stable_partition(query.results, [&](const Result& each) {
-    return each.distance == 0 && corpus.names[each.photo] == query.name;
-  });
+/// The corpus's photo of the same name, which leads among equals: a corpus may hold one twice.
+std::optional<std::uint32_t> namesake(const Query& query, const Corpus& corpus) {
+  const auto found = std::ranges::lower_bound(corpus.names, query.name);
+  if (found == corpus.names.end() || *found != query.name) return std::nullopt;
+  return found - corpus.names.begin();
 }
 
 Search make_search(const Corpus& corpus, const Params& params) {
@@ -130,8 +130,7 @@ class Ferret final : public Chain {
       search_.find_candidates(query.signature, query.candidates);
     };
     const auto rank = [this](Query& query) {
-      search_.rank(query.signature, query.candidates, query.results);
-      put_namesake_first(query, corpus_);
+      search_.rank(query.signature, query.candidates, namesake(query, corpus_), query.results);
     };
     return {each_item<Query>("Segmentation", segment), each_item<Query>("Extract", describe),
             each_item<Query>("Vectorization", probe), each_item<Query>("Rank", rank)};

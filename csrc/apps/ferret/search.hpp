@@ -15,8 +15,6 @@ namespace spb::apps::ferret {
 struct Result {
   float distance;
   std::uint32_t photo;
-
-  auto operator<=>(const Result&) const = default;
 };
 
 /// Safe from several threads at once.
@@ -29,9 +27,10 @@ class Search {
   /// The photos that have one of the 2K regions nearest to any region of the query. They are never
   /// fewer than K, unless the corpus is.
   void find_candidates(const Signature& query, std::vector<std::uint32_t>& photos) const;
-  /// The K nearest by earth mover's distance, nearest first, and in the corpus's order if equal.
+  /// The K nearest by earth mover's distance, nearest first. Among equals, `favourite` leads, and
+  /// the corpus's order holds.
   void rank(const Signature& query, std::span<const std::uint32_t> photos,
-            std::vector<Result>& results) const;
+            std::optional<std::uint32_t> favourite, std::vector<Result>& results) const;
 
  private:
   void scan(const Signature& query, std::vector<std::uint32_t>& photos) const;

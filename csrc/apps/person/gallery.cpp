@@ -94,7 +94,8 @@ Match Gallery::recognise(const cv::Mat& grey, const cv::Rect& face) const {
   const bool stands_out = std::ranges::all_of(collector->getResultsMap(), [&](const auto& other) {
     return other.first == label || distance <= ratio_ * other.second;
   });
-  const bool known = stands_out && distance <= threshold_;
+  // With nobody else to hold it against, the threshold stands in for the next person.
+  const bool known = stands_out && distance <= threshold_ * (names_.size() == 1 ? ratio_ : 1);
   return {.name = known ? names_.at(static_cast<std::size_t>(label)) : kUnknown,
           .distance = distance};
 }

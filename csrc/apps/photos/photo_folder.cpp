@@ -27,7 +27,9 @@ struct Listing {
     std::error_code error;
     const fs::file_status status = fs::status(path, error);
     const auto is_path = [&](const fs::path& each) { return fs::equivalent(each, path, error); };
-    if (fs::is_regular_file(status)) {
+    if (fs::is_regular_file(status) && !cv::haveImageReader(path)) {  // by its first bytes
+      skipped->add(path, std::ifstream(path) ? "not an image that OpenCV reads" : "not readable");
+    } else if (fs::is_regular_file(status)) {
       files.push_back({.path = path, .name = name.empty() ? path.filename() : name});
     } else if (!fs::is_directory(status)) {
       skipped->add(path, error ? error.message() : "not a regular file");
@@ -98,10 +100,7 @@ cv::Mat read_photo(const fs::path& path) {
   std::ifstream file(path, std::ios::binary | std::ios::ate);
   if (!file) throw BadPhoto(std::generic_category().message(errno));
   const std::streamoff size = file.tellg();
-  // This looks at the first bytes only, so a film among the photos is not read.
-  if (size > std::numeric_limits<int>::max() || !cv::haveImageReader(path)) {
-    throw BadPhoto("not an image that OpenCV reads");
-  }
+  if (size > std::numeric_limits<int>::max()) throw BadPhoto("too large for OpenCV");
   std::vector<unsigned char> bytes(static_cast<std::size_t>(size));
   file.seekg(0).read(reinterpret_cast<char*>(bytes.data()), size);
   if (!file || is_cut_jpeg(bytes)) throw BadPhoto("cut short");

@@ -31,7 +31,7 @@ struct PhotoFile {
   std::string name;  ///< Below the folder.
 };
 
-/// The files below `folder` at any depth, sorted by name, or else that one file. Links are
+/// The images below `folder` at any depth, sorted by name, or else that one file. Links are
 /// followed. What is hidden is skipped, and suffixes play no part.
 std::vector<PhotoFile> list_photos(const std::filesystem::path& folder, Skipped& skipped);
 

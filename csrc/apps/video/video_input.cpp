@@ -44,6 +44,12 @@ void VideoInput::rewind() {
 }
 
 void VideoInput::add_remarks(Remarks& remarks) const {
+  if (reader_.passed_damage()) {
+    remarks.warnings.push_back(
+        {.code = "video_damaged",
+         .message =
+             "The input " + path_ + " has parts that do not decode. They were passed over."});
+  }
   const std::uint64_t declared = reader_.declared_frames();
   if (!length_ || declared == 0) return;
   const std::string header =
@@ -52,9 +58,9 @@ void VideoInput::add_remarks(Remarks& remarks) const {
   if (*length_ + 1 < declared) {
     remarks.warnings.push_back(
         {.code = "video_ends_early",
-         .message =
-             header + ", and only " + std::to_string(*length_) +
-             " decode: it is cut short or damaged, or its header is wrong. Those were used."});
+         .message = header + ", and only " + std::to_string(*length_) +
+                    " decode, which were used. It is cut short or damaged, or its header is wrong, "
+                    "as it often is after trimming or at a variable frame rate."});
   } else if (*length_ == declared + 1) {
     remarks.warnings.push_back(
         {.code = "video_may_be_longer",

@@ -15,13 +15,14 @@ class VideoReader {
   explicit VideoReader(std::string path);
 
   [[nodiscard]] bool at_end() const noexcept { return at_end_; }
-  /// The next frame, as 8-bit BGR whatever the file has. Not at the end.
+  /// The next frame, upright and as 8-bit BGR whatever the file has. Not at the end.
   void read(cv::Mat& frame);
   void skip();
   void rewind();
 
   /// How many frames have been read or skipped since the start.
   [[nodiscard]] std::uint64_t position() const noexcept { return position_; }
+  [[nodiscard]] bool passed_damage() const noexcept { return passed_damage_; }
   /// What the file's header says. It may be wrong either way, and is 0 if it says nothing.
   [[nodiscard]] std::uint64_t declared_frames() const;
   [[nodiscard]] double frames_per_second() const { return capture_.get(cv::CAP_PROP_FPS); }
@@ -31,6 +32,10 @@ class VideoReader {
 
   std::string path_;
   cv::VideoCapture capture_;
+  void* codec_ = nullptr;  // the capture's, if it is known
+  cv::Size coded_size_;
+  bool upside_down_ = false;
+  bool passed_damage_ = false;
   bool at_end_ = false;
   std::uint64_t position_ = 0;
 };

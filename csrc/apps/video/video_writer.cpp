@@ -4,7 +4,6 @@
 
 #include <cmath>
 #include <filesystem>
-#include <opencv2/imgproc.hpp>
 #include <stdexcept>
 #include <utility>
 
@@ -39,7 +38,7 @@ std::uint64_t frames_in(const std::string& path) {
 }  // namespace
 
 VideoWriter::VideoWriter(std::string path, cv::Size size, double frames_per_second)
-    : path_(std::move(path)), size_(size) {
+    : path_(std::move(path)) {
   // MPEG-4 holds the rate as a fraction of 16-bit numbers. A file may also declare none.
   const bool usable = frames_per_second >= 0.01 && frames_per_second <= 600;
   const double rate = usable ? std::round(frames_per_second * 100) / 100 : 25;
@@ -51,14 +50,11 @@ VideoWriter::VideoWriter(std::string path, cv::Size size, double frames_per_seco
 
 void VideoWriter::write(const cv::Mat& frame) {
   ++frames_;
-  if (frame.size() == size_ && size_ == even(size_)) {
+  if (frame.size() == even(frame.size())) {
     writer_.write(frame);
     return;
   }
-  cv::Mat scaled;  // a stream may change its size, and a file cannot
-  cv::resize(frame, scaled, size_);
-  cv::copyMakeBorder(scaled, fitted_, 0, size_.height % 2, 0, size_.width % 2,
-                     cv::BORDER_REPLICATE);
+  cv::copyMakeBorder(frame, fitted_, 0, frame.rows % 2, 0, frame.cols % 2, cv::BORDER_REPLICATE);
   writer_.write(fitted_);
 }
 

@@ -20,7 +20,6 @@ class VideoWriter {
 
  private:
   std::string path_;
-  cv::Size size_;
   cv::VideoWriter writer_;
   cv::Mat fitted_;
   std::uint64_t frames_ = 0;

@@ -16,6 +16,7 @@ _VIDEO_SUFFIXES = (
     ".avi",
     ".mkv",
 )  # csrc/apps/video/video_writer.cpp has the codecs
+_TABLE_START = b"frame,x,y,width,height,"
 _USUAL_SUFFIX = {"bytes": ".out", "table": ".csv", "video": ".mp4", "video and table": ".mp4"}
 
 
@@ -47,6 +48,22 @@ def _output(path: Path, is_table: bool = False, draft_suffix: str = "") -> Outpu
     return Output(path, Path(f"{draft_path(path)}{draft_suffix}"), is_table)
 
 
+def _table_beside(video: Path) -> Output:
+    """The user has not named this file, so it replaces only an earlier table."""
+    path = video.with_suffix(".csv")
+    if path.exists():
+        start = b""
+        if path.is_file():
+            with path.open("rb") as file:
+                start = file.read(len(_TABLE_START))
+        if start != _TABLE_START:
+            raise UsageError(
+                f"-output {video}: the table would replace {path}, which is not an earlier table. "
+                "Move it, or choose another name."
+            )
+    return _output(path, is_table=True)
+
+
 def outputs_for(given: str, app: str, run_id: str) -> list[Output]:
     """The file that was named comes first. In a folder, each run has files of its own."""
     application = registry().applications[app]
@@ -65,7 +82,7 @@ def outputs_for(given: str, app: str, run_id: str) -> list[Output]:
         )
     if application.writes == "video":
         return [video]
-    return [video, _output(path.with_suffix(".csv"), is_table=True)]
+    return [video, _table_beside(path)]
 
 
 def _would_overwrite(output: Path, inputs: Collection[Path]) -> bool:
@@ -106,8 +123,6 @@ def _check_file(output: Output, inputs: Collection[Path]) -> None:
         raise UsageError(
             f"-output {output.path} is the input or a part of it, and would overwrite it."
         )
-    if output.path.is_dir():
-        raise UsageError(f"-output: the table would go to {output.path}, which is a folder.")
     if output.path.exists() and not os.access(output.path, os.W_OK):
         raise UsageError(f"-output {output.path}: the file is read-only.")
     if output.draft:

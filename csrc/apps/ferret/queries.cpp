@@ -29,11 +29,11 @@ Queries::Queries(const Setup& setup, Skipped& skipped) {
 const Thumbnail& Queries::read(std::size_t index, std::unique_ptr<Thumbnail>& buffer) const {
   if (!loaded_.empty()) return loaded_[index];
   if (!buffer) buffer = std::make_unique<Thumbnail>();
-  const std::filesystem::path& path = photos_[index].file.path;
+  const std::string& path = photos_[index].file.path;
   try {
     read_thumbnail(path, *buffer);
   } catch (const BadPhoto& reason) {
-    throw InputError("the input " + path.native() + " changed during the run: " + reason.what());
+    throw InputError("the input " + path + " changed during the run: " + reason.what());
   }
   return *buffer;
 }

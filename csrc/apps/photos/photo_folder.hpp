@@ -27,7 +27,7 @@ class Skipped {
 };
 
 struct PhotoFile {
-  std::filesystem::path path;
+  std::string path;  ///< Not a filesystem::path, which also keeps each of its parts.
   std::string name;  ///< Below the folder.
 };
 

@@ -1,12 +1,17 @@
 """What the scripts here share: a run that is not stored, and figures against their targets."""
 
+import subprocess
 import sys
+import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import spbench
 from spbench._run.execute import measure
+
+LAUNCHER = Path(__file__).resolve().parents[1] / "spbench"
 
 
 @dataclass(frozen=True)
@@ -22,6 +27,12 @@ def row(bench: str = "synthetic_sequential", /, **options: object) -> dict[str, 
     if found["status"] != "ok":
         raise spbench.SpbenchError(f"{bench} {options}: {found['error']}")
     return found
+
+
+def wall_s(*command: object) -> float:
+    start = time.perf_counter()
+    subprocess.run([str(word) for word in command], capture_output=True, check=True)
+    return time.perf_counter() - start
 
 
 def report(*every: Callable[[], Iterator[Figure]]) -> int:

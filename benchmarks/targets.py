@@ -7,30 +7,20 @@ It needs pbzip2, OpenCV and the real inputs, takes about 15 minutes, and exits w
 
 import filecmp
 import math
-import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from statistics import median
 
 import numpy as np
-from figures import Figure, report, row
+from figures import LAUNCHER, Figure, report, row, wall_s
 
 from spbench._events import Observer
 from spbench._inputs.catalog import InputClass
 from spbench._inputs.prepare import prepare
 from spbench._machine.doctor import clock_gettime_ns
 from spbench._run.execute import measure
-
-LAUNCHER = Path(__file__).resolve().parents[1] / "spbench"
-
-
-def wall_s(*command: object) -> float:
-    start = time.perf_counter()
-    subprocess.run([str(word) for word in command], capture_output=True, check=True)
-    return time.perf_counter() - start
 
 
 def cost() -> Iterator[Figure]:

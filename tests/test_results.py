@@ -143,7 +143,10 @@ def test_two_commands_at_once_lose_and_repeat_nothing(cli):
 
 def test_the_public_surface():
     public = {name for name in vars(spbench) if not name.startswith("_")}
-    assert public == {"run", "load", "trace", "SpbenchError", "UsageError"}
+    assert public == {
+        *("run", "sustain", "compare", "plot", "report", "export", "SpbenchError", "UsageError"),
+        *("load", "trace", "traces", "operators", "summarize", "percentiles"),
+    }
 
 
 def test_a_trace_that_was_cut_short_is_not_read_as_empty_values():

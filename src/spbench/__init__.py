@@ -1,7 +1,26 @@
 """Build and measure C++ stream-processing pipelines. Only the names in `__all__` are public."""
 
-from spbench._api import load, run, trace
+from spbench._api.judging import compare
+from spbench._api.running import run, sustain
+from spbench._api.showing import export, plot, report
+from spbench._api.tables import load, operators, percentiles, summarize, trace, traces
 from spbench._errors import SpbenchError, UsageError
 from spbench._version import __version__
 
-__all__ = ["SpbenchError", "UsageError", "__version__", "load", "run", "trace"]
+__all__ = [
+    "SpbenchError",
+    "UsageError",
+    "__version__",
+    "compare",
+    "export",
+    "load",
+    "operators",
+    "percentiles",
+    "plot",
+    "report",
+    "run",
+    "summarize",
+    "sustain",
+    "trace",
+    "traces",
+]

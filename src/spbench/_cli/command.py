@@ -12,16 +12,21 @@ Given = dict[str, Any]
 
 
 class _Option(click.Option):
-    def __init__(self, flag: Flag) -> None:
+    def __init__(self, flag: Flag, hidden: bool) -> None:
         spellings = [dashes + name for name in flag.names for dashes in ("-", "--")]
         # Every value is collected, so that a repeated flag is refused and not silently dropped.
         takes_value = flag.metavar is not None
         super().__init__(
-            [*spellings, flag.key], is_flag=None if takes_value else True, multiple=takes_value
+            [*spellings, flag.key],
+            is_flag=None if takes_value else True,
+            multiple=takes_value,
+            hidden=hidden,
         )
         self.flag = flag
 
-    def get_help_record(self, ctx: click.Context) -> tuple[str, str]:
+    def get_help_record(self, ctx: click.Context) -> tuple[str, str] | None:
+        if self.hidden:
+            return None
         names = ", ".join(f"-{name}" for name in self.flag.names[:2])
         return f"{names} {self.flag.metavar or ''}".strip(), self.flag.help
 
@@ -29,10 +34,17 @@ class _Option(click.Option):
 class _Command(click.Command):
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         """Click would read a mistyped `-duraton` as `-d -u -r ...`, so names are checked here."""
-        options = {name: each for each in self.get_params(ctx) for name in each.opts}
+        known = self.get_params(ctx)
+        options = {name: each for each in known for name in each.opts if name.startswith("-")}
+        arguments = sum(isinstance(each, click.Argument) for each in known)
         words, previous = iter(args), ""
         for word in words:
             name, equals, _ = word.partition("=")
+            if arguments and word == "--":  # for a label that starts with a dash
+                break
+            if arguments and not word.startswith("-"):
+                arguments -= 1
+                continue
             if (option := options.get(name)) is None:
                 raise UsageError(self._unknown(word, previous, options))
             previous = name
@@ -55,12 +67,16 @@ class _Command(click.Command):
         )
 
 
-def command(name: str, flags: Sequence[Flag]) -> Callable[[Callable[[Given], int]], click.Command]:
-    """The function gets the flags that were given, still as text, and returns the exit code."""
+def command(
+    name: str, shown: Sequence[Flag], arguments: Sequence[str] = (), hidden: Sequence[Flag] = ()
+) -> Callable[[Callable[[Given], int]], click.Command]:
+    """The function gets the arguments, and the flags that were given, still as text. It returns the
+    exit code. `hidden` flags are left out of the help."""
+    flags = [*shown, *hidden]
 
     def decorate(function: Callable[[Given], int]) -> click.Command:
         def call(**found: tuple[str, ...] | bool) -> int:
-            given: Given = {}
+            given: Given = {each: found[each] for each in arguments}
             for flag in flags:
                 value = found[flag.key]
                 if isinstance(value, tuple) and value and not flag.repeatable:
@@ -71,7 +87,8 @@ def command(name: str, flags: Sequence[Flag]) -> Callable[[Callable[[Given], int
                     given[flag.key] = value
             return function(given)
 
-        params: list[click.Parameter] = [_Option(flag) for flag in flags]
+        params: list[click.Parameter] = [_Option(flag, flag in hidden) for flag in flags]
+        params += [click.Argument([each]) for each in arguments]
         return _Command(name, callback=call, params=params, help=function.__doc__)
 
     return decorate

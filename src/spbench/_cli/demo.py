@@ -1,3 +1,4 @@
+import spbench
 from spbench._cli.command import parsed_command
 from spbench._errors import SpbenchError
 from spbench._spec import flags
@@ -16,12 +17,11 @@ def demo(yes: bool = False, results: str | None = None, json: bool = False) -> i
     from spbench._build.builder import build
     from spbench._cli.install import install_missing
     from spbench._machine.hardware import usable_cores
-    from spbench._results.frames import load_trace
+    from spbench._results.frames import to_frame
     from spbench._run.execute import execute, measure
     from spbench._spec.options import parse_options
     from spbench._spec.plan import make_plan
     from spbench._spec.selection import select
-    from spbench._ui.demo_plot import draw_traces
     from spbench._ui.progress import say
     from spbench._ui.run_report import RunReport
 
@@ -49,9 +49,8 @@ def demo(yes: bool = False, results: str | None = None, json: bool = False) -> i
     stem = folder / f"demo-{report.rows[0]['run_id'][:15]}"
     with stem.with_suffix(".txt").open("w", encoding="utf-8") as table:
         report.print_runs(table)
-    traces = {row["benchmark"]: load_trace(folder / row["run_id"]) for row in report.rows}
-    title = f"bzip2 with {common['nthreads']} workers, under a wave of {low} to {high} items/s"
-    draw_traces(traces, title, _PERIOD_S * _PERIODS, stem.with_suffix(".png"))
+    panels = ["throughput", "latency_mean_ms", "response_mean_ms", "cpu_percent"]
+    spbench.plot(to_frame(report.rows), "trace", metric=panels, output=stem.with_suffix(".png"))
     say(f"\nThe table is in {stem}.txt\nThe plot is in {stem}.png")
     say(f"Try next: spbench exec -bench 'bzip2_*_farm' -freq-pattern {wave} -duration 8")
     return 0

@@ -4,19 +4,25 @@ import io
 import os
 import signal
 import sys
+import warnings
 from typing import NoReturn
 
 import click
 
 from spbench._cli.clean import clean
+from spbench._cli.compare import compare
 from spbench._cli.compile import compile_
 from spbench._cli.demo import demo
 from spbench._cli.doctor import doctor
 from spbench._cli.download_inputs import download_inputs
 from spbench._cli.exec import exec_
+from spbench._cli.export import export
 from spbench._cli.install import install
 from spbench._cli.list import list_
 from spbench._cli.list_inputs import list_inputs
+from spbench._cli.plot import plot
+from spbench._cli.report import report
+from spbench._cli.sustain import sustain
 from spbench._cli.version import version
 from spbench._errors import SpbenchError, UsageError, describe, suggest
 from spbench._ui.progress import say
@@ -36,7 +42,7 @@ class _Group(click.Group):
 @click.group(
     cls=_Group,
     commands=[
-        *(demo, exec_, list_, list_inputs, doctor),
+        *(demo, exec_, sustain, plot, report, compare, export, list_, list_inputs, doctor),
         *(install, download_inputs, compile_, clean, version),
     ],
     context_settings={"help_option_names": ["-h", "-help", "--help"], "max_content_width": 100},
@@ -77,4 +83,5 @@ def main() -> NoReturn:
             signal.signal(number, signal.default_int_handler)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
+    warnings.showwarning = lambda message, *_, **__: say(f"Warning: {message}")
     sys.exit(_run())

@@ -34,6 +34,11 @@ def cpu_model() -> str:
     return cpu.get("model name") or f"{os.uname().machine} {arm}".strip()
 
 
+def cpu_mhz() -> float | None:
+    """Of the first core, at this moment."""
+    return float(text) if (text := _first_cpu().get("cpu MHz")) else None
+
+
 def cpu_features() -> str:
     return _first_cpu().get("flags") or _first_cpu().get("Features", "")
 

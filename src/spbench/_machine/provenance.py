@@ -55,6 +55,7 @@ def describe_machine() -> dict[str, Any]:
         "machine_id": hashlib.sha256(json.dumps(identity).encode()).hexdigest()[:12],
         "architecture": system.machine,
         "cpu": hardware.cpu_model(),
+        "cpu_mhz": hardware.cpu_mhz(),
         "logical_cpus": os.cpu_count(),
         "allowed_cpus": hardware.allowed_cpus(),
         "cpu_quota": hardware.cpu_quota(),

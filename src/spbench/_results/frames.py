@@ -1,14 +1,15 @@
-"""Runs and traces as pandas DataFrames."""
+"""Between rows and pandas DataFrames."""
 
-import warnings
+import os
 from collections.abc import Mapping
-from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
-from spbench._errors import UsageError, describe
+from spbench import _paths
+from spbench._errors import UsageError
 from spbench._results import schema
-from spbench._results.read import DamagedRunError, read_row, read_trace, run_folders
+from spbench._results.read import read_rows
 from spbench._results.schema import Row
 
 
@@ -24,44 +25,38 @@ def _typed(values: list[object], kind: str) -> "pd.Series":
     return pd.Series(values, dtype=object)
 
 
-def _frame(rows: list[Row], columns: Mapping[str, str]) -> pd.DataFrame:
+def to_frame(rows: list[Row], columns: Mapping[str, str] = schema.RUN_COLUMNS) -> pd.DataFrame:
     return pd.DataFrame(
         {name: _typed([row.get(name) for row in rows], kind) for name, kind in columns.items()}
     )
 
 
-def runs_frame(rows: list[Row]) -> pd.DataFrame:
-    return _frame(rows, schema.RUN_COLUMNS)
+def to_rows(frame: pd.DataFrame) -> list[Row]:
+    """With plain Python values, and None for what is missing."""
+
+    def plain(column: "pd.Series") -> list[Any]:
+        values = column.astype(object).where(column.notna(), None).tolist()
+        if pd.api.types.is_datetime64_any_dtype(column):
+            return [each and each.isoformat(timespec="microseconds") for each in values]
+        return [each.item() if hasattr(each, "item") else each for each in values]
+
+    columns = {str(name): plain(column) for name, column in frame.items()}
+    return [
+        dict(zip(columns, values, strict=True)) for values in zip(*columns.values(), strict=True)
+    ]
 
 
-def load_runs(folder: Path) -> pd.DataFrame:
-    try:
-        folders = [folder] if (folder / schema.RUN_FILE).exists() else run_folders(folder)
-    except OSError as error:
-        raise UsageError(f"cannot read the results folder {folder}: {describe(error)}.") from None
-    rows = []
-    for each in folders:
-        try:
-            if row := read_row(each):
-                rows.append(row)
-        except DamagedRunError as error:
-            warnings.warn(f"{error} That run is left out.", stacklevel=3)
-    return runs_frame(rows)
-
-
-def folder_of(run: object) -> Path:
-    """From a row, a frame of one run, or a path."""
-    if isinstance(run, pd.DataFrame):
-        if len(run) != 1:
-            raise UsageError(f"that is {len(run)} runs. Choose one, as in runs.iloc[0].")
-        run = run.iloc[0]
-    folder = (
-        run.get("run_dir") if isinstance(run, pd.Series | Mapping) else getattr(run, "run_dir", run)
-    )
-    if not isinstance(folder, str | Path):
-        raise UsageError("that is not a stored run. Give a row of spbench.load, or its run_dir.")
-    return Path(folder)
-
-
-def load_trace(folder: Path) -> pd.DataFrame:
-    return _frame(read_trace(folder), schema.TRACE_COLUMNS)
+def rows_of(runs: object) -> list[Row]:
+    """From what the public functions take as `runs`: a frame, one of its rows, or a path."""
+    if runs is None or isinstance(runs, str | os.PathLike):
+        return read_rows(_paths.results(runs))
+    if hasattr(runs, "_asdict"):
+        runs = runs._asdict()
+    if isinstance(runs, pd.Series | Mapping):
+        runs = pd.DataFrame([dict(runs)])
+    if not isinstance(runs, pd.DataFrame) or not {"status", "benchmark"} <= set(runs.columns):
+        raise UsageError(
+            "those are not runs. Give what spbench.load or spbench.run returns, or a path."
+        )
+    empty = dict.fromkeys(schema.RUN_COLUMNS)
+    return [empty | row for row in to_rows(runs)]

@@ -1,92 +1,179 @@
 """Reading runs back from their folders."""
 
-import csv
 import json
 import os
+import re
+import time
+import warnings
+from contextlib import suppress
+from datetime import datetime
 from pathlib import Path
+from typing import Any, Literal, TypeVar
+
+import msgspec
 
 from spbench._errors import UsageError, describe
-from spbench._results.schema import (
-    FORMAT,
-    INTEGER,
-    RUN_COLUMNS,
-    RUN_FILE,
-    TRACE_COLUMNS,
-    TRACE_FILE,
-    Row,
+from spbench._results import schema
+from spbench._results.csv_files import read_runs_csv
+from spbench._results.schema import Row
+
+_RUN_ID = re.compile(r"\d{8}-\d{6}-\d{6}-")
+_DRAFT = re.compile(r"\.spbench-\w+\.part")
+_WRITING_TAKES_S = 60
+
+_T = TypeVar("_T")
+_TYPES: dict[str, Any] = {
+    schema.TEXT: str,
+    schema.TIME: str,
+    schema.INTEGER: int,
+    schema.NUMBER: int | float,
+    schema.SWITCH: bool,
+    schema.SIZE: int | Literal["auto"],
+}
+_NEEDED: dict[str, Any] = {"run_id": str, "status": Literal[schema.STATUSES], "benchmark": str}
+# Decoding straight into this checks every value, and is several times as quick as `json`.
+_Summary: Any = msgspec.defstruct(
+    "Summary",
+    [
+        (name, _NEEDED[name]) if name in _NEEDED else (name, _TYPES[kind] | None, None)
+        for name, kind in schema.RUN_COLUMNS.items()
+    ],
+    kw_only=True,
+    gc=False,
 )
+
+
+class _Format(msgspec.Struct):
+    format: int
+
+
+class _Run(_Format):
+    summary: _Summary
+    spec: Row = {}
+
+
+class _Warning(msgspec.Struct):
+    code: str
+    message: str
+
+
+class Details(msgspec.Struct):
+    """The parts of run.json that are not in a run's row."""
+
+    machine: Row
+    warnings: list[_Warning]
 
 
 class DamagedRunError(UsageError):
     """The other runs can still be read."""
 
 
-def run_folders(results: Path) -> list[Path]:
-    """Oldest first. Hidden folders are runs that are still being written."""
-    with os.scandir(results) as entries:
-        names = [each.name for each in entries if each.is_dir() and not each.name.startswith(".")]
-    return [results / name for name in sorted(names)]
-
-
-def read_row(folder: Path) -> Row | None:
-    """None for a folder that is not a run. `run_dir` is where the folder is now."""
-    file = folder / RUN_FILE
+def decode(file: str | Path, shape: type[_T]) -> _T:
     try:
-        stored = json.loads(file.read_bytes())
-        if stored["format"] > FORMAT:
-            raise UsageError(
-                f"{file} has format {stored['format']}, and this spbench reads up to format "
-                f"{FORMAT}. Upgrade spbench."
-            )
-        summary = stored["summary"]
-        row: Row = dict.fromkeys(RUN_COLUMNS) | summary | {"run_dir": str(folder)}
-        if not (row["run_id"] and row["status"]):
-            raise KeyError("run_id")
-    except UsageError:
-        raise
+        with open(file, "rb", buffering=0) as opened:  # noqa: PTH123
+            data = opened.read()
+        with suppress(msgspec.DecodeError):
+            return msgspec.json.decode(data, type=shape)
+        # This also takes a byte order mark, and the escapes of a path that is not UTF-8.
+        return msgspec.convert(json.loads(data, parse_constant=_refuse), shape)
     except FileNotFoundError:
-        if (folder / TRACE_FILE).exists():
-            raise DamagedRunError(f"{file} is missing.") from None
-        return None
+        raise DamagedRunError(f"{file} is missing.") from None
     except OSError as error:
         raise DamagedRunError(f"{file} cannot be read: {describe(error)}.") from None
-    except ValueError as error:
+    except msgspec.ValidationError as error:
+        raise DamagedRunError(f"{file} is damaged: {error}.") from None
+    except (ValueError, RecursionError) as error:
         raise DamagedRunError(f"{file} is damaged, and is not JSON: {error}.") from None
-    except (KeyError, TypeError):
-        raise DamagedRunError(f"{file} is damaged: it lacks a run's format or summary.") from None
+
+
+def _refuse(constant: str) -> None:
+    raise ValueError(f"it has {constant}")
+
+
+def _check_format(file: str, number: int) -> None:
+    if number > schema.FORMAT:
+        raise UsageError(
+            f"{file} has format {number}, and this spbench reads up to format {schema.FORMAT}. "
+            "Upgrade spbench."
+        )
+
+
+def _folder_names(results: Path) -> list[str]:
+    with os.scandir(results) as entries:
+        return sorted(each.name for each in entries if each.is_dir())
+
+
+def run_folders(results: Path) -> list[Path]:
+    """Oldest first. Hidden folders are runs that are still being written."""
+    return [results / name for name in _folder_names(results) if not name.startswith(".")]
+
+
+def read_row(folder: str | Path) -> Row | None:
+    """None for a folder that is not a run. `run_dir` is where the folder is now."""
+    file = f"{folder}/{schema.RUN_FILE}"
+    try:
+        stored = decode(file, _Run)
+    except DamagedRunError:
+        if Path(file).exists():  # a newer format need not have this one's shape
+            _check_format(file, decode(file, _Format).format)
+        elif not (_RUN_ID.match(Path(folder).name) or Path(folder, schema.TRACE_FILE).exists()):
+            return None
+        raise
+    _check_format(file, stored.format)
+    row = msgspec.structs.asdict(stored.summary)
+    try:
+        datetime.fromisoformat(row["started_at"])
+        if row["writes_output"] is None:
+            row |= schema.columns_from_spec(stored.spec)
+    except (ValueError, TypeError):
+        raise DamagedRunError(f"{file} is damaged: its started_at or its spec is wrong.") from None
+    row["run_dir"] = str(folder)
     return row
 
 
-def read_trace(folder: Path) -> list[Row]:
-    """Strictly, since pandas would fill a line that was cut short with empty values."""
-    file = folder / TRACE_FILE
-    number = 1
-    try:
-        with file.open(encoding="utf-8-sig", newline="") as text:
-            lines = csv.reader(text)
-            header = next(lines, [])
-            if missing := [name for name in TRACE_COLUMNS if name not in header]:
-                raise ValueError(
-                    f"the header must come first, in lower case and with only commas between its "
-                    f"names, and {missing[0]} is not there. A spreadsheet may have saved the file"
-                )
-            rows = []
-            for cells in filter(any, lines):
-                number = lines.line_num
-                if len(cells) != len(header):
-                    raise ValueError(f"it has {len(cells)} values, not {len(header)}")
-                given = dict(zip(header, cells, strict=True))
-                rows.append(
-                    {name: _cell(given[name], kind) for name, kind in TRACE_COLUMNS.items()}
-                )
-    except OSError as error:
-        raise UsageError(f"cannot read {file}: {describe(error)}.") from None
-    except (ValueError, csv.Error) as error:
-        raise UsageError(f"{file} is not as spbench wrote it. Line {number}: {error}.") from None
+def leave_out(problem: object, what: str = "That run") -> None:
+    warnings.warn(f"{problem} {what} is left out.", stacklevel=2)
+
+
+def _rows_in(results: Path) -> list[Row]:
+    rows = []
+    for name in _folder_names(results):
+        folder = f"{results}/{name}"
+        try:
+            if _DRAFT.fullmatch(name) and _is_abandoned(folder):
+                leave_out(f"{folder} is a run that was never written to its end.")
+            elif not name.startswith(".") and (row := read_row(folder)):
+                rows.append(row)
+        except DamagedRunError as error:
+            leave_out(error)
     return rows
 
 
-def _cell(text: str, kind: str) -> float | None:
-    if not text:
-        return None
-    return int(text) if kind == INTEGER else float(text)
+def _is_abandoned(draft: str) -> bool:
+    with suppress(FileNotFoundError):  # it has just been finished
+        return time.time() - Path(draft).stat().st_mtime > _WRITING_TAKES_S
+    return False
+
+
+def read_rows(path: Path) -> list[Row]:
+    """From a results folder, a run's folder, or a CSV file of runs."""
+    try:
+        if path.is_file():
+            rows = read_runs_csv(path)
+        elif (path / schema.RUN_FILE).exists():
+            rows = [row] if (row := read_row(path)) else []
+        elif (path / schema.INDEX_FILE).is_file() and not any(
+            map(_RUN_ID.match, _folder_names(path))
+        ):
+            rows = _rows_in(path) or read_runs_csv(path / schema.INDEX_FILE)
+        else:
+            rows = _rows_in(path)
+    except OSError as error:
+        raise UsageError(f"cannot read the results folder {path}: {describe(error)}.") from None
+    distinct: dict[str, Row] = {}
+    for each in rows:
+        if distinct.setdefault(each["run_id"], each) is not each:  # it would count as a repetition
+            warnings.warn(
+                f"{path} has the run {each['run_id']} twice. The copy is left out.", stacklevel=2
+            )
+    return list(distinct.values())

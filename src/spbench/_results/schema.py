@@ -1,14 +1,18 @@
 """Format 1 of the results folder. Columns may be added at the end, and never renamed."""
 
+import shlex
 from typing import Any
 
 FORMAT = 1
 RUN_FILE = "run.json"
 TRACE_FILE = "trace.csv"
+HISTOGRAMS_FILE = "histograms.json"
+OPERATORS_FILE = "operators.csv"
 INDEX_FILE = "runs.csv"
 
 Row = dict[str, Any]
 
+STATUSES = ("ok", "failed", "timeout", "interrupted", "wrong_output")
 STATISTICS = ("mean", "min", "p50", "p90", "p99", "p999", "max")
 TEXT, INTEGER, NUMBER, SWITCH, TIME, SIZE = "text", "integer", "number", "switch", "time", "size"
 
@@ -42,8 +46,22 @@ RUN_COLUMNS = {
     **_each(NUMBER, "duration_s warmup_s"),
     "warmup_items": INTEGER,
     "verified": SWITCH,
-    "skipped_files": INTEGER,
+    **_each(INTEGER, "skipped_files item_limit"),
+    **_each(SWITCH, "latency_monitor writes_output"),
+    **_each(TEXT, "executor relative_rate"),
+    "unpaced_rate": NUMBER,
 }
+
+
+def columns_from_spec(spec: Row) -> Row:
+    """The settings whose columns are not named as in the spec. Early runs have only the spec."""
+    return {
+        "item_limit": spec.get("items"),
+        "latency_monitor": spec.get("latency_monitor"),
+        "writes_output": bool(spec.get("output")),
+        "executor": shlex.join(spec.get("executor") or ()) or None,
+    }
+
 
 TRACE_COLUMNS = {
     "time_s": NUMBER,

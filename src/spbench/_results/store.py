@@ -1,11 +1,8 @@
 """Writing runs. A run's folder appears whole or not at all, and is never written again."""
 
-import csv
-import io
 import json
 import os
 import shutil
-from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
@@ -13,18 +10,9 @@ from pathlib import Path
 from spbench._errors import UsageError, describe
 from spbench._files import draft_path, locked, replacing
 from spbench._results import schema
+from spbench._results.csv_files import to_csv
 from spbench._results.read import read_row, run_folders
 from spbench._results.record import Record
-from spbench._results.schema import Row
-
-
-def to_csv(columns: Iterable[str], rows: Iterable[Row], header: bool = True) -> bytes:
-    text = io.StringIO()
-    writer = csv.DictWriter(text, list(columns), extrasaction="ignore", lineterminator="\n")
-    if header:
-        writer.writeheader()
-    writer.writerows(rows)
-    return text.getvalue().encode(errors="backslashreplace")  # a path need not be UTF-8
 
 
 def _to_json(value: object, indent: int | None = None) -> bytes:
@@ -65,8 +53,9 @@ class Store:
         files = {
             schema.RUN_FILE: _to_json(described, indent=1),
             schema.TRACE_FILE: to_csv(schema.TRACE_COLUMNS, record.trace),
-            "histograms.json": record.histograms and _to_json(record.histograms),
-            "operators.csv": record.operators and to_csv(schema.OPERATOR_COLUMNS, record.operators),
+            schema.HISTOGRAMS_FILE: record.histograms and _to_json(record.histograms),
+            schema.OPERATORS_FILE: record.operators
+            and to_csv(schema.OPERATOR_COLUMNS, record.operators),
             "log.txt": record.log,
         }
         draft = draft_path(final)

@@ -1,6 +1,6 @@
 """The columns of a run's row: those that it was asked for, and those that it measured."""
 
-from spbench._results.schema import STATISTICS, Row
+from spbench._results.schema import STATISTICS, Row, columns_from_spec
 from spbench._run.protocol import Histogram, Stage, Summary
 from spbench._spec.run_spec import RunSpec
 
@@ -9,13 +9,17 @@ def setting_columns(spec: RunSpec) -> Row:
     same = (
         *("label", "benchmark", "app", "ppi", "pattern", "input", "nthreads", "batch_size"),
         *("frequency", "arrival", "repetition", "batch_interval_s", "batch_cap", "queue", "wait"),
-        *("pin", "in_memory", "seed", "duration_s", "warmup_s"),
+        *("pin", "in_memory", "seed", "duration_s", "warmup_s", "relative_rate", "unpaced_rate"),
     )
-    return {name: getattr(spec, name) for name in same} | {
-        "freq_pattern": str(spec.freq_pattern) if spec.freq_pattern else None,
-        "batch_pattern": str(spec.batch_pattern) if spec.batch_pattern else None,
-        "params": spec.changed_params,
-    }
+    return (
+        {name: getattr(spec, name) for name in same}
+        | columns_from_spec(spec.to_json())
+        | {
+            "freq_pattern": str(spec.freq_pattern) if spec.freq_pattern else None,
+            "batch_pattern": str(spec.batch_pattern) if spec.batch_pattern else None,
+            "params": spec.changed_params,
+        }
+    )
 
 
 def _statistics_ms(histogram: Histogram) -> dict[str, float]:

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from functools import partial
 from keyword import iskeyword
 
-from spbench._spec import values
-from spbench._spec.time_pattern import SHAPES, batch_pattern, frequency_pattern
+from spbench._spec import rates, values
+from spbench._spec.time_pattern import SHAPES, batch_pattern
 
 
 @dataclass(frozen=True)
@@ -65,14 +65,14 @@ EXEC = (
     Flag(
         "frequency freq",
         "R",
-        "Items per second [unpaced].",
-        partial(values.number, low=1e-6, high=values.MAX_FREQUENCY),
+        "Items per second, or a share of the unpaced rate, as in 80% [unpaced].",
+        rates.frequency,
     ),
     Flag(
         "freq-pattern freq-patt",
         "PATTERN",
-        f"name,period,min,max[,spike%], with {', '.join(SHAPES)}.",
-        frequency_pattern,
+        f"name,period,min,max[,spike%], with {', '.join(SHAPES)}. min and max may be in %.",
+        rates.pattern,
     ),
     Flag(
         "arrival",
@@ -154,4 +154,55 @@ EXEC = (
     QUIET,
     RESULTS,
     JSON,
+)
+
+# Which stored runs a command reads.
+FILTERS = (
+    Flag(
+        "results",
+        "PATH",
+        "A results folder, a run's folder or a CSV file [as for exec].",
+        values.path,
+    ),
+    *SELECTION,
+    Flag("label", "TEXT", "Only runs with this label. Repeatable.", values.texts, repeatable=True),
+    Flag(
+        "where",
+        "COLUMN=VALUE",
+        "Only runs with this value. Repeat it for more columns, or more values.",
+        values.conditions,
+        repeatable=True,
+    ),
+)
+
+MAX_P99 = Flag(
+    "max-p99",
+    "MS",
+    "Also keep the response time's p99 within this.",
+    partial(values.duration, low=1e-6, high=1e9, unit="ms"),
+)
+
+COMPARE = (
+    Flag("metric", "NAME", "The figures to judge [throughput,p99].", values.names, repeatable=True),
+    Flag(
+        "threshold",
+        "PERCENT",
+        "The least change that matters [5].",
+        partial(values.percentage, low=0, high=99),
+    ),
+    Flag(
+        "ignore",
+        "COLUMN",
+        "Match runs that differ in this, such as ppi.",
+        values.names,
+        repeatable=True,
+    ),
+    Flag("paired", None, "Run both sides here, in alternation."),
+    Flag(
+        "candidate-param",
+        "KEY=VALUE",
+        "With -paired, a parameter for the candidate alone.",
+        values.assignments,
+        repeatable=True,
+    ),
 )

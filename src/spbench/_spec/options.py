@@ -1,11 +1,12 @@
 """The options of one `exec`, parsed and checked against each other."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
 from spbench._errors import UsageError, suggest
 from spbench._spec import flags
+from spbench._spec.rates import Relative
 from spbench._spec.time_pattern import TimePattern
 from spbench._spec.values import Auto, show
 
@@ -22,8 +23,8 @@ class Options:
     items: int | None = None
     duration: float | None = None
     warmup: float = 0
-    frequency: float | None = None
-    freq_pattern: TimePattern | None = None
+    frequency: float | Relative | None = None
+    freq_pattern: TimePattern | Relative | None = None
     arrival: str = "fixed"
     seed: int = 0
     batch_size: int | Auto | None = None
@@ -51,20 +52,27 @@ class Options:
     json: bool = False
 
 
-def parse_values(given: Mapping[str, object], known: Iterable[flags.Flag]) -> dict[str, Any]:
-    """Each value that is not None, parsed, under its flag's key. Any spelling of a flag will do."""
+def spelled_by_key(given: Mapping[str, object], known: Iterable[flags.Flag]) -> dict[str, object]:
+    """Each value that is not None, under its flag's key. Any spelling of a flag will do."""
     by_name = {
         name.replace("-", "_"): flag for flag in known for name in (flag.key, *flag.names[1:])
     }
-    parsed: dict[str, Any] = {}
+    found: dict[str, object] = {}
     for name, value in given.items():
         if (flag := by_name.get(name)) is None:
             hint = suggest(name, by_name, "The options are those of `spbench exec --help`.")
             raise UsageError(f"there is no option {name}. {hint}")
-        if value is None:
-            continue
-        if flag.key in parsed:
+        if value is not None and found.setdefault(flag.key, value) is not value:
             raise UsageError(f"-{flag.names[0]} is given twice. Give it once.")
+    return found
+
+
+def parse_values(given: Mapping[str, object], known: Collection[flags.Flag]) -> dict[str, Any]:
+    """The same, parsed."""
+    by_key = {flag.key: flag for flag in known}
+    parsed: dict[str, Any] = {}
+    for key, value in spelled_by_key(given, known).items():
+        flag = by_key[key]
         try:
             parsed[flag.key] = flag.parse(value)
         except ValueError as error:
@@ -76,11 +84,11 @@ def parse_values(given: Mapping[str, object], known: Iterable[flags.Flag]) -> di
 
 def parse_options(given: Mapping[str, object]) -> Options:
     options = Options(**parse_values(given, flags.EXEC))
-    _check_together(options)
+    check_together(options)
     return options
 
 
-def _check_together(options: Options) -> None:
+def check_together(options: Options) -> None:
     if options.frequency and options.freq_pattern:
         raise UsageError("-frequency and -freq-pattern both set the rate. Give one of them.")
     if options.batch_size and options.batch_pattern:
@@ -100,7 +108,7 @@ def _check_together(options: Options) -> None:
             f"{warmup} is not shorter than -duration {show(options.duration)}, so nothing would be "
             "measured. The duration includes the warm-up."
         )
-    if options.items and options.frequency and options.arrival == "fixed":
+    if options.items and isinstance(options.frequency, float) and options.arrival == "fixed":
         last_due_s = (options.items - 1) / options.frequency
         if options.warmup > last_due_s:
             raise UsageError(

@@ -13,8 +13,10 @@ from spbench._inputs.own import check_input, check_path_param
 from spbench._registry import Benchmark, registry
 from spbench._spec import params
 from spbench._spec.options import Options
+from spbench._spec.rates import Relative
 from spbench._spec.run_spec import RunSpec
 from spbench._spec.selection import keep_usable, select
+from spbench._spec.time_pattern import TimePattern
 from spbench._spec.values import Auto
 
 MAX_RUNS = 1_000_000
@@ -91,6 +93,7 @@ def _specify(benchmark: Benchmark, options: Options) -> RunSpec:
         if declared.type in ("folder", "file") and name in options.param:
             resolved[name] = check_path_param(benchmark.app, name, declared, resolved[name])
 
+    rate = options.frequency or options.freq_pattern
     size, cap = options.batch_size, None
     if isinstance(size, Auto):
         cap = size.cap or app.auto_batch_cap
@@ -105,8 +108,9 @@ def _specify(benchmark: Benchmark, options: Options) -> RunSpec:
         items=options.items,
         duration_s=options.duration,
         warmup_s=options.warmup,
-        frequency=options.frequency,
-        freq_pattern=options.freq_pattern,
+        frequency=rate if isinstance(rate, float) else None,
+        freq_pattern=rate if isinstance(rate, TimePattern) else None,
+        relative_rate=rate.text if isinstance(rate, Relative) else None,
         arrival=options.arrival,
         seed=options.seed,
         batch_size="auto" if isinstance(size, Auto) else size,

@@ -22,6 +22,8 @@ class RunSpec(Model, frozen=True, kw_only=True):
     warmup_s: float = 0
     frequency: float | None = None
     freq_pattern: TimePattern | None = None
+    relative_rate: str | None = None  # as typed. The two above follow from it and the next
+    unpaced_rate: float | None = None
     arrival: str = "fixed"
     seed: int = 0
     batch_size: int | Literal["auto"] | None = 1  # None with only a pattern or an interval

@@ -181,3 +181,23 @@ def assignments(value: object) -> dict[str, object]:
         if found.setdefault(key, given) != given:
             raise ValueError(f"{key} is given twice. Give it once.")
     return found
+
+
+def texts(value: object) -> tuple[str, ...]:
+    """Not split at commas, which a label may have."""
+    return tuple(map(str, value if isinstance(value, list | tuple) else [value]))
+
+
+def conditions(value: object) -> dict[str, list[str]]:
+    """COLUMN=VALUE texts, as the values that each column may have."""
+    found: dict[str, list[str]] = {}
+    for text in texts(value):
+        column, equals, wanted = text.partition("=")
+        if not column or not equals:
+            raise ValueError("the form is COLUMN=VALUE.")
+        found.setdefault(column.strip(), []).append(wanted)
+    return found
+
+
+def percentage(value: object, low: float, high: float) -> float:
+    return number(str(value).strip().removesuffix("%"), low, high)

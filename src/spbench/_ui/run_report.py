@@ -54,10 +54,10 @@ class RunReport(ProgressDisplay):
         failed = (row for row in self.rows if row["status"] not in ("ok", "interrupted"))
         return list(dict.fromkeys(f"{_name(row)}: {row['error']}" for row in failed))
 
-    def conclude(self) -> None:
+    def conclude(self, with_tables: bool = True) -> None:
         """The tables, then warnings and errors, which so stay on the screen."""
         self._remove_bar()
-        if self.rows and not self.quiet and not self._as_json:
+        if with_tables and self.rows and not self.quiet and not self._as_json:
             print()
             self.print_runs()
             for row, operators in self._operators:

@@ -1,0 +1,117 @@
+"""Which runs are repetitions of each other, and what to call them."""
+
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
+
+from spbench._errors import UsageError
+from spbench._results.schema import Row
+from spbench._spec.values import show
+
+NAMING = ("benchmark", "app", "ppi", "pattern")
+# All that can change a figure, but `seed`: other seeds are other samples of one configuration.
+SETTINGS = (
+    *NAMING,
+    *(
+        "input",
+        "nthreads",
+        "params",
+        "batch_size",
+        "batch_interval_s",
+        "batch_pattern",
+        "batch_cap",
+    ),
+    *("frequency", "freq_pattern", "relative_rate", "arrival", "item_limit", "duration_s"),
+    *("warmup_s", "queue", "wait", "pin", "in_memory", "latency_monitor", "writes_output"),
+    *("executor", "source"),
+)
+IDENTITY = (*SETTINGS, "label", "machine_id")  # runs that differ in any of these are never pooled
+
+_USUAL = {"batch_size": 1, "arrival": "fixed", "queue": 1, "wait": "block"}
+_FROM_THE_PPI = ("queue", "batch_cap")  # whose defaults differ between benchmarks
+
+
+@dataclass(frozen=True)
+class Group:
+    settings: Row
+    rows: list[Row]
+
+
+def setting(row: Row, column: str) -> object:
+    """A relative rate is one setting, whatever it came to on the day."""
+    follows = row["relative_rate"] and column in ("frequency", "freq_pattern")
+    return None if follows else row[column]
+
+
+def group(rows: Iterable[Row], columns: Sequence[str] = IDENTITY) -> list[Group]:
+    """In the order of each group's first run."""
+    groups: dict[tuple[object, ...], list[Row]] = {}
+    for row in rows:
+        groups.setdefault(tuple(setting(row, column) for column in columns), []).append(row)
+    return [Group(dict(zip(columns, key, strict=True)), members) for key, members in groups.items()]
+
+
+def without(*columns: str) -> list[str]:
+    return [each for each in IDENTITY if each not in columns]
+
+
+def ok_rows(rows: Sequence[Row]) -> list[Row]:
+    """Raises UsageError if there are none."""
+    if found := [row for row in rows if row["status"] == "ok"]:
+        return found
+    raise UsageError(f"none of the {len(rows)} runs ended well." if rows else "there are no runs.")
+
+
+def _says_something(settings: Row, column: str) -> bool:
+    if column == "nthreads":
+        return settings.get("pattern") not in ("sequential", "pipeline")
+    return bool(settings[column]) and settings[column] != _USUAL.get(column)
+
+
+def _word(column: str, value: object) -> str:
+    if value is True:
+        return column
+    if column == "params":
+        return str(value)
+    return f"{column}={show(value) if isinstance(value, float) else value}"
+
+
+def words(settings: Row, columns: Iterable[str], even_usual: bool = False) -> list[str]:
+    return [
+        _word(column, settings[column])
+        for column in columns
+        if column not in NAMING
+        and settings.get(column)
+        and (_says_something(settings, column) or (even_usual and column != "nthreads"))
+    ]
+
+
+def name_of(settings: Row, more: Iterable[str] = ()) -> str:
+    """The same in any company, so that a tool can follow it from one export to the next."""
+    naming = settings.get("benchmark") or "_".join(filter(None, map(settings.get, NAMING[1:])))
+    return " ".join([naming, *words(settings, SETTINGS), *words(settings, more)]).strip()
+
+
+def varying(groups: Collection[Group]) -> list[str]:
+    """The columns that tell the groups apart, beyond their benchmarks."""
+
+    def differs(column: str) -> bool:
+        settings = [each.settings for each in groups]
+        if column in _FROM_THE_PPI:
+            pairs = {(each.get("benchmark"), each[column]) for each in settings}
+            return len(pairs) > len({benchmark for benchmark, _ in pairs})
+        if column == "nthreads":
+            settings = [each for each in settings if _says_something(each, column)]
+        return len({each[column] for each in settings}) > 1
+
+    columns = next(iter(groups)).settings if groups else {}
+    return [column for column in columns if column not in NAMING and differs(column)]
+
+
+def full_names(groups: Sequence[Group]) -> list[str]:
+    """With what else it takes to tell two groups apart, such as their labels."""
+    names = [name_of(each.settings) for each in groups]
+    alike: dict[str, list[Group]] = {}
+    for name, each in zip(names, groups, strict=True):
+        alike.setdefault(name, []).append(each)
+    more = {name: [c for c in varying(each) if c not in SETTINGS] for name, each in alike.items()}
+    return [name_of(each.settings, more[name]) for name, each in zip(names, groups, strict=True)]

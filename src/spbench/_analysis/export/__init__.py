@@ -1,0 +1,1 @@
+"""Runs in other tools' formats. Each module gives the text of one."""

@@ -1,0 +1,48 @@
+"""The formats of `export`, and the metrics that each has unless told otherwise."""
+
+import json
+from collections.abc import Sequence
+
+from spbench._analysis.export import gbench, trackers
+from spbench._analysis.metrics import KINDS, parse_metrics
+from spbench._analysis.summary import USUAL_METRICS
+from spbench._errors import UsageError, suggest
+from spbench._results.csv_files import to_csv
+from spbench._results.schema import RUN_COLUMNS, Row
+from spbench._spec import values
+
+_OF_METRICS = {
+    "github-action": (trackers.github_action, ("throughput",)),
+    "bencher": (trackers.bencher, USUAL_METRICS),
+    "bencher-v0": (trackers.bencher_v0, USUAL_METRICS),
+    "gbench": (gbench.gbench, USUAL_METRICS),
+}
+FORMATS = ("csv", "json", *_OF_METRICS, "hlog")
+
+
+def _strict_json(value: object) -> str:
+    try:
+        return json.dumps(value, indent=1, allow_nan=False) + "\n"
+    except ValueError:
+        raise UsageError("these runs have an infinite figure, which JSON cannot hold.") from None
+
+
+def export(rows: Sequence[Row], name: str, metric: object) -> str:
+    if name not in FORMATS:
+        raise UsageError(f"-format {name}: there is no such format. {suggest(name, FORMATS)}")
+    if not rows:
+        raise UsageError("there are no runs.")
+    if name == "hlog":
+        from spbench._analysis.export.hlog import hlog
+
+        return hlog(rows, [str(each) for each in values.parts(metric or list(KINDS))])
+    if name in _OF_METRICS:
+        write, usual = _OF_METRICS[name]
+        if not (exported := write(rows, metrics := parse_metrics(metric, usual))):
+            raise UsageError(f"-metric {','.join(metrics)}: these runs did not measure that.")
+        return _strict_json(exported)
+    if metric is not None:
+        raise UsageError(f"-metric: {name} has every column.")
+    if name == "csv":
+        return to_csv(RUN_COLUMNS, rows).decode()
+    return _strict_json([{column: row[column] for column in RUN_COLUMNS} for row in rows])

@@ -1,0 +1,45 @@
+"""Google Benchmark's JSON: an iteration is an item, and each run is a repetition."""
+
+from collections.abc import Sequence
+
+from spbench._analysis.configurations import full_names, group, ok_rows
+from spbench._analysis.metrics import metric_for
+from spbench._errors import UsageError
+from spbench._results.parts import read_details, with_parts
+from spbench._results.schema import Row
+
+
+def gbench(rows: Sequence[Row], metrics: Sequence[str]) -> Row:
+    done = ok_rows(rows)
+    if len(machines := sorted({str(row["machine_id"]) for row in done})) > 1:
+        raise UsageError(
+            f"-format gbench has one machine. Choose it, as in -where machine_id={machines[0]}."
+        )
+    machine = next((details.machine for _, details in with_parts(done, read_details)), {})
+    context = {
+        "date": done[0]["started_at"],
+        "host_name": done[0]["host"],
+        "num_cpus": machine.get("logical_cpus"),
+        "mhz_per_cpu": round(mhz) if (mhz := machine.get("cpu_mhz")) else None,
+        "json_schema_version": 1,
+    }
+    groups = group(done)
+    benchmarks = []
+    for name, each in zip(full_names(groups), groups, strict=True):
+        columns = [metric_for(metric, each.rows).column for metric in metrics]
+        for index, row in enumerate(each.rows):
+            entry: Row = {"name": name, "run_name": name, "run_type": "iteration"}
+            entry |= {"repetitions": len(each.rows), "repetition_index": index}
+            entry |= {"threads": row["nthreads"], "iterations": row["items"], "time_unit": "ns"}
+            entry |= {
+                "real_time": 1e9 * row["elapsed_s"] / row["items"],
+                "cpu_time": 1e9 * row["cpu_s"] / row["items"],
+            }
+            counters = {
+                "items_per_second" if column == "throughput" else column: row[column]
+                for column in columns
+            }
+            benchmarks.append(
+                entry | {key: value for key, value in counters.items() if value is not None}
+            )
+    return {"context": context, "benchmarks": benchmarks}

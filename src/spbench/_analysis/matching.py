@@ -1,0 +1,126 @@
+"""Which of a candidate's stored runs go with which of the base's."""
+
+from collections.abc import Collection, Mapping, Sequence
+from pathlib import Path
+
+from spbench._analysis.configurations import (
+    NAMING,
+    SETTINGS,
+    Group,
+    full_names,
+    group,
+    name_of,
+    varying,
+)
+from spbench._analysis.verdicts import Match
+from spbench._errors import UsageError, suggest
+from spbench._results.filters import check_column, filter_rows
+from spbench._results.frames import rows_of
+from spbench._results.read import read_rows
+from spbench._results.schema import Row
+
+# What changes along with a column, and so is left out with it.
+_IMPLIES = {
+    "benchmark": NAMING,
+    **dict.fromkeys(NAMING[1:], ("benchmark",)),
+    "frequency": ("relative_rate",),
+    "freq_pattern": ("relative_rate",),
+    "batch_size": ("batch_cap",),
+}
+_DEFAULTS_OF = {"queue": "ppi", "batch_cap": "app"}
+
+
+def find_sides(
+    base: object, candidate: object, results: Path, filters: Mapping[str, object]
+) -> tuple[list[Row], list[Row], str | None]:
+    """Each side's runs, and what to say if the candidate has none."""
+    named = any(isinstance(each, str) for each in (base, candidate))
+    stored = read_rows(results) if named and results.exists() else []
+    labels = {row["label"] for row in stored} - {None}
+
+    def runs_of(side: object) -> list[Row]:
+        if not isinstance(side, str):
+            return rows_of(side)
+        if side in labels:
+            return [row for row in stored if row["label"] == side]
+        return rows_of(side) if side and Path(side).expanduser().exists() else []
+
+    def why_none(side: object) -> str:
+        if not isinstance(side, str) or side in labels or Path(side).exists():
+            return "has no runs" + " that pass the filters" * bool(filters)
+        hint = suggest(side, sorted(labels)) if labels else "That folder has no labels."
+        return f"{side} is neither a label in {results} nor a results folder. {hint}".rstrip(".")
+
+    one, other = (filter_rows(runs_of(side), filters) for side in (base, candidate))
+    if not one:
+        raise UsageError(f"the base {why_none(base)}.".replace("?.", "?"))
+    if shared := {row["run_id"] for row in one} & {row["run_id"] for row in other}:
+        raise UsageError(
+            f"the run {min(shared)} is on both sides. Give two labels, or two folders."
+        )
+    return one, other, None if other else f"The candidate {why_none(candidate)}"
+
+
+def _matched_columns(ignore: Collection[str], sides: Sequence[list[Row]]) -> list[str]:
+    harmless = ("label", "machine_id", "host", "seed", "repetition")  # which are never matched
+    ignored = {check_column(name, "-ignore ", (*SETTINGS, *harmless)) for name in ignore}
+    ignored |= {each for column in ignored for each in _IMPLIES.get(column, ())}
+    for column, owner in _DEFAULTS_OF.items():  # unless the user has varied it as well
+        if owner in ignored and all(
+            len(group(side, (owner, column))) == len(group(side, (owner,))) for side in sides
+        ):
+            ignored.add(column)
+    return [column for column in SETTINGS if column not in ignored]
+
+
+def _only_base(bases: list[Group], candidate: Group) -> Group:
+    """Never a pool of different configurations, or of different machines."""
+    here = [
+        each for each in bases if each.settings["machine_id"] == candidate.settings["machine_id"]
+    ]
+    if len(choice := here or bases) == 1:
+        return choice[0]
+    columns = varying(choice) or ["benchmark"]
+    raise UsageError(
+        f"{name_of(candidate.settings)} matches {len(choice)} configurations of the base, which "
+        f"differ in {', '.join(columns)}. Ignore less, or choose one with -where."
+    )
+
+
+def match(base: list[Row], candidate: list[Row], ignore: Collection[str]) -> list[Match]:
+    columns = _matched_columns(ignore, (base, candidate))
+    sides: dict[tuple[object, ...], tuple[list[Group], list[Group]]] = {}
+    for side, rows in enumerate((base, candidate)):
+        for each in group(rows, (*SETTINGS, "machine_id")):
+            key = tuple(each.settings[column] for column in columns)
+            sides.setdefault(key, ([], []))[side].append(each)
+    matches = []
+    for bases, candidates in sides.values():
+        if not candidates:
+            matches += [
+                Match(name, each.rows, [])
+                for name, each in zip(full_names(bases), bases, strict=True)
+            ]
+        for name, each in zip(full_names(candidates), candidates, strict=True):
+            matches.append(Match(name, _only_base(bases, each).rows if bases else [], each.rows))
+    return matches
+
+
+def unmatched_hint(matches: Sequence[Match]) -> str | None:
+    """If a configuration is missing and another is new, they may have been meant to match."""
+    lone = [[each for each in matches if not getattr(each, side)] for side in ("candidate", "base")]
+    if not all(lone):
+        return None
+    gone = group(lone[0][0].base, SETTINGS)[0].settings
+    differences = (
+        [
+            column
+            for column, value in group(each.candidate, SETTINGS)[0].settings.items()
+            if value != gone[column]
+        ]
+        for each in lone[1]
+    )
+    nearest = min(differences, key=len)
+    implied = {"benchmark", *(column for column, owner in _DEFAULTS_OF.items() if owner in nearest)}
+    columns = [each for each in nearest if each not in implied] or nearest
+    return f"To compare runs that differ in it, add -ignore {','.join(columns)}"

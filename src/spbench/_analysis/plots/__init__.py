@@ -1,0 +1,1 @@
+"""Each kind of plot draws on the axes that it is given."""

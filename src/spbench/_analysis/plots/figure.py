@@ -1,0 +1,104 @@
+"""Choosing the kind of plot, laying out its panels, and saving it."""
+
+import io
+from collections.abc import Sequence
+from pathlib import Path
+
+import matplotlib as mpl
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from spbench._analysis.configurations import group, ok_rows
+from spbench._analysis.metrics import parse_metrics
+from spbench._analysis.plots import operators, spectrum, sweeps, trace
+from spbench._analysis.plots.style import MOST_LINES
+from spbench._errors import UsageError, suggest
+from spbench._results.schema import Row
+from spbench._spec import values
+
+KINDS = ("trace", *sweeps.SWEEPS, "spectrum", "operators")
+FORMATS = ("png", "svg", "pdf")
+_WIDTH_IN = 6.6
+
+
+def sweep_lengths(rows: Sequence[Row]) -> dict[str, int]:
+    """For each kind of sweep, the most points that one line would have."""
+    return {
+        kind: max((len(sweep.points(each.rows)) for each in sweep.groups(rows)), default=0)
+        for kind, sweep in sweeps.SWEEPS.items()
+    }
+
+
+def choose_kind(rows: Sequence[Row]) -> str:
+    done = [row for row in rows if row["status"] == "ok"]
+    if any(row["freq_pattern"] or row["batch_pattern"] for row in rows[-1:]):
+        return "trace"
+    lengths = sweep_lengths(done)
+    if lengths[longest := max(lengths, key=lambda kind: lengths[kind])] > 1:
+        return longest
+    if any(row["latency_monitor"] for row in done):
+        return "operators"
+    return "spectrum" if len(group(done)) > 1 else "trace"
+
+
+def _panel_names(kind: str, rows: Sequence[Row], metric: object) -> list[str]:
+    given = None if metric is None else [str(each) for each in values.parts(metric)]
+    if kind in sweeps.SWEEPS:
+        return parse_metrics(metric, sweeps.SWEEPS[kind].metrics)
+    if kind == "operators":
+        if given:
+            raise UsageError("-metric: a plot of operators shows only their mean times.")
+        return [""]
+    return (trace.choose_panels if kind == "trace" else spectrum.choose_panels)(rows, given)
+
+
+def _new_axes(kind: str, rows: Sequence[Row], count: int, shown: bool) -> list[Axes]:
+    lines = min(
+        len(sweeps.SWEEPS[kind].groups(rows) if kind in sweeps.SWEEPS else group(rows)), MOST_LINES
+    )
+    each_in = {"trace": 1.35, "operators": 2.4 + 0.6 * lines}.get(kind, 2.4)
+    size = (_WIDTH_IN, max(count * each_in, 3.2) + 0.9 + 0.17 * lines)
+    if shown:
+        from matplotlib import pyplot as plt
+
+        figure = plt.figure(figsize=size, layout="constrained")
+    else:
+        figure = Figure(figsize=size, layout="constrained")
+    panels = list(figure.subplots(count, sharex=True, squeeze=False)[:, 0])
+    figure.align_ylabels(panels)
+    return panels
+
+
+def draw(kind: str, rows: Sequence[Row], ax: object, metric: object, shown: bool) -> list[Axes]:
+    """On `ax`, or on a new figure, which pyplot knows of only if it is to be `shown`."""
+    if kind not in KINDS:
+        raise UsageError(f"-kind {kind}: there is no such plot. {suggest(kind, KINDS)}")
+    # A run that was cut short has a trace, and no other figures.
+    done = [row for row in rows if row["status"] == "ok"]
+    rows = (done or rows) if kind == "trace" and rows else ok_rows(rows)
+    names = _panel_names(kind, rows, metric)
+    axes = _new_axes(kind, rows, len(names), shown) if ax is None else list(np.ravel(ax))  # type: ignore[call-overload]
+    if len(axes) > len(names) or not axes or (metric is not None and len(axes) < len(names)):
+        raise UsageError(f"there are {len(axes)} axes for {len(names)} panels: {', '.join(names)}.")
+    panels = list(zip(axes, names, strict=False))
+    if kind in sweeps.SWEEPS:
+        sweeps.draw(kind, rows, panels)
+    else:
+        {"trace": trace, "spectrum": spectrum, "operators": operators}[kind].draw(rows, panels)
+    return axes
+
+
+def format_of(path: Path) -> str:
+    if (name := path.suffix.lower().removeprefix(".")) not in FORMATS:
+        raise UsageError(f"-output {path}: the name must end in .png, .svg or .pdf.")
+    return name
+
+
+def render(axes: Axes, file_format: str) -> bytes:
+    file = io.BytesIO()
+    figure = axes.get_figure(root=True)
+    assert figure
+    with mpl.rc_context({"pdf.fonttype": 42}):  # publishers refuse Type 3 fonts
+        figure.savefig(file, format=file_format, dpi=150)
+    return file.getvalue()

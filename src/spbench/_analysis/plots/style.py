@@ -1,0 +1,133 @@
+"""How lines look and what they are called, the same in every kind of plot."""
+
+import textwrap
+import warnings
+import zlib
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.axis import Axis
+from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
+
+from spbench._analysis.configurations import Group, varying, words
+from spbench._results.schema import Row
+
+# From Okabe and Ito's colour-blind-safe set, and for other PPIs from Paul Tol's muted one.
+_COLOURS = {
+    "sequential": "#555555",
+    "threads": "#0072B2",
+    "tbb": "#D55E00",
+    "omp": "#009E73",
+    "ff": "#CC79A7",
+    "taskflow": "#56B4E9",
+    "mpi": "#E69F00",
+    "epochs": "#332288",
+}
+_OTHER_COLOURS = ("#882255", "#999933", "#44AA99", "#AA4499", "#117733")
+_MARKERS = "os^DvPX<>ph*"
+_DASHES = ("-", ":", "-.", (0, (5, 1, 1, 1, 1, 1)))  # plain dashes are for targets and ideals
+MOST_LINES = len(_MARKERS)
+REFERENCE: dict[str, Any] = {"color": "black", "linestyle": "--", "linewidth": 1}
+
+
+def colour_of(ppi: str | None) -> str:
+    return (
+        _COLOURS.get(ppi or "")
+        or _OTHER_COLOURS[zlib.crc32(ascii(ppi).encode()) % len(_OTHER_COLOURS)]
+    )
+
+
+@dataclass(frozen=True)
+class Line:
+    name: str
+    rows: list[Row]
+    style: dict[str, Any]
+
+
+def lines_for(groups: Sequence[Group]) -> tuple[list[Line], str]:
+    """And a title, of what they share. Lines of one PPI differ in marker and dashes."""
+    if len(groups) > MOST_LINES:
+        warnings.warn(
+            f"Only the latest {MOST_LINES} of {len(groups)} configurations are drawn. Choose "
+            "others with -bench, -label or -where.",
+            stacklevel=2,
+        )
+        groups = groups[-MOST_LINES:]
+    differing = varying(groups)
+    seen: Counter[str] = Counter()
+    lines = []
+    for place, each in enumerate(groups):
+        ppi = each.settings["ppi"]
+        style = {"color": colour_of(ppi), "marker": _MARKERS[place], "markersize": 4.5}
+        style |= {"linestyle": _DASHES[seen[ppi] % len(_DASHES)], "linewidth": 1.4}
+        seen[ppi] += 1
+        name = ", ".join(
+            [each.settings["benchmark"], *words(each.settings, differing, even_usual=True)]
+        )
+        lines.append(Line(name, each.rows, style))
+    unsaid = (*differing, "machine_id", "queue", "batch_cap", "writes_output", "latency_monitor")
+    common = {
+        word
+        for each in groups
+        for word in words(each.settings, [c for c in each.settings if c not in unsaid])
+    }
+    return lines, ", ".join(sorted(common))
+
+
+def fit(text: str, width: int) -> str:
+    """In at most three lines. A path need not be UTF-8."""
+    lines = textwrap.wrap(
+        text.encode(errors="backslashreplace").decode(), width, break_on_hyphens=False
+    )
+    return "\n".join(lines if len(lines) <= 3 else [*lines[:2], f"…{lines[-1]}"])
+
+
+def add_title(axes: Axes, title: str) -> None:
+    axes.set_title(fit(title, 75), fontsize="medium", parse_math=False)
+
+
+def add_legend(axes: Axes, entries: Sequence[tuple[Artist, str]], note: str | None = None) -> None:
+    """Below the axes, where it covers nothing, and with no `$` taken for mathematics."""
+    names = [fit(name, 80) for _, name in entries]
+    legend = axes.legend(
+        [handle for handle, _ in entries],
+        names,
+        loc="upper center",
+        bbox_to_anchor=(0.5, 0),
+        borderaxespad=4.2,  # in font sizes, so that it clears the axis label at any height
+        ncols=2 if max(map(len, names)) <= 38 else 1,
+        frameon=False,
+        fontsize="small",
+        handlelength=3,
+        title=note,
+        title_fontsize="small",
+    )
+    for text in legend.get_texts():
+        text.set_parse_math(False)
+
+
+def _plain(value: float, _: object = None) -> str:
+    return f"{value:,.10g}"
+
+
+def finish_axis(axis: Axis, label: str, values: Sequence[float], log: bool | None = None) -> None:
+    """From 0, or logarithmic if the values span so much that small ones would be lost."""
+    positive = [each for each in values if each > 0]
+    name = "y" if axis is axis.axes.yaxis else "x"
+    span = max(positive) / min(positive) if positive else 1
+    axis.set_label_text(label)
+    if positive and (span > 50 if log is None else log):
+        axis.axes.set(**{f"{name}scale": "log"})
+        if span < 3:
+            axis.axes.set(**{f"{name}lim": (min(positive) / 2, max(positive) * 2)})
+        axis.set_major_locator(LogLocator(subs=(1, 2, 5) if span < 300 else (1,)))
+        axis.set_minor_formatter(NullFormatter())
+    else:
+        highest = max(axis.get_data_interval()[1], *positive, 0)
+        axis.axes.set(**{f"{name}lim": (0, 1.1 * highest or 1)})
+    axis.set_major_formatter(FuncFormatter(_plain))
+    axis.grid(alpha=0.3)

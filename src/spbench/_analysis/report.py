@@ -1,0 +1,141 @@
+"""One HTML file with the tables, plots, machines and warnings of some runs. It loads nothing."""
+
+import base64
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import jinja2
+
+from spbench._analysis.configurations import Group, full_names, group, name_of
+from spbench._analysis.estimates import Estimate, Repetitions
+from spbench._analysis.metrics import METRICS, Metric
+from spbench._analysis.plots import figure, sweeps
+from spbench._analysis.summary import USUAL_METRICS
+from spbench._errors import UsageError
+from spbench._results.parts import read_details, with_parts
+from spbench._results.read import leave_out
+from spbench._results.schema import Row
+from spbench._ui.tables import figure as number
+from spbench._version import __version__
+
+_MOST_SECTIONS_WITH_PLOTS = 12
+_MOST_RUNS_LISTED = 1000
+_MACHINE = {
+    **{
+        "host": "Host",
+        "cpu": "CPU",
+        "logical_cpus": "Logical CPUs",
+        "allowed_cpus": "Allowed CPUs",
+    },
+    **{"cpu_quota": "CPU quota", "governor": "Governor", "turbo": "Turbo", "smt": "SMT"},
+    **{"memory_gib": "Memory (GiB)", "kernel": "Kernel", "compiler": "Compiler", "flags": "Flags"},
+    **{"libraries": "Libraries", "spbench": "spbench", "git_commit": "Commit"},
+}
+_CAPTIONS = {
+    "scaling": "Scaling by threads",
+    "batches": "By batch size",
+    "rate": "Response time against offered rate",
+    "operators": "Time per operator",
+    "spectrum": "The spectrum of times",
+    "trace": "The latest run of each configuration, over time",
+}
+
+
+@dataclass(frozen=True)
+class _Section:
+    title: str
+    metrics: list[Metric]
+    lines: list[tuple[str, int, list[Estimate | None]]]  # name, runs and figures
+    plots: list[tuple[str, str]]  # caption, and the SVG in base 64
+
+
+def _plots(rows: list[Row]) -> Iterator[tuple[str, str]]:
+    kinds = [kind for kind, points in figure.sweep_lengths(rows).items() if points > 1]
+    kinds += ["operators"] * any(row["latency_monitor"] for row in rows)
+    for kind in [*kinds, "spectrum", "trace"]:
+        chosen = rows
+        if kind in sweeps.SWEEPS and kind != "scaling":  # where a lone point is a baseline
+            sweep = sweeps.SWEEPS[kind]
+            chosen = [
+                row
+                for each in sweep.groups(rows)
+                if len(sweep.points(each.rows)) > 1
+                for row in each.rows
+            ]
+        try:
+            axes = figure.draw(kind, chosen, None, None, shown=False)
+        except UsageError as error:  # such as for a CSV file whose runs' folders are gone
+            leave_out(f"{_CAPTIONS[kind]}: {error}", "That plot")
+        else:
+            yield _CAPTIONS[kind], base64.b64encode(figure.render(axes[0], "svg")).decode()
+
+
+def _section(part: Group, with_plots: bool) -> _Section:
+    metrics = [
+        METRICS[name] for name in USUAL_METRICS if any(row[name] is not None for row in part.rows)
+    ]
+    groups = group(part.rows)
+    lines = []
+    for name, each in zip(full_names(groups), groups, strict=True):
+        repetitions = Repetitions(each.rows)
+        lines.append((name, len(each.rows), [repetitions.estimate(metric) for metric in metrics]))
+    title = "{app}, input {input}".format(**part.settings)
+    title += f", label {label}" if (label := part.settings["label"]) else ""
+    return _Section(title, metrics, lines, list(_plots(part.rows)) if with_plots else [])
+
+
+def _shown(value: object) -> list[str]:
+    if isinstance(value, dict):
+        return [f"{name} {version or ''}".strip() for name, version in value.items()]
+    if isinstance(value, list):
+        return [" ".join(map(str, value))]
+    return (
+        []
+        if value is None
+        else [("on" if value else "off") if isinstance(value, bool) else str(value)]
+    )
+
+
+def _provenance(
+    rows: Sequence[Row],
+) -> tuple[dict[str, dict[str, dict[str, None]]], dict[str, Row]]:
+    """For each machine, every value that each fact had. For each warning, whom it concerns."""
+    machines: dict[str, dict[str, dict[str, None]]] = {}
+    warned: dict[str, Row] = {}
+    for row, details in with_parts(rows, read_details):
+        facts = machines.setdefault(row["machine_id"], {title: {} for title in _MACHINE.values()})
+        for key, title in _MACHINE.items():
+            facts[title] |= dict.fromkeys(_shown(details.machine.get(key)))
+        for each in details.warnings:
+            entry = warned.setdefault(each.code, {"message": each.message, "runs": Counter()})
+            entry["runs"][name_of(row)] += 1
+    return machines, warned
+
+
+def render(rows: Sequence[Row], title: str) -> str:
+    if not rows:
+        raise UsageError("there are no runs.")
+    parts = group((row for row in rows if row["status"] == "ok"), ("app", "input", "label"))
+    plotted = parts[-_MOST_SECTIONS_WITH_PLOTS:]
+    machines, warned = _provenance(rows)
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(__file__).parent),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+    )
+    environment.filters |= {"number": number, "name": name_of}
+    times = sorted(row["started_at"][:16].replace("T", " ") for row in rows if row["started_at"])
+    return environment.get_template("report.html").render(
+        title=title,
+        version=__version__,
+        count=len(rows),
+        times=times,
+        sections=[_section(part, any(part is each for each in plotted)) for part in parts],
+        failed=[row for row in rows if row["status"] != "ok"],
+        warned=warned,
+        machines=machines,
+        listed=rows[-_MOST_RUNS_LISTED:],
+    )

@@ -1,0 +1,93 @@
+"""Tidy tables of what runs measured."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import asdict
+from pathlib import Path
+
+import pandas as pd
+
+from spbench._analysis.configurations import IDENTITY, full_names, group, ok_rows
+from spbench._analysis.estimates import Repetitions
+from spbench._analysis.metrics import KINDS, metric_for
+from spbench._errors import UsageError
+from spbench._results import schema
+from spbench._results.filters import check_column
+from spbench._results.frames import to_frame
+from spbench._results.parts import with_parts
+from spbench._results.schema import INTEGER, NUMBER, TEXT, Row
+from spbench._spec import values
+
+USUAL_METRICS = (
+    *("throughput", "latency_mean_ms", "latency_p50_ms", "latency_p99_ms"),
+    *("response_mean_ms", "response_p99_ms", "cpu_percent", "peak_rss_mb"),
+)
+_INTERVAL = {"value": NUMBER, "low": NUMBER, "high": NUMBER, "runs": INTEGER}
+
+
+def _table(
+    rows: Sequence[Row],
+    by: object,
+    confidence: float,
+    columns: Mapping[str, str],
+    lines: Callable[[Repetitions, list[Row]], Iterator[Row]],
+) -> pd.DataFrame:
+    if not 0 < confidence < 1:
+        raise UsageError(f"confidence={confidence}: it must lie between 0 and 1, as 0.95 does.")
+    keys = IDENTITY if by is None else [check_column(str(each), "by=") for each in values.parts(by)]
+    groups = group(ok_rows(rows), keys)
+    found = [
+        {"configuration": name} | line | each.settings
+        for name, each in zip(full_names(groups), groups, strict=True)
+        for line in lines(Repetitions(each.rows, confidence), each.rows)
+    ]
+    settings = {key: schema.RUN_COLUMNS[key] for key in keys}
+    return to_frame(found, {"configuration": TEXT, **columns, **_INTERVAL, **settings})
+
+
+def summary_table(
+    rows: Sequence[Row], metrics: Sequence[str], by: object, confidence: float
+) -> pd.DataFrame:
+    def lines(repetitions: Repetitions, members: list[Row]) -> Iterator[Row]:
+        for metric in dict.fromkeys(metric_for(name, members) for name in metrics):
+            if estimate := repetitions.estimate(metric):
+                yield {"metric": metric.column} | asdict(estimate)
+
+    return _table(rows, by, confidence, {"metric": TEXT}, lines)
+
+
+def percentile_table(
+    rows: Sequence[Row], percentiles: object, by: object, confidence: float
+) -> pd.DataFrame:
+    try:
+        percents = [values.number(each, 0, 100) for each in values.parts(percentiles)]
+    except ValueError as error:
+        raise UsageError(f"percentiles={percentiles}: {error}") from None
+
+    def lines(repetitions: Repetitions, _: list[Row]) -> Iterator[Row]:
+        for kind in KINDS:
+            items = sum(each.count for each in repetitions.histograms(kind))
+            for percent in percents:
+                if estimate := repetitions.percentile(kind, percent):
+                    yield {"metric": f"{kind}_ms", "percentile": percent, "items": items} | asdict(
+                        estimate
+                    )
+
+    return _table(
+        rows, by, confidence, {"metric": TEXT, "percentile": NUMBER, "items": INTEGER}, lines
+    )
+
+
+def parts_table(
+    rows: Sequence[Row], read: Callable[[Path], list[Row]], columns: Mapping[str, str]
+) -> pd.DataFrame:
+    """The lines of one of each run's files, with what says whose they are."""
+    own = ("run_id", "benchmark", "app", "ppi", "pattern", "nthreads", "label", "repetition")
+    groups = group(rows)
+    lines = [
+        {"configuration": name} | {key: row[key] for key in own} | line
+        for name, each in zip(full_names(groups), groups, strict=True)
+        for row, part in with_parts(each.rows, read)
+        for line in part
+    ]
+    whose = {"configuration": TEXT} | {key: schema.RUN_COLUMNS[key] for key in own}
+    return to_frame(lines, {**whose, **columns})

@@ -1,0 +1,178 @@
+"""Whether a candidate's runs are better than the base's, worse, the same, or too few to tell."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from statistics import median, variance
+
+from spbench._analysis import ranks
+from spbench._analysis.estimates import t_quantile
+from spbench._analysis.metrics import Metric, metric_for
+from spbench._errors import UsageError
+from spbench._results.schema import INTEGER, NUMBER, TEXT, Row
+
+ALPHA = 0.05  # for all the comparisons of one command together
+FAILING = ("worse", "failed", "missing")
+COLUMNS = {
+    **dict.fromkeys(("configuration", "metric", "verdict"), TEXT),
+    **dict.fromkeys(("ratio", "low", "high", "p_value", "base", "candidate"), NUMBER),
+    **dict.fromkeys(("base_runs", "candidate_runs", "more_runs"), INTEGER),
+    "note": TEXT,
+}
+_RANK_EFFICIENCY = 0.955  # against Student's test, on normal noise
+_MOST_RUNS = 10_000
+
+
+@dataclass(frozen=True)
+class Match:
+    """Runs of every status. If they are paired, the two lists are in step."""
+
+    name: str
+    base: list[Row]
+    candidate: list[Row]
+    paired: bool = False
+    lacking: str | None = None  # the side that cannot run it, so that neither was run
+
+    def measured(self) -> tuple[list[Row], list[Row]]:
+        if not self.paired:
+            return _ok(self.base), _ok(self.candidate)
+        pairs = [
+            pair for pair in zip(self.base, self.candidate, strict=False) if len(_ok(pair)) == 2
+        ]
+        return [one for one, _ in pairs], [other for _, other in pairs]
+
+
+def _ok(rows: Sequence[Row]) -> list[Row]:
+    return [row for row in rows if row["status"] == "ok"]
+
+
+def _runs_needed(spread: float, effect: float, threshold: float, alpha: float, paired: bool) -> int:
+    """On each side, for the interval to fit inside the threshold or to leave out 1, if the ratio
+    and the noise stay as they are. `spread` is the variance of the log ratio of one run a side."""
+    edges = math.log1p(-threshold), math.log1p(threshold)
+    room = (
+        min(effect - edges[0], edges[1] - effect) if edges[0] <= effect <= edges[1] else abs(effect)
+    )
+    count = ranks.fewest_runs(alpha, paired)
+    while count < _MOST_RUNS:
+        half = t_quantile(1 - alpha, (count - 1) * (1 if paired else 2))
+        if half * math.sqrt(spread / count / _RANK_EFFICIENCY) <= room:
+            break
+        count += 1 + count // 20
+    return min(count, _MOST_RUNS)
+
+
+def judge_values(
+    base: Sequence[float],
+    candidate: Sequence[float],
+    *,
+    more_is_better: bool,
+    threshold: float,
+    alpha: float,
+    paired: bool,
+) -> Row:
+    """`threshold` is a share, such as 0.05."""
+    samples = [[math.log(each) for each in side] for side in (base, candidate)]
+    if paired:
+        samples = [[after - before for before, after in zip(*samples, strict=True)]]
+    shift = (
+        ranks.paired_shift(samples[0], alpha)
+        if paired
+        else ranks.unpaired_shift(samples[0], samples[1], alpha)
+    )
+    ratio, low, high = (math.exp(each) for each in (shift.estimate, shift.low, shift.high))
+    more_runs = None
+    if shift.p_value <= alpha and abs(ratio - 1) > threshold:
+        verdict = "better" if (ratio > 1) == more_is_better else "worse"
+    elif 1 - threshold <= low and high <= 1 + threshold:
+        verdict = "same"
+    else:
+        verdict = "inconclusive"
+        spread = sum(variance(each) for each in samples if len(each) > 1)
+        needed = _runs_needed(spread, shift.estimate, threshold, alpha, paired)
+        more_runs = max(needed - min(len(base), len(candidate)), 1)
+    interval = {"low": low, "high": high} if math.isfinite(high) else {}
+    return {
+        "verdict": verdict,
+        "ratio": ratio,
+        **interval,
+        "p_value": shift.p_value,
+        "more_runs": more_runs,
+    }
+
+
+def _obstacle(match: Match) -> tuple[str, str] | None:
+    """The verdict and its reason, for a match whose figures are not to be compared."""
+    failed = [row for row in match.candidate if row["status"] not in ("ok", "interrupted")]
+    if failed:
+        counted = f"{len(failed)} of the candidate's {len(match.candidate)} runs"
+        return "failed", f"{counted} did not end well: {failed[0]['error']}"
+    if match.lacking:
+        return (
+            "new" if match.lacking == "base" else "missing"
+        ), f"The {match.lacking} cannot run it"
+    if match.base and not _ok(match.base):
+        return (
+            "inconclusive" if _ok(match.candidate) else "missing"
+        ), "No run of the base ended well"
+    if not _ok(match.candidate):
+        return "missing", "The candidate has no finished run of it"
+    if not match.base:
+        return "new", "The base has no run of it"
+    return None
+
+
+def _notes(match: Match, metric: Metric) -> Iterator[str]:
+    base, candidate = match.measured()
+    machines = [
+        " and ".join(sorted({str(row["machine_id"]) for row in side})) for side in (base, candidate)
+    ]
+    if machines[0] != machines[1]:
+        yield f"The machines differ: {' against '.join(machines)}"
+    if metric.kind == "response" and any(row["backlog_end"] for row in (*base, *candidate)):
+        yield "The rate was not sustained, so response times are lower bounds"
+    if left_out := len(match.base) - len(_ok(match.base)):
+        yield f"{left_out} of the base's runs did not end well, and are left out"
+
+
+def judge(matches: Sequence[Match], metrics: Sequence[str], threshold: float) -> list[Row]:
+    """A row for each match and metric, or one for a match that has no figures to compare."""
+    lines: list[Row] = []
+    tests: list[tuple[Row, Match, Metric, list[list[float]]]] = []
+    for match in matches:
+        sides = match.measured()
+        start = dict.fromkeys(COLUMNS) | {"configuration": match.name}
+        start |= {"base_runs": len(sides[0]), "candidate_runs": len(sides[1])}
+        if obstacle := _obstacle(match):
+            lines.append(start | dict(zip(("verdict", "note"), obstacle, strict=True)))
+            continue
+        for metric in dict.fromkeys(metric_for(name, [*sides[0], *sides[1]]) for name in metrics):
+            lines.append(line := start | {"metric": metric.column})
+            figures = [[row[metric.column] for row in side] for side in sides]
+            if all(side and all(side) for side in figures):  # a ratio needs figures above 0
+                tests.append((line, match, metric, figures))
+            else:
+                line |= {
+                    "verdict": "inconclusive",
+                    "note": "Not every run has that figure, above 0",
+                }
+    if (
+        not tests
+        and any(line["metric"] for line in lines)
+        and not any(line["verdict"] in FAILING for line in lines)
+    ):
+        raise UsageError(f"-metric {','.join(metrics)}: these runs did not measure that.")
+
+    for line, match, metric, (base, candidate) in tests:
+        line |= judge_values(
+            base,
+            candidate,
+            more_is_better=metric.more_is_better,
+            threshold=threshold,
+            alpha=ALPHA / len(tests),  # Bonferroni's correction
+            paired=match.paired,
+        )
+        line["p_value"] = min(line["p_value"] * len(tests), 1)
+        line |= {"base": median(base), "candidate": median(candidate)}
+        line["note"] = ". ".join(_notes(match, metric)) or None
+    return lines

@@ -1,0 +1,13 @@
+"""The public functions. They import late, since `import spbench` also starts every command."""
+
+from __future__ import annotations
+
+import os
+from typing import TYPE_CHECKING, TypeAlias
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+StrPath: TypeAlias = str | os.PathLike[str]
+# What `load` or `run` returned, one of its rows, or what `load` takes.
+Runs: TypeAlias = "pd.DataFrame | pd.Series | StrPath | None"

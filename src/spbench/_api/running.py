@@ -1,0 +1,81 @@
+"""Making runs."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from spbench._results.schema import Row
+
+
+def run(bench: str | Sequence[str] | None = None, **options: object) -> pd.DataFrame:
+    """Make the runs that `spbench exec` would, store them, and return a row for each.
+
+    The options are `exec`'s flags with underscores for dashes. A value is the text that a shell
+    would take, or the Python equivalent:
+
+        spbench.run("bzip2_tbb_farm", nthreads=[1, 2], freq_pattern=("wave", 10, 5, 20))
+        spbench.run("synthetic_sequential", param={"work_us": 100}, in_memory=True)
+
+    Nothing is printed unless `quiet=False` or `json=True`. A bad option or input raises
+    UsageError. A run that fails does not raise: its `status` says so, and so does a Python warning.
+    With `print=True` nothing runs, and the rows are the plan.
+    """
+    from spbench import _paths
+    from spbench._results.frames import to_frame
+    from spbench._run.execute import execute
+    from spbench._run.rows import setting_columns
+    from spbench._spec.options import parse_options
+    from spbench._spec.plan import make_plan
+    from spbench._ui.python_report import PythonReport
+
+    parsed = parse_options({"bench": bench, "quiet": True, **options})
+    plan = make_plan(parsed)
+    if parsed.print:
+        return to_frame([setting_columns(spec) for spec in plan])
+    with PythonReport(quiet=parsed.quiet, as_json=parsed.json) as report:
+        execute(plan, _paths.results(parsed.results), report)
+    report.warn()
+    return to_frame(report.rows)
+
+
+def sustain(
+    bench: str | Sequence[str] | None = None,
+    *,
+    max_p99: float | str | None = None,
+    **options: object,
+) -> pd.DataFrame:
+    """Find the highest rate that each configuration sustains, and return a row for each.
+
+    At `sustainable_rate` the backlog did not grow, and the response time's p99 was at most
+    `max_p99` milliseconds. It is empty, with a warning, if no rate held or a run failed. The
+    options are those of `run`, and every probe is stored as a run.
+    """
+    from spbench._results.frames import to_frame
+    from spbench._run.sustain import COLUMNS
+    from spbench._ui.sustained import problem_of
+
+    rows = sustain_rows(
+        {"bench": bench, "max_p99": max_p99, "quiet": True, **options}, lambda _: None
+    )
+    for problem in filter(None, map(problem_of, rows)):
+        warnings.warn(problem, stacklevel=2)
+    return to_frame(rows, COLUMNS)
+
+
+def sustain_rows(given: Mapping[str, object], on_row: Callable[[Row], None]) -> list[Row]:
+    from spbench import _paths
+    from spbench._run import sustain
+    from spbench._ui.run_report import RunReport
+
+    request = sustain.parse_request(given)
+    rows = []
+    with RunReport(quiet=request.options.quiet, as_json=False) as report:
+        for row in sustain.search_each(request, _paths.results(request.options.results), report):
+            on_row(row)
+            rows.append(row)
+    return rows

@@ -1,0 +1,104 @@
+"""Stored runs, as DataFrames."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from spbench._api import Runs, StrPath
+from spbench._errors import UsageError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def load(results: StrPath | None = None, **filters: object) -> pd.DataFrame:
+    """The runs in a results folder, in one run's folder or in a CSV file, oldest first.
+
+    The default is `exec`'s: SPBENCH_RESULTS, or `results`. Runs of every status are there, and only
+    `ok` ones have figures. A damaged run is left out, with a warning.
+
+    A filter is a column with a value, a list of values, or a function of the value:
+
+        spbench.load(label="wave", nthreads=[1, 2], benchmark="bzip2_*", items=lambda n: n > 99)
+    """
+    from spbench._results.filters import filter_rows
+    from spbench._results.frames import rows_of, to_frame
+
+    return to_frame(filter_rows(rows_of(results), filters))
+
+
+def trace(run: object) -> pd.DataFrame:
+    """A run's trace, a row for each interval.
+
+    `run` is a row of what `run` or `load` returned, a frame with just that row, its `run_dir`, or
+    a trace.csv.
+    """
+    import os
+
+    from spbench._results.frames import rows_of, to_frame
+    from spbench._results.parts import folder_of, read_trace
+    from spbench._results.schema import TRACE_COLUMNS
+
+    if isinstance(run, str | os.PathLike):
+        return to_frame(read_trace(Path(run)), TRACE_COLUMNS)
+    if len(rows := rows_of(run)) != 1:
+        raise UsageError(
+            f"that is {len(rows)} runs. Choose one, as in runs.iloc[0], or call traces."
+        )
+    return to_frame(read_trace(folder_of(rows[0])), TRACE_COLUMNS)
+
+
+def traces(runs: Runs = None) -> pd.DataFrame:
+    """The traces of several runs in one frame, with `run_id` and `configuration` on every row."""
+    from spbench._analysis.summary import parts_table
+    from spbench._results.frames import rows_of
+    from spbench._results.parts import read_trace
+    from spbench._results.schema import TRACE_COLUMNS
+
+    return parts_table(rows_of(runs), read_trace, TRACE_COLUMNS)
+
+
+def operators(runs: Runs = None) -> pd.DataFrame:
+    """A row for each operator of each run that ended well under `latency_monitor`."""
+    from spbench._analysis.summary import parts_table
+    from spbench._results.frames import rows_of
+    from spbench._results.parts import read_operators
+    from spbench._results.schema import OPERATOR_COLUMNS
+
+    timed = [row for row in rows_of(runs) if row["latency_monitor"] and row["status"] == "ok"]
+    return parts_table(timed, read_operators, OPERATOR_COLUMNS)
+
+
+def summarize(
+    runs: Runs = None,
+    metric: str | Sequence[str] | None = None,
+    *,
+    by: str | Sequence[str] | None = None,
+    confidence: float = 0.95,
+) -> pd.DataFrame:
+    """A row for each configuration and metric: its `value` over the runs, from `low` to `high`.
+
+    Only `ok` runs count. A percentile is that of the runs' merged histograms. Runs that differ in a
+    setting, a label or a machine stay apart, unless `by` names the only columns to keep apart.
+    """
+    from spbench._analysis.metrics import parse_metrics
+    from spbench._analysis.summary import USUAL_METRICS, summary_table
+    from spbench._results.frames import rows_of
+
+    return summary_table(rows_of(runs), parse_metrics(metric, USUAL_METRICS), by, confidence)
+
+
+def percentiles(
+    runs: Runs = None,
+    percentiles: float | Sequence[float] = (50, 90, 99, 99.9, 99.99),
+    *,
+    by: str | Sequence[str] | None = None,
+    confidence: float = 0.95,
+) -> pd.DataFrame:
+    """As `summarize`, for any percentiles of `latency_ms` and `response_ms`."""
+    from spbench._analysis.summary import percentile_table
+    from spbench._results.frames import rows_of
+
+    return percentile_table(rows_of(runs), percentiles, by, confidence)

@@ -1,0 +1,58 @@
+from spbench._cli.command import Given, command
+from spbench._errors import UsageError
+from spbench._spec import flags, values
+
+_ALLOW = flags.Flag("allow-inconclusive", None, "Exit with 0, not 4, if the runs cannot tell.")
+_MARKDOWN = flags.Flag("markdown", None, "Print Markdown, for a pull request.")
+_WHERE = flags.FILTERS[-1]
+_OWN = (
+    *flags.COMPARE,
+    _ALLOW,
+    _MARKDOWN,
+    _WHERE,
+    *flags.SELECTION,
+    flags.RESULTS,
+    flags.QUIET,
+    flags.JSON,
+)
+_FOR_PAIRS = [flag for flag in flags.EXEC if flag not in _OWN]
+
+
+@command("compare", _OWN, arguments=("base", "candidate"), hidden=_FOR_PAIRS)
+def compare(given: Given) -> int:
+    """Judge whether a candidate is worse than a base: a gate for CI.
+
+    Each is a label or a results folder. It exits with 3 if the candidate is worse, failed or is
+    missing, and with 4 if the runs cannot tell. With -paired, each is a benchmark or a checkout,
+    and they are run here in alternation, with any of exec's flags [-repeat 10].
+
+    \b
+      spbench compare before after
+      spbench compare threads tbb -ignore ppi -metric throughput
+      spbench compare -paired ../main . -bench bzip2_tbb_farm -nthreads 2 -markdown
+    """
+    from spbench._gate import compare_rows
+    from spbench._spec.options import parse_values
+    from spbench._ui import comparison
+    from spbench._ui.tables import print_json
+
+    own = (_ALLOW, _MARKDOWN, _WHERE, flags.JSON)
+    shown = parse_values({flag.key: given.pop(flag.key, None) for flag in own}, own)
+    if "markdown" in shown and "json" in shown:
+        raise UsageError("-markdown and -json both want standard output. Give one of them.")
+    base, candidate = given.pop("base"), given.pop("candidate")
+    lines = compare_rows(base, candidate, given, shown.get("where", {}))
+    if "json" in shown:
+        print_json(lines)
+    else:
+        threshold = values.percentage(given.get("threshold", 5), 0, 100)
+        show = comparison.print_markdown if "markdown" in shown else comparison.print_plain
+        show(lines, base, candidate, threshold)
+    outcome = comparison.overall(lines)
+    return (
+        3
+        if outcome == "regression"
+        else 4
+        if outcome == "inconclusive" and _ALLOW.key not in shown
+        else 0
+    )

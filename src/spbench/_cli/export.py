@@ -1,0 +1,62 @@
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import spbench
+from spbench._cli.command import parsed_command
+from spbench._cli.stored import chosen_runs, tell_of
+from spbench._errors import UsageError
+from spbench._spec import flags, values
+
+_OWN = (
+    flags.Flag(
+        "format",
+        "NAME",
+        "csv, json, github-action, bencher, bencher-v0, gbench or hlog [csv].",
+        str,
+    ),
+    flags.Flag(
+        "metric",
+        "NAME",
+        "The figures, by their columns [by the format].",
+        values.names,
+        repeatable=True,
+    ),
+    flags.Flag("output o", "FILE", "Where to write [standard output].", values.path),
+)
+
+
+@parsed_command("export", [*_OWN, *flags.FILTERS, flags.JSON])
+def export(
+    format: str | None = None,
+    metric: Sequence[str] | None = None,
+    output: str | None = None,
+    json: bool = False,
+    **filters: Any,
+) -> int:
+    """Write stored runs in another tool's format.
+
+    github-action-benchmark judges a file in one direction, so export its two files apart:
+
+    \b
+      spbench export -format github-action -metric throughput -output bigger.json
+      spbench export -format github-action -metric p99 -output smaller.json
+    """
+    from json import loads
+
+    from spbench._ui.tables import print_json
+
+    in_lines = json and not output
+    if in_lines and format in ("csv", "hlog"):
+        raise UsageError(f"-json and -format {format} both want standard output. Add -output.")
+    name = format or ("json" if in_lines else "csv")
+    text = spbench.export(chosen_runs(**filters), name, metric=metric, output=output)
+    if output:
+        tell_of(Path(output), json)
+    elif in_lines:
+        print_json(value if isinstance(value := loads(text), list) else [value])
+    else:
+        sys.stdout.buffer.write(text.encode(errors="backslashreplace"))  # UTF-8, in any locale
+        sys.stdout.flush()
+    return 0

@@ -1,0 +1,23 @@
+from typing import Any
+
+import spbench
+from spbench._cli.command import parsed_command
+from spbench._cli.stored import chosen_runs, tell_of, usual_output
+from spbench._spec import flags, values
+
+_OWN = (
+    flags.Flag(
+        "output o", "FILE", "The HTML file [report.html, in the results folder].", values.path
+    ),
+    flags.Flag("title", "TEXT", "Its heading.", values.label),
+)
+
+
+@parsed_command("report", [*_OWN, *flags.FILTERS, flags.JSON])
+def report(
+    output: str | None = None, title: str = "spbench report", json: bool = False, **filters: Any
+) -> int:
+    """Write one HTML file of tables, plots, machines and warnings."""
+    path = output or usual_output(filters.get("results"), "report.html")
+    tell_of(spbench.report(chosen_runs(**filters), path, title=title), json)
+    return 0

@@ -1,0 +1,31 @@
+from spbench._cli.command import Given, command
+from spbench._spec import flags
+
+_RATES = ("frequency", "freq_pattern")
+
+
+@command(
+    "sustain",
+    [flags.MAX_P99, *(flag for flag in flags.EXEC if flag.key not in _RATES)],
+    hidden=[flag for flag in flags.EXEC if flag.key in _RATES],
+)
+def sustain(given: Given) -> int:
+    """Find the highest rate at which the backlog does not grow.
+
+    It takes exec's flags, and keeps every probe as a run. A probe lasts 2 s, or longer for a slow
+    pipeline, unless -duration or -items says otherwise. With -repeat, a rate must hold every time.
+
+    \b
+      spbench sustain -bench 'bzip2_*_farm' -nthreads 2 -max-p99 500
+    """
+    from spbench._api.running import sustain_rows
+    from spbench._ui import sustained
+    from spbench._ui.tables import print_json
+
+    as_json = given.pop("json", False)
+    rows = sustain_rows(given, on_row=lambda row: print_json([row]) if as_json else None)
+    if not as_json:
+        sustained.print_rates(rows)
+    if given.get("print"):
+        return 0
+    return sustained.say_problems(rows)

@@ -1,0 +1,117 @@
+"""`compare`: gets the runs of both sides, stored or made in pairs, and has them judged."""
+
+import warnings
+from collections.abc import Mapping
+from datetime import UTC, datetime
+from typing import Any
+
+from spbench import _paths
+from spbench._analysis import matching
+from spbench._analysis.configurations import name_of
+from spbench._analysis.metrics import P99, parse_metrics
+from spbench._analysis.verdicts import Match, judge
+from spbench._errors import UsageError
+from spbench._results.schema import Row
+from spbench._run import paired
+from spbench._spec import flags
+from spbench._spec.options import parse_values, spelled_by_key
+from spbench._spec.rates import Relative
+from spbench._ui.run_report import RunReport
+
+_PAIRS = 10
+_FILTERS = ("benchmark", "app", "ppi")
+_EITHER_WAY = ("metric", "threshold", "paired", "results", "quiet")
+
+
+def compare_rows(
+    base: object, candidate: object, given: Mapping[str, object], where: Mapping[str, object]
+) -> list[Row]:
+    """`given` has the options of `flags.COMPARE` and `flags.EXEC`."""
+    known = (*flags.COMPARE, *flags.EXEC)
+    typed, options = spelled_by_key(given, known), parse_values(given, known)
+    metrics = parse_metrics(options.get("metric"), ("throughput", P99))
+    missing = None
+    if options.get("paired"):
+        for key in ("ignore", "print", "json", *["where"] * bool(where)):
+            if key == "where" or options.get(key):
+                raise UsageError(
+                    f"-{key} does not go with -paired, which judges the runs that it makes."
+                )
+        matches = _make_pairs(base, candidate, typed, options)
+    else:
+        for key in options.keys() - {*_EITHER_WAY, *_FILTERS, "ignore"}:
+            raise UsageError(f"-{key.replace('_', '-')} is for making runs, so it needs -paired.")
+        filters = {key: options[key] for key in _FILTERS if key in options} | dict(where)
+        one, other, missing = matching.find_sides(
+            base, candidate, _paths.results(options.get("results")), filters
+        )
+        matches = matching.match(one, other, options.get("ignore", ()))
+        missing = missing or matching.unmatched_hint(matches)
+    lines = judge(matches, metrics, options.get("threshold", 5) / 100)
+    for line in lines:
+        if missing and line["verdict"] == "missing":
+            line["note"] += f". {missing}"
+    for note in dict.fromkeys(note for line in lines for note in (line["note"] or "").split(". ")):
+        if note.startswith("The machines differ"):
+            warnings.warn(f"{note}. A difference may be theirs.", stacklevel=3)
+    return lines
+
+
+def _make_pairs(
+    base: object, candidate: object, typed: Mapping[str, object], options: Mapping[str, Any]
+) -> list[Match]:
+    if any(isinstance(options.get(key), Relative) for key in ("frequency", "freq_pattern")):
+        raise UsageError("-paired gives both sides one rate, so give it in items per second.")
+    checkouts = [paired.is_checkout(side) for side in (base, candidate)]
+    if checkouts[0] != checkouts[1]:
+        other = candidate if checkouts[0] else base
+        raise UsageError(
+            f"-paired: one side is a checkout, and {other} is no folder with ./spbench in it."
+        )
+    if not checkouts[0] and options.keys() & set(_FILTERS):
+        raise UsageError(
+            "-paired: -bench, -app and -ppi are for two checkouts. These sides are benchmarks."
+        )
+    shared = {
+        key: value for key, value in typed.items() if key in {flag.key for flag in flags.EXEC}
+    }
+    shared = {
+        key: value for key, value in shared.items() if key not in ("repeat", "results", "quiet")
+    }
+    label = options.get("label") or f"paired-{datetime.now(UTC):%Y%m%d-%H%M%S}"
+    params = options.get("param", {})
+    own = [{"label": f"{label}:base", "param": params}, {"label": f"{label}:candidate"}]
+    own[1]["param"] = params | options.get("candidate_param", {})
+    results = _paths.results(options.get("results"))
+
+    with RunReport(quiet=options.get("quiet", False), as_json=False) as report:
+        entries = paired.checkout_entries if checkouts[0] else paired.benchmark_entries
+        one = entries(str(base), shared | own[0], results, report)
+        try:
+            other = entries(str(candidate), shared | own[1], results, report)
+        except UsageError as error:
+            if not checkouts[1]:
+                raise
+            other = []  # the base took the same flags, so the fault is the candidate's
+            report.notice(f"The candidate cannot run: {error}")
+        pairs = paired.pair_up(
+            one, other, ("benchmark", "nthreads") if checkouts[0] else ("nthreads",)
+        )
+        whole = [(first, second) for first, second in pairs if first and second]
+        made = paired.alternate(whole, options.get("repeat", _PAIRS))
+    if not report.quiet:
+        report.conclude(with_tables=False)
+    matches = [
+        Match(_name(*pair), *rows, paired=True) for pair, rows in zip(whole, made, strict=True)
+    ]
+    for first, second in pairs:
+        if not (first and second) and (lone := first or second):
+            matches.append(
+                Match(name_of(lone.settings), [], [], lacking="candidate" if first else "base")
+            )
+    return matches
+
+
+def _name(base: paired.Entry, candidate: paired.Entry) -> str:
+    names = name_of(candidate.settings), name_of(base.settings)
+    return names[0] if names[0] == names[1] else " against ".join(names)

@@ -1,0 +1,160 @@
+"""CSV files of results: safe to open in a spreadsheet, and read after one has saved them."""
+
+import csv
+import io
+import math
+import re
+import warnings
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from datetime import datetime
+from pathlib import Path
+
+from spbench._errors import UsageError, describe
+from spbench._results import schema
+from spbench._results.schema import Row
+
+# A spreadsheet takes such text for a formula, unless an apostrophe comes first.
+_FORMULA = re.compile(r"'*\s*[=+\-@]")
+_NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)(e[+-]?\d+)?", re.ASCII | re.IGNORECASE)
+_GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")  # 1.234 may be a thousand and more
+_HEADER_WITHIN_LINES = 20
+
+
+def to_csv(columns: Iterable[str], rows: Iterable[Row], header: bool = True) -> bytes:
+    names, text = list(columns), io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerows([names] if header else [])
+    for row in rows:
+        cells = (row.get(name) for name in names)
+        writer.writerow(f"'{x}" if isinstance(x, str) and _FORMULA.match(x) else x for x in cells)
+    return text.getvalue().encode(errors="backslashreplace")  # a path need not be UTF-8
+
+
+class _Cells:
+    """Parses the cells of one file, which must keep to one decimal mark."""
+
+    def __init__(self) -> None:
+        self._examples: dict[str, str] = {}  # by decimal mark
+
+    def parse(self, cell: str, kind: str) -> object:
+        if kind == schema.TEXT:
+            return (cell[1:] if cell[:1] == "'" and _FORMULA.match(cell) else cell) or None
+        if not (text := cell.strip()):
+            return None
+        if kind == schema.SWITCH:
+            if text.lower() not in ("true", "false", "1", "0"):
+                raise ValueError("it is neither True nor False")
+            return text.lower() in ("true", "1")
+        if kind == schema.TIME:
+            return _time(text)
+        if kind == schema.SIZE and text.lower() == "auto":
+            return "auto"
+        return self._number(text) if kind == schema.NUMBER else self._integer(text)
+
+    def _number(self, text: str) -> float:
+        if not _NUMBER.fullmatch(text) or not math.isfinite(
+            number := float(text.replace(",", "."))
+        ):
+            raise ValueError("it is not a plain number. Remove units and thousands separators")
+        if mark := "," if "," in text else "." if "." in text else "":
+            self._examples.setdefault(mark, text)
+            if len(self._examples) > 1:
+                raise ValueError(
+                    f"the file has both {' and '.join(self._examples.values())}, so one of the two "
+                    "marks may separate thousands. Save it without thousands separators"
+                )
+        return number
+
+    def _integer(self, text: str) -> int:
+        if text.isascii() and text.isdigit():
+            return int(text)
+        if _GROUPED.fullmatch(text) or not (number := self._number(text)).is_integer():
+            raise ValueError("it is not a whole number. Remove thousands separators")
+        return int(number)
+
+
+def _time(text: str) -> str:
+    try:
+        datetime.fromisoformat(text)
+    except ValueError:
+        raise ValueError("it is not an ISO 8601 time. Import that column as text") from None
+    return text
+
+
+def _name(cell: str) -> str:
+    return "_".join(cell.lower().split())
+
+
+def _find_header(text: str, required: Collection[str]) -> tuple[list[str], str, int]:
+    """The names, the delimiter, and how many lines the header and what is above it take."""
+    nearest: list[str] = []
+    for number, line in zip(range(1, _HEADER_WITHIN_LINES), io.StringIO(text, None), strict=False):
+        for delimiter in ",;\t|":
+            names = [_name(cell) for cell in next(csv.reader([line], delimiter=delimiter), [])]
+            if set(required) <= set(names):
+                if twice := [each for each in names if each and names.count(each) > 1]:
+                    raise ValueError(f"the header names {twice[0]} twice")
+                return names, delimiter, number
+            nearest = max(nearest, names, key=lambda each: len(set(required) & set(each)))
+    lacking = [name for name in required if name not in nearest]
+    raise ValueError(f"no header with the column {lacking[0]} is among its first lines")
+
+
+def _rows(text: str, columns: Mapping[str, str], required: Collection[str]) -> Iterator[Row]:
+    names, delimiter, skipped = _find_header(text, required)
+    known = [(place, name, columns[name]) for place, name in enumerate(names) if name in columns]
+    source, parser = io.StringIO(text, newline=""), _Cells()
+    for _ in range(skipped):
+        source.readline()
+    lines = csv.reader(source, delimiter=delimiter, strict=True)
+    for cells in lines:
+        where = f"Line {skipped + lines.line_num}"
+        if not any(map(str.strip, cells)):
+            continue
+        # pandas would fill a line that was cut short with empty values.
+        if len(cells) <= known[-1][0] or any(map(str.strip, cells[len(names) :])):
+            raise ValueError(f"{where}: it has {len(cells)} values, not {len(names)}")
+        row: Row = dict.fromkeys(columns)
+        for place, name, kind in known:
+            try:
+                row[name] = parser.parse(cells[place], kind)
+            except ValueError as error:
+                raise ValueError(f"{where}, {name} '{cells[place]}': {error}") from None
+        if lacking := [name for name in required if row[name] is None]:
+            raise ValueError(f"{where}: it has no {lacking[0]}. Remove rows that were added")
+        yield row
+
+
+def read_csv(file: Path, columns: Mapping[str, str], required: Collection[str]) -> list[Row]:
+    """Columns that it lacks are empty, and those that are not in `columns` are passed over."""
+    try:
+        return list(_rows(file.read_bytes().decode("utf-8-sig"), columns, required))
+    except OSError as error:
+        raise UsageError(f"cannot read {file}: {describe(error)}.") from None
+    except UnicodeError:
+        raise UsageError(f"{file} is not UTF-8 text. Save it as CSV in UTF-8.") from None
+    except (ValueError, csv.Error) as error:
+        raise UsageError(
+            f"{file} cannot be read as results. {str(error)[:1].upper()}{str(error)[1:]}."
+        ) from None
+
+
+def read_runs_csv(file: Path) -> list[Row]:
+    rows = read_csv(file, schema.RUN_COLUMNS, ("run_id", "status", "benchmark"))
+    for row in rows:
+        row["status"] = row["status"].strip().lower()
+        if row["status"] not in schema.STATUSES:
+            raise UsageError(
+                f"{file}: the run {row['run_id']} has no such status: {row['status']}."
+            )
+        row |= {name: row[name] or "" for name in ("warnings", "params")}
+        if (beside := file.absolute().parent / row["run_id"]).is_dir():
+            row["run_dir"] = str(beside)
+        for name, digits in (("digest", 16), ("machine_id", 12)):
+            if row[name] and not re.fullmatch(f"[0-9a-f]{{{digits}}}", row[name]):
+                warnings.warn(
+                    f"{file}: the {name} {row[name]} is not {digits} hex digits. A spreadsheet may "
+                    "have taken it for a number: import that column as text.",
+                    stacklevel=2,
+                )
+    return rows

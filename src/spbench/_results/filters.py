@@ -1,0 +1,62 @@
+"""Choosing stored runs by the values of their columns."""
+
+from collections.abc import Callable, Iterable, Mapping
+from fnmatch import fnmatchcase
+
+from spbench._errors import UsageError, suggest
+from spbench._results import schema
+from spbench._results.schema import Row
+from spbench._spec import values
+
+_NAMES = ("benchmark", "app", "ppi")  # which take globs, as they do in `exec`
+
+
+def check_column(name: str, flag: str, known: Iterable[str] = schema.RUN_COLUMNS) -> str:
+    column = {"bench": "benchmark"}.get(name, name.replace("-", "_"))
+    if column not in known:
+        hint = suggest(
+            column, known, "docs/results.md lists them." if known is schema.RUN_COLUMNS else None
+        )
+        raise UsageError(f"{flag}{name}: there is no such column. {hint}")
+    return column
+
+
+def _value(column: str, wanted: object) -> object:
+    """As a row has it. A shell gives every value as text."""
+    kind = schema.RUN_COLUMNS[column]
+    if wanted is None or wanted == "":
+        return None
+    if kind in (schema.TEXT, schema.TIME) or wanted == "auto":
+        return str(wanted)
+    try:
+        if kind == schema.SWITCH:
+            return values.switch(wanted)
+        return (
+            values.number(wanted, -1e30, 1e30)
+            if kind == schema.NUMBER
+            else values.integer(wanted, 0, 1e30)
+        )
+    except ValueError as error:
+        raise UsageError(f"{column}={wanted}: {error}") from None
+
+
+def _test(column: str, wanted: object) -> Callable[[object], bool]:
+    if callable(wanted):
+        return lambda value: value is not None and bool(wanted(value))
+    several = isinstance(wanted, Iterable) and not isinstance(wanted, str)
+    allowed = [_value(column, each) for each in (wanted if several else [wanted])]  # type: ignore[attr-defined]
+    if column in _NAMES:
+        return lambda value: any(
+            each == "all" or fnmatchcase(str(value), str(each)) for each in allowed
+        )
+    if column == "warnings":
+        return lambda value: not set(allowed).isdisjoint(str(value or "").split() or {None})
+    return lambda value: (None if value == "" else value) in allowed
+
+
+def filter_rows(rows: list[Row], filters: Mapping[str, object]) -> list[Row]:
+    for name, wanted in filters.items():
+        column = check_column(name, "")
+        test = _test(column, wanted)
+        rows = [row for row in rows if test(row[column])]
+    return rows

@@ -1,0 +1,44 @@
+"""The files of a run beside run.json."""
+
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+from typing import TypeVar
+
+from spbench._errors import UsageError
+from spbench._results import schema
+from spbench._results.csv_files import read_csv
+from spbench._results.read import Details, decode, leave_out
+from spbench._results.schema import Row
+
+_T = TypeVar("_T")
+
+
+def folder_of(row: Row) -> Path:
+    if not row.get("run_dir"):
+        raise UsageError(f"the run {row.get('run_id')} has no folder.")
+    return Path(row["run_dir"])
+
+
+def read_trace(path: Path) -> list[Row]:
+    """From a run's folder, or from the file itself."""
+    file = path if path.is_file() else path / schema.TRACE_FILE
+    return read_csv(file, schema.TRACE_COLUMNS, ("time_s", "items"))
+
+
+def read_operators(folder: Path) -> list[Row]:
+    return read_csv(folder / schema.OPERATORS_FILE, schema.OPERATOR_COLUMNS, ("operator", "items"))
+
+
+def read_details(folder: Path) -> Details:
+    return decode(folder / schema.RUN_FILE, Details)
+
+
+def with_parts(rows: Iterable[Row], read: Callable[[Path], _T]) -> Iterator[tuple[Row, _T]]:
+    """Each run with what `read` finds in its folder. A damaged one is reported and left out."""
+    for row in rows:
+        try:
+            part = read(folder_of(row))
+        except UsageError as error:
+            leave_out(error)
+        else:
+            yield row, part

@@ -1,0 +1,33 @@
+"""Writing a plot, a report or an export, and never over a run's own files."""
+
+from pathlib import Path
+
+from spbench._errors import UsageError, describe
+from spbench._files import replacing
+from spbench._results import schema
+from spbench._results.read import run_folders
+
+_OF_A_RUN = (schema.RUN_FILE, schema.TRACE_FILE, schema.HISTOGRAMS_FILE, schema.OPERATORS_FILE)
+
+
+def _is_a_result(file: Path) -> bool:
+    if file.name == schema.INDEX_FILE:
+        return any((each / schema.RUN_FILE).exists() for each in run_folders(file.parent))
+    return file.name in _OF_A_RUN and file.with_name(schema.RUN_FILE).exists()
+
+
+def save_beside_results(path: Path, contents: bytes) -> Path:
+    try:
+        if path.exists() and not path.is_file():  # a pipe or a device, or a folder, which fails
+            path.write_bytes(contents)
+            return path
+        target = path.resolve()  # a link stays a link
+        if target.exists() and _is_a_result(target):
+            raise UsageError(f"-output {path} is a file of the results, and would be overwritten.")
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with replacing(target) as draft:
+            draft.write_bytes(contents)
+    except (OSError, RuntimeError) as error:
+        cause = describe(error) if isinstance(error, OSError) else "it is a loop of links"
+        raise UsageError(f"-output {path}: it cannot be written: {cause}.") from None
+    return path

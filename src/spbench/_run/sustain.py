@@ -1,0 +1,197 @@
+"""The search for the highest rate that a benchmark sustains."""
+
+import dataclasses
+import math
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import median
+
+from msgspec.structs import replace
+
+from spbench._errors import UsageError
+from spbench._events import Observer
+from spbench._results.record import Record
+from spbench._results.schema import INTEGER, NUMBER, RUN_COLUMNS, TEXT, Row
+from spbench._run.rows import setting_columns
+from spbench._run.series import Series, title_of
+from spbench._spec import flags
+from spbench._spec.options import Options, check_together, parse_values
+from spbench._spec.plan import make_plan
+from spbench._spec.rates import Relative
+from spbench._spec.run_spec import RunSpec
+from spbench._spec.values import MAX_FREQUENCY
+
+_SETTINGS = "app ppi pattern input params batch_size batch_interval_s arrival queue wait label"
+COLUMNS = {
+    **{"benchmark": TEXT, "nthreads": INTEGER, "sustainable_rate": NUMBER, "unpaced_rate": NUMBER},
+    **{"response_p99_ms": NUMBER, "max_p99_ms": NUMBER, "limit": TEXT, "probes": INTEGER},
+    **{name: RUN_COLUMNS[name] for name in f"status error run_id run_dir {_SETTINGS}".split()},
+}
+_PROBE_S = 2.0
+_LEAST_BATCHES = 100  # of a probe, which is longer if need be
+_TRACE_ROWS = 24
+_GROWTH = 0.002  # of the time that passes, by which response times may rise
+_PRECISION = 1.01
+# Shares of the capacity. They are all tried in turn, since a batch fills too slowly at a low rate.
+_LADDER = (0.96, 0.85, 0.7, 0.5, 0.3, 0.15, 0.07, 0.03, 0.01)
+
+
+@dataclass(frozen=True)
+class Probe:
+    rate: float
+    limit: str | None  # what it broke: "backlog" or "p99"
+    row: Row
+
+
+class _RunFailedError(Exception):
+    pass
+
+
+def backlog_grows(record: Record) -> bool:
+    """By response times, which also see the items that pile up in queues. Medians over the first
+    and the last third of the run let a stall of the machine pass."""
+    row = record.row
+    if "rate_not_sustained" in row["warnings"].split():
+        return True
+    lines = [each for each in record.trace if each["response_mean_ms"] is not None]
+    lines = [each for each in lines if each["time_s"] > row["warmup_s"]]
+    if not (third := len(lines) // 3):
+        return False
+    early, late = (
+        [median(each[column] for each in part) for column in ("time_s", "response_mean_ms")]
+        for part in (lines[:third], lines[-third:])
+    )
+    batch_s = row["items"] / row["batches"] / row["frequency"]
+    # Poisson arrivals stray from their mean by the root of their number.
+    stray_s = math.sqrt(row["items"]) / row["frequency"] / 2 if row["arrival"] == "poisson" else 0
+    return bool((late[1] - early[1]) / 1000 > max(_GROWTH * (late[0] - early[0]), batch_s, stray_s))
+
+
+def search(probe: Callable[[float], Probe], unpaced_rate: float) -> tuple[Probe | None, Probe]:
+    """The highest probe that held, and the lowest above it that did not."""
+    best, above = None, probe(1.1 * unpaced_rate)
+    while above.limit is None and above.rate < MAX_FREQUENCY:  # the unpaced run met a slow spell
+        best, above = above, probe(1.25 * above.rate)
+    # Overload too slight to show in a probe must not lift the answer past any throughput seen.
+    ceiling = capacity = min(above.rate, max(unpaced_rate, above.row["throughput"]))
+    ladder = iter(_LADDER)
+    while best is None or ceiling / best.rate > _PRECISION:
+        if not (rate := math.sqrt(best.rate * ceiling) if best else next(ladder, 0) * capacity):
+            break
+        if (tried := probe(rate)).limit is None:
+            best = tried
+        else:
+            above, ceiling = tried, min(ceiling, tried.rate)
+    return best, above
+
+
+class _Search:
+    def __init__(
+        self, series: Series, spec: RunSpec, repeat: int, max_p99_ms: float | None
+    ) -> None:
+        self._series = series
+        self._spec = spec
+        self._repeat = repeat
+        self._max_p99_ms = max_p99_ms
+        self.unpaced_rate: float | None = None
+        self.records: list[Record] = []
+
+    def _run(self, spec: RunSpec, what: str) -> Record:
+        self.records.append(record := self._series.run(spec, f"{title_of(spec)}, {what}"))
+        if record.row["status"] != "ok":
+            raise _RunFailedError
+        return record
+
+    def measure_unpaced(self, own_trace: bool) -> float:
+        """Also settles how long the probes are."""
+        spec = self._spec
+        chosen = spec.items or spec.duration_s
+        if not chosen:
+            spec = replace(spec, duration_s=spec.warmup_s + _PROBE_S)
+        row = self._run(replace(spec, arrival="fixed"), "unpaced").row
+        if not chosen and row["batches"] < _LEAST_BATCHES:
+            seconds = row["elapsed_s"] * _LEAST_BATCHES / row["batches"]
+            spec = replace(spec, duration_s=spec.warmup_s + math.ceil(seconds))
+            row = self._run(replace(spec, arrival="fixed"), "unpaced, for longer").row
+        monitor_ms = max(round(1000 * row["elapsed_s"] / _TRACE_ROWS), 1)
+        self._spec = spec if own_trace else replace(spec, monitor_ms=monitor_ms)
+        self.unpaced_rate = rate = float(row["throughput"])
+        return rate
+
+    def _limit(self, record: Record) -> str | None:
+        if backlog_grows(record):
+            return "backlog"
+        bound = self._max_p99_ms
+        return "p99" if bound is not None and record.row["response_p99_ms"] > bound else None
+
+    def probe(self, exact: float) -> Probe:
+        rate = min(float(f"{exact:.4g}"), MAX_FREQUENCY)
+        for repetition in range(1, self._repeat + 1):
+            spec = replace(self._spec, frequency=rate, repetition=repetition)
+            record = self._run(spec, f"at {rate:,g} items/s")
+            # Near its capacity, a pipeline takes long to recover from one stall of the machine.
+            if self._limit(record) == "backlog" and rate < (self.unpaced_rate or 0):
+                record = self._run(spec, f"at {rate:,g} items/s, once more")
+            if limit := self._limit(record):
+                break
+        return Probe(rate, limit, record.row)
+
+
+@dataclass(frozen=True)
+class Request:
+    options: Options
+    max_p99_ms: float | None
+    own_trace: bool  # the user chose the trace's interval
+
+
+def parse_request(given: Mapping[str, object]) -> Request:
+    parsed = parse_values(given, (flags.MAX_P99, *flags.EXEC))
+    for key in parsed.keys() & {"frequency", "freq_pattern"}:
+        raise UsageError(f"-{key.replace('_', '-')}: sustain chooses the rates itself.")
+    if parsed.get("arrival") == "closed":
+        raise UsageError("-arrival closed waits for the pipeline, so it sustains any rate.")
+    max_p99_ms = parsed.pop("max_p99", None)
+    parsed.setdefault("label", "sustain")
+    options = Options(**parsed)
+    check_together(dataclasses.replace(options, frequency=Relative("100%")))
+    return Request(options, max_p99_ms, "monitor" in parsed)
+
+
+def search_each(request: Request, results: Path, observer: Observer) -> Iterator[Row]:
+    """A row of COLUMNS for each configuration."""
+    plan, max_p99_ms = make_plan(request.options), request.max_p99_ms
+    if request.options.print:
+        yield from (_row(setting_columns(spec)) for spec in plan.configurations)
+        return
+    series = Series(plan, results, observer, same_items=bool(request.options.items))
+    settled = set()  # benchmarks that turned out to have nothing to replicate
+    for spec in plan.configurations:
+        if spec.benchmark in settled:
+            continue
+        each = _Search(series, spec, plan.repeat, max_p99_ms)
+        try:
+            best, above = search(each.probe, each.measure_unpaced(request.own_trace))
+            found = {"status": "ok", "limit": above.limit} | _best_columns(best)
+        except _RunFailedError:
+            found = {key: each.records[-1].row[key] for key in ("status", "error")}
+        if not each.records[0].replicable:
+            settled.add(spec.benchmark)
+        found |= {
+            "unpaced_rate": each.unpaced_rate,
+            "max_p99_ms": max_p99_ms,
+            "probes": len(each.records),
+        }
+        yield _row(setting_columns(spec) | {"nthreads": each.records[0].row["nthreads"]} | found)
+
+
+def _row(known: Row) -> Row:
+    return {column: known.get(column) for column in COLUMNS}
+
+
+def _best_columns(best: Probe | None) -> Row:
+    if best is None:
+        return {}
+    return {"sustainable_rate": best.rate} | {
+        key: best.row[key] for key in ("response_p99_ms", "run_id", "run_dir")
+    }

@@ -1,0 +1,95 @@
+"""What `compare` prints: for a terminal, and for a pull request."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from spbench._analysis.verdicts import ALPHA, FAILING
+from spbench._results.schema import Row
+from spbench._ui import markdown
+from spbench._ui.tables import figure, print_table
+
+_HEADERS = ("configuration", "metric", "verdict", "base", "candidate", "ratio", "interval", "runs")
+_TEXT_COLUMNS = 3
+_HEADLINES = {"regression": "Regression", "inconclusive": "Inconclusive", "pass": "No regression"}
+
+
+def overall(lines: Sequence[Row]) -> str:
+    verdicts = {line["verdict"] for line in lines}
+    return (
+        "regression"
+        if verdicts & set(FAILING)
+        else "inconclusive"
+        if "inconclusive" in verdicts
+        else "pass"
+    )
+
+
+def _cells(line: Row) -> list[str]:
+    return [
+        line["configuration"],
+        line["metric"] or "-",
+        line["verdict"],
+        figure(line["base"]),
+        figure(line["candidate"]),
+        "-" if line["ratio"] is None else f"{line['ratio']:.3f}",
+        "-" if line["low"] is None else f"{line['low']:.3f} to {line['high']:.3f}",
+        f"{line['base_runs']}, {line['candidate_runs']}",
+    ]
+
+
+def _remarks(lines: Sequence[Row]) -> list[str]:
+    concerned: dict[str, dict[str, None]] = {}
+    for line in lines:
+        if line["note"]:
+            concerned.setdefault(line["note"].rstrip("."), {})[line["configuration"]] = None
+    remarks = []
+    for note, names in concerned.items():
+        who = ", ".join(names) if len(names) < 3 else f"{len(names)} configurations"
+        remarks.append(f"{who}: {note}{'.' * (note[-1] != '?')}")
+    for line in lines:
+        if more := line["more_runs"]:
+            who, runs = f"{line['configuration']}, {line['metric']}", f"run{'s' * (more > 1)}"
+            remarks.append(f"{who}: about {more:,} more {runs} on each side would settle it.")
+    return remarks
+
+
+def _summary(lines: Sequence[Row]) -> str:
+    counts = Counter(line["verdict"] for line in lines)
+    counted = ", ".join(f"{count} {verdict}" for verdict, count in counts.items())
+    return f"{_HEADLINES[overall(lines)]}: {counted}"
+
+
+def _method(base: str, candidate: str, threshold: float) -> str:
+    return (
+        f"Medians of the runs. The ratio is {candidate} over {base}, and the threshold is "
+        f"{threshold:g}%. The intervals hold together with {1 - ALPHA:.0%} confidence."
+    )
+
+
+def print_plain(lines: Sequence[Row], base: str, candidate: str, threshold: float) -> None:
+    print_table(_HEADERS, map(_cells, lines), text=range(_TEXT_COLUMNS))
+    print(
+        "", _method(base, candidate, threshold), *_remarks(lines), f"{_summary(lines)}.", sep="\n"
+    )
+
+
+def print_markdown(lines: Sequence[Row], base: str, candidate: str, threshold: float) -> None:
+    def cells(line: Row) -> list[str]:
+        escaped = [markdown.escape(each) for each in _cells(line)]
+        return [
+            f"**{each}**" if place == 2 and each in FAILING else each
+            for place, each in enumerate(escaped)
+        ]
+
+    worst_first = sorted(
+        lines, key=lambda line: (line["verdict"] not in FAILING, line["verdict"] == "same")
+    )
+    blocks = [
+        f"### {_summary(lines)}",
+        markdown.table(
+            [each.capitalize() for each in _HEADERS], map(cells, worst_first), _TEXT_COLUMNS
+        ),
+        "\n".join(f"- {markdown.escape(each)}" for each in _remarks(lines)),
+        markdown.escape(_method(base, candidate, threshold)),
+    ]
+    print("\n\n".join(filter(None, blocks)))

@@ -1,0 +1,24 @@
+"""Text that stays text in GitHub's Markdown."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+# An underscore within a word, as in a benchmark's name, means nothing.
+_SPECIAL = re.compile(r"[\\`*\[\]|~$!#]|(?<![^\W_])_|_(?![^\W_])")
+_ENTITIES = {
+    "&": "&amp;",
+    "<": "&lt;",
+    ">": "&gt;",
+    "@": "@&#8203;",
+}  # the last would notify someone
+
+
+def escape(text: str) -> str:
+    plain = _SPECIAL.sub(r"\\\g<0>", " ".join(text.split()))
+    return "".join(_ENTITIES.get(each, each) for each in plain)
+
+
+def table(headers: Sequence[str], rows: Iterable[Sequence[str]], text_columns: int) -> str:
+    """The cells are Markdown already. Those after the first `text_columns` are aligned right."""
+    rule = [":--" if place < text_columns else "--:" for place in range(len(headers))]
+    return "\n".join(f"| {' | '.join(cells)} |" for cells in (headers, rule, *rows))

@@ -1,0 +1,76 @@
+"""Made-up stored runs, whose every time is known."""
+
+import itertools
+import json
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+
+from spbench._results.csv_files import to_csv
+from spbench._results.schema import OPERATOR_COLUMNS, RUN_COLUMNS, TRACE_COLUMNS
+
+_NUMBERS = itertools.count()
+USUAL = {
+    **{"status": "ok", "warnings": "", "params": "", "host": "lab", "machine_id": "00000000000a"},
+    **{"app": "demo", "ppi": "tbb", "pattern": "farm", "input": "test", "nthreads": 1},
+    **{"batch_size": 1, "arrival": "fixed", "wait": "block", "writes_output": False},
+    **{"threads_seen": 1, "throughput": 100.0, "elapsed_s": 2.0, "cpu_s": 1.0, "cpu_percent": 50.0},
+}
+
+
+def _histogram(times_ns):
+    """HdrHistogram's layout: eight significant bits."""
+    shifts = [max(each.bit_length() - 8, 0) for each in times_ns]
+    counts = Counter(
+        (each >> shift << shift, shift) for each, shift in zip(times_ns, shifts, strict=True)
+    )
+    buckets = [
+        [least, least + 2**shift - 1, count] for (least, shift), count in sorted(counts.items())
+    ]
+    extremes = {"min_ns": min(times_ns), "max_ns": max(times_ns)}
+    return {"count": len(times_ns), "sum_ns": sum(times_ns), **extremes, "buckets": buckets}
+
+
+def store(
+    results="results", latency_ms=(1, 2, 3), response_ms=None, trace=None, operators=None, **columns
+):
+    number = next(_NUMBERS)
+    row = (
+        dict.fromkeys(RUN_COLUMNS)
+        | USUAL
+        | {"items": len(latency_ms), "run_id": f"20300101-000000-{number:06}-demo"}
+    )
+    row |= {
+        "started_at": f"2030-01-01T00:00:{number % 60:02}.000001+00:00",
+        "latency_monitor": bool(operators),
+    }
+    histograms = {"response": None}
+    for kind, times in (("latency", latency_ms), ("response", response_ms)):
+        if times is not None:
+            histograms[kind] = _histogram([round(each * 1e6) for each in times])
+            row |= {
+                f"{kind}_{name}_ms": float(getattr(np, name)(times))
+                for name in ("mean", "min", "max")
+            }
+            row |= {
+                f"{kind}_p{each}_ms": float(np.percentile(times, each, method="inverted_cdf"))
+                for each in (50, 99)
+            }
+    row |= columns
+    row["benchmark"] = row["benchmark"] or "{app}_{ppi}_{pattern}".format(**row)
+    folder = Path(results, row["run_id"])
+    folder.mkdir(parents=True)
+    warnings = [{"code": code, "message": f"About {code}."} for code in row["warnings"].split()]
+    machine = {"cpu": "A <fast> one", "logical_cpus": 8, "cpu_mhz": 2999.6}
+    described = {"format": 1, "spec": {}, "machine": machine, "summary": row, "warnings": warnings}
+    (folder / "run.json").write_text(json.dumps(described))
+    (folder / "histograms.json").write_text(json.dumps(histograms))
+    trace = trace or [{"time_s": each, "items": 100, "throughput": 100} for each in (1, 2)]
+    (folder / "trace.csv").write_bytes(to_csv(TRACE_COLUMNS, trace))
+    if operators:
+        lines = [
+            {"operator": name, "items": 3, "item_mean_ms": ms} for name, ms in operators.items()
+        ]
+        (folder / "operators.csv").write_bytes(to_csv(OPERATOR_COLUMNS, lines))
+    return folder

@@ -2,23 +2,34 @@
 #pragma once
 
 #include <sys/prctl.h>
+#include <sys/resource.h>
 
 #include <chrono>
 #include <thread>
+#include <utility>
 
 namespace spb::apps {
 
 using Microseconds = std::chrono::duration<double, std::micro>;
 
-/// Keeps a core busy for that long. A jump in the clock means that the thread was off its core,
-/// and does not count: otherwise more threads than cores would seem to do more work than cores can.
-/// (The thread's CPU clock would say the same, at the price of a system call for each look.)
+/// Whether another thread has had this one's core since the last call.
+inline bool was_preempted() noexcept {
+  thread_local long switches = 0;
+  rusage usage{};
+  getrusage(RUSAGE_THREAD, &usage);
+  return std::exchange(switches, usage.ru_nivcsw) != usage.ru_nivcsw;
+}
+
+/// Keeps a core busy for that long. Time in which another thread had the core does not count:
+/// otherwise more threads than cores would seem to do more work than cores can. An interrupt does,
+/// or the tail of the latencies would be the machine's. Only a jump in the clock is worth the
+/// system call that tells the two apart.
 inline void work_for(Microseconds time) {
   using Clock = std::chrono::steady_clock;
-  constexpr std::chrono::microseconds kPreempted{50};
+  constexpr std::chrono::microseconds kJump{50};
   for (auto last = Clock::now(); time.count() > 0;) {
     const auto now = Clock::now();
-    if (now - last < kPreempted) time -= now - last;
+    if (now - last < kJump || !was_preempted()) time -= now - last;
     last = now;
   }
 }

@@ -7,14 +7,14 @@ Run it with nothing else running. It takes about six minutes, and exits with 1 o
 
 import csv
 import json
-import shutil
 import sys
 import tempfile
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from statistics import median
+from typing import Any
 
 import numpy as np
 from figures import LAUNCHER, Figure, report, wall_s
@@ -55,19 +55,35 @@ def simulation() -> Iterator[Figure]:
     yield Figure("Unpaired, with that drift: false alarms", f"{fooled:.0%}")
 
 
+def _real_outcome(base_us: int, candidate_us: int, paired: bool) -> str:
+    with tempfile.TemporaryDirectory() as folder:
+        options: dict[str, Any] = {"items": 300, "repeat": 10, "results": folder}
+        base, candidate = ({"work_us": each} for each in (base_us, candidate_us))
+        if paired:
+            table = spbench.compare(
+                SEQUENTIAL,
+                SEQUENTIAL,
+                paired=True,
+                param=base,
+                candidate_param=candidate,
+                **options,
+            )
+        else:
+            sides = [spbench.run(SEQUENTIAL, param=each, **options) for each in (base, candidate)]
+            table = spbench.compare(*sides, ignore="params")
+    return overall([{"verdict": each} for each in table["verdict"]])
+
+
 def gate() -> Iterator[Figure]:
-    for work_us, wanted in ((1000, "pass"), (1200, "regression")):
-        outcomes = Counter[str]()
-        for _ in range(5):
-            with tempfile.TemporaryDirectory() as folder:
-                options = {"items": 300, "repeat": 10, "results": folder}
-                spbench.run(SEQUENTIAL, param={"work_us": 1000}, label="base", **options)
-                spbench.run(SEQUENTIAL, param={"work_us": work_us}, label="candidate", **options)
-                table = spbench.compare("base", "candidate", ignore="params", results=folder)
-            outcomes[overall([{"verdict": each} for each in table["verdict"]])] += 1
-        yield Figure(
-            f"work_us={work_us} against 1000", str(dict(outcomes)), wanted, outcomes[wanted] == 5
-        )
+    for base_us, candidate_us, wanted in (
+        (1000, 1000, "pass"),
+        (1000, 1200, "regression"),
+        (100, 100, None),
+    ):
+        for paired in (False, True):
+            outcomes = Counter(_real_outcome(base_us, candidate_us, paired) for _ in range(5))
+            name = f"work_us={candidate_us} against {base_us}{', paired' * paired}"
+            yield Figure(name, str(dict(outcomes)), wanted, wanted is None or outcomes[wanted] == 5)
 
 
 def sustain() -> Iterator[Figure]:
@@ -85,35 +101,28 @@ def sustain() -> Iterator[Figure]:
     yield Figure("sustain with 1 ms of work", measured, "950 to 1,000, within 30 s", holds)
 
 
-def _median_s(work: Callable[[], object]) -> float:
-    def once() -> float:
-        start = time.perf_counter()
-        work()
-        return time.perf_counter() - start
-
-    return median(once() for _ in range(3))
+def _loading_s(folder: Path) -> float:
+    start = time.perf_counter()
+    spbench.load(folder)
+    return time.perf_counter() - start
 
 
 def loading() -> Iterator[Figure]:
     with tempfile.TemporaryDirectory() as folder:
-        first = Path(spbench.run(SEQUENTIAL, frequency=1e4, results=f"{folder}/one")["run_dir"][0])
-        described, times_s = json.loads((first / "run.json").read_text()), {}
-        for number in range(100_000):
-            described["summary"]["run_id"] = name = f"{first.name}-{number:06}"
-            (copy := Path(folder, "many", name)).mkdir(parents=True)
-            (copy / "run.json").write_text(json.dumps(described, indent=1))
-            if number + 1 in (10_000, 100_000):
-                times_s[number + 1] = _median_s(lambda: spbench.load(f"{folder}/many"))
-        shutil.rmtree(f"{folder}/many")
+        first = Path(spbench.run(SEQUENTIAL, frequency=1e4, results=folder)["run_dir"][0])
+        described = json.loads((first / "run.json").read_text())
+        sizes = {Path(folder, str(count)): count for count in (10_000, 100_000)}
+        for results, count in sizes.items():
+            for number in range(count):
+                described["summary"]["run_id"] = name = f"{first.name}-{number:06}"
+                (results / name).mkdir(parents=True)
+                (results / name / "run.json").write_text(json.dumps(described, indent=1))
+        pairs = [[_loading_s(results) for results in sizes] for _ in range(7)]
+    few_s, many_s = map(median, zip(*pairs, strict=True))
+    ratio = median(many / few for few, many in pairs)
+    yield Figure("Loading 10,000 runs", f"{few_s:.2f} s", "under 2 s", few_s < 2)
     yield Figure(
-        "Loading 10,000 runs", f"{times_s[10_000]:.2f} s", "under 2 s", times_s[10_000] < 2
-    )
-    ratio = times_s[100_000] / times_s[10_000]
-    yield Figure(
-        "Loading 100,000",
-        f"{times_s[100_000]:.1f} s, {ratio:.1f} times that",
-        "about 10 times",
-        ratio < 13,
+        "Loading 100,000", f"{many_s:.1f} s, {ratio:.1f} times that", "about 10 times", ratio < 13
     )
 
 

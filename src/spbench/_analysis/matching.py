@@ -15,9 +15,9 @@ from spbench._analysis.configurations import (
 from spbench._analysis.verdicts import Match
 from spbench._errors import UsageError, suggest
 from spbench._results.filters import check_column, filter_rows
-from spbench._results.frames import rows_of
 from spbench._results.read import read_rows
 from spbench._results.schema import Row
+from spbench._results.sources import rows_of
 
 # What changes along with a column, and so is left out with it.
 _IMPLIES = {

@@ -10,6 +10,10 @@ from spbench._spec import values
 PERCENTILES = {"p50": 50.0, "p90": 90.0, "p99": 99.0, "p999": 99.9}
 KINDS = {"latency": "Latency", "response": "Response time"}
 P99 = "p99"  # that of the response time if a run has one, or else that of the latency
+USUAL_METRICS = (
+    *("throughput", "latency_mean_ms", "latency_p50_ms", "latency_p99_ms"),
+    *("response_mean_ms", "response_p99_ms", "cpu_percent", "peak_rss_mb"),
+)
 
 
 @dataclass(frozen=True)

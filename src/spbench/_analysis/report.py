@@ -10,9 +10,8 @@ import jinja2
 
 from spbench._analysis.configurations import Group, full_names, group, name_of
 from spbench._analysis.estimates import Estimate, Repetitions
-from spbench._analysis.metrics import METRICS, Metric
+from spbench._analysis.metrics import METRICS, USUAL_METRICS, Metric
 from spbench._analysis.plots import figure, sweeps
-from spbench._analysis.summary import USUAL_METRICS
 from spbench._errors import UsageError
 from spbench._results.parts import read_details, with_parts
 from spbench._results.read import leave_out

@@ -17,10 +17,6 @@ from spbench._results.parts import with_parts
 from spbench._results.schema import INTEGER, NUMBER, TEXT, Row
 from spbench._spec import values
 
-USUAL_METRICS = (
-    *("throughput", "latency_mean_ms", "latency_p50_ms", "latency_p99_ms"),
-    *("response_mean_ms", "response_p99_ms", "cpu_percent", "peak_rss_mb"),
-)
 _INTERVAL = {"value": NUMBER, "low": NUMBER, "high": NUMBER, "runs": INTEGER}
 
 

@@ -12,6 +12,8 @@ from spbench._errors import UsageError
 from spbench._results.schema import INTEGER, NUMBER, TEXT, Row
 
 ALPHA = 0.05  # for all the comparisons of one command together
+# Two one-sided tests at ALPHA. A pass needs every comparison to hold, so these need no correction.
+CONFIDENCE = 1 - 2 * ALPHA
 FAILING = ("worse", "failed", "missing")
 COLUMNS = {
     **dict.fromkeys(("configuration", "metric", "verdict"), TEXT),
@@ -47,15 +49,15 @@ def _ok(rows: Sequence[Row]) -> list[Row]:
 
 
 def _runs_needed(spread: float, effect: float, threshold: float, alpha: float, paired: bool) -> int:
-    """On each side, for the interval to fit inside the threshold or to leave out 1, if the ratio
+    """On each side, for the interval to fit inside the threshold or for significance, if the ratio
     and the noise stay as they are. `spread` is the variance of the log ratio of one run a side."""
     edges = math.log1p(-threshold), math.log1p(threshold)
-    room = (
-        min(effect - edges[0], edges[1] - effect) if edges[0] <= effect <= edges[1] else abs(effect)
-    )
+    room, confidence = abs(effect), 1 - alpha
+    if edges[0] <= effect <= edges[1]:
+        room, confidence = min(effect - edges[0], edges[1] - effect), CONFIDENCE
     count = ranks.fewest_runs(alpha, paired)
     while count < _MOST_RUNS:
-        half = t_quantile(1 - alpha, (count - 1) * (1 if paired else 2))
+        half = t_quantile(confidence, (count - 1) * (1 if paired else 2))
         if half * math.sqrt(spread / count / _RANK_EFFICIENCY) <= room:
             break
         count += 1 + count // 20
@@ -71,26 +73,28 @@ def judge_values(
     alpha: float,
     paired: bool,
 ) -> Row:
-    """`threshold` is a share, such as 0.05."""
+    """`threshold` is a share, such as 0.05. Too few runs to show a difference are never same."""
     samples = [[math.log(each) for each in side] for side in (base, candidate)]
     if paired:
         samples = [[after - before for before, after in zip(*samples, strict=True)]]
     shift = (
-        ranks.paired_shift(samples[0], alpha)
+        ranks.paired_shift(samples[0], 2 * ALPHA)
         if paired
-        else ranks.unpaired_shift(samples[0], samples[1], alpha)
+        else ranks.unpaired_shift(samples[0], samples[1], 2 * ALPHA)
     )
     ratio, low, high = (math.exp(each) for each in (shift.estimate, shift.low, shift.high))
-    more_runs = None
+    runs, more_runs = min(len(base), len(candidate)), None
     if shift.p_value <= alpha and abs(ratio - 1) > threshold:
         verdict = "better" if (ratio > 1) == more_is_better else "worse"
-    elif 1 - threshold <= low and high <= 1 + threshold:
+    elif (
+        1 - threshold <= low and high <= 1 + threshold and runs >= ranks.fewest_runs(alpha, paired)
+    ):
         verdict = "same"
     else:
         verdict = "inconclusive"
         spread = sum(variance(each) for each in samples if len(each) > 1)
         needed = _runs_needed(spread, shift.estimate, threshold, alpha, paired)
-        more_runs = max(needed - min(len(base), len(candidate)), 1)
+        more_runs = max(needed - runs, 1)
     interval = {"low": low, "high": high} if math.isfinite(high) else {}
     return {
         "verdict": verdict,

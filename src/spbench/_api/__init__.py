@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, TypeAlias
 if TYPE_CHECKING:
     import pandas as pd
 
+    from spbench._results.sources import Rows
+
 StrPath: TypeAlias = str | os.PathLike[str]
 # What `load` or `run` returned, one of its rows, or what `load` takes.
-Runs: TypeAlias = "pd.DataFrame | pd.Series | StrPath | None"
+Runs: TypeAlias = "pd.DataFrame | pd.Series | Rows | StrPath | None"

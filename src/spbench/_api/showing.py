@@ -35,7 +35,7 @@ def plot(
     import numpy as np
 
     from spbench._analysis.plots import figure
-    from spbench._results.frames import rows_of
+    from spbench._results.sources import rows_of
 
     file_format = figure.format_of(Path(output)) if output else ""
     rows = rows_of(runs)
@@ -50,7 +50,7 @@ def report(
 ) -> Path:
     """Write one self-contained HTML file of tables, plots, machines and warnings."""
     from spbench._analysis.report import render
-    from spbench._results.frames import rows_of
+    from spbench._results.sources import rows_of
 
     rows = rows_of(runs)
     return _save(output, render(rows, title).encode(errors="backslashreplace"))
@@ -68,7 +68,7 @@ def export(
     `format` is `csv`, `json`, `github-action`, `bencher`, `bencher-v0`, `gbench` or `hlog`.
     """
     from spbench._analysis.export import formats
-    from spbench._results.frames import rows_of
+    from spbench._results.sources import rows_of
 
     rows = rows_of(runs)
     text = formats.export(rows, format, metric)

@@ -24,7 +24,8 @@ def load(results: StrPath | None = None, **filters: object) -> pd.DataFrame:
         spbench.load(label="wave", nthreads=[1, 2], benchmark="bzip2_*", items=lambda n: n > 99)
     """
     from spbench._results.filters import filter_rows
-    from spbench._results.frames import rows_of, to_frame
+    from spbench._results.frames import to_frame
+    from spbench._results.sources import rows_of
 
     return to_frame(filter_rows(rows_of(results), filters))
 
@@ -37,9 +38,10 @@ def trace(run: object) -> pd.DataFrame:
     """
     import os
 
-    from spbench._results.frames import rows_of, to_frame
+    from spbench._results.frames import to_frame
     from spbench._results.parts import folder_of, read_trace
     from spbench._results.schema import TRACE_COLUMNS
+    from spbench._results.sources import rows_of
 
     if isinstance(run, str | os.PathLike):
         return to_frame(read_trace(Path(run)), TRACE_COLUMNS)
@@ -53,9 +55,9 @@ def trace(run: object) -> pd.DataFrame:
 def traces(runs: Runs = None) -> pd.DataFrame:
     """The traces of several runs in one frame, with `run_id` and `configuration` on every row."""
     from spbench._analysis.summary import parts_table
-    from spbench._results.frames import rows_of
     from spbench._results.parts import read_trace
     from spbench._results.schema import TRACE_COLUMNS
+    from spbench._results.sources import rows_of
 
     return parts_table(rows_of(runs), read_trace, TRACE_COLUMNS)
 
@@ -63,9 +65,9 @@ def traces(runs: Runs = None) -> pd.DataFrame:
 def operators(runs: Runs = None) -> pd.DataFrame:
     """A row for each operator of each run that ended well under `latency_monitor`."""
     from spbench._analysis.summary import parts_table
-    from spbench._results.frames import rows_of
     from spbench._results.parts import read_operators
     from spbench._results.schema import OPERATOR_COLUMNS
+    from spbench._results.sources import rows_of
 
     timed = [row for row in rows_of(runs) if row["latency_monitor"] and row["status"] == "ok"]
     return parts_table(timed, read_operators, OPERATOR_COLUMNS)
@@ -83,9 +85,9 @@ def summarize(
     Only `ok` runs count. A percentile is that of the runs' merged histograms. Runs that differ in a
     setting, a label or a machine stay apart, unless `by` names the only columns to keep apart.
     """
-    from spbench._analysis.metrics import parse_metrics
-    from spbench._analysis.summary import USUAL_METRICS, summary_table
-    from spbench._results.frames import rows_of
+    from spbench._analysis.metrics import USUAL_METRICS, parse_metrics
+    from spbench._analysis.summary import summary_table
+    from spbench._results.sources import rows_of
 
     return summary_table(rows_of(runs), parse_metrics(metric, USUAL_METRICS), by, confidence)
 
@@ -99,6 +101,6 @@ def percentiles(
 ) -> pd.DataFrame:
     """As `summarize`, for any percentiles of `latency_ms` and `response_ms`."""
     from spbench._analysis.summary import percentile_table
-    from spbench._results.frames import rows_of
+    from spbench._results.sources import rows_of
 
     return percentile_table(rows_of(runs), percentiles, by, confidence)

@@ -17,7 +17,7 @@ def demo(yes: bool = False, results: str | None = None, json: bool = False) -> i
     from spbench._build.builder import build
     from spbench._cli.install import install_missing
     from spbench._machine.hardware import usable_cores
-    from spbench._results.frames import to_frame
+    from spbench._results.sources import Rows
     from spbench._run.execute import execute, measure
     from spbench._spec.options import parse_options
     from spbench._spec.plan import make_plan
@@ -50,7 +50,7 @@ def demo(yes: bool = False, results: str | None = None, json: bool = False) -> i
     with stem.with_suffix(".txt").open("w", encoding="utf-8") as table:
         report.print_runs(table)
     panels = ["throughput", "latency_mean_ms", "response_mean_ms", "cpu_percent"]
-    spbench.plot(to_frame(report.rows), "trace", metric=panels, output=stem.with_suffix(".png"))
+    spbench.plot(Rows(report.rows), "trace", metric=panels, output=stem.with_suffix(".png"))
     say(f"\nThe table is in {stem}.txt\nThe plot is in {stem}.png")
     say(f"Try next: spbench exec -bench 'bzip2_*_farm' -freq-pattern {wave} -duration 8")
     return 0

@@ -39,10 +39,9 @@ def plot(
       spbench plot -bench 'bzip2_*' -where nthreads=2 -kind spectrum
     """
     from spbench._analysis.plots.figure import choose_kind
-    from spbench._results.frames import rows_of
 
     runs = chosen_runs(**filters)
-    kind = kind or choose_kind(rows_of(runs))
+    kind = kind or choose_kind(runs)
     path = Path(output) if output else usual_output(filters.get("results"), f"{kind}.png")
     spbench.plot(runs, kind, metric=metric, output=path)
     tell_of(path, json, kind=kind)

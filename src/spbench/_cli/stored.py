@@ -8,23 +8,23 @@ from typing import TYPE_CHECKING, Any
 from spbench._errors import UsageError, suggest
 
 if TYPE_CHECKING:
-    import pandas as pd
+    from spbench._results.sources import Rows
 
 
 def chosen_runs(
     results: str | None = None, where: dict[str, object] | None = None, **filters: Any
-) -> pd.DataFrame:
+) -> Rows:
     """For the values of `flags.FILTERS`. Raises UsageError if no run is left."""
-    import spbench
     from spbench import _paths
+    from spbench._results.filters import filter_rows
+    from spbench._results.sources import Rows, rows_of
 
-    runs = spbench.load(results, **filters | (where or {}))
-    if not runs.empty:
-        return runs
-    every, place = spbench.load(results), _paths.results(results)
-    if every.empty:
+    every, place = rows_of(results), _paths.results(results)
+    if runs := filter_rows(filter_rows(every, filters), where or {}):
+        return Rows(runs)
+    if not every:
         raise UsageError(f"{place} has no runs. Make some with `spbench exec`.")
-    labels = sorted(every["label"].dropna().unique())
+    labels = sorted({row["label"] for row in every} - {None})
     unknown = [each for each in filters.get("label", ()) if each not in labels]
     hint = f" {suggest(unknown[0], labels)}" if unknown and labels else ""
     raise UsageError(f"none of the {len(every)} runs in {place} passes the filters.{hint}")

@@ -1,16 +1,15 @@
 """Between rows and pandas DataFrames."""
 
-import os
 from collections.abc import Mapping
 from typing import Any
 
 import pandas as pd
 
-from spbench import _paths
 from spbench._errors import UsageError
 from spbench._results import schema
-from spbench._results.read import read_rows
 from spbench._results.schema import Row
+
+_BLOCK_ROWS = 128
 
 
 def _typed(values: list[object], kind: str) -> "pd.Series":
@@ -26,9 +25,13 @@ def _typed(values: list[object], kind: str) -> "pd.Series":
 
 
 def to_frame(rows: list[Row], columns: Mapping[str, str] = schema.RUN_COLUMNS) -> pd.DataFrame:
-    return pd.DataFrame(
-        {name: _typed([row.get(name) for row in rows], kind) for name, kind in columns.items()}
-    )
+    """In blocks: a pass over very many rows for each column would miss the cache each time."""
+    values: dict[str, list[object]] = {name: [] for name in columns}
+    for start in range(0, len(rows), _BLOCK_ROWS):
+        block = rows[start : start + _BLOCK_ROWS]
+        for name, column in values.items():
+            column += [row.get(name) for row in block]
+    return pd.DataFrame({name: _typed(values.pop(name), kind) for name, kind in columns.items()})
 
 
 def to_rows(frame: pd.DataFrame) -> list[Row]:
@@ -46,10 +49,8 @@ def to_rows(frame: pd.DataFrame) -> list[Row]:
     ]
 
 
-def rows_of(runs: object) -> list[Row]:
-    """From what the public functions take as `runs`: a frame, one of its rows, or a path."""
-    if runs is None or isinstance(runs, str | os.PathLike):
-        return read_rows(_paths.results(runs))
+def runs_in(runs: object) -> list[Row]:
+    """From a frame of runs, or one of its rows."""
     if hasattr(runs, "_asdict"):
         runs = runs._asdict()
     if isinstance(runs, pd.Series | Mapping):

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from spbench._analysis.verdicts import ALPHA, FAILING
+from spbench._analysis.verdicts import CONFIDENCE, FAILING
 from spbench._results.schema import Row
 from spbench._ui import markdown
 from spbench._ui.tables import figure, print_table
@@ -62,7 +62,7 @@ def _summary(lines: Sequence[Row]) -> str:
 def _method(base: str, candidate: str, threshold: float) -> str:
     return (
         f"Medians of the runs. The ratio is {candidate} over {base}, and the threshold is "
-        f"{threshold:g}%. The intervals hold together with {1 - ALPHA:.0%} confidence."
+        f"{threshold:g}%. The intervals are at {CONFIDENCE:.0%}."
     )
 
 

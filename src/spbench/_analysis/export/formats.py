@@ -4,8 +4,7 @@ import json
 from collections.abc import Sequence
 
 from spbench._analysis.export import gbench, trackers
-from spbench._analysis.metrics import KINDS, parse_metrics
-from spbench._analysis.summary import USUAL_METRICS
+from spbench._analysis.metrics import KINDS, USUAL_METRICS, parse_metrics
 from spbench._errors import UsageError, suggest
 from spbench._results.csv_files import to_csv
 from spbench._results.schema import RUN_COLUMNS, Row

@@ -60,4 +60,4 @@ def draw(rows: Sequence[Row], panels: Sequence[tuple[Axes, str]]) -> None:
     axes.set_axisbelow(True)
     add_title(axes, title)
     repeated = any(len(line.rows) > 1 for line in lines)
-    add_legend(axes, entries, "Bars: 95% confidence." if repeated else None)
+    add_legend(axes, entries, "Whiskers: 95% confidence." if repeated else None)

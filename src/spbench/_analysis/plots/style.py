@@ -30,6 +30,10 @@ _COLOURS = {
 _OTHER_COLOURS = ("#882255", "#999933", "#44AA99", "#AA4499", "#117733")
 _MARKERS = "os^DvPX<>ph*"
 _DASHES = ("-", ":", "-.", (0, (5, 1, 1, 1, 1, 1)))  # plain dashes are for targets and ideals
+_IN_TITLES = (
+    *("input", "nthreads", "params", "batch_size", "batch_interval_s", "batch_pattern"),
+    *("frequency", "freq_pattern", "relative_rate", "arrival", "wait", "pin", "in_memory"),
+)
 MOST_LINES = len(_MARKERS)
 REFERENCE: dict[str, Any] = {"color": "black", "linestyle": "--", "linewidth": 1}
 
@@ -69,13 +73,9 @@ def lines_for(groups: Sequence[Group]) -> tuple[list[Line], str]:
             [each.settings["benchmark"], *words(each.settings, differing, even_usual=True)]
         )
         lines.append(Line(name, each.rows, style))
-    unsaid = (*differing, "machine_id", "queue", "batch_cap", "writes_output", "latency_monitor")
-    common = {
-        word
-        for each in groups
-        for word in words(each.settings, [c for c in each.settings if c not in unsaid])
-    }
-    return lines, ", ".join(sorted(common))
+    shared = [column for column in _IN_TITLES if column not in differing]
+    common = {word: None for each in groups for word in words(each.settings, shared)}
+    return lines, ", ".join(common)
 
 
 def fit(text: str, width: int) -> str:
@@ -87,7 +87,7 @@ def fit(text: str, width: int) -> str:
 
 
 def add_title(axes: Axes, title: str) -> None:
-    axes.set_title(fit(title, 75), fontsize="medium", parse_math=False)
+    axes.set_title(fit(title, 90), fontsize="small", parse_math=False)
 
 
 def add_legend(axes: Axes, entries: Sequence[tuple[Artist, str]], note: str | None = None) -> None:
@@ -99,7 +99,7 @@ def add_legend(axes: Axes, entries: Sequence[tuple[Artist, str]], note: str | No
         loc="upper center",
         bbox_to_anchor=(0.5, 0),
         borderaxespad=4.2,  # in font sizes, so that it clears the axis label at any height
-        ncols=2 if max(map(len, names)) <= 38 else 1,
+        ncols=min(max(100 // (max(map(len, names)) + 10), 1), 3),
         frameon=False,
         fontsize="small",
         handlelength=3,

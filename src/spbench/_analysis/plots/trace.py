@@ -24,7 +24,7 @@ PANELS = {
     "rss_mb": "Memory\n(MB)",
     "power_w": "Power\n(W)",
 }
-_MARKERS_PER_LINE = 25
+_MARKERS_PER_LINE = 12
 
 
 def choose_panels(rows: Sequence[Row], given: Sequence[str] | None) -> list[str]:

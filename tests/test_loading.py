@@ -141,6 +141,7 @@ SPREADSHEETS = {
     "semicolons": lambda text: respelled(text, ";"),
     "decimal commas": lambda text: respelled(text, ";", ","),
     "quoted decimal commas": lambda text: respelled(text, ",", ","),
+    "spaces": lambda text: respelled(text, "|").replace("|", "| "),
     "tabs and a BOM": lambda text: "\ufeff" + respelled(text, "\t"),
     "a title and blank rows": lambda text: (
         "My runs;;\n\n" + respelled(text, ";").replace("\r\n", "\r\n;;\r\n\r\n")

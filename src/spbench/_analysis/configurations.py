@@ -107,6 +107,21 @@ def varying(groups: Collection[Group]) -> list[str]:
     return [column for column in columns if column not in NAMING and differs(column)]
 
 
+def short_names(
+    groups: Sequence[Group], sayable: Iterable[str] = SETTINGS
+) -> tuple[list[str], str]:
+    """For a legend or a table: what tells each group apart, and what of `sayable` they share."""
+    differing = varying(groups)
+    names = [
+        ", ".join([each.settings["benchmark"], *words(each.settings, differing, even_usual=True)])
+        for each in groups
+    ]
+    shared = [column for column in sayable if column not in (*differing, *_FROM_THE_PPI)]
+    return names, ", ".join(
+        {word: None for each in groups for word in words(each.settings, shared)}
+    )
+
+
 def full_names(groups: Sequence[Group]) -> list[str]:
     """With what else it takes to tell two groups apart, such as their labels."""
     names = [name_of(each.settings) for each in groups]

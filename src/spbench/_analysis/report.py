@@ -8,10 +8,11 @@ from pathlib import Path
 
 import jinja2
 
-from spbench._analysis.configurations import Group, full_names, group, name_of
+from spbench._analysis.configurations import Group, group, name_of, short_names
 from spbench._analysis.estimates import Estimate, Repetitions
 from spbench._analysis.metrics import METRICS, USUAL_METRICS, Metric
 from spbench._analysis.plots import figure, sweeps
+from spbench._analysis.plots.style import MOST_LINES
 from spbench._errors import UsageError
 from spbench._results.parts import read_details, with_parts
 from spbench._results.read import leave_out
@@ -21,6 +22,7 @@ from spbench._version import __version__
 
 _MOST_SECTIONS_WITH_PLOTS = 12
 _MOST_RUNS_LISTED = 1000
+_LEAST_TRACE_S = 0.9  # at the usual interval, a shorter trace is a few dots
 _MACHINE = {
     **{
         "host": "Host",
@@ -45,24 +47,29 @@ _CAPTIONS = {
 @dataclass(frozen=True)
 class _Section:
     title: str
+    shared: str  # settings
     metrics: list[Metric]
     lines: list[tuple[str, int, list[Estimate | None]]]  # name, runs and figures
     plots: list[tuple[str, str]]  # caption, and the SVG in base 64
 
 
+def _kinds(rows: list[Row]) -> Iterator[tuple[str, list[Row]]]:
+    """The plots that have something to show, each with its runs."""
+    swept = [kind for kind, points in figure.sweep_lengths(rows).items() if points > 1]
+    for kind in swept:
+        sweep = sweeps.SWEEPS[kind]
+        lines = [each for each in sweep.groups(rows) if len(sweep.points(each.rows)) > 1]
+        # By threads, a lone point is a baseline.
+        yield kind, rows if kind == "scaling" else [row for each in lines for row in each.rows]
+    timed = [row for row in rows if row["latency_monitor"]]
+    long = [row for row in rows if (row["elapsed_s"] or 0) >= _LEAST_TRACE_S]
+    for kind, chosen in (("operators", timed), ("spectrum", rows), ("trace", long)):
+        if chosen and not (swept and len(group(chosen)) > MOST_LINES):
+            yield kind, chosen
+
+
 def _plots(rows: list[Row]) -> Iterator[tuple[str, str]]:
-    kinds = [kind for kind, points in figure.sweep_lengths(rows).items() if points > 1]
-    kinds += ["operators"] * any(row["latency_monitor"] for row in rows)
-    for kind in [*kinds, "spectrum", "trace"]:
-        chosen = rows
-        if kind in sweeps.SWEEPS and kind != "scaling":  # where a lone point is a baseline
-            sweep = sweeps.SWEEPS[kind]
-            chosen = [
-                row
-                for each in sweep.groups(rows)
-                if len(sweep.points(each.rows)) > 1
-                for row in each.rows
-            ]
+    for kind, chosen in _kinds(rows):
         try:
             axes = figure.draw(kind, chosen, None, None, shown=False)
         except UsageError as error:  # such as for a CSV file whose runs' folders are gone
@@ -76,13 +83,13 @@ def _section(part: Group, with_plots: bool) -> _Section:
         METRICS[name] for name in USUAL_METRICS if any(row[name] is not None for row in part.rows)
     ]
     groups = group(part.rows)
-    lines = []
-    for name, each in zip(full_names(groups), groups, strict=True):
+    (names, shared), lines = short_names(groups), []
+    for name, each in zip(names, groups, strict=True):
         repetitions = Repetitions(each.rows)
         lines.append((name, len(each.rows), [repetitions.estimate(metric) for metric in metrics]))
     title = "{app}, input {input}".format(**part.settings)
     title += f", label {label}" if (label := part.settings["label"]) else ""
-    return _Section(title, metrics, lines, list(_plots(part.rows)) if with_plots else [])
+    return _Section(title, shared, metrics, lines, list(_plots(part.rows)) if with_plots else [])
 
 
 def _shown(value: object) -> list[str]:

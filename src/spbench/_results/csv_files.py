@@ -104,9 +104,10 @@ def _rows(text: str, columns: Mapping[str, str], required: Collection[str]) -> I
     names, delimiter, skipped = _find_header(text, required)
     known = [(place, name, columns[name]) for place, name in enumerate(names) if name in columns]
     source, parser = io.StringIO(text, newline=""), _Cells()
-    for _ in range(skipped):
-        source.readline()
-    lines = csv.reader(source, delimiter=delimiter, strict=True)
+    header = [source.readline() for _ in range(skipped)][-1]
+    lines = csv.reader(
+        source, delimiter=delimiter, strict=True, skipinitialspace=f"{delimiter} " in header
+    )
     for cells in lines:
         where = f"Line {skipped + lines.line_num}"
         if not any(map(str.strip, cells)):

@@ -13,7 +13,7 @@ from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
-from spbench._analysis.configurations import Group, varying, words
+from spbench._analysis.configurations import Group, short_names
 from spbench._results.schema import Row
 
 # From Okabe and Ito's colour-blind-safe set, and for other PPIs from Paul Tol's muted one.
@@ -54,28 +54,21 @@ class Line:
 
 def lines_for(groups: Sequence[Group]) -> tuple[list[Line], str]:
     """And a title, of what they share. Lines of one PPI differ in marker and dashes."""
-    if len(groups) > MOST_LINES:
-        warnings.warn(
-            f"Only the latest {MOST_LINES} of {len(groups)} configurations are drawn. Choose "
-            "others with -bench, -label or -where.",
-            stacklevel=2,
-        )
-        groups = groups[-MOST_LINES:]
-    differing = varying(groups)
+    drawn = groups[-MOST_LINES:]
+    names, title = short_names(drawn, _IN_TITLES)
+    if len(drawn) < len(groups):
+        part = f"the latest {len(drawn)} of {len(groups)} configurations"
+        title += f" ({part})"
+        warnings.warn(f"Only {part} are drawn. Choose with -bench, -label or -where.", stacklevel=2)
     seen: Counter[str] = Counter()
     lines = []
-    for place, each in enumerate(groups):
+    for name, each, marker in zip(names, drawn, _MARKERS, strict=False):
         ppi = each.settings["ppi"]
-        style = {"color": colour_of(ppi), "marker": _MARKERS[place], "markersize": 4.5}
+        style = {"color": colour_of(ppi), "marker": marker, "markersize": 4.5}
         style |= {"linestyle": _DASHES[seen[ppi] % len(_DASHES)], "linewidth": 1.4}
         seen[ppi] += 1
-        name = ", ".join(
-            [each.settings["benchmark"], *words(each.settings, differing, even_usual=True)]
-        )
         lines.append(Line(name, each.rows, style))
-    shared = [column for column in _IN_TITLES if column not in differing]
-    common = {word: None for each in groups for word in words(each.settings, shared)}
-    return lines, ", ".join(common)
+    return lines, title
 
 
 def fit(text: str, width: int) -> str:

@@ -1,12 +1,18 @@
-"""Draws the pictures of docs/applications.md from each application's output on its `test` input."""
+"""Draws the pictures of docs/applications.md and docs/analysis.md, from runs that it makes."""
 
 import subprocess
+import sys
 import tempfile
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 from accuracy import prepared, table
 from figures import row
 from PIL import Image, ImageDraw, ImageFont
+
+import spbench
 
 DOCS = Path(__file__).resolve().parents[1] / "docs"
 TILE, GAP, CAPTION = 96, 8, 18
@@ -44,10 +50,81 @@ def rankings(queries: int = 3, ranks: int = 5) -> Image.Image:
     return sheet
 
 
+def plots() -> Image.Image:
+    farms = "synthetic_t*_farm"
+    work = {"work_us": 500}
+    sweeps: dict[str, list[dict[str, Any]]] = {
+        "trace": [
+            {
+                "bench": farms,
+                "param": work,
+                "freq_pattern": "wave,2,10%,110%",
+                "duration": 4,
+                "monitor": 100,
+                "batch": "auto",
+            }
+        ],
+        "spectrum": [
+            {
+                "bench": farms,
+                "param": {"work_us": 50},
+                "frequency": 1e4,
+                "arrival": "poisson",
+                "duration": 2,
+            }
+        ],
+        "rate": [
+            {"bench": farms, "param": work, "frequency": rate, "arrival": "poisson", "duration": 1}
+            for rate in (400, 1000, 1400, 1700, 2200)
+        ],
+        "scaling": [{"bench": farms, "param": {"sleep_us": 1000}, "nthreads": "1:6", "repeat": 3}],
+        "operators": [{"bench": "lane_sequential", "latency_monitor": True, "repeat": 5}],
+        "batches": [
+            {
+                "bench": farms,
+                "param": {"work_us": 2},
+                "nthreads": 2,
+                "items": 50_000,
+                "batch": size,
+                "repeat": 5,
+            }
+            for size in (1, 4, 16, 64)
+        ],
+    }
+    pictures = []
+    with tempfile.TemporaryDirectory() as folder:
+        for kind, commands in sweeps.items():
+            for options in commands:
+                spbench.run(**options, label=kind, results=folder)
+            panels = {"trace": None, "rate": None, "operators": None, "spectrum": "response"}
+            file = Path(folder, f"{kind}.png")
+            spbench.plot(
+                spbench.load(folder, label=kind),
+                kind,
+                metric=panels.get(kind, "throughput"),
+                output=file,
+            )
+            pictures.append(Image.open(file).convert("RGB"))
+    trace, spectrum, rate, scaling, operators, batches = pictures
+    columns = ([trace, operators], [scaling, batches, rate, spectrum])
+    sheet = Image.new(
+        "RGB",
+        (2 * trace.width, max(sum(each.height for each in column) for column in columns)),
+        "white",
+    )
+    for place, column in enumerate(columns):
+        for line, picture in enumerate(column):
+            sheet.paste(picture, (place * trace.width, sum(each.height for each in column[:line])))
+    return sheet.resize((sheet.width * 2 // 3, sheet.height * 2 // 3), Image.Resampling.LANCZOS)
+
+
 if __name__ == "__main__":
-    for name, picture in (
-        ("lane", first_frame("lane")),
-        ("person", first_frame("person")),
-        ("ferret", rankings()),
-    ):
-        picture.quantize(256, Image.Quantize.FASTOCTREE).save(DOCS / f"{name}.png", optimize=True)
+    every: dict[str, Callable[[], Image.Image]] = {
+        "lane": partial(first_frame, "lane"),
+        "person": partial(first_frame, "person"),
+        "ferret": rankings,
+        "plots": plots,
+    }
+    for name in sys.argv[1:] or every:
+        picture = every[name]().quantize(256, Image.Quantize.FASTOCTREE)
+        picture.save(DOCS / f"{name}.png", optimize=True)

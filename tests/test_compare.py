@@ -86,6 +86,14 @@ def test_folders_and_frames_are_sides_too():
     assert verdicts("one", "two") == verdicts(Path("one"), spbench.load("two")) == ["worse"] * 2
 
 
+def test_the_labels_in_a_folder_are_pooled_only_if_asked():
+    side(None, results="one")
+    side("old", results="two")
+    side("new", 1.2, results="two")
+    assert verdicts("one", "two", metric="throughput") == ["same", "worse"]
+    assert list(spbench.compare("one", "two", ignore="label")["candidate_runs"]) == [12, 12]
+
+
 def test_ignoring_a_column_takes_along_what_follows_from_it():
     side("a", ppi="threads", queue=1)
     side("b", 1.2, ppi="tbb", queue=10)

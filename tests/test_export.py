@@ -40,6 +40,14 @@ def test_csv_and_json_have_every_run_and_column(cli):
     ]
 
 
+@pytest.mark.usefixtures("runs")
+@pytest.mark.parametrize("source", ["only", "only/runs.csv"])
+def test_an_export_never_replaces_its_source(cli, source):
+    text = spbench.export(output="only/runs.csv")
+    cli(f"export -results {source} -where nthreads=2 -output only/runs.csv").refused("overwritten")
+    assert Path("only/runs.csv").read_text() == text
+
+
 def test_json_has_the_row_that_was_stored():
     assert [run_ok(frequency=5000, items=9, batch="auto")] == exported("json")
 

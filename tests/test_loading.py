@@ -96,7 +96,11 @@ def test_a_damaged_run_is_named_and_the_rest_load(damage, words):
 def test_a_copied_run_is_not_a_repetition():
     shutil.copytree(store(), "results/copy")
     with pytest.warns(UserWarning, match="twice"):
-        assert len(spbench.load()) == 1
+        runs = spbench.load()
+    with pytest.warns(UserWarning, match="twice"):
+        assert set(spbench.summarize(pd.concat([runs, runs]))["runs"]) == {1}
+    with pytest.raises(spbench.UsageError, match="lacks the column params"):
+        spbench.summarize(runs.drop(columns="params"))
 
 
 @pytest.mark.parametrize(

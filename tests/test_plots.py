@@ -121,7 +121,8 @@ def test_the_trace_has_the_papers_panels_and_a_dashed_target():
 
 
 def test_rates_that_were_not_sustained_are_marked():
-    store(frequency=50.0, response_ms=[2])
+    for rate in (49.0, 51.0):
+        store(frequency=rate, relative_rate="50%", response_ms=[2])
     store(frequency=120.0, response_ms=[400], warnings="rate_not_sustained")
     store()
     axes, lines = drawn("rate")

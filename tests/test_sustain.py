@@ -8,7 +8,8 @@ from support import SEQUENTIAL, run
 
 import spbench
 from spbench._results.record import Record
-from spbench._run.sustain import Probe, backlog_grows, search
+from spbench._run.growth import warn_of_growth
+from spbench._run.sustain import Probe, search
 
 
 def queue(rate, service_s, stall_s=0.0):
@@ -24,6 +25,7 @@ def queue(rate, service_s, stall_s=0.0):
         for each in np.unique(interval)
     ]
     row = {
+        "status": "ok",
         "warnings": "",
         "warmup_s": 0,
         "items": len(due),
@@ -32,6 +34,11 @@ def queue(rate, service_s, stall_s=0.0):
         "arrival": "fixed",
     }
     return Record(row=row, spec={}, machine={}, trace=trace, log=b"")
+
+
+def backlog_grows(record):
+    warn_of_growth(record)
+    return record.row["warnings"] == "rate_not_sustained"
 
 
 def test_slight_overload_is_growth_and_a_stall_is_not():
@@ -53,6 +60,11 @@ def test_the_search_ends_within_its_precision_and_never_above(capacity, share, m
     assert len(tried) <= 20
 
 
+def test_probes_that_notice_nothing_cannot_lift_the_answer_past_the_capacity():
+    best, _ = search(lambda rate: Probe(rate, None, {"throughput": min(rate, 1000)}), 1000)
+    assert 990 <= best.rate <= 1000
+
+
 def test_a_bound_that_low_rates_break_too():
     def probe(rate):  # as with a batch that has to fill
         return Probe(rate, None if 450 < rate < 600 else "p99", {"throughput": min(rate, 1000)})
@@ -70,7 +82,7 @@ def test_every_probe_is_a_run_and_the_rate_is_below_what_physics_allows(cli):
 
 
 def test_a_bound_below_the_service_time_has_no_rate(cli):
-    result = cli(f"sustain -bench {SEQUENTIAL} -param sleep_us=1000 -duration 0.05 -max-p99 500us")
+    result = cli(f"sustain -bench {SEQUENTIAL} -param sleep_us=1000 -duration 0.1 -max-p99 500us")
     assert result.code == 1
     assert "sustainable_rate" in result.out
     assert "no rate held" in result.err
@@ -92,6 +104,9 @@ def test_a_run_that_fails_gives_no_rate():
     [
         ("sustain -frequency 5", "chooses the rates"),
         ("sustain -arrival closed", "sustains any rate"),
+        ("sustain -items 200 -batch 100", "only 2 batches"),
+        ("sustain -batch-interval 100ms", "Add -batch-size"),
+        ("exec -batch-interval 100ms -frequency 50%", "Add -batch-size"),
         ("sustain -max-p99 0", "must be from"),
         ("sustain -warmup 3 -duration 2", "nothing would be measured"),
         ("exec -frequency 0%", "must be from"),
@@ -103,10 +118,10 @@ def test_bad_usage(cli, line, words):
     cli(f"{line} -bench {SEQUENTIAL}").refused(words)
 
 
-def test_a_relative_rate_is_a_share_of_one_unpaced_measurement():
+def test_a_relative_rate_is_a_share_of_each_runs_own_unpaced_measurement():
     rows = run(frequency="80.0 %", arrival="poisson", items=20, repeat=2, param={"sleep_us": 2000})
     assert len(rows) == len(spbench.load()) == 2
-    assert rows[0]["unpaced_rate"] == rows[1]["unpaced_rate"] < 500
+    assert 500 > rows[0]["unpaced_rate"] != rows[1]["unpaced_rate"] < 500
     assert (rows[0]["relative_rate"], rows[0]["frequency"]) == (
         "80%",
         pytest.approx(0.8 * rows[0]["unpaced_rate"], rel=1e-5),
@@ -122,5 +137,5 @@ def test_a_relative_pattern():
 
 
 def test_a_failure_of_the_unpaced_run_is_the_runs_failure():
-    (row,) = run(frequency="50%", repeat=2, param={"fail_at": 3})
+    (row,) = run(frequency="50%", param={"fail_at": 3})
     assert (row["status"], row["relative_rate"]) == ("failed", "50%")

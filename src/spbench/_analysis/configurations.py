@@ -50,6 +50,10 @@ def group(rows: Iterable[Row], columns: Sequence[str] = IDENTITY) -> list[Group]
     return [Group(dict(zip(columns, key, strict=True)), members) for key, members in groups.items()]
 
 
+def latest(rows: Sequence[Row]) -> Row:
+    return max(rows, key=lambda row: row["run_id"] or "")  # ids sort by time
+
+
 def without(*columns: str) -> list[str]:
     return [each for each in IDENTITY if each not in columns]
 

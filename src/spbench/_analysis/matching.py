@@ -4,6 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 
 from spbench._analysis.configurations import (
+    IDENTITY,
     NAMING,
     SETTINGS,
     Group,
@@ -11,6 +12,7 @@ from spbench._analysis.configurations import (
     group,
     name_of,
     varying,
+    without,
 )
 from spbench._analysis.verdicts import Match
 from spbench._errors import UsageError, suggest
@@ -91,7 +93,7 @@ def match(base: list[Row], candidate: list[Row], ignore: Collection[str]) -> lis
     columns = _matched_columns(ignore, (base, candidate))
     sides: dict[tuple[object, ...], tuple[list[Group], list[Group]]] = {}
     for side, rows in enumerate((base, candidate)):
-        for each in group(rows, (*SETTINGS, "machine_id")):
+        for each in group(rows, without("label") if "label" in ignore else IDENTITY):
             key = tuple(each.settings[column] for column in columns)
             sides.setdefault(key, ([], []))[side].append(each)
     matches = []

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -59,23 +59,17 @@ def sustain(
     from spbench._run.sustain import COLUMNS
     from spbench._ui.sustained import problem_of
 
-    rows = sustain_rows(
-        {"bench": bench, "max_p99": max_p99, "quiet": True, **options}, lambda _: None
-    )
+    rows = list(sustain_rows({"bench": bench, "max_p99": max_p99, "quiet": True, **options}))
     for problem in filter(None, map(problem_of, rows)):
         warnings.warn(problem, stacklevel=2)
     return to_frame(rows, COLUMNS)
 
 
-def sustain_rows(given: Mapping[str, object], on_row: Callable[[Row], None]) -> list[Row]:
+def sustain_rows(given: Mapping[str, object]) -> Iterator[Row]:
     from spbench import _paths
     from spbench._run import sustain
     from spbench._ui.run_report import RunReport
 
     request = sustain.parse_request(given)
-    rows = []
     with RunReport(quiet=request.options.quiet, as_json=False) as report:
-        for row in sustain.search_each(request, _paths.results(request.options.results), report):
-            on_row(row)
-            rows.append(row)
-    return rows
+        yield from sustain.search_each(request, _paths.results(request.options.results), report)

@@ -12,10 +12,11 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 
-def _save(output: StrPath, contents: bytes) -> Path:
+def _save(output: StrPath, contents: bytes, runs: Runs) -> Path:
     from spbench._results.protect import save_beside_results
+    from spbench._results.sources import source_of
 
-    return save_beside_results(Path(output).expanduser(), contents)
+    return save_beside_results(Path(output).expanduser(), contents, source_of(runs))
 
 
 def plot(
@@ -41,7 +42,7 @@ def plot(
     rows = rows_of(runs)
     axes = figure.draw(kind or figure.choose_kind(rows), rows, ax, metric, shown=not output)
     if output:
-        _save(output, figure.render(axes[0], file_format))
+        _save(output, figure.render(axes[0], file_format), runs)
     return axes[0] if len(axes) == 1 else np.array(axes)
 
 
@@ -53,7 +54,7 @@ def report(
     from spbench._results.sources import rows_of
 
     rows = rows_of(runs)
-    return _save(output, render(rows, title).encode(errors="backslashreplace"))
+    return _save(output, render(rows, title).encode(errors="backslashreplace"), runs)
 
 
 def export(
@@ -73,5 +74,5 @@ def export(
     rows = rows_of(runs)
     text = formats.export(rows, format, metric)
     if output:
-        _save(output, text.encode(errors="backslashreplace"))
+        _save(output, text.encode(errors="backslashreplace"), runs)
     return text

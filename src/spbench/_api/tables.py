@@ -3,11 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from spbench._api import Runs, StrPath
-from spbench._errors import UsageError
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -36,20 +34,11 @@ def trace(run: object) -> pd.DataFrame:
     `run` is a row of what `run` or `load` returned, a frame with just that row, its `run_dir`, or
     a trace.csv.
     """
-    import os
-
-    from spbench._results.frames import to_frame
-    from spbench._results.parts import folder_of, read_trace
+    from spbench._results.frames import folder_in, to_frame
+    from spbench._results.parts import read_trace
     from spbench._results.schema import TRACE_COLUMNS
-    from spbench._results.sources import rows_of
 
-    if isinstance(run, str | os.PathLike):
-        return to_frame(read_trace(Path(run)), TRACE_COLUMNS)
-    if len(rows := rows_of(run)) != 1:
-        raise UsageError(
-            f"that is {len(rows)} runs. Choose one, as in runs.iloc[0], or call traces."
-        )
-    return to_frame(read_trace(folder_of(rows[0])), TRACE_COLUMNS)
+    return to_frame(read_trace(folder_in(run)), TRACE_COLUMNS)
 
 
 def traces(runs: Runs = None) -> pd.DataFrame:

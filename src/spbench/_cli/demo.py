@@ -50,7 +50,7 @@ def demo(yes: bool = False, results: str | None = None, json: bool = False) -> i
     with stem.with_suffix(".txt").open("w", encoding="utf-8") as table:
         report.print_runs(table)
     panels = ["throughput", "latency_mean_ms", "response_mean_ms", "cpu_percent"]
-    spbench.plot(Rows(report.rows), "trace", metric=panels, output=stem.with_suffix(".png"))
+    spbench.plot(Rows(report.rows, folder), "trace", metric=panels, output=stem.with_suffix(".png"))
     say(f"\nThe table is in {stem}.txt\nThe plot is in {stem}.png")
     say(f"Try next: spbench exec -bench 'bzip2_*_farm' -freq-pattern {wave} -duration 8")
     return 0

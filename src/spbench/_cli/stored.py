@@ -21,7 +21,7 @@ def chosen_runs(
 
     every, place = rows_of(results), _paths.results(results)
     if runs := filter_rows(filter_rows(every, filters), where or {}):
-        return Rows(runs)
+        return Rows(runs, place)
     if not every:
         raise UsageError(f"{place} has no runs. Make some with `spbench exec`.")
     labels = sorted({row["label"] for row in every} - {None})

@@ -23,9 +23,13 @@ def sustain(given: Given) -> int:
     from spbench._ui.tables import print_json
 
     as_json = given.pop("json", False)
-    rows = sustain_rows(given, on_row=lambda row: print_json([row]) if as_json else None)
-    if not as_json:
-        sustained.print_rates(rows)
-    if given.get("print"):
-        return 0
+    rows = []
+    try:
+        for row in sustain_rows(given):
+            rows.append(row)
+            if as_json:
+                print_json([row])
+    finally:  # what was found stands, even after Ctrl-C
+        if rows and not as_json:
+            sustained.print_rates(rows)
     return sustained.say_problems(rows)

@@ -1,12 +1,14 @@
 """Between rows and pandas DataFrames."""
 
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from spbench._errors import UsageError
 from spbench._results import schema
+from spbench._results.read import distinct
 from spbench._results.schema import Row
 
 _BLOCK_ROWS = 128
@@ -55,9 +57,29 @@ def runs_in(runs: object) -> list[Row]:
         runs = runs._asdict()
     if isinstance(runs, pd.Series | Mapping):
         runs = pd.DataFrame([dict(runs)])
-    if not isinstance(runs, pd.DataFrame) or not {"status", "benchmark"} <= set(runs.columns):
+    if not isinstance(runs, pd.DataFrame):
         raise UsageError(
             "those are not runs. Give what spbench.load or spbench.run returns, or a path."
         )
-    empty = dict.fromkeys(schema.RUN_COLUMNS)
-    return [empty | row for row in to_rows(runs)]
+    if lacking := [name for name in schema.RUN_COLUMNS if name not in runs.columns]:
+        # Without a setting's column, runs that differ in it would be pooled.
+        raise UsageError(
+            f"the frame lacks the column {lacking[0]}. Choose rows of it, and not columns."
+        )
+    return distinct(to_rows(runs), "The frame")
+
+
+def folder_in(run: object) -> Path:
+    """From a row, a frame of one run, or a path."""
+    if isinstance(run, pd.DataFrame):
+        if len(run) != 1:
+            raise UsageError(
+                f"that is {len(run)} runs. Choose one, as in runs.iloc[0], or call traces."
+            )
+        run = run.iloc[0]
+    folder = (
+        run.get("run_dir") if isinstance(run, pd.Series | Mapping) else getattr(run, "run_dir", run)
+    )
+    if not isinstance(folder, str | Path):
+        raise UsageError("that is not a stored run. Give a row of spbench.load, or its run_dir.")
+    return Path(folder)

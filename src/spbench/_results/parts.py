@@ -39,6 +39,6 @@ def with_parts(rows: Iterable[Row], read: Callable[[Path], _T]) -> Iterator[tupl
         try:
             part = read(folder_of(row))
         except UsageError as error:
-            leave_out(error)
+            leave_out(error, "What that file holds")
         else:
             yield row, part

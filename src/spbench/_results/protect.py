@@ -10,19 +10,22 @@ from spbench._results.read import run_folders
 _OF_A_RUN = (schema.RUN_FILE, schema.TRACE_FILE, schema.HISTOGRAMS_FILE, schema.OPERATORS_FILE)
 
 
-def _is_a_result(file: Path) -> bool:
+def _is_a_result(file: Path, source: Path | None) -> bool:
+    if source and file in (source.resolve(), (source / schema.INDEX_FILE).resolve()):
+        return True
     if file.name == schema.INDEX_FILE:
         return any((each / schema.RUN_FILE).exists() for each in run_folders(file.parent))
     return file.name in _OF_A_RUN and file.with_name(schema.RUN_FILE).exists()
 
 
-def save_beside_results(path: Path, contents: bytes) -> Path:
+def save_beside_results(path: Path, contents: bytes, source: Path | None) -> Path:
+    """`source` is where the runs were read from."""
     try:
         if path.exists() and not path.is_file():  # a pipe or a device, or a folder, which fails
             path.write_bytes(contents)
             return path
         target = path.resolve()  # a link stays a link
-        if target.exists() and _is_a_result(target):
+        if target.exists() and _is_a_result(target, source):
             raise UsageError(f"-output {path} is a file of the results, and would be overwritten.")
         target.parent.mkdir(parents=True, exist_ok=True)
         with replacing(target) as draft:

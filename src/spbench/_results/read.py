@@ -170,10 +170,15 @@ def read_rows(path: Path) -> list[Row]:
             rows = _rows_in(path)
     except OSError as error:
         raise UsageError(f"cannot read the results folder {path}: {describe(error)}.") from None
-    distinct: dict[str, Row] = {}
+    return distinct(rows, str(path))
+
+
+def distinct(rows: list[Row], holder: str) -> list[Row]:
+    """A copy of a run would count as a repetition."""
+    first: dict[object, Row] = {}
     for each in rows:
-        if distinct.setdefault(each["run_id"], each) is not each:  # it would count as a repetition
+        if first.setdefault(each["run_id"] or id(each), each) is not each:
             warnings.warn(
-                f"{path} has the run {each['run_id']} twice. The copy is left out.", stacklevel=2
+                f"{holder} has the run {each['run_id']} twice. The copy is left out.", stacklevel=2
             )
-    return list(distinct.values())
+    return list(first.values())

@@ -26,14 +26,13 @@ def execute(plan: Plan, results: Path, observer: Observer) -> None:
         plan, results, observer, len(plan) == 1 or not plan.configurations[0].duration_s
     )
     only_count: dict[str, int] = {}  # of benchmarks that turned out to have nothing to replicate
-    unpaced: dict[tuple[str, int], float | None] = {}  # so that repetitions get one rate
     for number, spec in enumerate(plan, 1):
         if only_count.get(spec.benchmark, spec.nthreads) != spec.nthreads:
             continue
         if spec.relative_rate:
-            if (key := (spec.benchmark, spec.nthreads)) not in unpaced:
-                unpaced[key] = _unpaced_rate(series, spec)
-            if not (rate := unpaced[key]):
+            # Anew for each run. Runs that shared one sample would share its error, and still count
+            # as independent.
+            if not (rate := _unpaced_rate(series, spec)):
                 continue  # the failure is on record
             spec = replace(spec, unpaced_rate=rate, **rates.absolute(spec.relative_rate, rate))
         repetition = f", repetition {spec.repetition}" if plan.repeat > 1 else ""

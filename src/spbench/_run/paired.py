@@ -14,7 +14,7 @@ from msgspec.structs import replace
 from spbench._errors import UsageError
 from spbench._events import Observer
 from spbench._results.record import Record
-from spbench._results.schema import RUN_COLUMNS, Row
+from spbench._results.schema import RUN_COLUMNS, Row, columns_from_spec
 from spbench._run.rows import setting_columns
 from spbench._run.series import Series
 from spbench._spec import flags, values
@@ -118,6 +118,7 @@ def checkout_entries(
         observer.recorded(Record(row=row, spec={}, machine={}, trace=[], log=b""))
         return row
 
+    planned = [each | columns_from_spec(each["spec"]) for each in planned]  # which an old one lacks
     return [Entry(settings, partial(run, settings)) for settings in planned]
 
 

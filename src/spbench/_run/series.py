@@ -1,5 +1,6 @@
 """What the runs of one command share: their builds, their inputs and their results folder."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 from spbench._build.builder import build
@@ -38,11 +39,19 @@ class Series:
         reference = ["ppi_sequential"] if specs[0].test_result else []
         self._runner = Runner(build(targets + reference, observer), observer)
 
-    def run(self, spec: RunSpec, title: str, keep: bool = True) -> Record:
+    def run(
+        self,
+        spec: RunSpec,
+        title: str,
+        keep: bool = True,
+        review: Callable[[Record], None] | None = None,
+    ) -> Record:
         """Stores the run and tells the observer. Without `keep`, only if it did not end well."""
         self._observer.begin(title)
         with deferred_interrupts() as signals:
             record = self._runner.run(spec, self._inputs[spec.app], lambda: bool(signals))
+            if review:
+                review(record)
             if not keep and record.row["status"] == "ok":
                 self._observer.end(f"{record.row['throughput']:,.1f} items/s")
                 return record

@@ -5,7 +5,6 @@ import math
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from statistics import median
 
 from msgspec.structs import replace
 
@@ -13,6 +12,7 @@ from spbench._errors import UsageError
 from spbench._events import Observer
 from spbench._results.record import Record
 from spbench._results.schema import INTEGER, NUMBER, RUN_COLUMNS, TEXT, Row
+from spbench._run import growth
 from spbench._run.rows import setting_columns
 from spbench._run.series import Series, title_of
 from spbench._spec import flags
@@ -30,8 +30,8 @@ COLUMNS = {
 }
 _PROBE_S = 2.0
 _LEAST_BATCHES = 100  # of a probe, which is longer if need be
+_FEWEST_BATCHES = 20  # of one whose length the user chose
 _TRACE_ROWS = 24
-_GROWTH = 0.002  # of the time that passes, by which response times may rise
 _PRECISION = 1.01
 # Shares of the capacity. They are all tried in turn, since a batch fills too slowly at a low rate.
 _LADDER = (0.96, 0.85, 0.7, 0.5, 0.3, 0.15, 0.07, 0.03, 0.01)
@@ -48,32 +48,13 @@ class _RunFailedError(Exception):
     pass
 
 
-def backlog_grows(record: Record) -> bool:
-    """By response times, which also see the items that pile up in queues. Medians over the first
-    and the last third of the run let a stall of the machine pass."""
-    row = record.row
-    if "rate_not_sustained" in row["warnings"].split():
-        return True
-    lines = [each for each in record.trace if each["response_mean_ms"] is not None]
-    lines = [each for each in lines if each["time_s"] > row["warmup_s"]]
-    if not (third := len(lines) // 3):
-        return False
-    early, late = (
-        [median(each[column] for each in part) for column in ("time_s", "response_mean_ms")]
-        for part in (lines[:third], lines[-third:])
-    )
-    batch_s = row["items"] / row["batches"] / row["frequency"]
-    # Poisson arrivals stray from their mean by the root of their number.
-    stray_s = math.sqrt(row["items"]) / row["frequency"] / 2 if row["arrival"] == "poisson" else 0
-    return bool((late[1] - early[1]) / 1000 > max(_GROWTH * (late[0] - early[0]), batch_s, stray_s))
-
-
 def search(probe: Callable[[float], Probe], unpaced_rate: float) -> tuple[Probe | None, Probe]:
     """The highest probe that held, and the lowest above it that did not."""
     best, above = None, probe(1.1 * unpaced_rate)
-    while above.limit is None and above.rate < MAX_FREQUENCY:  # the unpaced run met a slow spell
+    # The unpaced run may have met a slow spell. But overload too slight to show in a probe must not
+    # lift the answer past any throughput that was seen.
+    while above.limit is None and 0.995 * above.rate <= above.row["throughput"] < MAX_FREQUENCY:
         best, above = above, probe(1.25 * above.rate)
-    # Overload too slight to show in a probe must not lift the answer past any throughput seen.
     ceiling = capacity = min(above.rate, max(unpaced_rate, above.row["throughput"]))
     ladder = iter(_LADDER)
     while best is None or ceiling / best.rate > _PRECISION:
@@ -98,7 +79,11 @@ class _Search:
         self.records: list[Record] = []
 
     def _run(self, spec: RunSpec, what: str) -> Record:
-        self.records.append(record := self._series.run(spec, f"{title_of(spec)}, {what}"))
+        self.records.append(
+            record := self._series.run(
+                spec, f"{title_of(spec)}, {what}", review=growth.warn_of_growth
+            )
+        )
         if record.row["status"] != "ok":
             raise _RunFailedError
         return record
@@ -110,8 +95,15 @@ class _Search:
         if not chosen:
             spec = replace(spec, duration_s=spec.warmup_s + _PROBE_S)
         row = self._run(replace(spec, arrival="fixed"), "unpaced").row
-        if not chosen and row["batches"] < _LEAST_BATCHES:
-            seconds = row["elapsed_s"] * _LEAST_BATCHES / row["batches"]
+        # Unpaced, `auto` takes its cap. At a rate that holds, its batches are small.
+        batches = row["items" if spec.batch_size == "auto" else "batches"]
+        if chosen and batches < _FEWEST_BATCHES:
+            raise UsageError(
+                f"a probe of {spec.benchmark} would have only {batches} batches, in which no "
+                f"growth can show. It needs {_FEWEST_BATCHES}: raise -items or -duration."
+            )
+        if not chosen and batches < _LEAST_BATCHES:
+            seconds = row["elapsed_s"] * _LEAST_BATCHES / batches
             spec = replace(spec, duration_s=spec.warmup_s + math.ceil(seconds))
             row = self._run(replace(spec, arrival="fixed"), "unpaced, for longer").row
         monitor_ms = max(round(1000 * row["elapsed_s"] / _TRACE_ROWS), 1)
@@ -120,7 +112,7 @@ class _Search:
         return rate
 
     def _limit(self, record: Record) -> str | None:
-        if backlog_grows(record):
+        if growth.CODE in record.row["warnings"]:
             return "backlog"
         bound = self._max_p99_ms
         return "p99" if bound is not None and record.row["response_p99_ms"] > bound else None
@@ -172,7 +164,7 @@ def search_each(request: Request, results: Path, observer: Observer) -> Iterator
         each = _Search(series, spec, plan.repeat, max_p99_ms)
         try:
             best, above = search(each.probe, each.measure_unpaced(request.own_trace))
-            found = {"status": "ok", "limit": above.limit} | _best_columns(best)
+            found = {"status": "ok", "limit": above.limit or "backlog"} | _best_columns(best)
         except _RunFailedError:
             found = {key: each.records[-1].row[key] for key in ("status", "error")}
         if not each.records[0].replicable:

@@ -102,6 +102,12 @@ def check_together(options: Options) -> None:
         raise UsageError(
             f"-arrival {options.arrival} needs a rate. Add -frequency or -freq-pattern."
         )
+    relative = isinstance(options.frequency or options.freq_pattern, Relative)
+    if relative and options.batch_interval and not (options.batch_size or options.batch_pattern):
+        raise UsageError(
+            "this needs an unpaced run first, in which -batch-interval alone would fill each batch "
+            "with all that can be read. Add -batch-size as a limit."
+        )
     warmup = f"-warmup {show(options.warmup)}"
     if options.duration and options.warmup >= options.duration:
         raise UsageError(

@@ -38,7 +38,10 @@ def export(rows: Sequence[Row], name: str, metric: object) -> str:
     if name in _OF_METRICS:
         write, usual = _OF_METRICS[name]
         if not (exported := write(rows, metrics := parse_metrics(metric, usual))):
-            raise UsageError(f"-metric {','.join(metrics)}: these runs did not measure that.")
+            raise UsageError(
+                f"-metric {','.join(metrics)}: these runs did not measure that, or it is a "
+                "percentile and their folders are gone."
+            )
         return _strict_json(exported)
     if metric is not None:
         raise UsageError(f"-metric: {name} has every column.")

@@ -9,7 +9,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from spbench._analysis.configurations import group, ok_rows
+from spbench._analysis.configurations import group, latest, ok_rows
 from spbench._analysis.metrics import parse_metrics
 from spbench._analysis.plots import operators, spectrum, sweeps, trace
 from spbench._analysis.plots.style import MOST_LINES
@@ -32,7 +32,7 @@ def sweep_lengths(rows: Sequence[Row]) -> dict[str, int]:
 
 def choose_kind(rows: Sequence[Row]) -> str:
     done = [row for row in rows if row["status"] == "ok"]
-    if any(row["freq_pattern"] or row["batch_pattern"] for row in rows[-1:]):
+    if rows and any(latest(rows)[each] for each in ("freq_pattern", "batch_pattern")):
         return "trace"
     lengths = sweep_lengths(done)
     if lengths[longest := max(lengths, key=lambda kind: lengths[kind])] > 1:

@@ -33,10 +33,12 @@ class Sweep:
         return group(usable, without(self.column, *self.along))
 
     def points(self, rows: Sequence[Row]) -> dict[float, list[Row]]:
-        found: dict[float, list[Row]] = {}
-        for row in sorted(rows, key=lambda each: each[self.column]):
-            found.setdefault(row[self.column], []).append(row)
-        return found
+        """The runs of one relative rate are one point, at the mean of what it came to."""
+        groups = group(rows, (self.column, *self.along))
+        places: dict[float, list[Row]] = {}
+        for each in groups:
+            places.setdefault(fmean(row[self.column] for row in each.rows), []).extend(each.rows)
+        return dict(sorted(places.items(), key=lambda each: each[0]))
 
 
 SWEEPS = {

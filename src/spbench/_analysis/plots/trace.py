@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 
-from spbench._analysis.configurations import Group, group
+from spbench._analysis.configurations import Group, group, latest
 from spbench._analysis.plots.style import REFERENCE, add_legend, add_title, finish_axis, lines_for
 from spbench._errors import UsageError, suggest
 from spbench._results.parts import read_trace, with_parts
@@ -51,7 +51,7 @@ def _without_sliver(trace: list[Row]) -> list[Row]:
 
 def draw(rows: Sequence[Row], panels: Sequence[tuple[Axes, str]]) -> None:
     """The latest run of each configuration: the mean of several traces would hide their stalls."""
-    lines, title = lines_for([Group(each.settings, each.rows[-1:]) for each in group(rows)])
+    lines, title = lines_for([Group(each.settings, [latest(each.rows)]) for each in group(rows)])
     entries: list[tuple[Artist, str]] = []
     drawn: dict[str, list[float]] = {column: [] for _, column in panels}
     target, end_s = None, 0.0

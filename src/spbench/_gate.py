@@ -9,7 +9,7 @@ from spbench import _paths
 from spbench._analysis import matching
 from spbench._analysis.configurations import name_of
 from spbench._analysis.metrics import P99, parse_metrics
-from spbench._analysis.verdicts import Match, judge
+from spbench._analysis.verdicts import Match, differing_machines, judge
 from spbench._errors import UsageError
 from spbench._results.schema import Row
 from spbench._run import paired
@@ -51,51 +51,60 @@ def compare_rows(
     for line in lines:
         if missing and line["verdict"] == "missing":
             line["note"] += f". {missing}"
-    for note in dict.fromkeys(note for line in lines for note in (line["note"] or "").split(". ")):
-        if note.startswith("The machines differ"):
-            warnings.warn(f"{note}. A difference may be theirs.", stacklevel=3)
+    for note in dict.fromkeys(filter(None, map(differing_machines, matches))):
+        warnings.warn(f"{note}. A difference may be theirs.", stacklevel=3)
     return lines
+
+
+def _are_checkouts(base: object, candidate: object, options: Mapping[str, Any]) -> bool:
+    """Or else benchmarks. Raises UsageError for what cannot be paired."""
+    if any(isinstance(options.get(key), Relative) for key in ("frequency", "freq_pattern")):
+        raise UsageError("-paired gives both sides one rate, so give it in items per second.")
+    checkouts = paired.is_checkout(base)
+    if checkouts != paired.is_checkout(candidate):
+        other = candidate if checkouts else base
+        raise UsageError(
+            f"-paired: one side is a checkout, and {other} is no folder with ./spbench in it."
+        )
+    if not checkouts and options.keys() & set(_FILTERS):
+        raise UsageError(
+            "-paired: -bench, -app and -ppi are for two checkouts. These sides are benchmarks."
+        )
+    return checkouts
+
+
+def _options_of_sides(
+    typed: Mapping[str, object], options: Mapping[str, Any]
+) -> list[dict[str, object]]:
+    """For one run at a time, and still as they were typed, since a checkout parses its own."""
+    passed = {flag.key for flag in flags.EXEC} - {"repeat", "results", "quiet"}
+    shared = {key: value for key, value in typed.items() if key in passed}
+    label = options.get("label") or f"paired-{datetime.now(UTC):%Y%m%d-%H%M%S}"
+    params = options.get("param", {})
+    return [
+        shared | {"label": f"{label}:base", "param": params},
+        shared
+        | {"label": f"{label}:candidate", "param": params | options.get("candidate_param", {})},
+    ]
 
 
 def _make_pairs(
     base: object, candidate: object, typed: Mapping[str, object], options: Mapping[str, Any]
 ) -> list[Match]:
-    if any(isinstance(options.get(key), Relative) for key in ("frequency", "freq_pattern")):
-        raise UsageError("-paired gives both sides one rate, so give it in items per second.")
-    checkouts = [paired.is_checkout(side) for side in (base, candidate)]
-    if checkouts[0] != checkouts[1]:
-        other = candidate if checkouts[0] else base
-        raise UsageError(
-            f"-paired: one side is a checkout, and {other} is no folder with ./spbench in it."
-        )
-    if not checkouts[0] and options.keys() & set(_FILTERS):
-        raise UsageError(
-            "-paired: -bench, -app and -ppi are for two checkouts. These sides are benchmarks."
-        )
-    shared = {
-        key: value for key, value in typed.items() if key in {flag.key for flag in flags.EXEC}
-    }
-    shared = {
-        key: value for key, value in shared.items() if key not in ("repeat", "results", "quiet")
-    }
-    label = options.get("label") or f"paired-{datetime.now(UTC):%Y%m%d-%H%M%S}"
-    params = options.get("param", {})
-    own = [{"label": f"{label}:base", "param": params}, {"label": f"{label}:candidate"}]
-    own[1]["param"] = params | options.get("candidate_param", {})
-    results = _paths.results(options.get("results"))
-
+    checkouts = _are_checkouts(base, candidate, options)
+    own, results = _options_of_sides(typed, options), _paths.results(options.get("results"))
     with RunReport(quiet=options.get("quiet", False), as_json=False) as report:
-        entries = paired.checkout_entries if checkouts[0] else paired.benchmark_entries
-        one = entries(str(base), shared | own[0], results, report)
+        entries = paired.checkout_entries if checkouts else paired.benchmark_entries
+        one = entries(str(base), own[0], results, report)
         try:
-            other = entries(str(candidate), shared | own[1], results, report)
+            other = entries(str(candidate), own[1], results, report)
         except UsageError as error:
-            if not checkouts[1]:
+            if not checkouts:
                 raise
             other = []  # the base took the same flags, so the fault is the candidate's
             report.notice(f"The candidate cannot run: {error}")
         pairs = paired.pair_up(
-            one, other, ("benchmark", "nthreads") if checkouts[0] else ("nthreads",)
+            one, other, ("benchmark", "nthreads") if checkouts else ("nthreads",)
         )
         whole = [(first, second) for first, second in pairs if first and second]
         made = paired.alternate(whole, options.get("repeat", _PAIRS))

@@ -126,13 +126,21 @@ def _obstacle(match: Match) -> tuple[str, str] | None:
     return None
 
 
+def differing_machines(match: Match) -> str | None:
+    base, candidate = (
+        " and ".join(sorted({str(row["machine_id"]) for row in side})) for side in match.measured()
+    )
+    return (
+        f"The machines differ: {base} against {candidate}"
+        if base and candidate and base != candidate
+        else None
+    )
+
+
 def _notes(match: Match, metric: Metric) -> Iterator[str]:
     base, candidate = match.measured()
-    machines = [
-        " and ".join(sorted({str(row["machine_id"]) for row in side})) for side in (base, candidate)
-    ]
-    if machines[0] != machines[1]:
-        yield f"The machines differ: {' against '.join(machines)}"
+    if note := differing_machines(match):
+        yield note
     if metric.kind == "response" and any(row["backlog_end"] for row in (*base, *candidate)):
         yield "The rate was not sustained, so response times are lower bounds"
     if left_out := len(match.base) - len(_ok(match.base)):

@@ -92,9 +92,8 @@ def _exec(checkout: Path, options: Mapping[str, object]) -> tuple[list[Row], str
             raise
     rows = [dict.fromkeys(RUN_COLUMNS) | json.loads(line) for line in out.splitlines()]
     _, found, error = said.partition("Error: ")
-    return rows, " ".join((error if found else said).split())[
-        :1000
-    ] or f"exit code {process.returncode}"
+    cause = " ".join((error if found else said).split())[:1000]
+    return rows, cause or f"exit code {process.returncode}"
 
 
 def checkout_entries(

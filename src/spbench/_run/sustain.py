@@ -32,6 +32,7 @@ _PROBE_S = 2.0
 _LEAST_BATCHES = 100  # of a probe, which is longer if need be
 _FEWEST_BATCHES = 20  # of one whose length the user chose
 _TRACE_ROWS = 24
+_MORE_TRIES = 2
 _PRECISION = 1.01
 # Shares of the capacity. They are all tried in turn, since a batch fills too slowly at a low rate.
 _LADDER = (0.96, 0.85, 0.7, 0.5, 0.3, 0.15, 0.07, 0.03, 0.01)
@@ -117,14 +118,23 @@ class _Search:
         bound = self._max_p99_ms
         return "p99" if bound is not None and record.row["response_p99_ms"] > bound else None
 
+    def _may_have_stalled(self, record: Record) -> bool:
+        """Near its capacity, a pipeline takes long to recover from one stall of the machine."""
+        rate, seen = record.row["frequency"], max(each.row["throughput"] for each in self.records)
+        return (
+            self._limit(record) == "backlog"
+            and 0.9 * rate < record.row["throughput"]
+            and rate < seen
+        )
+
     def probe(self, exact: float) -> Probe:
         rate = min(float(f"{exact:.4g}"), MAX_FREQUENCY)
         for repetition in range(1, self._repeat + 1):
             spec = replace(self._spec, frequency=rate, repetition=repetition)
             record = self._run(spec, f"at {rate:,g} items/s")
-            # Near its capacity, a pipeline takes long to recover from one stall of the machine.
-            if self._limit(record) == "backlog" and rate < (self.unpaced_rate or 0):
-                record = self._run(spec, f"at {rate:,g} items/s, once more")
+            for _ in range(_MORE_TRIES):
+                if self._may_have_stalled(record):
+                    record = self._run(spec, f"at {rate:,g} items/s, again")
             if limit := self._limit(record):
                 break
         return Probe(rate, limit, record.row)

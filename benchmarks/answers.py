@@ -2,7 +2,7 @@
 
     .venv/bin/python benchmarks/answers.py [NAME ...]
 
-Run it with nothing else running. It takes about six minutes, and exits with 1 on a miss.
+Run it with nothing else running. It takes about ten minutes, and exits with 1 on a miss.
 """
 
 import csv

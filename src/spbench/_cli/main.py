@@ -1,5 +1,6 @@
 """The `spbench` command, and the exit code for each way of ending."""
 
+import gc
 import io
 import os
 import signal
@@ -84,4 +85,8 @@ def main() -> NoReturn:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     warnings.showwarning = lambda message, *_, **__: say(f"Warning: {message}")
-    sys.exit(_run())
+    # Large imports are slowed by a collection after every 700 objects, and by one more at exit.
+    gc.set_threshold(100_000)
+    code = _run()
+    gc.freeze()
+    sys.exit(code)

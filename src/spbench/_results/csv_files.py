@@ -16,6 +16,7 @@ from spbench._results.schema import Row
 # A spreadsheet takes such text for a formula, unless an apostrophe comes first.
 _FORMULA = re.compile(r"'*\s*[=+\-@]")
 _NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)(e[+-]?\d+)?", re.ASCII | re.IGNORECASE)
+_PLAIN = re.compile(r"[0-9]{1,99}(?:\.[0-9]+)?").fullmatch
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")  # 1.234 may be a thousand and more
 _HEADER_WITHIN_LINES = 20
 
@@ -35,8 +36,11 @@ class _Cells:
 
     def __init__(self) -> None:
         self._examples: dict[str, str] = {}  # by decimal mark
+        self._only_points = False
 
     def parse(self, cell: str, kind: str) -> object:
+        if kind == schema.NUMBER and self._only_points and _PLAIN(cell):  # nearly every cell
+            return float(cell)
         if kind == schema.TEXT:
             return (cell[1:] if cell[:1] == "'" and _FORMULA.match(cell) else cell) or None
         if not (text := cell.strip()):
@@ -58,6 +62,7 @@ class _Cells:
             raise ValueError("it is not a plain number. Remove units and thousands separators")
         if mark := "," if "," in text else "." if "." in text else "":
             self._examples.setdefault(mark, text)
+            self._only_points = mark == "."
             if len(self._examples) > 1:
                 raise ValueError(
                     f"the file has both {' and '.join(self._examples.values())}, so one of the two "

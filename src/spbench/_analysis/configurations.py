@@ -58,9 +58,13 @@ def without(*columns: str) -> list[str]:
     return [each for each in IDENTITY if each not in columns]
 
 
+def ended_well(rows: Iterable[Row]) -> list[Row]:
+    return [row for row in rows if row["status"] == "ok"]
+
+
 def ok_rows(rows: Sequence[Row]) -> list[Row]:
     """Raises UsageError if there are none."""
-    if found := [row for row in rows if row["status"] == "ok"]:
+    if found := ended_well(rows):
         return found
     raise UsageError(f"none of the {len(rows)} runs ended well." if rows else "there are no runs.")
 
@@ -126,11 +130,13 @@ def short_names(
     )
 
 
-def full_names(groups: Sequence[Group]) -> list[str]:
-    """With what else it takes to tell two groups apart, such as their labels."""
+def named(groups: Sequence[Group]) -> list[tuple[str, Group]]:
+    """Each with its name, and what else it takes to tell two apart, such as their labels."""
     names = [name_of(each.settings) for each in groups]
     alike: dict[str, list[Group]] = {}
     for name, each in zip(names, groups, strict=True):
         alike.setdefault(name, []).append(each)
     more = {name: [c for c in varying(each) if c not in SETTINGS] for name, each in alike.items()}
-    return [name_of(each.settings, more[name]) for name, each in zip(names, groups, strict=True)]
+    return [
+        (name_of(each.settings, more[name]), each) for name, each in zip(names, groups, strict=True)
+    ]

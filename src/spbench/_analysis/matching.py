@@ -8,9 +8,9 @@ from spbench._analysis.configurations import (
     NAMING,
     SETTINGS,
     Group,
-    full_names,
     group,
     name_of,
+    named,
     varying,
     without,
 )
@@ -36,8 +36,8 @@ def find_sides(
     base: object, candidate: object, results: Path, filters: Mapping[str, object]
 ) -> tuple[list[Row], list[Row], str | None]:
     """Each side's runs, and what to say if the candidate has none."""
-    named = any(isinstance(each, str) for each in (base, candidate))
-    stored = read_rows(results) if named and results.exists() else []
+    by_name = any(isinstance(each, str) for each in (base, candidate))
+    stored = read_rows(results) if by_name and results.exists() else []
     labels = {row["label"] for row in stored} - {None}
 
     def runs_of(side: object) -> list[Row]:
@@ -99,11 +99,8 @@ def match(base: list[Row], candidate: list[Row], ignore: Collection[str]) -> lis
     matches = []
     for bases, candidates in sides.values():
         if not candidates:
-            matches += [
-                Match(name, each.rows, [])
-                for name, each in zip(full_names(bases), bases, strict=True)
-            ]
-        for name, each in zip(full_names(candidates), candidates, strict=True):
+            matches += [Match(name, each.rows, []) for name, each in named(bases)]
+        for name, each in named(candidates):
             matches.append(Match(name, _only_base(bases, each).rows if bases else [], each.rows))
     return matches
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import jinja2
 
-from spbench._analysis.configurations import Group, group, name_of, short_names
+from spbench._analysis.configurations import Group, ended_well, group, name_of, short_names
 from spbench._analysis.estimates import Estimate, Repetitions
 from spbench._analysis.metrics import METRICS, USUAL_METRICS, Metric
 from spbench._analysis.plots import figure, sweeps
@@ -123,7 +123,7 @@ def _provenance(
 def render(rows: Sequence[Row], title: str) -> str:
     if not rows:
         raise UsageError("there are no runs.")
-    parts = group((row for row in rows if row["status"] == "ok"), ("app", "input", "label"))
+    parts = group(ended_well(rows), ("app", "input", "label"))
     plotted = parts[-_MOST_SECTIONS_WITH_PLOTS:]
     machines, warned = _provenance(rows)
     environment = jinja2.Environment(

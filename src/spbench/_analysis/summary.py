@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from spbench._analysis.configurations import IDENTITY, full_names, group, ok_rows
+from spbench._analysis.configurations import IDENTITY, group, named, ok_rows
 from spbench._analysis.estimates import Repetitions
 from spbench._analysis.metrics import KINDS, metric_for
 from spbench._errors import UsageError
@@ -33,7 +33,7 @@ def _table(
     groups = group(ok_rows(rows), keys)
     found = [
         {"configuration": name} | line | each.settings
-        for name, each in zip(full_names(groups), groups, strict=True)
+        for name, each in named(groups)
         for line in lines(Repetitions(each.rows, confidence), each.rows)
     ]
     settings = {key: schema.RUN_COLUMNS[key] for key in keys}
@@ -81,7 +81,7 @@ def parts_table(
     groups = group(rows)
     lines = [
         {"configuration": name} | {key: row[key] for key in own} | line
-        for name, each in zip(full_names(groups), groups, strict=True)
+        for name, each in named(groups)
         for row, part in with_parts(each.rows, read)
         for line in part
     ]

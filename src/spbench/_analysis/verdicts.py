@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from statistics import median, variance
 
 from spbench._analysis import ranks
+from spbench._analysis.configurations import ended_well
 from spbench._analysis.estimates import t_quantile
 from spbench._analysis.metrics import Metric, metric_for
 from spbench._errors import UsageError
@@ -37,15 +38,13 @@ class Match:
 
     def measured(self) -> tuple[list[Row], list[Row]]:
         if not self.paired:
-            return _ok(self.base), _ok(self.candidate)
+            return ended_well(self.base), ended_well(self.candidate)
         pairs = [
-            pair for pair in zip(self.base, self.candidate, strict=False) if len(_ok(pair)) == 2
+            pair
+            for pair in zip(self.base, self.candidate, strict=False)
+            if len(ended_well(pair)) == 2
         ]
         return [one for one, _ in pairs], [other for _, other in pairs]
-
-
-def _ok(rows: Sequence[Row]) -> list[Row]:
-    return [row for row in rows if row["status"] == "ok"]
 
 
 def _runs_needed(spread: float, effect: float, threshold: float, alpha: float, paired: bool) -> int:
@@ -115,11 +114,11 @@ def _obstacle(match: Match) -> tuple[str, str] | None:
         return (
             "new" if match.lacking == "base" else "missing"
         ), f"The {match.lacking} cannot run it"
-    if match.base and not _ok(match.base):
+    if match.base and not ended_well(match.base):
         return (
-            "inconclusive" if _ok(match.candidate) else "missing"
+            "inconclusive" if ended_well(match.candidate) else "missing"
         ), "No run of the base ended well"
-    if not _ok(match.candidate):
+    if not ended_well(match.candidate):
         return "missing", "The candidate has no finished run of it"
     if not match.base:
         return "new", "The base has no run of it"
@@ -143,7 +142,7 @@ def _notes(match: Match, metric: Metric) -> Iterator[str]:
         yield note
     if metric.kind == "response" and any(row["backlog_end"] for row in (*base, *candidate)):
         yield "The rate was not sustained, so response times are lower bounds"
-    if left_out := len(match.base) - len(_ok(match.base)):
+    if left_out := len(match.base) - len(ended_well(match.base)):
         yield f"{left_out} of the base's runs did not end well, and are left out"
 
 

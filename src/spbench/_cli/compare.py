@@ -4,12 +4,11 @@ from spbench._spec import flags, values
 
 _ALLOW = flags.Flag("allow-inconclusive", None, "Exit with 0, not 4, if the runs cannot tell.")
 _MARKDOWN = flags.Flag("markdown", None, "Print Markdown, for a pull request.")
-_WHERE = flags.FILTERS[-1]
 _OWN = (
     *flags.COMPARE,
     _ALLOW,
     _MARKDOWN,
-    _WHERE,
+    flags.WHERE,
     *flags.SELECTION,
     flags.RESULTS,
     flags.QUIET,
@@ -36,7 +35,7 @@ def compare(given: Given) -> int:
     from spbench._ui import comparison
     from spbench._ui.tables import print_json
 
-    own = (_ALLOW, _MARKDOWN, _WHERE, flags.JSON)
+    own = (_ALLOW, _MARKDOWN, flags.WHERE, flags.JSON)
     shown = parse_values({flag.key: given.pop(flag.key, None) for flag in own}, own)
     if "markdown" in shown and "json" in shown:
         raise UsageError("-markdown and -json both want standard output. Give one of them.")

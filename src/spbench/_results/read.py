@@ -136,8 +136,8 @@ def leave_out(problem: object, what: str = "That run") -> None:
 
 
 def _rows_in(results: Path) -> list[Row]:
-    rows = []
-    for name in _folder_names(results):
+    rows, names = [], _folder_names(results)
+    for name in names:
         folder = f"{results}/{name}"
         try:
             if _DRAFT.fullmatch(name) and _is_abandoned(folder):
@@ -146,6 +146,9 @@ def _rows_in(results: Path) -> list[Row]:
                 rows.append(row)
         except DamagedRunError as error:
             leave_out(error)
+    index = results / schema.INDEX_FILE
+    if not rows and not any(map(_RUN_ID.match, names)) and index.is_file():
+        return read_runs_csv(index)  # a folder that was passed on without its runs
     return rows
 
 
@@ -162,10 +165,6 @@ def read_rows(path: Path) -> list[Row]:
             rows = read_runs_csv(path)
         elif (path / schema.RUN_FILE).exists():
             rows = [row] if (row := read_row(path)) else []
-        elif (path / schema.INDEX_FILE).is_file() and not any(
-            map(_RUN_ID.match, _folder_names(path))
-        ):
-            rows = _rows_in(path) or read_runs_csv(path / schema.INDEX_FILE)
         else:
             rows = _rows_in(path)
     except OSError as error:

@@ -157,6 +157,13 @@ EXEC = (
 )
 
 # Which stored runs a command reads.
+WHERE = Flag(
+    "where",
+    "COLUMN=VALUE",
+    "Only runs with this value. Repeat it for more columns, or more values.",
+    values.conditions,
+    repeatable=True,
+)
 FILTERS = (
     Flag(
         "results",
@@ -166,13 +173,7 @@ FILTERS = (
     ),
     *SELECTION,
     Flag("label", "TEXT", "Only runs with this label. Repeatable.", values.texts, repeatable=True),
-    Flag(
-        "where",
-        "COLUMN=VALUE",
-        "Only runs with this value. Repeat it for more columns, or more values.",
-        values.conditions,
-        repeatable=True,
-    ),
+    WHERE,
 )
 
 MAX_P99 = Flag(

@@ -62,8 +62,11 @@ def spelled_by_key(given: Mapping[str, object], known: Iterable[flags.Flag]) -> 
         if (flag := by_name.get(name)) is None:
             hint = suggest(name, by_name, "The options are those of `spbench exec --help`.")
             raise UsageError(f"there is no option {name}. {hint}")
-        if value is not None and found.setdefault(flag.key, value) is not value:
+        if value is None:
+            continue
+        if flag.key in found:
             raise UsageError(f"-{flag.names[0]} is given twice. Give it once.")
+        found[flag.key] = value
     return found
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from spbench._analysis.configurations import full_names, group, ok_rows
+from spbench._analysis.configurations import group, named, ok_rows
 from spbench._analysis.metrics import metric_for
 from spbench._errors import UsageError
 from spbench._results.parts import read_details, with_parts
@@ -25,7 +25,7 @@ def gbench(rows: Sequence[Row], metrics: Sequence[str]) -> Row:
     }
     groups = group(done)
     benchmarks = []
-    for name, each in zip(full_names(groups), groups, strict=True):
+    for name, each in named(groups):
         columns = [metric_for(metric, each.rows).column for metric in metrics]
         for index, row in enumerate(each.rows):
             entry: Row = {"name": name, "run_name": name, "run_type": "iteration"}

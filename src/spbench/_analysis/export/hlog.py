@@ -6,7 +6,7 @@ from datetime import datetime
 
 from hdrh.histogram import HdrHistogram
 
-from spbench._analysis.configurations import full_names, group, ok_rows
+from spbench._analysis.configurations import group, named, ok_rows
 from spbench._analysis.histogram import Histogram, read_histograms
 from spbench._analysis.metrics import KINDS
 from spbench._errors import UsageError
@@ -36,7 +36,7 @@ def hlog(rows: Sequence[Row], kinds: Sequence[str]) -> str:
             re.sub(r"[\s,]+", ";", f"{kind}:{name}"),
             found[kind],
         )
-        for name, each in zip(full_names(groups), groups, strict=True)
+        for name, each in named(groups)
         for row, found in with_parts(each.rows, read_histograms)
         for kind in kinds
         if kind in found

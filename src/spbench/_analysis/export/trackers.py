@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from spbench._analysis.configurations import (
     NAMING,
     Group,
-    full_names,
     group,
+    named,
     ok_rows,
     varying,
     words,
@@ -24,7 +24,7 @@ def _figures(
 ) -> Iterator[tuple[str, Group, dict[Metric, Estimate]]]:
     """What was not measured is left out, since these tools would read it as 0."""
     groups = group(ok_rows(rows))
-    for name, each in zip(full_names(groups), groups, strict=True):
+    for name, each in named(groups):
         repetitions = Repetitions(each.rows)
         chosen = (metric_for(metric, each.rows) for metric in metrics)
         if found := {metric: value for metric in chosen if (value := repetitions.estimate(metric))}:

@@ -60,6 +60,7 @@ def draw(rows: Sequence[Row], panels: Sequence[tuple[Axes, str]]) -> None:
             trace = _without_sliver(whole)
             ends = np.array([0.0, *(each["time_s"] for each in trace)])
             middles, end_s = (ends[:-1] + ends[1:]) / 2, max(end_s, ends[-1])
+            offered = np.array([each["target_frequency"] for each in trace], float)
             for axes, column in panels:
                 values = np.array([each[column] for each in trace], float)
                 known = ~np.isnan(values)
@@ -73,7 +74,6 @@ def draw(rows: Sequence[Row], panels: Sequence[tuple[Axes, str]]) -> None:
                     **style,
                 )
                 drawn[column] += values[known].tolist()
-                offered = np.array([each["target_frequency"] for each in trace], float)
                 if column == "throughput" and not np.isnan(offered).all():
                     (target,) = axes.plot(
                         middles, offered, label="target frequency", zorder=3, **REFERENCE

@@ -53,6 +53,12 @@ libraries:
     header: opencv2/videoio.hpp
     link: [opencv_videoio]
     packages: {apt: libopencv-videoio-dev, dnf: opencv-devel, pacman: opencv, zypper: opencv-devel}
+  opencv_highgui:  # only ever for a classic benchmark
+    <<: *opencv
+    title: OpenCV 4 (highgui)
+    header: opencv2/highgui.hpp
+    link: [opencv_highgui]
+    packages: {apt: libopencv-highgui-dev, dnf: opencv-devel, pacman: opencv, zypper: opencv-devel}
   opencv_face:
     <<: *opencv
     title: OpenCV 4 (face)
@@ -73,12 +79,16 @@ tools:
     libraries: [opencv_imgproc, opencv_videoio]
 
 # An input's `params` replace the defaults. A parameter of the type `folder` takes a path, or the
-# name of one of the application's `collections`.
+# name of one of the application's `collections`. `operators` says where each is defined: a file
+# under csrc/, and the start of its line there.
 applications:
   bzip2:
     description: Compresses in items of 900,000 bytes with libbz2, or decompresses with -d
     sources: apps/bzip2
     libraries: [bz2]
+    operators:
+      Compress: [apps/bzip2/bzip2.cpp, class Compress]
+      Decompress: [apps/bzip2/bzip2.cpp, class Decompress]
     auto_batch_cap: 8
     interval_batch_cap: 256
     params:
@@ -93,6 +103,15 @@ applications:
     description: Finds the borders of the lane ahead in a video, and draws them
     sources: [apps/lane, apps/video]
     libraries: [opencv_imgproc, opencv_videoio]
+    aliases: [lane_detection]
+    operators:
+      Segment: [apps/lane/lane.cpp, void segment(]
+      Canny1: [apps/lane/lane.cpp, void canny1(]
+      HoughT: [apps/lane/lane.cpp, void hough_t(]
+      HoughP: [apps/lane/lane.cpp, void hough_p(]
+      Bitwise: [apps/lane/lane.cpp, void bitwise(]
+      Canny2: [apps/lane/lane.cpp, void canny2(]
+      Overlap: [apps/lane/lane.cpp, static void overlap(]
     auto_batch_cap: 8
     interval_batch_cap: 256
     writes: video
@@ -117,6 +136,10 @@ applications:
     description: Finds the faces in a video, and names them
     sources: [apps/person, apps/video, apps/photos]
     libraries: [opencv_imgproc, opencv_imgcodecs, opencv_videoio, opencv_face, opencv_cascades]
+    aliases: [person_recognition]
+    operators:
+      Detect: [apps/person/person.cpp, void detect(]
+      Recognize: [apps/person/person.cpp, void recognise(]
     auto_batch_cap: 4
     interval_batch_cap: 256
     writes: video and table
@@ -159,6 +182,11 @@ applications:
     description: Finds the photos of a corpus that look most like each query
     sources: [apps/ferret, apps/photos]
     libraries: [opencv_imgproc, opencv_imgcodecs]
+    operators:
+      Segmentation: [apps/ferret/segmentation.cpp, 'void Segmenter::segment(']
+      Extract: [apps/ferret/signature.cpp, void extract(]
+      Vectorization: [apps/ferret/search.cpp, 'void Search::find_candidates(']
+      Rank: [apps/ferret/search.cpp, 'void Search::rank(']
     auto_batch_cap: 8
     interval_batch_cap: 1024
     reads_folders: true
@@ -184,6 +212,8 @@ applications:
   synthetic:
     description: Stages with a chosen cost, so that answers can be computed on paper
     sources: apps/synthetic
+    operators:
+      Stage: [apps/synthetic/synthetic.cpp, class Stage]
     auto_batch_cap: 1024
     interval_batch_cap: 10000000
     params:
@@ -205,11 +235,13 @@ applications:
       huge: {type: counted, items: 100000000}
 
 # `queue` is the default of -queue, for a PPI that honours it, and `waits` the -wait policies it has.
+# `for_sources` has the patterns that take several sources, by the end of their benchmarks' names.
 ppis:
   sequential:
     description: One thread
     sources: ppis/sequential
     patterns: [sequential]
+    for_sources: {seq_ns: sources}
   threads:
     description: Standard C++ threads and bounded queues
     sources: ppis/threads
@@ -220,6 +252,7 @@ ppis:
     description: OpenMP tasks with dependences
     sources: ppis/omp
     libraries: [openmp]
+    aliases: [openmp]
     patterns: [farm, pipeline, pipe-farm, farm-pipe]
     queue: 1
     waits: [block, spin]
@@ -236,6 +269,7 @@ ppis:
     description: FastFlow 3
     sources: ppis/ff
     libraries: [fastflow]
-    patterns: [farm, pipeline, pipe-farm, farm-pipe]
+    aliases: [fastflow]
+    patterns: [farm, pipeline, pipe-farm, farm-pipe, a2a_pipe-farm]
     queue: 1
     waits: [block, spin]

@@ -1,5 +1,6 @@
 """Draws the pictures of docs/applications.md and docs/analysis.md, from runs that it makes."""
 
+import os
 import subprocess
 import sys
 import tempfile
@@ -7,6 +8,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
 from accuracy import prepared, table
 from figures import row
@@ -118,12 +120,26 @@ def plots() -> Image.Image:
     return sheet.resize((sheet.width * 2 // 3, sheet.height * 2 // 3), Image.Resampling.LANCZOS)
 
 
+def adaptive() -> Image.Image:
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        patch.dict(os.environ, SPBENCH_HOME=str(DOCS.parent / "examples/adaptive")),
+    ):
+        runs = spbench.run(
+            "synthetic_adaptive", freq_pattern="wave,4,1000,9000", duration=8, results=folder
+        )
+        file = Path(folder, "plot.png")
+        spbench.plot(runs, metric="throughput,batch_size,latency_mean_ms", output=file)
+        return Image.open(file).convert("RGB").reduce(2)
+
+
 if __name__ == "__main__":
     every: dict[str, Callable[[], Image.Image]] = {
         "lane": partial(first_frame, "lane"),
         "person": partial(first_frame, "person"),
         "ferret": rankings,
         "plots": plots,
+        "adaptive": adaptive,
     }
     for name in sys.argv[1:] or every:
         picture = every[name]().quantize(256, Image.Quantize.FASTOCTREE)

@@ -21,18 +21,16 @@ add_library(spb_harness STATIC
   harness/batcher.cpp
   harness/chain_stream.cpp
   harness/clock.cpp
-  harness/curve.cpp
   harness/failure.cpp
   harness/histogram.cpp
   harness/inlet.cpp
   harness/outlet.cpp
   harness/plugins.cpp
-  harness/poisson.cpp
   harness/process.cpp
   harness/recorder.cpp
   harness/replicas.cpp
   harness/run.cpp
-  harness/schedule.cpp
+  harness/summary.cpp
   harness/tracer.cpp
 )
 set_target_properties(spb_harness PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)

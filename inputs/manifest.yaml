@@ -41,3 +41,24 @@ groceries:
   bytes: 24407330
   licence: MIT
   credit: Photos and their classes from the Grocery Store Dataset, by Marcus Klasson and co-authors
+
+# Recorded rates, which -freq-pattern takes by these names.
+taxi:
+  title: taxi rides in New York, by the half hour over seven months
+  repository: numenta/NAB
+  commit: ea702d75cc2258d9d7dd35ca8e5e2539d71f3140
+  folder: data/realKnownCause
+  checksums: checksums/taxi.sha256
+  bytes: 265771
+  licence: MIT
+  credit: Taxi counts from the Numenta Anomaly Benchmark
+
+tweets:
+  title: tweets about one company, by five minutes over eight weeks
+  repository: numenta/NAB
+  commit: ea702d75cc2258d9d7dd35ca8e5e2539d71f3140
+  folder: data/realTweets
+  checksums: checksums/tweets.sha256
+  bytes: 368111
+  licence: MIT
+  credit: Tweet counts from the Numenta Anomaly Benchmark

@@ -7,30 +7,58 @@ this to minutes: the time goes into the headers of the standard library, pybind1
 import json
 import subprocess
 import sys
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from spbench._build.builder import build_folder
 from spbench._build.compiler import find_compiler
+from spbench._build.libraries import find_library
 from spbench._machine.hardware import usable_cores
+from spbench._registry import registry
 
 ROOT = Path(__file__).resolve().parents[1]
 
 
-def units(folder: Path, containing: str = "") -> list[tuple[Path, str]]:
+# Sources in SPBench's style keep to its ways, which is their purpose.
+_CLASSIC_STYLE = (
+    "-modernize-*,-bugprone-throwing-static-initialization,-misc-use-anonymous-namespace"
+)
+
+
+def units(folder: Path, containing: str = "") -> list[list[str]]:
     commands = json.loads((folder / "compile_commands.json").read_bytes())
-    return [(folder, each["file"]) for each in commands if containing in each["file"]]
+    return [[f"-p={folder}", each["file"]] for each in commands if containing in each["file"]]
 
 
-def check(unit: tuple[Path, str]) -> bool:
-    folder, file = unit
-    command = [
-        "clang-tidy",
-        "--quiet",
-        f"--config-file={ROOT / '.clang-tidy'}",
-        f"-p={folder}",
-        file,
+def loose_units() -> Iterator[list[str]]:
+    """What is built only as a user's own plug-in, or with one."""
+    compiler = find_compiler()
+    found = {name: find_library(each, compiler) for name, each in registry().libraries.items()}
+    folders = (
+        "csrc",
+        "csrc/include",
+        "csrc/classic",
+        "csrc/classic/old_tbb",
+        "tests/classic/libs/my-queue",
+    )
+    flags = [
+        *("--", "-std=c++20", "-DQUEUE_SIZE=1", *(f"-I{ROOT / each}" for each in folders)),
+        *(option for each in found.values() if each for option in each.options),
     ]
+    for pattern, checks in (
+        ("csrc/classic/runtime/*.cpp", ""),
+        ("csrc/templates/*.cpp", "-misc-use-anonymous-namespace"),
+        ("examples/**/*.cpp", "-misc-use-anonymous-namespace"),
+        ("tests/classic/**/*.cpp", _CLASSIC_STYLE),
+    ):
+        for file in sorted(ROOT.glob(pattern)):
+            if found["fastflow"] or "<ff/" not in file.read_text("utf-8"):
+                yield [f"--checks={checks}", str(file), *flags]
+
+
+def check(unit: list[str]) -> bool:
+    command = ["clang-tidy", "--quiet", f"--config-file={ROOT / '.clang-tidy'}", *unit]
     done = subprocess.run(command, capture_output=True, text=True, check=False)
     if done.returncode != 0:
         print(done.stdout or done.stderr, flush=True)
@@ -39,6 +67,7 @@ def check(unit: tuple[Path, str]) -> bool:
 
 if __name__ == "__main__":
     every = units(ROOT / "build/tests", "native_tests") + units(build_folder(find_compiler()))
+    every += loose_units()
     with ThreadPoolExecutor(usable_cores()) as pool:
         passed = list(pool.map(check, every))
     print(f"clang-tidy: {sum(passed)} of {len(every)} translation units are clean")

@@ -18,6 +18,7 @@ def _isolated(tmp_path, monkeypatch):
     monkeypatch.setenv("SPBENCH_INPUT_MIRROR", str(MIRROR or tmp_path / "no-mirror"))
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     monkeypatch.delenv("SPBENCH_RESULTS", raising=False)
+    monkeypatch.delenv("SPBENCH_HOME", raising=False)
     monkeypatch.chdir(tmp_path)
 
 

@@ -22,13 +22,13 @@ PATIENCE_S = 120  # only ever reached by a hang
 SEQUENTIAL = "synthetic_sequential"
 
 
-def _needing(name, value):
+def needing(name, *values):
     entry = next(each for each in registry().benchmarks() if each.name == name)
     reason = why_unavailable(entry)
-    return pytest.param(value, marks=pytest.mark.skipif(bool(reason), reason=reason or ""))
+    return pytest.param(*values, marks=pytest.mark.skipif(bool(reason), reason=reason or ""))
 
 
-PARALLEL_PPIS = [_needing(f"synthetic_{ppi}_farm", ppi) for ppi in ("threads", "omp", "tbb", "ff")]
+PARALLEL_PPIS = [needing(f"synthetic_{ppi}_farm", ppi) for ppi in ("threads", "omp", "tbb", "ff")]
 PPIS = ["sequential", *PARALLEL_PPIS]
 
 

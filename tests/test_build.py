@@ -66,6 +66,12 @@ def test_two_commands_build_at_once_and_run_from_an_empty_folder(cli, package, i
     assert "Building" not in cli(f"compile {BENCH}").err
 
 
+def test_new_and_new_app_work_from_the_package(cli, package):
+    assert cli("new -ppi mine").code == cli("new-app -app logs").code == 0
+    assert cli("exec -bench logs_mine -nthreads 2 -json").rows[0]["status"] == "ok"
+    assert "Building" not in cli("compile -bench logs_mine").err
+
+
 def test_exec_builds_what_is_stale_and_a_ppi_that_drops_a_batch_is_caught(cli, source):
     lossy = source.read_text().replace(
         "stream.finish(batch);", "if (batch.sequence() != 1) stream.finish(batch);"

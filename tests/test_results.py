@@ -145,7 +145,7 @@ def test_the_public_surface():
     public = {name for name in vars(spbench) if not name.startswith("_")}
     assert public == {
         *("run", "sustain", "compare", "plot", "report", "export", "SpbenchError", "UsageError"),
-        *("load", "trace", "traces", "operators", "summarize", "percentiles"),
+        *("load", "trace", "traces", "operators", "summarize", "percentiles", "sources", "paced"),
     }
 
 

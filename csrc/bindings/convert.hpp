@@ -3,14 +3,22 @@
 
 #include <pybind11/pybind11.h>
 
+#include <array>
+
 #include "harness/config.hpp"
 #include "harness/run.hpp"
 #include "spbench/application.hpp"
+#include "spbench/pacer.hpp"
 
 namespace spb::bindings {
 
+/// By Shape.
+inline constexpr std::array kShapeNames{"wave",  "binary",      "increasing", "decreasing",
+                                        "spike", "random-walk", "table"};
+
 detail::StreamConfig to_config(const pybind11::dict& job);
 Setup to_setup(const pybind11::dict& job);
+Pacer to_pacer(const pybind11::dict& job);
 /// A path or a message, whose bytes need not be UTF-8.
 std::string to_bytes(const pybind11::handle& text);
 

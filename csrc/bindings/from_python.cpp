@@ -1,8 +1,10 @@
 #include <pybind11/stl.h>
 
+#include <algorithm>
 #include <map>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "bindings/convert.hpp"
 
@@ -17,17 +19,28 @@ std::optional<T> field(const py::dict& job, const char* key) {
 }
 
 TimePattern to_pattern(const py::dict& given) {
-  const std::map<std::string, Shape> shapes{{"wave", Shape::wave},
-                                            {"binary", Shape::binary},
-                                            {"increasing", Shape::increasing},
-                                            {"decreasing", Shape::decreasing},
-                                            {"spike", Shape::spike}};
-  TimePattern pattern{.shape = shapes.at(given["shape"].cast<std::string>()),
-                      .period_s = given["period_s"].cast<double>(),
-                      .min = given["min"].cast<double>(),
-                      .max = given["max"].cast<double>()};
-  if (const auto spike = field<double>(given, "spike_percent")) pattern.spike_percent = *spike;
-  return pattern;
+  const auto* shape = std::ranges::find(kShapeNames, given["shape"].cast<std::string>());
+  return {
+      .shape = static_cast<Shape>(shape - kShapeNames.begin()),
+      .period_s = given["period_s"].cast<double>(),
+      .min = given["min"].cast<double>(),
+      .max = given["max"].cast<double>(),
+      .spike_percent = field<double>(given, "spike_percent").value_or(TimePattern{}.spike_percent),
+      .seed = given["seed"].cast<std::uint64_t>(),
+      .values = given["values"].cast<std::vector<double>>(),
+      .times = given["times"].cast<std::vector<double>>()};
+}
+
+Arrival to_arrival(const py::dict& job) {
+  const std::map<std::string, Arrival> arrivals{
+      {"fixed", Arrival::fixed}, {"poisson", Arrival::poisson}, {"closed", Arrival::closed}};
+  return arrivals.at(job["arrival"].cast<std::string>());
+}
+
+std::vector<std::string> to_words(const py::handle& given) {
+  std::vector<std::string> words;
+  for (const py::handle word : given) words.push_back(to_bytes(word));
+  return words;
 }
 
 detail::BatchRule to_batch_rule(const py::dict& job) {
@@ -65,12 +78,9 @@ std::string to_bytes(const py::handle& text) {
 }
 
 detail::StreamConfig to_config(const py::dict& job) {
-  const std::map<std::string, detail::Arrival> arrivals{{"fixed", detail::Arrival::fixed},
-                                                        {"poisson", detail::Arrival::poisson},
-                                                        {"closed", detail::Arrival::closed}};
   const std::map<std::string, WaitPolicy> waits{{"block", WaitPolicy::block},
                                                 {"spin", WaitPolicy::spin}};
-  detail::StreamConfig config{.arrival = arrivals.at(job["arrival"].cast<std::string>()),
+  detail::StreamConfig config{.arrival = to_arrival(job),
                               .seed = job["seed"].cast<std::uint64_t>(),
                               .rate = std::nullopt,
                               .batches = to_batch_rule(job),
@@ -78,13 +88,21 @@ detail::StreamConfig to_config(const py::dict& job) {
                               .settings = {.nthreads = job["nthreads"].cast<std::size_t>(),
                                            .queue = field<std::size_t>(job, "queue"),
                                            .wait = waits.at(job["wait"].cast<std::string>()),
-                                           .params = to_params(job)},
+                                           .params = to_params(job),
+                                           .user_args = to_words(job["user_args"])},
                               .pin = job["pin"].cast<bool>(),
-                              .time_operators = job["time_operators"].cast<bool>()};
+                              .time_operators = job["time_operators"].cast<bool>(),
+                              .name = job["name"].cast<std::string>()};
   if (const auto rate = field<double>(job, "frequency")) config.rate.emplace(*rate);
   if (const auto given = field<py::dict>(job, "freq_pattern"))
     config.rate.emplace(to_pattern(*given));
   return config;
+}
+
+Pacer to_pacer(const py::dict& job) {
+  const auto seed = job["seed"].cast<std::uint64_t>();
+  if (const auto rate = field<double>(job, "frequency")) return Pacer(*rate, to_arrival(job), seed);
+  return Pacer(to_pattern(job["freq_pattern"]), to_arrival(job), seed);
 }
 
 Setup to_setup(const py::dict& job) {

@@ -1,9 +1,11 @@
 // The one native module. src/spbench/_run/_native.pyi describes it.
 #include <pybind11/pybind11.h>
+#include <pybind11/stl.h>
 
 #include <cstdio>
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "bindings/convert.hpp"
 #include "harness/clock.hpp"
@@ -15,27 +17,37 @@ namespace {
 
 namespace py = pybind11;
 
+template <class T>
+std::vector<T> for_each_stream(const py::dict& job, T (*convert)(const py::dict&)) {
+  std::vector<T> converted;
+  for (const py::handle each : job["streams"]) converted.push_back(convert(each.cast<py::dict>()));
+  return converted;
+}
+
 class Job {
  public:
   explicit Job(const py::dict& job)
       : application_path_(to_bytes(job["application"])),
         ppi_path_(to_bytes(job["ppi"])),
         pattern_(job["pattern"].cast<std::string>()),
-        setup_(to_setup(job)),
+        setups_(for_each_stream(job, to_setup)),
         clock_(detail::make_clock()),
-        run_(to_config(job), *clock_) {}
+        run_(for_each_stream(job, to_config), *clock_) {
+    if (job["debug"].cast<bool>()) std::setvbuf(stdout, nullptr, _IOLBF, 0);
+  }
 
   py::object execute() {
     std::unique_ptr<detail::Summary> summary;
     {
       const py::gil_scoped_release released;
-      detail::DriveStream drive;
+      detail::DriveStreams drive;
       summary = run_.execute(
-          [&] {
-            drive = detail::load_pattern(ppi_path_, pattern_);
-            return detail::load_application(application_path_, setup_);
+          [&](std::size_t source) {
+            auto* make = detail::load_application(application_path_);
+            if (!drive) drive = detail::load_pattern(ppi_path_, pattern_);
+            return std::unique_ptr<Application>(make(setups_[source]));
           },
-          [&](Stream& stream) { drive(stream); });
+          [&](std::span<Stream* const> streams) { drive(streams); });
       std::fflush(nullptr);  // what a plug-in printed; the process ends without flushing
     }
     if (!summary) return py::none();
@@ -55,7 +67,7 @@ class Job {
   std::string application_path_;
   std::string ppi_path_;
   std::string pattern_;
-  Setup setup_;
+  std::vector<Setup> setups_;
   std::unique_ptr<detail::Clock> clock_;
   detail::Run run_;
 };
@@ -72,5 +84,10 @@ PYBIND11_MODULE(_native, module) {
       .def("poll", &Job::poll)
       .def("failure", &Job::failure)
       .def("clock", &Job::clock);
+  pybind11::class_<spb::Pacer>(module, "Pacer")
+      .def(pybind11::init(&spb::bindings::to_pacer))
+      .def("take", &spb::Pacer::take, pybind11::call_guard<pybind11::gil_scoped_release>())
+      .def("next_due_s", &spb::Pacer::next_due_s)
+      .def("elapsed_s", &spb::Pacer::elapsed_s);
   module.def("clock_gettime_ns", &spb::detail::measure_clock_gettime_ns);
 }

@@ -1,7 +1,10 @@
 #include <pybind11/stl.h>
 
+#include <algorithm>
 #include <array>
 #include <optional>
+#include <variant>
+#include <vector>
 
 #include "bindings/convert.hpp"
 
@@ -72,6 +75,51 @@ py::dict from_stage(const detail::StageTimes& stage) {
   return out;
 }
 
+py::list from_rows(const std::vector<detail::TraceRow>& rows) {
+  py::list out;
+  for (const auto& row : rows) out.append(from_row(row));
+  return out;
+}
+
+py::object from_pattern(const TimePattern* pattern) {
+  if (pattern == nullptr) return py::none();
+  py::dict out;
+  out["shape"] = kShapeNames.at(static_cast<std::size_t>(pattern->shape));
+  out["period_s"] = pattern->period_s;
+  out["min"] = pattern->min;
+  out["max"] = pattern->max;
+  if (pattern->shape == Shape::spike) out["spike_percent"] = pattern->spike_percent;
+  return out;
+}
+
+template <class T, class Variant>
+std::optional<T> held(const Variant& variant) {
+  const T* value = std::get_if<T>(&variant);
+  return value != nullptr ? std::optional(*value) : std::nullopt;
+}
+
+/// As fields of a RunSpec.
+py::dict from_preset(const detail::Preset& preset) {
+  py::dict out;
+  if (preset.rate) {
+    out["frequency"] = held<double>(*preset.rate);
+    out["freq_pattern"] = from_pattern(std::get_if<TimePattern>(&*preset.rate));
+  }
+  if (preset.batch_size) {
+    out["batch_size"] = held<std::size_t>(*preset.batch_size);
+    out["batch_pattern"] = from_pattern(std::get_if<TimePattern>(&*preset.batch_size));
+    out["batch_cap"] = py::none();
+    if (const auto eager = held<detail::Preset::Auto>(*preset.batch_size)) {
+      out["batch_size"] = "auto";
+      out["batch_cap"] = eager->cap;
+    }
+  }
+  if (const auto interval_s = preset.batch_interval_s) {
+    out["batch_interval_s"] = *interval_s > 0 ? interval_s : std::nullopt;
+  }
+  return out;
+}
+
 }  // namespace
 
 py::dict from_progress(const detail::Progress& progress) {
@@ -80,20 +128,22 @@ py::dict from_progress(const detail::Progress& progress) {
   out["elapsed_s"] = seconds(progress.elapsed);
   out["items"] = progress.items;
   out["planned_items"] = progress.planned_items;
-  py::list rows;
-  for (const auto& row : progress.rows) rows.append(from_row(row));
-  out["rows"] = rows;
+  out["rows"] = from_rows(progress.rows.whole);
+  py::list by_source;
+  for (const auto& rows : progress.rows.by_source) by_source.append(from_rows(rows));
+  out["source_rows"] = by_source;
   return out;
 }
 
+// NOLINTNEXTLINE(misc-no-recursion): a source has no sources
 py::dict from_summary(const detail::Summary& summary) {
   py::dict out;
   out["items"] = summary.items;
   out["warmup_items"] = summary.warmup_items;
   out["batches"] = summary.batches;
   out["bytes_in"] = summary.bytes_in;
-  out["elapsed_s"] = seconds(summary.elapsed);
-  out["cpu_s"] = seconds(summary.cpu);
+  out["elapsed_s"] = seconds(summary.elapsed());
+  out["cpu_s"] = seconds(std::max<detail::Nanos>(0, summary.to.cpu - summary.from.cpu));
   out["peak_rss_mb"] = divided(summary.peak_resident_bytes, 1e6);
   out["nthreads"] = summary.nthreads;
   out["threads_seen"] = summary.threads_seen;
@@ -109,7 +159,7 @@ py::dict from_summary(const detail::Summary& summary) {
   out["last_due_s"] = seconds(summary.arrivals.last_due);
   out["largest_batch"] = summary.largest_batch;
   out["longest_transit_s"] = seconds(summary.longest_transit);
-  out["last_sink_s"] = seconds(summary.last_sink);
+  out["last_sink_s"] = seconds(summary.to.time);
   out["in_flight_at_end"] = summary.in_flight_at_end;
   out["latency"] = from_histogram(summary.times.latency);
   out["response"] = from_histogram(summary.times.response);
@@ -122,6 +172,11 @@ py::dict from_summary(const detail::Summary& summary) {
   }
   out["warnings"] = warnings;
   out["skipped_files"] = summary.remarks.skipped_files;
+  out["batch_times_ns"] = summary.batch_times;
+  out["preset"] = from_preset(summary.preset);
+  py::list sources;
+  for (const auto& source : summary.sources) sources.append(from_summary(*source));
+  out["sources"] = sources;
   return out;
 }
 

@@ -6,8 +6,8 @@
 #include <optional>
 #include <string>
 
-#include "harness/curve.hpp"
-#include "harness/units.hpp"
+#include "spbench/detail/curve.hpp"
+#include "spbench/detail/units.hpp"
 #include "spbench/errors.hpp"
 
 namespace spb::detail {
@@ -25,6 +25,10 @@ class BatchRule {
     size_ = items;
     eager_ = false;
     pattern_.reset();
+  }
+  void unset_size() {
+    set_size(1);
+    size_ = 0;
   }
   void set_auto(std::size_t cap) {
     set_size(cap);

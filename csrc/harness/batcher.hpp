@@ -9,8 +9,8 @@
 #include <vector>
 
 #include "harness/batch_rule.hpp"
-#include "harness/schedule.hpp"
-#include "harness/units.hpp"
+#include "spbench/detail/schedule.hpp"
+#include "spbench/detail/units.hpp"
 
 namespace spb::detail {
 

@@ -22,6 +22,7 @@ ChainStream::ChainStream(Chain& chain, const StreamConfig& config, Context& cont
       settings_(config.settings),
       cpus_(config.pin ? allowed_cpus() : std::vector<int>{}),
       replicas_(make_replicas(chain, config.time_operators, context)),
+      name_(config.name),
       pool_(chain),
       outlet_(chain, replicas_.size(), config.limits.trace_interval, config.time_operators, pool_,
               context),
@@ -44,30 +45,62 @@ void ChainStream::fail(const std::string& message) noexcept {
   context_->halt.raise(Failure::Kind::failed, message);
 }
 
-template <class Change>
-void ChainStream::steer(Change change) {
-  inlet_.with_batcher(std::move(change));
+void ChainStream::fail_with(std::exception_ptr error) noexcept {
+  try {
+    if (error) std::rethrow_exception(std::move(error));
+  } catch (...) {
+    context_->halt.raise_current("the PPI");
+  }
+}
+
+template <class Setting, class Value, class Change>
+void ChainStream::steer(Setting& setting, const Value& value, Change change) {
+  inlet_.with_batcher([&](Batcher& batcher, Nanos now) {
+    change(batcher, now);
+    if (batcher.schedule().next() == 0) setting = value;
+  });
   context_->halt.wake().increment();  // the source may be asleep until a time that no longer holds
 }
 
-void ChainStream::change_rate(std::optional<Curve> rate) {
-  steer([&](Batcher& batcher, Nanos now) { batcher.change_rate(now, std::move(rate)); });
+template <class Value>
+void ChainStream::change_rate(const Value& value, std::optional<Curve> rate) {
+  steer(preset_.rate, value,
+        [&](Batcher& batcher, Nanos now) { batcher.change_rate(now, std::move(rate)); });
 }
 
+void ChainStream::set_frequency(double items_per_s) {
+  change_rate(items_per_s, Curve(items_per_s));
+}
+
+void ChainStream::set_frequency_pattern(const TimePattern& pattern) {
+  change_rate(pattern, Curve(pattern));
+}
+
+void ChainStream::set_unpaced() { change_rate(std::monostate{}, std::nullopt); }
+
 void ChainStream::set_batch_size(std::size_t items) {
-  steer([&](Batcher& batcher, Nanos) { batcher.rule().set_size(items); });
+  steer(preset_.batch_size, items,
+        [&](Batcher& batcher, Nanos) { batcher.rule().set_size(items); });
 }
 
 void ChainStream::set_batch_pattern(const TimePattern& pattern) {
-  steer([&](Batcher& batcher, Nanos now) { batcher.rule().set_pattern(pattern, now); });
+  steer(preset_.batch_size, pattern,
+        [&](Batcher& batcher, Nanos now) { batcher.rule().set_pattern(pattern, now); });
 }
 
 void ChainStream::set_batch_auto(std::size_t cap) {
-  steer([&](Batcher& batcher, Nanos) { batcher.rule().set_auto(cap); });
+  steer(preset_.batch_size, Preset::Auto{cap},
+        [&](Batcher& batcher, Nanos) { batcher.rule().set_auto(cap); });
+}
+
+void ChainStream::unset_batch_size() {
+  steer(preset_.batch_size, std::monostate{},
+        [](Batcher& batcher, Nanos) { batcher.rule().unset_size(); });
 }
 
 void ChainStream::set_batch_interval(double seconds) {
-  steer([&](Batcher& batcher, Nanos) { batcher.rule().set_interval(seconds); });
+  steer(preset_.batch_interval_s, seconds,
+        [&](Batcher& batcher, Nanos) { batcher.rule().set_interval(seconds); });
 }
 
 std::optional<double> ChainStream::frequency() {

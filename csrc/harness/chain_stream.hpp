@@ -1,7 +1,11 @@
 // The Stream of a Chain: joins its inlet, its operators and its outlet.
 #pragma once
 
+#include <exception>
 #include <memory>
+#include <optional>
+#include <string>
+#include <variant>
 #include <vector>
 
 #include "harness/config.hpp"
@@ -15,6 +19,16 @@
 
 namespace spb::detail {
 
+/// What the benchmark itself set before the stream's first read, in place of the run's options.
+struct Preset {
+  struct Auto {
+    std::size_t cap;
+  };
+  std::optional<std::variant<std::monostate, double, TimePattern>> rate;
+  std::optional<std::variant<std::monostate, std::size_t, Auto, TimePattern>> batch_size;
+  std::optional<double> batch_interval_s;
+};
+
 class ChainStream final : public Stream {
  public:
   ChainStream(Chain& chain, const StreamConfig& config, Context& context);
@@ -27,14 +41,19 @@ class ChainStream final : public Stream {
   [[nodiscard]] bool ordered() const noexcept override { return outlet_.ordered(); }
   [[nodiscard]] const Settings& settings() const noexcept override { return settings_; }
   void pin(std::size_t index) noexcept override;
+  void take_over() override { context_->process.replace_launcher(); }
   void fail(const std::string& message) noexcept override;
+  void fail_with(std::exception_ptr error) noexcept override;
+  [[nodiscard]] bool loops() const noexcept override { return inlet_.loops(); }
+  [[nodiscard]] const std::string& name() const noexcept override { return name_; }
 
-  void set_frequency(double items_per_s) override { change_rate(Curve(items_per_s)); }
-  void set_frequency_pattern(const TimePattern& pattern) override { change_rate(Curve(pattern)); }
-  void set_unpaced() override { change_rate(std::nullopt); }
+  void set_frequency(double items_per_s) override;
+  void set_frequency_pattern(const TimePattern& pattern) override;
+  void set_unpaced() override;
   void set_batch_size(std::size_t items) override;
   void set_batch_pattern(const TimePattern& pattern) override;
   void set_batch_auto(std::size_t cap) override;
+  void unset_batch_size() override;
   void set_batch_interval(double seconds) override;
   [[nodiscard]] std::optional<double> frequency() override;
   [[nodiscard]] std::size_t batch_size() override;
@@ -48,17 +67,21 @@ class ChainStream final : public Stream {
   [[nodiscard]] Outlet& outlet() noexcept { return outlet_; }
   /// The source, each operator and the sink, or nothing if they were not timed.
   [[nodiscard]] std::vector<StageTimes> stage_times() const;
+  [[nodiscard]] const Preset& preset() const noexcept { return preset_; }
 
  private:
-  void change_rate(std::optional<Curve> rate);
-  template <class Change>
-  void steer(Change change);
+  template <class Setting, class Value, class Change>
+  void steer(Setting& setting, const Value& value, Change change);
+  template <class Value>
+  void change_rate(const Value& value, std::optional<Curve> rate);
 
   Context* context_;
   Settings settings_;
   std::vector<int> cpus_;  // empty unless pinning
   std::vector<std::unique_ptr<Replicas>> replicas_;
   std::vector<OperatorHandle> handles_;
+  std::string name_;
+  Preset preset_;  // under the batcher's lock
   alignas(kCacheLine) SlotPool pool_;
   alignas(kCacheLine) Outlet outlet_;
   alignas(kCacheLine) Inlet inlet_;

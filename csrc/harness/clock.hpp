@@ -5,8 +5,8 @@
 #include <ctime>
 #include <memory>
 
-#include "harness/units.hpp"
 #include "spbench/batch.hpp"
+#include "spbench/detail/units.hpp"
 #include "support/wait_word.hpp"
 
 namespace spb::detail {

@@ -1,13 +1,14 @@
-// Everything that the harness is told about a run.
+// Everything that the harness is told about a stream.
 #pragma once
 
 #include <cstdint>
 #include <optional>
+#include <string>
 
 #include "harness/batch_rule.hpp"
 #include "harness/batcher.hpp"
-#include "harness/curve.hpp"
-#include "harness/schedule.hpp"
+#include "spbench/detail/curve.hpp"
+#include "spbench/detail/schedule.hpp"
 #include "spbench/stream.hpp"
 
 namespace spb::detail {
@@ -16,11 +17,12 @@ struct StreamConfig {
   Arrival arrival = Arrival::fixed;
   std::uint64_t seed = 0;
   std::optional<Curve> rate;
-  BatchRule batches;
+  BatchRule batches{kMaxBatchSize};
   Limits limits;  // with neither items nor a duration, one pass over the input
   Settings settings;
   bool pin = false;
   bool time_operators = false;
+  std::string name;  // of one source among several
 };
 
 }  // namespace spb::detail

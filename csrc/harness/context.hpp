@@ -2,6 +2,8 @@
 #pragma once
 
 #include <atomic>
+#include <mutex>
+#include <utility>
 
 #include "harness/clock.hpp"
 #include "harness/failure.hpp"
@@ -13,8 +15,20 @@ class Context {
  public:
   explicit Context(Clock& clock) : clock_(&clock), cycle_scale_(clock.cycle_scale()) {}
 
-  /// Makes this moment time 0.
-  void start() noexcept { origin_.store(clock_->now(), std::memory_order_release); }
+  /// What must come just before the start, and takes too long to be done under a lock.
+  void prepare_start() {
+    const std::scoped_lock lock(start_mutex_);
+    if (std::exchange(prepared_, true)) return;
+    process.find_threads();
+    cpu_at_start_ = process.cpu_time();
+  }
+  /// Makes this moment time 0. False if another source came first.
+  bool start() noexcept {
+    Nanos unset = kNever;
+    return origin_.compare_exchange_strong(unset, clock_->now(), std::memory_order_acq_rel);
+  }
+  /// The process's CPU time at time 0.
+  [[nodiscard]] Nanos cpu_at_start() const noexcept { return cpu_at_start_; }
   [[nodiscard]] bool started() const noexcept {
     return origin_.load(std::memory_order_acquire) != kNever;
   }
@@ -36,6 +50,9 @@ class Context {
   Clock* clock_;
   std::uint64_t cycle_scale_;
   std::atomic<Nanos> origin_{kNever};
+  std::mutex start_mutex_;
+  bool prepared_ = false;
+  Nanos cpu_at_start_ = 0;
 };
 
 }  // namespace spb::detail

@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "harness/units.hpp"
+#include "spbench/detail/units.hpp"
 
 namespace spb::detail {
 

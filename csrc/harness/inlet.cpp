@@ -105,6 +105,7 @@ BatchHandle Inlet::next() noexcept {
   slot.warmup_items = filling.warmup_items;
   if (slot.size() == 0) return;
   issued_.largest_batch = std::max(issued_.largest_batch, slot.size());
+  if (times_) slot.stage_times.assign(1, reading_time);
   if (!slot.measured()) {
     ++issued_.warmup_batches;
   } else if (times_) {
@@ -117,7 +118,8 @@ inline Nanos Inlet::read_step(Slot& slot, const Step& step) {
   const Nanos stamp = slot.spans.back().read;
   if (step.measured && issued_.first_measured_read.time == kNever) [[unlikely]] {
     issued_.first_measured_read = {
-        .time = stamp, .cpu = has_warmup_ ? context_->process.cpu_time() : issued_.cpu_at_start};
+        .time = stamp,
+        .cpu = has_warmup_ ? context_->process.cpu_time() : context_->cpu_at_start()};
     outlet_->expect_warmup(issued_.warmup_batches);
   }
   std::uint64_t warmup_bytes = 0;
@@ -126,15 +128,12 @@ inline Nanos Inlet::read_step(Slot& slot, const Step& step) {
 }
 
 inline Step Inlet::decide(Filling& filling, Slot& slot) {
-  const bool first = !context_->started();
-  if (first) [[unlikely]] {
-    context_->process.find_threads();
-    issued_.cpu_at_start = context_->process.cpu_time();
+  const bool unstarted = !context_->started();
+  if (unstarted) [[unlikely]] {
+    context_->prepare_start();
   }
   const std::scoped_lock lock(batcher_lock_);
-  if (first) [[unlikely]] {
-    context_->start();
-  }
+  const bool first = unstarted && context_->start();
   batcher_.settle(leased_items_.load(std::memory_order_relaxed));
   const Nanos now = first ? 0 : context_->running_now();
   const Step step = batcher_.step(now, filling, slot.spans);

@@ -23,7 +23,6 @@ struct Issued {
   std::uint64_t warmup_batches = 0;
   std::uint64_t measured_bytes = 0;
   std::size_t largest_batch = 0;
-  Nanos cpu_at_start = 0;  // the process's CPU time at time 0
   Moment first_measured_read{.time = kNever};
   std::uint64_t in_flight_at_end = 0;  // unfinished batches when the source ended
 };
@@ -49,8 +48,7 @@ class Inlet {
   [[nodiscard]] const Issued& issued() const noexcept { return issued_; }
   /// The items that the run will read, or kUnlimited if that is not known.
   [[nodiscard]] std::uint64_t planned_items() const noexcept { return planned_items_; }
-  /// Valid from the start of the clock.
-  [[nodiscard]] Nanos cpu_at_start() const noexcept { return issued_.cpu_at_start; }
+  [[nodiscard]] bool loops() const noexcept { return loops_; }
   [[nodiscard]] const StageTimes* times() const noexcept { return times_.get(); }
 
  private:

@@ -73,7 +73,11 @@ Outlet::Outlet(Chain& chain, std::size_t operators, Nanos trace_interval, bool t
 [[gnu::noinline]] void Outlet::write_timed(Slot& slot) {
   const Nanos start = context_->now();
   const Nanos end = write(slot);
-  if (slot.measured()) times_->add(end - start, slot.size());
+  if (!slot.measured()) return;
+  times_->add(end - start, slot.size());
+  if (times_->per_batch.count() > kLoggedBatches || batch_times_.size() > kLoggedTimes) return;
+  batch_times_.insert(batch_times_.end(), slot.stage_times.begin(), slot.stage_times.end());
+  batch_times_.push_back(end - start);
 }
 
 [[gnu::noinline]] void Outlet::complain(BatchHandle batch) const {
@@ -88,7 +92,8 @@ Outlet::Outlet(Chain& chain, std::size_t operators, Nanos trace_interval, bool t
                       std::to_string(operators_) + " operators");
   }
   throw WrongOutput(finished + " before batch " + std::to_string(written_) +
-                    " was done, though the application needs order");
+                    " was done, though the application needs order: that one was dropped, or the "
+                    "two were reordered");
 }
 
 void Outlet::expect_warmup(std::uint64_t batches) {

@@ -7,6 +7,7 @@
 #include <mutex>
 #include <optional>
 #include <utility>
+#include <vector>
 
 #include "harness/context.hpp"
 #include "harness/locks.hpp"
@@ -56,7 +57,14 @@ class Outlet {
   [[nodiscard]] std::uint64_t close() { return sink_->close(); }
   [[nodiscard]] const StageTimes* times() const noexcept { return times_.get(); }
 
+  /// For each of the first batches past the warm-up, the time of every stage, if they were timed.
+  [[nodiscard]] std::vector<Nanos> take_batch_times() { return std::exchange(batch_times_, {}); }
+
  private:
+  // These keep memory from growing with the stream.
+  static constexpr std::uint64_t kLoggedBatches = 10'000;
+  static constexpr std::size_t kLoggedTimes = 200'000;
+
   void finish_in_any_order(BatchHandle batch) noexcept;
   void finish_in_turn(BatchHandle batch) noexcept;
   Nanos write(Slot& slot);
@@ -81,6 +89,7 @@ class Outlet {
   std::uint64_t warmup_expected_ = kUnlimited;
   std::optional<Moment> warmup_drained_;
   Recorder recorder_;
+  std::vector<Nanos> batch_times_;
 };
 
 }  // namespace spb::detail

@@ -25,10 +25,18 @@ class PatternFinder final : public Ppi {
   explicit PatternFinder(std::string wanted) : wanted_(std::move(wanted)) {}
 
   void chain(const std::string& pattern, std::function<void(Stream&)> run) override {
+    chains(pattern, [run = std::move(run)](std::span<Stream* const> streams) {
+      if (streams.size() != 1) {
+        throw InputError("the benchmark takes one source. Declare its pattern with Ppi::chains.");
+      }
+      run(*streams.front());
+    });
+  }
+  void chains(const std::string& pattern, DriveStreams run) override {
     if (pattern == wanted_) found = std::move(run);
   }
 
-  DriveStream found;
+  DriveStreams found;
 
  private:
   std::string wanted_;
@@ -36,13 +44,11 @@ class PatternFinder final : public Ppi {
 
 }  // namespace
 
-std::unique_ptr<Application> load_application(const std::string& path, const Setup& setup) {
-  auto* make =
-      find_entry<Application*(const Setup&)>(path, "spb_application_v1", "SPB_APPLICATION");
-  return std::unique_ptr<Application>(make(setup));
+ApplicationEntry* load_application(const std::string& path) {
+  return find_entry<ApplicationEntry>(path, "spb_application_v1", "SPB_APPLICATION");
 }
 
-DriveStream load_pattern(const std::string& path, const std::string& pattern) {
+DriveStreams load_pattern(const std::string& path, const std::string& pattern) {
   PatternFinder finder(pattern);
   find_entry<void(Ppi&)>(path, "spb_ppi_v1", "SPB_PPI")(finder);
   if (!finder.found) throw std::runtime_error(path + " declares no pattern '" + pattern + "'");

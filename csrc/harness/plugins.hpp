@@ -1,7 +1,6 @@
 // Loads applications and PPIs from shared libraries.
 #pragma once
 
-#include <memory>
 #include <string>
 
 #include "harness/run.hpp"
@@ -11,7 +10,10 @@ namespace spb::detail {
 
 // A library is never unloaded: its runtime's threads may outlive the run.
 
-std::unique_ptr<Application> load_application(const std::string& path, const Setup& setup);
-DriveStream load_pattern(const std::string& path, const std::string& pattern);
+using ApplicationEntry = Application*(const Setup&);
+
+/// Call this first: an application may have to come before the libraries that it shares with a PPI.
+ApplicationEntry* load_application(const std::string& path);
+DriveStreams load_pattern(const std::string& path, const std::string& pattern);
 
 }  // namespace spb::detail

@@ -12,6 +12,7 @@
 #include <string>
 #include <string_view>
 #include <system_error>
+#include <utility>
 
 namespace spb::detail {
 namespace {
@@ -51,9 +52,16 @@ std::optional<std::uint64_t> status_bytes(std::string_view key) {
 void ProcessProbe::mark_launcher() {
   const std::scoped_lock lock(mutex_);
   launcher_ = __builtin_thread_pointer();
+  launcher_id_ = gettid();
   for (const pid_t thread : list_threads()) {
     if (thread != gettid()) helpers_[thread] = 0;
   }
+}
+
+void ProcessProbe::replace_launcher() {
+  const std::scoped_lock lock(mutex_);
+  if (launcher_id_ != gettid()) helpers_[std::exchange(launcher_id_, gettid())] = 0;
+  launcher_ = __builtin_thread_pointer();
 }
 
 void ProcessProbe::find_threads() {

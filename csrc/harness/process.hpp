@@ -11,7 +11,7 @@
 #include <optional>
 #include <vector>
 
-#include "harness/units.hpp"
+#include "spbench/detail/units.hpp"
 
 namespace spb::detail {
 
@@ -20,6 +20,8 @@ class ProcessProbe {
  public:
   /// Every other thread that exists now is a helper, and this one will launch the pipeline.
   void mark_launcher();
+  /// This thread launches it instead, and the earlier launcher becomes a helper.
+  void replace_launcher();
   /// Call on a thread that reads or is pinned. A launcher that only waits is not counted.
   void note_thread() noexcept {
     if (!launcher_worked_.load(std::memory_order_relaxed) &&
@@ -37,6 +39,7 @@ class ProcessProbe {
 
  private:
   void* launcher_ = nullptr;
+  pid_t launcher_id_ = 0;
   std::atomic<bool> launcher_worked_{false};
   mutable std::mutex mutex_;
   std::map<pid_t, Nanos> helpers_;  // with their CPU time when last seen

@@ -12,12 +12,19 @@ void add_times(Totals& totals, const Times& times) noexcept {
   totals.response_ns += static_cast<double>(times.response.sum());
 }
 
-void merge_times(Times& into, const Times& from) noexcept {
-  into.latency.merge(from.latency);
-  into.response.merge(from.response);
-}
-
 }  // namespace
+
+void SinkRow::describe(const Times& finished) noexcept {
+  items = finished.latency.count();
+  if (items != 0) {
+    latency_mean_ns = finished.latency.mean();
+    latency_p99_ns = finished.latency.quantile(0.99);
+  }
+  if (finished.response.count() != 0) {
+    response_mean_ns = finished.response.mean();
+    response_p99_ns = finished.response.quantile(0.99);
+  }
+}
 
 void Recorder::record(Nanos now, std::span<const Span> spans, std::uint64_t warmup_items) {
   count_batch(now);
@@ -48,22 +55,15 @@ void Recorder::catch_up(Nanos now) {
 
 void Recorder::close_row(Nanos end) {
   closed_ = totals();
-  merge_times(measured_, open_);
-  merge_times(open_, open_warmup_);
+  measured_.merge(open_);
+  open_.merge(open_warmup_);
   SinkRow row;
   row.end = end;
   row.length = end - row_start_;
-  row.items = open_.latency.count();
   row.batches = batches_ - closed_batches_;
-  if (row.items != 0) {
-    row.latency_mean_ns = open_.latency.mean();
-    row.latency_p99_ns = open_.latency.quantile(0.99);
-  }
-  if (open_.response.count() != 0) {
-    row.response_mean_ns = open_.response.mean();
-    row.response_p99_ns = open_.response.quantile(0.99);
-  }
-  rows_.push_back(row);
+  row.describe(open_);
+  if (keeps_times_ && row.items != 0) row.times = std::make_shared<Times>(open_);
+  rows_.push_back(std::move(row));
   for (Times* times : {&open_, &open_warmup_}) {
     times->latency.clear();
     times->response.clear();
@@ -103,8 +103,8 @@ Reading Recorder::reading(Nanos now, Nanos window) const noexcept {
 }
 
 void Recorder::summarise(Times& into) const noexcept {
-  merge_times(into, measured_);
-  merge_times(into, open_);
+  into.merge(measured_);
+  into.merge(open_);
 }
 
 }  // namespace spb::detail

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <span>
 #include <utility>
@@ -9,10 +10,20 @@
 
 #include "harness/histogram.hpp"
 #include "harness/history.hpp"
-#include "harness/schedule.hpp"
 #include "spbench/control.hpp"
+#include "spbench/detail/schedule.hpp"
 
 namespace spb::detail {
+
+struct Times {
+  Histogram latency;
+  Histogram response;
+
+  void merge(const Times& other) noexcept {
+    latency.merge(other.latency);
+    response.merge(other.response);
+  }
+};
 
 /// The sink's half of a trace row.
 struct SinkRow {
@@ -21,11 +32,10 @@ struct SinkRow {
   std::uint64_t items = 0;
   std::uint64_t batches = 0;
   std::optional<double> latency_mean_ns, latency_p99_ns, response_mean_ns, response_p99_ns;
-};
+  std::shared_ptr<const Times> times;  // if they are kept, and it has items
 
-struct Times {
-  Histogram latency;
-  Histogram response;
+  /// Sets the items and their figures.
+  void describe(const Times& finished) noexcept;
 };
 
 class Recorder {
@@ -51,6 +61,8 @@ class Recorder {
   [[nodiscard]] bool row_pending(Nanos end) const noexcept {
     return end > row_start_ || batches_ != closed_batches_;
   }
+  /// Rows will have their histograms, since the percentiles of several sources do not add up.
+  void keep_times() noexcept { keeps_times_ = true; }
   [[nodiscard]] std::vector<SinkRow> take_rows() { return std::exchange(rows_, {}); }
 
   [[nodiscard]] std::uint64_t batches() const noexcept { return batches_; }
@@ -89,6 +101,7 @@ class Recorder {
   Nanos trace_interval_;
   Nanos row_start_ = 0;
   Nanos row_end_;
+  bool keeps_times_ = false;
   std::vector<SinkRow> rows_;
   History fine_{1'000'000, 61'000};
   History coarse_{1'000'000'000, 3'700};

@@ -46,7 +46,8 @@ class alignas(kCacheLine) Replicas::Guarded final : public Replica {
   [[gnu::noinline]] void process_timed(Slot& slot) {
     const Nanos start = context_->now();
     operator_->process(slot);
-    if (slot.measured()) times_->add(context_->now() - start, slot.size());
+    slot.stage_times.push_back(context_->now() - start);
+    if (slot.measured()) times_->add(slot.stage_times.back(), slot.size());
   }
   [[gnu::noinline]] void raise() const noexcept {
     context_->halt.raise_current("the operator " + set_->name());
@@ -82,11 +83,8 @@ Replica& Replicas::at(std::size_t index) {
 StageTimes Replicas::times() const {
   StageTimes sum;
   sum.name = name();
-  sum.replicas = replicas_.size();
-  for (const auto& replica : replicas_) {
-    sum.items += replica->times().items;
-    sum.per_batch.merge(replica->times().per_batch);
-  }
+  sum.replicas = 0;
+  for (const auto& replica : replicas_) sum.merge(replica->times());
   return sum;
 }
 

@@ -6,7 +6,7 @@
 
 namespace spb::detail {
 
-std::unique_ptr<Summary> Run::execute(const MakeApplication& make, const DriveStream& drive) {
+std::unique_ptr<Summary> Run::execute(const MakeApplication& make, const DriveStreams& drive) {
   std::string stage = "setting up the application";
   std::atomic<bool> over{false};
   WaitWord wake_monitor;
@@ -18,13 +18,15 @@ std::unique_ptr<Summary> Run::execute(const MakeApplication& make, const DriveSt
     set_up(make);
     stage = "the PPI";
     const std::vector<int> cpus = allowed_cpus();
-    drive(*stream_);
+    std::vector<Stream*> streams(streams_.size());
+    std::ranges::transform(streams_, streams.begin(), [](const auto& each) { return each.get(); });
+    drive(streams);
     tracer_->finish();
-    if (config_.pin) bind_this_thread(cpus);
+    if (configs_.front().pin) bind_this_thread(cpus);
     if (!context_.halt.raised()) {
-      check_conservation();
+      for (const auto& stream : streams_) check_conservation(*stream);
       stage = "closing the output";
-      summary = summarise();
+      summary = conclude();
     }
   } catch (...) {
     context_.halt.raise_current(stage);
@@ -37,16 +39,17 @@ std::unique_ptr<Summary> Run::execute(const MakeApplication& make, const DriveSt
 }
 
 void Run::set_up(const MakeApplication& make) {
-  application_ = make();
-  auto* chain = dynamic_cast<Chain*>(application_.get());
-  if (chain == nullptr) throw InputError("the application is not a chain of operators");
-  stream_ = std::make_unique<ChainStream>(*chain, config_, context_);
-  tracer_ = std::make_unique<Tracer>(*stream_, context_);
+  for (const StreamConfig& config : configs_) {
+    auto* chain = dynamic_cast<Chain*>(applications_.emplace_back(make(streams_.size())).get());
+    if (chain == nullptr) throw InputError("the application is not a chain of operators");
+    streams_.push_back(std::make_unique<ChainStream>(*chain, config, context_));
+  }
+  tracer_ = std::make_unique<Tracer>(streams_, context_);
   ready_ = true;
 }
 
 void Run::monitor(const std::atomic<bool>& over, WaitWord& wake) {
-  const Nanos interval = config_.limits.trace_interval;
+  const Nanos interval = configs_.front().limits.trace_interval;
   // The source is also due to wake at a round time, and should not find this thread in its way.
   const Nanos delay = std::min<Nanos>(interval / 4, 330'000);
   try {
@@ -67,69 +70,14 @@ void Run::monitor(const std::atomic<bool>& over, WaitWord& wake) {
   }
 }
 
-void Run::check_conservation() {
-  const Inlet& inlet = stream_->inlet();
-  const std::uint64_t out = stream_->average().items;
-  if (out != inlet.issued().items) {
-    throw WrongOutput("the PPI lost items: " + std::to_string(inlet.issued().items) +
-                      " went in and " + std::to_string(out) + " came out");
+std::unique_ptr<Summary> Run::conclude() {
+  std::vector<std::unique_ptr<Summary>> sources;
+  for (std::size_t i = 0; i < streams_.size(); ++i) {
+    if (!sources.emplace_back(summarise(*streams_[i], context_))) return nullptr;
+    sources.back()->remarks = applications_[i]->remarks();
   }
-  if (!inlet.ended()) {
-    throw WrongOutput("the PPI returned after " + std::to_string(out) +
-                      " items, before the end of the stream");
-  }
-}
-
-/// Warm-up batches that are still in the queues at the first measured read would take up time in
-/// which they are not counted, and so lower the throughput by the depth of the queues. The span
-/// then starts when they are out, unless that leaves less than half a batch's time.
-Moment Run::measured_from() {
-  const std::optional<Moment>& drained = stream_->outlet().warmup_drained();
-  const Nanos latest = stream_->outlet().with_recorder([](const Recorder& recorder, Nanos) {
-    return recorder.last_sink() - (recorder.first_transit() / 2);
-  });
-  return drained && drained->time < latest ? *drained
-                                           : stream_->inlet().issued().first_measured_read;
-}
-
-std::unique_ptr<Summary> Run::summarise() {
-  auto summary = std::make_unique<Summary>();
-  const Issued& issued = stream_->inlet().issued();
-  stream_->outlet().with_recorder([&](const Recorder& recorder, Nanos) {
-    recorder.summarise(summary->times);
-    summary->last_sink = recorder.last_sink();
-    summary->longest_transit = recorder.longest_transit();
-  });
-  summary->items = summary->times.latency.count();
-  if (issued.items == 0) throw InputError("the input has no items");
-  summary->arrivals =
-      stream_->inlet().with_batcher([](const Batcher& batcher, Nanos) { return batcher.totals(); });
-  if (summary->items == 0) {
-    const std::string advice =
-        summary->arrivals.backlog_end != 0
-            ? "The offered rate was not sustained: lower it, or lengthen -duration."
-            : "Shorten -warmup, or lengthen the run with -items or -duration.";
-    context_.halt.raise(
-        Failure::Kind::failed,
-        "all " + std::to_string(issued.items) +
-            " items that were read fell within the warm-up, so nothing was measured. " + advice);
-    return nullptr;
-  }
-  summary->warmup_items = issued.items - summary->items;
-  summary->batches = issued.batches - issued.warmup_batches;
-  summary->bytes_in = issued.measured_bytes;
-  summary->largest_batch = issued.largest_batch;
-  const Moment from = measured_from();
-  summary->elapsed = summary->last_sink - from.time;
-  summary->cpu = std::max<Nanos>(0, stream_->outlet().cpu_at_end() - from.cpu);
-  summary->nthreads = stream_->settings().nthreads;
+  std::unique_ptr<Summary> summary = combine(std::move(sources));
   summary->threads_seen = context_.process.threads_seen();
-  summary->operators = stream_->operators().size();
-  summary->replicable = std::ranges::any_of(stream_->operators(), &OperatorHandle::replicable);
-  summary->in_flight_at_end = issued.in_flight_at_end;
-  summary->stages = stream_->stage_times();
-  summary->digest = stream_->outlet().close();
-  summary->remarks = application_->remarks();
   summary->peak_resident_bytes = peak_resident_bytes();
   return summary;
 }
@@ -144,9 +92,13 @@ Progress Run::poll() {
   if (!ready_) return progress;
   progress.started = context_.started();
   progress.elapsed = context_.now();
-  progress.items = stream_->average().items;
-  const std::uint64_t planned = stream_->inlet().planned_items();
-  if (planned != kUnlimited) progress.planned_items = planned;
+  progress.planned_items = 0;
+  for (const auto& stream : streams_) {
+    progress.items += stream->average().items;
+    const std::uint64_t planned = stream->inlet().planned_items();
+    if (planned == kUnlimited) progress.planned_items.reset();
+    if (progress.planned_items) *progress.planned_items += planned;
+  }
   progress.rows = tracer_->take_rows();
   return progress;
 }

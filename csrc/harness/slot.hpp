@@ -8,9 +8,9 @@
 #include <utility>
 #include <vector>
 
-#include "harness/schedule.hpp"
 #include "spbench/application.hpp"
 #include "spbench/batch.hpp"
+#include "spbench/detail/schedule.hpp"
 #include "support/wait_word.hpp"
 
 namespace spb {
@@ -37,6 +37,7 @@ class alignas(detail::kCacheLine) Slot final : public Batch {
   std::vector<detail::Span> spans;  // empty for a batch read under a Lease, which has one stamp:
   detail::Nanos plain_read = 0;
   Slot* next_free = nullptr;
+  std::vector<detail::Nanos> stage_times;  // so far, when stages are timed
 };
 
 namespace detail {

@@ -20,6 +20,11 @@ struct StageTimes {
     per_batch.add(time);
     items += batch_size;
   }
+  void merge(const StageTimes& other) noexcept {
+    replicas += other.replicas;
+    items += other.items;
+    per_batch.merge(other.per_batch);
+  }
 };
 
 }  // namespace spb::detail

@@ -3,8 +3,10 @@
 
 #include <cstdint>
 #include <deque>
+#include <memory>
 #include <mutex>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "harness/chain_stream.hpp"
@@ -18,36 +20,47 @@ struct TraceRow {
   std::optional<std::uint64_t> resident_bytes;
 };
 
+struct TraceRows {
+  std::vector<TraceRow> whole;
+  std::vector<std::vector<TraceRow>> by_source;  // if there are several
+};
+
 /// The source and the sink close an interval themselves, by their own stamps, so no count depends
 /// on when this runs. It closes the intervals in which they were idle. Safe from any thread.
 class Tracer {
  public:
-  Tracer(ChainStream& stream, Context& context)
-      : stream_(&stream), context_(&context), cores_(static_cast<double>(allowed_cpus().size())) {}
+  Tracer(std::span<const std::unique_ptr<ChainStream>> streams, Context& context);
 
   /// Call just after each interval ends.
   void sample();
   /// Adds the last, shorter interval. Later calls of either do nothing.
   void finish();
-  [[nodiscard]] std::vector<TraceRow> take_rows();
+  [[nodiscard]] TraceRows take_rows();
 
  private:
-  struct CpuSample {
-    Nanos time = 0;
-    Nanos cpu = 0;  // since time 0
-  };
-  void collect(bool last);
-  [[nodiscard]] std::optional<Nanos> natural_end();
-  void join(const CpuSample& sample);
+  /// A stream's half rows that wait for their other halves.
+  struct Track {
+    ChainStream* stream = nullptr;
+    std::optional<Nanos> end;
+    std::deque<SinkRow> sink_rows;
+    std::deque<ArrivalRow> arrival_rows;
+    std::vector<TraceRow> rows;  // its own, as one of several
 
-  ChainStream* stream_;
+    [[nodiscard]] bool has_row() const { return !sink_rows.empty() && !arrival_rows.empty(); }
+    TraceRow pop_row();
+  };
+
+  void collect(bool last);
+  [[nodiscard]] std::optional<Nanos> natural_end(ChainStream& stream);
+  [[nodiscard]] TraceRow add_up_sources();
+  void join(const Moment& sample);
+
   Context* context_;
   double cores_;
   std::mutex mutex_;
   bool finished_ = false;
-  std::deque<SinkRow> sink_rows_;
-  std::deque<ArrivalRow> arrival_rows_;
-  CpuSample sampled_;
+  std::vector<Track> tracks_;
+  Moment sampled_;  // with the CPU time since time 0
   double cpu_at_row_start_ = 0;
   std::vector<TraceRow> rows_;
 };

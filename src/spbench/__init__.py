@@ -1,9 +1,10 @@
 """Build and measure C++ stream-processing pipelines. Only the names in `__all__` are public."""
 
 from spbench._api.judging import compare
+from spbench._api.pacing import paced
 from spbench._api.running import run, sustain
 from spbench._api.showing import export, plot, report
-from spbench._api.tables import load, operators, percentiles, summarize, trace, traces
+from spbench._api.tables import load, operators, percentiles, sources, summarize, trace, traces
 from spbench._errors import SpbenchError, UsageError
 from spbench._version import __version__
 
@@ -15,10 +16,12 @@ __all__ = [
     "export",
     "load",
     "operators",
+    "paced",
     "percentiles",
     "plot",
     "report",
     "run",
+    "sources",
     "summarize",
     "sustain",
     "trace",

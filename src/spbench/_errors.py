@@ -18,10 +18,10 @@ class UsageError(SpbenchError, ValueError):
 
 def suggest(name: str, known: Iterable[str], otherwise: str | None = None) -> str:
     """A sentence that offers the nearest known name, or else `otherwise`, or else all of them."""
-    names = list(known)
+    names = {each.lower(): each for each in known}
     if nearest := difflib.get_close_matches(name.lower(), names, n=1):
-        return f"Did you mean {nearest[0]}?"
-    return otherwise or f"Choose from: {', '.join(names)}."
+        return f"Did you mean {names[nearest[0]]}?"
+    return otherwise or f"Choose from: {', '.join(names.values())}."
 
 
 def describe(error: OSError) -> str:

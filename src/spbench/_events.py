@@ -23,5 +23,8 @@ class Observer:
     def end(self, outcome: str) -> None:
         """The task is over."""
 
+    def echo(self, printed: bytes) -> None:
+        """What a benchmark has printed, under -debug."""
+
     def recorded(self, record: Record) -> None:
         """A run is over, and stored if it could be."""

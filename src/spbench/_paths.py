@@ -9,6 +9,7 @@ CHECKOUT = _ROOT if PACKAGE.parent.name == "src" and (_ROOT / "csrc").is_dir() e
 _DATA = CHECKOUT or PACKAGE / "_data"
 
 CSRC = _DATA / "csrc"
+INCLUDE = CSRC / "include"
 REGISTRY = _DATA / "benchmarks.yaml"
 MANIFEST = _DATA / "inputs" / "manifest.yaml"
 
@@ -26,3 +27,8 @@ def cache() -> Path:
 
 def results(chosen: str | os.PathLike[str] | None = None) -> Path:
     return Path(chosen or os.environ.get("SPBENCH_RESULTS") or "results").expanduser().absolute()
+
+
+def own() -> Path:
+    """The folder of the user's own benchmarks, applications and inputs. It may not exist."""
+    return Path(os.environ.get("SPBENCH_HOME") or ".").expanduser().absolute() / "spbench-own"

@@ -1,8 +1,13 @@
-"""benchmarks.yaml: the applications, the PPIs and the libraries that they need."""
+"""benchmarks.yaml: the applications, the PPIs and the libraries that they need.
 
-from collections.abc import Mapping
+`_own/catalog.py` adds the user's own to it.
+"""
+
+import os
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cache
+from pathlib import Path
 from typing import Literal
 
 from msgspec.structs import replace
@@ -10,6 +15,7 @@ from msgspec.structs import replace
 from spbench import _paths
 from spbench._inputs.recipes import AnyRecipe, Counted
 from spbench._model import Model, read_yaml
+from spbench._results.schema import UNREPLICATED
 
 
 class VersionSource(Model, frozen=True, kw_only=True):
@@ -36,17 +42,46 @@ class Parameter(Model, frozen=True, kw_only=True):
     min: float = -(2.0**62)
     max: float = 2.0**62
     library: str = ""  # whose files a `file` may name
-    help: str
+    help: str = ""
+
+
+class OwnBuild(Model, frozen=True, kw_only=True):
+    """How a plug-in of the user's is built. A word in backquotes is a command that gives words."""
+
+    folder: str  # where its commands run
+    files: tuple[str, ...]
+    as_one: bool = False  # the files make one translation unit
+    cxx: tuple[str, ...] = ()  # or else the usual compiler
+    flags: tuple[str, ...] = ()
+    link: tuple[str, ...] = ()
+    tools: tuple[str, ...] = ()  # the programs that it needs
+    # The rest is for a classic benchmark.
+    classic: bool = False
+    headers: tuple[str, ...] = ()  # those that it needs, and does not have itself
+    packages: tuple[str, ...] = ()  # for pkg-config
+    optional_libraries: tuple[str, ...] = ()
+    standard: str = ""  # the flag to fall back on, if it does not build as C++20
+    left_aside: str = ""  # a header beside the source, which must not be found
+    before: str = ""  # shell commands
+    after: str = ""
+    shown: tuple[str, ...] = ()  # what the user sees before it is first built
 
 
 class Plugin(Model, frozen=True, kw_only=True):
     description: str
-    sources: str | tuple[str, ...]
+    sources: str | tuple[str, ...] = ()
     libraries: tuple[str, ...] = ()
     params: dict[str, Parameter] = {}
+    aliases: tuple[str, ...] = ()
+    own: OwnBuild | None = None
+
+    @property
+    def folders(self) -> tuple[str, ...]:
+        return (self.sources,) if isinstance(self.sources, str) else self.sources
 
 
 class Application(Plugin, frozen=True, kw_only=True):
+    operators: dict[str, tuple[str, str]] = {}
     auto_batch_cap: int
     interval_batch_cap: int
     reads_folders: bool = False
@@ -56,7 +91,7 @@ class Application(Plugin, frozen=True, kw_only=True):
 
     @property
     def reads_files(self) -> bool:
-        return not all(isinstance(each, Counted) for each in self.inputs.values())
+        return bool(self.own) or not all(isinstance(x, Counted) for x in self.inputs.values())
 
     @property
     def writes_video(self) -> bool:
@@ -70,8 +105,10 @@ class Application(Plugin, frozen=True, kw_only=True):
 
 class Ppi(Plugin, frozen=True, kw_only=True):
     patterns: tuple[str, ...]
+    for_sources: dict[str, str] = {}
     queue: int | None = None
     waits: tuple[str, ...] = ("block",)
+    pins: bool = True
     environment: dict[str, dict[str, str]] = {}  # by wait policy
 
 
@@ -79,17 +116,35 @@ class Ppi(Plugin, frozen=True, kw_only=True):
 class Benchmark:
     name: str
     app: str
-    ppi: str
+    ppi: str  # what -ppi calls it
     pattern: str
-
-    @property
-    def replicates(self) -> bool:
-        return self.pattern not in ("sequential", "pipeline")
+    driver: str  # the plug-in that runs it, among the registry's `ppis`
+    replicates: bool
+    nsources: int = 0  # the least, if it takes several
+    listed: bool = True  # or else it runs only when it is named
+    own_operators: bool = False
 
     @property
     def targets(self) -> tuple[str, str]:
         """The build targets of its application and of its PPI."""
-        return f"app_{self.app}", f"ppi_{self.ppi}"
+        application = f"ops_{self.name}" if self.own_operators else f"app_{self.app}"
+        return application, f"ppi_{self.driver}"
+
+
+def benchmarks_of(name: str, driver: str, ppi: Ppi, app: str) -> list[Benchmark]:
+    endings = {f"{name}_{each}" if len(ppi.patterns) > 1 else name: each for each in ppi.patterns}
+    return [
+        Benchmark(
+            f"{app}_{ending}",
+            app,
+            name,
+            pattern,
+            driver,
+            replicates=pattern not in UNREPLICATED,
+            nsources=int(ending in ppi.for_sources),
+        )
+        for ending, pattern in (endings | ppi.for_sources).items()
+    ]
 
 
 class Registry(Model, frozen=True, kw_only=True):
@@ -97,6 +152,10 @@ class Registry(Model, frozen=True, kw_only=True):
     tools: dict[str, Plugin] = {}
     applications: dict[str, Application]
     ppis: dict[str, Ppi]
+    # These follow from the rest, and from the user's own files.
+    by_name: dict[str, Benchmark] = {}
+    operator_copies: dict[str, Plugin] = {}  # by benchmark
+    faults: dict[str, str] = {}  # what is wrong with the file of a benchmark or an application
 
     def __post_init__(self) -> None:
         for target, plugin in self.plugins().items():
@@ -107,37 +166,57 @@ class Registry(Model, frozen=True, kw_only=True):
         """By build target."""
         kinds: dict[str, Mapping[str, Plugin]] = {
             "app": self.applications,
+            "ops": self.operator_copies,
             "ppi": self.ppis,
             "tool": self.tools,
         }
         return {f"{kind}_{name}": each for kind in kinds for name, each in kinds[kind].items()}
 
     def benchmarks(self) -> list[Benchmark]:
-        return [
-            Benchmark(
-                f"{app}_{name}_{pattern}" if len(ppi.patterns) > 1 else f"{app}_{name}",
-                app,
-                name,
-                pattern,
-            )
-            for app in self.applications
+        return [each for each in self.by_name.values() if each.listed]
+
+    def combinations(self, apps: Iterable[str]) -> dict[str, Benchmark]:
+        """Those applications under each built-in PPI."""
+        return {
+            each.name: each
+            for app in apps
             for name, ppi in self.ppis.items()
-            for pattern in ppi.patterns
-        ]
+            if not ppi.own
+            for each in benchmarks_of(name, name, ppi, app)
+        }
 
     def libraries_of(self, benchmark: Benchmark) -> tuple[str, ...]:
-        return self.applications[benchmark.app].libraries + self.ppis[benchmark.ppi].libraries
+        return self.applications[benchmark.app].libraries + self.ppis[benchmark.driver].libraries
 
     def params_of(self, benchmark: Benchmark, input_name: str) -> dict[str, Parameter]:
         own = self.applications[benchmark.app].params_for(input_name)
-        return own | self.ppis[benchmark.ppi].params
+        return own | self.ppis[benchmark.driver].params
 
-    def environment_of(self, benchmark: Benchmark, wait: str) -> dict[str, str]:
+    def environment_of(self, benchmark: Benchmark, wait: str | None) -> dict[str, str]:
         settings = [self.libraries[name].environment for name in self.libraries_of(benchmark)]
-        settings.append(self.ppis[benchmark.ppi].environment.get(wait, {}))
+        settings.append(self.ppis[benchmark.driver].environment.get(wait or "", {}))
         return {name: value for each in settings for name, value in each.items()}
 
 
 @cache
+def built_in() -> Registry:
+    declared = read_yaml(_paths.REGISTRY, Registry)
+    return replace(declared, by_name=declared.combinations(declared.applications))
+
+
+@cache
+def _with_own(folder: Path) -> Registry:
+    if not os.path.isdir(folder):  # noqa: PTH112
+        return built_in()
+    from spbench._own.catalog import add_own
+
+    return add_own(built_in(), folder)
+
+
 def registry() -> Registry:
-    return read_yaml(_paths.REGISTRY, Registry)
+    return _with_own(_paths.own())
+
+
+def reread_own() -> None:
+    """A notebook outlives the user's edits, so each command starts with this."""
+    _with_own.cache_clear()

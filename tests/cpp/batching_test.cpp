@@ -18,7 +18,7 @@ TEST(Batching, BySizeLatencyIncludesTheWaitToFill) {
   EXPECT_EQ(trial.script.sizes, (Sizes{10, 10, 5}));
   EXPECT_EQ(trial.latency().sum(), Wide{450 + 450 + 100} * kMs);
   EXPECT_EQ(trial.latency().max(), 90 * kMs);
-  EXPECT_EQ(trial.summary->elapsed, 240 * kMs);  // the rate counts items, not batches
+  EXPECT_EQ(trial.summary->elapsed(), 240 * kMs);  // the rate counts items, not batches
 }
 
 TEST(Batching, AnIntervalClosesOnTimeWhenNoFurtherItemIsDue) {
@@ -115,7 +115,7 @@ TEST(Batching, AHugeBatchTakesFewReadsAndKeepsItsTimes) {
   trial.config.batches.set_size(200'001);
   ASSERT_TRUE(trial.execute());
   EXPECT_LT(reads, 10'000);
-  EXPECT_EQ(trial.summary->elapsed, 200 * kMs);
+  EXPECT_EQ(trial.summary->elapsed(), 200 * kMs);
   EXPECT_EQ(trial.response().mean(), 100 * kMs);
   EXPECT_NEAR(trial.latency().mean(), 100 * kMs, 100 * kUs);
   EXPECT_EQ(trial.summary->arrivals.backlog_max, 0U);

@@ -95,15 +95,16 @@ TEST(Checks, StopWakesTheSourceAndKeepsTheTrace) {
   Trial trial;
   trial.config.rate = Curve(1e-5);
   const auto clock = make_clock();
-  detail::Run run(trial.config, *clock);
+  detail::Run run({trial.config}, *clock);
   const std::jthread stopper([&] {
     while (run.poll().items == 0) std::this_thread::yield();
     run.stop();
   });
-  EXPECT_EQ(run.execute([&] { return std::make_unique<Scripted>(trial.script); }, drive_in_turn),
+  EXPECT_EQ(run.execute([&](std::size_t) { return std::make_unique<Scripted>(trial.script); },
+                        [](std::span<Stream* const> streams) { drive_in_turn(*streams.front()); }),
             nullptr);
   EXPECT_EQ(run.failure().value_or(trial.failure).kind, Failure::Kind::stopped);
-  EXPECT_FALSE(run.poll().rows.empty());
+  EXPECT_FALSE(run.poll().rows.whole.empty());
 }
 
 TEST(Checks, ThreadsThatAllReadAndFinishGetDisjointItems) {

@@ -27,7 +27,7 @@ TEST(Control, ThePapersListing1RaisesTheRateWithEachItem) {
   }));
   double expected_s = 0;
   for (int n = 1; n < 100; ++n) expected_s += 1 / (10 + (0.5 * n));
-  EXPECT_NEAR(to_seconds(trial.summary->elapsed), expected_s, 1e-6);
+  EXPECT_NEAR(to_seconds(trial.summary->elapsed()), expected_s, 1e-6);
 }
 
 TEST(Control, PacingStartsAndEndsMidRun) {
@@ -40,7 +40,7 @@ TEST(Control, PacingStartsAndEndsMidRun) {
   })));
   EXPECT_EQ(trial.response().count(), 10U);
   EXPECT_EQ(trial.response().max(), kMs);
-  EXPECT_EQ(trial.summary->elapsed, (50 + 91 + 40) * kMs);
+  EXPECT_EQ(trial.summary->elapsed(), (50 + 91 + 40) * kMs);
 }
 
 TEST(Control, APatternsTimeStartsAtTheCall) {
@@ -51,7 +51,7 @@ TEST(Control, APatternsTimeStartsAtTheCall) {
     if (done == 1)
       stream.set_frequency_pattern({.shape = Shape::binary, .period_s = 2, .min = 0, .max = 10});
   })));
-  EXPECT_NEAR(to_seconds(trial.summary->elapsed), 0.7 + 1 + 0.2, 1e-8);
+  EXPECT_NEAR(to_seconds(trial.summary->elapsed()), 0.7 + 1 + 0.2, 1e-8);
 }
 
 TEST(Control, BatchingChangesFromTheNextBatchOn) {
@@ -129,7 +129,7 @@ TEST(Control, ABadValueThrowsAndChangesNothing) {
     EXPECT_THROW(stream.set_frequency_pattern({.shape = Shape::decreasing, .max = 5}), InputError);
     drive_in_turn(stream);
   }));
-  EXPECT_EQ(trial.summary->elapsed, 9900 * kMs);
+  EXPECT_EQ(trial.summary->elapsed(), 9900 * kMs);
 }
 
 TEST(Control, AChangeFromAnotherThreadWakesASleepingSource) {

@@ -62,6 +62,7 @@ class Random {
   std::mt19937_64 engine_;
 };
 
+using DriveStream = std::function<void(Stream&)>;
 using Hook = std::function<void(Batch&)>;
 
 /// What a scripted application does, and what its sink saw.
@@ -170,10 +171,11 @@ struct Trial {
 
   /// True if the run ended well.
   bool execute(const DriveStream& drive = drive_in_turn) {
-    detail::Run run(config, real_clock ? *real_clock : clock);
-    summary = run.execute([this] { return std::make_unique<Scripted>(script); }, drive);
+    detail::Run run({config}, real_clock ? *real_clock : clock);
+    summary = run.execute([this](std::size_t) { return std::make_unique<Scripted>(script); },
+                          [&](std::span<Stream* const> streams) { drive(*streams.front()); });
     failure = run.failure().value_or(Failure{.kind = Failure::Kind::failed, .message = ""});
-    trace = run.poll().rows;
+    trace = run.poll().rows.whole;
     return summary != nullptr;
   }
 
@@ -181,7 +183,7 @@ struct Trial {
   [[nodiscard]] const Histogram& response() const { return summary->times.response; }
 
   Script script;
-  StreamConfig config{.rate = std::nullopt, .batches = BatchRule(), .limits = {}, .settings = {}};
+  StreamConfig config;
   FakeClock clock;
   std::unique_ptr<Clock> real_clock;
   std::unique_ptr<Summary> summary;

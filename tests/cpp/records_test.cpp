@@ -38,7 +38,7 @@ TEST(Records, ClosedArrivalsCountEachDelayFromTheItemBefore) {
   trial.config.rate = Curve(2);
   trial.config.arrival = Arrival::closed;
   ASSERT_TRUE(trial.execute());
-  EXPECT_EQ(trial.summary->elapsed, (500 + 800 + 500 + 500 + 150) * kMs);  // lost time stays lost
+  EXPECT_EQ(trial.summary->elapsed(), (500 + 800 + 500 + 500 + 150) * kMs);  // lost time stays lost
   EXPECT_EQ(trial.response().count(), 0U);
   EXPECT_FALSE(trial.trace[0].arrival.backlog);
 }
@@ -116,7 +116,7 @@ TEST(Records, WarmUpLeavesTheSummaryAndStaysInTheTrace) {
   ASSERT_TRUE(trial.execute());
   EXPECT_EQ(trial.summary->warmup_items, 10U);
   EXPECT_EQ(trial.summary->batches, 90U);
-  EXPECT_EQ(trial.summary->elapsed, 900 * kMs);
+  EXPECT_EQ(trial.summary->elapsed(), 900 * kMs);
   EXPECT_EQ(trial.latency().max(), 10 * kMs);
   EXPECT_EQ(trial.summary->stages[1].per_batch.sum(), Wide{900} * kMs);
   EXPECT_EQ(trial.trace[0].sink.latency_mean_ns, 50.0 * kMs);
@@ -136,7 +136,7 @@ TEST(Records, WarmUpBatchesInTheQueuesDoNotLowerTheThroughput) {
     } while (queue.front());
   }));
   EXPECT_EQ(trial.summary->items, 100U);
-  EXPECT_EQ(trial.summary->elapsed, kSec);
+  EXPECT_EQ(trial.summary->elapsed(), kSec);
 }
 
 TEST(Records, ABacklogThatClearsWithinTheWarmUpIsLeftOut) {
@@ -199,7 +199,7 @@ TEST(Records, AnInputOfUnknownLengthEndsCleanlyInsideABatch) {
     EXPECT_EQ(trial.script.positions, counting_to(100));
     if (trial.config.rate) {
       EXPECT_EQ(trial.response().max(),
-                trial.summary->last_sink - (static_cast<Nanos>(trial.script.sizes[0]) * kMs));
+                trial.summary->to.time - (static_cast<Nanos>(trial.script.sizes[0]) * kMs));
     }
   }
 }

@@ -20,6 +20,7 @@ std::map<std::string, DriveStream> threads_patterns() {
     void chain(const std::string& pattern, DriveStream run) override {
       found[pattern] = std::move(run);
     }
+    void chains(const std::string& /*pattern*/, DriveStreams /*run*/) override {}
     std::map<std::string, DriveStream> found;
   } collector;
   spb_ppi_v1(collector);

@@ -11,9 +11,9 @@
 #include "apps/bzip2/codec.hpp"
 #include "apps/bzip2/pieces.hpp"
 #include "apps/common/input_file.hpp"
-#include "apps/common/items.hpp"
-#include "apps/common/output_file.hpp"
 #include "spbench/application.hpp"
+#include "spbench/items.hpp"
+#include "spbench/output_file.hpp"
 
 namespace spb::apps {
 namespace {

@@ -13,8 +13,8 @@
 #include <system_error>
 
 #include "apps/common/buffer.hpp"
-#include "apps/common/descriptor.hpp"
 #include "apps/common/memory.hpp"
+#include "spbench/detail/descriptor.hpp"
 #include "spbench/errors.hpp"
 
 namespace spb::apps {
@@ -57,7 +57,7 @@ class InputFile {
   }
 
   std::string path_;
-  Descriptor file_;
+  detail::Descriptor file_;
   std::uint64_t size_ = 0;
   Buffer contents_;
   std::span<const char> loaded_;

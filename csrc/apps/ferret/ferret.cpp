@@ -10,12 +10,12 @@
 #include <vector>
 
 #include "apps/common/csv.hpp"
-#include "apps/common/each_item.hpp"
-#include "apps/common/output_file.hpp"
 #include "apps/ferret/corpus.hpp"
 #include "apps/ferret/queries.hpp"
 #include "apps/ferret/search.hpp"
 #include "spbench/application.hpp"
+#include "spbench/items.hpp"
+#include "spbench/output_file.hpp"
 
 namespace spb::apps::ferret {
 namespace {

@@ -9,8 +9,8 @@
 #include <span>
 #include <system_error>
 
-#include "apps/common/output_file.hpp"
 #include "spbench/digest.hpp"
+#include "spbench/output_file.hpp"
 
 namespace spb::apps::ferret {
 namespace {

@@ -13,10 +13,10 @@
 #include <vector>
 
 #include "apps/common/csv.hpp"
-#include "apps/common/each_item.hpp"
 #include "apps/lane/lines.hpp"
 #include "apps/video/video_chain.hpp"
 #include "spbench/application.hpp"
+#include "spbench/items.hpp"
 
 namespace spb::apps::lane {
 namespace {

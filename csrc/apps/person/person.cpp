@@ -8,11 +8,11 @@
 #include <vector>
 
 #include "apps/common/csv.hpp"
-#include "apps/common/each_item.hpp"
 #include "apps/person/detector.hpp"
 #include "apps/person/gallery.hpp"
 #include "apps/video/video_chain.hpp"
 #include "spbench/application.hpp"
+#include "spbench/items.hpp"
 
 namespace spb::apps::person {
 namespace {

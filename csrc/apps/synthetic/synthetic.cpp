@@ -13,9 +13,9 @@
 #include <utility>
 #include <vector>
 
-#include "apps/common/output_file.hpp"
 #include "apps/synthetic/cost.hpp"
 #include "spbench/application.hpp"
+#include "spbench/output_file.hpp"
 
 namespace spb::apps {
 namespace {

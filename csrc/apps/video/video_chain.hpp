@@ -9,12 +9,12 @@
 #include <string>
 #include <vector>
 
-#include "apps/common/items.hpp"
 #include "apps/common/memory.hpp"
-#include "apps/common/output_file.hpp"
 #include "apps/video/video_input.hpp"
 #include "apps/video/video_writer.hpp"
 #include "spbench/application.hpp"
+#include "spbench/items.hpp"
+#include "spbench/output_file.hpp"
 
 namespace spb::apps {
 

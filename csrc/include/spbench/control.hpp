@@ -6,25 +6,9 @@
 #include <optional>
 
 #include "spbench/batch.hpp"
+#include "spbench/pattern.hpp"
 
 namespace spb {
-
-enum class Shape : std::uint8_t {
-  wave,        ///< A sine that starts at the midpoint, rising.
-  binary,      ///< `min` for the first half of each period, then `max`.
-  increasing,  ///< A line from `min` to `max` over one period, then `max`.
-  decreasing,  ///< A line from `max` to `min` over one period, then `min`.
-  spike,       ///< `min`, rising in a line to `max` over the last `spike_percent` of each period.
-};
-
-/// A frequency or a batch size that varies in time.
-struct TimePattern {
-  Shape shape = Shape::wave;
-  double period_s = 1;
-  double min = 0;
-  double max = 0;
-  double spike_percent = 10;
-};
 
 /// The items that left the sink during some time.
 struct Reading {
@@ -48,6 +32,8 @@ class Control : public Interface {
   virtual void set_batch_size(std::size_t items) = 0;
   virtual void set_batch_pattern(const TimePattern& pattern) = 0;
   virtual void set_batch_auto(std::size_t cap) = 0;
+  /// Leaves the interval alone to close a batch. With no interval, a batch is one item.
+  virtual void unset_batch_size() = 0;
   /// 0 removes the interval.
   virtual void set_batch_interval(double seconds) = 0;
 

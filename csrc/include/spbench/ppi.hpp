@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <span>
 #include <string>
 
 #include "spbench/stream.hpp"
@@ -13,6 +14,10 @@ class Ppi : public Interface {
  public:
   /// `run` drives the stream of a Chain to its end, and returns when every batch is finished.
   virtual void chain(const std::string& pattern, std::function<void(Stream&)> run) = 0;
+  /// The same for a run with one or more sources. Each has a stream of its own, with its own
+  /// input, operators, arrivals, batches and figures. They share time 0, which is the first read.
+  virtual void chains(const std::string& pattern,
+                      std::function<void(std::span<Stream* const>)> run) = 0;
 };
 
 }  // namespace spb

@@ -3,9 +3,11 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <exception>
 #include <optional>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "spbench/batch.hpp"
 #include "spbench/control.hpp"
@@ -56,6 +58,7 @@ struct Settings {
   std::optional<std::size_t> queue;  ///< `-queue`, or else the default in the registry.
   WaitPolicy wait = WaitPolicy::block;
   Params params;
+  std::vector<std::string> user_args;  ///< The values of `-user-arg`.
 };
 
 /// A paced, batched and measured stream. A PPI takes each batch from next(), passes it through
@@ -79,8 +82,18 @@ class Stream : public Control {
   /// Call once on each of the pipeline's threads. With `-pin`, it binds the thread to the allowed
   /// CPU of this index, modulo their number.
   virtual void pin(std::size_t index) noexcept = 0;
+  /// For a PPI that goes on on another thread, while the one that it was called on only waits.
+  /// Call it on the new one, before the first next(), so that the old one is not counted as a
+  /// worker.
+  virtual void take_over() = 0;
   /// Fails the run, for an error of the PPI's own on a thread that cannot throw.
   virtual void fail(const std::string& message) noexcept = 0;
+  /// The same, as if the PPI had thrown `error`, which may be an InputError or a WrongOutput.
+  virtual void fail_with(std::exception_ptr error) noexcept = 0;
+  /// Whether the input starts again at its end, as it does under `-items` and `-duration`.
+  [[nodiscard]] virtual bool loops() const noexcept = 0;
+  /// That of its source, in a run with several. Otherwise empty.
+  [[nodiscard]] virtual const std::string& name() const noexcept = 0;
 };
 
 }  // namespace spb

@@ -113,6 +113,27 @@ class RelayNode final : public Pinned {
   Batch* svc(Batch* batch) override { return batch; }
 };
 
+/// Between two sets of an all-to-all, a worker is joined to one that takes from many, and to one
+/// that gives to many. The three share a thread.
+class Gather final : public ff::ff_minode_t<Batch> {
+  Batch* svc(Batch* batch) override { return batch; }
+};
+class Scatter final : public ff::ff_monode_t<Batch> {
+  Batch* svc(Batch* batch) override { return batch; }
+};
+
+/// ff_comb's own blocking_mode leaves out the part that gathers, which would then spin.
+class Joined final : public ff::ff_comb {
+ public:
+  Joined(ff::ff_node* first, ff::ff_node* second) : ff::ff_comb(first, second) {}
+
+ protected:
+  void blocking_mode(bool blocking) override {
+    ff::ff_comb::blocking_mode(blocking);
+    ff::ff_minode::blocking_mode(blocking);  // NOLINT(bugprone-parent-virtual-call)
+  }
+};
+
 class Graph {
  public:
   Graph(Stream& stream, Pattern pattern)
@@ -123,9 +144,16 @@ class Graph {
         next_cpu_(layout_.nodes()),
         crew_{.window = Credits(in_flight_, stream.settings().wait),
               .started = {},
-              .stream = &stream} {
-    // As in the paper, the source is the first farm's emitter and the sink the last one's
-    // collector.
+              .stream = &stream} {}
+
+  Graph(const Graph&) = delete;
+  Graph& operator=(const Graph&) = delete;
+  ~Graph() {
+    for (auto& node : owned_) node = nullptr;  // in order of making: a container before its nodes
+  }
+
+  /// As in the paper, the source is the first farm's emitter and the sink the last one's collector.
+  void run_farms(Pattern pattern) {
     ff::ff_pipeline& pipeline = make_pipeline();
     ff::ff_node* emitter = &make<SourceNode>(crew_, next_cpu_++);
     for (const Section& section : layout_.sections) {
@@ -143,24 +171,55 @@ class Graph {
     }
     if (emitter != nullptr) pipeline.add_stage(emitter);
     add_single(pipeline, make<SinkNode>(crew_, next_cpu_++),
-               pattern == Pattern::farm && stream.ordered());
-    top_ = &pipeline;
+               pattern == Pattern::farm && crew_.stream->ordered());
+    run(pipeline);
   }
 
-  Graph(const Graph&) = delete;
-  Graph& operator=(const Graph&) = delete;
-  ~Graph() {
-    for (auto& node : owned_) node = nullptr;  // in order of making: a container before its nodes
-  }
-
-  void run() {
-    if (top_->run_and_wait_end() < 0) crew_.stream->fail("FastFlow could not start its threads");
+  /// Each worker sends straight to those of the next operator, with no thread in between. The
+  /// second set of each all-to-all is one pipeline, which holds the next all-to-all.
+  void run_all_to_all() {
+    ff::ff_pipeline& top = make_pipeline();
+    ff::ff_pipeline* holder = &top;
+    for (std::size_t index = 0; index <= layout_.sections.size(); ++index) {
+      auto& stage = make<ff::ff_a2a>(false, queue_, queue_, true);
+      holder->add_stage(&stage);
+      stage.add_firstset(index == 0
+                             ? std::vector{&join(make<SourceNode>(crew_, next_cpu_++), false)}
+                             : make_set(layout_.sections[index - 1]),
+                         queue_);
+      if (index == layout_.sections.size()) {
+        stage.add_secondset(std::vector{&make<SinkNode>(crew_, next_cpu_++)});
+      } else {
+        holder = &make_pipeline();
+        stage.add_secondset(std::vector{holder});
+      }
+    }
+    run(top);
   }
 
  private:
+  void run(ff::ff_pipeline& top) const {
+    if (top.run_and_wait_end() < 0) crew_.stream->fail("FastFlow could not start its threads");
+  }
+
   template <class T, class... Args>
   T& make(Args&&... args) {
     return static_cast<T&>(*owned_.emplace_back(std::make_unique<T>(std::forward<Args>(args)...)));
+  }
+
+  ff::ff_node& join(ff::ff_node& node, bool gathers) {
+    ff::ff_node* first = gathers ? &make<Joined>(&make<Gather>(), &node) : &node;
+    return make<Joined>(first, &make<Scatter>());
+  }
+
+  std::vector<ff::ff_node*> make_set(const Section& section) {
+    if (!section.replicated) return {&join(make<SerialNode>(crew_, worker_cpu_++, section), true)};
+    std::vector<ff::ff_node*> set;
+    set.reserve(section.lanes.size());
+    for (const Lane& lane : section.lanes) {
+      set.push_back(&join(make<WorkerNode>(crew_, worker_cpu_++, lane.front()), true));
+    }
+    return set;
   }
 
   ff::ff_pipeline& make_pipeline() {
@@ -211,14 +270,17 @@ class Graph {
   std::size_t worker_cpu_ = 0;
   std::size_t next_cpu_;
   ff::ff_farm* open_farm_ = nullptr;  // the last stage so far, if it is a farm with no collector
-  ff::ff_pipeline* top_ = nullptr;
   std::vector<std::unique_ptr<ff::ff_node>> owned_;
   Crew crew_;
 };
 
-void run(Stream& stream, Pattern pattern) { Graph(stream, pattern).run(); }
+void run(Stream& stream, Pattern pattern) { Graph(stream, pattern).run_farms(pattern); }
+void run_all_to_all(Stream& stream) { Graph(stream, Pattern::pipe_farm).run_all_to_all(); }
 
 }  // namespace
 }  // namespace spb::detail
 
-SPB_PPI(ppi) { spb::detail::declare_patterns(ppi, spb::detail::run); }
+SPB_PPI(ppi) {
+  spb::detail::declare_patterns(ppi, spb::detail::run);
+  ppi.chain("a2a_pipe-farm", spb::detail::run_all_to_all);
+}

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 
 from spbench._errors import UsageError
-from spbench._results.schema import Row
+from spbench._results.schema import UNREPLICATED, Row
 from spbench._spec.values import show
 
 NAMING = ("benchmark", "app", "ppi", "pattern")
@@ -22,7 +22,7 @@ SETTINGS = (
     ),
     *("frequency", "freq_pattern", "relative_rate", "arrival", "item_limit", "duration_s"),
     *("warmup_s", "queue", "wait", "pin", "in_memory", "latency_monitor", "writes_output"),
-    *("executor", "source"),
+    *("executor", "source", "sources", "user_args", "own_operators"),
 )
 IDENTITY = (*SETTINGS, "label", "machine_id")  # runs that differ in any of these are never pooled
 
@@ -71,7 +71,7 @@ def ok_rows(rows: Sequence[Row]) -> list[Row]:
 
 def _says_something(settings: Row, column: str) -> bool:
     if column == "nthreads":
-        return settings.get("pattern") not in ("sequential", "pipeline")
+        return settings.get("pattern") not in UNREPLICATED
     return bool(settings[column]) and settings[column] != _USUAL.get(column)
 
 

@@ -110,7 +110,7 @@ def _provenance(
     """For each machine, every value that each fact had. For each warning, whom it concerns."""
     machines: dict[str, dict[str, dict[str, None]]] = {}
     warned: dict[str, Row] = {}
-    for row, details in with_parts(rows, read_details):
+    for row, details in with_parts((x for x in rows if x["run_dir"]), read_details):
         facts = machines.setdefault(row["machine_id"], {title: {} for title in _MACHINE.values()})
         for key, title in _MACHINE.items():
             facts[title] |= dict.fromkeys(_shown(details.machine.get(key)))

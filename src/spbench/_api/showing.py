@@ -66,13 +66,18 @@ def export(
 ) -> str:
     """The runs as the text of another tool's file, which is also written to `output`.
 
-    `format` is `csv`, `json`, `github-action`, `bencher`, `bencher-v0`, `gbench` or `hlog`.
+    `format` is `csv`, `json`, `github-action`, `bencher`, `bencher-v0`, `gbench`, `hlog` or
+    `classic`. That is SPBench's general_log.csv, and its `output` is a folder for all its logs.
     """
     from spbench._analysis.export import formats
-    from spbench._results.sources import rows_of
+    from spbench._results.sources import rows_of, source_of
 
     rows = rows_of(runs)
     text = formats.export(rows, format, metric)
-    if output:
+    if output and format == "classic":
+        from spbench._analysis.export.classic import write_logs
+
+        write_logs(rows, Path(output).expanduser(), source_of(runs))
+    elif output:
         _save(output, text.encode(errors="backslashreplace"), runs)
     return text

@@ -14,6 +14,8 @@ if TYPE_CHECKING:
 def load(results: StrPath | None = None, **filters: object) -> pd.DataFrame:
     """The runs in a results folder, in one run's folder or in a CSV file, oldest first.
 
+    That file may be SPBench's general_log.csv.
+
     The default is `exec`'s: SPBENCH_RESULTS, or `results`. Runs of every status are there, and only
     `ok` ones have figures. A damaged run is left out, with a warning.
 
@@ -60,6 +62,19 @@ def operators(runs: Runs = None) -> pd.DataFrame:
 
     timed = [row for row in rows_of(runs) if row["latency_monitor"] and row["status"] == "ok"]
     return parts_table(timed, read_operators, OPERATOR_COLUMNS)
+
+
+def sources(runs: Runs = None) -> pd.DataFrame:
+    """A row for each source of each run that has several, with its name under `source`.
+
+    They have a run's columns and files, so `trace`, `summarize` and `plot` take them too.
+    """
+    from spbench._results.frames import to_frame
+    from spbench._results.parts import read_sources, with_parts
+    from spbench._results.sources import rows_of
+
+    several = [row for row in rows_of(runs) if row["sources"]]
+    return to_frame([each for _, rows in with_parts(several, read_sources) for each in rows])
 
 
 def summarize(

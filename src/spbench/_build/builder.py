@@ -17,6 +17,9 @@ from spbench._errors import SpbenchError, describe
 from spbench._events import Observer
 from spbench._files import locked, replacing
 from spbench._machine.hardware import cpu_features, cpu_model, usable_cores
+from spbench._registry import registry
+
+OWN = "own"  # the subfolder for the user's plug-ins
 
 
 def build_folder(compiler: Compiler) -> Path:
@@ -61,16 +64,28 @@ def _build(wanted: list[str], suffix: str, observer: Observer) -> dict[str, Path
     def on_step(done: int, total: int) -> None:
         nonlocal began
         if not began:
-            observer.begin(f"Building {', '.join(each.split('_', 1)[-1] for each in wanted)}")
+            observer.begin(f"Building {', '.join(each.split('_', 1)[-1].removeprefix('own.') for each in wanted)}")
         began = True
         observer.advance(done / total, f"{done} of {total} steps")
 
+    plugins = registry().plugins()
+    own = {target: plugins[target] for target in wanted if target != NATIVE and plugins[target].own}
+    built = {target: folder / f"{target}{suffix}" for target in wanted if target not in own}
+
+    def run_ninja(place: Path, targets: Iterable[str]) -> None:
+        run_tool([program, "-C", str(place), f"-j{usable_cores()}", *targets], lock, on_step)
+
     with _exclusive(folder, observer) as lock:
+        libraries = {}
+        if own:  # first, since that is where an error is likely
+            from spbench._build.own import build_own
+
+            libraries = build_own(own, folder / OWN, compiler, observer, run_ninja)
         _configure(folder, compiler, program, lock)
-        run_tool([program, "-C", str(folder), f"-j{usable_cores()}", *wanted], lock, on_step)
+        run_ninja(folder, built)
         if began:
             observer.end("done")
-        return {target: _publish(folder / f"{target}{suffix}") for target in wanted}
+        return {target: _publish(file) for target, file in (built | libraries).items()}
 
 
 def _configure(folder: Path, compiler: Compiler, ninja: str, lock: int) -> None:
@@ -123,6 +138,8 @@ def clean(targets: Iterable[str] | None, observer: Observer) -> Path:
             (folder / "configured").unlink(missing_ok=True)
             shutil.rmtree(folder)
         for target in targets or []:
+            for place in (folder / OWN).glob(f"{target}-{'?' * 8}"):
+                shutil.rmtree(place)
             (folder / f"{target}.so").unlink(missing_ok=True)
             for each in (folder / "CMakeFiles" / f"{target}.dir").rglob("*.o"):
                 each.unlink()

@@ -8,7 +8,7 @@ from spbench import _paths
 from spbench._build.compiler import Compiler
 from spbench._build.libraries import find_library, python_headers
 from spbench._errors import SpbenchError
-from spbench._registry import registry
+from spbench._registry import built_in
 
 NATIVE = "native"  # the target of the pybind11 module
 
@@ -22,9 +22,8 @@ def package_folder(name: str) -> Path:
 
 
 def _call(
-    target: str, folders: str | Iterable[str], options: Iterable[str], libraries: Iterable[str]
+    target: str, folders: Iterable[str], options: Iterable[str], libraries: Iterable[str]
 ) -> str:
-    folders = [folders] if isinstance(folders, str) else folders
     sources = [str(each) for name in folders for each in sorted((_paths.CSRC / name).glob("*.cpp"))]
     lines = [f"spb_target({target}{' PROGRAM' * target.startswith('tool_')}"]
     for keyword, words in (("SOURCES", sources), ("OPTIONS", options), ("LIBRARIES", libraries)):
@@ -35,12 +34,12 @@ def _call(
 def plugin_list(compiler: Compiler) -> str:
     """Every plug-in whose libraries are here, so that the list does not depend on the command."""
     headers = [package_folder("pybind11") / "include", python_headers()]
-    calls = [_call(NATIVE, "bindings", [f"-isystem{folder}" for folder in headers], [])]
-    for target, plugin in registry().plugins().items():
-        looked_for = [find_library(registry().libraries[name], compiler) for name in plugin.libraries]
+    calls = [_call(NATIVE, ["bindings"], [f"-isystem{folder}" for folder in headers], [])]
+    for target, plugin in built_in().plugins().items():
+        looked_for = [find_library(built_in().libraries[name], compiler) for name in plugin.libraries]
         found = [each for each in looked_for if each]
         if len(found) == len(looked_for):
             options = [option for each in found for option in each.options]
             libraries = [link for each in found for link in each.link]
-            calls.append(_call(target, plugin.sources, options, libraries))
+            calls.append(_call(target, plugin.folders, options, libraries))
     return "".join(calls)

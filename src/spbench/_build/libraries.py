@@ -2,6 +2,8 @@
 
 import os
 import re
+import shutil
+import subprocess
 import sysconfig
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -9,7 +11,7 @@ from pathlib import Path
 
 from spbench._build.compiler import HEADER_VARIABLES, Compiler, find_compiler
 from spbench._errors import UsageError
-from spbench._registry import Benchmark, Library, registry
+from spbench._registry import Benchmark, Library, Plugin, registry
 
 
 @dataclass(frozen=True)
@@ -86,7 +88,31 @@ def why_missing(library: Library) -> str:
 
 def why_unavailable(benchmark: Benchmark) -> str | None:
     """What keeps it from being built on this machine, and what to do."""
-    return why_unbuildable(registry().libraries_of(benchmark))
+    if reason := why_unbuildable(registry().libraries_of(benchmark)):
+        return reason
+    plugins = registry().plugins()
+    own = (plugins[target] for target in benchmark.targets)
+    return next(filter(None, map(_why_own_unbuildable, own)), None)
+
+
+def _why_own_unbuildable(plugin: Plugin) -> str | None:
+    """It runs nothing that the user's files name."""
+    if (own := plugin.own) is None:
+        return None
+    for tool in own.tools:
+        if not shutil.which(Path(own.folder, tool) if "/" in tool else tool):
+            return f"The tool {tool} was not found. Install it, or see `spbench configure`."
+    for name in own.packages:
+        if subprocess.run(["pkg-config", "--exists", "--", name], check=False).returncode:
+            return f"pkg-config does not know {name}. Install it, or set PKG_CONFIG_PATH."
+    compiler = find_compiler()
+    found = (find_library(registry().libraries[name], compiler) for name in plugin.libraries)
+    folders = [each.include_dir for each in found if each] + list(compiler.include_dirs)
+    folders += [each for variable in HEADER_VARIABLES for each in _folders(variable)]
+    for header in own.headers:
+        if not any(_has(folder / header) for folder in folders):
+            return f"The header {header} was not found. Install it, or put it on CPATH."
+    return None
 
 
 def why_unbuildable(libraries: Iterable[str]) -> str | None:

@@ -40,4 +40,6 @@ def run_tool(command: list[str], lock: int, on_step: Callable[[int, int], None])
                 os.killpg(tool.pid, signal.SIGTERM)  # Ninja then stops its compilers
             raise
     if tool.returncode != 0:
-        raise SpbenchError("the build failed:\n" + "".join(said[:80]).rstrip())
+        # Ninja repeats the command after "FAILED:", which would bury the line with the error.
+        told = re.sub(r"(?m)^(FAILED: .*\n.*|ninja: (Entering|build stopped).*)\n", "", "".join(said))
+        raise SpbenchError("the build failed:\n" + "\n".join(told.splitlines()[:80]))

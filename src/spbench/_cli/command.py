@@ -1,5 +1,7 @@
 """Click commands whose flags take one dash or two, and are parsed as `spbench.run`'s are."""
 
+import re
+from collections import deque
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -37,8 +39,9 @@ class _Command(click.Command):
         known = self.get_params(ctx)
         options = {name: each for each in known for name in each.opts if name.startswith("-")}
         arguments = sum(isinstance(each, click.Argument) for each in known)
-        words, previous = iter(args), ""
-        for word in words:
+        words, previous, passed = deque(args), "", []
+        while words:
+            passed.append(word := words.popleft())
             name, equals, _ = word.partition("=")
             if arguments and word == "--":  # for a label that starts with a dash
                 break
@@ -49,10 +52,14 @@ class _Command(click.Command):
                 raise UsageError(self._unknown(word, previous, options))
             previous = name
             if option.multiple and not equals:
-                value = next(words, None)
-                if value is None or value in options:
+                if not words or words[0] in options:
                     raise UsageError(f"{name} needs a value. See `spbench {self.name} --help`.")
-        return super().parse_args(ctx, args)
+                passed.append(words.popleft())
+            # Click has no flag with several values, so it gets the flag again for each.
+            several = isinstance(option, _Option) and option.flag.variadic and not arguments
+            while several and words and not re.match(r"--?[a-zA-Z]", words[0]):
+                passed += [name, words.popleft()]
+        return super().parse_args(ctx, [*passed, *words])
 
     def _unknown(self, word: str, previous: str, options: dict[str, click.Parameter]) -> str:
         see_help = f"See `spbench {self.name} --help`."
@@ -95,17 +102,26 @@ def command(
 
 
 def parsed_command(
-    name: str, flags: Sequence[Flag]
+    name: str,
+    flags: Sequence[Flag],
+    required: Sequence[Flag] = (),
+    arguments: Sequence[str] = (),
+    hidden: Sequence[Flag] = (),
 ) -> Callable[[Callable[..., int]], click.Command]:
-    """The function gets the flags that were given as keyword arguments, parsed."""
+    """The function gets the arguments, and the flags that were given, parsed, by keyword."""
+    every = [*required, *flags]
 
     def decorate(function: Callable[..., int]) -> click.Command:
         def call(given: Given) -> int:
             from spbench._spec.options import parse_values
 
-            return function(**parse_values(given, flags))
+            for flag in required:
+                if flag.key not in given:
+                    raise UsageError(f"{name} needs -{flag.names[0]}. See `spbench {name} --help`.")
+            positional = {each: given.pop(each) for each in arguments}
+            return function(**positional, **parse_values(given, [*every, *hidden]))
 
         call.__doc__ = function.__doc__
-        return command(name, flags)(call)
+        return command(name, every, arguments, hidden)(call)
 
     return decorate

@@ -1,7 +1,13 @@
+from __future__ import annotations
+
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from spbench._cli.command import parsed_command
 from spbench._spec import flags
+
+if TYPE_CHECKING:
+    from spbench._registry import Benchmark
 
 _CLEAN = flags.Flag("clean", None, "Build the plug-ins again, even if they are up to date.")
 
@@ -11,13 +17,24 @@ def compile_(
     clean: bool = False, quiet: bool = False, json: bool = False, **selection: Sequence[str]
 ) -> int:
     """Build benchmarks ahead of time: by default, all that can be built."""
+    from spbench._spec.selection import fault_notices, select
+    from spbench._ui.progress import say
+
+    chosen = select(**selection)
+    for notice in fault_notices(selection.get("benchmark", ())):
+        say(notice)
+    return compile_benchmarks(chosen, clean, quiet, json)
+
+
+def compile_benchmarks(
+    chosen: dict[Benchmark, bool], clean: bool, quiet: bool, as_json: bool
+) -> int:
     from spbench._build import builder
     from spbench._build.libraries import why_unavailable
-    from spbench._spec.selection import keep_usable, select
+    from spbench._spec.selection import keep_usable
     from spbench._ui.progress import ProgressDisplay
     from spbench._ui.tables import print_json
 
-    chosen = select(**selection)
     refusals = {each: reason for each in chosen if (reason := why_unavailable(each))}
     usable, notices = keep_usable(chosen, refusals)
     targets = [target for each in usable for target in each.targets]
@@ -27,7 +44,7 @@ def compile_(
         if clean:
             builder.clean(targets, display)
         libraries = builder.build(targets, display)
-    if json:
+    if as_json:
         print_json(
             {"benchmark": each.name, "libraries": [str(libraries[name]) for name in each.targets]}
             for each in usable

@@ -13,7 +13,7 @@ _OWN = (
     flags.Flag(
         "format",
         "NAME",
-        "csv, json, github-action, bencher, bencher-v0, gbench or hlog [csv].",
+        "csv, json, github-action, bencher, bencher-v0, gbench, hlog or classic [csv].",
         str,
     ),
     flags.Flag(
@@ -23,7 +23,12 @@ _OWN = (
         values.names,
         repeatable=True,
     ),
-    flags.Flag("output o", "FILE", "Where to write [standard output].", values.path),
+    flags.Flag(
+        "output o",
+        "FILE",
+        "Where to write [standard output, or the folder log for classic].",
+        values.path,
+    ),
 )
 
 
@@ -47,6 +52,13 @@ def export(
 
     from spbench._ui.tables import print_json
 
+    if format == "classic" and not metric:
+        from spbench._analysis.export.classic import write_logs
+
+        runs = chosen_runs(**filters)
+        for path in write_logs(runs, Path(output or "log"), runs.source):
+            tell_of(path, json)
+        return 0
     in_lines = json and not output
     if in_lines and format in ("csv", "hlog"):
         raise UsageError(f"-json and -format {format} both want standard output. Add -output.")

@@ -1,7 +1,13 @@
-from collections.abc import Sequence
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
 
 from spbench._cli.command import parsed_command
 from spbench._spec import flags
+
+if TYPE_CHECKING:
+    from spbench._registry import Benchmark
 
 _PARAMS = flags.Flag("params", None, "List what -param takes instead.")
 
@@ -9,16 +15,25 @@ _PARAMS = flags.Flag("params", None, "List what -param takes instead.")
 @parsed_command("list", [*flags.SELECTION, _PARAMS, flags.JSON])
 def list_(params: bool = False, json: bool = False, **selection: Sequence[str]) -> int:
     """List the benchmarks, and why any cannot be built here."""
-    from spbench._build.libraries import why_unavailable
-    from spbench._spec.selection import select
-    from spbench._ui.tables import print_json, print_table
+    from spbench._spec.selection import fault_notices, select
+    from spbench._ui.progress import say
 
     chosen = select(**selection)
     if params:
-        _list_params([each.app for each in chosen], [each.ppi for each in chosen], json)
-        return 0
+        _list_params([each.app for each in chosen], [each.driver for each in chosen], json)
+    else:
+        print_benchmarks(chosen, json)
+    for notice in fault_notices(selection.get("benchmark", ())):
+        say(notice)
+    return 0
+
+
+def print_benchmarks(chosen: Iterable[Benchmark], as_json: bool) -> None:
+    from spbench._build.libraries import why_unavailable
+    from spbench._ui.tables import print_json, print_table
+
     reasons = {each: why_unavailable(each) for each in chosen}
-    if json:
+    if as_json:
         print_json(
             {
                 "benchmark": each.name,
@@ -30,7 +45,7 @@ def list_(params: bool = False, json: bool = False, **selection: Sequence[str]) 
             }
             for each, reason in reasons.items()
         )
-        return 0
+        return
     notes = list(dict.fromkeys(filter(None, reasons.values())))
     print_table(
         ["benchmark", "application", "PPI", "pattern", "available"],
@@ -48,7 +63,6 @@ def list_(params: bool = False, json: bool = False, **selection: Sequence[str]) 
     )
     for number, note in enumerate(notes, 1):
         print(f"\n[{number}] {note}")
-    return 0
 
 
 def _list_params(apps: list[str], ppis: list[str], as_json: bool) -> None:
@@ -57,7 +71,7 @@ def _list_params(apps: list[str], ppis: list[str], as_json: bool) -> None:
     from spbench._ui.tables import print_json, print_table
 
     owners: dict[str, Plugin] = {name: registry().applications[name] for name in apps}
-    owners |= {name: registry().ppis[name] for name in ppis}
+    owners |= {name.removeprefix("own."): registry().ppis[name] for name in ppis}
     rows = [
         {
             "of": owner,

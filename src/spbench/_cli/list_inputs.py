@@ -4,16 +4,16 @@ from spbench._cli.command import parsed_command
 from spbench._spec import flags
 
 
-@parsed_command("list-inputs", [flags.APP, flags.JSON])
-def list_inputs(app: Sequence[str] = (), json: bool = False) -> int:
+@parsed_command("list-inputs", [flags.APP, flags.PPI, flags.JSON])
+def list_inputs(json: bool = False, **selection: Sequence[str]) -> int:
     """List each application's input classes, and the collections that its parameters can name."""
     from spbench._inputs.catalog import InputClass
     from spbench._inputs.prepare import is_ready
     from spbench._registry import registry
-    from spbench._spec.selection import match_names
+    from spbench._spec.selection import select
     from spbench._ui.tables import print_json, print_table
 
-    apps = match_names("-app", app, registry().applications)
+    apps = dict.fromkeys(each.app for each in select(**selection))
     known = registry().applications
     entries = [
         InputClass(each, name)

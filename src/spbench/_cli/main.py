@@ -13,14 +13,19 @@ import click
 from spbench._cli.clean import clean
 from spbench._cli.compare import compare
 from spbench._cli.compile import compile_
+from spbench._cli.delete import delete, delete_app, delete_input, rename, reset_op
 from spbench._cli.demo import demo
 from spbench._cli.doctor import doctor
 from spbench._cli.download_inputs import download_inputs
+from spbench._cli.edit import configure, edit, edit_op, global_config, update
 from spbench._cli.exec import exec_
 from spbench._cli.export import export
 from spbench._cli.install import install
 from spbench._cli.list import list_
 from spbench._cli.list_inputs import list_inputs
+from spbench._cli.list_parts import list_apps, list_op
+from spbench._cli.new import import_, new, new_app, new_input
+from spbench._cli.pace import pace
 from spbench._cli.plot import plot
 from spbench._cli.report import report
 from spbench._cli.sustain import sustain
@@ -29,10 +34,43 @@ from spbench._errors import SpbenchError, UsageError, describe, suggest
 from spbench._ui.progress import say
 from spbench._version import __version__
 
+_SECTIONS = {
+    "Main commands": (demo, exec_, list_, plot, report, sustain, compare, export),
+    "Bring your own": (new, new_app, import_, new_input, pace),
+    "Change your own": (
+        edit,
+        configure,
+        global_config,
+        edit_op,
+        reset_op,
+        update,
+        rename,
+        delete,
+        delete_app,
+        delete_input,
+    ),
+    "Set up and look up": (
+        install,
+        doctor,
+        download_inputs,
+        compile_,
+        clean,
+        list_apps,
+        list_op,
+        list_inputs,
+        version,
+    ),
+}
+
 
 class _Group(click.Group):
-    def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(self.commands)  # by importance
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        width = max(map(len, self.commands))
+        for title, commands in _SECTIONS.items():
+            with formatter.section(title):
+                formatter.write_dl(
+                    [(f"{each.name:{width}}", each.get_short_help_str(200)) for each in commands]
+                )
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in self.commands and not ctx.resilient_parsing:
@@ -42,10 +80,7 @@ class _Group(click.Group):
 
 @click.group(
     cls=_Group,
-    commands=[
-        *(demo, exec_, sustain, plot, report, compare, export, list_, list_inputs, doctor),
-        *(install, download_inputs, compile_, clean, version),
-    ],
+    commands=[each for commands in _SECTIONS.values() for each in commands],
     context_settings={"help_option_names": ["-h", "-help", "--help"], "max_content_width": 100},
 )
 @click.version_option(__version__, "-version", "--version", message="spbench %(version)s")

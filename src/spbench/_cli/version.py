@@ -2,14 +2,21 @@ from spbench._cli.command import parsed_command
 from spbench._spec import flags
 from spbench._version import __version__
 
+_INCLUDE = flags.Flag("include", None, "Print only the folder of the C++ headers, for -I.")
 
-@parsed_command("version", [flags.JSON])
-def version(json: bool = False) -> int:
+
+@parsed_command("version", [_INCLUDE, flags.JSON])
+def version(include: bool = False, json: bool = False) -> int:
     """Show spbench's version, commit and results format."""
+    from spbench import _paths
+    from spbench._cli.stored import tell_of
     from spbench._machine.provenance import git_commit
     from spbench._results.schema import FORMAT
     from spbench._ui.tables import print_json
 
+    if include:
+        tell_of(_paths.INCLUDE, json)
+        return 0
     commit = git_commit()
     if json:
         print_json([{"version": __version__, "git_commit": commit, "format": FORMAT}])

@@ -44,13 +44,15 @@ class InputClass:
         return {key: getattr(download, key) if download else None for key in ("licence", "credit")}
 
     def place(self, compressed: bool = False) -> Path | None:
-        """The file or folder that is made for it. None for a class that has no file."""
-        if isinstance(self.recipe, recipes.Counted):
+        """The file or folder that is made for it. None if nothing is."""
+        if isinstance(self.recipe, recipes.Counted | recipes.Registered):
             return None
         return _paths.cache() / "inputs" / self.app / (self.name + (".bz2" if compressed else ""))
 
     def path(self, compressed: bool = False) -> Path | None:
         """What the application reads, once it is prepared."""
+        if isinstance(self.recipe, recipes.Registered):
+            return Path(self.recipe.path)
         place = self.place(compressed)
         return place / self.recipe.member if place else None
 

@@ -40,7 +40,7 @@ def inputs_lock(observer: Observer) -> AbstractContextManager[int]:
 
 def is_ready(entry: InputClass, compressed: bool = False) -> bool:
     if (made := entry.place(compressed)) is None:
-        return True
+        return not (path := entry.path()) or path.exists()
     try:
         return _stamp(made).read_text("latin-1") == _fingerprint(entry, made)
     except OSError:

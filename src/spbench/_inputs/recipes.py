@@ -25,6 +25,16 @@ class Counted(Recipe, frozen=True, tag="counted"):
         return f"{self.items:,} items, made during the run"
 
 
+class Registered(Recipe, frozen=True, tag="registered"):
+    """A file or folder of the user's, under an id."""
+
+    path: str
+    md5: str | None = None  # of the output
+
+    def describe(self, origin: str) -> str:
+        return self.path
+
+
 class Text(Recipe, frozen=True, tag="generated"):
     generate: Literal["text"]
     bytes: int
@@ -115,6 +125,7 @@ class Photos(Album, frozen=True, tag="photos"):
 
 AnyRecipe = (
     Counted
+    | Registered
     | Text
     | Dump
     | Roads

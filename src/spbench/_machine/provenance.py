@@ -45,6 +45,16 @@ def library_versions(names: Iterable[str]) -> dict[str, str | None]:
     return versions
 
 
+def own_builds(targets: Iterable[str]) -> dict[str, dict[str, str]]:
+    """What the user's plug-ins have in place of the usual compiler, and after its flags."""
+    plugins = registry().plugins()
+    return {
+        target: {key: shlex.join(getattr(own, key)) for key in ("files", "cxx", "flags", "link")}
+        for target in targets
+        if (own := plugins[target].own)
+    }
+
+
 def describe_machine() -> dict[str, Any]:
     """What does not change from one run of a command to the next."""
     system, compiler = os.uname(), find_compiler()

@@ -86,7 +86,7 @@ def _time(text: str) -> str:
     return text
 
 
-def _name(cell: str) -> str:
+def column_key(cell: str) -> str:
     return "_".join(cell.lower().split())
 
 
@@ -95,7 +95,7 @@ def _find_header(text: str, required: Collection[str]) -> tuple[list[str], str, 
     nearest: list[str] = []
     for number, line in zip(range(1, _HEADER_WITHIN_LINES), io.StringIO(text, None), strict=False):
         for delimiter in ",;\t|":
-            names = [_name(cell) for cell in next(csv.reader([line], delimiter=delimiter), [])]
+            names = [column_key(cell) for cell in next(csv.reader([line], delimiter=delimiter), [])]
             if set(required) <= set(names):
                 if twice := [each for each in names if each and names.count(each) > 1]:
                     raise ValueError(f"the header names {twice[0]} twice")
@@ -113,9 +113,10 @@ def _rows(text: str, columns: Mapping[str, str], required: Collection[str]) -> I
     lines = csv.reader(
         source, delimiter=delimiter, strict=True, skipinitialspace=f"{delimiter} " in header
     )
+    header_cells = next(csv.reader([header], lines.dialect))
     for cells in lines:
         where = f"Line {skipped + lines.line_num}"
-        if not any(map(str.strip, cells)):
+        if not any(map(str.strip, cells)) or cells == header_cells:  # files that were joined
             continue
         # pandas would fill a line that was cut short with empty values.
         if len(cells) <= known[-1][0] or any(map(str.strip, cells[len(names) :])):

@@ -6,8 +6,8 @@ from typing import TypeVar
 
 from spbench._errors import UsageError
 from spbench._results import schema
-from spbench._results.csv_files import read_csv
-from spbench._results.read import Details, decode, leave_out
+from spbench._results.csv_files import column_key, read_csv
+from spbench._results.read import Details, decode, leave_out, read_rows
 from spbench._results.schema import Row
 
 _T = TypeVar("_T")
@@ -27,6 +27,27 @@ def read_trace(path: Path) -> list[Row]:
 
 def read_operators(folder: Path) -> list[Row]:
     return read_csv(folder / schema.OPERATORS_FILE, schema.OPERATOR_COLUMNS, ("operator", "items"))
+
+
+def read_batches(folder: Path) -> list[Row]:
+    columns = [each["operator"] for each in read_operators(folder)]
+    keys = {name: column_key(name) for name in batch_columns(columns)}
+    kinds = dict.fromkeys(keys.values(), schema.NUMBER)
+    rows = read_csv(folder / schema.BATCHES_FILE, kinds, list(kinds))
+    return [{name: row[key] for name, key in keys.items()} for row in rows]
+
+
+def batch_columns(operators: list[str]) -> list[str]:
+    """Their names, with its position after any that two of them have."""
+    keys = [column_key(name) for name in operators]
+    return [
+        name if keys.count(key) == 1 else f"{name}_{place}"
+        for place, (name, key) in enumerate(zip(operators, keys, strict=True))
+    ]
+
+
+def read_sources(folder: Path) -> list[Row]:
+    return read_rows(folder / schema.SOURCES_FOLDER)
 
 
 def read_details(folder: Path) -> Details:

@@ -7,7 +7,13 @@ from spbench._files import replacing
 from spbench._results import schema
 from spbench._results.read import run_folders
 
-_OF_A_RUN = (schema.RUN_FILE, schema.TRACE_FILE, schema.HISTOGRAMS_FILE, schema.OPERATORS_FILE)
+_OF_A_RUN = (
+    schema.RUN_FILE,
+    schema.TRACE_FILE,
+    schema.HISTOGRAMS_FILE,
+    schema.OPERATORS_FILE,
+    schema.BATCHES_FILE,
+)
 
 
 def _is_a_result(file: Path, source: Path | None) -> bool:

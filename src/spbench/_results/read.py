@@ -13,7 +13,7 @@ from typing import Any, Literal, TypeVar
 import msgspec
 
 from spbench._errors import UsageError, describe
-from spbench._results import schema
+from spbench._results import classic_log, schema
 from spbench._results.csv_files import read_runs_csv
 from spbench._results.schema import Row
 
@@ -149,6 +149,8 @@ def _rows_in(results: Path) -> list[Row]:
     index = results / schema.INDEX_FILE
     if not rows and not any(map(_RUN_ID.match, names)) and index.is_file():
         return read_runs_csv(index)  # a folder that was passed on without its runs
+    if not rows and (log := results / classic_log.FILE).is_file():
+        return classic_log.read_classic_log(log)
     return rows
 
 
@@ -162,7 +164,11 @@ def read_rows(path: Path) -> list[Row]:
     """From a results folder, a run's folder, or a CSV file of runs."""
     try:
         if path.is_file():
-            rows = read_runs_csv(path)
+            rows = (
+                classic_log.read_classic_log(path)
+                if classic_log.is_classic_log(path)
+                else read_runs_csv(path)
+            )
         elif (path / schema.RUN_FILE).exists():
             rows = [row] if (row := read_row(path)) else []
         else:

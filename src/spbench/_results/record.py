@@ -22,6 +22,8 @@ class Record:
     warnings: list[RunWarning] = field(default_factory=list)
     histograms: dict[str, object] | None = None
     operators: list[Row] = field(default_factory=list)
+    batches: list[Row] = field(default_factory=list)  # each one's milliseconds, by operator
+    sources: list["Record"] = field(default_factory=list)  # if it has several
     # These are not stored.
     started: bool = True  # the clock was started
     bad_input: bool = False

@@ -8,11 +8,14 @@ RUN_FILE = "run.json"
 TRACE_FILE = "trace.csv"
 HISTOGRAMS_FILE = "histograms.json"
 OPERATORS_FILE = "operators.csv"
+BATCHES_FILE = "batches.csv"
+SOURCES_FOLDER = "sources"
 INDEX_FILE = "runs.csv"
 
 Row = dict[str, Any]
 
 STATUSES = ("ok", "failed", "timeout", "interrupted", "wrong_output")
+UNREPLICATED = ("sequential", "pipeline", "sources")  # the patterns that -nthreads leaves alone
 STATISTICS = ("mean", "min", "p50", "p90", "p99", "p999", "max")
 TEXT, INTEGER, NUMBER, SWITCH, TIME, SIZE = "text", "integer", "number", "switch", "time", "size"
 
@@ -50,6 +53,8 @@ RUN_COLUMNS = {
     **_each(SWITCH, "latency_monitor writes_output"),
     **_each(TEXT, "executor relative_rate"),
     "unpaced_rate": NUMBER,
+    **_each(TEXT, "sources user_args"),
+    "own_operators": SWITCH,  # true, or empty
 }
 
 

@@ -26,6 +26,34 @@ def _write_durably(path: Path, contents: bytes) -> None:
         os.fsync(file.fileno())  # or a power cut could leave the folder with empty files
 
 
+def _write_run(record: Record, draft: Path, final: Path) -> None:
+    """Each of several sources is kept as a run of its own, so that all that reads runs reads it."""
+    record.row["run_dir"] = str(final)
+    described = {
+        "format": schema.FORMAT,
+        "spec": record.spec,
+        "machine": record.machine,
+        "summary": record.row,
+        "warnings": [asdict(warning) for warning in record.warnings],
+    }
+    files = {
+        schema.RUN_FILE: _to_json(described, indent=1),
+        schema.TRACE_FILE: to_csv(schema.TRACE_COLUMNS, record.trace),
+        schema.HISTOGRAMS_FILE: record.histograms and _to_json(record.histograms),
+        schema.OPERATORS_FILE: record.operators
+        and to_csv(schema.OPERATOR_COLUMNS, record.operators),
+        schema.BATCHES_FILE: record.batches and to_csv(record.batches[0], record.batches),
+        "log.txt": record.log,
+    }
+    draft.mkdir(parents=True)
+    for name, contents in files.items():
+        if isinstance(contents, bytes) and contents:
+            _write_durably(draft / name, contents)
+    for source in record.sources:
+        place = Path(schema.SOURCES_FOLDER, source.row["source"])
+        _write_run(source, draft / place, final / place)
+
+
 class Store:
     def __init__(self, folder: Path) -> None:
         """Raises UsageError now, and not after the first run, if nothing can be stored there."""
@@ -42,28 +70,9 @@ class Store:
     def save(self, record: Record) -> None:
         """Sets the row's `run_dir`."""
         final = self.folder / record.row["run_id"]
-        record.row["run_dir"] = str(final)
-        described = {
-            "format": schema.FORMAT,
-            "spec": record.spec,
-            "machine": record.machine,
-            "summary": record.row,
-            "warnings": [asdict(warning) for warning in record.warnings],
-        }
-        files = {
-            schema.RUN_FILE: _to_json(described, indent=1),
-            schema.TRACE_FILE: to_csv(schema.TRACE_COLUMNS, record.trace),
-            schema.HISTOGRAMS_FILE: record.histograms and _to_json(record.histograms),
-            schema.OPERATORS_FILE: record.operators
-            and to_csv(schema.OPERATOR_COLUMNS, record.operators),
-            "log.txt": record.log,
-        }
         draft = draft_path(final)
         try:
-            draft.mkdir(parents=True)
-            for name, contents in files.items():
-                if isinstance(contents, bytes) and contents:
-                    _write_durably(draft / name, contents)
+            _write_run(record, draft, final)
             draft.rename(final)
         finally:
             shutil.rmtree(draft, ignore_errors=True)

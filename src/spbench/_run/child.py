@@ -85,18 +85,23 @@ class Child:
                 os._exit(1)
 
 
-def _read_line() -> bytes:
-    """Byte by byte, so that a request to stop that follows it stays unread."""
-    line = bytearray()
-    while (byte := os.read(0, 1)) not in (b"\n", b""):
-        line += byte
-    return bytes(line)
+def _read_job() -> Job | None:
+    """Its length comes first, so that a request to stop that follows it stays unread."""
+    length = text = b""
+    while (byte := os.read(0, 1)).isdigit():
+        length += byte
+    while missing := int(length or 0) - len(text):
+        if not (more := os.read(0, missing)):
+            return None
+        text += more
+    job: Job | None = json.loads(text) if text and os.read(0, 1) == b"\n" else None
+    return job
 
 
 if __name__ == "__main__":
     if sys.argv[1:2] == ["clock"]:
         print(load_module(sys.argv[2]).clock_gettime_ns())
-    elif text := _read_line():
-        Child(json.loads(text)).execute()
+    elif job := _read_job():
+        Child(job).execute()
     else:
         sys.exit("no job came on standard input. An executor must pass that on.")

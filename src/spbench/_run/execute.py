@@ -26,6 +26,7 @@ def execute(plan: Plan, results: Path, observer: Observer) -> None:
         plan, results, observer, len(plan) == 1 or not plan.configurations[0].duration_s
     )
     only_count: dict[str, int] = {}  # of benchmarks that turned out to have nothing to replicate
+    several_inputs = len({spec.input for spec in plan.configurations}) > 1
     for number, spec in enumerate(plan, 1):
         if only_count.get(spec.benchmark, spec.nthreads) != spec.nthreads:
             continue
@@ -36,7 +37,8 @@ def execute(plan: Plan, results: Path, observer: Observer) -> None:
                 continue  # the failure is on record
             spec = replace(spec, unpaced_rate=rate, **rates.absolute(spec.relative_rate, rate))
         repetition = f", repetition {spec.repetition}" if plan.repeat > 1 else ""
-        record = series.run(spec, f"[{number}/{len(plan)}] {title_of(spec)}{repetition}")
+        title = title_of(spec) + (f", {spec.input}" if several_inputs else "") + repetition
+        record = series.run(spec, f"[{number}/{len(plan)}] {title}")
         if not record.replicable:
             only_count[spec.benchmark] = spec.nthreads
 
@@ -62,4 +64,6 @@ def measure(options: Mapping[str, object]) -> Record:
     (spec,) = make_plan(parse_options(options))
     silent = Observer()
     runner = Runner(build(spec.entry.targets, silent), silent)
-    return runner.run(spec, resolve_input(spec, silent), interrupted=lambda: False)
+    return runner.run(
+        spec, [resolve_input(part, silent) for part in spec.parts()], interrupted=lambda: False
+    )

@@ -1,7 +1,7 @@
 """From a run's specification to what its child is told."""
 
-from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 from spbench._build.builder import cache_folder
@@ -11,10 +11,10 @@ from spbench._events import Observer
 from spbench._inputs.catalog import InputClass, named_collections
 from spbench._inputs.prepare import prepare
 from spbench._inputs.recipes import Counted
+from spbench._inputs.shapes import Table, native_pattern, tables_of
 from spbench._registry import registry
-from spbench._run.protocol import MARK, Job
+from spbench._run.protocol import MARK, Job, StreamJob
 from spbench._spec.run_spec import RunSpec
-from spbench._spec.values import MAX_BATCH_SIZE
 
 
 @dataclass(frozen=True)
@@ -22,6 +22,7 @@ class Input:
     path: Path | None
     items: int  # for a stream that has no file
     param_paths: dict[str, Path]  # what each parameter that names a file or a folder stands for
+    tables: dict[str, Table]  # of its patterns, by shape
 
     @property
     def paths(self) -> list[Path]:
@@ -29,23 +30,24 @@ class Input:
 
 
 def resolve_input(spec: RunSpec, observer: Observer) -> Input:
-    """Downloads and prepares what the run reads, if need be."""
+    """Downloads and prepares what a run of one source reads, if need be."""
     application = registry().applications[spec.app]
     collections = named_collections(spec.app, spec.params)
     paths = {}
     for name, declared in application.params.items():
         if name in collections and (prepared := prepare(collections[name], observer)):
             paths[name] = prepared
-        elif declared.type in ("folder", "file"):
+        elif declared.type in ("folder", "file") and name in spec.params:
             given = Path(spec.params[name])
             paths[name] = (
                 given if given.is_absolute() else library_files(declared.library)[given.name]
             )
+    tables = tables_of([spec.freq_pattern, spec.batch_pattern], observer)
     if spec.input not in application.inputs:
-        return Input(Path(spec.input), 0, paths)
+        return Input(Path(spec.input), 0, paths, tables)
     entry = InputClass(spec.app, spec.input)
     items = entry.recipe.items if isinstance(entry.recipe, Counted) else 0
-    return Input(prepare(entry, observer, compressed=spec.decompresses), items, paths)
+    return Input(prepare(entry, observer, compressed=spec.decompresses), items, paths, tables)
 
 
 def reference_spec(spec: RunSpec, items: int) -> RunSpec:
@@ -63,21 +65,38 @@ def reference_spec(spec: RunSpec, items: int) -> RunSpec:
     )
 
 
-def make_job(spec: RunSpec, libraries: Mapping[str, Path], source: Input) -> Job:
+def reference_targets(spec: RunSpec) -> list[str]:
+    return [f"app_{spec.app}", "ppi_sequential"]
+
+
+def make_job(
+    spec: RunSpec, targets: Sequence[str], libraries: Mapping[str, Path], inputs: Sequence[Input]
+) -> Job:
     """With no output kept, and no checking."""
-    application, ppi = spec.entry.targets
+    application, ppi = (libraries[target] for target in targets)
     return Job(
         mark=MARK,
         module=str(libraries[NATIVE]),
-        application=str(libraries[application]),
-        ppi=str(libraries[ppi]),
+        application=str(application),
+        ppi=str(ppi),
         pattern=spec.pattern,
+        drafts=[],
+        debug=spec.debug,
+        streams=[
+            _stream_job(part, source, cache_folder(application))
+            for part, source in zip(spec.parts(), inputs, strict=True)
+        ],
+    )
+
+
+def _stream_job(spec: RunSpec, source: Input, cache: Path) -> StreamJob:
+    return StreamJob(
+        name=spec.source or "",
         input_path=str(source.path or ""),
         input_items=source.items,
         output_path="",
         table_path="",
-        drafts=[],
-        cache_folder=str(cache_folder(libraries[application])),
+        cache_folder=str(cache),
         in_memory=spec.in_memory,
         checking=False,
         seed=spec.seed,
@@ -87,16 +106,17 @@ def make_job(spec: RunSpec, libraries: Mapping[str, Path], source: Input) -> Job
         warmup_s=spec.warmup_s,
         monitor_ms=spec.monitor_ms,
         frequency=spec.frequency,
-        freq_pattern=asdict(spec.freq_pattern) if spec.freq_pattern else None,
-        arrival=spec.arrival,
+        freq_pattern=native_pattern(spec.freq_pattern, spec.seed, source.tables),
+        arrival=spec.arrival or "fixed",
         batch_size=spec.batch_size if isinstance(spec.batch_size, int) else None,
         auto_batch_cap=spec.batch_cap if spec.batch_size == "auto" else None,
-        interval_batch_cap=spec.batch_cap or MAX_BATCH_SIZE,
+        interval_batch_cap=registry().applications[spec.app].interval_batch_cap,
         batch_interval_s=spec.batch_interval_s,
-        batch_pattern=asdict(spec.batch_pattern) if spec.batch_pattern else None,
+        batch_pattern=native_pattern(spec.batch_pattern, spec.seed, source.tables),
         nthreads=spec.nthreads,
         queue=spec.queue,
-        wait=spec.wait,
+        wait=spec.wait or "block",
         pin=spec.pin,
         time_operators=spec.latency_monitor,
+        user_args=list(spec.user_args),
     )

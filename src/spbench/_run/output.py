@@ -105,8 +105,8 @@ def check_output(
     try:
         if not (same_each_run or _is_folder(given) or Path(given).is_char_device()):
             raise UsageError(
-                f"-output {given}: these runs differ in their output, and would overwrite each "
-                "other's. Name a folder, with a slash at the end."
+                f"-output {given}: these runs or sources differ in their output, and would "
+                "overwrite each other's. Name a folder, with a slash at the end."
             )
         if _is_folder(given):
             Path(given).mkdir(parents=True, exist_ok=True)

@@ -35,12 +35,18 @@ def is_checkout(side: object) -> bool:
     return launcher.is_file() and os.access(launcher, os.X_OK)
 
 
+def _check_one_input(planned: list[Row]) -> None:
+    if len({(each["benchmark"], each["nthreads"]) for each in planned}) < len(planned):
+        raise UsageError("-paired takes one -input at a time, unless each is a source.")
+
+
 def benchmark_entries(
     name: str, options: Mapping[str, object], results: Path, observer: Observer
 ) -> list[Entry]:
     plan = make_plan(parse_options({**options, "benchmark": name}))
     if len({spec.benchmark for spec in plan.configurations}) > 1:
         raise UsageError(f"-paired: {name} is several benchmarks, and a side must be one.")
+    _check_one_input([setting_columns(spec) for spec in plan.configurations])
     series = Series(plan, results, observer, same_items=False)
 
     def run(place: int, repetition: int, title: str) -> Row:
@@ -60,6 +66,12 @@ def _words(options: Mapping[str, object]) -> list[str]:
         flag = f"-{known[key].names[0]}"
         if known[key].metavar is None:
             words += [flag] if known[key].parse(value) else []
+        elif key == "source":
+            for each in values.settings(value):
+                own = shlex.join(f"{name}={_text(setting)}" for name, setting in each.items())
+                words.append(f"{flag}={own}")
+        elif known[key].variadic:
+            words += [f"{flag}={each}" for each in values.texts(value)]
         elif isinstance(value, Mapping):
             words += [f"{flag}={name}={_text(each)}" for name, each in value.items()]
         elif key == "executor":
@@ -105,6 +117,7 @@ def checkout_entries(
     planned, said = _exec(checkout, {**options, "print": True})
     if not planned:
         raise UsageError(f"in {checkout}: {said}")
+    _check_one_input(planned)
     observer.end(f"{len(planned)} configuration{'s' * (len(planned) > 1)}")
 
     def run(settings: Row, _: int, title: str) -> Row:

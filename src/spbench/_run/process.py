@@ -26,6 +26,7 @@ class Outcome:
     ending: Ending | None = None
     progress: Progress | None = None  # the last that was heard
     trace: list[dict[str, float | None]] = field(default_factory=list)
+    source_traces: dict[int, list[dict[str, float | None]]] = field(default_factory=dict)
     stopped_by: Literal["timeout", "interrupted"] | None = None
     exit_code: int = 0  # negative for a signal
     garbled: bool = False  # something wrote into the middle of a report
@@ -33,13 +34,21 @@ class Outcome:
 
 
 class _Listener:
-    def __init__(self, outcome: Outcome, on_progress: Callable[[Progress], None]) -> None:
+    def __init__(
+        self,
+        outcome: Outcome,
+        on_progress: Callable[[Progress], None],
+        on_log: Callable[[bytes], None] | None,
+    ) -> None:
+        self._on_log = on_log
         self._outcome = outcome
         self._on_progress = on_progress
         self._unfinished_line = b""
 
     def log(self, data: bytes) -> None:
         self._outcome.log = (self._outcome.log + data)[-_LOG_BYTES:]
+        if self._on_log and data:
+            self._on_log(data)
 
     def output(self, data: bytes) -> None:
         *lines, self._unfinished_line = (self._unfinished_line + data).split(b"\n")
@@ -57,6 +66,8 @@ class _Listener:
             return
         self._outcome.progress = report["progress"]
         self._outcome.trace += report["progress"]["rows"]
+        for source, rows in enumerate(report["progress"]["source_rows"]):
+            self._outcome.source_traces.setdefault(source, []).extend(rows)
         self._outcome.ending = report.get("ending")
         self._on_progress(report["progress"])
 
@@ -69,9 +80,10 @@ def run_child(
     timeout_s: float | None,
     interrupted: Callable[[], bool],
     on_progress: Callable[[Progress], None],
+    on_log: Callable[[bytes], None] | None,
 ) -> Outcome:
     outcome = Outcome()
-    listener = _Listener(outcome, on_progress)
+    listener = _Listener(outcome, on_progress, on_log)
     deadline = time.monotonic() + (timeout_s or float("inf"))
     # In a group of its own, Ctrl-C reaches only the parent, and one kill takes an executor too.
     with (
@@ -89,7 +101,8 @@ def run_child(
         try:
             for pipe, reader in ((child.stdout, listener.output), (child.stderr, listener.log)):
                 pipes.register(pipe.fileno() if pipe else -1, selectors.EVENT_READ, reader)
-            _tell(child, json.dumps(job))
+            text = json.dumps(job)
+            _tell(child, f"{len(text)} {text}")
             while child.poll() is None:
                 if outcome.stopped_by is None and (interrupted() or time.monotonic() > deadline):
                     outcome.stopped_by = "interrupted" if interrupted() else "timeout"
@@ -113,8 +126,9 @@ def run_child(
 
 def _tell(child: subprocess.Popen[bytes], line: str) -> None:
     with suppress(BrokenPipeError):  # it has ended, and its exit code will say how
-        if child.stdin:
-            child.stdin.write(f"{line}\n".encode())
+        left = f"{line}\n".encode()
+        while child.stdin and left:  # a signal can cut a long write short
+            left = left[child.stdin.write(left) :]
 
 
 def _listen(pipes: selectors.BaseSelector, timeout_s: float) -> bool:

@@ -1,8 +1,10 @@
 """What a parent and a run's child say to each other.
 
-The parent writes a Job as one line of JSON to the child's standard input. Anything more, or the
-end of that input, stops the run. The child writes a Report a line to its standard output, each
-after MARK. Those two channels pass through any executor, which other descriptors may not.
+The parent writes a Job to the child's standard input as one line: its length, a space and JSON.
+Anything more, or the end of that input, stops the run.
+
+The child writes a Report a line to its standard output, each after MARK.
+Those two channels pass through any executor, which other descriptors may not.
 """
 
 from typing import Any, Literal, NotRequired, TypedDict
@@ -10,17 +12,12 @@ from typing import Any, Literal, NotRequired, TypedDict
 MARK = "\x1espbench "
 
 
-class Job(TypedDict):
-    mark: str
-    module: str
-    application: str
-    ppi: str
-    pattern: str
+class StreamJob(TypedDict):
+    name: str  # empty, unless the run has several
     input_path: str
     input_items: int
     output_path: str
     table_path: str
-    drafts: list[str]  # to remove if the parent dies
     cache_folder: str
     in_memory: bool
     checking: bool
@@ -43,6 +40,18 @@ class Job(TypedDict):
     wait: str
     pin: bool
     time_operators: bool
+    user_args: list[str]
+
+
+class Job(TypedDict):
+    mark: str
+    module: str
+    application: str
+    ppi: str
+    pattern: str
+    drafts: list[str]  # to remove if the parent dies
+    debug: bool
+    streams: list[StreamJob]
 
 
 class Histogram(TypedDict):
@@ -93,6 +102,9 @@ class Summary(TypedDict):
     stages: list[Stage]
     warnings: list[tuple[str, str]]  # the application's own: code and message
     skipped_files: int | None
+    batch_times_ns: list[int]  # of each stage, for one batch after another
+    preset: dict[str, Any]  # fields of the RunSpec that the benchmark set before its first read
+    sources: list["Summary"]  # if there are several
 
 
 class Failure(TypedDict):
@@ -106,6 +118,7 @@ class Progress(TypedDict):
     items: int
     planned_items: int | None
     rows: list[dict[str, float | None]]  # of the trace, since the last report
+    source_rows: list[list[dict[str, float | None]]]  # the same for each of several sources
 
 
 class Ending(TypedDict):

@@ -1,8 +1,12 @@
 """The columns of a run's row: those that it was asked for, and those that it measured."""
 
+import shlex
+
+from spbench._results.parts import batch_columns
 from spbench._results.schema import STATISTICS, Row, columns_from_spec
 from spbench._run.protocol import Histogram, Stage, Summary
 from spbench._spec.run_spec import RunSpec
+from spbench._spec.sources import describe_sources
 
 
 def setting_columns(spec: RunSpec) -> Row:
@@ -10,6 +14,7 @@ def setting_columns(spec: RunSpec) -> Row:
         *("label", "benchmark", "app", "ppi", "pattern", "input", "nthreads", "batch_size"),
         *("frequency", "arrival", "repetition", "batch_interval_s", "batch_cap", "queue", "wait"),
         *("pin", "in_memory", "seed", "duration_s", "warmup_s", "relative_rate", "unpaced_rate"),
+        "source",
     )
     return (
         {name: getattr(spec, name) for name in same}
@@ -18,6 +23,9 @@ def setting_columns(spec: RunSpec) -> Row:
             "freq_pattern": str(spec.freq_pattern) if spec.freq_pattern else None,
             "batch_pattern": str(spec.batch_pattern) if spec.batch_pattern else None,
             "params": spec.changed_params,
+            "sources": describe_sources(spec.sources) or None,
+            "user_args": shlex.join(spec.user_args) or None,
+            "own_operators": spec.entry.own_operators or None,
         }
     )
 
@@ -85,3 +93,14 @@ def operator_row(stage: Stage) -> Row:
         }
         row |= {f"batch_{name}_ms": ms for name, ms in _statistics_ms(times).items()}
     return row
+
+
+def batch_rows(summary: Summary) -> list[Row]:
+    names, times = (
+        batch_columns([each["name"] for each in summary["stages"]]),
+        summary["batch_times_ns"],
+    )
+    return [
+        {name: times[start + place] / 1e6 for place, name in enumerate(names)}
+        for start in range(0, len(times), len(names) or 1)
+    ]

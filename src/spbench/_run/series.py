@@ -9,7 +9,7 @@ from spbench._events import Observer
 from spbench._results.record import Record
 from spbench._results.store import Store
 from spbench._run.interrupts import deferred_interrupts
-from spbench._run.job import resolve_input
+from spbench._run.job import Input, reference_targets, resolve_input
 from spbench._run.output import check_output
 from spbench._run.runner import Runner
 from spbench._spec.plan import Plan
@@ -28,16 +28,24 @@ class Series:
         specs = plan.configurations
         self._observer = observer
         self._store = Store(results)
-        one_for_each_app = {spec.app: spec for spec in specs}
-        self._inputs = {
-            app: resolve_input(spec, observer) for app, spec in one_for_each_app.items()
-        }
+        self._inputs: dict[str, Input] = {}
+        read = {path for spec in specs for each in self._inputs_of(spec) for path in each.paths}
         if output := specs[0].output:
-            read = [path for each in self._inputs.values() for path in each.paths]
-            check_output(output, self._inputs, read, same_items and len(self._inputs) == 1)
+            alike = same_items and len(self._inputs) == 1 and not any(s.sources for s in specs)
+            check_output(output, {spec.app for spec in specs}, read, alike)
         targets = [target for spec in specs for target in spec.entry.targets]
-        reference = ["ppi_sequential"] if specs[0].test_result else []
+        reference = [t for spec in specs if spec.test_result for t in reference_targets(spec)]
         self._runner = Runner(build(targets + reference, observer), observer)
+
+    def _inputs_of(self, spec: RunSpec) -> list[Input]:
+        found = []
+        for part in spec.parts():
+            shapes = [each and each.shape for each in (part.freq_pattern, part.batch_pattern)]
+            key = repr((part.app, part.input, part.decompresses, shapes))
+            if key not in self._inputs:
+                self._inputs[key] = resolve_input(part, self._observer)
+            found.append(self._inputs[key])
+        return found
 
     def run(
         self,
@@ -47,9 +55,10 @@ class Series:
         review: Callable[[Record], None] | None = None,
     ) -> Record:
         """Stores the run and tells the observer. Without `keep`, only if it did not end well."""
+        inputs = self._inputs_of(spec)
         self._observer.begin(title)
         with deferred_interrupts() as signals:
-            record = self._runner.run(spec, self._inputs[spec.app], lambda: bool(signals))
+            record = self._runner.run(spec, inputs, lambda: bool(signals))
             if review:
                 review(record)
             if not keep and record.row["status"] == "ok":

@@ -87,6 +87,8 @@ class _Search:
         )
         if record.row["status"] != "ok":
             raise _RunFailedError
+        if record.row["frequency"] != spec.frequency or record.row["freq_pattern"]:
+            raise UsageError(f"{spec.benchmark} sets its own rate, so sustain cannot choose it.")
         return record
 
     def measure_unpaced(self, own_trace: bool) -> float:
@@ -163,13 +165,16 @@ def parse_request(given: Mapping[str, object]) -> Request:
 def search_each(request: Request, results: Path, observer: Observer) -> Iterator[Row]:
     """A row of COLUMNS for each configuration."""
     plan, max_p99_ms = make_plan(request.options), request.max_p99_ms
+    for spec in plan.configurations:
+        if spec.sources or spec.frequency or spec.freq_pattern or spec.relative_rate:
+            raise UsageError(f"{spec.benchmark}: sustain chooses the rate, and for one source.")
     if request.options.print:
         yield from (_row(setting_columns(spec)) for spec in plan.configurations)
         return
     series = Series(plan, results, observer, same_items=bool(request.options.items))
     settled = set()  # benchmarks that turned out to have nothing to replicate
     for spec in plan.configurations:
-        if spec.benchmark in settled:
+        if (spec.benchmark, spec.input) in settled:
             continue
         each = _Search(series, spec, plan.repeat, max_p99_ms)
         try:
@@ -178,7 +183,7 @@ def search_each(request: Request, results: Path, observer: Observer) -> Iterator
         except _RunFailedError:
             found = {key: each.records[-1].row[key] for key in ("status", "error")}
         if not each.records[0].replicable:
-            settled.add(spec.benchmark)
+            settled.add((spec.benchmark, spec.input))
         found |= {
             "unpaced_rate": each.unpaced_rate,
             "max_p99_ms": max_p99_ms,

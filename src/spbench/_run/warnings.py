@@ -6,19 +6,48 @@ from spbench._results.record import RunWarning
 from spbench._run.protocol import Summary
 from spbench._spec.run_spec import RunSpec
 
+OVERRIDDEN = "flag_overridden"
 _ITEMS_FOR_PERCENTILE = {"p50": 2, "p90": 10, "p99": 100, "p99.9": 1000}
+
+
+def _of_stream(spec: RunSpec, summary: Summary) -> list[RunWarning]:
+    return [
+        *(RunWarning(code, message) for code, message in summary["warnings"]),
+        *_rate(spec, summary),
+        *_batches(spec, summary),
+    ]
 
 
 def find_warnings(
     spec: RunSpec, summary: Summary, cores: int, quota: float | None
 ) -> list[RunWarning]:
+    """Of several sources, it leaves out what each has by itself."""
     return [
-        *(RunWarning(code, message) for code, message in summary["warnings"]),
-        *_rate(spec, summary),
-        *_batches(spec, summary),
+        *([] if spec.sources else _of_stream(spec, summary)),
         *_threads(spec, summary, cores, quota),
         *_percentiles(summary),
     ]
+
+
+def of_overridden(asked: RunSpec, started: RunSpec) -> list[RunWarning]:
+    flags = {
+        "-frequency": "frequency",
+        "-freq-pattern": "freq_pattern",
+        "-batch-size": "batch_size",
+        "-batch-interval": "batch_interval_s",
+        "-batch-pattern": "batch_pattern",
+    }
+    given = asked.chosen()
+    lost = [
+        flag
+        for flag, key in flags.items()
+        if given.get(key) and given[key] != getattr(started, key)
+    ]
+    message = (
+        f"The benchmark's own code replaced {' and '.join(lost)} before the first item. The run's "
+        "row has what it set."
+    )
+    return [RunWarning(OVERRIDDEN, message)] if lost else []
 
 
 def _rate(spec: RunSpec, summary: Summary) -> Iterator[RunWarning]:

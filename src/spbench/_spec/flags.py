@@ -1,12 +1,12 @@
 """The options of `exec`, declared once for the command line and for `spbench.run`."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from keyword import iskeyword
 
 from spbench._spec import rates, values
-from spbench._spec.time_pattern import SHAPES, batch_pattern
+from spbench._spec.time_pattern import NAMES, batch_pattern
 
 
 @dataclass(frozen=True)
@@ -16,6 +16,7 @@ class Flag:
     help: str
     parse: Callable[[object], object] = values.switch
     repeatable: bool = False
+    variadic: bool = False  # several values may follow it
 
     @property
     def names(self) -> list[str]:
@@ -40,7 +41,22 @@ YES = Flag("yes", None, "Install without asking.")
 
 EXEC = (
     *SELECTION,
-    Flag("input", "CLASS|PATH", "test, small, medium, large, huge, or a path [test].", values.path),
+    Flag(
+        "input",
+        "CLASS|PATH...",
+        "test, small, medium, large, huge, an id or a path [test]. Several make a run each, or a "
+        "source each if the benchmark takes several.",
+        values.paths,
+        repeatable=True,
+        variadic=True,
+    ),
+    Flag(
+        "source",
+        "'KEY=VALUE ...'",
+        "One source's name, input, rate and batching, by their flags. Repeatable.",
+        values.settings,
+        repeatable=True,
+    ),
     Flag(
         "nthreads nth", "N", "Workers per farm: 4, 1:8, 1:2:8 or 1,3,5 [1].", values.thread_counts
     ),
@@ -71,7 +87,8 @@ EXEC = (
     Flag(
         "freq-pattern freq-patt",
         "PATTERN",
-        f"name,period,min,max[,spike%], with {', '.join(SHAPES)}. min and max may be in %.",
+        f"name,period,min,max[,spike%], with {', '.join(NAMES)} or a CSV file. "
+        "min and max may be in %.",
         rates.pattern,
     ),
     Flag(
@@ -83,7 +100,7 @@ EXEC = (
     Flag(
         "seed",
         "N",
-        "For Poisson arrivals and seeded applications [0].",
+        "For Poisson arrivals, random walks and seeded applications [0].",
         partial(values.integer, low=0, high=2**63 - 1),
     ),
     Flag(
@@ -100,7 +117,7 @@ EXEC = (
     ),
     Flag("batch-pattern", "PATTERN", "Vary the batch size, as -freq-pattern does.", batch_pattern),
     Flag(
-        "monitor",
+        "monitor monitor-thread",
         "MS",
         "The trace's interval [250].",
         partial(values.duration, low=1, high=1e9, unit="ms"),
@@ -126,6 +143,14 @@ EXEC = (
         repeatable=True,
     ),
     Flag(
+        "user-arg user",
+        "VALUE...",
+        "Arguments for a benchmark of your own.",
+        values.arguments,
+        repeatable=True,
+        variadic=True,
+    ),
+    Flag(
         "in-memory in-mem", None, "Preload the input, and write the output after the clock stops."
     ),
     Flag("output", "PATH", "Keep the output in this file, or in this folder.", values.path),
@@ -133,6 +158,7 @@ EXEC = (
     Flag("latency-monitor", None, "Also time each operator."),
     Flag("latency", None, "Accepted: latency is always measured."),
     Flag("throughput thr", None, "Accepted: throughput is always measured."),
+    Flag("resource-usage", None, "Accepted: CPU and memory are always measured."),
     Flag("decompress d", None, "bzip2 decompresses."),
     Flag(
         "repeat",
@@ -150,10 +176,29 @@ EXEC = (
     Flag(
         "executor", "CMD", "Start each run through this command, such as taskset.", values.command
     ),
+    Flag("debug", None, "Show what the benchmark itself prints, on standard error."),
     Flag("print", None, "Show the runs that would be made, and make none."),
     QUIET,
     RESULTS,
     JSON,
+)
+
+
+def of_exec(*keys: str) -> tuple[Flag, ...]:
+    return tuple(flag for flag in EXEC if flag.key in keys)
+
+
+PACE = (
+    Flag("frequency freq", "R", "Lines per second.", rates.frequency),
+    Flag(
+        "freq-pattern freq-patt",
+        "PATTERN",
+        f"name,period,min,max[,spike%], with {', '.join(NAMES)} or a CSV file.",
+        rates.pattern,
+    ),
+    *of_exec("arrival", "seed"),
+    replace(*of_exec("items"), help="Stop after N lines."),
+    replace(*of_exec("duration"), help="Stop after S seconds."),
 )
 
 # Which stored runs a command reads.

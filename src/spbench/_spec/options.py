@@ -18,7 +18,8 @@ class Options:
     benchmark: tuple[str, ...] = ()
     app: tuple[str, ...] = ()
     ppi: tuple[str, ...] = ()
-    input: str = "test"
+    input: tuple[str, ...] = ("test",)
+    source: tuple[dict[str, object], ...] = ()
     nthreads: tuple[int, ...] = (1,)
     items: int | None = None
     duration: float | None = None
@@ -32,20 +33,23 @@ class Options:
     batch_pattern: TimePattern | None = None
     monitor: float = 250
     queue: int | None = None
-    wait: str = "block"
+    wait: str | None = None
     pin: bool = False
     param: dict[str, object] = field(default_factory=dict)
+    user_arg: tuple[str, ...] = ()
     in_memory: bool = False
     output: str | None = None
     test_result: bool = False
     latency_monitor: bool = False
     latency: bool = False
     throughput: bool = False
+    resource_usage: bool = False
     decompress: bool = False
     repeat: int = 1
     timeout: float | None = None
     label: str | None = None
     executor: tuple[str, ...] = ()
+    debug: bool = False
     print: bool = False
     quiet: bool = False
     results: str | None = None
@@ -87,7 +91,8 @@ def parse_values(given: Mapping[str, object], known: Collection[flags.Flag]) -> 
 
 def parse_options(given: Mapping[str, object]) -> Options:
     options = Options(**parse_values(given, flags.EXEC))
-    check_together(options)
+    if not options.source:  # or else each source is checked, with its own settings
+        check_together(options)
     return options
 
 

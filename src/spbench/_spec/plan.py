@@ -9,13 +9,14 @@ from msgspec.structs import replace
 
 from spbench._build.libraries import why_unavailable
 from spbench._errors import UsageError
-from spbench._inputs.own import check_input, check_path_param
+from spbench._inputs.own import check_input, check_path_param, split_compressed
 from spbench._registry import Benchmark, registry
 from spbench._spec import params
 from spbench._spec.options import Options
 from spbench._spec.rates import Relative
 from spbench._spec.run_spec import RunSpec
-from spbench._spec.selection import keep_usable, select
+from spbench._spec.selection import fault_notices, keep_usable, select
+from spbench._spec.sources import join_sources, options_by_source
 from spbench._spec.time_pattern import TimePattern
 from spbench._spec.values import Auto
 
@@ -44,17 +45,21 @@ def make_plan(options: Options) -> Plan:
     if options.executor and not shutil.which(options.executor[0]):
         raise UsageError(f"-executor: there is no command {options.executor[0]} to run.")
     chosen = select(options.benchmark, options.app, options.ppi)
-    specs: dict[Benchmark, RunSpec] = {}
+    by_source = options_by_source(options)
+    specs: dict[Benchmark, list[RunSpec]] = {}
     refusals: dict[Benchmark, str] = {}
     for benchmark in chosen:
         try:
-            specs[benchmark] = _specify(benchmark, options)
+            specs[benchmark] = _specify_each(benchmark, options, by_source)
         except UsageError as error:
             refusals[benchmark] = str(error)
     usable, notices = keep_usable(chosen, refusals)
+    notices += fault_notices(options.benchmark)
+    notices += [notice for each in usable for notice in _notices(each, chosen[each], options)]
     configurations = [
-        replace(specs[benchmark], nthreads=nthreads)
+        replace(spec, nthreads=nthreads)
         for benchmark in usable
+        for spec in specs[benchmark]
         for nthreads in (options.nthreads if benchmark.replicates else [1])
     ]
     plan = Plan(configurations, options.repeat, notices)
@@ -66,10 +71,42 @@ def make_plan(options: Options) -> Plan:
     return plan
 
 
-def _params(benchmark: Benchmark, options: Options) -> dict[str, str]:
-    declared = registry().params_of(benchmark, options.input)
+def _notices(benchmark: Benchmark, named: bool, options: Options) -> Iterator[str]:
+    if benchmark.own_operators:
+        yield f"{benchmark.name} runs its own copy of the operators. reset-op undoes that."
+    own = registry().ppis[benchmark.driver].own
+    if own and not benchmark.replicates and options.nthreads != (1,):
+        cause = (
+            "never reads spb::nthreads" if own.classic else f"has the pattern {benchmark.pattern}"
+        )
+        yield f"{benchmark.name} {cause}, so it runs once, with nthreads 1."
+    if named and benchmark.nsources == 1 and max(len(options.input), len(options.source)) == 1:
+        yield f"{benchmark.name} has a source for each -input or -source, and so only one here."
+
+
+def _specify_each(
+    benchmark: Benchmark, options: Options, by_source: list[tuple[str | None, Options]]
+) -> list[RunSpec]:
+    """A run for each input, or else one run with a source for each."""
+    if not benchmark.nsources:
+        if len(options.source) > 1:
+            raise UsageError(
+                f"-source: {benchmark.name} takes one source. {benchmark.app}_seq_ns takes "
+                "several, and `spbench new -nsources` makes a benchmark that does."
+            )
+        specs = (_specify(benchmark, each) for _, each in by_source)
+        return list({repr(spec): spec for spec in specs}.values())
+    if len(by_source) == 1:
+        by_source = [(None, by_source[0][1])] * benchmark.nsources
+    return [join_sources([(name, _specify(benchmark, each)) for name, each in by_source])]
+
+
+def _params(
+    benchmark: Benchmark, options: Options, input_name: str, decompress: bool
+) -> dict[str, str]:
+    declared = registry().params_of(benchmark, input_name)
     resolved = params.resolve(declared, options.param, benchmark.app)
-    if options.decompress:
+    if decompress:
         if "decompress" not in declared:
             raise UsageError(f"-d: {benchmark.app} has nothing to decompress.")
         if "decompress" in options.param and resolved["decompress"] != "true":
@@ -78,15 +115,30 @@ def _params(benchmark: Benchmark, options: Options) -> dict[str, str]:
     return resolved
 
 
-def _specify(benchmark: Benchmark, options: Options) -> RunSpec:
-    """Raises UsageError if the benchmark cannot honour a setting, or cannot be built."""
-    app, ppi = registry().applications[benchmark.app], registry().ppis[benchmark.ppi]
-    resolved = _params(benchmark, options)
-    input_name = check_input(benchmark.app, options.input)
+def _check_honoured(benchmark: Benchmark, options: Options) -> None:
+    ppi = registry().ppis[benchmark.driver]
+    who = benchmark.name if ppi.own else f"the {benchmark.ppi} PPI"
+    if ppi.own and ppi.own.classic and (options.queue or options.wait):
+        flag = "-queue" if options.queue else "-wait"
+        raise UsageError(f"{flag}: {who} is a classic benchmark, whose own source decides that.")
+    hint = " Its benchmark.yaml says which flags it honours." if ppi.own else ""
     if options.queue and ppi.queue is None:
-        raise UsageError(f"-queue {options.queue}: the {benchmark.ppi} PPI has no queues.")
-    if options.wait not in ppi.waits:
-        raise UsageError(f"-wait {options.wait}: the {benchmark.ppi} PPI has no such policy.")
+        raise UsageError(f"-queue {options.queue}: {who} has no queues.{hint}")
+    if options.wait and options.wait not in ppi.waits:
+        raise UsageError(f"-wait {options.wait}: {who} has no such policy.{hint}")
+    if options.pin and not ppi.pins:
+        raise UsageError(f"-pin: {who} does not pin its threads.{hint}")
+    if options.user_arg and not ppi.own:
+        raise UsageError(f"-user-arg: {who} reads no arguments. See `spbench list -params`.")
+
+
+def _specify(benchmark: Benchmark, options: Options) -> RunSpec:
+    """For one input. Raises UsageError if the benchmark cannot honour a setting, or be built."""
+    app, ppi = registry().applications[benchmark.app], registry().ppis[benchmark.driver]
+    given, compressed = split_compressed(benchmark.app, options.input[0])
+    resolved = _params(benchmark, options, given, options.decompress or compressed)
+    input_name = check_input(benchmark.app, given)
+    _check_honoured(benchmark, options)
     if reason := why_unavailable(benchmark):
         raise UsageError(reason)
     for name, declared in app.params.items():
@@ -119,7 +171,7 @@ def _specify(benchmark: Benchmark, options: Options) -> RunSpec:
         batch_pattern=options.batch_pattern,
         monitor_ms=options.monitor,
         queue=options.queue or ppi.queue,
-        wait=options.wait,
+        wait=options.wait or next(iter(ppi.waits), None),
         pin=options.pin,
         params=resolved,
         in_memory=options.in_memory,
@@ -129,6 +181,8 @@ def _specify(benchmark: Benchmark, options: Options) -> RunSpec:
         timeout_s=options.timeout,
         label=options.label,
         executor=options.executor,
+        user_args=options.user_arg,
+        debug=options.debug,
     )
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from spbench._spec import values
-from spbench._spec.time_pattern import TimePattern, frequency_pattern
+from spbench._spec.time_pattern import TimePattern, frequency_pattern, split
 
 _MOST_PERCENT = 100_000
 
@@ -21,14 +21,14 @@ def frequency(value: object) -> float | Relative:
 
 
 def pattern(value: object) -> TimePattern | Relative:
-    fields = values.parts(value)
+    fields = split(value)
     levels = [str(each) for each in fields[2:4]]
     if not any(each.endswith("%") for each in levels):
-        return frequency_pattern(value)
+        return frequency_pattern(fields)
     if not all(each.endswith("%") or each == "0" for each in levels):
         raise ValueError("give both min and max in %, or both in items per second.")
     fields[2:4] = [values.percentage(each, 0, _MOST_PERCENT) for each in levels]
-    shape, period, low, high, *spike = str(frequency_pattern(fields)).split(",")
+    shape, period, low, high, *spike = map(str, split(str(frequency_pattern(fields))))
     return Relative(",".join([shape, period, f"{low}%", f"{high}%", *spike]))
 
 
@@ -40,5 +40,5 @@ def absolute(relative: str, unpaced_rate: float) -> dict[str, Any]:
 
     if "," not in relative:
         return {"frequency": scaled(float(relative.removesuffix("%")))}
-    shares = frequency_pattern(relative.replace("%", ""))
+    shares = frequency_pattern([str(each).removesuffix("%") for each in split(relative)])
     return {"freq_pattern": replace(shares, min=scaled(shares.min), max=scaled(shares.max))}

@@ -3,6 +3,7 @@
 from typing import Any, Literal
 
 import msgspec
+from msgspec.structs import replace
 
 from spbench._model import Model
 from spbench._registry import Benchmark, registry
@@ -24,7 +25,7 @@ class RunSpec(Model, frozen=True, kw_only=True):
     freq_pattern: TimePattern | None = None
     relative_rate: str | None = None  # as typed. The two above follow from it and the next
     unpaced_rate: float | None = None
-    arrival: str = "fixed"
+    arrival: str | None = "fixed"  # None where several sources differ
     seed: int = 0
     batch_size: int | Literal["auto"] | None = 1  # None with only a pattern or an interval
     batch_cap: int | None = None  # for auto, or for an interval alone
@@ -32,7 +33,7 @@ class RunSpec(Model, frozen=True, kw_only=True):
     batch_pattern: TimePattern | None = None
     monitor_ms: float = 250
     queue: int | None = None
-    wait: str = "block"
+    wait: str | None = "block"  # None for a benchmark that has its own way
     pin: bool = False
     params: dict[str, str]
     in_memory: bool = False
@@ -43,10 +44,19 @@ class RunSpec(Model, frozen=True, kw_only=True):
     label: str | None = None
     executor: tuple[str, ...] = ()
     repetition: int = 1
+    user_args: tuple[str, ...] = ()
+    debug: bool = False
+    source: str | None = None  # its name, as one of several
+    sources: tuple["RunSpec", ...] = ()
+
+    def parts(self) -> list["RunSpec"]:
+        """Each source, as a run of its own."""
+        shared = {"nthreads": self.nthreads, "repetition": self.repetition}
+        return [replace(each, **shared) for each in self.sources] or [self]
 
     @property
     def entry(self) -> Benchmark:
-        return Benchmark(self.benchmark, self.app, self.ppi, self.pattern)
+        return registry().by_name[self.benchmark]
 
     @property
     def decompresses(self) -> bool:
@@ -54,7 +64,8 @@ class RunSpec(Model, frozen=True, kw_only=True):
 
     @property
     def changed_params(self) -> str:
-        return summarise(registry().params_of(self.entry, self.input), self.params)
+        first = self.parts()[0]
+        return summarise(registry().params_of(self.entry, first.input), first.params)
 
     def to_json(self) -> dict[str, Any]:
         return dict(msgspec.to_builtins(self))

@@ -1,18 +1,22 @@
 """The value of -freq-pattern and -batch-pattern: name,period,min,max[,spike%]."""
 
-from collections.abc import Callable
+import os
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from pathlib import Path
 
 from spbench._errors import suggest
 from spbench._spec import values
 
-SHAPES = ("wave", "binary", "increasing", "decreasing", "spike")
+SHAPES = ("wave", "binary", "increasing", "decreasing", "spike", "random-walk")
+RECORDED = ("taxi", "tweets")  # in inputs/manifest.yaml
+NAMES = (*SHAPES, *RECORDED)
 _FORM = "The form is name,period,min,max."
 
 
 @dataclass(frozen=True)
 class TimePattern:
-    shape: str
+    shape: str  # a name, or the absolute path of a CSV file
     period_s: float
     min: float
     max: float
@@ -31,11 +35,35 @@ def _field(name: str, given: object, parse: Callable[[object], float]) -> float:
         raise ValueError(f"{name} ({given}) {cause} {_FORM}") from None
 
 
+def split(value: object) -> list[object]:
+    """The name, and then the numbers. A file's name may have commas."""
+    if isinstance(value, str):
+        name, *numbers = value.rsplit(",", 3)
+        if "," in name and os.path.isfile(os.path.expanduser(name)):  # noqa: PTH111, PTH113
+            return [name, *values.parts(numbers)]
+    elif isinstance(value, Iterable):
+        value = list(value)
+        if len(value) > 1:
+            return [value[0], *values.parts(value[1:])]
+    return values.parts(value) or [""]
+
+
+def _shape(name: object) -> str:
+    text = str(name).strip()
+    if (known := text.lower().replace("_", "-")) in NAMES:
+        return known
+    if not (Path(text).suffix or "/" in text or os.path.isfile(text)):  # noqa: PTH113
+        raise ValueError(f"there is no pattern named '{text}'. {suggest(text, NAMES)}")
+    from spbench._spec.rate_file import read_rate_file
+
+    file = Path(values.path(text)).absolute()
+    read_rate_file(file)  # so that a fault is found before anything is built
+    return str(file)
+
+
 def _parse(value: object, level: Callable[[object], float]) -> TimePattern:
-    name, *fields = values.parts(value) or [""]
-    shape = str(name).lower()
-    if shape not in SHAPES:
-        raise ValueError(f"there is no pattern named '{name}'. {suggest(shape, SHAPES)}")
+    name, *fields = split(value)
+    shape = _shape(name)
     if len(fields) == 4 and shape != "spike":
         raise ValueError(f"only spike takes a fifth value. {_FORM}")
     if len(fields) not in (3, 4):

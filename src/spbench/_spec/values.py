@@ -112,6 +112,28 @@ def path(value: object) -> str:
     return str(Path(text).expanduser()) if text.startswith("~/") else str(text)
 
 
+def _members(value: object) -> list[object]:
+    return list(value) if isinstance(value, list | tuple) else [value]
+
+
+def paths(value: object) -> tuple[str, ...]:
+    if not (found := tuple(map(path, _members(value)))):
+        raise ValueError("it is empty.")
+    return found
+
+
+def arguments(value: object) -> tuple[str, ...]:
+    return tuple(map(label, _members(value)))
+
+
+def settings(value: object) -> tuple[dict[str, object], ...]:
+    """Each member is a mapping, or KEY=VALUE words."""
+    return tuple(
+        assignments(each if isinstance(each, Mapping) else command(each))
+        for each in _members(value)
+    )
+
+
 def command(value: object) -> tuple[str, ...]:
     """Words split as a shell would split them. No shell ever runs them."""
     try:
@@ -174,7 +196,7 @@ def assignments(value: object) -> dict[str, object]:
     if isinstance(value, Mapping):
         return {str(key): each for key, each in value.items()}
     found: dict[str, object] = {}
-    for text in value if isinstance(value, list | tuple) else [value]:
+    for text in _members(value):
         key, equals, given = (part.strip() for part in str(text).partition("="))
         if not key or not equals:
             raise ValueError("the form is KEY=VALUE.")
@@ -185,7 +207,7 @@ def assignments(value: object) -> dict[str, object]:
 
 def texts(value: object) -> tuple[str, ...]:
     """Not split at commas, which a label may have."""
-    return tuple(map(str, value if isinstance(value, list | tuple) else [value]))
+    return tuple(map(str, _members(value)))
 
 
 def conditions(value: object) -> dict[str, list[str]]:

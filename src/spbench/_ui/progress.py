@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import codecs
 import os
 import sys
 import time
@@ -28,6 +29,7 @@ class ProgressDisplay(Observer):
     def __init__(self, quiet: bool = False) -> None:
         self.quiet = quiet
         self._live = sys.stderr.isatty() and os.environ.get("TERM") != "dumb"
+        self._decode = codecs.getincrementaldecoder("utf-8")("replace").decode
         self._title = ""
         self._shown_at = 0.0
         self._bar: Progress | None = None
@@ -41,6 +43,12 @@ class ProgressDisplay(Observer):
     def notice(self, message: str) -> None:
         self._remove_bar()
         say(message)
+
+    def echo(self, printed: bytes) -> None:
+        self._remove_bar()
+        self._shown_at = time.monotonic()
+        with suppress(OSError):
+            print(self._decode(printed), end="", file=sys.stderr, flush=True)
 
     def begin(self, title: str) -> None:
         self._remove_bar()

@@ -3,7 +3,7 @@
 from typing import TextIO
 
 from spbench._results.record import Record
-from spbench._results.schema import Row
+from spbench._results.schema import UNREPLICATED, Row
 from spbench._ui.progress import ProgressDisplay, say
 from spbench._ui.tables import figure, print_json, print_table
 
@@ -20,7 +20,7 @@ _FIGURES = {
 
 
 def _name(row: Row) -> str:
-    threads = f" with nthreads {row['nthreads']}" if "farm" in row["pattern"] else ""
+    threads = f" with nthreads {row['nthreads']}" if row["pattern"] not in UNREPLICATED else ""
     return f"{row['benchmark']}{threads}"
 
 
@@ -29,12 +29,14 @@ class RunReport(ProgressDisplay):
         super().__init__(quiet)
         self.rows: list[Row] = []
         self._as_json = as_json
+        self._sources: dict[str, list[Row]] = {}  # by run
         self._operators: list[tuple[Row, list[Row]]] = []
         self._warnings: dict[tuple[str, str], str] = {}  # the first message, by code and run name
 
     def recorded(self, record: Record) -> None:
         row = record.row
         self.rows.append(row)
+        self._sources[row["run_id"]] = [each.row for each in record.sources]
         if record.operators:
             self._operators.append((row, record.operators))
         for warning in record.warnings:
@@ -75,21 +77,32 @@ class RunReport(ProgressDisplay):
 
     def print_runs(self, file: TextIO | None = None) -> None:
         """A line for each run, with the repetitions of a configuration together."""
-        first_seen = {name: at for at, name in enumerate(dict.fromkeys(map(_name, self.rows)))}
-        rows = sorted(self.rows, key=lambda row: first_seen[_name(row)])
+        together: dict[tuple[str, str], list[Row]] = {}
+        for row in self.rows:
+            lines_of_run = [row, *self._sources[row["run_id"]]]
+            together.setdefault((_name(row), row["input"]), []).extend(lines_of_run)
+        rows = [row for each in together.values() for row in each]
+        inputs = len({row["input"] for row in rows}) > 1
         figures = [key for key in _FIGURES if any(row[key] is not None for row in rows)]
         any_bad = any(row["status"] != "ok" for row in rows)
         lines = []
         for row in rows:
             seen = f" ({row['threads_seen']})" if row["threads_seen"] else ""
-            line = [row["benchmark"], f"{row['nthreads']}{seen}", *[row["status"]] * any_bad]
+            line = [f"  {row['source']}" if row["source"] else row["benchmark"]]
+            line += [
+                *[row["input"]] * inputs,
+                f"{row['nthreads']}{seen}",
+                *[row["status"]] * any_bad,
+            ]
             for key in figures:
                 bound = key.startswith("response") and row["backlog_end"] and row[key] is not None
                 value = row[key] if row["status"] == "ok" else None
                 line.append((">" if bound else "") + figure(value))
             lines.append(line)
-        headers = ["benchmark", "nthreads\n(seen)", *["status"] * any_bad]
-        print_table(headers + [_FIGURES[key] for key in figures], lines, file=file)
+        headers = ["benchmark", *["input"] * inputs, "nthreads\n(seen)", *["status"] * any_bad]
+        print_table(
+            headers + [_FIGURES[key] for key in figures], lines, range(1 + inputs), file=file
+        )
 
 
 def _print_operators(operators: list[Row]) -> None:

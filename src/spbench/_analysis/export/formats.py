@@ -16,7 +16,7 @@ _OF_METRICS = {
     "bencher-v0": (trackers.bencher_v0, USUAL_METRICS),
     "gbench": (gbench.gbench, USUAL_METRICS),
 }
-FORMATS = ("csv", "json", *_OF_METRICS, "hlog")
+FORMATS = ("csv", "json", *_OF_METRICS, "hlog", "classic")
 
 
 def _strict_json(value: object) -> str:
@@ -45,6 +45,10 @@ def export(rows: Sequence[Row], name: str, metric: object) -> str:
         return _strict_json(exported)
     if metric is not None:
         raise UsageError(f"-metric: {name} has every column.")
+    if name == "classic":
+        from spbench._analysis.export.classic import general_log
+
+        return general_log(rows)
     if name == "csv":
         return to_csv(RUN_COLUMNS, rows).decode()
     return _strict_json([{column: row[column] for column in RUN_COLUMNS} for row in rows])

@@ -1,0 +1,172 @@
+#include "classic/runtime/runtime.hpp"
+
+#include <cxxabi.h>
+#include <unistd.h>
+
+#include <iostream>
+#include <stdexcept>
+#include <string>
+#include <thread>
+#include <utility>
+
+#include "spbench/ppi.hpp"
+
+// By their symbols, since C++ lets a program neither call `main` nor define `exit`. The source
+// keeps a true `main`, which may end without a return. This `exit` is hidden, so only it calls this
+// one.
+int benchmark_main(int argc, char** argv, char** environment) asm("main");
+[[noreturn]] void benchmark_exit(int code) asm("exit");
+void benchmark_exit(int code) { spb::classic::Runtime::get().leave(code); }
+extern void* const this_library asm("__dso_handle") __attribute__((visibility("hidden")));
+
+int spb::nthreads = 1;
+
+namespace spb::classic {
+
+Runtime& Runtime::get() {
+  static auto* const runtime = new Runtime;
+  return *runtime;
+}
+
+void Runtime::run(std::span<Stream* const> streams) {
+  for (Stream* stream : streams) feeds_.emplace_back(*stream);
+  nthreads = static_cast<int>(streams.front()->settings().nthreads);
+  std::thread([this] { call_main(); }).detach();
+  std::unique_lock lock(mutex_);
+  over_changed_.wait(lock, [&] { return over_; });
+}
+
+void Runtime::call_main() {
+  std::vector<std::string> words = feed(0).stream->settings().user_args;
+  words.insert(words.begin(), "benchmark");
+  std::vector<char*> argv(words.size() + 1);
+  std::ranges::transform(words, argv.begin(), [](std::string& word) { return word.data(); });
+  try {
+    feed(0).stream->take_over();
+    for (const auto& action : deferred_) action();
+    leave(benchmark_main(static_cast<int>(words.size()), argv.data(), environ));
+  } catch (...) {
+    abandon(std::current_exception());
+  }
+}
+
+void Runtime::leave(int code) {
+  if (feeds_.empty()) _exit(code);  // from the constructor of a global
+  // Destructors of globals and atexit handlers, which may be what writes the benchmark's own files.
+  abi::__cxa_finalize(const_cast<void**>(&this_library));
+  try {
+    check_end(code);
+  } catch (...) {
+    abandon(std::current_exception());
+  }
+  park();
+}
+
+void Runtime::check_end(int code) {
+  if (code != 0) {
+    feed(0).stream->fail("the benchmark ended with the exit code " + std::to_string(code));
+  } else if (!ended_) {
+    feed(0).stream->fail("the benchmark ended without calling spb::end_bench()");
+  }
+  const auto started =
+      std::ranges::count_if(feeds_, [](const Feed& each) { return each.started.load(); });
+  if (feeds_.size() > 1 && std::cmp_less(started, feeds_.size())) {
+    throw InputError("the run has " + std::to_string(feeds_.size()) +
+                     " sources, and the benchmark started " + std::to_string(started) +
+                     ". Give one -input for each of its sources.");
+  }
+  // A source may not have seen its end yet. If it has a batch instead, the harness finds that lost.
+  for (Feed& each : feeds_) {
+    if (each.started && code == 0 && ended_) each.ahead.take();
+  }
+}
+
+void Runtime::abandon(std::exception_ptr error) {
+  if (feeds_.empty()) std::rethrow_exception(std::move(error));
+  feeds_.front().stream->fail_with(std::move(error));
+  park();
+}
+
+void Runtime::park() {
+  std::cout.flush();
+  std::unique_lock lock(mutex_);
+  over_ = true;
+  over_changed_.notify_all();
+  lock.unlock();
+  for (;;) pause();
+}
+
+void Runtime::when_running(const std::function<void()>& action) {
+  if (feeds_.empty()) {
+    deferred_.push_back(action);
+    return;
+  }
+  try {
+    action();
+  } catch (...) {
+    abandon(std::current_exception());
+  }
+}
+
+Feed& Runtime::feed(int source) {
+  if (std::cmp_less(source, feeds_.size())) return feeds_[static_cast<std::size_t>(source)];
+  abandon(std::make_exception_ptr(
+      InputError(feeds_.empty() ? "the benchmark reads from spb:: before its main has started"
+                                : "the benchmark has at least " + std::to_string(source + 1) +
+                                      " sources, and the run has " + std::to_string(feeds_.size()) +
+                                      ". Give one -input for each of its sources.")));
+}
+
+void Runtime::enlist() noexcept {
+  thread_local bool enlisted = false;
+  if (!std::exchange(enlisted, true)) feed(0).stream->pin(threads_++);
+}
+
+Item Runtime::item_of(BatchHandle batch, int source) noexcept {
+  Item item;
+  if (!batch) return item;
+  item.batch_size = static_cast<int>(batch->size());
+  item.batch_index = static_cast<int>(batch.sequence());
+  item.batch_ = batch.get();
+  item.sequence_ = batch.sequence();
+  item.source_ = static_cast<std::size_t>(source);
+  return item;
+}
+
+BatchHandle Runtime::batch_of(const Item& item) {
+  enlist();
+  const BatchHandle batch(item.batch_);
+  if (batch.sequence() != item.sequence_) {
+    abandon(std::make_exception_ptr(WrongOutput("the benchmark repeated batch " +
+                                                std::to_string(item.sequence_) +
+                                                ": it used it, or a copy of it, after the sink")));
+  }
+  return batch;
+}
+
+void Runtime::apply(std::string_view name, const Item& item) {
+  if (item.empty()) return;
+  auto& operators = feeds_[item.source_].operators;
+  const auto found = std::ranges::find(operators, name, &ReplicaPool::name);
+  if (found == operators.end()) {
+    abandon(
+        std::make_exception_ptr(InputError("the benchmark calls " + std::string(name) +
+                                           ", which is no operator of this run. Compress is for "
+                                           "runs without -d, and Decompress for those with it.")));
+  }
+  (*found)(*batch_of(item));
+}
+
+void Runtime::sink(const Item& item) {
+  if (!item.empty()) feeds_[item.source_].stream->finish(batch_of(item));
+}
+
+}  // namespace spb::classic
+
+SPB_PPI(ppi) {
+  const auto run = [](std::span<spb::Stream* const> streams) {
+    spb::classic::Runtime::get().run(streams);
+  };
+  ppi.chains("classic", run);
+  ppi.chains("sequential", run);
+}

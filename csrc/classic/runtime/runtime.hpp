@@ -1,0 +1,62 @@
+// Runs a classic benchmark's `main` as a PPI, and holds what its static calls work on.
+#pragma once
+
+#include <atomic>
+#include <condition_variable>
+#include <cstddef>
+#include <deque>
+#include <exception>
+#include <functional>
+#include <mutex>
+#include <span>
+#include <vector>
+
+#include "classic/runtime/feed.hpp"
+#include "classic/spbench_classic.hpp"
+
+namespace spb::classic {
+
+class Runtime {
+ public:
+  /// It is never destroyed, since the benchmark's threads may outlive its `main`.
+  static Runtime& get();
+
+  /// Returns when `main` has returned, or any thread has called exit().
+  void run(std::span<Stream* const> streams);
+  /// What exit() does here: the process must live on to report the run.
+  [[noreturn]] void leave(int code);
+  /// Fails the run. The benchmark has no way to go on, so this thread stops too.
+  [[noreturn]] void abandon(std::exception_ptr error);
+
+  /// Calls `action` now, or as `main` starts if the caller is the constructor of a global.
+  /// An exception from it fails the run.
+  void when_running(const std::function<void()>& action);
+  /// Abandons the run if it has no such source.
+  Feed& feed(int source);
+  [[nodiscard]] std::deque<Feed>& feeds() noexcept { return feeds_; }
+  [[nodiscard]] int add_source() noexcept { return sources_made_++; }
+  void note_end() noexcept { ended_ = true; }
+
+  /// Call on each thread that works, for `-pin`.
+  void enlist() noexcept;
+  static Item item_of(BatchHandle batch, int source) noexcept;
+  void apply(std::string_view name, const Item& item);
+  void sink(const Item& item);
+
+ private:
+  void call_main();
+  void check_end(int code);
+  [[noreturn]] void park();
+  BatchHandle batch_of(const Item& item);
+
+  std::deque<Feed> feeds_;
+  std::vector<std::function<void()>> deferred_;
+  std::atomic<int> sources_made_{0};
+  std::atomic<std::size_t> threads_{0};
+  std::atomic<bool> ended_{false};
+  std::mutex mutex_;
+  std::condition_variable over_changed_;
+  bool over_ = false;
+};
+
+}  // namespace spb::classic

@@ -1,0 +1,248 @@
+// When each item is due. It reads no clock, and holds no item.
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+#include <deque>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "spbench/detail/curve.hpp"
+#include "spbench/detail/poisson.hpp"
+#include "spbench/detail/units.hpp"
+
+namespace spb::detail {
+
+/// Items read at one moment, whose due times are evenly spaced to within a nanosecond or two.
+struct Span {
+  Nanos read = 0;
+  Nanos first_due = kUnpaced;
+  Nanos last_due = kUnpaced;
+  std::uint64_t count = 0;
+};
+
+/// Each item has a mark on the axis of the rate's integral, and is due when the integral reaches
+/// it. Marks are the whole numbers for `fixed`, a Poisson process for `poisson`, and for `closed`
+/// one more than the integral at the previous read. The times given to it must never go back.
+class Schedule {
+ public:
+  Schedule(Arrival arrival, std::uint64_t seed, std::optional<Curve> rate);
+
+  /// The rate from `now` on, or none for unpaced. Items that are due already keep their times.
+  void change(Nanos now, std::optional<Curve> rate);
+
+  /// The index of the first unread item.
+  [[nodiscard]] std::uint64_t next() const noexcept { return next_; }
+  /// When that item is due: a time, kNever or kUnpaced.
+  [[nodiscard]] Nanos next_due() noexcept {
+    if (next_due_ == kStale) next_due_ = due(next_);
+    return next_due_;
+  }
+  /// The same for any unread item, without moving on.
+  [[nodiscard]] Nanos peek_due(std::uint64_t item);
+  /// How many items, from the first of the stream, have a due time up to `time`.
+  [[nodiscard]] std::uint64_t due_by(Nanos time) noexcept;
+
+  /// Reads at `now` the next items that are due by `bound`, at most `most` of them. The next item
+  /// must be one. Appends their times to `spans` and returns their number.
+  std::uint64_t take_due(Nanos now, Nanos bound, std::uint64_t most, std::vector<Span>& spans);
+  void take_unpaced(std::uint64_t count) noexcept { next_ += count; }
+
+  [[nodiscard]] bool runs_dry() const noexcept {
+    const std::optional<Curve>& rate = eras_.back().rate;
+    return rate && rate->runs_dry();
+  }
+  [[nodiscard]] Arrival arrival() const noexcept { return arrival_; }
+  /// The present rate's value at `time`, and its integral between two times. Empty when unpaced.
+  [[nodiscard]] std::optional<double> rate(Nanos time) const noexcept;
+  [[nodiscard]] std::optional<double> offered(Nanos from, Nanos to) const noexcept;
+
+ private:
+  static constexpr Nanos kStale = -2;
+  /// The stretch between two changes of rate.
+  struct Era {
+    Nanos start;
+    std::uint64_t first_item;
+    double start_mark;
+    std::optional<Curve> rate;
+  };
+
+  [[nodiscard]] double mark(std::uint64_t item) noexcept;
+  [[nodiscard]] const Era& era_of(std::uint64_t item) const noexcept;
+  [[nodiscard]] Nanos due(std::uint64_t item) noexcept;
+  [[nodiscard]] static double mark_at(const Era& era, const Curve& rate, Nanos time) noexcept;
+  void add_even_spans(std::uint64_t first, Span all, std::vector<Span>& spans);
+  void move_to(std::uint64_t item) noexcept;
+
+  Arrival arrival_;
+  std::uint64_t next_ = 0;
+  Nanos next_due_ = kStale;
+  std::deque<Era> eras_;  // from that of the next item on
+  double closed_mark_ = 0;
+  double guess_s_ = 0;
+  PoissonPoints reader_;
+  PoissonPoints counter_;
+};
+
+inline Schedule::Schedule(Arrival arrival, std::uint64_t seed, std::optional<Curve> rate)
+    : arrival_(arrival), reader_(seed), counter_(seed) {
+  eras_.push_back({.start = 0, .first_item = 0, .start_mark = 0, .rate = std::move(rate)});
+}
+
+inline void Schedule::change(Nanos now, std::optional<Curve> rate) {
+  if (now == 0 && next_ == 0) eras_.back().rate.reset();  // before the run, nothing is due yet
+  const Era& last = eras_.back();
+  Era era{.start = now,
+          .first_item = std::max(next_, due_by(now)),
+          .start_mark = 0,
+          .rate = std::move(rate)};
+  if (last.rate) {
+    era.start_mark = mark_at(last, *last.rate, now);  // the wait so far counts toward the next item
+  } else {
+    const PoissonPoints saved = reader_;
+    era.start_mark = mark(era.first_item);  // so that it is due at once, and alone
+    reader_ = saved;
+  }
+  // An era that no item belongs to is of no more use, however often a controller calls.
+  if (last.first_item == era.first_item) eras_.pop_back();
+  eras_.push_back(std::move(era));
+  move_to(next_);
+}
+
+inline double Schedule::mark(std::uint64_t item) noexcept {
+  if (arrival_ == Arrival::fixed) return static_cast<double>(item);
+  if (arrival_ == Arrival::poisson) return reader_.position(item);
+  return closed_mark_ + static_cast<double>(item - next_);
+}
+
+inline double Schedule::mark_at(const Era& era, const Curve& rate, Nanos time) noexcept {
+  return era.start_mark + rate.integral(to_seconds(time - era.start));
+}
+
+inline const Schedule::Era& Schedule::era_of(std::uint64_t item) const noexcept {
+  if (eras_.back().first_item <= item) [[likely]] {
+    return eras_.back();
+  }
+  return *(std::ranges::upper_bound(eras_, item, {}, &Era::first_item) - 1);
+}
+
+inline Nanos Schedule::due(std::uint64_t item) noexcept {
+  const Era& era = era_of(item);
+  if (!era.rate) return kUnpaced;
+  guess_s_ = era.rate->inverse(mark(item) - era.start_mark, guess_s_);
+  const Nanos offset = to_nanos(guess_s_);
+  return offset == kNever ? kNever : era.start + offset;
+}
+
+inline Nanos Schedule::peek_due(std::uint64_t item) {
+  if (arrival_ != Arrival::poisson) return due(item);
+  const PoissonPoints saved = reader_;
+  const Nanos time = due(item);
+  reader_ = saved;
+  return time;
+}
+
+inline std::uint64_t Schedule::due_by(Nanos time) noexcept {
+  const Era* era = &eras_.back();
+  std::uint64_t most = kUnlimited;
+  if (time < era->start) {
+    const auto after = std::ranges::upper_bound(eras_, time, {}, &Era::start);
+    if (after == eras_.begin()) return after->first_item;
+    era = &*(after - 1);
+    most = after->first_item;
+  }
+  if (!era->rate) return era->first_item;
+  // Due times are rounded to the nearest nanosecond, hence the half.
+  const double area = era->rate->integral(to_seconds(time - era->start) + 0.5e-9);
+  const double reached = (era->start_mark + area) * (1 + Curve::kTolerance);
+  std::uint64_t count = 0;
+  if (arrival_ == Arrival::fixed) {
+    count = static_cast<std::uint64_t>(reached) + 1;
+  } else if (arrival_ == Arrival::poisson) {
+    count = counter_.count_to(reached);
+  } else {
+    count = next_ + (reached >= closed_mark_ ? 1 : 0);
+  }
+  return std::clamp(count, era->first_item, most);
+}
+
+inline void Schedule::move_to(std::uint64_t item) noexcept {
+  next_ = item;
+  next_due_ = kStale;
+  while (&eras_.front() != &eras_.back() && eras_[1].first_item <= next_) eras_.pop_front();
+}
+
+inline std::uint64_t Schedule::take_due(Nanos now, Nanos bound, std::uint64_t most,
+                                        std::vector<Span>& spans) {
+  const std::uint64_t first = next_;
+  if (arrival_ == Arrival::closed) {
+    spans.push_back({.read = now, .count = 1});
+    move_to(first + 1);
+    const Era& era = eras_.back();
+    if (era.rate) closed_mark_ = mark_at(era, *era.rate, now) + 1;
+    return 1;
+  }
+  if (arrival_ == Arrival::poisson || most == 1) {
+    do {
+      const Nanos time = next_due();
+      spans.push_back({.read = now, .first_due = time, .last_due = time, .count = 1});
+      move_to(next_ + 1);
+    } while (next_ - first < most && next_due() != kUnpaced && next_due() <= bound);
+    return next_ - first;
+  }
+  const std::uint64_t end = std::clamp(due_by(bound), first + 1, first + most);
+  while (next_ < end) {
+    const std::uint64_t stop = eras_.size() > 1 ? std::min(end, eras_[1].first_item) : end;
+    Span all{.read = now, .first_due = std::min(next_due(), bound), .count = stop - next_};
+    all.last_due = all.count == 1 ? all.first_due : std::min(due(stop - 1), bound);
+    add_even_spans(next_, all, spans);
+    move_to(stop);
+  }
+  return end - first;
+}
+
+// NOLINTNEXTLINE(misc-no-recursion): the depth is the logarithm of the batch size
+inline void Schedule::add_even_spans(std::uint64_t first, Span all, std::vector<Span>& spans) {
+  const Era& era = eras_.front();
+  if (all.count <= 2 || !era.rate || era.rate->constant()) {
+    spans.push_back(all);
+    return;
+  }
+  // Where the rate is monotonic, due time is convex or concave in the index, and then strays from
+  // a straight line by at most about twice what it does in the middle.
+  const std::uint64_t half = all.count / 2;
+  const Nanos middle = std::min(due(first + half), all.last_due);
+  const double straight = static_cast<double>(all.last_due - all.first_due) *
+                          static_cast<double>(half) / static_cast<double>(all.count - 1);
+  if (std::abs(static_cast<double>(middle - all.first_due) - straight) <= 1 &&
+      era.rate->monotonic(to_seconds(all.first_due - era.start),
+                          to_seconds(all.last_due - era.start))) {
+    spans.push_back(all);
+    return;
+  }
+  Span left = all;
+  left.count = half;
+  left.last_due = std::clamp(due(first + half - 1), all.first_due, std::max(all.first_due, middle));
+  add_even_spans(first, left, spans);
+  all.first_due = middle;
+  all.count -= half;
+  add_even_spans(first + half, all, spans);
+}
+
+inline std::optional<double> Schedule::rate(Nanos time) const noexcept {
+  const Era& era = eras_.back();
+  if (!era.rate) return std::nullopt;
+  return era.rate->value(to_seconds(time - era.start));
+}
+
+inline std::optional<double> Schedule::offered(Nanos from, Nanos to) const noexcept {
+  const Era& era = eras_.back();
+  if (!era.rate) return std::nullopt;
+  if (era.rate->constant()) return era.rate->integral(to_seconds(to - from));
+  return era.rate->integral(to_seconds(to - era.start)) -
+         era.rate->integral(to_seconds(from - era.start));
+}
+
+}  // namespace spb::detail

@@ -1,0 +1,25 @@
+"""Pacing a Python loop."""
+
+from collections.abc import Iterable, Iterator
+from typing import TypeVar
+
+_T = TypeVar("_T")
+
+
+def paced(
+    iterable: Iterable[_T], frequency: float | str | None = None, **options: object
+) -> Iterator[_T]:
+    """Yield each item when it is due, on the schedule that `run` gives a benchmark.
+
+    The options are `freq_pattern`, `arrival`, `seed`, `items` and `duration`, as for `run`:
+
+        for request in spbench.paced(requests, freq_pattern="wave,10,50,500", arrival="poisson"):
+            send(request)
+
+    The first item is due at once. A loop that falls behind gets items with no wait until it has
+    caught up, unless `arrival` is `closed`. The first use on a machine builds the native module.
+    """
+    from spbench._events import Observer
+    from spbench._run.pacing import Pace, pace_items
+
+    return pace_items(iter(iterable), Pace({"frequency": frequency, **options}, Observer()))

@@ -1,0 +1,1 @@
+"""Benchmarks that were written for SPBench: reading their files, and importing them."""

@@ -1,0 +1,157 @@
+"""The commands that add something of the user's own."""
+
+from collections.abc import Sequence
+
+from spbench._cli.command import parsed_command
+from spbench._errors import UsageError
+from spbench._spec import flags, values
+from spbench._spec.flags import Flag
+
+_NEW = (
+    Flag(
+        "ppi", "NAME", "The new PPI's name. With -benchmark, the PPI to write it in [threads].", str
+    ),
+    Flag("benchmark bench", "NAME", "The name of a benchmark, in place of a PPI.", str),
+    Flag(
+        "app", "NAME", "The benchmark's own application. It still runs on any that exec names.", str
+    ),
+    Flag("from", "NAME", "Start from this benchmark or PPI.", str),
+    Flag("nsources", None, "It takes several sources."),
+)
+
+
+@parsed_command("new", [*_NEW, flags.JSON])
+def new(
+    ppi: str | None = None,
+    benchmark: str | None = None,
+    app: str | None = None,
+    from_: str | None = None,
+    nsources: bool = False,
+    json: bool = False,
+) -> int:
+    """Start a PPI or a benchmark of your own: one file that already works.
+
+    It goes under spbench-own/, in SPBENCH_HOME or else the current folder.
+
+    \b
+      spbench new -ppi mine -from bzip2_tbb_farm      # bzip2_mine, lane_mine, ...
+      spbench new -benchmark my_farm -app bzip2 -ppi tbb
+    """
+    from spbench._own.create import new_benchmark
+    from spbench._ui.progress import say
+
+    source, added = new_benchmark(benchmark, app, ppi, from_, nsources)
+    _tell_of(source, added, json)
+    example = next((each for each in added if each.startswith("synthetic_")), added[0])
+    say(f"Try: spbench exec -bench {example} -test-result")
+    return 0
+
+
+def _tell_of(source: object, added: Sequence[str], as_json: bool) -> None:
+    from spbench._ui.tables import print_json
+
+    if as_json:
+        print_json([{"path": str(source), "benchmarks": list(added)}])
+    else:
+        print(source)
+
+
+_ABOUT = (
+    Flag(
+        "operators",
+        "NAME...",
+        "Its operators, in order [Work].",
+        values.names,
+        repeatable=True,
+        variadic=True,
+    ),
+    Flag("name", "TEXT", "A longer name.", values.label),
+    Flag("description", "TEXT", "What it does.", values.label),
+    Flag("notes", "TEXT", "Anything else to keep with it.", str),
+)
+
+
+@parsed_command("new-app", [*_ABOUT, flags.JSON], required=[Flag("app", "NAME", "Its name.", str)])
+def new_app(
+    app: str,
+    operators: Sequence[str] = ("Work",),
+    name: str | None = None,
+    json: bool = False,
+    **about: str,
+) -> int:
+    """Start an application of your own, which runs under every PPI.
+
+    \b
+      spbench new-app -app logs -operators Parse Enrich Format
+    """
+    from spbench._own.create import new_application
+    from spbench._registry import registry
+    from spbench._ui.progress import say
+
+    source = new_application(app, operators, {"title": name, **about})
+    _tell_of(source, [each.name for each in registry().benchmarks() if each.app == app], json)
+    say(f"Try: spbench exec -bench {app}_threads_farm -nthreads 2 -test-result")
+    return 0
+
+
+_IMPORT = (
+    Flag("benchmark bench", "NAME", "A name for it, in place of its own.", str),
+    Flag("prefix", "TEXT", "Put this before each name.", str),
+)
+
+
+@parsed_command("import", [*_IMPORT, flags.JSON], arguments=["folder"])
+def import_(folder: str, benchmark: str | None = None, prefix: str = "", json: bool = False) -> int:
+    """Add the SPBench benchmark in FOLDER, or every one below it.
+
+    Their files stay where and as they are, and nothing is built or run yet.
+    """
+    from spbench._classic.importer import import_classic
+    from spbench._cli.list import print_benchmarks
+    from spbench._registry import registry
+    from spbench._ui.progress import say
+
+    done = import_classic(folder, benchmark, prefix)
+    for notice in done.notices:
+        say(notice)
+    if added := [registry().by_name[name] for name in done.names if name in registry().by_name]:
+        print_benchmarks(added, json)
+    faults = [registry().faults[name] for name in done.names if name in registry().faults]
+    if errors := dict.fromkeys(done.errors + faults):
+        raise UsageError("\n".join(errors))
+    return 0
+
+
+_INPUT = (
+    Flag("id", "NAME", "What -input will call it.", str),
+    Flag("app", "NAME", "Its application.", str),
+    Flag(
+        "input-string input",
+        "PATH",
+        "Its file or folder, and then any that its parameters take.",
+        str,
+    ),
+)
+_MORE = (Flag("md5", "HEX", "That of the output, for -test-result.", str), *flags.of_exec("param"))
+
+
+@parsed_command("new-input", _MORE, required=_INPUT)
+def new_input(
+    id: str,
+    app: str,
+    input_string: str,
+    md5: str | None = None,
+    param: dict[str, object] | None = None,
+) -> int:
+    """Give a file of your own an id for -input."""
+    from spbench._own.inputs import add_input
+    from spbench._registry import registry
+    from spbench._spec.selection import one_application
+    from spbench._ui.progress import say
+
+    app = one_application(app)
+    if md5 and registry().applications[app].writes_video:
+        say("-md5 is not kept: a video's bytes depend on its codec. -test-result compares pixels.")
+        md5 = None
+    print(f"{app} {id} is {add_input(app, id, input_string, md5, param or {})}")
+    return 0

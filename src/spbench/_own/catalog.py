@@ -1,0 +1,220 @@
+"""Adds to the registry what spbench-own/ holds. A faulty file takes out only what it declares."""
+
+import dataclasses
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from spbench._documents import read_document
+from spbench._errors import UsageError, suggest
+from spbench._inputs.recipes import Counted, Registered
+from spbench._own import files
+from spbench._own.files import AppFile, BenchmarkFile, InputsFile, PluginFile, Toolchain, words
+from spbench._registry import Application, Benchmark, OwnBuild, Plugin, Ppi, Registry, benchmarks_of
+from spbench._spec.compiler_words import absolute_words
+
+
+def _sources(folder: Path) -> tuple[str, ...]:
+    """The one that has the folder's name comes first."""
+    found = sorted(folder.glob("[!.]*.cpp"), key=lambda each: (each.stem != folder.name, each))
+    if not found:
+        raise UsageError(f"{folder} has no .cpp file.")
+    return tuple(map(str, found))
+
+
+def _with_toolchain(build: OwnBuild, toolchain: Toolchain, folder: Path) -> OwnBuild:
+    cxx = absolute_words(words(toolchain.cxx), folder) or build.cxx
+    return replace(
+        build,
+        cxx=cxx,
+        flags=build.flags + absolute_words(words(toolchain.flags), folder),
+        link=build.link + absolute_words(words(toolchain.link), folder),
+        tools=tuple(each for each in build.tools if each not in build.cxx[:1]) + cxx[:1],
+    )
+
+
+class _Catalog:
+    def __init__(self, base: Registry, folder: Path) -> None:
+        self._base = base
+        self._folder = folder
+        self._applications = dict(base.applications)
+        self._ppis = dict(base.ppis)
+        self._benchmarks = dict(base.by_name)
+        self._copies: dict[str, Plugin] = {}
+        self._faults: dict[str, str] = {}
+
+    def read(self) -> Registry:
+        for place in self._entries(files.APPS, files.APP_FILE):
+            with self._keeping_faults(place.name):
+                self._add_application(place)
+        self._add_inputs()
+        for place in self._entries(files.BENCHMARKS, files.BENCHMARK_FILE):
+            with self._keeping_faults(place.name):
+                self._add_benchmark(place)
+        for place in self._entries(files.OPERATORS, ""):
+            if place.name in self._benchmarks:
+                self._add_operators(place)
+        return replace(
+            self._base,
+            applications=self._applications,
+            ppis=self._ppis,
+            by_name=self._benchmarks,
+            operator_copies=self._copies,
+            faults=self._faults,
+        )
+
+    def _entries(self, kind: str, file: str) -> list[Path]:
+        found = (self._folder / kind).glob("*")
+        return sorted(x for x in found if files.NAME.match(x.name) and (x / file).exists())
+
+    @contextmanager
+    def _keeping_faults(self, name: str) -> Iterator[None]:
+        try:
+            files.check_name(f"{self._folder} has the folder", name)
+            yield
+        except UsageError as error:
+            self._faults[name] = str(error)
+
+    def _shared(self) -> Toolchain:
+        config = self._folder / files.CONFIG_FILE
+        return read_document(config, Toolchain) if config.exists() else Toolchain()
+
+    def _build(self, build: OwnBuild, own: Toolchain, place: Path) -> OwnBuild:
+        return _with_toolchain(_with_toolchain(build, self._shared(), self._folder), own, place)
+
+    def _libraries(self, described: PluginFile, file: Path) -> tuple[str, ...]:
+        for name in set(described.libraries) - set(self._base.libraries):
+            hint = suggest(name, self._base.libraries)
+            raise UsageError(
+                f"{file}: there is no library {name}. {hint} Link any other with `link`."
+            )
+        return described.libraries
+
+    def _add_application(self, place: Path) -> None:
+        described = read_document(file := place / files.APP_FILE, AppFile)
+        sources = _sources(place)
+        self._applications[place.name] = Application(
+            description=": ".join(filter(None, (described.title, described.description))),
+            libraries=self._libraries(described, file),
+            params={
+                name: replace(each, default=str(place / str(each.default)))
+                if each.type in ("folder", "file") and each.default
+                else each
+                for name, each in described.params.items()
+            },
+            own=self._build(OwnBuild(folder=str(place), files=sources), described, place),
+            operators={name: (sources[0], f"void {name}(") for name in described.operators},
+            auto_batch_cap=described.auto_batch_cap,
+            interval_batch_cap=described.interval_batch_cap,
+            reads_folders=described.reads_folders,
+            inputs={name: Counted(items=items) for name, items in described.classes.items()},
+        )
+        self._benchmarks |= self._base.combinations([place.name])
+
+    def _add_inputs(self) -> None:
+        if not (file := self._folder / files.INPUTS_FILE).exists():
+            return
+        with self._keeping_faults("inputs"):
+            for app, entries in read_document(file, InputsFile).inputs.items():
+                if (application := self._applications.get(app)) is None:
+                    continue
+                for each in entries.values():
+                    for name in each.params.keys() - application.params.keys():
+                        hint = suggest(name, application.params)
+                        raise UsageError(f"{file}: {app} has no parameter {name}. {hint}")
+                own = {
+                    name: Registered(
+                        path=str(self._folder / x.path), md5=x.md5, params=dict(x.params)
+                    )
+                    for name, x in entries.items()
+                }
+                self._applications[app] = replace(application, inputs=application.inputs | own)
+
+    def _add_benchmark(self, place: Path) -> None:
+        described = read_document(file := place / files.BENCHMARK_FILE, BenchmarkFile)
+        libraries = self._libraries(described, file)
+        if described.classic:
+            self._add_classic(place, described, libraries)
+            return
+        if not described.patterns or not all(map(files.NAME.fullmatch, described.patterns)):
+            raise UsageError(f"{file}: `patterns` must have the names that its source declares.")
+        name, driver = place.name, f"own.{place.name}"
+        ppi = Ppi(
+            description=described.description,
+            libraries=libraries,
+            params=described.params,
+            own=self._build(OwnBuild(folder=str(place), files=_sources(place)), described, place),
+            patterns=described.patterns,
+            queue=described.queue or None,
+            waits=described.waits,
+            pins=described.pins,
+            environment=self._base.ppis["omp"].environment if "openmp" in libraries else {},
+        )
+        self._ppis[driver] = ppi
+        for app in self._applications:
+            for each in benchmarks_of(name, driver, ppi, app):
+                at_home = app == described.app
+                benchmark = dataclasses.replace(
+                    each,
+                    name=each.name.removeprefix(f"{app}_") if at_home else each.name,
+                    ppi=described.ppi or name,
+                    nsources=int(described.nsources),
+                    listed=at_home or not described.app,
+                )
+                if benchmark.listed or benchmark.name not in self._benchmarks:
+                    self._benchmarks[benchmark.name] = benchmark
+        if described.app and described.app not in self._applications:
+            hint = self._faults.get(described.app) or suggest(described.app, self._applications)
+            raise UsageError(f"{file}: there is no application {described.app}. {hint}")
+
+    def _add_classic(
+        self, place: Path, described: BenchmarkFile, libraries: tuple[str, ...]
+    ) -> None:
+        from spbench._classic.survey import survey
+
+        found = survey(
+            place / described.classic, Path(described.origin) if described.origin else None
+        )
+        driver = f"own.{place.name}"
+        pattern = "sequential" if found.ppi == "sequential" and not found.replicates else "classic"
+        self._ppis[driver] = Ppi(
+            description=described.description,
+            libraries=found.libraries + libraries,
+            own=self._build(found.build, described, place),
+            patterns=(pattern,),
+            waits=(),
+        )
+        self._benchmarks[place.name] = Benchmark(
+            place.name,
+            found.app,
+            described.ppi or found.ppi,
+            pattern,
+            driver,
+            replicates=found.replicates,
+            nsources=found.nsources,
+        )
+
+    def _add_operators(self, place: Path) -> None:
+        """A whole copy of the application, so that it needs only the public headers."""
+        benchmark = self._benchmarks.pop(place.name)
+        application = self._applications[benchmark.app]
+        with self._keeping_faults(place.name):
+            if application.own:
+                build = replace(application.own, files=_sources(place))
+            else:
+                sources = [each for name in application.folders for each in _sources(place / name)]
+                copy = OwnBuild(
+                    folder=str(place), files=tuple(sources), as_one=True, flags=(f"-I{place}",)
+                )
+                build = self._build(copy, Toolchain(), place)
+            self._copies[place.name] = Plugin(
+                description="", libraries=application.libraries, own=build
+            )
+            self._benchmarks[place.name] = dataclasses.replace(benchmark, own_operators=True)
+
+
+def add_own(base: Registry, folder: Path) -> Registry:
+    """The user's names come before built-in ones, which a later version may have added."""
+    return _Catalog(base, folder).read()

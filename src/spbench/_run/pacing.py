@@ -1,0 +1,128 @@
+"""The harness's schedule for work that is no benchmark, through spb::Pacer."""
+
+from __future__ import annotations
+
+import io
+import os
+import select
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
+from functools import cache
+from typing import TYPE_CHECKING, TypeVar
+
+from spbench._build.builder import build
+from spbench._build.cmake_input import NATIVE
+from spbench._build.libraries import why_unbuildable
+from spbench._errors import UsageError
+from spbench._events import Observer
+from spbench._inputs.shapes import native_pattern, tables_of
+from spbench._run.child import load_module
+from spbench._spec import flags
+from spbench._spec.options import Options, check_together, parse_values
+from spbench._spec.rates import Relative
+
+if TYPE_CHECKING:
+    from spbench._run import _native
+
+_T = TypeVar("_T")
+_LOOK_EVERY_S = 0.1  # for Ctrl-C, and for a reader that has gone
+_CHUNK_BYTES = 1 << 16
+_module: list[str] = []  # the first that was built: a process can load its types only once
+
+
+@cache
+def _pacer_class(path: str) -> type[_native.Pacer]:
+    found: type[_native.Pacer] = load_module(path).Pacer
+    return found
+
+
+class Pace:
+    """A schedule with its limits. Time 0 is the first `take`."""
+
+    def __init__(self, given: Mapping[str, object], observer: Observer) -> None:
+        options = Options(**parse_values(given, flags.PACE))
+        check_together(options)
+        frequency, pattern = options.frequency, options.freq_pattern
+        if not (frequency or pattern):
+            raise UsageError("give the rate, with -frequency or -freq-pattern.")
+        if isinstance(frequency, Relative) or isinstance(pattern, Relative):
+            raise UsageError("a rate in % is a share of a benchmark's. Give items per second.")
+        shape = native_pattern(pattern, options.seed, tables_of([pattern], observer))
+        if not _module:
+            if reason := why_unbuildable(()):
+                raise UsageError(reason)
+            _module.append(str(build([], observer)[NATIVE]))
+        rate = {"frequency": frequency, "freq_pattern": shape}
+        self._pacer = _pacer_class(_module[0])(
+            rate | {"arrival": options.arrival, "seed": options.seed}
+        )
+        self._duration_s = options.duration
+        self._left = options.items or 2**63
+
+    @property
+    def spent(self) -> bool:
+        """Whether -items or -duration allows no further item."""
+        if not self._duration_s or not self._left:
+            return not self._left
+        due_s = self._pacer.next_due_s()
+        return due_s is None or max(due_s, self._pacer.elapsed_s()) >= self._duration_s
+
+    def take(self, most: int, given_up: Callable[[], bool] = lambda: False) -> int:
+        """Waits for the next item. Returns how many are due, up to `most`, or 0 at the end."""
+        while not self.spent:
+            if taken := self._pacer.take(min(most, self._left), _LOOK_EVERY_S):
+                self._left -= taken
+                return taken
+            if self._pacer.next_due_s() is None:
+                raise UsageError(
+                    "the frequency stays at 0 from here on, and there are more items. Raise the "
+                    "pattern's min, or stop with -duration or -items."
+                )
+            if given_up():
+                break
+        return 0
+
+
+def pace_items(items: Iterable[_T], pace: Pace) -> Iterator[_T]:
+    """An item is fetched before its wait, so that the end comes with no wait."""
+    for item in items:
+        if not pace.take(1):
+            return
+        yield item
+        if pace.spent:
+            return
+
+
+def pace_lines(source: int, sink: int, pace: Pace) -> None:
+    """Copies between descriptors. A line is due with its first byte, so none is held whole."""
+    reader_gone, either = select.poll(), select.poll()
+    reader_gone.register(sink, 0)  # errors are always reported
+    either.register(sink, 0)
+    either.register(source, select.POLLIN)
+
+    def write(data: bytes) -> None:
+        while data:
+            try:
+                data = data[os.write(sink, data) :]
+            except BlockingIOError:
+                select.select([], [sink], [])
+
+    mid_line = False
+    with suppress(BrokenPipeError):
+        while mid_line or not pace.spent:
+            ready = dict(either.poll(1000 * _LOOK_EVERY_S))
+            if sink in ready:
+                return
+            if source not in ready:
+                continue
+            if not (chunk := os.read(source, _CHUNK_BYTES)):
+                return
+            lines = io.BytesIO(chunk).readlines()
+            done = int(mid_line)
+            write(b"".join(lines[:done]))
+            while done < len(lines):
+                if not (count := pace.take(len(lines) - done, lambda: bool(reader_gone.poll(0)))):
+                    return
+                write(b"".join(lines[done : done + count]))
+                done += count
+            mid_line = not chunk.endswith(b"\n")

@@ -1,0 +1,138 @@
+"""A CSV file of a real rate: one column of values, or a time and a value on each row."""
+
+import csv
+import io
+import re
+import stat
+from functools import lru_cache
+from itertools import pairwise
+from pathlib import Path
+
+from spbench._errors import UsageError, describe
+from spbench._spec.rate_cells import Cell, is_data, read_numbers, read_times
+
+MAX_ROWS = 1_000_000
+_MAX_BYTES = 100_000_000
+_TIME_NAME = re.compile(r"time|date|day|hour|minute|second|^(t|ts|s|ms)$", re.IGNORECASE)
+_SHAPES = "It must have one column of values, or a column of times and one of values"
+
+Line = tuple[int, list[str]]  # its number in the file, and its cells
+
+
+def _lines(text: str, delimiter: str) -> list[Line]:
+    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
+    lines = ((reader.line_num, [cell.strip() for cell in cells]) for cells in reader)
+    return [(number, cells) for number, cells in lines if any(cells) and cells[0][:1] != "#"]
+
+
+def _delimiter(text: str) -> str:
+    """By the last lines, which are sure to be data. A comma comes last, since numbers have them."""
+    last = [line.strip(" ") for line in text[-4000:].splitlines() if line.strip(" ,;\t|")][-3:]
+    for each in ";\t|":
+        if 2 * sum(each in line for line in last) > len(last):
+            return each
+    return " " if all(re.fullmatch(r"[\d.,eE+-]*\d +\d[\d.,eE+-]*", each) for each in last) else ","
+
+
+def _split_header(lines: list[Line]) -> tuple[list[str], list[Line]]:
+    """The last line above the data, and the data. A title may have numbers, but not only those."""
+
+    def only_data(line: Line) -> bool:
+        return all(map(is_data, filter(None, line[1])))
+
+    start = next((place for place, line in enumerate(lines) if only_data(line)), len(lines))
+    # A row such as `10,high` is faulty data, and no header.
+    while (
+        start and sum(map(bool, lines[start - 1][1])) > 1 and any(map(is_data, lines[start - 1][1]))
+    ):
+        start -= 1
+    return lines[start - 1][1] if start else [], lines[start:]
+
+
+def _has_decimal_commas(header: list[str], rows: list[Line]) -> bool:
+    """Whether `1,5` is one value, where it could also be a time and a value."""
+    if len(header) > 1 or not all(re.fullmatch(r"-?\d+(,\d+)?", ",".join(r)) for _, r in rows):
+        return False
+    pairs = [cells for _, cells in rows if len(cells) == 2]
+    gaps = [int(later[0]) - int(earlier[0]) for (_, earlier), (_, later) in pairwise(rows)]
+    like_times, like_one_column = min(gaps) > 0 or max(gaps) < 0, header or len(pairs) < len(rows)
+    if pairs and like_times == bool(like_one_column):
+        raise ValueError(
+            f"'{','.join(pairs[0])}' may be one value with a decimal comma, or a time and a value. "
+            "Use decimal points, or name both columns in a header"
+        )
+    return not like_times
+
+
+def _columns(header: list[str], rows: list[Line]) -> list[tuple[str, list[Cell]]]:
+    """Each with its name. Those that are wholly empty are left out, and so is a row index."""
+    width = max(len(cells) for _, cells in rows)
+    names = [*header, *[""] * width][:width]
+    columns = [
+        (name, [Cell(number, "".join(cells[place : place + 1])) for number, cells in rows])
+        for place, name in enumerate(names)
+    ]
+    columns = [(name, cells) for name, cells in columns if any(cell.text for cell in cells)]
+    if len(columns) == 3 and not columns[0][0] and columns[1][0]:
+        return columns[1:]
+    if len(columns) > 2:
+        number, cells = max(rows, key=lambda row: sum(map(bool, row[1])))
+        raise ValueError(
+            f"line {number} has {sum(map(bool, cells))} values. {_SHAPES}, and a number with a "
+            "comma needs quotes or semicolons"
+        )
+    return columns
+
+
+def _time_is_last(columns: list[tuple[str, list[Cell]]]) -> bool:
+    dated = [bool(re.search(r"\d[:/]\d|\d-\d+-\d", cells[0].text)) for _, cells in columns]
+    named = [bool(_TIME_NAME.search(name)) for name, _ in columns]
+    return (dated if any(dated) else named) == [False, True]
+
+
+def _parse(text: str) -> tuple[list[float], list[float]]:
+    delimiter = _delimiter(text)
+    header, rows = _split_header(_lines(text, delimiter))
+    if not 2 <= len(rows) <= MAX_ROWS:
+        raise ValueError(f"it has {len(rows):,} rows of numbers, and needs from 2 to {MAX_ROWS:,}")
+    if delimiter == "," and _has_decimal_commas(header, rows):
+        rows = [(number, [",".join(cells)]) for number, cells in rows]
+    columns = _columns(header, rows)
+    if len(columns) == 2 and _time_is_last(columns):
+        columns.reverse()
+    points_are_decimal = delimiter == "," and len(columns) == 2
+    values = read_numbers(columns[-1][1], points_are_decimal)
+    for cell, value in zip(columns[-1][1], values, strict=True):
+        if value < 0:
+            raise ValueError(f"line {cell.line}: the rate {cell.text} is below 0")
+    if min(values) == max(values):
+        raise ValueError("all its values are equal, so it has no shape. Use a constant instead")
+    if len(columns) == 1:
+        return [], values
+    times = read_times(columns[0][1], points_are_decimal)
+    return (times, values) if times[0] < times[-1] else (times[::-1], values[::-1])
+
+
+@lru_cache(maxsize=8)
+def _read(file: Path, version: tuple[int, int]) -> tuple[list[float], list[float]]:
+    data = file.read_bytes()
+    # Only digits matter, so a title in another encoding does no harm.
+    text = data.decode(
+        "utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig", "replace"
+    )
+    if "\0" in text:
+        raise ValueError("it is not text. Save it as CSV in UTF-8")
+    return _parse(text)
+
+
+def read_rate_file(file: Path) -> tuple[list[float], list[float]]:
+    """Rising times, or none for equal gaps, and the values."""
+    try:
+        status = file.stat()
+        if not stat.S_ISREG(status.st_mode) or status.st_size > _MAX_BYTES:
+            raise ValueError("it must be a regular file, of at most 100 MB")
+        return _read(file, (status.st_mtime_ns, status.st_size))
+    except OSError as error:
+        raise UsageError(f"cannot read {file}: {describe(error)}.") from None
+    except (ValueError, csv.Error) as error:
+        raise UsageError(f"{file} cannot be read as a rate: {error}.") from None

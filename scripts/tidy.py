@@ -21,8 +21,10 @@ ROOT = Path(__file__).resolve().parents[1]
 
 
 # Sources in SPBench's style keep to its ways, which is their purpose.
+_PLAIN_STYLE = "-misc-use-anonymous-namespace,-misc-use-internal-linkage"
 _CLASSIC_STYLE = (
-    "-modernize-*,-bugprone-throwing-static-initialization,-misc-use-anonymous-namespace"
+    f"{_PLAIN_STYLE},-modernize-*,-bugprone-throwing-static-initialization,"
+    "-readability-container-contains"
 )
 
 
@@ -43,13 +45,15 @@ def loose_units() -> Iterator[list[str]]:
         "tests/classic/libs/my-queue",
     )
     flags = [
-        *("--", "-std=c++20", "-DQUEUE_SIZE=1", *(f"-I{ROOT / each}" for each in folders)),
+        *("--", "-std=c++20", "-DQUEUE_SIZE=2", *(f"-I{ROOT / each}" for each in folders)),
+        # For GCC's omp.h, which has an attribute that Clang does not.
+        *("-D__malloc__(x)=", *(f"-idirafter{each}" for each in compiler.include_dirs)),
         *(option for each in found.values() if each for option in each.options),
     ]
     for pattern, checks in (
         ("csrc/classic/runtime/*.cpp", ""),
-        ("csrc/templates/*.cpp", "-misc-use-anonymous-namespace"),
-        ("examples/**/*.cpp", "-misc-use-anonymous-namespace"),
+        ("csrc/templates/*.cpp", _PLAIN_STYLE),
+        ("examples/**/*.cpp", _PLAIN_STYLE),
         ("tests/classic/**/*.cpp", _CLASSIC_STYLE),
     ):
         for file in sorted(ROOT.glob(pattern)):

@@ -22,7 +22,7 @@ def expected_lines(items, stages, serial=()):
 
 def each_pattern(ppi, **options):
     rows = run(None, app="synthetic", ppi=ppi, **options)
-    assert len({row["pattern"] for row in rows}) == (1 if ppi == "sequential" else 4)
+    assert len({row["pattern"] for row in rows}) == {"sequential": 2, "ff": 5}.get(ppi, 4)
     return rows
 
 

@@ -24,7 +24,7 @@ void with_source(int source, Use use) {
 }
 
 template <class Use>
-void with_every_source(Use use) {
+void with_every_source(const Use& use) {
   Runtime::get().when_running([use] {
     for (Feed& feed : Runtime::get().feeds()) use(feed);
   });

@@ -15,9 +15,9 @@
 // keeps a true `main`, which may end without a return. This `exit` is hidden, so only it calls this
 // one.
 int benchmark_main(int argc, char** argv, char** environment) asm("main");
-[[noreturn]] void benchmark_exit(int code) asm("exit");
+[[noreturn]] void benchmark_exit(int code) asm("exit");  // NOLINT(misc-use-internal-linkage)
 void benchmark_exit(int code) { spb::classic::Runtime::get().leave(code); }
-extern void* const this_library asm("__dso_handle") __attribute__((visibility("hidden")));
+extern char this_library asm("__dso_handle") __attribute__((visibility("hidden")));
 
 int spb::nthreads = 1;
 
@@ -53,7 +53,7 @@ void Runtime::call_main() {
 void Runtime::leave(int code) {
   if (feeds_.empty()) _exit(code);  // from the constructor of a global
   // Destructors of globals and atexit handlers, which may be what writes the benchmark's own files.
-  abi::__cxa_finalize(const_cast<void**>(&this_library));
+  abi::__cxa_finalize(&this_library);
   try {
     check_end(code);
   } catch (...) {

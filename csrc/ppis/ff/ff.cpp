@@ -115,10 +115,10 @@ class RelayNode final : public Pinned {
 
 /// Between two sets of an all-to-all, a worker is joined to one that takes from many, and to one
 /// that gives to many. The three share a thread.
-class Gather final : public ff::ff_minode_t<Batch> {
+struct Gather final : ff::ff_minode_t<Batch> {
   Batch* svc(Batch* batch) override { return batch; }
 };
-class Scatter final : public ff::ff_monode_t<Batch> {
+struct Scatter final : ff::ff_monode_t<Batch> {
   Batch* svc(Batch* batch) override { return batch; }
 };
 

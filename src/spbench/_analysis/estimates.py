@@ -65,7 +65,8 @@ class Repetitions:
 
     @cached_property
     def _histograms(self) -> list[dict[str, Histogram]]:
-        return [found for _, found in with_parts(self._rows, read_histograms)]
+        stored = (row for row in self._rows if row["run_dir"])  # SPBench's logs have no folders
+        return [found for _, found in with_parts(stored, read_histograms)]
 
     def histograms(self, kind: str) -> list[Histogram]:
         return [each[kind] for each in self._histograms if kind in each]

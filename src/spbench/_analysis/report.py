@@ -61,6 +61,7 @@ def _kinds(rows: list[Row]) -> Iterator[tuple[str, list[Row]]]:
         lines = [each for each in sweep.groups(rows) if len(sweep.points(each.rows)) > 1]
         # By threads, a lone point is a baseline.
         yield kind, rows if kind == "scaling" else [row for each in lines for row in each.rows]
+    rows = [row for row in rows if row["run_dir"]]  # SPBench's logs have no folders
     timed = [row for row in rows if row["latency_monitor"]]
     long = [row for row in rows if (row["elapsed_s"] or 0) >= _LEAST_TRACE_S]
     for kind, chosen in (("operators", timed), ("spectrum", rows), ("trace", long)):

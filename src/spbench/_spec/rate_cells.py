@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 _NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)(e[+-]?\d{1,3})?", re.ASCII | re.IGNORECASE)
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
-_MISSING = re.compile(r"#?n/?a|nan|null|none|[-+]?inf\w*|-+|#\w+[!?]", re.IGNORECASE)
+_MISSING = re.compile(r"#?n/?a|nan|null|none|[-+]?inf\w*|-+|#[\w/]+[!?]", re.IGNORECASE)
 _MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _IN_WORDS = re.compile(
     rf"(\w+day,? |[a-z]{{3}},? )?(\d+\w*[ .-]+{_MONTH}|{_MONTH})[ ,-]+\d", re.IGNORECASE

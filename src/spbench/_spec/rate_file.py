@@ -22,7 +22,11 @@ Line = tuple[int, list[str]]  # its number in the file, and its cells
 def _lines(text: str, delimiter: str) -> list[Line]:
     reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
     lines = ((reader.line_num, [cell.strip() for cell in cells]) for cells in reader)
-    return [(number, cells) for number, cells in lines if any(cells) and cells[0][:1] != "#"]
+    return [
+        (number, cells)
+        for number, cells in lines
+        if any(cells) and (cells[0][:1] != "#" or is_data(cells[0]))  # as #N/A is, and no comment
+    ]
 
 
 def _delimiter(text: str) -> str:
@@ -34,17 +38,24 @@ def _delimiter(text: str) -> str:
     return " " if all(re.fullmatch(r"[\d.,eE+-]*\d +\d[\d.,eE+-]*", each) for each in last) else ","
 
 
+def _starts_data(cells: list[str]) -> bool:
+    filled = list(filter(None, cells))
+    return sum(map(is_data, filled)) >= min(len(filled), 2)
+
+
+def _is_faulty_data(cells: list[str], has_line_above: bool) -> bool:
+    """Such as `10,high`, or `about 10` below a header. Taken for a header, it would be lost."""
+    filled = list(filter(None, cells))
+    if len(filled) > 1:
+        return any(map(is_data, filled))
+    return has_line_above and bool(re.search(r"(^|\s)\W?\d[\d.,]*(\s|$)", filled[0]))
+
+
 def _split_header(lines: list[Line]) -> tuple[list[str], list[Line]]:
     """The last line above the data, and the data. A title may have numbers, but not only those."""
 
-    def only_data(line: Line) -> bool:
-        return all(map(is_data, filter(None, line[1])))
-
-    start = next((place for place, line in enumerate(lines) if only_data(line)), len(lines))
-    # A row such as `10,high` is faulty data, and no header.
-    while (
-        start and sum(map(bool, lines[start - 1][1])) > 1 and any(map(is_data, lines[start - 1][1]))
-    ):
+    start = next((at for at, (_, cells) in enumerate(lines) if _starts_data(cells)), len(lines))
+    while start and _is_faulty_data(lines[start - 1][1], has_line_above=start > 1):
         start -= 1
     return lines[start - 1][1] if start else [], lines[start:]
 
@@ -65,7 +76,7 @@ def _has_decimal_commas(header: list[str], rows: list[Line]) -> bool:
 
 
 def _columns(header: list[str], rows: list[Line]) -> list[tuple[str, list[Cell]]]:
-    """Each with its name. Those that are wholly empty are left out, and so is a row index."""
+    """Each with its name, but for those that are empty, only remarks, or a row index."""
     width = max(len(cells) for _, cells in rows)
     names = [*header, *[""] * width][:width]
     columns = [
@@ -73,6 +84,8 @@ def _columns(header: list[str], rows: list[Line]) -> list[tuple[str, list[Cell]]
         for place, name in enumerate(names)
     ]
     columns = [(name, cells) for name, cells in columns if any(cell.text for cell in cells)]
+    with_data = [each for each in columns if any(is_data(cell.text) for cell in each[1])]
+    columns = with_data if len(with_data) > 1 else columns
     if len(columns) == 3 and not columns[0][0] and columns[1][0]:
         return columns[1:]
     if len(columns) > 2:

@@ -59,7 +59,7 @@ def classic() -> Iterator[Figure]:
             continue
         options = {"input": given, "items": items, "nthreads": 2, "in_memory": True}
         ratios, same = [], True
-        for number in range(31):
+        for number in range(21):
             order = (name, built_in) if number % 2 else (built_in, name)
             rows = {each: row(each, **options) for each in order}
             ratios.append(rows[name]["throughput"] / rows[built_in]["throughput"])

@@ -9,6 +9,7 @@ from support import ROOT, needing, run, run_ok
 
 import spbench
 from spbench._classic.importer import import_classic
+from spbench._classic.scan import Scan
 
 CHECKOUT = ROOT / "tests" / "classic"
 SEQ = "benchmarks/bzip2/sequential/bzip2_my_seq"
@@ -306,3 +307,16 @@ def test_debug_shows_its_output_and_arguments_may_be_negative(faulty, cli):
     assert "source_0 1\n" in result.err
     assert result.rows[0]["user_args"] == "-1 two"
     assert "source_0 1\n" not in cli("exec -bench lane_two_sources -items 1").err
+
+
+@pytest.mark.parametrize(
+    ("code", "count"),
+    [
+        ("spb::Source a(1, 0, 0, 0), b; spb::Source_d c; spb::Source_d d;", 2),
+        ("auto a = std::make_unique<spb::Source>(1, 0, 0, 0);", 1),
+        ("spb::Source all[3]; auto* one = new spb::Source();", 4),
+        ("std::vector<std::unique_ptr<spb::Source>> all;", 2),
+    ],
+)
+def test_the_sources_that_one_input_is_for(code, count):
+    assert Scan(f"{code} a.getItem();", [], []).nsources == count

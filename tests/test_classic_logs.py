@@ -23,6 +23,14 @@ def dat(name):
     return pd.read_csv(f"log/{name}.dat", sep=" ")
 
 
+def test_a_frequency_counts_the_batches_that_an_interval_closed(cli):
+    run_ok(batch=50, batch_interval="20ms", frequency=100, items=12, monitor=1000)
+    assert cli("export -format classic").code == 0
+    assert pd.read_csv("log/general_log.csv", sep=";").Frequency[0] == 50
+    assert dat("synthetic_sequential_monitoring_1nth").Tgt_freq[0] == pytest.approx(50)
+    assert "frequency_counts_batches" in spbench.load("log").warnings[0]
+
+
 def test_export_writes_the_four_files(cli):
     options = {"items": 60, "frequency": 600, "batch_size": 3, "monitor": 20, "repeat": 2}
     rows = run(

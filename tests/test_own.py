@@ -188,6 +188,7 @@ def test_rename_and_delete_keep_results_and_built_in_files(cli):
     Path("elsewhere/file").touch()
     (folder / "link").symlink_to(Path("elsewhere").absolute())
     assert cli("delete -bench better").code == 2
+    cli("delete -bench lane_better -yes").refused("-ppi better")
     for answer, code in (("n", 1), ("y", 0)):
         assert (folder / "better.cpp").exists()
         Path("answer").write_text(answer + "\n")
@@ -263,7 +264,10 @@ def test_bad_names_leave_nothing_behind(cli, line, words):
         ("patterns: [farm]\npatterns: [x]\n", "line 2: patterns is there twice"),
         ("patterns: [farm\nqueue: 1\n", "line 2: it is not valid YAML"),
         ("patterns: &a [farm]\nlibraries: *a\n", "line 2: aliases"),
-        ("patterns: [farm]\nlibraries: [tbbb]\n", "Did you mean tbb?"),
+        (
+            "patterns: [farm]\nlibraries: [tbbb]\n",
+            "line 2: there is no library tbbb. Did you mean tbb?",
+        ),
         ("patterns: [farm]\nflags: a 'b\n", "quote that is not closed"),
         ("format: 2\n", "needs a newer spbench"),
         ("", "`patterns` must have"),

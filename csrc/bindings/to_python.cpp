@@ -174,6 +174,7 @@ py::dict from_summary(const detail::Summary& summary) {
   out["skipped_files"] = summary.remarks.skipped_files;
   out["batch_times_ns"] = summary.batch_times;
   out["preset"] = from_preset(summary.preset);
+  out["steered"] = summary.preset.changed_later;
   py::list sources;
   for (const auto& source : summary.sources) sources.append(from_summary(*source));
   out["sources"] = sources;

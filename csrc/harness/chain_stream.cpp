@@ -57,7 +57,11 @@ template <class Setting, class Value, class Change>
 void ChainStream::steer(Setting& setting, const Value& value, Change change) {
   inlet_.with_batcher([&](Batcher& batcher, Nanos now) {
     change(batcher, now);
-    if (batcher.schedule().next() == 0) setting = value;
+    if (batcher.schedule().next() == 0) {
+      setting = value;
+    } else if (setting != Setting(value)) {
+      preset_.changed_later = true;
+    }
   });
   context_->halt.wake().increment();  // the source may be asleep until a time that no longer holds
 }

@@ -23,10 +23,12 @@ namespace spb::detail {
 struct Preset {
   struct Auto {
     std::size_t cap;
+    bool operator==(const Auto&) const = default;
   };
   std::optional<std::variant<std::monostate, double, TimePattern>> rate;
   std::optional<std::variant<std::monostate, std::size_t, Auto, TimePattern>> batch_size;
   std::optional<double> batch_interval_s;
+  bool changed_later = false;
 };
 
 class ChainStream final : public Stream {

@@ -95,6 +95,12 @@ def _compose(data: bytes, is_json: bool) -> yaml.Node:
     return root  # type: ignore[no-any-return]
 
 
+def line_of(path: Path, key: str) -> int:
+    """For a key at the top of a file that has been read."""
+    node = _entries(_compose(path.read_bytes(), path.suffix == ".json"), "the file")[key][0]
+    return int(node.start_mark.line) + 1
+
+
 def read_document(path: Path, shape: type[_T]) -> _T:
     """`shape` is made of records, dicts, tuples, and plain values. An empty file has no keys."""
     try:

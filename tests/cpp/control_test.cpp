@@ -181,5 +181,18 @@ TEST(Control, RandomSteeringFromOtherThreadsLosesNothing) {
   }
 }
 
+TEST(Control, TellsAChangeAfterTheFirstReadFromARepeat) {
+  for (const std::size_t later : {2U, 5U}) {
+    Trial trial;
+    ASSERT_TRUE(trial.execute([&](Stream& stream) {
+      stream.set_batch_size(2);
+      process(stream, stream.next());
+      stream.set_batch_size(later);
+      drive_in_turn(stream);
+    }));
+    EXPECT_EQ(trial.summary->preset.changed_later, later != 2);
+  }
+}
+
 }  // namespace
 }  // namespace spb::detail::testing

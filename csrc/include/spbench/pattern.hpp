@@ -38,6 +38,8 @@ struct TimePattern {
   std::vector<double> values{};
   std::vector<double> times{};  ///< In any unit. Empty for equal gaps.
   // NOLINTEND(readability-redundant-member-init)
+
+  bool operator==(const TimePattern&) const = default;
 };
 
 }  // namespace spb

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -22,7 +23,8 @@ _COMMENT_OR_TEXT = re.compile(
 _DIRECTIVE = re.compile(
     r'^[ \t]*#[ \t]*(if|endif|include)\w*[ \t]*(?:([<"])([^>"\n]*))?', re.MULTILINE
 )
-_SOURCE_OBJECTS = re.compile(r"(?<!<)\bSource(?:_d)?\s+(\w[^;]*);")
+_SOURCE_OBJECTS = re.compile(r"(?<!<)\b(Source(?:_d)?)\s+(\w[^;]*);")
+_SOURCES_MADE = re.compile(r"\b(?:new\s+|make_\w+\s*<\s*)(?:spb::)?(Source(?:_d)?)\b")
 _MAX_FILES = 300  # of a large library of the user's, the first say all there is to know
 
 
@@ -44,17 +46,18 @@ class Scan:
 
     @property
     def nsources(self) -> int:
-        """0 for a benchmark with the one static source. A loop counts once, or as two if alone."""
+        """0 for a benchmark with the one static source. A list of them counts as two."""
         if not self.has(r"(\.|->)\s*getItem\s*\("):
             return 0
-        count = 0
-        for declared in _SOURCE_OBJECTS.findall(self.code):
+        counts = Counter[str](_SOURCES_MADE.findall(self.code))  # a run has one kind or the other
+        for kind, declared in _SOURCE_OBJECTS.findall(self.code):
             while (bare := re.sub(r"\([^()]*\)|\{[^{}]*\}", "", declared)) != declared:
                 declared = bare
             for each in declared.split(",") if not re.search(r"[(){]", declared) else ():
                 size = re.search(r"\[\s*(\d+)\s*\]", each)
-                count += int(size[1]) if size else 1 + ("[" in each)
-        return count or 2
+                counts[kind] += int(size[1]) if size else 1 + ("[" in each)
+        in_a_list = self.has(r"\b(vector|deque|list|array)\s*<[^;]*\bSource\b")
+        return max([1 + in_a_list, *counts.values()])
 
 
 def _code_of(file: Path) -> str:

@@ -62,7 +62,7 @@ def _shown(given: config.Config, cxx: tuple[str, ...]) -> tuple[str, ...]:
     words = (*given.flags, *given.link)
     plain = shlex.join([*(cxx or ["c++"]), *(word for word in words if not word.startswith("`"))])
     asked = [word.strip("`") for word in dict.fromkeys(words) if word.startswith("`")]
-    return tuple(filter(None, (given.before, *asked, plain, given.after)))
+    return tuple(filter(None, (given.before, *asked, plain * (plain != "c++"), given.after)))
 
 
 def survey(source: Path, origin: Path | None = None) -> Classic:

@@ -51,7 +51,12 @@ def delete(benchmark: str, yes: bool = False) -> int:
     from spbench._own import files
     from spbench._own.change import belongings, own_folder
 
-    _delete(belongings(own_folder(files.BENCHMARKS, benchmark)), yes)
+    if (place := own_folder(files.BENCHMARKS, benchmark)).name != benchmark:
+        raise UsageError(
+            f"-benchmark {benchmark} is one of several that share the source of {place.name}. "
+            f"`spbench delete -ppi {place.name}` deletes them all."
+        )
+    _delete(belongings(place), yes)
     return 0
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from spbench._documents import read_document
+from spbench._documents import line_of, read_document
 from spbench._errors import UsageError, suggest
 from spbench._inputs.recipes import Counted, Registered
 from spbench._own import files
@@ -88,7 +88,8 @@ class _Catalog:
         for name in set(described.libraries) - set(self._base.libraries):
             hint = suggest(name, self._base.libraries)
             raise UsageError(
-                f"{file}: there is no library {name}. {hint} Link any other with `link`."
+                f"{file}, line {line_of(file, 'libraries')}: there is no library {name}. "
+                f"{hint} Link any other with `link`."
             )
         return described.libraries
 
@@ -167,7 +168,9 @@ class _Catalog:
                     self._benchmarks[benchmark.name] = benchmark
         if described.app and described.app not in self._applications:
             hint = self._faults.get(described.app) or suggest(described.app, self._applications)
-            raise UsageError(f"{file}: there is no application {described.app}. {hint}")
+            raise UsageError(
+                f"{file}, line {line_of(file, 'app')}: there is no application {described.app}. {hint}"
+            )
 
     def _add_classic(
         self, place: Path, described: BenchmarkFile, libraries: tuple[str, ...]

@@ -34,7 +34,8 @@ def _entries(app: str) -> Iterator[dict[str, InputEntry]]:
                 for name, entries in msgspec.to_builtins(every).items()
                 if entries
             }
-            files.write(file, files.to_yaml({"inputs": plain}))
+            notice = b"# new-input and delete-input write this file anew, without comments.\n"
+            files.write(file, notice + files.to_yaml({"inputs": plain}))
 
 
 def _paths_in(text: str) -> list[str]:

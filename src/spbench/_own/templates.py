@@ -39,9 +39,11 @@ def template_start(ppi: str | None, nsources: bool) -> Start:
     """A short one, of one pattern."""
     name = ppi or "threads"
     if nsources:
+        lacks = f"// It has no {name} in it yet, though its runs are stored under that name.\n"
+        source = (lacks * (name != "threads")).encode() + (_TEMPLATES / "sources.cpp").read_bytes()
         settings = {"ppi": name, "patterns": ["sources"], "nsources": True}
         libraries = {"libraries": list(built_in().ppis[name].libraries)}
-        return Start((_TEMPLATES / "sources.cpp").read_bytes(), settings | libraries)
+        return Start(source, settings | libraries)
     settings = _settings(name, built_in().ppis[name].patterns[:1]) | _HONOURS.get(name, {})
     return Start((_TEMPLATES / f"{name}.cpp").read_bytes(), settings)
 

@@ -84,7 +84,7 @@ def _row(line: Row, number: int, file: Path) -> Row:
         | {
             "run_id": f"{time:%Y%m%d-%H%M%S}-{number:06d}-{name}-classic",
             "status": "ok",
-            "warnings": "frequency_counts_batches" if by_interval and paced else "",
+            "warnings": "frequency_counts_batches" if interval_ms and paced else "",
             "params": "",
             "started_at": time.isoformat(timespec="microseconds"),
             "benchmark": name,

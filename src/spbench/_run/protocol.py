@@ -104,6 +104,7 @@ class Summary(TypedDict):
     skipped_files: int | None
     batch_times_ns: list[int]  # of each stage, for one batch after another
     preset: dict[str, Any]  # fields of the RunSpec that the benchmark set before its first read
+    steered: bool  # it set another value later
     sources: list["Summary"]  # if there are several
 
 

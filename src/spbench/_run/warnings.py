@@ -51,6 +51,12 @@ def of_overridden(asked: RunSpec, started: RunSpec) -> list[RunWarning]:
 
 
 def _rate(spec: RunSpec, summary: Summary) -> Iterator[RunWarning]:
+    if summary["steered"]:
+        yield RunWarning(
+            "settings_changed_live",
+            "The benchmark's own code set the rate or the batching during the run. The run's row "
+            "has them as they were at the first item, and its trace has what followed.",
+        )
     if cause := _why_not_sustained(spec, summary):
         yield RunWarning(
             "rate_not_sustained",

@@ -1,6 +1,5 @@
 """Columns of numbers and of times, as people save them. What is ambiguous raises ValueError."""
 
-import math
 import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -17,6 +16,9 @@ _IN_WORDS = re.compile(
     rf"(\w+day,? |[a-z]{{3}},? )?(\d+\w*[ .-]+{_MONTH}|{_MONTH})[ ,-]+\d", re.IGNORECASE
 )
 _DATE = re.compile(r"(\d{1,4})[./-](\d{1,2})[./-](\d{1,4})(?:[T, ]+(.*))?")
+_COMPACT_DATE = re.compile(r"(19[7-9]\d|20\d\d)(0[1-9]|1[0-2])(\d\d(\d{4}|\d{6})?)?")
+_COMPACT_CLOCK = re.compile(r"([01]\d|2[0-3])([0-5]\d)([0-5]\d)?")
+_ZONE = re.compile(r"\b(?![AP]M\b)[A-Z]{3,5}$")
 _CLOCK = re.compile(r"(\d+):([0-5]\d)(?::([0-5]\d(?:[.,]\d+)?))?")
 
 
@@ -62,7 +64,7 @@ def _seconds(text: str) -> float:
     except ValueError:
         from dateutil import parser
 
-        zones = dict.fromkeys(re.findall(r"\b(?![AP]M\b)[A-Z]{3,5}$", text), 0)
+        zones = dict.fromkeys(_ZONE.findall(text), 0)
         moment = parser.parse(
             text, default=datetime(2000, 1, 1), yearfirst=text[:4].isdigit(), tzinfos=zones
         )
@@ -100,7 +102,8 @@ _READINGS: tuple[Callable[[str], float], ...] = (
 
 def _out_of_order(times: Sequence[float]) -> int | None:
     """The newest may come first."""
-    sign = math.copysign(1, times[-1] - times[0])
+    rises = sum(later > earlier for earlier, later in pairwise(times))
+    sign = 1 if 2 * rises >= len(times) - 1 else -1
     gaps = (sign * (later - earlier) for earlier, later in pairwise(times))
     return next((place for place, gap in enumerate(gaps, 1) if gap <= 0), None)
 
@@ -130,14 +133,40 @@ def _readings(cells: Sequence[Cell]) -> list[list[float]]:
     return found
 
 
+def _of_numbers(cells: Sequence[Cell], points_are_decimal: bool) -> list[float]:
+    """Dates and clock times without separators look like numbers, and have other gaps."""
+    numbers, texts = read_numbers(cells, points_are_decimal), [cell.text for cell in cells]
+    if len(set(map(len, texts))) > 1:
+        return numbers
+    if all(map(_COMPACT_DATE.fullmatch, texts)):
+        with suppress(ValueError):
+            return [_seconds(f"{each[:6]}{each[6:8] or '01'}T{each[8:] or '00'}") for each in texts]
+    if all(map(_COMPACT_CLOCK.fullmatch, texts)):
+        clock = [_on_a_clock(":".join(re.findall("..", each))) for each in texts]
+        likely = min(texts)[0] == "0" or len({b - a for a, b in pairwise(clock)}) == 1
+        if likely and clock[0] != clock[-1] and _shares(clock) != _shares(numbers):
+            raise ValueError(
+                f"line {cells[0].line}: {texts[0]} may be a number or a clock time, and the gaps "
+                "would differ. Write clock times as 08:45, and numbers as 845.0"
+            )
+    return numbers
+
+
 def read_times(cells: Sequence[Cell], points_are_decimal: bool) -> list[float]:
     """They rise, or fall, throughout."""
     numeric = _NUMBER.fullmatch(cells[0].text)
-    readings = [read_numbers(cells, points_are_decimal)] if numeric else _readings(cells)
+    if len(zones := {each for cell in cells for each in _ZONE.findall(cell.text)}) > 1:
+        raise ValueError(
+            f"its times are in {' and '.join(sorted(zones))}. Write offsets, as +02:00"
+        )
+    readings = [_of_numbers(cells, points_are_decimal)] if numeric else _readings(cells)
     ordered = [times for times in readings if _out_of_order(times) is None]
     if not ordered:
         line, text = cells[max(_out_of_order(times) or 0 for times in readings)]
-        raise ValueError(f"line {line}: the time {text} is repeated, or out of order. Sort by time")
+        raise ValueError(
+            f"line {line}: the time {text} is repeated, or out of order. If a new day or year "
+            "starts there, write whole dates such as 2024-12-31 23:59. Otherwise sort by time"
+        )
     if len({(times[0] < times[-1], _shares(times)) for times in ordered}) > 1:
         raise ValueError(
             f"line {cells[0].line}: dates such as {cells[0].text} can be read with the day, the "

@@ -13,7 +13,8 @@ from spbench._spec.rate_cells import Cell, is_data, read_numbers, read_times
 
 MAX_ROWS = 1_000_000
 _MAX_BYTES = 100_000_000
-_TIME_NAME = re.compile(r"time|date|day|hour|minute|second|^(t|ts|s|ms)$", re.IGNORECASE)
+_TIME_WORD = r"(time(stamp)?|date(time)?|elapsed|(day|hour|min(ute)?|sec(ond)?)s?|t|ts|s|ms)"
+_TIME_NAME = re.compile(rf"{_TIME_WORD}([ _]*[(\[]?{_TIME_WORD}[)\]]?)?", re.IGNORECASE)
 _SHAPES = "It must have one column of values, or a column of times and one of values"
 
 Line = tuple[int, list[str]]  # its number in the file, and its cells
@@ -99,8 +100,12 @@ def _columns(header: list[str], rows: list[Line]) -> list[tuple[str, list[Cell]]
 
 def _time_is_last(columns: list[tuple[str, list[Cell]]]) -> bool:
     dated = [bool(re.search(r"\d[:/]\d|\d-\d+-\d", cells[0].text)) for _, cells in columns]
-    named = [bool(_TIME_NAME.search(name)) for name, _ in columns]
-    return (dated if any(dated) else named) == [False, True]
+    named = [bool(_TIME_NAME.fullmatch(name)) for name, _ in columns]
+    if any(dated) or any(named):
+        return (dated if any(dated) else named) == [False, True]
+    if [bool(re.search("time|date", name.lower())) for name, _ in columns] == [False, True]:
+        raise ValueError(f"'{columns[1][0]}' may be the time or the rate. Name the times 'time'")
+    return False
 
 
 def _parse(text: str) -> tuple[list[float], list[float]]:

@@ -34,6 +34,15 @@ def _size(row: Row) -> int:
     return row["batch_size"] if isinstance(row["batch_size"], int) else 1
 
 
+def _mean_size(row: Row, measured: float | None = None) -> float:
+    """SPBench's frequencies count batches, which are not all as large as was asked for."""
+    if isinstance(row["batch_size"], int) and not row["batch_interval_s"]:
+        return row["batch_size"]
+    if measured or not row["batches"]:
+        return measured or _size(row)
+    return float(row["items"] / row["batches"])
+
+
 def general_log(rows: Sequence[Row]) -> str:
     text = io.StringIO()
     writer = csv.writer(text, delimiter=";", lineterminator="\n")
@@ -50,8 +59,8 @@ def general_log(rows: Sequence[Row]) -> str:
                 row["nthreads"],
                 _size(row),
                 _number((row["batch_interval_s"] or 0) * 1000.0),
-                _number((row["frequency"] or 0) / _size(row)),
-                classic_log.scaled_pattern(row["freq_pattern"] or "", 1 / _size(row)) or "0.0",
+                _number((row["frequency"] or 0) / _mean_size(row)),
+                classic_log.scaled_pattern(row["freq_pattern"] or "", 1 / _mean_size(row)) or "0.0",
             ]
         )
     return text.getvalue()
@@ -74,7 +83,7 @@ def _monitoring(row: Row, trace: list[Row]) -> Iterator[list[float | None]]:
             line["throughput"],
             latency_ms / items if items else None,
             line["latency_mean_ms"],
-            (line["target_frequency"] or 0) / _size(row),
+            (line["target_frequency"] or 0) / _mean_size(row, line["batch_size"]),
             line["batch_size"],
         ]
 

@@ -29,6 +29,26 @@ libraries:
     provide: >-
       It is header-only: get it from https://github.com/fastflow/fastflow, and put the folder that
       holds ff/ on CMAKE_PREFIX_PATH or CPATH.
+  pcap:
+    title: libpcap
+    header: pcap/pcap.h
+    link: [pcap]
+    packages: {apt: libpcap-dev, dnf: libpcap-devel, pacman: libpcap, zypper: libpcap-devel}
+  ndpi:
+    title: nDPI 4.2
+    header: ndpi_api.h
+    subfolders: [ndpi]
+    link: [ndpi]
+    version: {header: ndpi_define.h, pattern: '(?s)NDPI_MAJOR +(\d+).*?NDPI_MINOR +(\d+)'}
+    needs_version: '4.2'  # each release changes both its interface and its answers
+    packages: {apt: libndpi-dev}
+  vectorscan:
+    title: Vectorscan or Hyperscan
+    header: hs.h
+    subfolders: [hs]
+    link: [hs]
+    version: {header: hs.h, pattern: '(?s)HS_MAJOR +(\d+).*?HS_MINOR +(\d+)'}
+    packages: {apt: libvectorscan-dev, dnf: vectorscan-devel, pacman: vectorscan, zypper: vectorscan-devel}
   # OpenCV's modules are apart, because Debian's packages are.
   opencv_imgproc: &opencv
     title: OpenCV 4 (imgproc)
@@ -78,7 +98,7 @@ tools:
     sources: [tools/video, apps/video]
     libraries: [opencv_imgproc, opencv_videoio]
 
-# An input's `params` replace the defaults. A parameter of the type `folder` takes a path, or the
+# An input's `params` replace the defaults. A parameter of the type `folder` or `file` takes a path, or the
 # name of one of the application's `collections`. `operators` says where each is defined: a file
 # under csrc/, and the start of its line there.
 applications:
@@ -209,16 +229,16 @@ applications:
     collections:
       collages: {type: collages, photos: 64}
       groceries: {type: photos, download: groceries, under: train, photos: 810}
-  synthetic:
+  synthetic: &synthetic
     description: Stages with a chosen cost, so that answers can be computed on paper
     sources: apps/synthetic
     operators:
       Stage: [apps/synthetic/synthetic.cpp, class Stage]
     auto_batch_cap: 1024
     interval_batch_cap: 10000000
-    params:
-      stages: {type: integer, default: 1, min: 0, max: 1024, help: Operators; 0 joins source to sink}
-      work_us: {type: numbers, default: 0, min: 0, max: 1.0e+11, help: Busy time per item in each stage}
+    params: &stage-params
+      stages: &stages {type: integer, default: 1, min: 0, max: 1024, help: Operators; 0 joins source to sink}
+      work_us: &work {type: numbers, default: 0, min: 0, max: 1.0e+11, help: Busy time per item in each stage}
       sleep_us: {type: numbers, default: 0, min: 0, max: 1.0e+11, help: Sleep per item in each stage}
       jitter: {type: number, default: 0, min: 0, max: 1, help: Seeded spread of the cost}
       stall_us: {type: numbers, default: 0, min: 0, max: 1.0e+11, help: One long sleep in each stage}
@@ -233,9 +253,72 @@ applications:
       medium: {type: counted, items: 1000000}
       large: {type: counted, items: 10000000}
       huge: {type: counted, items: 100000000}
+  ring:
+    <<: *synthetic
+    description: Stages of 1,000 cycles each, for a ring whose source is also its sink
+    params:
+      <<: *stage-params
+      stages: {<<: *stages, default: 3}
+      work_us: {<<: *work, default: 0.417}  # at the 2.4 GHz of the paper's machine
+  protocol:
+    description: Names the protocol of each flow in a capture, and counts its packets
+    sources: [apps/protocol, apps/packets]
+    libraries: [pcap, ndpi]
+    operators:
+      Identify: [apps/packets/detector.cpp, 'void Detector::look_at(']
+    auto_batch_cap: 256
+    interval_batch_cap: 100000
+    writes: table
+    params:
+      idle_s: &idle {type: number, default: 600, min: 0.001, max: 1.0e+9, help: "A flow ends after this long with no packet, in the capture's time"}
+    inputs:
+      test: {type: traffic, packets: 2000, answers: protocols}
+      small: &browsing {type: capture, download: captures, file: 1kxun.pcap}
+      medium: {type: traffic, packets: 50000, answers: protocols}
+      large: {type: traffic, packets: 500000, answers: protocols}
+      huge: {type: traffic, packets: 3000000, answers: protocols}
+  malware:
+    description: Names each flow's protocol, and scans HTTP for signatures
+    sources: [apps/malware, apps/packets]
+    libraries: [pcap, ndpi, vectorscan]
+    operators:
+      Identify: [apps/packets/detector.cpp, 'void Detector::look_at(']
+      Scan: [apps/malware/malware.cpp, void scan(]
+    auto_batch_cap: 256
+    interval_batch_cap: 100000
+    writes: table
+    params:
+      idle_s: *idle
+      signatures: {type: file, default: '2000', help: '2000, 45000, 90000, or a file with one in hex on each line'}
+    inputs:
+      test: {type: traffic, packets: 2000, answers: signatures}
+      small: *browsing
+      medium: {type: traffic, packets: 50000, answers: signatures}
+      large: {type: traffic, packets: 500000, answers: signatures}
+      huge: {type: traffic, packets: 3000000, answers: signatures}
+    collections:
+      '2000': {type: signatures, count: 2000}
+      '45000': {type: signatures, count: 45000}
+      '90000': {type: signatures, count: 90000}
+  videofilter:
+    description: Turns small frames grey, in order
+    sources: [apps/videofilter, apps/video]
+    libraries: [opencv_imgproc, opencv_videoio]
+    operators:
+      Grey: [apps/videofilter/videofilter.cpp, void to_grey(]
+    auto_batch_cap: 256
+    interval_batch_cap: 10000
+    writes: video
+    inputs:
+      test: {type: roads, frames: 75, size: [64, 64], judged: false}
+      small: &thumbnails {<<: *highway, size: [64, 64]}
+      medium: {<<: *thumbnails, frames: 3000}
+      large: {<<: *thumbnails, frames: 15000}
+      huge: {<<: *thumbnails, frames: 90000}
 
 # `queue` is the default of -queue, for a PPI that honours it, and `waits` the -wait policies it has.
 # `for_sources` has the patterns that take several sources, by the end of their benchmarks' names.
+# A pattern in `only_for` is listed for that application alone, and runs any other that is named.
 ppis:
   sequential:
     description: One thread
@@ -243,11 +326,19 @@ ppis:
     patterns: [sequential]
     for_sources: {seq_ns: sources}
   threads:
-    description: Standard C++ threads and bounded queues
+    description: Standard C++ threads and lock-free channels
     sources: ppis/threads
-    patterns: [farm, pipeline, pipe-farm, farm-pipe]
+    patterns: [farm, pipeline, pipe-farm, farm-pipe, ring]
+    only_for: {ring: ring}
     queue: 1
-    waits: [block, spin]
+    waits: [block, spin, backoff2, backoff3, auto]
+    routes_keys: true
+    params:
+      power_per_percent: {type: number, min: 0, wait: auto, help: 'The percent of power that 1% of throughput is worth [1, or 10 of CPU time]'}
+      power_cap_w: {type: number, min: 0, wait: auto, help: 'In place of that, the most power'}
+      cpu_cap_percent: {type: number, min: 0, wait: auto, help: 'In place of that, the most CPU'}
+      interval_ms: {type: number, default: 50, min: 1, max: 1.0e+7, wait: auto, help: Between two decisions}
+      hold_ms: {type: number, default: 2000, min: 0, wait: auto, help: How long a node is left alone after a rollback}
   omp:
     description: OpenMP tasks with dependences
     sources: ppis/omp

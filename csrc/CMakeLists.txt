@@ -21,6 +21,7 @@ add_library(spb_harness STATIC
   harness/batcher.cpp
   harness/chain_stream.cpp
   harness/clock.cpp
+  harness/energy.cpp
   harness/failure.cpp
   harness/histogram.cpp
   harness/inlet.cpp

@@ -42,6 +42,16 @@ groceries:
   licence: MIT
   credit: Photos and their classes from the Grocery Store Dataset, by Marcus Klasson and co-authors
 
+captures:
+  title: a capture of a local network's traffic
+  repository: ntop/nDPI
+  commit: 8b5c6af71b562549f8416b31803daae223e09f46
+  folder: tests/pcap
+  checksums: checksums/captures.sha256
+  bytes: 678592
+  licence: LGPL-3
+  credit: Packet capture from the tests of ntop's nDPI
+
 # Recorded rates, which -freq-pattern takes by these names.
 taxi:
   title: taxi rides in New York, by the half hour over seven months

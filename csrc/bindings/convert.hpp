@@ -16,6 +16,9 @@ namespace spb::bindings {
 inline constexpr std::array kShapeNames{"wave",  "binary",      "increasing", "decreasing",
                                         "spike", "random-walk", "table"};
 
+/// By WaitPolicy.
+inline constexpr std::array kWaitNames{"block", "spin", "backoff2", "backoff3", "auto"};
+
 detail::StreamConfig to_config(const pybind11::dict& job);
 Setup to_setup(const pybind11::dict& job);
 Pacer to_pacer(const pybind11::dict& job);

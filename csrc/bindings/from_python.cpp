@@ -78,21 +78,26 @@ std::string to_bytes(const py::handle& text) {
 }
 
 detail::StreamConfig to_config(const py::dict& job) {
-  const std::map<std::string, WaitPolicy> waits{{"block", WaitPolicy::block},
-                                                {"spin", WaitPolicy::spin}};
-  detail::StreamConfig config{.arrival = to_arrival(job),
-                              .seed = job["seed"].cast<std::uint64_t>(),
-                              .rate = std::nullopt,
-                              .batches = to_batch_rule(job),
-                              .limits = to_limits(job),
-                              .settings = {.nthreads = job["nthreads"].cast<std::size_t>(),
-                                           .queue = field<std::size_t>(job, "queue"),
-                                           .wait = waits.at(job["wait"].cast<std::string>()),
-                                           .params = to_params(job),
-                                           .user_args = to_words(job["user_args"])},
-                              .pin = job["pin"].cast<bool>(),
-                              .time_operators = job["time_operators"].cast<bool>(),
-                              .name = job["name"].cast<std::string>()};
+  const auto* wait = std::ranges::find(kWaitNames, job["wait"].cast<std::string>());
+  const auto cpus = static_cast<double>(detail::allowed_cpus().size());
+  const double cores = std::min(cpus, field<double>(job, "cpu_quota").value_or(cpus));
+  detail::StreamConfig config{
+      .arrival = to_arrival(job),
+      .seed = job["seed"].cast<std::uint64_t>(),
+      .rate = std::nullopt,
+      .batches = to_batch_rule(job),
+      .limits = to_limits(job),
+      .settings = {.nthreads = job["nthreads"].cast<std::size_t>(),
+                   .queue = field<std::size_t>(job, "queue"),
+                   .wait = static_cast<WaitPolicy>(wait - kWaitNames.begin()),
+                   .params = to_params(job),
+                   .user_args = to_words(job["user_args"]),
+                   .cores = static_cast<std::size_t>(std::max(cores, 1.0)),
+                   .cache_folder = to_bytes(job["ppi_cache_folder"])},
+      .pin = job["pin"].cast<bool>(),
+      .routes_keys = job["routes_keys"].cast<bool>(),
+      .time_operators = job["time_operators"].cast<bool>(),
+      .name = job["name"].cast<std::string>()};
   if (const auto rate = field<double>(job, "frequency")) config.rate.emplace(*rate);
   if (const auto given = field<py::dict>(job, "freq_pattern"))
     config.rate.emplace(to_pattern(*given));

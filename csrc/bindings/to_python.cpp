@@ -57,6 +57,7 @@ py::dict from_row(const detail::TraceRow& row) {
   out["response_mean_ms"] = divided(sink.response_mean_ns, 1e6);
   out["response_p99_ms"] = divided(sink.response_p99_ns, 1e6);
   out["cpu_percent"] = row.cpu_percent;
+  out["power_w"] = row.power_w;
   out["rss_mb"] = divided(row.resident_bytes, 1e6);
   return out;
 }
@@ -132,6 +133,16 @@ py::dict from_progress(const detail::Progress& progress) {
   py::list by_source;
   for (const auto& rows : progress.rows.by_source) by_source.append(from_rows(rows));
   out["source_rows"] = by_source;
+  py::list switches;
+  for (const detail::PolicySwitch& each : progress.switches) {
+    py::dict row;
+    row["time_s"] = seconds(each.time);
+    row["queue"] = from_message(each.queue);
+    row["wait"] = kWaitNames.at(static_cast<std::size_t>(each.policy));
+    row["reason"] = from_message(each.reason);
+    switches.append(row);
+  }
+  out["switches"] = switches;
   return out;
 }
 
@@ -143,7 +154,9 @@ py::dict from_summary(const detail::Summary& summary) {
   out["batches"] = summary.batches;
   out["bytes_in"] = summary.bytes_in;
   out["elapsed_s"] = seconds(summary.elapsed());
-  out["cpu_s"] = seconds(std::max<detail::Nanos>(0, summary.to.cpu - summary.from.cpu));
+  const detail::Spent spent = summary.to.spent - summary.from.spent;
+  out["cpu_s"] = seconds(std::max<detail::Nanos>(0, spent.cpu));
+  out["energy_j"] = divided(spent.energy_uj, 1e6);
   out["peak_rss_mb"] = divided(summary.peak_resident_bytes, 1e6);
   out["nthreads"] = summary.nthreads;
   out["threads_seen"] = summary.threads_seen;
@@ -173,6 +186,7 @@ py::dict from_summary(const detail::Summary& summary) {
   out["warnings"] = warnings;
   out["skipped_files"] = summary.remarks.skipped_files;
   out["batch_times_ns"] = summary.batch_times;
+  out["notes"] = summary.notes;
   out["preset"] = from_preset(summary.preset);
   out["steered"] = summary.preset.changed_later;
   py::list sources;

@@ -9,7 +9,7 @@
 namespace spb::detail {
 
 /// Returns once `ready` accepts the word's value. `block` sleeps at once and `spin` never does, so
-/// that a comparison of the two measures what their names say.
+/// that a comparison of the two measures what their names say. Any other policy blocks here.
 template <class Ready>
 void await(WaitWord& word, WaitPolicy policy, Ready ready) noexcept {
   for (std::uint32_t seen = word.load(); !ready(seen); seen = word.load()) {

@@ -17,6 +17,8 @@ namespace {
 
 Step Batcher::step(Nanos now, Filling& batch, std::vector<Span>& spans) {
   trace_to(now);
+  waited_ = waited(now);  // a wait may have been cut short
+  wait_end_ = 0;
   const std::uint64_t left = limits_.items - schedule_.next();
   if (left == 0) return {};
   const std::size_t size = rule_.size(batch.size == 0 ? now : batch.first_read);
@@ -46,7 +48,7 @@ Step Batcher::step_paced(Nanos now, std::size_t room, Filling& batch, std::vecto
   if (now >= limits_.duration && (!batch.waited || due >= limits_.duration)) return end_on_time();
   if (now >= closes && (closed || due >= closes)) return {.action = Step::Action::close};
   const Nanos ready = due + gathering_time(due, closes, room, batch);
-  if (ready > now) return wait(ready, closes, batch);
+  if (ready > now) return wait(now, ready, closes, batch);
 
   // An interval spans due times, not read times, so batches are the same however fast they drain.
   Nanos bound = std::min({now, limits_.duration - 1, closes - 1});
@@ -91,14 +93,15 @@ void Batcher::watch_backlog(Nanos now, std::uint64_t just_read) noexcept {
   if (unread > 1000 && schedule_.arrival() == Arrival::poisson) next_backlog_count_ = now + 200'000;
 }
 
-Step Batcher::wait(Nanos due, Nanos closes, Filling& batch) {
+Step Batcher::wait(Nanos now, Nanos due, Nanos closes, Filling& batch) {
   if (rule_.eager() && batch.size != 0) return {.action = Step::Action::close};
   if (due == kNever && limits_.duration == kNever) refuse_undeliverable();
   batch.waited = true;
   totals_.lag_end = 0;
   const bool last = batch.size == 0 && due >= limits_.duration;
-  return {.action = last ? Step::Action::wait_for_end : Step::Action::wait,
-          .until = std::min({due, closes, limits_.duration})};
+  wait_end_ = std::min({due, closes, limits_.duration});
+  waited_ += wait_end_ - now;
+  return {.action = last ? Step::Action::wait_for_end : Step::Action::wait, .until = wait_end_};
 }
 
 Step Batcher::end_on_time() {

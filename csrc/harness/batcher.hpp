@@ -107,6 +107,15 @@ class Batcher {
   [[nodiscard]] const Schedule& schedule() const noexcept { return schedule_; }
   [[nodiscard]] std::uint64_t backlog(Nanos time) noexcept;
   [[nodiscard]] const ArrivalTotals& totals() const noexcept { return totals_; }
+  /// How long the source has waited for arrivals, by `now`.
+  [[nodiscard]] Nanos waited(Nanos now) const noexcept {
+    return waited_ - std::max<Nanos>(wait_end_ - now, 0);
+  }
+  /// How long it would wait from `now` for the next item, or for the end.
+  [[nodiscard]] Nanos until_due(Nanos now) noexcept {
+    if (schedule_.next() == limits_.items) return 0;
+    return std::max<Nanos>(std::min(schedule_.next_due(), limits_.duration) - now, 0);
+  }
   /// The run's duration, once it has ended the stream, and 0 otherwise.
   [[nodiscard]] Nanos timed_end() const noexcept { return timed_end_; }
 
@@ -123,7 +132,7 @@ class Batcher {
  private:
   Step step_unpaced(Nanos now, std::size_t room, Filling& batch, std::vector<Span>& spans);
   Step step_paced(Nanos now, std::size_t room, Filling& batch, std::vector<Span>& spans);
-  Step wait(Nanos due, Nanos closes, Filling& batch);
+  Step wait(Nanos now, Nanos due, Nanos closes, Filling& batch);
   Step end_on_time();
   Nanos gathering_time(Nanos due, Nanos closes, std::size_t room, const Filling& batch);
   void watch_backlog(Nanos now, std::uint64_t just_read) noexcept;
@@ -158,6 +167,8 @@ class Batcher {
   Schedule schedule_;
   ArrivalTotals totals_;
   Nanos timed_end_ = 0;
+  Nanos waited_ = 0;  // with all of the last wait, which may not be over
+  Nanos wait_end_ = 0;
   Nanos next_backlog_count_ = 0;
   Nanos offered_until_ = 0;  // the present row's target, so far
   Nanos offered_time_ = 0;

@@ -7,10 +7,12 @@
 namespace spb::detail {
 namespace {
 
-std::vector<std::unique_ptr<Replicas>> make_replicas(Chain& chain, bool timed, Context& context) {
+std::vector<std::unique_ptr<Replicas>> make_replicas(Chain& chain, const StreamConfig& config,
+                                                     Context& context) {
   std::vector<std::unique_ptr<Replicas>> sets;
   for (OperatorSpec& spec : chain.operators()) {
-    sets.push_back(std::make_unique<Replicas>(std::move(spec), sets.size(), timed, context));
+    sets.push_back(std::make_unique<Replicas>(
+        std::move(spec), sets.size(), config.settings.nthreads, config.time_operators, context));
   }
   return sets;
 }
@@ -21,14 +23,17 @@ ChainStream::ChainStream(Chain& chain, const StreamConfig& config, Context& cont
     : context_(&context),
       settings_(config.settings),
       cpus_(config.pin ? allowed_cpus() : std::vector<int>{}),
-      replicas_(make_replicas(chain, config.time_operators, context)),
+      replicas_(make_replicas(chain, config, context)),
       name_(config.name),
       pool_(chain),
       outlet_(chain, replicas_.size(), config.limits.trace_interval, config.time_operators, pool_,
               context),
       inlet_(chain, config, pool_, outlet_, context) {
   for (const auto& set : replicas_) handles_.emplace_back(*set);
-  if (std::ranges::none_of(handles_, &OperatorHandle::replicable)) settings_.nthreads = 1;
+  scales_ = std::ranges::any_of(handles_, [&](const OperatorHandle& op) {
+    return op.replicable() || (config.routes_keys && op.divisible());
+  });
+  if (!scales_) settings_.nthreads = 1;
 }
 
 void ChainStream::pin(std::size_t index) noexcept {
@@ -51,6 +56,40 @@ void ChainStream::fail_with(std::exception_ptr error) noexcept {
   } catch (...) {
     context_->halt.raise_current("the PPI");
   }
+}
+
+double ChainStream::until_due_s() {
+  return inlet_.with_batcher(
+      [](Batcher& batcher, Nanos now) { return to_seconds(batcher.until_due(now)); });
+}
+
+Usage ChainStream::usage() {
+  const Spent now = context_->process.spent();
+  const Spent spent = now - (context_->started() ? context_->spent_at_start() : now);
+  Usage used{.cpu_s = to_seconds(spent.cpu), .energy_j = {}};
+  if (spent.energy_uj) used.energy_j = static_cast<double>(*spent.energy_uj) / 1e6;
+  used.waited_s = inlet_.with_batcher(
+      [](const Batcher& batcher, Nanos time) { return to_seconds(batcher.waited(time)); });
+  return used;
+}
+
+void ChainStream::warn(const std::string& code, const std::string& message) {
+  context_->journal.with_entries([&](Journal::Entries& entries) {
+    entries.warnings.push_back({.code = code, .message = message});
+  });
+}
+
+void ChainStream::note(const std::string& name, double value) {
+  if (!std::isfinite(value)) throw InputError("the note " + name + " is not a finite number");
+  context_->journal.with_entries([&](Journal::Entries& entries) { entries.notes[name] = value; });
+}
+
+void ChainStream::note_switch(const std::string& queue, WaitPolicy policy,
+                              const std::string& reason) {
+  context_->journal.with_entries([&](Journal::Entries& entries) {
+    entries.switches.push_back(
+        {.time = context_->now(), .queue = queue, .policy = policy, .reason = reason});
+  });
 }
 
 template <class Setting, class Value, class Change>

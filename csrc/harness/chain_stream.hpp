@@ -46,6 +46,12 @@ class ChainStream final : public Stream {
   void take_over() override { context_->process.replace_launcher(); }
   void fail(const std::string& message) noexcept override;
   void fail_with(std::exception_ptr error) noexcept override;
+  void stand_aside() noexcept override { context_->process.add_watcher(); }
+  [[nodiscard]] double until_due_s() override;
+  [[nodiscard]] Usage usage() override;
+  void warn(const std::string& code, const std::string& message) override;
+  void note(const std::string& name, double value) override;
+  void note_switch(const std::string& queue, WaitPolicy policy, const std::string& reason) override;
   [[nodiscard]] bool loops() const noexcept override { return inlet_.loops(); }
   [[nodiscard]] const std::string& name() const noexcept override { return name_; }
 
@@ -69,6 +75,8 @@ class ChainStream final : public Stream {
   [[nodiscard]] Outlet& outlet() noexcept { return outlet_; }
   /// The source, each operator and the sink, or nothing if they were not timed.
   [[nodiscard]] std::vector<StageTimes> stage_times() const;
+  /// Whether `nthreads` makes any difference.
+  [[nodiscard]] bool scales() const noexcept { return scales_; }
   [[nodiscard]] const Preset& preset() const noexcept { return preset_; }
 
  private:
@@ -82,6 +90,7 @@ class ChainStream final : public Stream {
   std::vector<int> cpus_;  // empty unless pinning
   std::vector<std::unique_ptr<Replicas>> replicas_;
   std::vector<OperatorHandle> handles_;
+  bool scales_ = false;
   std::string name_;
   Preset preset_;  // under the batcher's lock
   alignas(kCacheLine) SlotPool pool_;

@@ -21,6 +21,7 @@ struct StreamConfig {
   Limits limits;  // with neither items nor a duration, one pass over the input
   Settings settings;
   bool pin = false;
+  bool routes_keys = false;  // the PPI does
   bool time_operators = false;
   std::string name;  // of one source among several
 };

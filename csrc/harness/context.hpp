@@ -7,6 +7,7 @@
 
 #include "harness/clock.hpp"
 #include "harness/failure.hpp"
+#include "harness/journal.hpp"
 #include "harness/process.hpp"
 
 namespace spb::detail {
@@ -20,15 +21,15 @@ class Context {
     const std::scoped_lock lock(start_mutex_);
     if (std::exchange(prepared_, true)) return;
     process.find_threads();
-    cpu_at_start_ = process.cpu_time();
+    spent_at_start_ = process.spent();
   }
   /// Makes this moment time 0. False if another source came first.
   bool start() noexcept {
     Nanos unset = kNever;
     return origin_.compare_exchange_strong(unset, clock_->now(), std::memory_order_acq_rel);
   }
-  /// The process's CPU time at time 0.
-  [[nodiscard]] Nanos cpu_at_start() const noexcept { return cpu_at_start_; }
+  /// What had been used at time 0.
+  [[nodiscard]] const Spent& spent_at_start() const noexcept { return spent_at_start_; }
   [[nodiscard]] bool started() const noexcept {
     return origin_.load(std::memory_order_acquire) != kNever;
   }
@@ -45,6 +46,7 @@ class Context {
 
   Halt halt;
   ProcessProbe process;
+  Journal journal;
 
  private:
   Clock* clock_;
@@ -52,7 +54,7 @@ class Context {
   std::atomic<Nanos> origin_{kNever};
   std::mutex start_mutex_;
   bool prepared_ = false;
-  Nanos cpu_at_start_ = 0;
+  Spent spent_at_start_;
 };
 
 }  // namespace spb::detail

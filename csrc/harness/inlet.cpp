@@ -119,7 +119,7 @@ inline Nanos Inlet::read_step(Slot& slot, const Step& step) {
   if (step.measured && issued_.first_measured_read.time == kNever) [[unlikely]] {
     issued_.first_measured_read = {
         .time = stamp,
-        .cpu = has_warmup_ ? context_->process.cpu_time() : context_->cpu_at_start()};
+        .spent = has_warmup_ ? context_->process.spent() : context_->spent_at_start()};
     outlet_->expect_warmup(issued_.warmup_batches);
   }
   std::uint64_t warmup_bytes = 0;

@@ -23,7 +23,7 @@ struct Issued {
   std::uint64_t warmup_batches = 0;
   std::uint64_t measured_bytes = 0;
   std::size_t largest_batch = 0;
-  Moment first_measured_read{.time = kNever};
+  Moment first_measured_read{.time = kNever, .spent = {}};
   std::uint64_t in_flight_at_end = 0;  // unfinished batches when the source ended
 };
 

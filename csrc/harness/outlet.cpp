@@ -58,7 +58,7 @@ Outlet::Outlet(Chain& chain, std::size_t operators, Nanos trace_interval, bool t
     record_spans(now, slot);
   }
   if (recorder_.batches() == expected_) [[unlikely]] {
-    cpu_at_end_ = context_->process.cpu_time();
+    spent_at_end_ = context_->process.spent();
   }
   return now;
 }
@@ -66,7 +66,7 @@ Outlet::Outlet(Chain& chain, std::size_t operators, Nanos trace_interval, bool t
 [[gnu::noinline]] void Outlet::record_spans(Nanos now, const Slot& slot) {
   recorder_.record(now, slot.spans, slot.warmup_items);
   if (!slot.measured() && ++warmup_finished_ == warmup_expected_) {
-    warmup_drained_ = {.time = now, .cpu = context_->process.cpu_time()};
+    warmup_drained_ = {.time = now, .spent = context_->process.spent()};
   }
 }
 
@@ -105,7 +105,7 @@ void Outlet::expect(std::uint64_t batches) {
   const std::scoped_lock lock(recorder_lock_);
   if (expected_ == batches) return;
   expected_ = batches;
-  if (recorder_.batches() == batches) cpu_at_end_ = context_->process.cpu_time();
+  if (recorder_.batches() == batches) spent_at_end_ = context_->process.spent();
 }
 
 }  // namespace spb::detail

@@ -17,10 +17,10 @@
 
 namespace spb::detail {
 
-/// A time, and the process's CPU time then.
+/// A time, and what had been used by then.
 struct Moment {
   Nanos time = 0;
-  Nanos cpu = 0;
+  Spent spent;
 };
 
 class Outlet {
@@ -36,8 +36,8 @@ class Outlet {
   /// The source has made this many batches, and may make no more. CPU time is a system call, so it
   /// is read only at the finishes that can be the last.
   void expect(std::uint64_t batches);
-  /// The process's CPU time at the last sink.
-  [[nodiscard]] Nanos cpu_at_end() const noexcept { return cpu_at_end_; }
+  /// What had been used at the last sink.
+  [[nodiscard]] const Spent& spent_at_end() const noexcept { return spent_at_end_; }
 
   /// The source has left the warm-up, after this many batches that lay wholly within it.
   void expect_warmup(std::uint64_t batches);
@@ -84,7 +84,7 @@ class Outlet {
   // Apart from the turn, so that a live reading never waits for a slow sink.
   SpinLock recorder_lock_;
   std::uint64_t expected_ = kUnlimited;
-  Nanos cpu_at_end_ = 0;
+  Spent spent_at_end_;
   std::uint64_t warmup_finished_ = 0;
   std::uint64_t warmup_expected_ = kUnlimited;
   std::optional<Moment> warmup_drained_;

@@ -74,10 +74,15 @@ void ProcessProbe::find_threads() {
 
 std::size_t ProcessProbe::threads_seen() const {
   const std::scoped_lock lock(mutex_);
-  return most_workers_ - (most_workers_ != 0 && !launcher_worked_ ? 1 : 0);
+  return most_workers_ - std::min(most_workers_, watchers_ + (launcher_worked_ ? 0 : 1));
 }
 
-Nanos ProcessProbe::cpu_time() {
+void ProcessProbe::follow_energy() {
+  const std::scoped_lock lock(mutex_);
+  (void)meter_.microjoules();
+}
+
+Spent ProcessProbe::spent() {
   const std::scoped_lock lock(mutex_);
   // The process's clock lags by up to a scheduler tick for each thread that is running elsewhere.
   // Reading a thread's own clock brings its share up to date.
@@ -87,7 +92,8 @@ Nanos ProcessProbe::cpu_time() {
     time = read_cpu_clock(clock_of_thread(thread)).value_or(time);
     helped += time;
   }
-  return read_cpu_clock(CLOCK_PROCESS_CPUTIME_ID).value_or(0) - helped;
+  return {.cpu = read_cpu_clock(CLOCK_PROCESS_CPUTIME_ID).value_or(0) - helped,
+          .energy_uj = meter_.microjoules()};
 }
 
 std::optional<std::uint64_t> resident_bytes() { return status_bytes("VmRSS:"); }

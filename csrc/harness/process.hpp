@@ -1,4 +1,4 @@
-// What the kernel knows about this process: CPU time, memory, threads and allowed CPUs.
+// What the kernel knows about this process: CPU time, energy, memory, threads and allowed CPUs.
 #pragma once
 
 #include <sys/types.h>
@@ -11,9 +11,22 @@
 #include <optional>
 #include <vector>
 
+#include "harness/energy.hpp"
 #include "spbench/detail/units.hpp"
 
 namespace spb::detail {
+
+/// What has been used so far, from no set origin.
+struct Spent {
+  Nanos cpu = 0;
+  std::optional<std::int64_t> energy_uj;
+
+  [[nodiscard]] Spent operator-(const Spent& earlier) const noexcept {
+    Spent since{.cpu = cpu - earlier.cpu, .energy_uj = {}};
+    if (energy_uj && earlier.energy_uj) since.energy_uj = *energy_uj - *earlier.energy_uj;
+    return since;
+  }
+};
 
 /// Tells the pipeline's threads from the helpers that only watch it. Safe from any thread.
 class ProcessProbe {
@@ -34,8 +47,12 @@ class ProcessProbe {
   void find_threads();
   /// The most that were alive at once, without the helpers.
   [[nodiscard]] std::size_t threads_seen() const;
-  /// CPU time so far, without the helpers'.
-  [[nodiscard]] Nanos cpu_time();
+  /// One more of them only watches.
+  void add_watcher() noexcept { ++watchers_; }
+  /// The CPU time is without the helpers'.
+  [[nodiscard]] Spent spent();
+  /// Call every few seconds, so that no energy counter wraps twice unseen.
+  void follow_energy();
 
  private:
   void* launcher_ = nullptr;
@@ -45,6 +62,8 @@ class ProcessProbe {
   std::map<pid_t, Nanos> helpers_;  // with their CPU time when last seen
   std::vector<pid_t> workers_;
   std::size_t most_workers_ = 0;
+  std::atomic<std::size_t> watchers_{0};
+  EnergyMeter meter_{EnergyMeter::usual_folder()};
 };
 
 [[nodiscard]] std::optional<std::uint64_t> resident_bytes();

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "harness/context.hpp"
+#include "harness/slot.hpp"
 #include "harness/stage_times.hpp"
 #include "spbench/application.hpp"
 #include "spbench/stream.hpp"
@@ -16,25 +17,39 @@ namespace spb::detail {
 
 class Replicas final : public ReplicaSet {
  public:
-  /// `position` is how many operators come before this one.
-  Replicas(OperatorSpec spec, std::size_t position, bool timed, Context& context);
+  /// `position` is how many operators come before this one. `parts` is for a keyed one.
+  Replicas(OperatorSpec spec, std::size_t position, std::size_t parts, bool timed,
+           Context& context);
   ~Replicas() override;
 
   [[nodiscard]] const std::string& name() const override { return spec_.name; }
   [[nodiscard]] OperatorKind kind() const override { return spec_.kind; }
   Replica& at(std::size_t index) override;
+  [[nodiscard]] bool divisible() const override {
+    return kind() == OperatorKind::keyed && spec_.key;
+  }
+  Part& part(std::size_t index) override;
+  std::span<const std::uint32_t> split(Batch& batch) noexcept override;
 
   /// For a timed operator, once no replica is running.
   [[nodiscard]] StageTimes times() const;
 
  private:
   class Guarded;
+  class GuardedPart;
+  Guarded& instance(std::size_t index);
+  void divide(Slot& slot);
+
   OperatorSpec spec_;
   std::size_t position_;
   bool timed_;
   Context* context_;
   std::mutex mutex_;
   std::vector<std::unique_ptr<Guarded>> replicas_;
+  std::vector<std::unique_ptr<GuardedPart>> parts_;
+  // For the thread that splits.
+  std::vector<std::uint32_t> places_;  // of each part in the present Split
+  std::uint64_t next_to_split_ = 0;
 };
 
 }  // namespace spb::detail

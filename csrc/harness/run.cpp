@@ -59,7 +59,8 @@ void Run::monitor(const std::atomic<bool>& over, WaitWord& wake) {
       // Before the start the time is 0, so this never sleeps past the first interval's end.
       const Nanos now = context_.now();
       if (now < next) {
-        sleep_for(next - now, wake, seen);
+        sleep_for(next - now, wake, seen);  // for a second at most
+        context_.process.follow_energy();
       } else if (ready_) {
         tracer_->sample();
         next = now - (now % interval) + interval + delay;
@@ -77,6 +78,10 @@ std::unique_ptr<Summary> Run::conclude() {
     sources.back()->remarks = applications_[i]->remarks();
   }
   std::unique_ptr<Summary> summary = combine(std::move(sources));
+  context_.journal.with_entries([&](const Journal::Entries& entries) {
+    std::ranges::copy(entries.warnings, std::back_inserter(summary->remarks.warnings));
+    summary->notes = entries.notes;
+  });
   summary->threads_seen = context_.process.threads_seen();
   summary->peak_resident_bytes = peak_resident_bytes();
   return summary;
@@ -99,6 +104,8 @@ Progress Run::poll() {
     if (planned == kUnlimited) progress.planned_items.reset();
     if (progress.planned_items) *progress.planned_items += planned;
   }
+  progress.switches = context_.journal.with_entries(
+      [](Journal::Entries& entries) { return std::exchange(entries.switches, {}); });
   progress.rows = tracer_->take_rows();
   return progress;
 }

@@ -25,7 +25,8 @@ struct Progress {
   Nanos elapsed = 0;
   std::uint64_t items = 0;
   std::optional<std::uint64_t> planned_items;
-  TraceRows rows;  // those that were closed since the last call
+  TraceRows rows;                      // those that were closed since the last call
+  std::vector<PolicySwitch> switches;  // likewise
 };
 
 /// execute() is called once. The other calls are safe from any thread, at any time.

@@ -15,6 +15,18 @@
 
 namespace spb {
 
+namespace detail {
+
+/// How a batch is divided among the parts of a keyed operator.
+struct Split {
+  std::vector<std::uint32_t> parts;               // those that have items in it
+  std::vector<std::vector<std::uint32_t>> items;  // by place in `parts`, and it may be longer
+  std::atomic<std::size_t> pending{0};
+  std::atomic<Nanos> time{0};  // of all its parts, when stages are timed
+};
+
+}  // namespace detail
+
 /// A batch with its stamps, which neither applications nor PPIs can reach.
 class alignas(detail::kCacheLine) Slot final : public Batch {
  public:
@@ -38,6 +50,7 @@ class alignas(detail::kCacheLine) Slot final : public Batch {
   detail::Nanos plain_read = 0;
   Slot* next_free = nullptr;
   std::vector<detail::Nanos> stage_times;  // so far, when stages are timed
+  std::unique_ptr<detail::Split> split;
 };
 
 namespace detail {

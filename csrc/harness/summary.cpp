@@ -65,7 +65,7 @@ std::unique_ptr<Summary> summarise(ChainStream& stream, Context& context) {
   const Issued& issued = stream.inlet().issued();
   stream.outlet().with_recorder([&](const Recorder& recorder, Nanos) {
     recorder.summarise(summary->times);
-    summary->to = {.time = recorder.last_sink(), .cpu = stream.outlet().cpu_at_end()};
+    summary->to = {.time = recorder.last_sink(), .spent = stream.outlet().spent_at_end()};
     summary->longest_transit = recorder.longest_transit();
   });
   summary->items = summary->times.latency.count();
@@ -91,7 +91,7 @@ std::unique_ptr<Summary> summarise(ChainStream& stream, Context& context) {
   summary->from = measured_from(stream);
   summary->nthreads = stream.settings().nthreads;
   summary->operators = stream.operators().size();
-  summary->replicable = std::ranges::any_of(stream.operators(), &OperatorHandle::replicable);
+  summary->replicable = stream.scales();
   summary->in_flight_at_end = issued.in_flight_at_end;
   summary->stages = stream.stage_times();
   summary->batch_times = stream.outlet().take_batch_times();

@@ -33,6 +33,7 @@ struct Summary {
   std::vector<Nanos> batch_times;  // of each stage, for one batch after another
   Preset preset;
   Remarks remarks;
+  std::map<std::string, double> notes;
   std::vector<std::unique_ptr<Summary>> sources;  // each one's own, if there are several
 
   [[nodiscard]] Nanos elapsed() const noexcept { return to.time - from.time; }

@@ -59,7 +59,7 @@ void Tracer::collect(bool last) {
     const auto sink_rows = outlet.with_recorder([&](Recorder& recorder, Nanos now) {
       end = natural != kNever ? natural : now;
       if (recorder.last_sink() > last_sink.time) {
-        last_sink = {.time = recorder.last_sink(), .cpu = outlet.cpu_at_end()};
+        last_sink = {.time = recorder.last_sink(), .spent = outlet.spent_at_end()};
       }
       recorder.trace_to(end);
       partial = last && recorder.row_pending(end);
@@ -75,9 +75,9 @@ void Tracer::collect(bool last) {
     std::ranges::copy(arrival_rows, std::back_inserter(track.arrival_rows));
   }
 
-  Moment sample{.time = context_->now(), .cpu = context_->process.cpu_time()};
+  Moment sample{.time = context_->now(), .spent = context_->process.spent()};
   if (natural == last_sink.time && last_sink.time > sampled_.time) sample = last_sink;
-  sample.cpu -= context_->cpu_at_start();
+  sample.spent = sample.spent - context_->spent_at_start();
   join(sample);
   if (!last) context_->process.find_threads();
 }
@@ -119,11 +119,24 @@ void Tracer::join(const Moment& sample) {
     row.resident_bytes = resident;
     const SinkRow& sink = row.sink;
     if (sample.time > sampled_.time && sink.length > 0) {
-      // A sample comes a little after its interval's end, so the CPU time then is interpolated.
+      // A sample comes a little after its interval's end, so what had been used then is
+      // interpolated.
       const double share = static_cast<double>(sink.end - sampled_.time) /
                            static_cast<double>(sample.time - sampled_.time);
-      const double cpu = static_cast<double>(sampled_.cpu) +
-                         (std::max(share, 0.0) * static_cast<double>(sample.cpu - sampled_.cpu));
+      const auto at_end = [share](std::int64_t before, std::int64_t after) {
+        return static_cast<double>(before) +
+               (std::max(share, 0.0) * static_cast<double>(after - before));
+      };
+      const double cpu = at_end(sampled_.spent.cpu, sample.spent.cpu);
+      std::optional<double> energy;
+      if (sampled_.spent.energy_uj && sample.spent.energy_uj) {
+        energy = at_end(*sampled_.spent.energy_uj, *sample.spent.energy_uj);
+      }
+      // A counter that stands still, as in a virtual machine, has measured nothing.
+      if (const auto before = std::exchange(energy_at_row_start_, energy);
+          before && energy && *energy > *before) {
+        row.power_w = (*energy - *before) / 1e6 / to_seconds(sink.length);
+      }
       // The clocks are read microseconds apart, which shows in an interval that is as short.
       const double busy = (cpu - cpu_at_row_start_) / static_cast<double>(sink.length);
       row.cpu_percent = 100 * std::clamp(busy, 0.0, cores_);

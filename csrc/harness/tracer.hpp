@@ -1,4 +1,5 @@
-// Joins the source's and the sink's halves of each trace row with samples of CPU and memory.
+// Joins the source's and the sink's halves of each trace row with samples of CPU, energy and
+// memory.
 #pragma once
 
 #include <cstdint>
@@ -17,6 +18,7 @@ struct TraceRow {
   SinkRow sink;
   ArrivalRow arrival;
   std::optional<double> cpu_percent;
+  std::optional<double> power_w;
   std::optional<std::uint64_t> resident_bytes;
 };
 
@@ -60,8 +62,9 @@ class Tracer {
   std::mutex mutex_;
   bool finished_ = false;
   std::vector<Track> tracks_;
-  Moment sampled_;  // with the CPU time since time 0
+  Moment sampled_{.time = 0, .spent = {.cpu = 0, .energy_uj = 0}};  // since time 0
   double cpu_at_row_start_ = 0;
+  std::optional<double> energy_at_row_start_ = 0;
   std::vector<TraceRow> rows_;
 };
 

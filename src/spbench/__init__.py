@@ -4,7 +4,16 @@ from spbench._api.judging import compare
 from spbench._api.pacing import paced
 from spbench._api.running import run, sustain
 from spbench._api.showing import export, plot, report
-from spbench._api.tables import load, operators, percentiles, sources, summarize, trace, traces
+from spbench._api.tables import (
+    load,
+    operators,
+    percentiles,
+    sources,
+    summarize,
+    switches,
+    trace,
+    traces,
+)
 from spbench._errors import SpbenchError, UsageError
 from spbench._version import __version__
 
@@ -24,6 +33,7 @@ __all__ = [
     "sources",
     "summarize",
     "sustain",
+    "switches",
     "trace",
     "traces",
 ]

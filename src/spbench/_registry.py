@@ -30,6 +30,7 @@ class Library(Model, frozen=True, kw_only=True):
     link: tuple[str, ...] = ()
     flags: tuple[str, ...] = ()
     version: VersionSource | None = None
+    needs_version: str = ""  # and no other will do
     packages: dict[str, str] = {}  # by package manager
     environment: dict[str, str] = {}  # of a run that loads it
     part_of_gcc: bool = False  # and no other compiler's will do
@@ -42,6 +43,7 @@ class Parameter(Model, frozen=True, kw_only=True):
     min: float = -(2.0**62)
     max: float = 2.0**62
     library: str = ""  # whose files a `file` may name
+    wait: str = ""  # the -wait policy that it is for
     help: str = ""
 
 
@@ -109,6 +111,8 @@ class Ppi(Plugin, frozen=True, kw_only=True):
     queue: int | None = None
     waits: tuple[str, ...] = ("block",)
     pins: bool = True
+    routes_keys: bool = False
+    only_for: dict[str, str] = {}
     environment: dict[str, dict[str, str]] = {}  # by wait policy
 
 
@@ -142,6 +146,7 @@ def benchmarks_of(name: str, driver: str, ppi: Ppi, app: str) -> list[Benchmark]
             driver,
             replicates=pattern not in UNREPLICATED,
             nsources=int(ending in ppi.for_sources),
+            listed=ppi.only_for.get(pattern, app) == app,
         )
         for ending, pattern in (endings | ppi.for_sources).items()
     ]

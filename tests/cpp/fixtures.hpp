@@ -5,7 +5,9 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <filesystem>
 #include <functional>
+#include <map>
 #include <memory>
 #include <optional>
 #include <random>
@@ -62,6 +64,17 @@ class Random {
   std::mt19937_64 engine_;
 };
 
+/// An empty folder, for as long as this lives.
+struct Scratch : Interface {
+  Scratch() { std::filesystem::create_directories(folder); }
+  ~Scratch() override {
+    std::error_code ignored;
+    std::filesystem::remove_all(folder, ignored);
+  }
+  std::filesystem::path folder =
+      std::filesystem::temp_directory_path() / ("spbench-test-" + std::to_string(getpid()));
+};
+
 using DriveStream = std::function<void(Stream&)>;
 using Hook = std::function<void(Batch&)>;
 
@@ -75,6 +88,7 @@ struct Script {
   std::function<void(std::size_t count)> on_read;
   std::function<void(Batch&, std::size_t position)> on_operator;
   Hook on_write;
+  std::uint64_t keys = 0;  // of a keyed operator. With none, it has no key
 
   std::vector<std::size_t> sizes;
   std::vector<std::uint64_t> positions;  // of each item, within its pass over the input
@@ -96,6 +110,10 @@ class Scripted final : public Chain {
           {.name = "Op" + std::to_string(position), .kind = kind, .make = [this, position] {
              return std::make_unique<Worker>(*script_, position);
            }});
+      if (script_->keys == 0) continue;
+      specs.back().key = [keys = script_->keys](const Batch& batch, std::size_t item) {
+        return (batch.first_item() + item) % keys;
+      };
     }
     return specs;
   }
@@ -131,6 +149,16 @@ class Scripted final : public Chain {
       ++calls;  // plain, so that ThreadSanitizer sees a replica that two threads share
       if (script->on_operator) script->on_operator(batch, position);
     }
+    /// Each item must follow the one before it of the same key, here.
+    void process_part(Batch& batch, std::span<const std::uint32_t> items) override {
+      for (const std::uint32_t item : items) {
+        const std::uint64_t number = batch.first_item() + item;
+        if (seen[number % script->keys]++ != number / script->keys)
+          throw WrongOutput("a key went astray");
+      }
+      process(batch);
+    }
+    std::map<std::uint64_t, std::uint64_t> seen;
     Script* script;
     std::size_t position;
     std::uint64_t calls = 0;

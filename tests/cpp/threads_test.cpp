@@ -1,12 +1,10 @@
-// The `threads` PPI and its channels, on the real clock. Nothing here depends on timing.
+// The `threads` PPI, on the real clock. Nothing here depends on timing.
 #include <atomic>
 #include <latch>
 #include <map>
 #include <stdexcept>
 #include <thread>
 
-#include "channels/credits.hpp"
-#include "channels/queue.hpp"
 #include "fixtures.hpp"
 #include "spbench/ppi.hpp"
 
@@ -24,55 +22,8 @@ std::map<std::string, DriveStream> threads_patterns() {
     std::map<std::string, DriveStream> found;
   } collector;
   spb_ppi_v1(collector);
-  EXPECT_EQ(collector.found.size(), 4U);
+  EXPECT_EQ(collector.found.size(), 5U);
   return collector.found;
-}
-
-TEST(Queue, DeliversEachValueOnceAndEachProducersInOrder) {
-  for (const std::size_t capacity : {1U, 3U, 256U}) {
-    constexpr int kEach = 3000;
-    Queue<int> queue(capacity, WaitPolicy::block);
-    std::vector<std::vector<int>> received(3);
-    {
-      std::vector<std::jthread> threads;
-      for (std::size_t i = 0; i < 3; ++i) {
-        threads.emplace_back([&, i] {
-          for (int n = 0; n < kEach; ++n) queue.push((3 * n) + static_cast<int>(i));
-        });
-        threads.emplace_back([&, i] {
-          for (int n = 0; n < kEach; ++n) received[i].push_back(queue.pop());
-        });
-      }
-    }
-    std::vector<std::uint64_t> all;
-    for (const auto& values : received) {
-      std::map<int, int> last;
-      for (const int value : values) {
-        ASSERT_GE(value, std::exchange(last[value % 3], value));
-        all.push_back(static_cast<std::uint64_t>(value));
-      }
-    }
-    std::ranges::sort(all);
-    EXPECT_EQ(all, counting_to(std::uint64_t{3} * kEach));
-  }
-}
-
-TEST(Credits, NeverLetMoreThroughThanTheirCount) {
-  Credits credits(5, WaitPolicy::block);
-  Queue<int> queue(1000, WaitPolicy::block);
-  std::atomic<int> held{0};
-  const std::jthread consumer([&] {
-    for (int i = 0; i < 5000; ++i) {
-      queue.pop();
-      --held;
-      credits.release();
-    }
-  });
-  for (int i = 0; i < 5000; ++i) {
-    credits.acquire();
-    EXPECT_LE(++held, 5);
-    queue.push(i);
-  }
 }
 
 TEST(Threads, AnyGraphDeliversEveryItemInOrder) {
@@ -93,6 +44,8 @@ TEST(Threads, AnyGraphDeliversEveryItemInOrder) {
       trial.config.settings.nthreads = random.between<std::size_t>(1, 4);
       trial.config.settings.queue = random.between<std::size_t>(1, 5);
       trial.config.batches.set_size(random.between<std::size_t>(1, 4));
+      trial.script.keys = seed % 3 * 4;
+      trial.config.routes_keys = true;
       trial.config.time_operators = seed % 2 == 0;
       trial.config.limits.trace_interval = kMs;
       ASSERT_TRUE(trial.execute(drive)) << trial.failure.message;
@@ -100,6 +53,22 @@ TEST(Threads, AnyGraphDeliversEveryItemInOrder) {
       EXPECT_EQ(trial.script.positions, counting_to(600));
     }
   }
+}
+
+TEST(Threads, AKeyedFarmMakesNthreadsCallsAtOnceOnOneBatch) {
+  Trial trial;
+  trial.use_real_clock();
+  std::latch together(3);
+  trial.script.kinds = {OperatorKind::keyed};
+  trial.script.keys = 50;
+  trial.script.on_operator = [&](Batch& batch, std::size_t) {
+    if (batch.sequence() == 0) together.arrive_and_wait();
+  };
+  trial.config.routes_keys = true;
+  trial.config.settings.nthreads = 3;
+  trial.config.batches.set_size(50);
+  ASSERT_TRUE(trial.execute(threads_patterns().at("farm")));
+  EXPECT_EQ(trial.script.positions, counting_to(100));
 }
 
 TEST(Threads, SpinningDeliversEveryItemToo) {

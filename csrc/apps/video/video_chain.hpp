@@ -56,7 +56,7 @@ class FrameSink final : public BatchSink {
     std::uint64_t number = batch.first_item();
     std::string rows;
     for (const Item& item : Items<Item>::of(batch)) {
-      const cv::Mat& image = item.image();
+      const cv::Mat& image = item.result();
       digest_.add({image.ptr<char>(), bytes_of(image)});
       if (table_.wanted()) item.append_rows(rows, number++);
       if (video_ && deferring_) defer(image);

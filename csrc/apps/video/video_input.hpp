@@ -18,6 +18,9 @@ class Frame {
  public:
   [[nodiscard]] const cv::Mat& image() const noexcept { return image_; }
 
+  /// What goes to the sink. An item may have its own.
+  [[nodiscard]] const cv::Mat& result() const noexcept { return image_; }
+
   /// The image, to draw on. A loaded one is copied first, since the input may loop.
   cv::Mat& canvas() {
     if (image_.data != buffer_.data) image_.copyTo(buffer_);

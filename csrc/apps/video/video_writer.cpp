@@ -4,6 +4,7 @@
 
 #include <cmath>
 #include <filesystem>
+#include <opencv2/imgproc.hpp>
 #include <stdexcept>
 #include <utility>
 
@@ -50,12 +51,16 @@ VideoWriter::VideoWriter(std::string path, cv::Size size, double frames_per_seco
 
 void VideoWriter::write(const cv::Mat& frame) {
   ++frames_;
-  if (frame.size() == even(frame.size())) {
-    writer_.write(frame);
-    return;
+  const cv::Mat* ready = &frame;
+  if (frame.channels() == 1) {
+    cv::cvtColor(frame, coloured_, cv::COLOR_GRAY2BGR);
+    ready = &coloured_;
   }
-  cv::copyMakeBorder(frame, fitted_, 0, frame.rows % 2, 0, frame.cols % 2, cv::BORDER_REPLICATE);
-  writer_.write(fitted_);
+  if (frame.size() != even(frame.size())) {
+    cv::copyMakeBorder(*ready, fitted_, 0, frame.rows % 2, 0, frame.cols % 2, cv::BORDER_REPLICATE);
+    ready = &fitted_;
+  }
+  writer_.write(*ready);
 }
 
 // OpenCV reports no failed write, so the file is read back.

@@ -21,6 +21,7 @@ class VideoWriter {
  private:
   std::string path_;
   cv::VideoWriter writer_;
+  cv::Mat coloured_;
   cv::Mat fitted_;
   std::uint64_t frames_ = 0;
 };

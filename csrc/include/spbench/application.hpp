@@ -77,6 +77,9 @@ struct OperatorSpec {
   std::string name;
   OperatorKind kind = OperatorKind::stateless;
   std::function<std::unique_ptr<Operator>()> make;  ///< Called once for each replica.
+  /// For a keyed operator, the key of the item at that place in the batch. Without it, the operator
+  /// runs as a serial one.
+  std::function<std::uint64_t(const Batch&, std::size_t)> key = nullptr;
 };
 
 /// What every kind of application has. Derive from one of the kinds: Chain.

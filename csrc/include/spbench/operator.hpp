@@ -2,6 +2,8 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
+#include <stdexcept>
 
 #include "spbench/batch.hpp"
 
@@ -17,6 +19,12 @@ enum class OperatorKind : std::uint8_t {
 class Operator : public Interface {
  public:
   virtual void process(Batch& batch) = 0;
+  /// For a keyed operator that has a `key`: processes just these items, by their rising places in
+  /// the batch. All items of one key come to one instance, in stream order. Other instances work on
+  /// the rest of the batch meanwhile.
+  virtual void process_part(Batch& /*batch*/, std::span<const std::uint32_t> /*items*/) {
+    throw std::logic_error("it has a key, and so needs process_part");
+  }
 };
 
 }  // namespace spb

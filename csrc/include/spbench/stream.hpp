@@ -23,12 +23,22 @@ class Replica : public Interface {
   virtual void operator()(Batch& batch) noexcept = 0;
 };
 
+/// One instance of a keyed operator, with its share of the keys. Call it from one thread at a time.
+class Part : public Interface {
+ public:
+  /// True for the call that completes the batch, which is the one to pass it on.
+  [[nodiscard]] virtual bool operator()(Batch& batch) noexcept = 0;
+};
+
 /// The instances of one operator, which the stream owns.
 class ReplicaSet : public Interface {
  public:
   [[nodiscard]] virtual const std::string& name() const = 0;
   [[nodiscard]] virtual OperatorKind kind() const = 0;
   virtual Replica& at(std::size_t index) = 0;
+  [[nodiscard]] virtual bool divisible() const = 0;
+  virtual Part& part(std::size_t index) = 0;
+  virtual std::span<const std::uint32_t> split(Batch& batch) noexcept = 0;
 };
 
 /// An operator of the application, as a PPI sees it. It is cheap to copy.
@@ -45,20 +55,45 @@ class OperatorHandle {
   /// Calls replica 0.
   void operator()(Batch& batch) const noexcept { (*first_)(batch); }
 
+  /// Whether it is keyed, and may be run as `nthreads` parts in place of replica 0.
+  [[nodiscard]] bool divisible() const { return set_->divisible(); }
+  /// Makes the part on first use, as replica() does.
+  [[nodiscard]] Part& part(std::size_t index) const { return set_->part(index); }
+  /// The parts that have items in the batch, each of which must get it. Call it in stream order,
+  /// and give each part its batches in that order.
+  [[nodiscard]] std::span<const std::uint32_t> split(Batch& batch) const noexcept {
+    return set_->split(batch);
+  }
+
  private:
   ReplicaSet* set_;
   Replica* first_;
 };
 
-enum class WaitPolicy : std::uint8_t { block, spin };
+enum class WaitPolicy : std::uint8_t {
+  block,      ///< Sleep at once, until woken.
+  spin,       ///< Never sleep.
+  backoff2,   ///< Look 256 times, and then once a millisecond.
+  backoff3,   ///< Look 64 times, then 256 times with 50 us between, and then once a millisecond.
+  automatic,  ///< `-wait auto`: the PPI switches between the first two.
+};
+
+/// Totals since the start of the run.
+struct Usage {
+  double cpu_s = 0;                ///< Of the process.
+  std::optional<double> energy_j;  ///< Of the machine. Empty if its counters cannot be read.
+  double waited_s = 0;             ///< The time that this stream's source waited for arrivals.
+};
 
 /// The flags that are a PPI's to honour. Its registry entry says which of them it does.
 struct Settings {
-  std::size_t nthreads = 1;          ///< Always 1 when no operator is replicable.
+  std::size_t nthreads = 1;          ///< Always 1 when the PPI has nothing to replicate or divide.
   std::optional<std::size_t> queue;  ///< `-queue`, or else the default in the registry.
   WaitPolicy wait = WaitPolicy::block;
   Params params;
   std::vector<std::string> user_args;  ///< The values of `-user-arg`.
+  std::size_t cores = 1;  ///< The CPUs that the run may keep busy, by its affinity and its quota.
+  std::string cache_folder;  ///< As Setup::cache_folder, for this build of the PPI.
 };
 
 /// A paced, batched and measured stream. A PPI takes each batch from next(), passes it through
@@ -90,6 +125,22 @@ class Stream : public Control {
   virtual void fail(const std::string& message) noexcept = 0;
   /// The same, as if the PPI had thrown `error`, which may be an InputError or a WrongOutput.
   virtual void fail_with(std::exception_ptr error) noexcept = 0;
+  /// Call on a thread that only watches the pipeline, and lives as long. `threads_seen` then leaves
+  /// it out. Its CPU time still counts.
+  virtual void stand_aside() noexcept = 0;
+
+  /// How long next() would now wait for its first item.
+  [[nodiscard]] virtual double until_due_s() = 0;
+  /// It makes a system call for each thread.
+  [[nodiscard]] virtual Usage usage() = 0;
+
+  /// These are kept with the run: a warning with a stable code, a figure of the PPI's own, and a
+  /// change in how one of its queues waits.
+  virtual void warn(const std::string& code, const std::string& message) = 0;
+  virtual void note(const std::string& name, double value) = 0;
+  virtual void note_switch(const std::string& queue, WaitPolicy policy,
+                           const std::string& reason) = 0;
+
   /// Whether the input starts again at its end, as it does under `-items` and `-duration`.
   [[nodiscard]] virtual bool loops() const noexcept = 0;
   /// That of its source, in a run with several. Otherwise empty.

@@ -18,6 +18,7 @@ enum class Pattern : std::uint8_t { farm, pipeline, pipe_farm, farm_pipe };
 /// Operators that one thread calls in a row.
 struct Node {
   std::vector<Replica*> replicas;
+  std::string name;  // that of the first
 
   void operator()(Batch& batch) const noexcept {
     for (Replica* replica : replicas) (*replica)(batch);
@@ -30,8 +31,9 @@ using Lane = std::vector<Node>;
 /// A part of the graph in which each batch takes one of several equal lanes.
 struct Section {
   std::vector<Lane> lanes;
-  bool replicated = false;  // a farm, even with one lane. If not, it is a single node
-  bool in_order = false;    // its operator needs the batches in stream order
+  bool replicated = false;                // a farm, even with one lane. If not, it is a single node
+  bool in_order = false;                  // its operator needs the batches in stream order
+  const OperatorHandle* keyed = nullptr;  // if each lane is one of its parts, and has no replicas
 
   [[nodiscard]] std::size_t depth() const noexcept { return lanes.front().size(); }
 };
@@ -59,7 +61,7 @@ struct Layout {
 inline constexpr std::size_t kMaxNodes = 8192;
 
 /// Makes every replica, so it is called before the first Stream::next.
-inline Layout lay_out(Stream& stream, Pattern pattern) {
+inline Layout lay_out(Stream& stream, Pattern pattern, bool routes_keys = false) {
   const bool groups = pattern == Pattern::farm || pattern == Pattern::farm_pipe;
   Layout layout;
   for (std::span<const OperatorHandle> rest = stream.operators(); !rest.empty();) {
@@ -69,7 +71,12 @@ inline Layout lay_out(Stream& stream, Pattern pattern) {
     std::size_t taken = 1;
     while (section.replicated && groups && taken < rest.size() && rest[taken].replicable()) ++taken;
 
-    section.lanes.resize(section.replicated ? stream.settings().nthreads : 1);
+    if (routes_keys && rest.front().divisible() && stream.settings().nthreads > 1 &&
+        pattern != Pattern::pipeline) {
+      section.keyed = &rest.front();
+    }
+    section.lanes.resize(section.replicated || section.keyed != nullptr ? stream.settings().nthreads
+                                                                        : 1);
     const std::size_t depth = pattern == Pattern::farm ? 1 : taken;
     if (layout.nodes() + (section.lanes.size() * depth) > kMaxNodes) {
       throw InputError("-nthreads times the number of operators is above " +
@@ -77,8 +84,10 @@ inline Layout lay_out(Stream& stream, Pattern pattern) {
     }
     for (std::size_t lane = 0; lane < section.lanes.size(); ++lane) {
       section.lanes[lane].resize(depth);
-      for (std::size_t i = 0; i < taken; ++i) {
-        section.lanes[lane][i % depth].replicas.push_back(&rest[i].replica(lane));
+      for (std::size_t i = 0; i < taken && section.keyed == nullptr; ++i) {
+        Node& node = section.lanes[lane][i % depth];
+        if (node.replicas.empty()) node.name = rest[i].name();
+        node.replicas.push_back(&rest[i].replica(lane));
       }
     }
     layout.sections.push_back(std::move(section));

@@ -1,10 +1,8 @@
 // One thread does everything. It is the reference for `-test-result`.
 #include <cstddef>
 #include <span>
-#include <thread>
-#include <vector>
 
-#include "channels/queue.hpp"
+#include "channels/graph.hpp"
 #include "spbench/ppi.hpp"
 
 namespace {
@@ -19,35 +17,28 @@ void run(spb::Stream& stream) {
 }
 
 /// Each source waits for its arrivals on a thread of its own, so that a slow one holds up no other.
-/// One thread still does all else, for the batches in the order in which they were read.
+/// One thread still does all else, for each source that has a batch in turn.
 void run_sources(std::span<spb::Stream* const> streams) {
   struct Read {
     spb::Stream* stream = nullptr;
     spb::BatchHandle batch;
   };
-  spb::detail::Queue<Read> queue(streams.size(), spb::WaitPolicy::block);
-  std::vector<std::jthread> readers;
-  try {
-    for (spb::Stream* stream : streams) {
-      readers.emplace_back([&queue, stream, index = readers.size()] {
-        stream->pin(index + 1);
-        while (const auto batch = stream->next()) queue.push({.stream = stream, .batch = batch});
-        queue.push({});
-      });
-    }
-  } catch (...) {
-    streams.front()->fail_with(std::current_exception());  // those that have started drain below
+  using Graph = spb::detail::Graph<Read>;
+  Graph graph(spb::WaitPolicy::block);
+  Graph::Nodes readers;
+  for (spb::Stream* stream : streams) {
+    readers.push_back(&graph.add("Source", [stream](auto& thread) {
+      while (const auto batch = stream->next()) thread.send({.stream = stream, .batch = batch});
+    }));
   }
-  streams.front()->pin(0);
-  for (std::size_t open = readers.size(); open != 0;) {
-    const Read read = queue.pop();
-    if (!read.batch) {
-      --open;
-      continue;
+  auto& worker = graph.add("Sink", [](auto& thread) {
+    while (const auto read = thread.receive()) {
+      for (const auto& op : read->stream->operators()) op(*read->batch);
+      read->stream->finish(read->batch);
     }
-    for (const auto& op : read.stream->operators()) op(*read.batch);
-    read.stream->finish(read.batch);
-  }
+  });
+  graph.connect(readers, {&worker}, 1);
+  graph.run([&](std::size_t index) { streams.front()->pin((index + 1) % (streams.size() + 1)); });
 }
 
 }  // namespace

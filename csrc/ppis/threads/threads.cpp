@@ -1,127 +1,203 @@
-// Standard C++ threads: one for the source, one for each node and one for the sink.
+// Standard C++ threads on the channels of csrc/channels: one for the source, one for each node and
+// one for the sink.
 #include <algorithm>
-#include <atomic>
 #include <cstddef>
-#include <deque>
-#include <functional>
-#include <thread>
+#include <optional>
+#include <string>
 #include <utility>
 #include <vector>
 
 #include "channels/credits.hpp"
-#include "channels/queue.hpp"
+#include "channels/graph.hpp"
+#include "channels/manager.hpp"
 #include "ppis/common/layout.hpp"
 #include "ppis/common/reorder.hpp"
 
 namespace spb::detail {
 namespace {
 
-/// A queue that ends, for each of its consumers, when its last producer has left.
-class Link {
- public:
-  Link(std::size_t producers, std::size_t consumers, const Settings& settings)
-      : queue_(std::min(settings.queue.value_or(1) * std::max(producers, consumers), kMaxInFlight),
-               settings.wait),
-        producers_(producers),
-        consumers_(consumers) {}
+using Thread = GraphNode<BatchHandle>;
+using Threads = std::vector<Thread*>;
 
-  void push(BatchHandle batch) noexcept { queue_.push(batch); }
-  BatchHandle pop() noexcept { return queue_.pop(); }
-  void leave() noexcept {
-    if (producers_.fetch_sub(1) != 1) return;
-    for (std::size_t i = 0; i < consumers_; ++i) queue_.push({});
+// Past this many channels between two farms, one more thread joins them with far fewer.
+constexpr std::size_t kMostAllToAll = 4096;
+
+/// To the next section: on demand, or to each worker that has a part of the batch.
+void pass_on(Thread& thread, BatchHandle batch, const OperatorHandle* keyed) {
+  if (keyed == nullptr) {
+    thread.send(batch);
+    return;
+  }
+  for (const std::uint32_t part : keyed->split(*batch)) thread.send_to(part, batch);
+}
+
+class Builder {
+ public:
+  Builder(Stream& stream, Pattern pattern)
+      : stream_(&stream),
+        layout_(lay_out(stream, pattern, true)),
+        queue_(stream.settings().queue.value_or(1)),
+        automatic_(stream.settings().wait == WaitPolicy::automatic),
+        graph_(automatic_ ? WaitPolicy::block : stream.settings().wait) {}
+
+  void run_chain() {
+    // Only where one batch can overtake another can more pile up than the channels hold.
+    std::optional<Credits> window;
+    if (std::ranges::any_of(layout_.sections,
+                            [](const Section& each) { return each.lanes.size() > 1; })) {
+      window.emplace(layout_.window(queue_), stream_->settings().wait);
+    }
+    last_ = {&graph_.add("Source", [&, stream = stream_, keyed = keyed_at(0)](Thread& thread) {
+      for (;;) {
+        if (window) window->acquire();
+        const BatchHandle batch = stream->next();
+        if (!batch) return;
+        pass_on(thread, batch, keyed);
+      }
+    })};
+    add_sections();
+    follow({&graph_.add("Sink", [&, stream = stream_](Thread& thread) {
+      Reorder reorder(stream->ordered());
+      while (const auto arrived = thread.receive()) {
+        reorder.push(*arrived, [&](BatchHandle batch) {
+          stream->finish(batch);
+          if (window) window->release();
+        });
+      }
+    })});
+    run();
+  }
+
+  /// The paper's ring: one thread is both the source and the sink.
+  void run_ring() {
+    Thread& master = graph_.add("Source", [this](Thread& thread) { lead_ring(thread); });
+    last_ = {&master};
+    ring_end_ = layout_.sections.size();
+    add_sections();
+    graph_.feed_back(*last_.front(), master);
+    run();
   }
 
  private:
-  Queue<BatchHandle> queue_;
-  std::atomic<std::size_t> producers_;
-  std::size_t consumers_;
-};
-
-void work(const Node& node, bool in_order, Link& input, Link& output) {
-  Reorder reorder(in_order);
-  while (const BatchHandle arrived = input.pop()) {
-    reorder.push(arrived, [&](BatchHandle batch) {
-      node(*batch);
-      output.push(batch);
-    });
+  [[nodiscard]] const OperatorHandle* keyed_at(std::size_t section) const {
+    return section < layout_.sections.size() ? layout_.sections[section].keyed : nullptr;
   }
-  output.leave();
-}
 
-/// Runs each body on a thread of its own, and `own` on this one. Nothing runs until all threads
-/// exist, so starting them is not measured, and a failure to start one leaves none waiting.
-void run_together(Stream& stream, const std::vector<std::function<void()>>& bodies,
-                  const std::function<void()>& own) {
-  WaitWord gate;
-  WaitWord awake;
-  bool go = false;
-  std::vector<std::jthread> threads;
-  try {
-    for (std::size_t i = 0; i < bodies.size(); ++i) {
-      threads.emplace_back([&, i] {
-        stream.pin(i);
-        await(gate, WaitPolicy::block, [](std::uint32_t open) { return open != 0; });
-        awake.increment();
-        if (go) bodies[i]();
-      });
-    }
-  } catch (...) {
-    gate.increment();
-    throw;
+  void follow(Threads next, bool on_demand = true) {
+    graph_.connect(last_, next, queue_, on_demand);
+    last_ = std::move(next);
   }
-  stream.pin(bodies.size());
-  go = true;
-  gate.increment();
-  await(awake, WaitPolicy::block, [&](std::uint32_t count) { return count == bodies.size(); });
-  own();
-}
 
-void run(Stream& stream, Pattern pattern) {
-  const Layout layout = lay_out(stream, pattern);
-  const Settings& settings = stream.settings();
-  const auto width = [&](std::size_t section) {
-    return section < layout.sections.size() ? layout.sections[section].lanes.size() : 1;
-  };
-
-  // The lanes of a section share one queue at each end, so an idle one takes the next batch.
-  std::deque<Link> links;
-  std::vector<std::function<void()>> bodies;
-  Link& first = links.emplace_back(1, width(0), settings);
-  Link* entry = &first;
-  for (std::size_t index = 0; index < layout.sections.size(); ++index) {
-    const Section& section = layout.sections[index];
-    Link* exit = &links.emplace_back(width(index), width(index + 1), settings);
-    for (const Lane& lane : section.lanes) {
-      Link* input = entry;
-      for (const Node& node : lane) {
-        Link* output = &node == &lane.back() ? exit : &links.emplace_back(1, 1, settings);
-        bodies.emplace_back([&, input, output] { work(node, section.in_order, *input, *output); });
-        input = output;
+  void add_sections() {
+    for (std::size_t index = 0; index < layout_.sections.size(); ++index) {
+      const Section& section = layout_.sections[index];
+      // Batches are split in stream order, so by one thread.
+      const bool lacks_router = section.keyed != nullptr && last_.size() > 1;
+      if (lacks_router || last_.size() * section.lanes.size() > kMostAllToAll) add_router(section);
+      if (section.keyed != nullptr) {
+        add_keyed(section);
+      } else {
+        add_lanes(section, index);
       }
     }
-    entry = exit;
   }
 
-  Credits window(layout.window(settings.queue.value_or(1)), settings.wait);
-  bodies.emplace_back([&] {
-    Reorder reorder(stream.ordered());
-    while (const BatchHandle arrived = entry->pop()) {
-      reorder.push(arrived, [&](BatchHandle batch) {
-        stream.finish(batch);
-        window.release();
-      });
+  void add_router(const Section& to) {
+    follow({&graph_.add("Router", [keyed = to.keyed](Thread& thread) {
+      Reorder reorder(keyed != nullptr);
+      while (const auto arrived = thread.receive()) {
+        reorder.push(*arrived, [&](BatchHandle batch) { pass_on(thread, batch, keyed); });
+      }
+    })});
+  }
+
+  void add_keyed(const Section& section) {
+    Threads workers(section.lanes.size());
+    for (std::size_t lane = 0; lane < workers.size(); ++lane) {
+      const auto body = [&part = section.keyed->part(lane)](Thread& thread) {
+        while (const auto batch = thread.receive()) {
+          if (part(**batch)) thread.send(*batch);
+        }
+      };
+      workers[lane] = &graph_.add(section.keyed->name() + "#" + std::to_string(lane), body);
     }
-  });
-  run_together(stream, bodies, [&] {
-    for (window.acquire(); const BatchHandle batch = stream.next(); window.acquire()) {
-      first.push(batch);
+    follow(std::move(workers), false);
+  }
+
+  void add_lanes(const Section& section, std::size_t index) {
+    const std::size_t lanes = section.lanes.size();
+    for (std::size_t depth = 0; depth < section.depth(); ++depth) {
+      const bool leaves = depth + 1 == section.depth();
+      const OperatorHandle* keyed = leaves && lanes == 1 ? keyed_at(index + 1) : nullptr;
+      Threads workers(lanes);
+      for (std::size_t lane = 0; lane < lanes; ++lane) {
+        const Node& node = section.lanes[lane][depth];
+        const auto body = [&node, in_order = section.in_order, keyed,
+                           back = index + 1 == ring_end_](Thread& thread) {
+          Reorder reorder(in_order);
+          while (const auto arrived = thread.receive()) {
+            reorder.push(*arrived, [&](BatchHandle batch) {
+              node(*batch);
+              back ? thread.send_back(batch) : pass_on(thread, batch, keyed);
+            });
+          }
+        };
+        workers[lane] =
+            &graph_.add(node.name + (lanes > 1 ? "#" + std::to_string(lane) : ""), body);
+        if (depth != 0) graph_.connect({last_[lane]}, {workers[lane]}, queue_);
+      }
+      if (depth == 0) {
+        follow(std::move(workers));
+      } else {
+        last_ = std::move(workers);
+      }
     }
-    first.leave();
-  });
-}
+  }
+
+  void lead_ring(Thread& thread) const {
+    constexpr double kWakeEarlyS = 100e-6;  // the source itself waits for the rest, and is precise
+    std::size_t in_flight = 0;
+    for (;;) {
+      while (in_flight != 0) {
+        auto back = thread.receive_back_within(0);
+        if (!back) back = thread.receive_back_within(stream_->until_due_s() - kWakeEarlyS);
+        if (!back) break;
+        stream_->finish(*back);
+        --in_flight;
+      }
+      const BatchHandle batch = stream_->next();
+      if (!batch) break;
+      ring_end_ == 0 ? thread.send_back(batch) : thread.send(batch);
+      ++in_flight;
+    }
+    thread.close();
+    while (const auto back = thread.receive_back()) stream_->finish(*back);
+  }
+
+  void run() {
+    std::optional<Manager> manager;
+    if (automatic_) manager.emplace(graph_.topology(), *stream_);
+    // Workers get the first CPUs, and the source the last.
+    const std::size_t count = graph_.topology().nodes.size();
+    graph_.run([&](std::size_t index) { stream_->pin((index + count - 1) % count); });
+  }
+
+  Stream* stream_;
+  Layout layout_;
+  std::size_t queue_;
+  bool automatic_;
+  Graph<BatchHandle> graph_;
+  Threads last_;              // those that the next are to follow
+  std::size_t ring_end_ = 0;  // in a ring, the sections before the edge that leads back
+};
+
+void run(Stream& stream, Pattern pattern) { Builder(stream, pattern).run_chain(); }
+void run_ring(Stream& stream) { Builder(stream, Pattern::pipeline).run_ring(); }
 
 }  // namespace
 }  // namespace spb::detail
 
-SPB_PPI(ppi) { spb::detail::declare_patterns(ppi, spb::detail::run); }
+SPB_PPI(ppi) {
+  spb::detail::declare_patterns(ppi, spb::detail::run);
+  ppi.chain("ring", spb::detail::run_ring);
+}

@@ -51,6 +51,7 @@ METRICS = {
         Metric("cpu_percent", "CPU", "% of one core"),
         Metric("peak_rss_mb", "Peak memory", "MB"),
         Metric("energy_j", "Energy", "J"),
+        Metric("energy_per_item_j", "Energy per item", "J"),
     )
 }
 

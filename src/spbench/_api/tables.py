@@ -64,6 +64,18 @@ def operators(runs: Runs = None) -> pd.DataFrame:
     return parts_table(timed, read_operators, OPERATOR_COLUMNS)
 
 
+def switches(runs: Runs = None) -> pd.DataFrame:
+    """A row for each time that `wait="auto"` switched a queue between spinning and blocking."""
+    from spbench._analysis.summary import parts_table
+    from spbench._results.parts import read_switches
+    from spbench._results.schema import SWITCH_COLUMNS
+    from spbench._results.sources import rows_of
+
+    return parts_table(
+        [row for row in rows_of(runs) if row["switches"]], read_switches, SWITCH_COLUMNS
+    )
+
+
 def sources(runs: Runs = None) -> pd.DataFrame:
     """A row for each source of each run that has several, with its name under `source`.
 

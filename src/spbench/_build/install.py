@@ -56,7 +56,8 @@ def survey(benchmarks: Iterable[Benchmark]) -> list[Need]:
         present = compiler is not None and find_library(library, compiler) is not None
         packages = _COMPILER if library.part_of_gcc else library.packages
         by_hand = library.provide or (library.part_of_gcc and compiler is not None)
-        advice = why_missing(library) if by_hand else None
+        unpackaged = manager and manager not in packages
+        advice = why_missing(library) if by_hand or unpackaged else None
         needs.append(Need(library.title, present, packages.get(manager), advice))
     return needs
 

@@ -40,7 +40,9 @@ def find_library(library: Library, compiler: Compiler) -> Found | None:
     for base in (*folders, *compiler.include_dirs):
         for folder in (base / each for each in library.subfolders):
             if _has(folder / library.header):
-                return _found(library, base, folder.resolve(), compiler)
+                found = _found(library, base, folder.resolve(), compiler)
+                if not (wanted := library.needs_version) or library_version(library, found) == wanted:
+                    return found
     return None
 
 
@@ -83,7 +85,8 @@ def why_missing(library: Library) -> str:
     if library.part_of_gcc:
         return f"{library.title} was not found. Build with GCC: set CXX=g++."
     advice = library.provide or "Run `spbench install`, or put it on CMAKE_PREFIX_PATH."
-    return f"{library.title} was not found (no {library.header}). {advice}"
+    lacking = library.header + " of that version" * bool(library.needs_version)
+    return f"{library.title} was not found (no {lacking}). {advice}"
 
 
 def why_unavailable(benchmark: Benchmark) -> str | None:

@@ -73,5 +73,5 @@ def named_collections(app: str, values: Mapping[str, str]) -> dict[str, InputCla
     return {
         name: InputClass(app, values[name])
         for name, declared in application.params.items()
-        if declared.type == "folder" and values.get(name) in application.collections
+        if declared.type in ("folder", "file") and values.get(name) in application.collections
     }

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from spbench._inputs import collages, faces, footage, recipes, roads, text
+from spbench._inputs import collages, faces, footage, recipes, roads, text, traffic
 from spbench._inputs.workshop import Workshop
 
 Table = list[dict[str, str]]
@@ -21,11 +21,15 @@ _MAKERS: dict[type[recipes.Recipe], Callable[[Any, Workshop], None]] = {
     recipes.Footage: footage.make_video,
     recipes.Stills: footage.make_stills,
     recipes.Photos: footage.make_photos,
+    recipes.Traffic: traffic.make_traffic,
+    recipes.Capture: traffic.copy_capture,
+    recipes.Signatures: traffic.make_signatures,
 }
 _JUDGES: dict[type[recipes.Recipe], Callable[[Any, Table, Table, int], str | None]] = {
     recipes.Roads: roads.find_fault,
     recipes.Faces: faces.find_fault,
     recipes.CollageQueries: collages.find_fault,
+    recipes.Traffic: traffic.find_fault,
 }
 
 

@@ -66,8 +66,8 @@ def check_input(app: str, given: str) -> str:
 def check_path_param(app: str, name: str, declared: Parameter, given: str) -> str:
     """The name of a collection or of a library's file, or else an absolute path."""
     built_in: Collection[str] = registry().applications[app].collections
-    if declared.type == "file":
-        built_in = library_files(declared.library) if declared.library else ()
+    if declared.library:
+        built_in = library_files(declared.library)
     if given in built_in:
         return given
     kind = _FILE if declared.type == "file" else _FOLDER

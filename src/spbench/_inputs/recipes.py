@@ -60,6 +60,7 @@ class Film(Recipe, frozen=True):
 
 class Roads(Film, frozen=True, tag="roads"):
     size: tuple[int, int]
+    judged: bool = True  # by where its borders are
 
     def describe(self, origin: str) -> str:
         return f"{self.frames} frames of a generated road, at {self.size[0]}x{self.size[1]}"
@@ -123,6 +124,30 @@ class Photos(Album, frozen=True, tag="photos"):
         return f"{self.photos:,} {origin}, from its {self.under} set"
 
 
+class Traffic(Recipe, frozen=True, tag="traffic"):
+    packets: int
+    answers: Literal["protocols", "signatures"]
+
+    member = "traffic.pcap"
+
+    def describe(self, origin: str) -> str:
+        return f"{self.packets:,} packets of generated HTTP, DNS, SSH and NTP"
+
+
+class Capture(Recipe, frozen=True, tag="capture"):
+    file: str
+
+    def describe(self, origin: str) -> str:
+        return origin
+
+
+class Signatures(Recipe, frozen=True, tag="signatures"):
+    count: int
+
+    def describe(self, origin: str) -> str:
+        return f"{self.count:,} seeded random strings of 16 to 32 bytes"
+
+
 AnyRecipe = (
     Counted
     | Registered
@@ -136,4 +161,7 @@ AnyRecipe = (
     | Collages
     | CollageQueries
     | Photos
+    | Traffic
+    | Capture
+    | Signatures
 )

@@ -71,6 +71,8 @@ def make_video(recipe: Roads, workshop: Workshop) -> None:
             ends = [_View(frame, width, height).project(across, depth) for depth in (1, 8)]
             # A pixel's number is that of its centre, less a half.
             rows.append([frame, kind, *(f"{each - 0.5:.1f}" for end in ends for each in end)])
+    if not recipe.judged:
+        return
     workshop.write_answers("frame,kind,x1,y1,x2,y2", rows)
 
 

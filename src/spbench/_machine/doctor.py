@@ -1,5 +1,6 @@
 """What on this machine will disturb a measurement."""
 
+import os
 import statistics
 import subprocess
 from dataclasses import dataclass
@@ -36,6 +37,22 @@ def _finding(
     return Finding(check, "ok" if good else "warning", value, fact if good else f"{fact} {advice}")
 
 
+def _energy(root: Path) -> Finding:
+    folder = Path(os.environ.get("SPBENCH_POWERCAP") or root / "sys/class/powercap")
+    counters = sorted(folder.glob("intel-rapl:*/energy_uj"))
+    if not counters:
+        return Finding(
+            "energy", "unknown", None, "There are no RAPL counters, as in a virtual machine."
+        )
+    return _finding(
+        "energy",
+        readable := all(os.access(each, os.R_OK) for each in counters),
+        readable,
+        f"RAPL's counters {'can' if readable else 'cannot'} be read.",
+        f"Root allows it with `chmod a+r {folder}/intel-rapl:*/energy_uj`.",
+    )
+
+
 def examine_machine(root: Path = hardware.ROOT) -> list[Finding]:
     cores = len(hardware.allowed_cpus())
     governor, turbo, smt = hardware.governor(root), hardware.turbo(root), hardware.smt(root)
@@ -70,6 +87,7 @@ def examine_machine(root: Path = hardware.ROOT) -> list[Finding]:
             f"{load} over the last minute.",
             "Other work competes for the cores, or just did. Wait for it to end.",
         ),
+        _energy(root),
         Finding("cpu_quota", "ok", None, "None.")
         if quota is None
         else _finding(

@@ -151,6 +151,7 @@ class _Catalog:
             queue=described.queue or None,
             waits=described.waits,
             pins=described.pins,
+            routes_keys=described.routes_keys,
             environment=self._base.ppis["omp"].environment if "openmp" in libraries else {},
         )
         self._ppis[driver] = ppi
@@ -169,7 +170,8 @@ class _Catalog:
         if described.app and described.app not in self._applications:
             hint = self._faults.get(described.app) or suggest(described.app, self._applications)
             raise UsageError(
-                f"{file}, line {line_of(file, 'app')}: there is no application {described.app}. {hint}"
+                f"{file}, line {line_of(file, 'app')}: there is no application "
+                f"{described.app}. {hint}"
             )
 
     def _add_classic(

@@ -68,8 +68,9 @@ class BenchmarkFile(PluginFile, frozen=True, kw_only=True):
     patterns: tuple[str, ...] = ()
     nsources: bool = False
     queue: int | None = None
-    waits: tuple[Literal["block", "spin"], ...] = ("block",)
+    waits: tuple[Literal["block", "spin", "backoff2", "backoff3", "auto"], ...] = ("block",)
     pins: bool = True
+    routes_keys: bool = False
     classic: str = ""  # its source, with config.json beside it
     origin: str = ""  # the folder that a copy of one came from, where its paths start
 

@@ -5,14 +5,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from msgspec.structs import fields
+
 from spbench import _paths
-from spbench._registry import built_in
+from spbench._registry import Parameter, built_in
 
 _TEMPLATES = _paths.CSRC / "templates"
 _PRIVATE_HEADER = re.compile(r'^#include "((?!spbench/)[^"]+)"\n', re.MULTILINE)
 # What each template honours, where that is not what the built-in PPI of its name does.
 _HONOURS: dict[str, dict[str, object]] = {
-    "threads": {"queue": None, "waits": None},
+    "threads": dict.fromkeys(("queue", "waits", "routes_keys", "params")),
     "tbb": {"pins": False},
 }
 
@@ -24,6 +26,11 @@ class Start:
     others: dict[str, bytes] = field(default_factory=dict)
 
 
+def _set_fields(declared: Parameter) -> dict[str, object]:
+    values = ((each, getattr(declared, each.name)) for each in fields(declared))
+    return {each.name: value for each, value in values if value != each.default}
+
+
 def _settings(name: str, patterns: Sequence[str]) -> dict[str, Any]:
     ppi = built_in().ppis[name]
     return {
@@ -32,6 +39,8 @@ def _settings(name: str, patterns: Sequence[str]) -> dict[str, Any]:
         "libraries": list(ppi.libraries),
         "queue": ppi.queue,
         "waits": list(ppi.waits) if len(ppi.waits) > 1 else None,
+        "routes_keys": ppi.routes_keys or None,
+        "params": {name: _set_fields(each) for name, each in ppi.params.items()},
     }
 
 

@@ -46,6 +46,12 @@ def batch_columns(operators: list[str]) -> list[str]:
     ]
 
 
+def read_switches(folder: Path) -> list[Row]:
+    return read_csv(
+        folder / schema.SWITCHES_FILE, schema.SWITCH_COLUMNS, ("time_s", "queue", "wait")
+    )
+
+
 def read_sources(folder: Path) -> list[Row]:
     return read_rows(folder / schema.SOURCES_FOLDER)
 

@@ -13,6 +13,7 @@ _OF_A_RUN = (
     schema.HISTOGRAMS_FILE,
     schema.OPERATORS_FILE,
     schema.BATCHES_FILE,
+    schema.SWITCHES_FILE,
 )
 
 

@@ -23,6 +23,8 @@ class Record:
     histograms: dict[str, object] | None = None
     operators: list[Row] = field(default_factory=list)
     batches: list[Row] = field(default_factory=list)  # each one's milliseconds, by operator
+    switches: list[Row] = field(default_factory=list)
+    notes: dict[str, float] = field(default_factory=dict)  # the PPI's own figures
     sources: list["Record"] = field(default_factory=list)  # if it has several
     # These are not stored.
     started: bool = True  # the clock was started

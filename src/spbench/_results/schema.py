@@ -9,13 +9,19 @@ TRACE_FILE = "trace.csv"
 HISTOGRAMS_FILE = "histograms.json"
 OPERATORS_FILE = "operators.csv"
 BATCHES_FILE = "batches.csv"
+SWITCHES_FILE = "switches.csv"
 SOURCES_FOLDER = "sources"
 INDEX_FILE = "runs.csv"
 
 Row = dict[str, Any]
 
 STATUSES = ("ok", "failed", "timeout", "interrupted", "wrong_output")
-UNREPLICATED = ("sequential", "pipeline", "sources")  # the patterns that -nthreads leaves alone
+UNREPLICATED = (
+    "sequential",
+    "pipeline",
+    "ring",
+    "sources",
+)  # the patterns that -nthreads leaves alone
 STATISTICS = ("mean", "min", "p50", "p90", "p99", "p999", "max")
 TEXT, INTEGER, NUMBER, SWITCH, TIME, SIZE = "text", "integer", "number", "switch", "time", "size"
 
@@ -55,6 +61,8 @@ RUN_COLUMNS = {
     "unpaced_rate": NUMBER,
     **_each(TEXT, "sources user_args"),
     "own_operators": SWITCH,  # true, or empty
+    "energy_per_item_j": NUMBER,
+    "switches": INTEGER,
 }
 
 
@@ -76,6 +84,8 @@ TRACE_COLUMNS = {
     **_each(NUMBER, "batch_size latency_mean_ms latency_p99_ms response_mean_ms response_p99_ms"),
     **_each(NUMBER, "cpu_percent rss_mb power_w"),
 }
+
+SWITCH_COLUMNS = {"time_s": NUMBER, **_each(TEXT, "queue wait reason")}
 
 OPERATOR_COLUMNS = {
     "operator": TEXT,

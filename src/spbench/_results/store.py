@@ -35,7 +35,7 @@ def _write_run(record: Record, draft: Path, final: Path) -> None:
         "machine": record.machine,
         "summary": record.row,
         "warnings": [asdict(warning) for warning in record.warnings],
-    }
+    } | ({"notes": record.notes} if record.notes else {})
     files = {
         schema.RUN_FILE: _to_json(described, indent=1),
         schema.TRACE_FILE: to_csv(schema.TRACE_COLUMNS, record.trace),
@@ -43,6 +43,7 @@ def _write_run(record: Record, draft: Path, final: Path) -> None:
         schema.OPERATORS_FILE: record.operators
         and to_csv(schema.OPERATOR_COLUMNS, record.operators),
         schema.BATCHES_FILE: record.batches and to_csv(record.batches[0], record.batches),
+        schema.SWITCHES_FILE: record.switches and to_csv(schema.SWITCH_COLUMNS, record.switches),
         "log.txt": record.log,
     }
     draft.mkdir(parents=True)

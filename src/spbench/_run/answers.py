@@ -10,6 +10,7 @@ from spbench._inputs.catalog import InputClass
 from spbench._inputs.recipes import Registered
 from spbench._inputs.workshop import ANSWERS
 from spbench._registry import registry
+from spbench._run.job import reference_spec
 from spbench._run.protocol import StreamJob
 from spbench._run.verdict import Verdict
 from spbench._spec.run_spec import RunSpec
@@ -21,10 +22,15 @@ def _answers_of(spec: RunSpec) -> Path | None:
     return place / ANSWERS if place and (place / ANSWERS).exists() else None
 
 
+def _own_params(spec: RunSpec) -> str:
+    """Those of the application that are not at their defaults. A PPI's change no answer."""
+    return reference_spec(spec, 0).changed_params
+
+
 def _md5_of(spec: RunSpec) -> str | None:
     """It is that of one pass over the input, whether that compresses or decompresses."""
     recipe = registry().applications[spec.app].inputs.get(spec.input)
-    usual = spec.changed_params in ("", "decompress=true")
+    usual = _own_params(spec) in ("", "decompress=true")
     one_pass = not spec.items and not spec.duration_s
     return recipe.md5 if isinstance(recipe, Registered) and usual and one_pass else None
 
@@ -53,7 +59,7 @@ def known_answers(spec: RunSpec, job: StreamJob) -> Iterator[Callable[[], Verdic
 
     The answers are those of the default parameters. With others, or with no answers, all is well.
     """
-    md5, answers = _md5_of(spec), None if spec.changed_params else _answers_of(spec)
+    md5, answers = _md5_of(spec), None if _own_params(spec) else _answers_of(spec)
     if not md5 and not answers:
         yield lambda: Verdict("ok")
         return

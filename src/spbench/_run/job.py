@@ -12,6 +12,7 @@ from spbench._inputs.catalog import InputClass, named_collections
 from spbench._inputs.prepare import prepare
 from spbench._inputs.recipes import Counted
 from spbench._inputs.shapes import Table, native_pattern, tables_of
+from spbench._machine.hardware import cpu_quota
 from spbench._registry import registry
 from spbench._run.protocol import MARK, Job, StreamJob
 from spbench._spec.run_spec import RunSpec
@@ -52,6 +53,7 @@ def resolve_input(spec: RunSpec, observer: Observer) -> Input:
 
 def reference_spec(spec: RunSpec, items: int) -> RunSpec:
     """The sequential run of the same items, as quick as it can be made."""
+    application = registry().applications[spec.app]
     return RunSpec(
         benchmark=f"{spec.app}_sequential",
         app=spec.app,
@@ -60,8 +62,8 @@ def reference_spec(spec: RunSpec, items: int) -> RunSpec:
         input=spec.input,
         items=items,
         seed=spec.seed,
-        params=spec.params,
-        batch_size=registry().applications[spec.app].auto_batch_cap,
+        params={name: x for name, x in spec.params.items() if name in application.params},
+        batch_size=application.auto_batch_cap,
     )
 
 
@@ -83,20 +85,23 @@ def make_job(
         drafts=[],
         debug=spec.debug,
         streams=[
-            _stream_job(part, source, cache_folder(application))
+            _stream_job(part, source, application, ppi)
             for part, source in zip(spec.parts(), inputs, strict=True)
         ],
     )
 
 
-def _stream_job(spec: RunSpec, source: Input, cache: Path) -> StreamJob:
+def _stream_job(spec: RunSpec, source: Input, application: Path, ppi: Path) -> StreamJob:
     return StreamJob(
         name=spec.source or "",
         input_path=str(source.path or ""),
         input_items=source.items,
         output_path="",
         table_path="",
-        cache_folder=str(cache),
+        cache_folder=str(cache_folder(application)),
+        ppi_cache_folder=str(cache_folder(ppi)),
+        cpu_quota=cpu_quota(),
+        routes_keys=registry().ppis[spec.entry.driver].routes_keys,
         in_memory=spec.in_memory,
         checking=False,
         seed=spec.seed,

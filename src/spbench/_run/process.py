@@ -11,7 +11,7 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from spbench._run.protocol import MARK, Ending, Job, Progress, Report
 
@@ -27,6 +27,7 @@ class Outcome:
     progress: Progress | None = None  # the last that was heard
     trace: list[dict[str, float | None]] = field(default_factory=list)
     source_traces: dict[int, list[dict[str, float | None]]] = field(default_factory=dict)
+    switches: list[dict[str, Any]] = field(default_factory=list)
     stopped_by: Literal["timeout", "interrupted"] | None = None
     exit_code: int = 0  # negative for a signal
     garbled: bool = False  # something wrote into the middle of a report
@@ -68,6 +69,7 @@ class _Listener:
         self._outcome.trace += report["progress"]["rows"]
         for source, rows in enumerate(report["progress"]["source_rows"]):
             self._outcome.source_traces.setdefault(source, []).extend(rows)
+        self._outcome.switches += report["progress"]["switches"]
         self._outcome.ending = report.get("ending")
         self._on_progress(report["progress"])
 

@@ -19,6 +19,9 @@ class StreamJob(TypedDict):
     output_path: str
     table_path: str
     cache_folder: str
+    ppi_cache_folder: str
+    cpu_quota: float | None
+    routes_keys: bool
     in_memory: bool
     checking: bool
     seed: int
@@ -80,6 +83,7 @@ class Summary(TypedDict):
     bytes_in: int
     elapsed_s: float
     cpu_s: float
+    energy_j: float | None
     peak_rss_mb: float | None
     nthreads: int
     threads_seen: int
@@ -100,11 +104,12 @@ class Summary(TypedDict):
     latency: Histogram
     response: Histogram | None
     stages: list[Stage]
-    warnings: list[tuple[str, str]]  # the application's own: code and message
+    warnings: list[tuple[str, str]]  # the plug-ins' own: code and message
     skipped_files: int | None
     batch_times_ns: list[int]  # of each stage, for one batch after another
     preset: dict[str, Any]  # fields of the RunSpec that the benchmark set before its first read
     steered: bool  # it set another value later
+    notes: dict[str, float]
     sources: list["Summary"]  # if there are several
 
 
@@ -120,6 +125,7 @@ class Progress(TypedDict):
     planned_items: int | None
     rows: list[dict[str, float | None]]  # of the trace, since the last report
     source_rows: list[list[dict[str, float | None]]]  # the same for each of several sources
+    switches: list[dict[str, Any]]  # since the last report
 
 
 class Ending(TypedDict):

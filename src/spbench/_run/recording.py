@@ -14,7 +14,14 @@ from spbench._spec.run_spec import RunSpec
 from spbench._spec.sources import together
 from spbench._spec.time_pattern import TimePattern
 
-_OF_THE_PROCESS = ("cpu_s", "cpu_percent", "peak_rss_mb", "threads_seen")
+_OF_THE_PROCESS = (
+    "cpu_s",
+    "cpu_percent",
+    "peak_rss_mb",
+    "threads_seen",
+    "energy_j",
+    "energy_per_item_j",
+)
 
 
 def _as_started(spec: RunSpec, summary: Summary | None) -> RunSpec:
@@ -54,7 +61,10 @@ def make_record(spec: RunSpec, outcome: Outcome, about: Row, machine: dict[str, 
     """`about` has the columns that are neither settings nor figures."""
     summary = outcome.ending["summary"] if outcome.ending else None
     record = _record(spec, summary, about, machine, outcome.trace)
-    record.log = outcome.log
+    record.log, record.switches = outcome.log, outcome.switches
+    record.notes = summary["notes"] if summary else {}
+    if outcome.switches or spec.wait == "auto":
+        record.row["switches"] = len(outcome.switches)
     record.started = bool(outcome.progress and outcome.progress["started"])
     for place, part in enumerate(spec.parts() if spec.sources else []):
         source = _record(

@@ -65,6 +65,8 @@ def measured_columns(summary: Summary, cores: int) -> Row:
         "backlog_end": summary["backlog_end"] if summary["paced"] else None,
         "cpu_s": cpu_s,
         "cpu_percent": 100 * cpu_s / elapsed_s if elapsed_s else None,
+        "energy_j": summary["energy_j"] or None,  # 0 is a counter that did not move
+        "energy_per_item_j": (summary["energy_j"] or 0) / summary["items"] or None,
         "peak_rss_mb": summary["peak_rss_mb"],
         "digest": digest_text(summary),
         "skipped_files": summary["skipped_files"],

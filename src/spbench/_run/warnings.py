@@ -10,20 +10,13 @@ OVERRIDDEN = "flag_overridden"
 _ITEMS_FOR_PERCENTILE = {"p50": 2, "p90": 10, "p99": 100, "p99.9": 1000}
 
 
-def _of_stream(spec: RunSpec, summary: Summary) -> list[RunWarning]:
-    return [
-        *(RunWarning(code, message) for code, message in summary["warnings"]),
-        *_rate(spec, summary),
-        *_batches(spec, summary),
-    ]
-
-
 def find_warnings(
     spec: RunSpec, summary: Summary, cores: int, quota: float | None
 ) -> list[RunWarning]:
     """Of several sources, it leaves out what each has by itself."""
     return [
-        *([] if spec.sources else _of_stream(spec, summary)),
+        *(RunWarning(code, message) for code, message in summary["warnings"]),
+        *([] if spec.sources else [*_rate(spec, summary), *_batches(spec, summary)]),
         *_threads(spec, summary, cores, quota),
         *_percentiles(summary),
     ]

@@ -131,8 +131,8 @@ EXEC = (
     Flag(
         "wait",
         "POLICY",
-        "How idle threads wait: block or spin [block].",
-        partial(values.choice, choices=("block", "spin")),
+        "How idle threads wait: block, spin, backoff2, backoff3 or auto [block].",
+        partial(values.choice, choices=("block", "spin", "backoff2", "backoff3", "auto")),
     ),
     Flag("pin", None, "Pin threads, within the allowed CPUs."),
     Flag(

@@ -126,6 +126,11 @@ def _check_honoured(benchmark: Benchmark, options: Options) -> None:
         raise UsageError(f"-queue {options.queue}: {who} has no queues.{hint}")
     if options.wait and options.wait not in ppi.waits:
         raise UsageError(f"-wait {options.wait}: {who} has no such policy.{hint}")
+    for name in options.param.keys() & ppi.params.keys():
+        if (policy := ppi.params[name].wait) and options.wait != policy:
+            raise UsageError(
+                f"-param {name} is for -wait {policy}, and would do nothing without it."
+            )
     if options.pin and not ppi.pins:
         raise UsageError(f"-pin: {who} does not pin its threads.{hint}")
     if options.user_arg and not ppi.own:

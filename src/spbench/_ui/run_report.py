@@ -16,6 +16,8 @@ _FIGURES = {
     "response_p99_ms": "p99",
     "cpu_percent": "CPU %",
     "peak_rss_mb": "MB",
+    "energy_j": "J",
+    "switches": "switches",
 }
 
 

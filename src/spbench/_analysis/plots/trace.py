@@ -7,9 +7,16 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 
 from spbench._analysis.configurations import Group, group, latest
-from spbench._analysis.plots.style import REFERENCE, add_legend, add_title, finish_axis, lines_for
+from spbench._analysis.plots.style import (
+    REFERENCE,
+    Line,
+    add_legend,
+    add_title,
+    finish_axis,
+    lines_for,
+)
 from spbench._errors import UsageError, suggest
-from spbench._results.parts import read_trace, with_parts
+from spbench._results.parts import read_switches, read_trace, with_parts
 from spbench._results.schema import Row
 
 PANELS = {
@@ -37,6 +44,7 @@ def choose_panels(rows: Sequence[Row], given: Sequence[str] | None) -> list[str]
         *["response_mean_ms"] * paced,
         "batch_size",
         "cpu_percent",
+        *["power_w"] * any(row["energy_j"] is not None for row in rows),
         "rss_mb",
     ]
     return list(given or usual)
@@ -47,6 +55,26 @@ def _without_sliver(trace: list[Row]) -> list[Row]:
     if len(trace) > 1 and trace[-1]["time_s"] - trace[-2]["time_s"] < trace[0]["time_s"] / 2:
         return trace[:-1]
     return trace
+
+
+def _mark_switches(line: Line, level: int, axes: Axes) -> dict[str, Artist]:
+    """Along the top of the panel, a row for each line. Returns a mark of each kind, by its name."""
+    marks = {}
+    for _, switches in with_parts((row for row in line.rows if row["switches"]), read_switches):
+        for wait, marker in (("spin", "^"), ("block", "v")):
+            if times := [each["time_s"] for each in switches if each["wait"] == wait]:
+                fill = line.style["color"] if wait == "spin" else "white"
+                (marks[f"a queue switches to {wait}"],) = axes.plot(
+                    times,
+                    [0.95 - 0.08 * level] * len(times),
+                    marker,
+                    color=line.style["color"],
+                    markerfacecolor=fill,
+                    markersize=5,
+                    transform=axes.get_xaxis_transform(),
+                    gid=f"switches to {wait}",
+                )
+    return marks
 
 
 def draw(rows: Sequence[Row], panels: Sequence[tuple[Axes, str]]) -> None:
@@ -87,6 +115,14 @@ def draw(rows: Sequence[Row], panels: Sequence[tuple[Axes, str]]) -> None:
         )
         axes.set_xlim(0, end_s or None)
         axes.grid(alpha=0.3)
+    marks: dict[str, Artist] = {}
+    switching = [line for line in lines if line.rows[0]["switches"]]
+    top = panels[0][0]
+    if switching and top.get_yscale() == "linear":
+        top.set_ylim(top=top.get_ylim()[1] * (1.05 + 0.1 * len(switching)))
+    for level, line in enumerate(switching):
+        marks = _mark_switches(line, level, top) | marks
+    entries += [(mark, name) for name, mark in marks.items()]
     add_title(panels[0][0], title)
     panels[-1][0].set_xlabel("Time (s)")
     add_legend(panels[-1][0], [*entries, *([(target, "target frequency")] if target else [])])

@@ -1,0 +1,42 @@
+// What a PPI has to say about a run. Safe from any thread.
+#pragma once
+
+#include <map>
+#include <mutex>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "spbench/application.hpp"
+#include "spbench/detail/units.hpp"
+#include "spbench/stream.hpp"
+
+namespace spb::detail {
+
+struct PolicySwitch {
+  Nanos time;
+  std::string queue;
+  WaitPolicy policy;
+  std::string reason;
+};
+
+class Journal {
+ public:
+  struct Entries {
+    std::vector<Remarks::Warning> warnings;
+    std::map<std::string, double> notes;
+    std::vector<PolicySwitch> switches;
+  };
+
+  template <class Use>
+  auto with_entries(Use use) {
+    const std::scoped_lock lock(mutex_);
+    return use(entries_);
+  }
+
+ private:
+  std::mutex mutex_;
+  Entries entries_;
+};
+
+}  // namespace spb::detail

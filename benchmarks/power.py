@@ -99,23 +99,20 @@ def unpaced() -> Iterator[Figure]:
 
 
 def follows() -> Iterator[Figure]:
-    high = 0.7 * row(**_PAIR, wait="spin", frequency=1e9, duration=1)["throughput"]
-    record = measure(
-        {**_PAIR, "wait": "auto", "freq_pattern": f"binary,2,100,{high:.0f}", "duration": 21}
-    )
-    delays_ms = []
-    for change in range(1, 21):  # the last switch of each half period is the one that stays
-        made = [each for each in record.switches if change <= each["time_s"] < change + 1]
-        right = made and made[-1]["wait"] == ("spin" if change % 2 else "block")
-        delays_ms.append(1000 * (made[-1]["time_s"] - change) if right else float("inf"))
-    measured = f"{median(delays_ms):.0f} ms, and {max(delays_ms):.0f} at worst"
-    measured += f", with {len(record.switches)} switches"
-    yield Figure(
-        f"Following 20 changes between 100 and {high:,.0f} items/s",
-        measured,
-        "250 ms",
-        max(delays_ms) <= 250,
-    )
+    # Each has a high rate that blocking cannot keep up with. The first leaves no backlog behind.
+    for queue, high, arrival in ((2048, 10**9, "closed"), (1, 400_000, "fixed")):
+        rate = {"freq_pattern": f"binary,2,100,{high}", "arrival": arrival, "duration": 21}
+        switches = measure({**_PAIR, **rate, "wait": "auto", "queue": queue}).switches
+        delays_ms = []
+        for change in range(1, 21):  # the last switch of each half period is the one that stays
+            made = [each for each in switches if change <= each["time_s"] < change + 1]
+            right = made and made[-1]["wait"] == ("spin" if change % 2 else "block")
+            delays_ms.append(1000 * (made[-1]["time_s"] - change) if right else float("inf"))
+        measured = f"{median(delays_ms):.0f} ms, and {max(delays_ms):.0f} at worst"
+        measured += f", with {len(switches)} switches"
+        yield Figure(
+            f"Following 20 changes, queue {queue}", measured, "250 ms", max(delays_ms) <= 250
+        )
 
 
 def policies() -> Iterator[Figure]:

@@ -14,6 +14,7 @@ from spbench._events import Observer
 from spbench._inputs.catalog import InputClass, input_classes
 from spbench._inputs.manifest import manifest
 from spbench._inputs.prepare import is_ready, prepare
+from spbench._registry import registry
 
 
 @pytest.fixture
@@ -97,8 +98,9 @@ def test_a_class_comes_with_its_collection_and_its_credit(cli):
 def test_without_opencv_the_rest_is_prepared_and_listed(cli):
     bare = os.environ | {"CXXFLAGS": "-nostdinc"}  # so no library is found
     result = cli("download-inputs -class test -json", env=bare)
-    assert {row["app"] for row in result.rows} == {"bzip2", "ferret", "synthetic"}
-    assert "Skipping lane and person: OpenCV" in result.err
+    videos = {"lane", "person", "videofilter"}
+    assert {row["app"] for row in result.rows} == registry().applications.keys() - videos
+    assert "Skipping lane, person, videofilter: OpenCV" in result.err
     cli("download-inputs -app lane", env=bare).refused("lane", "OpenCV", "spbench install")
     cli("exec -bench ferret_sequential", env=bare).refused("OpenCV", "spbench install")
     assert cli("list -bench synthetic_sequential -json", env=bare).rows[0]["available"]

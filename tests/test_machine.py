@@ -52,14 +52,16 @@ def machine(governor, no_turbo, smt, load, quota):
             "proc/loadavg": f"{load} 0 0",
             "proc/self/cgroup": "0::/",
             "sys/fs/cgroup/cpu.max": quota,
+            "sys/class/powercap/intel-rapl:0/energy_uj": 5,
         }
     )
 
 
 def test_doctor_tells_a_quiet_machine_from_a_noisy_and_an_unknown_one():
     assert statuses(Path.cwd()) == {
-        **dict.fromkeys(["governor", "turbo", "smt", "load"], "unknown"),
+        **dict.fromkeys(["governor", "turbo", "smt", "load", "energy"], "unknown"),
         "cpu_quota": "ok",
     }
     assert set(statuses(machine("performance", 1, 0, 0.1, "max 100000")).values()) == {"ok"}
-    assert set(statuses(machine("powersave", 0, 1, 999, "50000 100000")).values()) == {"warning"}
+    noisy = statuses(machine("powersave", 0, 1, 999, "50000 100000"))
+    assert noisy == dict.fromkeys(noisy, "warning") | {"energy": "ok"}

@@ -75,7 +75,7 @@ def test_monitor_is_in_milliseconds_unless_it_has_a_unit():
         ("-queue 0", "from 1"),
         ("-arrival poison", "Did you mean poisson?"),
         ("-arrival closed", "needs a rate"),
-        ("-wait backoff2", "block, spin"),
+        ("-wait yield", "block, spin, backoff2"),
         (
             "-freq-pattern wave,10,50,5",
             "min (50) is above max (5). The form is name,period,min,max.",

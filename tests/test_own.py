@@ -47,7 +47,15 @@ def test_a_new_ppi_runs_every_application(cli, origin):
     source = new(cli, f"new -ppi mine -from {origin}")
     assert '#include "ppis/' not in source.read_text()
     rows = run("synthetic_mine", nthreads=[1, 3], param=HARD, test_result=True, batch_size=3)
-    rows += run("all", ppi="mine", nthreads=2, items=2, frequency=100, test_result=True)
+    rows += run(
+        None,
+        app="bzip2,lane,person,ferret,synthetic",
+        ppi="mine",
+        nthreads=2,
+        items=2,
+        frequency=100,
+        test_result=True,
+    )
     assert {row["status"] for row in rows} == {"ok"}
     assert {row["app"] for row in rows} == {"bzip2", "lane", "person", "ferret", "synthetic"}
     (failed,) = run("synthetic_mine", nthreads=2, param={"fail_at": 9})

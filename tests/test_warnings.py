@@ -11,7 +11,7 @@ QUIET_RUN = {
     **{"last_due_s": 10, "last_sink_s": 10.001, "lag_end_s": 0, "lag_max_s": 0, "closed_slip_s": 0},
     **{"backlog_end": 0, "backlog_max": 0, "in_flight_at_end": 1, "latency": {"min_ns": 1e6}},
     **{"largest_batch": 1, "longest_transit_s": 0.002},
-    **{"nthreads": 1, "operators": 1, "threads_seen": 3},
+    **{"nthreads": 1, "operators": 1, "threads_seen": 3, "steered": False},
 }
 
 
@@ -20,6 +20,7 @@ QUIET_RUN = {
     [
         ({}, {}, None, ""),
         ({}, {"lag_max_s": 0.1, "lag_end_s": 0.05, "backlog_max": 100}, None, ""),
+        ({}, {"steered": True}, None, "settings_changed_live"),
         ({}, {"lag_end_s": 0.3}, None, "rate_not_sustained"),
         ({}, {"lag_max_s": 2}, None, "rate_not_sustained"),
         ({}, {"in_flight_at_end": 900, "last_sink_s": 11}, None, "rate_not_sustained"),

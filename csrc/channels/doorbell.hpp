@@ -42,11 +42,17 @@ class alignas(kCacheLine) Doorbell {
   /// `policy()` is asked again all along, so it may change.
   template <class Ready, class Policy>
   void wait(Ready ready, Policy policy, std::int64_t deadline = 0) noexcept {
+    // A wait that is over this soon is shorter than timing it would be.
+    std::uint64_t tries = 0;
+    for (; tries < kUntimedTries && policy() == WaitPolicy::spin; ++tries) {
+      back_off(WaitPolicy::spin, tries);
+      if (ready()) return;
+    }
     const timespec until{.tv_sec = deadline / 1'000'000'000, .tv_nsec = deadline % 1'000'000'000};
     const std::int64_t before = timed_ ? idle_.load(std::memory_order_relaxed) / 2 : 0;
     const std::int64_t start = timed_ ? steady_ns() : 0;
     if (timed_) idle_.store((2 * (before - start)) + 1, std::memory_order_relaxed);
-    for (std::uint64_t tries = 0; !ready() && (deadline == 0 || steady_ns() < deadline); ++tries) {
+    for (; !ready() && (deadline == 0 || steady_ns() < deadline); ++tries) {
       if (const WaitPolicy now = policy(); now != WaitPolicy::block) {
         back_off(now, tries);
         continue;
@@ -83,6 +89,7 @@ class alignas(kCacheLine) Doorbell {
   }
 
   static constexpr int kPauses = 4;
+  static constexpr std::uint64_t kUntimedTries = 4;
   std::atomic<std::uint32_t> asleep_{0};
   alignas(kCacheLine) bool timed_ = false;
   // Twice the total. During a wait it is odd, and the total lacks the present time: one word, so

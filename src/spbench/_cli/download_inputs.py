@@ -55,10 +55,8 @@ def download_inputs(
         if filmed and (reason := why_no_video_tool()):
             entries = [entry for entry in entries if entry.app not in filmed]
             if filmed.keys() & app or not entries:
-                raise UsageError(
-                    f"the inputs of {' and '.join(filmed)} cannot be prepared: {reason}"
-                )
-            display.notice(f"Skipping {' and '.join(filmed)}: {reason}")
+                raise UsageError(f"the inputs of {', '.join(filmed)} cannot be prepared: {reason}")
+            display.notice(f"Skipping {', '.join(filmed)}: {reason}")
         downloads = dict.fromkeys(entry.download for entry in entries if entry.download)
         for download in downloads if force else ():
             with inputs_lock(display):

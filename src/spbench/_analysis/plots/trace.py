@@ -59,18 +59,17 @@ def _without_sliver(trace: list[Row]) -> list[Row]:
 
 def _mark_switches(line: Line, level: int, axes: Axes) -> dict[str, Artist]:
     """Along the top of the panel, a row for each line. Returns a mark of each kind, by its name."""
-    marks = {}
+    marks: dict[str, Artist] = {}
     for _, switches in with_parts((row for row in line.rows if row["switches"]), read_switches):
-        for wait, marker in (("spin", "^"), ("block", "v")):
+        for wait, marker in (("spin", r"$\uparrow$"), ("block", r"$\downarrow$")):
             if times := [each["time_s"] for each in switches if each["wait"] == wait]:
-                fill = line.style["color"] if wait == "spin" else "white"
                 (marks[f"a queue switches to {wait}"],) = axes.plot(
                     times,
-                    [0.95 - 0.08 * level] * len(times),
-                    marker,
+                    [0.92 - 0.12 * level] * len(times),
+                    linestyle="",
+                    marker=marker,
                     color=line.style["color"],
-                    markerfacecolor=fill,
-                    markersize=5,
+                    markersize=8,
                     transform=axes.get_xaxis_transform(),
                     gid=f"switches to {wait}",
                 )
@@ -119,7 +118,7 @@ def draw(rows: Sequence[Row], panels: Sequence[tuple[Axes, str]]) -> None:
     switching = [line for line in lines if line.rows[0]["switches"]]
     top = panels[0][0]
     if switching and top.get_yscale() == "linear":
-        top.set_ylim(top=top.get_ylim()[1] * (1.05 + 0.1 * len(switching)))
+        top.set_ylim(top=top.get_ylim()[1] * (1.05 + 0.15 * len(switching)))
     for level, line in enumerate(switching):
         marks = _mark_switches(line, level, top) | marks
     entries += [(mark, name) for name, mark in marks.items()]

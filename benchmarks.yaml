@@ -1,4 +1,5 @@
-# The registry. Every application runs under every pattern of every PPI.
+# The registry. A chain of operators runs under every pattern of every PPI, and an application with
+# `query` under those of every PPI with `queries`.
 # `sources` is a folder under csrc/, or a list of them, whose .cpp files make one plug-in.
 
 libraries:
@@ -315,6 +316,74 @@ applications:
       medium: {<<: *thumbnails, frames: 3000}
       large: {<<: *thumbnails, frames: 15000}
       huge: {<<: *thumbnails, frames: 90000}
+  ysb:
+    description: "Yahoo! Streaming Benchmark: counts the views of each campaign's ads"
+    sources: apps/ysb
+    query: {keys: campaigns}
+    operators:
+      Filter: [apps/ysb/ysb.cpp, bool is_view(]
+      Join: [apps/ysb/ysb.cpp, 'std::optional<std::uint32_t> join(']
+      Count: [apps/ysb/ysb.cpp, void count(]
+    auto_batch_cap: 4096
+    interval_batch_cap: 1000000
+    writes: table
+    params:
+      <<: &window-params
+        window: &window {type: integer, default: 1000, min: 1, max: 1.0e+14, help: Its length}
+        slide: &slide {type: integer, min: 1, max: 1.0e+14, help: "From one window's start to the next [the window]"}
+        unit: {type: text, default: ms, choices: [ms, items], help: "Of those two: ms, or a key's items"}
+        lateness: {type: integer, default: 0, min: 0, max: 1.0e+14, help: A record more ms than this behind the latest is dropped}
+        event_rate: {type: integer, default: 1000000, min: 1, max: 1.0e+9, generated: true, help: Records in a second of event time}
+        early: {type: number, default: 0, min: 0, max: 1, generated: true, help: The share of records that arrive early}
+        early_ms: {type: integer, default: 1000, min: 0, max: 1.0e+14, generated: true, help: By how much}
+      window: {<<: *window, default: 10000}
+      campaigns: {type: integer, default: 100, min: 1, max: 1000, help: 'The keys, among which 1,000 ads are divided'}
+      count_work: {type: integer, default: 0, min: 0, max: 1.0e+9, help: Rounds of hashing for each view that is counted}
+    inputs:
+      test: {type: counted, items: 100000}
+      small: {type: counted, items: 12000000}
+      medium: {type: counted, items: 50000000}
+      large: {type: counted, items: 250000000}
+      huge: {type: counted, items: 2500000000}
+  skyline:
+    description: Finds the points in six dimensions that no other of a window dominates
+    sources: apps/skyline
+    query: {keyed: false}
+    operators:
+      Skyline: [apps/skyline/sky_tree.cpp, 'std::vector<Point> skyline_of(']
+    auto_batch_cap: 1024
+    interval_batch_cap: 1000000
+    writes: table
+    params:
+      <<: *window-params
+      slide: {<<: *slide, default: 10, help: From one window's start to the next}
+      correlation: {type: number, default: 0.35, min: 0, max: 1, help: The share of a coordinate that all six have in common}
+    inputs:
+      test: {type: counted, items: 25000}
+      small: {type: counted, items: 300000}
+      medium: {type: counted, items: 1500000}
+      large: {type: counted, items: 5000000}
+      huge: {type: counted, items: 30000000}
+  aggregate:
+    description: Gives the count, sum, minimum and maximum of each key's values, from a CSV file or generated
+    sources: apps/aggregate
+    query: {keys: keys}
+    operators:
+      Aggregate: [apps/aggregate/aggregate.cpp, void merge(]
+    auto_batch_cap: 1024
+    interval_batch_cap: 1000000
+    takes_files: true
+    writes: table
+    params:
+      <<: *window-params
+      keys: {type: integer, default: 100, min: 1, max: 1.0e+7, generated: true, help: How many there are}
+      skew: {type: number, default: 0, min: 0, max: 10, generated: true, help: The exponent of their Zipf-like shares}
+    inputs:
+      test: {type: counted, items: 100000}
+      small: {type: counted, items: 4000000}
+      medium: {type: counted, items: 20000000}
+      large: {type: counted, items: 100000000}
+      huge: {type: counted, items: 1000000000}
 
 # `queue` is the default of -queue, for a PPI that honours it, and `waits` the -wait policies it has.
 # `for_sources` has the patterns that take several sources, by the end of their benchmarks' names.
@@ -333,7 +402,7 @@ ppis:
     queue: 1
     waits: [block, spin, backoff2, backoff3, auto]
     routes_keys: true
-    params:
+    params: &auto-params
       power_per_percent: {type: number, min: 0, wait: auto, help: 'The percent of power that 1% of throughput is worth [1, or 10 of CPU time]'}
       power_cap_w: {type: number, min: 0, wait: auto, help: 'In place of that, the most power'}
       cpu_cap_percent: {type: number, min: 0, wait: auto, help: 'In place of that, the most CPU'}
@@ -364,3 +433,45 @@ ppis:
     patterns: [farm, pipeline, pipe-farm, farm-pipe, a2a_pipe-farm]
     queue: 1
     waits: [block, spin]
+  # The same runtimes for window queries. Their `queue` is for batches of one item.
+  sequential_windows:
+    description: One thread
+    known_as: sequential
+    queries: true
+    sources: windows/sequential
+    patterns: [sequential]
+    params:
+      ordered: &ordered {type: flag, default: true, help: Whether results come in the order of the sequential run}
+  threads_windows: &windows
+    description: Standard C++ threads and lock-free channels
+    known_as: threads
+    queries: true
+    sources: windows/threads
+    patterns: [key-farm, win-farm, pane-farm, win-mapreduce]
+    queue: 4096
+    waits: [block, spin, backoff2, backoff3, auto]
+    params:
+      <<: [&pattern-params {
+        ordered: *ordered,
+        sources: {type: integer, default: 1, min: 1, max: 1024, help: 'Replicas of the source, which also map and filter'},
+        fusion: {type: integer, default: 2, min: 0, max: 2, help: How many emitters and collectors share a thread},
+        degrees: {type: integers, min: 0, max: 1024, help: 'Workers in each of two farms, where 0 is -nthreads [pane-farm 0,0; win-mapreduce 0,1]'},
+        inner: {type: text, choices: [pane-farm, win-mapreduce], help: What each worker of key-farm or win-farm is},
+        inner_degrees: {type: integers, min: 1, max: 1024, help: 'Workers in each of its two farms [1,1]'}
+      }, *auto-params]
+  tbb_windows:
+    <<: *windows
+    description: oneTBB's flow graph
+    known_as: tbb
+    sources: windows/tbb
+    libraries: [tbb]
+    waits: [block]
+    params: *pattern-params
+  ff_windows:
+    <<: *windows
+    description: FastFlow 3
+    known_as: ff
+    sources: windows/ff
+    libraries: [fastflow]
+    waits: [block, spin]
+    params: *pattern-params

@@ -33,6 +33,7 @@ add_library(spb_harness STATIC
   harness/run.cpp
   harness/summary.cpp
   harness/tracer.cpp
+  harness/window_stream.cpp
 )
 set_target_properties(spb_harness PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 # Packing neighbouring counters into vector registers only lengthens that path.

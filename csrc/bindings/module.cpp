@@ -11,6 +11,7 @@
 #include "harness/clock.hpp"
 #include "harness/plugins.hpp"
 #include "harness/run.hpp"
+#include "windows/shape.hpp"
 
 namespace spb::bindings {
 namespace {
@@ -40,14 +41,15 @@ class Job {
     std::unique_ptr<detail::Summary> summary;
     {
       const py::gil_scoped_release released;
-      detail::DriveStreams drive;
+      detail::Drivers drive;
       summary = run_.execute(
           [&](std::size_t source) {
             auto* make = detail::load_application(application_path_);
-            if (!drive) drive = detail::load_pattern(ppi_path_, pattern_);
+            if (!drive.chains) drive = detail::load_pattern(ppi_path_, pattern_);
             return std::unique_ptr<Application>(make(setups_[source]));
           },
-          [&](std::span<Stream* const> streams) { drive(streams); });
+          [&](std::span<Stream* const> streams) { drive.chains(streams); },
+          [&](QueryStream& stream) { drive.query(stream); });
       std::fflush(nullptr);  // what a plug-in printed; the process ends without flushing
     }
     if (!summary) return py::none();
@@ -72,6 +74,16 @@ class Job {
   detail::Run run_;
 };
 
+py::list window_graph(const std::string& pattern, std::size_t nthreads,
+                      std::map<std::string, std::string> params) {
+  py::list layers;
+  for (const auto& layer :
+       detail::windows::Shape(pattern, nthreads, Params(std::move(params))).layers()) {
+    layers.append(py::make_tuple(layer.name, layer.count));
+  }
+  return layers;
+}
+
 }  // namespace
 }  // namespace spb::bindings
 
@@ -89,5 +101,6 @@ PYBIND11_MODULE(_native, module) {
       .def("take", &spb::Pacer::take, pybind11::call_guard<pybind11::gil_scoped_release>())
       .def("next_due_s", &spb::Pacer::next_due_s)
       .def("elapsed_s", &spb::Pacer::elapsed_s);
+  module.def("window_graph", &spb::bindings::window_graph);
   module.def("clock_gettime_ns", &spb::detail::measure_clock_gettime_ns);
 }

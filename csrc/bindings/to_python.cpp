@@ -172,6 +172,9 @@ py::dict from_summary(const detail::Summary& summary) {
   out["last_due_s"] = seconds(summary.arrivals.last_due);
   out["largest_batch"] = summary.largest_batch;
   out["longest_transit_s"] = seconds(summary.longest_transit);
+  out["shortest_transit_s"] = seconds(summary.shortest_transit);
+  out["results"] = summary.results;
+  out["late_records"] = summary.late_records;
   out["last_sink_s"] = seconds(summary.to.time);
   out["in_flight_at_end"] = summary.in_flight_at_end;
   out["latency"] = from_histogram(summary.times.latency);

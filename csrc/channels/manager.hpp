@@ -17,7 +17,7 @@
 
 namespace spb::detail {
 
-/// The graph's channels start as `block`, and its first node reads the stream.
+/// The graph's channels start as `block`, and the nodes with no input read the stream.
 class Manager {
  public:
   /// Call before the graph runs. Throws InputError for a rule that cannot be followed.
@@ -107,14 +107,19 @@ class Manager {
       totals.nodes.push_back({.idle_s = static_cast<double>(node->news.idle_ns(now)) / 1e9,
                               .blocked_s = static_cast<double>(node->room.idle_ns(now)) / 1e9});
     }
-    // The source's input is the stream. A wait for what comes back to it is one for room.
-    Sample::OfNode& source = totals.nodes.front();
-    source.blocked_s += std::exchange(source.idle_s, usage.waited_s);
+    std::vector<bool> has_input(totals.nodes.size());
+    for (const Edge& edge : graph_->edges)
+      has_input[edge.to->index] = has_input[edge.to->index] || !edge.feedback;
     for (const Edge& edge : graph_->edges) {
       if (edge.feedback) continue;
       const auto items = static_cast<double>(edge.channel->popped());
       totals.nodes[edge.to->index].items += items;
-      if (edge.from->index == 0) source.items += items;
+      if (!has_input[edge.from->index]) totals.nodes[edge.from->index].items += items;
+    }
+    // A source's input is the stream. A wait for what comes back to it is one for room.
+    for (std::size_t node = 0; node < has_input.size(); ++node) {
+      Sample::OfNode& its = totals.nodes[node];
+      if (!has_input[node]) its.blocked_s += std::exchange(its.idle_s, usage.waited_s);
     }
     return totals;
   }

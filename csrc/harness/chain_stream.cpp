@@ -26,13 +26,15 @@ ChainStream::ChainStream(Chain& chain, const StreamConfig& config, Context& cont
       replicas_(make_replicas(chain, config, context)),
       name_(config.name),
       pool_(chain),
-      outlet_(chain, replicas_.size(), config.limits.trace_interval, config.time_operators, pool_,
-              context),
+      outlet_(chain, replicas_.size(), config.limits.trace_interval,
+              config.time_operators && !config.feeds_windows, pool_, context),
       inlet_(chain, config, pool_, outlet_, context) {
   for (const auto& set : replicas_) handles_.emplace_back(*set);
-  scales_ = std::ranges::any_of(handles_, [&](const OperatorHandle& op) {
-    return op.replicable() || (config.routes_keys && op.divisible());
-  });
+  if (config.feeds_windows)
+    outlet_.with_recorder([](Recorder& recorder, Nanos) { recorder.expect_results(); });
+  scales_ = config.feeds_windows || std::ranges::any_of(handles_, [&](const OperatorHandle& op) {
+              return op.replicable() || (config.routes_keys && op.divisible());
+            });
   if (!scales_) settings_.nthreads = 1;
 }
 
@@ -187,7 +189,7 @@ std::vector<StageTimes> ChainStream::stage_times() const {
   if (inlet_.times() == nullptr) return stages;
   stages.push_back(*inlet_.times());
   for (const auto& set : replicas_) stages.push_back(set->times());
-  stages.push_back(*outlet_.times());
+  if (outlet_.times() != nullptr) stages.push_back(*outlet_.times());
   return stages;
 }
 

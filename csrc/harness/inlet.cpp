@@ -37,6 +37,7 @@ Inlet::Inlet(Application& application, const StreamConfig& config, SlotPool& poo
       loops_(config.limits.items != kUnlimited || config.limits.duration != kNever),
       planned_items_(loops_ ? config.limits.items : source_->length().value_or(kUnlimited)),
       has_warmup_(config.limits.warmup != 0),
+      may_be_empty_(config.feeds_windows),
       batcher_(Schedule(config.arrival, config.seed, config.rate), config.batches,
                with_items(config.limits, planned_items_)) {
   if (times_) times_->name = "Source";
@@ -162,8 +163,8 @@ inline Step Inlet::decide(Filling& filling, Slot& slot) {
     if (left == 0 && !result.end) return;
 
     const std::uint64_t position = slot.first_item() + slot.size();
-    if (position == pass_start_) throw InputError("the input has no items");
-    if (!loops_) {
+    if (position == pass_start_ && !may_be_empty_) throw InputError("the input has no items");
+    if (!loops_ || position == pass_start_) {
       if (!slot.spans.empty()) trim_spans(slot.spans, left);
       with_batcher([](Batcher& batcher, Nanos) { batcher.end_input(); });
       exhausted_ = true;

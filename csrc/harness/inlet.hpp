@@ -68,6 +68,7 @@ class Inlet {
   bool loops_;
   std::uint64_t planned_items_;
   bool has_warmup_;
+  bool may_be_empty_;
 
   TurnLock turn_;
   Lease lease_;

@@ -96,6 +96,12 @@ Outlet::Outlet(Chain& chain, std::size_t operators, Nanos trace_interval, bool t
                     "two were reordered");
 }
 
+void Outlet::end_windows() {
+  const std::scoped_lock lock(recorder_lock_);
+  recorder_.end_results(context_->now());
+  spent_at_end_ = context_->process.spent();
+}
+
 void Outlet::expect_warmup(std::uint64_t batches) {
   const std::scoped_lock lock(recorder_lock_);
   warmup_expected_ = batches;

@@ -46,6 +46,9 @@ class Outlet {
     return warmup_drained_;
   }
 
+  /// A query's open windows have been flushed, which is its last sink.
+  void end_windows();
+
   /// Calls `use` with the recorder and the time, while nothing is being recorded.
   template <class Use>
   auto with_recorder(Use use) {

@@ -33,10 +33,13 @@ class PatternFinder final : public Ppi {
     });
   }
   void chains(const std::string& pattern, DriveStreams run) override {
-    if (pattern == wanted_) found = std::move(run);
+    if (pattern == wanted_) found.chains = std::move(run);
+  }
+  void query(const std::string& pattern, const DriveQuery& run) override {
+    if (pattern == wanted_) found.query = run;
   }
 
-  DriveStreams found;
+  Drivers found;
 
  private:
   std::string wanted_;
@@ -48,10 +51,18 @@ ApplicationEntry* load_application(const std::string& path) {
   return find_entry<ApplicationEntry>(path, "spb_application_v1", "SPB_APPLICATION");
 }
 
-DriveStreams load_pattern(const std::string& path, const std::string& pattern) {
+Drivers load_pattern(const std::string& path, const std::string& pattern) {
   PatternFinder finder(pattern);
   find_entry<void(Ppi&)>(path, "spb_ppi_v1", "SPB_PPI")(finder);
-  if (!finder.found) throw std::runtime_error(path + " declares no pattern '" + pattern + "'");
+  if (!finder.found.chains && !finder.found.query)
+    throw std::runtime_error(path + " declares no pattern '" + pattern + "'");
+  const auto refuse = [](const auto& /*stream*/) {
+    throw InputError(
+        "the pattern is for the other kind of application. See `query` in app.yaml, and `queries` "
+        "in benchmark.yaml.");
+  };
+  if (!finder.found.chains) finder.found.chains = refuse;
+  if (!finder.found.query) finder.found.query = refuse;
   return std::move(finder.found);
 }
 

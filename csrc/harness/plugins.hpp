@@ -12,8 +12,14 @@ namespace spb::detail {
 
 using ApplicationEntry = Application*(const Setup&);
 
+/// The one for the other kind of application throws InputError.
+struct Drivers {
+  DriveStreams chains;
+  DriveQuery query;
+};
+
 /// Call this first: an application may have to come before the libraries that it shares with a PPI.
 ApplicationEntry* load_application(const std::string& path);
-DriveStreams load_pattern(const std::string& path, const std::string& pattern);
+Drivers load_pattern(const std::string& path, const std::string& pattern);
 
 }  // namespace spb::detail

@@ -45,6 +45,27 @@ void Recorder::record(Nanos now, std::span<const Span> spans, std::uint64_t warm
   }
 }
 
+void Recorder::expect_results() {
+  results_ = std::make_unique<Recorder>(trace_interval_);
+  awaits_results_ = true;
+}
+
+void Recorder::record_results(Nanos now, std::span<const ResultRun> runs) {
+  trace_to(now);  // for both, so that their rows stay in step
+  for (const auto& [stamp, count] : runs) {
+    const Span span{
+        .read = stamp.read, .first_due = stamp.due, .last_due = stamp.due, .count = count};
+    results_->record(now, {&span, 1}, stamp.measured ? 0 : count);
+  }
+}
+
+void Recorder::end_results(Nanos now) {
+  trace_to(now);
+  last_sink_ = now;
+  awaits_results_ = false;
+}
+
+// NOLINTBEGIN(misc-no-recursion)
 void Recorder::catch_up(Nanos now) {
   trace_to(now);
   const Totals so_far = totals();
@@ -62,6 +83,13 @@ void Recorder::close_row(Nanos end) {
   row.length = end - row_start_;
   row.batches = batches_ - closed_batches_;
   row.describe(open_);
+  if (results_) {
+    results_->close_row(end);
+    SinkRow of_results = std::move(results_->take_rows().back());
+    of_results.items = row.items;
+    of_results.batches = row.batches;
+    row = std::move(of_results);
+  }
   if (keeps_times_ && row.items != 0) row.times = std::make_shared<Times>(open_);
   rows_.push_back(std::move(row));
   for (Times* times : {&open_, &open_warmup_}) {
@@ -89,11 +117,11 @@ Reading Recorder::reading(Nanos now, Nanos window) const noexcept {
     start = history.floor(now - window);
     before = history.at(start, present);
   }
-  Reading reading;
+  Reading reading = results_ ? results_->reading(now, window) : Reading{};
   reading.items = present.items - before.items;
-  if (reading.items == 0) return reading;
   const auto items = static_cast<double>(reading.items);
   reading.throughput = items / to_seconds(std::max<Nanos>(now - start, 1));
+  if (results_ || reading.items == 0) return reading;
   reading.latency_ms = (present.latency_ns - before.latency_ns) / items / 1e6;
   if (const std::uint64_t paced = present.paced_items - before.paced_items; paced != 0) {
     reading.response_ms =
@@ -101,6 +129,8 @@ Reading Recorder::reading(Nanos now, Nanos window) const noexcept {
   }
   return reading;
 }
+
+// NOLINTEND(misc-no-recursion)
 
 void Recorder::summarise(Times& into) const noexcept {
   into.merge(measured_);

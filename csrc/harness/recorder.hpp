@@ -38,6 +38,22 @@ struct SinkRow {
   void describe(const Times& finished) noexcept;
 };
 
+/// When an item was read, and when it was due.
+struct Stamp {
+  Nanos read = 0;
+  Nanos due = kUnpaced;
+  bool measured = true;
+
+  bool operator==(const Stamp&) const = default;
+};
+
+/// Window results whose times count from one stamp.
+struct ResultRun {
+  Stamp stamp;
+  std::uint64_t count = 0;
+};
+
+// NOLINTBEGIN(misc-no-recursion): the recorder of a query's results has none of its own
 class Recorder {
  public:
   explicit Recorder(Nanos trace_interval)
@@ -50,6 +66,14 @@ class Recorder {
     count_batch(now);
     open_.latency.add(now - read, items);
   }
+
+  /// For a query. Its batches then give the counts, and its results every latency.
+  void expect_results();
+  void record_results(Nanos now, std::span<const ResultRun> runs);
+  /// The last of them has left the sink.
+  void end_results(Nanos now);
+  [[nodiscard]] bool awaits_results() const noexcept { return awaits_results_; }
+  [[nodiscard]] const Recorder* results() const noexcept { return results_.get(); }
 
   /// Closes the trace intervals that ended before `now`.
   void trace_to(Nanos now) {
@@ -105,6 +129,9 @@ class Recorder {
   std::vector<SinkRow> rows_;
   History fine_{1'000'000, 61'000};
   History coarse_{1'000'000'000, 3'700};
+  std::unique_ptr<Recorder> results_;
+  bool awaits_results_ = false;
 };
+// NOLINTEND(misc-no-recursion)
 
 }  // namespace spb::detail

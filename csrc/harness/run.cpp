@@ -6,7 +6,8 @@
 
 namespace spb::detail {
 
-std::unique_ptr<Summary> Run::execute(const MakeApplication& make, const DriveStreams& drive) {
+std::unique_ptr<Summary> Run::execute(const MakeApplication& make, const DriveStreams& drive,
+                                      const DriveQuery& drive_query) {
   std::string stage = "setting up the application";
   std::atomic<bool> over{false};
   WaitWord wake_monitor;
@@ -18,9 +19,8 @@ std::unique_ptr<Summary> Run::execute(const MakeApplication& make, const DriveSt
     set_up(make);
     stage = "the PPI";
     const std::vector<int> cpus = allowed_cpus();
-    std::vector<Stream*> streams(streams_.size());
-    std::ranges::transform(streams_, streams.begin(), [](const auto& each) { return each.get(); });
-    drive(streams);
+    const std::vector<Stream*> streams(streams_.begin(), streams_.end());
+    query_ ? drive_query(*query_) : drive(streams);
     tracer_->finish();
     if (configs_.front().pin) bind_this_thread(cpus);
     if (!context_.halt.raised()) {
@@ -40,9 +40,18 @@ std::unique_ptr<Summary> Run::execute(const MakeApplication& make, const DriveSt
 
 void Run::set_up(const MakeApplication& make) {
   for (const StreamConfig& config : configs_) {
-    auto* chain = dynamic_cast<Chain*>(applications_.emplace_back(make(streams_.size())).get());
-    if (chain == nullptr) throw InputError("the application is not a chain of operators");
-    streams_.push_back(std::make_unique<ChainStream>(*chain, config, context_));
+    Application* application = applications_.emplace_back(make(streams_.size())).get();
+    if (auto* chain = dynamic_cast<Chain*>(application)) {
+      streams_.push_back(
+          chains_.emplace_back(std::make_unique<ChainStream>(*chain, config, context_)).get());
+    } else if (auto* query = dynamic_cast<Query*>(application);
+               query != nullptr && configs_.size() == 1) {
+      query_ = std::make_unique<WindowStream>(*query, config, context_);
+      streams_.push_back(&query_->input());
+    } else {
+      throw InputError(
+          "the application is neither a chain of operators, nor a query with one source");
+    }
   }
   tracer_ = std::make_unique<Tracer>(streams_, context_);
   ready_ = true;
@@ -75,6 +84,7 @@ std::unique_ptr<Summary> Run::conclude() {
   std::vector<std::unique_ptr<Summary>> sources;
   for (std::size_t i = 0; i < streams_.size(); ++i) {
     if (!sources.emplace_back(summarise(*streams_[i], context_))) return nullptr;
+    if (query_) add_windows(*sources.back(), *query_);
     sources.back()->remarks = applications_[i]->remarks();
   }
   std::unique_ptr<Summary> summary = combine(std::move(sources));

@@ -19,6 +19,7 @@ namespace spb::detail {
 /// Each source has an application of its own.
 using MakeApplication = std::function<std::unique_ptr<Application>(std::size_t source)>;
 using DriveStreams = std::function<void(std::span<Stream* const>)>;
+using DriveQuery = std::function<void(QueryStream&)>;
 
 struct Progress {
   bool started = false;
@@ -36,8 +37,9 @@ class Run {
   Run(std::vector<StreamConfig> configs, Clock& clock)
       : configs_(std::move(configs)), context_(clock) {}
 
-  /// Returns null if the run failed.
-  std::unique_ptr<Summary> execute(const MakeApplication& make, const DriveStreams& drive);
+  /// Returns null if the run failed. The kind of the application chooses which drives it.
+  std::unique_ptr<Summary> execute(const MakeApplication& make, const DriveStreams& drive,
+                                   const DriveQuery& drive_query = {});
 
   /// Ends the run early and closes its trace, without waiting for operators that are busy.
   void stop();
@@ -52,9 +54,11 @@ class Run {
   std::vector<StreamConfig> configs_;
   Context context_;
   std::vector<std::unique_ptr<Application>> applications_;
-  std::vector<std::unique_ptr<ChainStream>> streams_;
+  std::vector<std::unique_ptr<ChainStream>> chains_;
+  std::unique_ptr<WindowStream> query_;
+  std::vector<ChainStream*> streams_;  // those, or its input
   std::unique_ptr<Tracer> tracer_;
-  std::atomic<bool> ready_{false};  // the three above exist
+  std::atomic<bool> ready_{false};  // all of the above exist
 };
 
 }  // namespace spb::detail

@@ -11,6 +11,7 @@
 #include "spbench/application.hpp"
 #include "spbench/batch.hpp"
 #include "spbench/detail/schedule.hpp"
+#include "spbench/query_kernels.hpp"
 #include "support/wait_word.hpp"
 
 namespace spb {
@@ -51,6 +52,8 @@ class alignas(detail::kCacheLine) Slot final : public Batch {
   Slot* next_free = nullptr;
   std::vector<detail::Nanos> stage_times;  // so far, when stages are timed
   std::unique_ptr<detail::Split> split;
+  std::unique_ptr<Scan> scan;  // for a query, as is the next
+  bool admitted = false;
 };
 
 namespace detail {

@@ -63,12 +63,20 @@ void check_conservation(ChainStream& stream) {
 std::unique_ptr<Summary> summarise(ChainStream& stream, Context& context) {
   auto summary = std::make_unique<Summary>();
   const Issued& issued = stream.inlet().issued();
+  bool is_empty_query = false;
   stream.outlet().with_recorder([&](const Recorder& recorder, Nanos) {
+    is_empty_query = recorder.results() != nullptr && issued.items == 0;
     recorder.summarise(summary->times);
     summary->to = {.time = recorder.last_sink(), .spent = stream.outlet().spent_at_end()};
     summary->longest_transit = recorder.longest_transit();
   });
   summary->items = summary->times.latency.count();
+  if (is_empty_query) {
+    summary->from = summary->to;
+    summary->nthreads = stream.settings().nthreads;
+    summary->digest = stream.outlet().close();
+    return summary;
+  }
   if (issued.items == 0 && stream.name().empty()) throw InputError("the input has no items");
   if (issued.items == 0) throw InputError(whose(stream) + "no item was read before the run's end");
   summary->arrivals =
@@ -84,6 +92,7 @@ std::unique_ptr<Summary> summarise(ChainStream& stream, Context& context) {
             " items that were read fell within the warm-up, so nothing was measured. " + advice);
     return nullptr;
   }
+  summary->shortest_transit = summary->times.latency.min();
   summary->warmup_items = issued.items - summary->items;
   summary->batches = issued.batches - issued.warmup_batches;
   summary->bytes_in = issued.measured_bytes;
@@ -98,6 +107,18 @@ std::unique_ptr<Summary> summarise(ChainStream& stream, Context& context) {
   summary->preset = stream.preset();
   summary->digest = stream.outlet().close();
   return summary;
+}
+
+void add_windows(Summary& summary, WindowStream& stream) {
+  WindowTotals totals = stream.totals();
+  summary.results = totals.results;
+  summary.late_records = totals.late_records;
+  summary.operators = 2;  // what comes before the windows, and they
+  if (!summary.stages.empty()) std::ranges::move(totals.stages, std::back_inserter(summary.stages));
+  summary.times.latency.clear();
+  summary.times.response.clear();
+  stream.input().outlet().with_recorder(
+      [&](const Recorder& recorder, Nanos) { recorder.results()->summarise(summary.times); });
 }
 
 std::unique_ptr<Summary> combine(std::vector<std::unique_ptr<Summary>> sources) {

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "harness/chain_stream.hpp"
+#include "harness/window_stream.hpp"
 
 namespace spb::detail {
 
@@ -28,7 +29,10 @@ struct Summary {
   std::uint64_t in_flight_at_end = 0;
   std::size_t largest_batch = 0;
   Nanos longest_transit = 0;
-  Times times;
+  Nanos shortest_transit = 0;
+  Times times;                           // of the items, or of a query's results
+  std::optional<std::uint64_t> results;  // of a query, as is the next
+  std::optional<std::uint64_t> late_records;
   std::vector<StageTimes> stages;
   std::vector<Nanos> batch_times;  // of each stage, for one batch after another
   Preset preset;
@@ -43,6 +47,8 @@ struct Summary {
 void check_conservation(ChainStream& stream);
 /// Closes the stream's output. Returns null, and halts the run, if nothing was measured.
 std::unique_ptr<Summary> summarise(ChainStream& stream, Context& context);
+/// Makes the summary of a query's input that of the query.
+void add_windows(Summary& summary, WindowStream& stream);
 /// The run's own figures. One source's are that already.
 std::unique_ptr<Summary> combine(std::vector<std::unique_ptr<Summary>> sources);
 

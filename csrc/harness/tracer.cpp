@@ -6,12 +6,12 @@
 
 namespace spb::detail {
 
-Tracer::Tracer(std::span<const std::unique_ptr<ChainStream>> streams, Context& context)
+Tracer::Tracer(std::span<ChainStream* const> streams, Context& context)
     : context_(&context),
       cores_(static_cast<double>(allowed_cpus().size())),
       tracks_(streams.size()) {
   for (std::size_t i = 0; i < streams.size(); ++i) {
-    tracks_[i].stream = streams[i].get();
+    tracks_[i].stream = streams[i];
     if (streams.size() == 1) break;
     streams[i]->outlet().with_recorder([](Recorder& recorder, Nanos) { recorder.keep_times(); });
   }
@@ -36,7 +36,8 @@ std::optional<Nanos> Tracer::natural_end(ChainStream& stream) {
       inlet.with_batcher([](const Batcher& batcher, Nanos) { return batcher.timed_end(); });
   return stream.outlet().with_recorder(
       [&](const Recorder& recorder, Nanos) -> std::optional<Nanos> {
-        if (recorder.batches() != inlet.issued().batches) return std::nullopt;
+        if (recorder.batches() != inlet.issued().batches || recorder.awaits_results())
+          return std::nullopt;
         return std::max(recorder.last_sink(), timed);
       });
 }

@@ -31,7 +31,7 @@ struct TraceRows {
 /// on when this runs. It closes the intervals in which they were idle. Safe from any thread.
 class Tracer {
  public:
-  Tracer(std::span<const std::unique_ptr<ChainStream>> streams, Context& context);
+  Tracer(std::span<ChainStream* const> streams, Context& context);
 
   /// Call just after each interval ends.
   void sample();

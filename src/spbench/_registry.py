@@ -4,7 +4,7 @@
 """
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -43,6 +43,8 @@ class Parameter(Model, frozen=True, kw_only=True):
     min: float = -(2.0**62)
     max: float = 2.0**62
     library: str = ""  # whose files a `file` may name
+    choices: tuple[str, ...] = ()  # of a `text`
+    generated: bool = False  # it means nothing for a file
     wait: str = ""  # the -wait policy that it is for
     help: str = ""
 
@@ -82,10 +84,18 @@ class Plugin(Model, frozen=True, kw_only=True):
         return (self.sources,) if isinstance(self.sources, str) else self.sources
 
 
+class QueryTraits(Model, frozen=True, kw_only=True):
+    keyed: bool = True
+    combines: bool = True  # results for parts of a window
+    keys: str = ""  # the parameter that says how many it has
+
+
 class Application(Plugin, frozen=True, kw_only=True):
     operators: dict[str, tuple[str, str]] = {}
     auto_batch_cap: int
     interval_batch_cap: int
+    query: QueryTraits | None = None
+    takes_files: bool = False  # though all its classes are generated
     reads_folders: bool = False
     writes: Literal["bytes", "table", "video", "video and table"] = "bytes"
     inputs: dict[str, AnyRecipe]
@@ -93,7 +103,11 @@ class Application(Plugin, frozen=True, kw_only=True):
 
     @property
     def reads_files(self) -> bool:
-        return bool(self.own) or not all(isinstance(x, Counted) for x in self.inputs.values())
+        counted = all(isinstance(x, Counted) for x in self.inputs.values())
+        return bool(self.own) or self.takes_files or not counted
+
+    def generates(self, input_name: str) -> bool:
+        return isinstance(self.inputs.get(input_name), Counted)
 
     @property
     def writes_video(self) -> bool:
@@ -107,6 +121,8 @@ class Application(Plugin, frozen=True, kw_only=True):
 
 class Ppi(Plugin, frozen=True, kw_only=True):
     patterns: tuple[str, ...]
+    known_as: str = ""  # to -ppi and in names, where that is not its key
+    queries: bool = False  # it runs those, and no chains
     for_sources: dict[str, str] = {}
     queue: int | None = None
     waits: tuple[str, ...] = ("block",)
@@ -180,14 +196,14 @@ class Registry(Model, frozen=True, kw_only=True):
     def benchmarks(self) -> list[Benchmark]:
         return [each for each in self.by_name.values() if each.listed]
 
-    def combinations(self, apps: Iterable[str]) -> dict[str, Benchmark]:
-        """Those applications under each built-in PPI."""
+    def combinations(self, apps: Mapping[str, bool]) -> dict[str, Benchmark]:
+        """Those applications, each with whether it is a query, under each built-in PPI."""
         return {
             each.name: each
-            for app in apps
+            for app, is_query in apps.items()
             for name, ppi in self.ppis.items()
-            if not ppi.own
-            for each in benchmarks_of(name, name, ppi, app)
+            if not ppi.own and ppi.queries == is_query
+            for each in benchmarks_of(ppi.known_as or name, name, ppi, app)
         }
 
     def libraries_of(self, benchmark: Benchmark) -> tuple[str, ...]:
@@ -206,7 +222,8 @@ class Registry(Model, frozen=True, kw_only=True):
 @cache
 def built_in() -> Registry:
     declared = read_yaml(_paths.REGISTRY, Registry)
-    return replace(declared, by_name=declared.combinations(declared.applications))
+    kinds = {name: bool(each.query) for name, each in declared.applications.items()}
+    return replace(declared, by_name=declared.combinations(kinds))
 
 
 @cache

@@ -7,16 +7,12 @@
 #include <string>
 #include <string_view>
 
+#include "spbench/detail/csv_text.hpp"
+
 namespace spb::apps {
 
 inline void append_field(std::string& line, std::string_view text) {
-  if (text.find_first_of(",\"\r\n") == std::string_view::npos) {
-    line += text;
-    return;
-  }
-  line += '"';
-  for (const char each : text) line.append(each == '"' ? 2 : 1, each);
-  line += '"';
+  detail::append_csv_text(line, text);
 }
 
 inline void append_field(std::string& line, std::integral auto number) {

@@ -82,7 +82,7 @@ struct OperatorSpec {
   std::function<std::uint64_t(const Batch&, std::size_t)> key = nullptr;
 };
 
-/// What every kind of application has. Derive from one of the kinds: Chain.
+/// What every kind of application has. Derive from one of the kinds: Chain, or Query.
 /// It outlives the payloads, the source, the operators and the sink that it makes.
 class SPB_EXPORT Application : public Interface {
  public:

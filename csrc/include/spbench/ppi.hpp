@@ -9,6 +9,8 @@
 
 namespace spb {
 
+class QueryStream;
+
 /// Where a PPI declares its patterns, and which kind of application each one runs.
 class Ppi : public Interface {
  public:
@@ -18,6 +20,9 @@ class Ppi : public Interface {
   /// input, operators, arrivals, batches and figures. They share time 0, which is the first read.
   virtual void chains(const std::string& pattern,
                       std::function<void(std::span<Stream* const>)> run) = 0;
+  /// `run` drives the stream of a Query to its end. See query_stream.hpp.
+  virtual void query(const std::string& /*pattern*/,
+                     const std::function<void(QueryStream&)>& /*run*/) {}
 };
 
 }  // namespace spb

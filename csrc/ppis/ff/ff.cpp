@@ -14,6 +14,7 @@
 #include "channels/credits.hpp"
 #include "ppis/common/layout.hpp"
 #include "ppis/common/reorder.hpp"
+#include "ppis/ff/joined.hpp"
 
 namespace spb::detail {
 namespace {
@@ -111,27 +112,6 @@ class RelayNode final : public Pinned {
  public:
   using Pinned::Pinned;
   Batch* svc(Batch* batch) override { return batch; }
-};
-
-/// Between two sets of an all-to-all, a worker is joined to one that takes from many, and to one
-/// that gives to many. The three share a thread.
-struct Gather final : ff::ff_minode_t<Batch> {
-  Batch* svc(Batch* batch) override { return batch; }
-};
-struct Scatter final : ff::ff_monode_t<Batch> {
-  Batch* svc(Batch* batch) override { return batch; }
-};
-
-/// ff_comb's own blocking_mode leaves out the part that gathers, which would then spin.
-class Joined final : public ff::ff_comb {
- public:
-  Joined(ff::ff_node* first, ff::ff_node* second) : ff::ff_comb(first, second) {}
-
- protected:
-  void blocking_mode(bool blocking) override {
-    ff::ff_comb::blocking_mode(blocking);
-    ff::ff_minode::blocking_mode(blocking);  // NOLINT(bugprone-parent-virtual-call)
-  }
 };
 
 class Graph {

@@ -1,54 +1,15 @@
 // oneTBB: a parallel_pipeline of filters, on a pool of `nthreads` threads.
-#include <oneapi/tbb/global_control.h>
-#include <oneapi/tbb/parallel_for.h>
 #include <oneapi/tbb/parallel_pipeline.h>
-#include <oneapi/tbb/task_arena.h>
-#include <oneapi/tbb/task_scheduler_observer.h>
 
 #include <algorithm>
-#include <atomic>
-#include <chrono>
 #include <cstddef>
-#include <thread>
 
 #include "ppis/common/layout.hpp"
 #include "ppis/tbb/lanes.hpp"
+#include "ppis/tbb/pool.hpp"
 
 namespace spb::detail {
 namespace {
-
-std::size_t thread_index() {
-  return static_cast<std::size_t>(tbb::this_task_arena::current_thread_index());
-}
-
-class Pinner final : public tbb::task_scheduler_observer {
- public:
-  Pinner(tbb::task_arena& arena, Stream& stream)
-      : tbb::task_scheduler_observer(arena), stream_(&stream) {
-    observe(true);
-  }
-  Pinner(const Pinner&) = delete;
-  Pinner& operator=(const Pinner&) = delete;
-  ~Pinner() override { observe(false); }
-
-  void on_scheduler_entry(bool /*worker*/) override { stream_->pin(thread_index()); }
-
- private:
-  Stream* stream_;
-};
-
-/// TBB starts its threads when there is work for them, which would be inside the measurement.
-void start_threads(std::size_t threads) {
-  const auto give_up = std::chrono::steady_clock::now() + std::chrono::seconds(5);
-  std::atomic<std::size_t> present{0};
-  const auto meet = [&](std::size_t) {
-    ++present;
-    while (present < threads && std::chrono::steady_clock::now() < give_up) {
-      std::this_thread::yield();
-    }
-  };
-  tbb::parallel_for(std::size_t{0}, threads, meet, tbb::simple_partitioner());
-}
 
 void run_filters(Stream& stream, const Layout& layout, std::size_t tokens) {
   using tbb::filter_mode;
@@ -80,13 +41,7 @@ void run(Stream& stream, Pattern pattern) {
                                   : layout.nodes() + 2;
   const std::size_t tokens = std::min(threads * stream.settings().queue.value_or(10), kMaxInFlight);
 
-  // More threads than cores needs both of these.
-  const tbb::global_control limit(tbb::global_control::max_allowed_parallelism, threads);
-  tbb::task_arena arena(static_cast<int>(threads));
-  arena.initialize();
-  const Pinner pinner(arena, stream);
-  arena.execute([&] {
-    start_threads(threads);
+  in_pool(stream, threads, [&] {
     if (pattern == Pattern::farm_pipe) {
       run_lanes(stream, layout, tokens);
     } else {

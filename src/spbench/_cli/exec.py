@@ -7,6 +7,7 @@ from spbench._spec import flags
 
 if TYPE_CHECKING:
     from spbench._spec.plan import Plan
+    from spbench._spec.run_spec import RunSpec
 
 
 @command("exec", flags.EXEC)
@@ -45,6 +46,24 @@ def exec_(given: Given) -> int:
     return 1 if report.problems() else 0
 
 
+def _graph_of(spec: RunSpec) -> list[tuple[str, int]]:
+    """The layers of a window pattern, from the code that builds them."""
+    from spbench._errors import UsageError
+    from spbench._registry import registry
+
+    ppi = registry().ppis[spec.entry.driver]
+    if not ppi.queries or ppi.own or not spec.entry.replicates:
+        return []
+    from spbench._run.native import native_module
+    from spbench._ui.progress import ProgressDisplay
+
+    module = native_module(ProgressDisplay(quiet=False))
+    try:
+        return list(module.window_graph(spec.pattern, spec.nthreads, spec.params))
+    except RuntimeError as error:
+        raise UsageError(str(error)) from None
+
+
 def _print_plan(plan: Plan, as_json: bool) -> None:
     from spbench._run.rows import setting_columns
     from spbench._ui.progress import say
@@ -54,8 +73,10 @@ def _print_plan(plan: Plan, as_json: bool) -> None:
         say(notice)
     for spec in plan:
         row = setting_columns(spec)
+        graph = _graph_of(spec)
         if as_json:
-            print_json([row | {"spec": spec.to_json()}])
+            layers = [{"name": name, "count": count} for name, count in graph]
+            print_json([row | {"spec": spec.to_json()} | ({"graph": layers} if graph else {})])
             continue
         shown = {"nthreads": spec.nthreads} | spec.chosen()
         settings = {key: row.get(key, value) for key, value in shown.items()}
@@ -64,3 +85,8 @@ def _print_plan(plan: Plan, as_json: bool) -> None:
             f"{key}: {value}" for key, value in settings.items() if value and key not in hidden
         ]
         print(spec.benchmark, *words, sep="  ")
+        if graph:
+            layers_shown = (f"{count} x {name}" if count > 1 else name for name, count in graph)
+            total = sum(count for _, count in graph)
+            what = f"nodes, on a pool of {spec.nthreads}" if spec.ppi == "tbb" else "threads"
+            print(f"  {' > '.join(layers_shown)}  ({total} {what})")

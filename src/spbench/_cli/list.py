@@ -30,9 +30,10 @@ def list_(params: bool = False, json: bool = False, **selection: Sequence[str]) 
 
 def print_benchmarks(chosen: Iterable[Benchmark], as_json: bool) -> None:
     from spbench._build.libraries import why_unavailable
+    from spbench._spec.windows import why_unfit
     from spbench._ui.tables import print_json, print_table
 
-    reasons = {each: why_unavailable(each) for each in chosen}
+    reasons = {each: why_unfit(each) or why_unavailable(each) for each in chosen}
     if as_json:
         print_json(
             {

@@ -65,6 +65,7 @@ _ABOUT = (
         repeatable=True,
         variadic=True,
     ),
+    Flag("query", None, "Start a window query, and not a chain of operators."),
     Flag("name", "TEXT", "A longer name.", values.label),
     Flag("description", "TEXT", "What it does.", values.label),
     Flag("notes", "TEXT", "Anything else to keep with it.", str),
@@ -74,7 +75,8 @@ _ABOUT = (
 @parsed_command("new-app", [*_ABOUT, flags.JSON], required=[Flag("app", "NAME", "Its name.", str)])
 def new_app(
     app: str,
-    operators: Sequence[str] = ("Work",),
+    operators: Sequence[str] = (),
+    query: bool = False,
     name: str | None = None,
     json: bool = False,
     **about: str,
@@ -83,14 +85,17 @@ def new_app(
 
     \b
       spbench new-app -app logs -operators Parse Enrich Format
+      spbench new-app -app sensors -query
     """
     from spbench._own.create import new_application
     from spbench._registry import registry
     from spbench._ui.progress import say
 
-    source = new_application(app, operators, {"title": name, **about})
+    if query and operators:
+        raise UsageError("-operators is for a chain. A query's steps are in its source.")
+    source = new_application(app, operators or ["Work"], {"title": name, **about}, query)
     _tell_of(source, [each.name for each in registry().benchmarks() if each.app == app], json)
-    say(f"Try: spbench exec -bench {app}_threads_farm -nthreads 2 -test-result")
+    say(f"Try: spbench exec -bench {app}_threads_{'key-' * query}farm -nthreads 2 -test-result")
     return 0
 
 

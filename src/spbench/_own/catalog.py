@@ -12,7 +12,16 @@ from spbench._errors import UsageError, suggest
 from spbench._inputs.recipes import Counted, Registered
 from spbench._own import files
 from spbench._own.files import AppFile, BenchmarkFile, InputsFile, PluginFile, Toolchain, words
-from spbench._registry import Application, Benchmark, OwnBuild, Plugin, Ppi, Registry, benchmarks_of
+from spbench._registry import (
+    Application,
+    Benchmark,
+    OwnBuild,
+    Plugin,
+    Ppi,
+    QueryTraits,
+    Registry,
+    benchmarks_of,
+)
 from spbench._spec.compiler_words import absolute_words
 
 
@@ -109,10 +118,13 @@ class _Catalog:
             operators={name: (sources[0], f"void {name}(") for name in described.operators},
             auto_batch_cap=described.auto_batch_cap,
             interval_batch_cap=described.interval_batch_cap,
+            query=QueryTraits(keyed=described.keyed, combines=described.combines)
+            if described.query
+            else None,
             reads_folders=described.reads_folders,
             inputs={name: Counted(items=items) for name, items in described.classes.items()},
         )
-        self._benchmarks |= self._base.combinations([place.name])
+        self._benchmarks |= self._base.combinations({place.name: described.query})
 
     def _add_inputs(self) -> None:
         if not (file := self._folder / files.INPUTS_FILE).exists():
@@ -151,11 +163,12 @@ class _Catalog:
             queue=described.queue or None,
             waits=described.waits,
             pins=described.pins,
+            queries=described.queries,
             routes_keys=described.routes_keys,
             environment=self._base.ppis["omp"].environment if "openmp" in libraries else {},
         )
         self._ppis[driver] = ppi
-        for app in self._applications:
+        for app in (key for key, x in self._applications.items() if bool(x.query) == ppi.queries):
             for each in benchmarks_of(name, driver, ppi, app):
                 at_home = app == described.app
                 benchmark = dataclasses.replace(
@@ -172,6 +185,10 @@ class _Catalog:
             raise UsageError(
                 f"{file}, line {line_of(file, 'app')}: there is no application "
                 f"{described.app}. {hint}"
+            )
+        if described.app and bool(self._applications[described.app].query) != ppi.queries:
+            raise UsageError(
+                f"{file}: `queries` must say whether {described.app} is a window query."
             )
 
     def _add_classic(

@@ -105,7 +105,10 @@ def rename(old: str, new: str) -> Path:
             raise UsageError(registry().faults[place.name])
         ppi, made = registry().ppis[f"own.{place.name}"], _benchmarks_from(place)
         listed = {each.app for each in made if each.listed}
-        check_free(new, names_under(new, listed.pop() if len(listed) == 1 else None, ppi.patterns))
+        check_free(
+            new,
+            names_under(new, listed.pop() if len(listed) == 1 else None, ppi.patterns, ppi.queries),
+        )
         if (target := place.with_name(new)).exists():
             raise UsageError(f"{target} is there already. Move it, or choose another name.")
         by_role = {(each.app, each.pattern): each.name for each in made if each.own_operators}

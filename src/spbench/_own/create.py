@@ -12,7 +12,13 @@ from spbench._documents import read_document
 from spbench._errors import UsageError
 from spbench._files import draft_path
 from spbench._own import files
-from spbench._own.templates import Start, application_source, built_in_start, template_start
+from spbench._own.templates import (
+    Start,
+    application_source,
+    built_in_start,
+    query_start,
+    template_start,
+)
 from spbench._registry import Ppi, benchmarks_of, built_in, registry
 from spbench._spec.selection import one_application, one_benchmark
 
@@ -58,14 +64,11 @@ def check_free(name: str, benchmarks: Iterable[str], advice: str = "Choose anoth
             raise UsageError(f"the name {name} is taken: there is a benchmark {each}. {advice}")
 
 
-def names_under(name: str, app: str | None, patterns: Sequence[str]) -> list[str]:
+def names_under(name: str, app: str | None, patterns: Sequence[str], queries: bool) -> list[str]:
     """Those that are listed for a benchmark of the user's."""
     ppi = Ppi(description="", patterns=tuple(patterns))
-    made = [
-        x.name
-        for each in ([app] if app else registry().applications)
-        for x in benchmarks_of(name, "", ppi, each)
-    ]
+    apps = [key for key, each in registry().applications.items() if bool(each.query) == queries]
+    made = [x.name for each in ([app] if app else apps) for x in benchmarks_of(name, "", ppi, each)]
     return [each.removeprefix(f"{app}_") for each in made] if app else made
 
 
@@ -125,7 +128,7 @@ def _start_from(name: str) -> tuple[Start, str | None]:
     if known.ppis[found.driver].own:
         start = _own_start(found.driver)
         start.settings["patterns"] = [] if "classic" in start.settings else [found.pattern]
-    elif found.pattern in ("farm", "sequential", "sources"):
+    elif found.pattern in ("farm", "sequential", "sources") and found.driver == found.ppi:
         start = template_start(found.driver, bool(found.nsources))
     else:
         start = built_in_start(found.driver, [found.pattern])
@@ -145,6 +148,9 @@ def new_benchmark(
     label = aliases.get(files.check_name("-ppi", ppi), ppi) if benchmark and ppi else None
     if origin:
         start, its_app = _start_from(origin)
+    elif app and registry().applications[one_application(app)].query:
+        driver = f"{label}_windows" if f"{label}_windows" in built_in().ppis else "threads_windows"
+        start, its_app = built_in_start(driver, built_in().ppis[driver].patterns[:1]), None
     else:
         start, its_app = (
             template_start(label if label in built_in().ppis else "threads", nsources),
@@ -152,6 +158,8 @@ def new_benchmark(
         )
     settings, is_classic = start.settings, "classic" in start.settings
     app = one_application(app) if app else its_app if benchmark or is_classic else None
+    if app and bool(registry().applications[app].query) != bool(settings.get("queries")):
+        raise UsageError(f"-from {origin}: of it and {app}, only one is for window queries.")
     if is_classic and app != its_app:
         raise UsageError(
             f"-from {origin}: a classic benchmark is written for one application, {its_app}."
@@ -166,7 +174,9 @@ def new_benchmark(
         settings |= {"classic": f"{name}.cpp", "ppi": label or settings.get("ppi")}
     else:
         settings |= {"app": app, "ppi": label or (settings.get("ppi") if app else None)}
-    added = names_under(name, app, settings.get("patterns") or ["classic"])
+    added = names_under(
+        name, app, settings.get("patterns") or ["classic"], bool(settings.get("queries"))
+    )
     check_free(name, added)  # now too, so that a refusal leaves no folder behind
     comment = "" if is_classic else _TOOLCHAIN + _FLAGS
     with files.changing() as folder:
@@ -179,7 +189,9 @@ def new_benchmark(
     return place / f"{name}.cpp", added
 
 
-def new_application(name: str, operators: Sequence[str], about: Mapping[str, str | None]) -> Path:
+def new_application(
+    name: str, operators: Sequence[str], about: Mapping[str, str | None], query: bool
+) -> Path:
     """Its source."""
     files.check_name("-app", name, files.IDENTIFIER)
     for place, each in enumerate(operators):
@@ -194,13 +206,20 @@ def new_application(name: str, operators: Sequence[str], about: Mapping[str, str
             )
         if each in operators[:place]:
             raise UsageError(f"-operators: {each} is there twice.")
-    settings = {**about, "operators": list(operators), "classes": _CLASSES}
-    check_free(name, built_in().combinations([name]))
+    start = (
+        query_start()
+        if query
+        else Start(application_source(operators), {"operators": list(operators)})
+    )
+    settings = {**about, "classes": _CLASSES, **start.settings}
+    check_free(name, built_in().combinations({name: query}))
     with files.changing() as folder:
         own = (each.removeprefix("own.") for each in registry().ppis if each.startswith("own."))
-        check_free(name, [*built_in().combinations([name]), *(f"{name}_{each}" for each in own)])
+        check_free(
+            name, [*built_in().combinations({name: query}), *(f"{name}_{each}" for each in own)]
+        )
         contents = {
-            f"{name}.cpp": application_source(operators),
+            f"{name}.cpp": start.source,
             files.APP_FILE: files.to_yaml(settings, _TOOLCHAIN),
         }
         add_folder(folder / files.APPS / name, contents)

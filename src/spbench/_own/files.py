@@ -67,6 +67,7 @@ class BenchmarkFile(PluginFile, frozen=True, kw_only=True):
     ppi: str = ""
     patterns: tuple[str, ...] = ()
     nsources: bool = False
+    queries: bool = False
     queue: int | None = None
     waits: tuple[Literal["block", "spin", "backoff2", "backoff3", "auto"], ...] = ("block",)
     pins: bool = True
@@ -80,6 +81,9 @@ class AppFile(PluginFile, frozen=True, kw_only=True):
     notes: str = ""
     operators: tuple[str, ...] = ()
     classes: dict[str, int] = {}  # their items
+    query: bool = False
+    keyed: bool = True  # a query's, as is the next
+    combines: bool = True
     reads_folders: bool = False
     auto_batch_cap: int = 1024
     interval_batch_cap: int = 1_000_000

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from msgspec import to_builtins
 from msgspec.structs import fields
 
 from spbench import _paths
@@ -28,13 +29,14 @@ class Start:
 
 def _set_fields(declared: Parameter) -> dict[str, object]:
     values = ((each, getattr(declared, each.name)) for each in fields(declared))
-    return {each.name: value for each, value in values if value != each.default}
+    return dict(to_builtins({each.name: x for each, x in values if x != each.default}))
 
 
 def _settings(name: str, patterns: Sequence[str]) -> dict[str, Any]:
     ppi = built_in().ppis[name]
     return {
-        "ppi": name,
+        "ppi": ppi.known_as or name,
+        "queries": ppi.queries or None,
         "patterns": list(patterns),
         "libraries": list(ppi.libraries),
         "queue": ppi.queue,
@@ -76,6 +78,19 @@ def built_in_start(name: str, patterns: Sequence[str]) -> Start:
     whole = "".join(text_of(str(each.relative_to(_paths.CSRC))) for each in sources)
     title = f"// A copy of the built-in {name} PPI. The patterns are declared at the end.\n\n"
     return Start(re.sub(r"\n{3,}", "\n\n", title + whole).encode(), _settings(name, patterns))
+
+
+def query_start() -> Start:
+    """With the parameters that every built-in query has."""
+    queries = [each.params for each in built_in().applications.values() if each.query]
+    declared = built_in().applications["aggregate"].params
+    shared = {
+        name: _set_fields(x)
+        for name, x in declared.items()
+        if all(name in each for each in queries)
+    }
+    settings = {"query": True, "keyed": True, "combines": True, "params": shared}
+    return Start((_TEMPLATES / "query.cpp").read_bytes(), settings)
 
 
 def application_source(operators: Sequence[str]) -> bytes:

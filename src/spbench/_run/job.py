@@ -62,13 +62,15 @@ def reference_spec(spec: RunSpec, items: int) -> RunSpec:
         input=spec.input,
         items=items,
         seed=spec.seed,
-        params={name: x for name, x in spec.params.items() if name in application.params},
+        params={name: x for name, x in spec.params.items() if name in application.params}
+        | ({"ordered": "false"} if application.query else {}),
         batch_size=application.auto_batch_cap,
     )
 
 
 def reference_targets(spec: RunSpec) -> list[str]:
-    return [f"app_{spec.app}", "ppi_sequential"]
+    is_query = registry().applications[spec.app].query
+    return [f"app_{spec.app}", "ppi_sequential_windows" if is_query else "ppi_sequential"]
 
 
 def make_job(

@@ -7,16 +7,12 @@ import os
 import select
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
-from functools import cache
 from typing import TYPE_CHECKING, TypeVar
 
-from spbench._build.builder import build
-from spbench._build.cmake_input import NATIVE
-from spbench._build.libraries import why_unbuildable
 from spbench._errors import UsageError
 from spbench._events import Observer
 from spbench._inputs.shapes import native_pattern, tables_of
-from spbench._run.child import load_module
+from spbench._run.native import native_module
 from spbench._spec import flags
 from spbench._spec.options import Options, check_together, parse_values
 from spbench._spec.rates import Relative
@@ -27,13 +23,6 @@ if TYPE_CHECKING:
 _T = TypeVar("_T")
 _LOOK_EVERY_S = 0.1  # for Ctrl-C, and for a reader that has gone
 _CHUNK_BYTES = 1 << 16
-_module: list[str] = []  # the first that was built: a process can load its types only once
-
-
-@cache
-def _pacer_class(path: str) -> type[_native.Pacer]:
-    found: type[_native.Pacer] = load_module(path).Pacer
-    return found
 
 
 class Pace:
@@ -48,12 +37,8 @@ class Pace:
         if isinstance(frequency, Relative) or isinstance(pattern, Relative):
             raise UsageError("a rate in % is a share of a benchmark's. Give items per second.")
         shape = native_pattern(pattern, options.seed, tables_of([pattern], observer))
-        if not _module:
-            if reason := why_unbuildable(()):
-                raise UsageError(reason)
-            _module.append(str(build([], observer)[NATIVE]))
         rate = {"frequency": frequency, "freq_pattern": shape}
-        self._pacer = _pacer_class(_module[0])(
+        self._pacer: _native.Pacer = native_module(observer).Pacer(
             rate | {"arrival": options.arrival, "seed": options.seed}
         )
         self._duration_s = options.duration

@@ -101,7 +101,10 @@ class Summary(TypedDict):
     longest_transit_s: float
     last_sink_s: float
     in_flight_at_end: int
-    latency: Histogram
+    shortest_transit_s: float
+    results: int | None  # of a query, as is the next
+    late_records: int | None
+    latency: Histogram | None  # a query may close no window
     response: Histogram | None
     stages: list[Stage]
     warnings: list[tuple[str, str]]  # the plug-ins' own: code and message

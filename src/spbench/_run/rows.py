@@ -55,7 +55,8 @@ def measured_columns(summary: Summary, cores: int) -> Row:
         "nthreads": summary["nthreads"],
         "threads_seen": summary["threads_seen"] or None,
         "items": summary["items"],
-        "results": summary["items"],  # a chain emits one for each item
+        "results": summary["items"] if summary["results"] is None else summary["results"],
+        "late_records": summary["late_records"],
         "warmup_items": summary["warmup_items"],
         "batches": summary["batches"],
         "bytes_in": summary["bytes_in"],
@@ -66,7 +67,7 @@ def measured_columns(summary: Summary, cores: int) -> Row:
         "cpu_s": cpu_s,
         "cpu_percent": 100 * cpu_s / elapsed_s if elapsed_s else None,
         "energy_j": summary["energy_j"] or None,  # 0 is a counter that did not move
-        "energy_per_item_j": (summary["energy_j"] or 0) / summary["items"] or None,
+        "energy_per_item_j": (summary["energy_j"] or 0) / max(summary["items"], 1) or None,
         "peak_rss_mb": summary["peak_rss_mb"],
         "digest": digest_text(summary),
         "skipped_files": summary["skipped_files"],
@@ -91,7 +92,7 @@ def operator_row(stage: Stage) -> Row:
         row |= {
             "batches": times["count"],
             "total_s": times["sum_ns"] / 1e9,
-            "item_mean_ms": times["sum_ns"] / stage["items"] / 1e6,
+            "item_mean_ms": times["sum_ns"] / stage["items"] / 1e6 if stage["items"] else None,
         }
         row |= {f"batch_{name}_ms": ms for name, ms in _statistics_ms(times).items()}
     return row

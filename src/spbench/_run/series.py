@@ -62,6 +62,8 @@ class Series:
             if review:
                 review(record)
             if not keep and record.row["status"] == "ok":
+                if not record.row["items"]:
+                    raise UsageError("the input has no items, and so no rate to take a share of.")
                 self._observer.end(f"{record.row['throughput']:,.1f} items/s")
                 return record
             if record.started or not record.bad_input:

@@ -118,6 +118,10 @@ class _Search:
         if growth.CODE in record.row["warnings"]:
             return "backlog"
         bound = self._max_p99_ms
+        if bound is not None and record.row["response_p99_ms"] is None:
+            raise UsageError(
+                "-max-p99: no window closed in a probe. Raise -duration, or shorten the window."
+            )
         return "p99" if bound is not None and record.row["response_p99_ms"] > bound else None
 
     def _may_have_stalled(self, record: Record) -> bool:

@@ -18,7 +18,11 @@ def find_warnings(
         *(RunWarning(code, message) for code, message in summary["warnings"]),
         *([] if spec.sources else [*_rate(spec, summary), *_batches(spec, summary)]),
         *_threads(spec, summary, cores, quota),
-        *_percentiles(summary),
+        *(
+            _percentiles(summary["items"], "items")
+            if summary["results"] is None
+            else _windows(summary)
+        ),
     ]
 
 
@@ -82,7 +86,7 @@ def _why_not_sustained(spec: RunSpec, summary: Summary) -> str | None:
     # Queues let the source keep up while items pile up behind it. A slow item looks the same by
     # its time alone, so there must also be more batches under way than the threads can hold.
     places = summary["nthreads"] * summary["operators"] + 2
-    service_s = summary["latency"]["min_ns"] / 1e9
+    service_s = summary["shortest_transit_s"]
     ended_s = max(span_s, spec.duration_s or 0) if spec.batch_size != 1 else span_s
     late_s = summary["last_sink_s"] - ended_s - service_s
     crowded = summary["in_flight_at_end"] > (1 if late_s > max(span_s / 4, service_s) else places)
@@ -127,7 +131,7 @@ def _threads(
             "paused them all at times.",
         )
     # A blocked producer wakes on a 200 us timeout, so a queue passes its length once in that time.
-    if spec.ppi == "ff" and spec.wait == "block" and spec.queue:
+    if spec.ppi == "ff" and spec.wait == "block" and spec.queue and summary["results"] is None:
         ceiling = spec.queue / 200e-6
         behind = not summary["paced"] or summary["backlog_max"] > spec.queue
         if behind and summary["batches"] > 0.25 * ceiling * summary["elapsed_s"]:
@@ -139,13 +143,28 @@ def _threads(
             )
 
 
-def _percentiles(summary: Summary) -> Iterator[RunWarning]:
-    items = summary["items"]
-    short = {name: least for name, least in _ITEMS_FOR_PERCENTILE.items() if items < least}
+def _windows(summary: Summary) -> Iterator[RunWarning]:
+    if late := summary["late_records"]:
+        yield RunWarning(
+            "late_records",
+            f"Records that came too late were dropped: {late:,}. -param lateness keeps them.",
+        )
+    if latency := summary["latency"]:
+        yield from _percentiles(latency["count"], "results")
+    else:
+        yield RunWarning(
+            "no_window_closed",
+            "No window closed before the stream's end, so there is no latency. Raise -items, or "
+            "shorten the window.",
+        )
+
+
+def _percentiles(count: int, what: str) -> Iterator[RunWarning]:
+    short = {name: least for name, least in _ITEMS_FOR_PERCENTILE.items() if count < least}
     if short:
         yield RunWarning(
             "too_few_items",
-            f"Too few items for a percentile: with {items}, {', '.join(short)} "
-            f"{'are' if len(short) > 1 else 'is'} just the maximum. p99 needs 100 items, and p99.9 "
-            "needs 1,000: raise -items.",
+            f"Too few {what} for a percentile: with {count}, {', '.join(short)} "
+            f"{'are' if len(short) > 1 else 'is'} just the maximum. p99 needs 100 {what}, and "
+            "p99.9 needs 1,000: raise -items.",
         )

@@ -13,7 +13,7 @@ def _as_text(declared: Parameter, value: object) -> str:
     if declared.type == "flag":
         return "true" if values.switch(value) else "false"
     if declared.type == "text":
-        return values.label(value)
+        return values.choice(value, declared.choices) if declared.choices else values.label(value)
     if declared.type in ("folder", "file"):
         return values.path(value)
     parse = values.integer if declared.type.startswith("integer") else values.number

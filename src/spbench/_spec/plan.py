@@ -11,7 +11,7 @@ from spbench._build.libraries import why_unavailable
 from spbench._errors import UsageError
 from spbench._inputs.own import check_input, check_path_param, split_compressed
 from spbench._registry import Benchmark, registry
-from spbench._spec import params
+from spbench._spec import params, windows
 from spbench._spec.options import Options
 from spbench._spec.rates import Relative
 from spbench._spec.run_spec import RunSpec
@@ -56,6 +56,10 @@ def make_plan(options: Options) -> Plan:
     usable, notices = keep_usable(chosen, refusals)
     notices += fault_notices(options.benchmark)
     notices += [notice for each in usable for notice in _notices(each, chosen[each], options)]
+    for each in usable:
+        spec = specs[each][0]
+        generated = registry().applications[each.app].generates(spec.input)
+        notices += windows.query_notices(each, spec.params, generated, max(options.nthreads))
     configurations = [
         replace(spec, nthreads=nthreads)
         for benchmark in usable
@@ -90,6 +94,8 @@ def _specify_each(
     """A run for each input, or else one run with a source for each."""
     if not benchmark.nsources:
         if len(options.source) > 1:
+            if registry().applications[benchmark.app].query:
+                raise UsageError("-source: a query has one stream. -param sources replicates it.")
             raise UsageError(
                 f"-source: {benchmark.name} takes one source. {benchmark.app}_seq_ns takes "
                 "several, and `spbench new -nsources` makes a benchmark that does."
@@ -144,6 +150,7 @@ def _specify(benchmark: Benchmark, options: Options) -> RunSpec:
     resolved = _params(benchmark, options, given, options.decompress or compressed)
     input_name = check_input(benchmark.app, given)
     _check_honoured(benchmark, options)
+    windows.check_query(benchmark, resolved, options.param, app.generates(input_name))
     if reason := why_unavailable(benchmark):
         raise UsageError(reason)
     for name, declared in app.params.items():
@@ -156,6 +163,10 @@ def _specify(benchmark: Benchmark, options: Options) -> RunSpec:
         cap = size.cap or app.auto_batch_cap
     elif not size and not options.batch_pattern:
         size, cap = (None, app.interval_batch_cap) if options.batch_interval else (1, None)
+    queue = ppi.queue
+    if queue and ppi.queries:
+        largest = options.batch_pattern.max if options.batch_pattern else cap or size
+        queue = windows.default_queue(queue, largest if isinstance(largest, int | float) else 1)
     return RunSpec(
         benchmark=benchmark.name,
         app=benchmark.app,
@@ -175,7 +186,7 @@ def _specify(benchmark: Benchmark, options: Options) -> RunSpec:
         batch_interval_s=options.batch_interval,
         batch_pattern=options.batch_pattern,
         monitor_ms=options.monitor,
-        queue=options.queue or ppi.queue,
+        queue=options.queue or queue,
         wait=options.wait or next(iter(ppi.waits), None),
         pin=options.pin,
         params=resolved,

@@ -9,6 +9,7 @@ from spbench._ui.tables import figure, print_json, print_table
 
 _FIGURES = {
     "items": "items",
+    "results": "results",
     "throughput": "items/s",
     "latency_mean_ms": "latency ms\nmean",
     "latency_p99_ms": "p99",
@@ -86,6 +87,8 @@ class RunReport(ProgressDisplay):
         rows = [row for each in together.values() for row in each]
         inputs = len({row["input"] for row in rows}) > 1
         figures = [key for key in _FIGURES if any(row[key] is not None for row in rows)]
+        if all(row["late_records"] is None for row in rows) and "results" in figures:
+            figures.remove("results")  # a chain has one for each item
         any_bad = any(row["status"] != "ok" for row in rows)
         lines = []
         for row in rows:

@@ -1,0 +1,77 @@
+// The count, sum, minimum and maximum of each key's values in each window.
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+#include <memory>
+#include <string>
+
+#include "apps/aggregate/table.hpp"
+#include "spbench/query.hpp"
+
+namespace spb::apps::aggregate {
+namespace {
+
+constexpr Decimal::Units kMostUnits = ~Decimal::Bits{0} >> 1U;
+
+struct Totals {
+  Decimal sum;
+  Decimal min{kMostUnits};
+  Decimal max{-kMostUnits};
+  std::uint64_t count = 0;
+};
+
+void merge(Totals& totals, const Totals& more) {
+  totals.sum += more.sum;
+  totals.min = std::min(totals.min, more.min);
+  totals.max = std::max(totals.max, more.max);
+  totals.count += more.count;
+}
+
+void write_totals(Lines& line, const Word& key, const Totals& totals) {
+  const Decimal::Units largest = std::max(totals.max.units, -totals.min.units);
+  if (largest >> 63U != 0 && largest > kMostUnits / totals.count) {
+    throw InputError("a sum for the key " + std::string(key.text()) +
+                     " may pass 10^23, which cannot be kept exact");
+  }
+  line(key, totals.count, totals.sum, totals.min, totals.max);
+}
+
+/// Key n, from 0, has a share that falls about as (n + 1) to the power of minus `skew`.
+std::uint64_t draw_key(double uniform, double keys, double skew) {
+  const double power = 1 - skew;
+  const double rank = std::abs(power) < 1e-9
+                          ? std::pow(keys + 1, uniform)
+                          : std::pow(1 + (uniform * (std::pow(keys + 1, power) - 1)), 1 / power);
+  return static_cast<std::uint64_t>(std::clamp(rank - 1, 0.0, keys - 1));
+}
+
+std::unique_ptr<RecordSource<Record>> make_source(const Setup& setup) {
+  if (!setup.input_path.empty()) return read_records<Record>(setup, Table(setup));
+  const double keys = setup.params.number("keys");
+  const auto buffer = static_cast<std::uint64_t>(std::clamp(8 * keys, 1e6, 2e7));
+  return generate(setup, buffer, [&, skew = setup.params.number("skew")](std::uint64_t position) {
+    const std::uint64_t random = mix(mix(setup.seed) + position);
+    return Record{.key = Word("k" + std::to_string(draw_key(
+                                        static_cast<double>(random >> 11U) * 0x1p-53, keys, skew))),
+                  .value = {mix(random) % 1000 * Decimal::kOne}};
+  });
+}
+
+std::unique_ptr<Query> make_query(const Setup& setup) {
+  return from(setup, make_source(setup))
+      .key_by(&Record::key, &Record::value)
+      .window()
+      .fold(Totals{},
+            [](Totals& totals, Decimal value) {
+              merge(totals, {.sum = value, .min = value, .max = value, .count = 1});
+            })
+      .combine([](Totals& totals, const Totals& more) { merge(totals, more); })
+      .write("key,count,sum,min,max", [](Lines& line, const Word& key, const Totals& totals) {
+        write_totals(line, key, totals);
+      });
+}
+
+}  // namespace
+}  // namespace spb::apps::aggregate
+
+SPB_APPLICATION(setup) { return spb::apps::aggregate::make_query(setup); }

@@ -1,0 +1,45 @@
+// A number with 15 decimal places, so that a sum is exact, and the same in any order.
+#pragma once
+
+#include <compare>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "spbench/digest.hpp"
+
+namespace spb::apps::aggregate {
+
+struct Decimal {
+  __extension__ using Units = __int128;
+  __extension__ using Bits = unsigned __int128;
+  static constexpr int kPlaces = 15;
+  static constexpr Units kOne = 1'000'000'000'000'000;
+
+  Units units = 0;
+
+  /// It wraps around, which leaves a sum right if the whole of it fits.
+  void operator+=(Decimal other) noexcept {
+    units = static_cast<Units>(static_cast<Bits>(units) + static_cast<Bits>(other.units));
+  }
+  auto operator<=>(const Decimal&) const = default;
+  [[nodiscard]] std::uint64_t hash() const noexcept {
+    return mix(static_cast<std::uint64_t>(units)) +
+           static_cast<std::uint64_t>(static_cast<Bits>(units) >> 64U);
+  }
+  /// With no exponent, and no zeros at the end.
+  [[nodiscard]] std::string text() const;
+};
+
+struct ParsedDecimal {
+  Decimal value;
+  char mark = 0;           // the point or the comma, if it has one
+  bool may_group = false;  // that could as well separate thousands, as in 1,234
+  bool rounded = false;
+};
+
+/// Throws std::invalid_argument with the cause.
+ParsedDecimal parse_decimal(std::string_view text);
+
+}  // namespace spb::apps::aggregate

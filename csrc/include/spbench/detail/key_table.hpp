@@ -1,0 +1,92 @@
+// A hash table from keys whose hashes are known already. An entry keeps its number while it lasts.
+// std::unordered_map would hash again, divide by a prime and follow a pointer, for each record.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <utility>
+#include <vector>
+
+namespace spb::detail {
+
+template <class Key, class Value>
+class KeyTable {
+ public:
+  struct Entry {
+    [[no_unique_address]] Key key;
+    std::uint64_t hash;
+    Value value;
+  };
+
+  /// A new entry's value is a default one, or what an erased entry left.
+  [[gnu::always_inline]] std::uint32_t find_or_add(std::uint64_t hash, const Key& key) {
+    for (std::size_t at = hash & mask_;; at = (at + 1) & mask_) {
+      const Bucket bucket = buckets_[at];
+      if (bucket.entry == kNone) [[unlikely]] {
+        return add(hash, key);
+      }
+      if (bucket.tag == static_cast<std::uint32_t>(hash) && entries_[bucket.entry].key == key)
+          [[likely]] {
+        return bucket.entry;
+      }
+    }
+  }
+
+  void erase(std::uint32_t entry) {
+    std::size_t hole = entries_[entry].hash & mask_;
+    while (buckets_[hole].entry != entry) hole = (hole + 1) & mask_;
+    for (std::size_t at = (hole + 1) & mask_; buckets_[at].entry != kNone; at = (at + 1) & mask_) {
+      if (((at - buckets_[at].tag) & mask_) >= ((at - hole) & mask_))
+        buckets_[std::exchange(hole, at)] = buckets_[at];
+    }
+    buckets_[hole] = {};
+    erased_.push_back(entry);
+  }
+
+  Entry& operator[](std::uint32_t entry) noexcept { return entries_[entry]; }
+  /// Of the numbers that have been used.
+  [[nodiscard]] std::uint32_t end() const noexcept {
+    return static_cast<std::uint32_t>(entries_.size());
+  }
+
+ private:
+  static constexpr std::uint32_t kNone = ~std::uint32_t{0};
+  struct Bucket {
+    std::uint32_t tag = 0;  // the hash's low half
+    std::uint32_t entry = kNone;
+  };
+
+  void place(Bucket bucket) noexcept {
+    std::size_t at = bucket.tag & mask_;
+    while (buckets_[at].entry != kNone) at = (at + 1) & mask_;
+    buckets_[at] = bucket;
+  }
+
+  [[gnu::noinline]] std::uint32_t add(std::uint64_t hash, const Key& key) {
+    std::uint32_t entry = end();
+    if (erased_.empty()) {
+      entries_.push_back({.key = key, .hash = hash, .value = {}});
+    } else {
+      entry = erased_.back();
+      erased_.pop_back();
+      entries_[entry].key = key;
+      entries_[entry].hash = hash;
+    }
+    // A collision is a mispredicted branch, so a table that fits the cache is kept sparse.
+    if (entries_.size() * (mask_ < 32'767 ? 16 : 2) > buckets_.size()) {
+      mask_ = (2 * mask_) + 1;
+      for (const Bucket each : std::exchange(buckets_, std::vector<Bucket>(mask_ + 1))) {
+        if (each.entry != kNone) place(each);
+      }
+    }
+    place({.tag = static_cast<std::uint32_t>(hash), .entry = entry});
+    return entry;
+  }
+
+  std::size_t mask_ = 15;
+  std::vector<Bucket> buckets_ = std::vector<Bucket>(16);
+  std::vector<Entry> entries_;
+  std::vector<std::uint32_t> erased_;
+};
+
+}  // namespace spb::detail

@@ -1,0 +1,101 @@
+// The typed side of a parcel, and the hash of a key.
+#pragma once
+
+#include <algorithm>
+#include <bit>
+#include <compare>
+#include <concepts>
+#include <cstdint>
+#include <functional>
+#include <iterator>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "spbench/digest.hpp"
+#include "spbench/query_kernels.hpp"
+
+namespace spb::detail {
+
+/// The key of a query that has none.
+struct NoKey {
+  auto operator<=>(const NoKey&) const = default;
+  [[nodiscard]] static std::uint64_t hash() noexcept { return 0; }
+};
+
+template <class T>
+std::uint64_t hash_of(const T& value) {
+  if constexpr (requires { value.hash(); }) {
+    return value.hash();
+  } else if constexpr (std::integral<T>) {
+    return mix(static_cast<std::uint64_t>(value));
+  } else if constexpr (std::floating_point<T>) {
+    return mix(std::bit_cast<std::uint64_t>(static_cast<double>(value) + 0.0));  // without -0
+  } else if constexpr (std::convertible_to<T, std::string_view>) {
+    return Digest::of(std::string_view(value));
+  } else {
+    return mix(std::hash<T>{}(value));
+  }
+}
+
+template <class Key, class Value>
+struct Row : Head {
+  template <class K, class V>
+  Row(const Head& head, K&& its_key, V&& its_value)
+      : Head(head), key(std::forward<K>(its_key)), value(std::forward<V>(its_value)) {}
+
+  [[no_unique_address]] Key key;
+  [[no_unique_address]] Value value;
+};
+
+template <class Key, class Value>
+class Rows final : public Parcel {
+ public:
+  using List = std::vector<Row<Key, Value>>;
+
+  static List& of(Parcel& parcel) noexcept { return static_cast<Rows&>(parcel).rows_; }
+  static const List& of(const Parcel& parcel) noexcept {
+    return static_cast<const Rows&>(parcel).rows_;
+  }
+
+  [[nodiscard]] Heads heads() const noexcept override {
+    return {rows_.data(), sizeof(Row<Key, Value>), rows_.size()};
+  }
+  void clear(std::size_t spare) noexcept override {
+    if (rows_.capacity() > spare) rows_ = List();
+    rows_.clear();
+  }
+  void absorb(Parcel& other) override {
+    List& more = of(other);
+    if (more.empty()) return;
+    length = other.length;
+    if (rows_.empty()) {
+      rows_.swap(more);
+      return;
+    }
+    rows_.insert(rows_.end(), std::make_move_iterator(more.begin()),
+                 std::make_move_iterator(more.end()));
+    more.clear();
+  }
+  void sort() override {
+    const auto before = [](const Row<Key, Value>& one, const Row<Key, Value>& other) {
+      if (one.item != other.item) return one.item < other.item;
+      return one.at != other.at ? one.at < other.at : one.key < other.key;
+    };
+    if (std::ranges::is_sorted(rows_, before)) return;
+    // Rows may be large, so each is moved only once.
+    std::vector<Row<Key, Value>*> order(rows_.size());
+    std::ranges::transform(rows_, order.begin(), [](auto& row) { return &row; });
+    std::stable_sort(order.begin(), order.end(),
+                     [&](const auto* one, const auto* other) { return before(*one, *other); });
+    List sorted;
+    sorted.reserve(rows_.size());
+    for (auto* row : order) sorted.push_back(std::move(*row));
+    rows_ = std::move(sorted);
+  }
+
+ private:
+  List rows_;
+};
+
+}  // namespace spb::detail

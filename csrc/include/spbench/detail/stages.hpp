@@ -1,0 +1,180 @@
+// The sequential window operator that every pattern is made of, and the reducer of win-mapreduce.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <map>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "spbench/detail/key_table.hpp"
+#include "spbench/detail/rows.hpp"
+#include "spbench/query_kernels.hpp"
+
+namespace spb::detail {
+
+/// `Store` is one of stores.hpp.
+template <class Key, class Value, class Function, class Store>
+class KeyedWindows final : public WindowStage {
+ public:
+  KeyedWindows(const StageSpec& spec, Function function)
+      : grid_(spec.grid),
+        cut_(grid_.window() % grid_.slide()),
+        numbers_(spec.numbers),
+        function_(std::move(function)) {}
+
+  void fold(const Parcel& in, const Picks* picks, Parcel& out) override {
+    const auto& rows = Rows<Key, Value>::of(in);
+    out.length = grid_.window();
+    if (grid_.by_count()) {
+      for_each_pick(picks, rows.size(), [&](std::uint32_t pick) {
+        count(rows[pick & ~kOnlyCloses], (pick & kOnlyCloses) == 0, in.length, out);
+      });
+      return;
+    }
+    for_each_pick(picks, rows.size(), [&](std::uint32_t pick) {
+      const auto& row = rows[pick];
+      const std::uint32_t entry = table_.find_or_add(row.hash, row.key);
+      if (!put(entry, row.at, row.value)) release_if_empty(entry);
+    });
+  }
+
+  void close(Time watermark, Parcel& out) override {
+    out.length = grid_.window();
+    if (grid_.by_count()) {
+      for (std::uint32_t entry = 0; watermark == kEndOfTime && entry < table_.end(); ++entry) {
+        while (table_[entry].value.end != kEndOfTime) close_oldest(entry, Head::kNoItem, out);
+      }
+      return;
+    }
+    while (!due_.empty() && due_.begin()->first <= watermark) {
+      const auto ending = due_.extract(due_.begin());
+      for (const std::uint32_t entry : ending.mapped()) {
+        if (table_[entry].value.end != ending.key()) continue;  // it has been listed again since
+        close_oldest(entry, Head::kNoItem, out);
+        if (!release_if_empty(entry)) list(entry);
+      }
+    }
+  }
+
+ private:
+  using Result = Function::Result;
+  struct State {
+    Time slice_start = 0;  // of the one that the store has open
+    std::uint64_t slice_length = 0;
+    Time end = kEndOfTime;  // of its oldest window
+    Time position = 0;
+    Store store;
+  };
+
+  /// False if it lies in no window.
+  [[gnu::always_inline]] bool put(std::uint32_t entry, Time at, const Value& value) {
+    State& state = table_[entry].value;
+    if (static_cast<std::uint64_t>(at) - static_cast<std::uint64_t>(state.slice_start) >=
+            state.slice_length &&
+        !open_slice(entry, at)) [[unlikely]] {
+      return false;
+    }
+    state.store.add(function_, at, value);
+    return true;
+  }
+
+  [[gnu::noinline]] bool open_slice(std::uint32_t entry, Time at) {
+    State& state = table_[entry].value;
+    const Time offset = grid_.offset(table_[entry].hash);
+    const Time first = grid_.first_start(at, offset);
+    if (first > at) return false;
+    const Time into = floor_mod(at - offset, grid_.slide());
+    state.slice_start = at - into + (into < cut_ ? 0 : cut_);
+    state.slice_length = static_cast<std::uint64_t>(into < cut_ ? cut_ : grid_.slide() - cut_);
+    state.store.open(function_, grid_, state.slice_start, first);
+    if (first + grid_.window() < state.end) {
+      state.end = first + grid_.window();
+      if (!grid_.by_count()) list(entry);
+    }
+    return true;
+  }
+
+  [[gnu::always_inline]] void count(const Row<Key, Value>& row, bool adds, Time length,
+                                    Parcel& out) {
+    const std::uint32_t entry = table_.find_or_add(row.hash, row.key);
+    State& state = table_[entry].value;
+    const Time at = numbers_ ? state.position++ : row.at;
+    if (adds) put(entry, at, row.value);
+    while (state.end <= at + length) close_oldest(entry, row.item, out);
+    if (!numbers_) release_if_empty(entry);
+  }
+
+  void list(std::uint32_t entry) { due_[table_[entry].value.end].push_back(entry); }
+
+  bool release_if_empty(std::uint32_t entry) {
+    State& state = table_[entry].value;
+    if (state.end != kEndOfTime) [[likely]] {
+      return false;
+    }
+    state.slice_length = 0;
+    table_.erase(entry);
+    return true;
+  }
+
+  void close_oldest(std::uint32_t entry, std::uint32_t item, Parcel& out) {
+    auto& [key, hash, state] = table_[entry];
+    const Time start = state.end - grid_.window();
+    Rows<Key, Result>::of(out).emplace_back(Head{.hash = hash, .at = start, .item = item}, key,
+                                            state.store.close(function_, grid_, start));
+    const Time oldest = state.store.oldest(grid_);
+    if (oldest < state.end + grid_.slide()) [[likely]] {
+      state.end += grid_.slide();
+    } else {  // windows with no record are passed over at once
+      state.end = oldest == kEndOfTime
+                      ? oldest
+                      : grid_.first_start(oldest, grid_.offset(hash)) + grid_.window();
+    }
+  }
+
+  Grid grid_;
+  Time cut_;  // where in a slide a window ends
+  bool numbers_;
+  Function function_;
+  KeyTable<Key, State> table_;
+  std::map<Time, std::vector<std::uint32_t>>
+      due_;  // the keys, by the end of their oldest time window
+};
+
+/// Joins the parts of each window, which all come at once.
+template <class Key, class Function>
+class Reducer final : public WindowStage {
+ public:
+  explicit Reducer(Function function) : function_(std::move(function)) {}
+
+  void fold(const Parcel& in, const Picks* picks, Parcel& out) override {
+    const auto& rows = Rows<Key, Result>::of(in);
+    out.length = in.length;
+    order_.clear();
+    for_each_pick(picks, rows.size(), [&](std::uint32_t pick) { order_.push_back(&rows[pick]); });
+    std::ranges::sort(order_, [](const Part* one, const Part* other) {
+      if (one->at != other->at) return one->at < other->at;
+      return one->hash != other->hash ? one->hash < other->hash : one->key < other->key;
+    });
+    for (auto next = order_.begin(); next != order_.end(); parts_.clear()) {
+      const Part& first = **next;
+      for (; next != order_.end() && (*next)->at == first.at && (*next)->key == first.key; ++next) {
+        parts_.push_back((*next)->value);
+      }
+      Rows<Key, Result>::of(out).emplace_back(first, first.key,
+                                              function_.view(std::span<const Result>(parts_)));
+    }
+  }
+  void close(Time /*watermark*/, Parcel& /*out*/) override {}
+
+ private:
+  using Result = Function::Result;
+  using Part = Row<Key, Result>;
+
+  Function function_;
+  std::vector<const Part*> order_;
+  std::vector<Result> parts_;
+};
+
+}  // namespace spb::detail

@@ -1,0 +1,197 @@
+// Builds a window query, which then runs under every window pattern and runtime:
+//
+//     SPB_APPLICATION(setup) {
+//       return spb::from(setup, spb::generate(setup, 1'000'000, make_sale))
+//           .filter([](const Sale& sale) { return sale.cents > 0; })
+//           .key_by(&Sale::shop, &Sale::cents)
+//           .window()
+//           .fold(0L, [](long& sum, long cents) { sum += cents; })
+//           .combine([](long& sum, long other) { sum += other; })
+//           .write("shop,cents", [](spb::Lines& line, int shop, long sum) { line(shop, sum); });
+//     }
+//
+// Its functions are called from several threads at once, and those before window() maybe twice for
+// one record. So they must change nothing but their arguments.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <span>
+#include <string>
+#include <type_traits>
+#include <utility>
+
+#include "spbench/detail/built_query.hpp"
+#include "spbench/lines.hpp"
+#include "spbench/records.hpp"
+#include "spbench/word.hpp"
+
+namespace spb {
+namespace detail {
+
+template <class Function, class... Arguments>
+using Gives = std::remove_cvref_t<std::invoke_result_t<const Function&, const Arguments&...>>;
+
+/// What a query has so far.
+template <class Record, class Steps>
+struct Front {
+  const Setup* setup;
+  std::unique_ptr<RecordSource<Record>> source;
+  Steps steps;
+
+  /// `step` is called with each value that the others give, and with what takes its own.
+  template <class Step>
+  auto then(Step step) && {
+    auto joined = [first = std::move(steps), step](const Record& record, const auto& emit) {
+      first(record, [&](const auto& value) { step(value, emit); });
+    };
+    return Front<Record, decltype(joined)>{
+        .setup = setup, .source = std::move(source), .steps = std::move(joined)};
+  }
+};
+
+}  // namespace detail
+
+/// Windows with their function.
+template <class Key, class Value, class Function, class Record, class Steps>
+class [[nodiscard]] Aggregated {
+ public:
+  Aggregated(detail::Front<Record, Steps> front, const Windows& windows, Function function)
+      : front_(std::move(front)), windows_(windows), function_(std::move(function)) {}
+
+  /// Lets a window be computed in parts, whose sizes and order must make no difference. After
+  /// fold() it is `(Result&, const Result&)`, and after apply() `Result(std::span<const Result>)`.
+  template <class Combine>
+  auto combine(Combine given) && {
+    auto function = function_.combined_by(std::move(given));
+    return Aggregated<Key, Value, decltype(function), Record, Steps>(std::move(front_), windows_,
+                                                                     std::move(function));
+  }
+
+  /// `lines` is `(Lines&, const Key&, const Result&)`, without the key if there is none. `columns`
+  /// names its fields, with commas between them.
+  template <class Write>
+  std::unique_ptr<Query> write(const std::string& columns, Write lines) && {
+    auto sink = std::make_unique<detail::TableSink<Key, typename Function::Result, Write>>(
+        *front_.setup, columns, std::move(lines));
+    return std::make_unique<detail::BuiltQuery<Record, Key, Value, Steps, Function>>(
+        std::move(front_.source), std::move(front_.steps), windows_, std::move(function_),
+        std::move(sink));
+  }
+
+ private:
+  detail::Front<Record, Steps> front_;
+  Windows windows_;
+  Function function_;
+};
+
+/// Values in windows. A window with none has no result.
+template <class Key, class Value, class Record, class Steps>
+class [[nodiscard]] Windowed {
+ public:
+  Windowed(detail::Front<Record, Steps> front, const Windows& windows)
+      : front_(std::move(front)), windows_(windows) {
+    windows.check();
+  }
+
+  /// Incremental: `add(Result&, const Value&)` gets each value as it comes. With combine(),
+  /// `initial` must change nothing that it is combined with.
+  template <class Result, class Add>
+  auto fold(Result initial, Add add) && {
+    return with(detail::Incremental<Result, Add>{
+        .initial = std::move(initial), .add = std::move(add), .combine = {}});
+  }
+  /// `view(std::span<const Value>)` gets a whole window, in order of time and then of arrival.
+  template <class View>
+  auto apply(View view) && {
+    return with(detail::Whole<detail::Gives<View, std::span<const Value>>, View>{
+        .view = std::move(view), .combine = {}});
+  }
+
+ private:
+  template <class Function>
+  auto with(Function function) {
+    return Aggregated<Key, Value, Function, Record, Steps>(std::move(front_), windows_,
+                                                           std::move(function));
+  }
+
+  detail::Front<Record, Steps> front_;
+  Windows windows_;
+};
+
+/// Values with keys.
+template <class Key, class Value, class Record, class Steps>
+class [[nodiscard]] Keyed {
+ public:
+  explicit Keyed(detail::Front<Record, Steps> front) : front_(std::move(front)) {}
+
+  Windowed<Key, Value, Record, Steps> window(const Windows& windows) && {
+    return {std::move(front_), windows};
+  }
+  /// Those that `-param` gives.
+  auto window() && {
+    const Windows windows = Windows::of(front_.setup->params);
+    return std::move(*this).window(windows);
+  }
+
+ private:
+  detail::Front<Record, Steps> front_;
+};
+
+/// Values that come of records. Each keeps its record's time, and must not point into the record.
+template <class Value, class Record, class Steps>
+class [[nodiscard]] Flow {
+ public:
+  explicit Flow(detail::Front<Record, Steps> front) : front_(std::move(front)) {}
+
+  /// `function(const Value&, emit)` calls `emit(const Out&)` any number of times.
+  template <class Out, class Function>
+  auto flat_map(Function function) && {
+    auto front = std::move(front_).then([function](const Value& value, const auto& emit) {
+      function(value, [&](const Out& out) { emit(out); });
+    });
+    return Flow<Out, Record, decltype(front.steps)>(std::move(front));
+  }
+  template <class Function>
+  auto map(Function function) && {
+    return std::move(*this).template flat_map<detail::Gives<Function, Value>>(
+        [function](const Value& value, const auto& emit) { emit(std::invoke(function, value)); });
+  }
+  template <class Keep>
+  auto filter(Keep keep) && {
+    return std::move(*this).template flat_map<Value>([keep](const Value& value, const auto& emit) {
+      if (std::invoke(keep, value)) emit(value);
+    });
+  }
+
+  /// Each is a function or a member. A key has `==` and `<`, and is a number or a string, or has
+  /// `hash()` or std::hash. `value_of` picks what the windows get.
+  template <class KeyOf, class ValueOf = std::identity>
+  auto key_by(KeyOf key_of, ValueOf value_of = {}) && {
+    auto front = std::move(front_).then([key_of, value_of](const Value& value, const auto& emit) {
+      emit(std::invoke(key_of, value), std::invoke(value_of, value));
+    });
+    return Keyed<detail::Gives<KeyOf, Value>, detail::Gives<ValueOf, Value>, Record,
+                 decltype(front.steps)>(std::move(front));
+  }
+
+  /// Without keys.
+  auto window(const Windows& windows) && { return std::move(*this).unkeyed().window(windows); }
+  auto window() && { return std::move(*this).unkeyed().window(); }
+
+ private:
+  auto unkeyed() && {
+    return std::move(*this).key_by([](const Value&) { return detail::NoKey{}; });
+  }
+
+  detail::Front<Record, Steps> front_;
+};
+
+template <Timed Record>
+auto from(const Setup& setup, std::unique_ptr<RecordSource<Record>> source) {
+  auto itself = [](const Record& record, const auto& emit) { emit(record); };
+  return Flow<Record, Record, decltype(itself)>(
+      {.setup = &setup, .source = std::move(source), .steps = itself});
+}
+
+}  // namespace spb

@@ -1,0 +1,48 @@
+// What a window engine drives. Only the harness implements it, so later versions can add to it.
+#pragma once
+
+#include <memory>
+
+#include "spbench/query_kernels.hpp"
+#include "spbench/stream.hpp"
+
+namespace spb {
+
+/// An engine takes each batch from input(), prepares it, admits it, folds its rows into stages,
+/// emits what they close, and retires it. Then it flushes the stages, emits that, and calls end().
+///
+/// As in a Stream, a call that is `noexcept` keeps the query's error and from then on does nothing,
+/// and so do the stages.
+class QueryStream : public Interface {
+ public:
+  struct Admitted {
+    Time watermark;  ///< The largest time so far, less the lateness. No later row is before it.
+    bool closes;     ///< It has just reached the end of a time window.
+  };
+
+  /// For the batches, the settings and the live control. It has no operators.
+  [[nodiscard]] virtual Stream& input() noexcept = 0;
+  [[nodiscard]] virtual const Windows& windows() const noexcept = 0;
+  [[nodiscard]] virtual std::unique_ptr<Parcel> make_parcel(Parcel::Kind kind) const = 0;
+  /// The stream owns it. Ask before the first batch.
+  [[nodiscard]] virtual WindowStage& make_stage(const StageSpec& spec) = 0;
+
+  /// Maps and filters into `records`, which is empty. Any thread may call it, in any order.
+  virtual void prepare(Batch& batch, Parcel& records) noexcept = 0;
+  /// Settles which records were late. Call it in stream order, from one thread at a time.
+  virtual Admitted admit(Batch& batch, Parcel& records) noexcept = 0;
+  /// Query::number, in stream order.
+  virtual void number(Parcel& records) noexcept = 0;
+
+  /// Writes and records results, from one thread at a time. For count windows, `cause` is the batch
+  /// that closed them, which is not yet retired.
+  virtual void emit(const Parcel& results, BatchHandle cause) noexcept = 0;
+  /// Every time window that ends by then has been emitted, so its stamps can go.
+  virtual void emitted_to(Time watermark) noexcept = 0;
+  /// The batch's items are done with, and count from now. Any thread may call it, in any order.
+  virtual void retire(BatchHandle batch) noexcept = 0;
+  /// Stops the clock.
+  virtual void end() noexcept = 0;
+};
+
+}  // namespace spb

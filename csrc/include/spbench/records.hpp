@@ -1,0 +1,224 @@
+// Where a query's records come from. A record is any type with a member `Time time`.
+#pragma once
+
+#include <algorithm>
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <numeric>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "spbench/application.hpp"
+#include "spbench/windows.hpp"
+
+namespace spb {
+
+template <class T>
+concept Timed = std::same_as<decltype(T::time), Time>;
+
+/// A batch's records: those of `runs`, and then those of `owned`.
+template <Timed Record>
+struct Records final : Payload {
+  struct Run {
+    std::span<const Record> records;  ///< In memory that the source keeps.
+    Time shift;                       ///< To add to their times.
+  };
+  std::vector<Run> runs;
+  std::vector<Record> owned;
+
+  /// For a source. It is emptied if the batch is new.
+  static Records& to_fill(const Batch& batch) {
+    auto& records = batch.payload<Records>();
+    if (batch.size() == 0) {
+      records.runs.clear();
+      records.owned.clear();
+    }
+    return records;
+  }
+  void refer_to(std::span<const Record> more, Time shift) {
+    if (!runs.empty() && runs.back().shift == shift &&
+        std::to_address(runs.back().records.end()) == more.data()) {
+      runs.back().records = {runs.back().records.data(), runs.back().records.size() + more.size()};
+    } else {
+      runs.push_back({.records = more, .shift = shift});
+    }
+  }
+};
+
+/// Its payloads are Records<Record>.
+template <Timed Record>
+class RecordSource : public BatchSource {
+ public:
+  [[nodiscard]] virtual Remarks remarks() const { return {}; }
+};
+
+namespace detail {
+
+inline Time shifted(Time shift, Time by) {
+  if (__builtin_add_overflow(shift, by, &shift) || shift >= kMostTime) {
+    throw InputError("the input's times pass 2^62 as it loops. Ask for fewer items.");
+  }
+  return shift;
+}
+
+template <Timed Record>
+class Generated final : public RecordSource<Record> {
+ public:
+  Generated(std::vector<Record> buffer, Time span, std::uint64_t length)
+      : buffer_(std::move(buffer)), span_(span), length_(length), left_(length) {}
+
+  ReadResult read(Batch& batch, std::size_t count) override {
+    auto& records = Records<Record>::to_fill(batch);
+    count = std::min<std::uint64_t>(count, left_);
+    for (std::size_t wanted = count; wanted != 0;) {
+      const std::size_t taken = std::min(wanted, buffer_.size() - next_);
+      records.refer_to(std::span(buffer_).subspan(next_, taken), shift_);
+      wanted -= taken;
+      next_ += taken;
+      if (next_ != buffer_.size()) continue;
+      next_ = 0;
+      shift_ = shifted(shift_, span_);
+    }
+    left_ -= count;
+    return {.items = count, .bytes = count * sizeof(Record), .end = left_ == 0};
+  }
+  void rewind() override { left_ = length_; }
+  [[nodiscard]] std::optional<std::uint64_t> length() const override { return length_; }
+
+ private:
+  std::vector<Record> buffer_;
+  Time span_;
+  std::uint64_t length_;
+  std::uint64_t left_;
+  std::size_t next_ = 0;
+  Time shift_ = 0;
+};
+
+template <Timed Record, class Reader>
+class Read final : public RecordSource<Record> {
+ public:
+  Read(Reader reader, bool in_memory) : reader_(std::move(reader)), in_memory_(in_memory) {
+    for (advance(); in_memory && ahead_bytes_ != 0; advance()) {
+      loaded_.push_back(std::move(ahead_));
+      offsets_.push_back(offsets_.back() + ahead_bytes_);
+    }
+  }
+
+  ReadResult read(Batch& batch, std::size_t count) override {
+    auto& records = Records<Record>::to_fill(batch);
+    if (in_memory_) {
+      count = std::min(count, loaded_.size() - next_);
+      records.refer_to(std::span(loaded_).subspan(next_, count), shift_);
+      next_ += count;
+      return {.items = count,
+              .bytes = offsets_[next_] - offsets_[next_ - count],
+              .end = next_ == loaded_.size()};
+    }
+    ReadResult result;
+    for (; result.items < count && ahead_bytes_ != 0; ++result.items, advance()) {
+      records.owned.emplace_back(std::move(ahead_)).time += shift_;
+      result.bytes += ahead_bytes_;
+    }
+    result.end = ahead_bytes_ == 0;
+    return result;
+  }
+  void rewind() override {
+    shift_ = shifted(shift_, most_ - least_ + 1);
+    next_ = 0;
+    if (in_memory_) return;
+    reader_.rewind();
+    advance();
+  }
+  [[nodiscard]] std::optional<std::uint64_t> length() const override {
+    return in_memory_ ? std::optional(loaded_.size()) : std::nullopt;
+  }
+  [[nodiscard]] Remarks remarks() const override {
+    if constexpr (requires { reader_.remarks(); }) {
+      return reader_.remarks();
+    } else {
+      return {};
+    }
+  }
+
+ private:
+  void advance() {
+    ahead_bytes_ = reader_.read(ahead_);
+    if (ahead_bytes_ == 0) return;
+    if (ahead_.time <= -kMostTime || ahead_.time >= kMostTime)
+      throw InputError("a record's time is beyond 2^62");
+    least_ = std::min(least_, ahead_.time);
+    most_ = std::max(most_, ahead_.time);
+  }
+
+  Reader reader_;
+  bool in_memory_;
+  Record ahead_{};  // so that the end is known with the last record
+  std::size_t ahead_bytes_ = 0;
+  std::vector<Record> loaded_;
+  std::vector<std::uint64_t> offsets_{0};
+  std::size_t next_ = 0;
+  Time least_ = kEndOfTime;
+  Time most_ = kStartOfTime;
+  Time shift_ = 0;
+};
+
+}  // namespace detail
+
+/// Event time from a record's position, by the parameters `event_rate`, `early` and `early_ms`.
+class EventClock {
+ public:
+  explicit EventClock(const Setup& setup)
+      : rate_(static_cast<std::uint64_t>(setup.params.integer("event_rate"))),
+        early_(static_cast<std::uint64_t>(setup.params.number("early") * 0x1p53)),
+        early_ms_(setup.params.integer("early_ms")),
+        salt_(mix(~setup.seed)) {}
+
+  [[nodiscard]] Time on_time(std::uint64_t position) const noexcept {
+    return static_cast<Time>(position * 1000 / rate_);
+  }
+  [[nodiscard]] Time of(std::uint64_t position) const noexcept {
+    return on_time(position) + (mix(salt_ + position) >> 11U < early_ ? early_ms_ : 0);
+  }
+  /// The fewest records that take whole milliseconds.
+  [[nodiscard]] std::uint64_t period() const noexcept {
+    return rate_ / std::gcd(rate_, std::uint64_t{1000});
+  }
+
+ private:
+  std::uint64_t rate_;
+  std::uint64_t early_;
+  Time early_ms_;
+  std::uint64_t salt_;
+};
+
+/// `make(position)` gives each record of a buffer of at least `buffer_items`, or of the input's
+/// length if that is less. An EventClock gives its time. The stream goes round the buffer, and time
+/// goes on.
+template <class Make, Timed Record = std::invoke_result_t<Make&, std::uint64_t>>
+std::unique_ptr<RecordSource<Record>> generate(const Setup& setup, std::uint64_t buffer_items,
+                                               Make make) {
+  const EventClock clock(setup);
+  if (clock.period() > 10'000'000)
+    throw InputError("-param event_rate: above 10,000,000 it must be a multiple of 1,000");
+  buffer_items = std::max<std::uint64_t>(std::min(buffer_items, setup.input_items), 1);
+  buffer_items = (buffer_items + clock.period() - 1) / clock.period() * clock.period();
+  std::vector<Record> buffer;
+  buffer.reserve(buffer_items);
+  for (std::uint64_t position = 0; position < buffer_items; ++position) {
+    buffer.emplace_back(make(position)).time = clock.of(position);
+  }
+  return std::make_unique<detail::Generated<Record>>(std::move(buffer), clock.on_time(buffer_items),
+                                                     setup.input_items);
+}
+
+/// `reader` has `std::size_t read(Record&)`, which returns the record's bytes or 0 at the end, and
+/// `rewind()`. It may have `remarks()`. Each pass starts just after the largest time of the last.
+template <Timed Record, class Reader>
+std::unique_ptr<RecordSource<Record>> read_records(const Setup& setup, Reader reader) {
+  return std::make_unique<detail::Read<Record, Reader>>(std::move(reader), setup.in_memory);
+}
+
+}  // namespace spb

@@ -1,0 +1,127 @@
+// Which records belong to which window.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <limits>
+#include <string>
+
+#include "spbench/errors.hpp"
+#include "spbench/params.hpp"
+
+namespace spb {
+
+/// Event time in milliseconds or, for count windows, a position among a key's records.
+using Time = std::int64_t;
+
+inline constexpr Time kStartOfTime = std::numeric_limits<Time>::min();
+inline constexpr Time kEndOfTime = std::numeric_limits<Time>::max();
+/// A record's time lies within this of 0, so that no window's bounds overflow.
+inline constexpr Time kMostTime = Time{1} << 62U;
+
+/// `[k * slide, k * slide + window)`, for every integer k, or by count for every k from 0.
+struct Windows {
+  static constexpr Time kLongest = 100'000'000'000'000;
+  static constexpr Time kMostSlidesInAWindow = 100'000;
+
+  Time window = 1000;
+  Time slide = window;
+  bool by_count = false;
+  /// A record is dropped if its time is further than this below the largest before it.
+  Time lateness = 0;
+
+  /// From `window`, `slide`, `unit` and `lateness`, which `early` widens by `early_ms`.
+  static Windows of(const Params& params) {
+    const bool early = params.has("early") && params.number("early") > 0;
+    return {.window = params.integer("window"),
+            .slide = params.integer(params.has("slide") ? "slide" : "window"),
+            .by_count = params.text("unit") == "items",
+            .lateness = params.integer("lateness") + (early ? params.integer("early_ms") : 0)};
+  }
+
+  /// Throws InputError.
+  void check() const {
+    if (window < 1 || slide < 1 || window > kLongest || slide > kLongest) {
+      throw InputError("a window and its slide must be from 1 to 10^14");
+    }
+    if (lateness < 0 || lateness > 2 * kLongest)
+      throw InputError("lateness must be from 0 to 10^14");
+    if ((window - 1) / slide >= kMostSlidesInAWindow) {
+      throw InputError("a window may be at most " + std::to_string(kMostSlidesInAWindow) +
+                       " slides long");
+    }
+  }
+};
+
+/// `divisor` is above 0, and so the result is not below it.
+constexpr Time floor_mod(Time value, Time divisor) noexcept {
+  const Time rest = value % divisor;
+  return rest < 0 ? rest + divisor : rest;
+}
+
+/// The windows that one worker computes: all of a query's, or every n-th of them.
+class Grid {
+ public:
+  explicit Grid(const Windows& windows) noexcept
+      : window_(windows.window), slide_(windows.slide), by_count_(windows.by_count) {}
+
+  [[nodiscard]] Time window() const noexcept { return window_; }
+  [[nodiscard]] Time slide() const noexcept { return slide_; }
+  [[nodiscard]] bool by_count() const noexcept { return by_count_; }
+
+  /// Those of one worker of a farm, which may be inside one other. Window i of a key goes to worker
+  /// (first_worker() + i) mod `degree`, as in equation 1 of the WindFlow paper.
+  [[nodiscard]] Grid share(Time worker, Time degree) const {
+    Grid part = *this;
+    part.shares_.at(part.depth_++) = {.slide = slide_, .worker = worker, .degree = degree};
+    part.slide_ *= degree;
+    return part;
+  }
+  [[nodiscard]] Time first_worker(std::uint64_t hash, Time degree) const noexcept {
+    return rotation(hash, depth_, degree);
+  }
+  /// Other windows, one of which starts wherever one of these does.
+  [[nodiscard]] Grid with(Time window, Time slide) const noexcept {
+    Grid other = *this;
+    other.window_ = window;
+    other.slide_ = slide;
+    return other;
+  }
+
+  /// Where a key's window 0 starts, which is below the slide.
+  [[nodiscard]] Time offset(std::uint64_t hash) const noexcept {
+    Time sum = 0;
+    for (std::size_t depth = 0; depth < depth_; ++depth) {
+      const Share& each = shares_[depth];
+      const Time turn = each.worker - rotation(hash, depth, each.degree);
+      sum = (sum < each.slide ? sum : sum % each.slide) +
+            each.slide * (turn < 0 ? turn + each.degree : turn);
+    }
+    return sum < slide_ ? sum : sum % slide_;
+  }
+  /// Of the first window that ends after `at`. It is after `at` if that lies in no window.
+  [[nodiscard]] Time first_start(Time at, Time offset) const noexcept {
+    const Time least = at - window_ + 1;
+    return by_count_ && least <= offset ? offset : least + floor_mod(offset - least, slide_);
+  }
+
+ private:
+  struct Share {
+    Time slide = 0;
+    Time worker = 0;
+    Time degree = 1;
+  };
+  /// From other bits at each depth, and neither a table's lowest nor a key farm's highest.
+  static Time rotation(std::uint64_t hash, std::size_t depth, Time degree) noexcept {
+    return (static_cast<Time>((hash >> (16 + (16 * depth))) & 0xFFFFU) * degree) >> 16U;
+  }
+
+  Time window_;
+  Time slide_;
+  bool by_count_;
+  std::size_t depth_ = 0;
+  std::array<Share, 2> shares_{};
+};
+
+}  // namespace spb

@@ -1,0 +1,77 @@
+// A string for keys, which is copied, compared and hashed as two numbers when it is short.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <cstring>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "spbench/digest.hpp"
+
+namespace spb {
+
+class Word {
+ public:
+  static constexpr std::size_t kMostShort = 15;
+
+  Word() = default;
+  explicit Word(std::string_view text) {
+    if (text.size() > kMostShort) {
+      halves_ = {reinterpret_cast<std::uintptr_t>(new std::string(text)), kLong};
+    } else if (!text.empty()) {
+      std::memcpy(halves_.data(), text.data(), text.size());
+      halves_[1] |= std::uint64_t{text.size()} << 56U;
+    }
+  }
+  Word(const Word& other) : halves_(other.halves_) {
+    if (is_long()) [[unlikely]] {
+      halves_[0] = reinterpret_cast<std::uintptr_t>(new std::string(*other.long_text()));
+    }
+  }
+  Word(Word&& other) noexcept : halves_(std::exchange(other.halves_, {})) {}
+  Word& operator=(Word other) noexcept {
+    std::swap(halves_, other.halves_);
+    return *this;
+  }
+  ~Word() {
+    if (is_long()) [[unlikely]] {
+      delete long_text();
+    }
+  }
+
+  [[nodiscard]] std::string_view text() const noexcept {
+    if (is_long()) return *long_text();
+    return {reinterpret_cast<const char*>(halves_.data()), halves_[1] >> 56U};
+  }
+  [[nodiscard]] std::uint64_t hash() const noexcept {
+    return is_long() ? Digest::of(*long_text())
+                     : mix(halves_[0] + (halves_[1] * 0x9E3779B185EBCA87ULL));
+  }
+  bool operator==(const Word& other) const noexcept {
+    return halves_[1] == other.halves_[1] &&
+           (halves_[0] == other.halves_[0] || (is_long() && text() == other.text()));
+  }
+  /// By bytes.
+  bool operator<(const Word& other) const noexcept {
+    if (is_long() || other.is_long()) return text() < other.text();
+    return in_order() < other.in_order();
+  }
+
+ private:
+  static constexpr std::uint64_t kLong = ~std::uint64_t{0};
+
+  [[nodiscard]] bool is_long() const noexcept { return halves_[1] == kLong; }
+  [[nodiscard]] const std::string* long_text() const noexcept {
+    return reinterpret_cast<const std::string*>(halves_[0]);  // NOLINT(performance-no-int-to-ptr)
+  }
+  [[nodiscard]] std::pair<std::uint64_t, std::uint64_t> in_order() const noexcept {
+    return {__builtin_bswap64(halves_[0]), __builtin_bswap64(halves_[1])};
+  }
+
+  // The bytes and then, in the last, their number. Or else a pointer, and kLong.
+  std::array<std::uint64_t, 2> halves_{};
+};
+
+}  // namespace spb

@@ -1,0 +1,28 @@
+// Between two sets of an all-to-all, a worker is joined to one that takes from many, and to one
+// that gives to many. They share a thread. Include it after FastFlow's settings are defined.
+#pragma once
+
+#include <ff/ff.hpp>
+
+namespace spb::detail {
+
+struct Gather final : ff::ff_minode {
+  void* svc(void* task) override { return task; }
+};
+struct Scatter final : ff::ff_monode {
+  void* svc(void* task) override { return task; }
+};
+
+/// ff_comb's own blocking_mode leaves out the part that gathers, which would then spin.
+class Joined final : public ff::ff_comb {
+ public:
+  Joined(ff::ff_node* first, ff::ff_node* second) : ff::ff_comb(first, second) {}
+
+ protected:
+  void blocking_mode(bool blocking) override {
+    ff::ff_comb::blocking_mode(blocking);
+    ff::ff_minode::blocking_mode(blocking);  // NOLINT(bugprone-parent-virtual-call)
+  }
+};
+
+}  // namespace spb::detail

@@ -1,0 +1,46 @@
+// A window query: for each sensor and window, how many readings were above 0, and their mean.
+// It runs under every window pattern and runtime. app.yaml has its parameters, and says whether it
+// has keys and combine(). Its functions run on several threads, and must keep no state of their
+// own.
+#include <cstdint>
+#include <spbench/query.hpp>
+
+struct Reading {
+  spb::Time time;  // in milliseconds. Every record has this member
+  int sensor;
+  std::int64_t value;
+};
+
+struct Totals {
+  std::int64_t count = 0;
+  std::int64_t sum = 0;  // whole numbers, since a sum of doubles depends on their order
+};
+
+SPB_APPLICATION(setup) {
+  // For a file, use spb::read_records<Reading>(setup, MyReader(setup.input_path)).
+  if (!setup.input_path.empty()) throw spb::InputError("this query reads no file yet");
+  auto readings = spb::generate(setup, 1'000'000, [&](std::uint64_t position) {
+    const std::uint64_t random = spb::mix(spb::mix(setup.seed) + position);
+    return Reading{.time = 0,  // which -param event_rate sets
+                   .sensor = static_cast<int>(random % 50),
+                   .value = static_cast<std::int64_t>(random >> 56U) - 20};
+  });
+
+  return spb::from(setup, std::move(readings))
+      .filter([](const Reading& reading) { return reading.value > 0; })  // or map, or flat_map
+      .key_by(&Reading::sensor, &Reading::value)
+      .window()  // from -param window, slide, unit and lateness
+      // Or apply(), whose function gets a whole window as a std::span.
+      .fold(Totals{},
+            [](Totals& totals, std::int64_t value) {
+              totals = {.count = totals.count + 1, .sum = totals.sum + value};
+            })
+      // For pane-farm and win-mapreduce. It also makes sliding windows cheap.
+      .combine([](Totals& totals, const Totals& more) {
+        totals = {.count = totals.count + more.count, .sum = totals.sum + more.sum};
+      })
+      .write("sensor,count,mean", [](spb::Lines& line, int sensor, const Totals& totals) {
+        line(sensor, totals.count,
+             static_cast<double>(totals.sum) / static_cast<double>(totals.count));
+      });
+}

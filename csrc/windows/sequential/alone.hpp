@@ -1,0 +1,26 @@
+// A query on one thread, which is the reference for all the others.
+#pragma once
+
+#include <stdexcept>
+
+#include "windows/network.hpp"
+
+namespace spb::detail::windows {
+
+class NoOutbox final : public Outbox {
+ public:
+  NoOutbox() : Outbox(0) {}
+  void post(std::size_t /*to*/, Letter& /*letter*/) override {
+    throw std::logic_error("there is one host");
+  }
+};
+
+inline void run_alone(QueryStream& stream) {
+  Network network(stream, "sequential");
+  NoOutbox out;
+  Doorbell room;
+  stream.input().pin(0);
+  network.read_all(out, room);
+}
+
+}  // namespace spb::detail::windows

@@ -357,7 +357,7 @@ applications:
     params:
       <<: *window-params
       slide: {<<: *slide, default: 10, help: From one window's start to the next}
-      correlation: {type: number, default: 0.35, min: 0, max: 1, help: The share of a coordinate that all six have in common}
+      correlation: {type: number, default: 0.6, min: 0, max: 1, help: The share of a coordinate that all six have in common}
     inputs:
       test: {type: counted, items: 25000}
       small: {type: counted, items: 300000}
@@ -369,7 +369,7 @@ applications:
     sources: apps/aggregate
     query: {keys: keys}
     operators:
-      Aggregate: [apps/aggregate/aggregate.cpp, void merge(]
+      Aggregate: [apps/aggregate/aggregate.cpp, '[[gnu::always_inline]] inline void merge(']
     auto_batch_cap: 1024
     interval_batch_cap: 1000000
     takes_files: true

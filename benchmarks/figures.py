@@ -2,13 +2,18 @@
 
 import subprocess
 import sys
+import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
+from statistics import median
 from typing import Any
 
 import spbench
+from spbench._build.compiler import find_compiler
 from spbench._run.execute import measure
 
 LAUNCHER = Path(__file__).resolve().parents[1] / "spbench"
@@ -27,6 +32,46 @@ def row(bench: str = "synthetic_sequential", /, **options: object) -> dict[str, 
     if found["status"] != "ok":
         raise spbench.SpbenchError(f"{bench} {options}: {found['error']}")
     return found
+
+
+def _throughput(**options: object) -> float:
+    return float(row(**options)["throughput"])
+
+
+def throughput(bench: str, /, **options: object) -> partial[float]:
+    return partial(_throughput, bench=bench, **options)
+
+
+def in_turn(rounds: int, **runs: Callable[[], float]) -> dict[str, list[float]]:
+    """What each gave. They alternate, so that a machine that drifts treats them alike."""
+    found = [[run() for run in runs.values()] for _ in range(rounds)]
+    return {name: [each[place] for each in found] for place, name in enumerate(runs)}
+
+
+def ratio_of(name: str, ours: Sequence[float], base: Sequence[float], least: float = 0) -> Figure:
+    ratios = [one / other for one, other in zip(ours, base, strict=True)]
+    measured = f"{median(ratios):.2f} ({min(ratios):.2f} to {max(ratios):.2f}): "
+    measured += f"{median(ours):,.0f} against {median(base):,.0f}"
+    return Figure(name, measured, str(least) if least else None, median(ratios) >= least)
+
+
+@contextmanager
+def program(source: str, *flags: str) -> Iterator[Callable[..., float]]:
+    """Builds a file of this folder as the plug-ins are. Yields what runs it for its figure."""
+    compiler, csrc = find_compiler(), LAUNCHER.parent / "csrc"
+    with tempfile.TemporaryDirectory() as folder:
+        command = [
+            *compiler.command,
+            *compiler.flags,
+            "-std=c++20",
+            *flags,
+            f"-I{csrc}",
+            f"-I{csrc}/include",
+        ]
+        subprocess.run(
+            [*command, Path(__file__).with_name(source), "-o", f"{folder}/program"], check=True
+        )
+        yield lambda *words: float(subprocess.check_output([f"{folder}/program", *map(str, words)]))
 
 
 def wall_s(*command: object) -> float:

@@ -5,14 +5,13 @@
 It takes about six minutes, and exits with 1 on a miss. `bare` races FastFlow if that is found.
 """
 
-import subprocess
 import sys
-import tempfile
 from collections.abc import Iterator
+from functools import partial
 from statistics import median
 from typing import Any
 
-from figures import LAUNCHER, Figure, report, row
+from figures import Figure, in_turn, program, ratio_of, report, row
 
 from spbench._build.compiler import find_compiler
 from spbench._build.libraries import find_library
@@ -42,35 +41,21 @@ def _middle(rows: list[dict[str, Any]], column: str) -> float:
 
 
 def bare() -> Iterator[Figure]:
-    compiler, root = find_compiler(), LAUNCHER.parent
-    fastflow = find_library(registry().libraries["fastflow"], compiler)
-    with tempfile.TemporaryDirectory() as folder:
-        program = f"{folder}/channel"
-        flags = ["-std=c++20", "-O3", "-march=native", f"-I{root}/csrc", f"-I{root}/csrc/include"]
-        flags += fastflow.options if fastflow else []
-        subprocess.run(
-            [*compiler.command, *flags, root / "benchmarks/channel.cpp", "-o", program], check=True
-        )
-
-        def rate(kind: str, capacity: int, items: int) -> float:
-            return float(subprocess.check_output([program, kind, str(capacity), str(items)]))
-
+    fastflow = find_library(registry().libraries["fastflow"], find_compiler())
+    with program("channel.cpp", *(fastflow.options if fastflow else ())) as rate:
         for ours, other, capacity, items, others_items, least in _RACES:
-            if other.startswith("ff") and not fastflow:
-                continue
-            pairs = [
-                (rate(ours, capacity, items), rate(other, capacity, others_items))
-                for _ in range(11)
-            ]
-            ratios = [a / b for a, b in pairs]
-            rates = " against ".join(f"{median(each):,.0f}" for each in zip(*pairs, strict=True))
-            measured = f"{median(ratios):.2f} ({min(ratios):.2f} to {max(ratios):.2f}): {rates}"
-            yield Figure(
-                f"{ours} against {other}, {capacity} places",
-                measured,
-                str(least),
-                median(ratios) >= least,
-            )
+            if fastflow or not other.startswith("ff"):
+                rates = in_turn(
+                    11,
+                    ours=partial(rate, ours, capacity, items),
+                    other=partial(rate, other, capacity, others_items),
+                )
+                yield ratio_of(
+                    f"{ours} against {other}, {capacity} places",
+                    rates["ours"],
+                    rates["other"],
+                    least,
+                )
 
 
 def idle() -> Iterator[Figure]:

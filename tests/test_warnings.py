@@ -9,9 +9,9 @@ QUIET_RUN = {
     "warnings": [],  # 10 s at 1,000 items/s
     **{"items": 10_001, "warmup_items": 0, "batches": 10_001, "elapsed_s": 10, "paced": True},
     **{"last_due_s": 10, "last_sink_s": 10.001, "lag_end_s": 0, "lag_max_s": 0, "closed_slip_s": 0},
-    **{"backlog_end": 0, "backlog_max": 0, "in_flight_at_end": 1, "latency": {"min_ns": 1e6}},
+    **{"backlog_end": 0, "backlog_max": 0, "in_flight_at_end": 1, "shortest_transit_s": 1e-3},
     **{"largest_batch": 1, "longest_transit_s": 0.002},
-    **{"nthreads": 1, "operators": 1, "threads_seen": 3, "steered": False},
+    **{"nthreads": 1, "operators": 1, "threads_seen": 3, "steered": False, "results": None},
 }
 
 

@@ -120,7 +120,7 @@ def test_print_shows_the_threads_that_each_fusion_level_runs(cli, line, graphs):
         ("ysb_sequential -param window=0", ["window=0"]),
         ("ysb_sequential -param slide=-5", ["slide=-5"]),
         ("ysb_sequential -param window=100001 -param slide=1", ["100,000 slides"]),
-        ("ysb_sequential -param unit=s", ["ms", "items"]),
+        ("ysb_sequential -param unit=s", ["Did you mean ms"]),
         ("ysb_sequential -source name=a -source name=b", ["one stream"]),
     ],
 )

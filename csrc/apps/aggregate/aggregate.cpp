@@ -15,15 +15,15 @@ constexpr Decimal::Units kMostUnits = ~Decimal::Bits{0} >> 1U;
 
 struct Totals {
   Decimal sum;
-  Decimal min{kMostUnits};
-  Decimal max{-kMostUnits};
+  Decimal min{kMostUnits / 2};
+  Decimal max{-kMostUnits / 2};
   std::uint64_t count = 0;
 };
 
-void merge(Totals& totals, const Totals& more) {
+[[gnu::always_inline]] inline void merge(Totals& totals, const Totals& more) {
   totals.sum += more.sum;
-  totals.min = std::min(totals.min, more.min);
-  totals.max = std::max(totals.max, more.max);
+  totals.min.lower_to(more.min);
+  totals.max.raise_to(more.max);
   totals.count += more.count;
 }
 

@@ -1,9 +1,7 @@
 // A number with 15 decimal places, so that a sum is exact, and the same in any order.
 #pragma once
 
-#include <compare>
 #include <cstdint>
-#include <optional>
 #include <string>
 #include <string_view>
 
@@ -23,7 +21,12 @@ struct Decimal {
   void operator+=(Decimal other) noexcept {
     units = static_cast<Units>(static_cast<Bits>(units) + static_cast<Bits>(other.units));
   }
-  auto operator<=>(const Decimal&) const = default;
+  // With no branch, since among a few values a new extreme cannot be predicted. Both are within
+  // half of the range, so that their difference fits.
+  void lower_to(Decimal other) noexcept { units += negative_part(other.units - units); }
+  void raise_to(Decimal other) noexcept { units -= negative_part(units - other.units); }
+  static Units negative_part(Units value) noexcept { return value & (value >> 127U); }
+
   [[nodiscard]] std::uint64_t hash() const noexcept {
     return mix(static_cast<std::uint64_t>(units)) +
            static_cast<std::uint64_t>(static_cast<Bits>(units) >> 64U);

@@ -58,6 +58,7 @@ void count(std::uint64_t& views, std::uint32_t campaign, std::int64_t work) {
 
 std::unique_ptr<Query> make_query(const Setup& setup) {
   auto campaigns = std::make_shared<Campaigns>();
+  campaigns->reserve(8 * kAds);  // so that few ads share a bucket
   const auto number = static_cast<std::uint64_t>(setup.params.integer("campaigns"));
   for (std::uint64_t ad = 0; ad < kAds; ++ad)
     campaigns->emplace(id_of_ad(ad), static_cast<std::uint32_t>(ad % number));

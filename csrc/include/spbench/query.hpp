@@ -32,6 +32,20 @@ namespace detail {
 template <class Function, class... Arguments>
 using Gives = std::remove_cvref_t<std::invoke_result_t<const Function&, const Arguments&...>>;
 
+struct Itself {
+  void operator()(const auto& record, const auto& emit) const { emit(record); }
+};
+struct Every {
+  bool operator()(const auto& /*record*/) const noexcept { return true; }
+};
+
+/// Filters that come first are kept apart, so that they can run without a branch.
+template <class Keep, class Rest>
+struct StepList {
+  Keep keeps;
+  Rest rest;
+};
+
 /// What a query has so far.
 template <class Record, class Steps>
 struct Front {
@@ -39,14 +53,19 @@ struct Front {
   std::unique_ptr<RecordSource<Record>> source;
   Steps steps;
 
+  template <class Keep, class Rest>
+  Front<Record, StepList<Keep, Rest>> with(Keep keeps, Rest rest) && {
+    return {.setup = setup,
+            .source = std::move(source),
+            .steps = {.keeps = std::move(keeps), .rest = std::move(rest)}};
+  }
   /// `step` is called with each value that the others give, and with what takes its own.
   template <class Step>
   auto then(Step step) && {
-    auto joined = [first = std::move(steps), step](const Record& record, const auto& emit) {
+    auto joined = [first = steps.rest, step](const Record& record, const auto& emit) {
       first(record, [&](const auto& value) { step(value, emit); });
     };
-    return Front<Record, decltype(joined)>{
-        .setup = setup, .source = std::move(source), .steps = std::move(joined)};
+    return std::move(*this).with(steps.keeps, std::move(joined));
   }
 };
 
@@ -159,9 +178,18 @@ class [[nodiscard]] Flow {
   }
   template <class Keep>
   auto filter(Keep keep) && {
-    return std::move(*this).template flat_map<Value>([keep](const Value& value, const auto& emit) {
-      if (std::invoke(keep, value)) emit(value);
-    });
+    if constexpr (std::same_as<decltype(Steps::rest), detail::Itself>) {
+      auto both = [first = front_.steps.keeps, keep](const Record& record) -> bool {
+        return first(record) && std::invoke(keep, record);
+      };
+      auto front = std::move(front_).with(std::move(both), detail::Itself{});
+      return Flow<Value, Record, decltype(front.steps)>(std::move(front));
+    } else {
+      return std::move(*this).template flat_map<Value>(
+          [keep](const Value& value, const auto& emit) {
+            if (std::invoke(keep, value)) emit(value);
+          });
+    }
   }
 
   /// Each is a function or a member. A key has `==` and `<`, and is a number or a string, or has
@@ -189,9 +217,8 @@ class [[nodiscard]] Flow {
 
 template <Timed Record>
 auto from(const Setup& setup, std::unique_ptr<RecordSource<Record>> source) {
-  auto itself = [](const Record& record, const auto& emit) { emit(record); };
-  return Flow<Record, Record, decltype(itself)>(
-      {.setup = &setup, .source = std::move(source), .steps = itself});
+  return Flow<Record, Record, detail::StepList<detail::Every, detail::Itself>>(
+      {.setup = &setup, .source = std::move(source), .steps = {}});
 }
 
 }  // namespace spb

@@ -19,15 +19,15 @@ class Word {
   Word() = default;
   explicit Word(std::string_view text) {
     if (text.size() > kMostShort) {
-      halves_ = {reinterpret_cast<std::uintptr_t>(new std::string(text)), kLong};
+      halves_ = {keep(text), kLong};
     } else if (!text.empty()) {
       std::memcpy(halves_.data(), text.data(), text.size());
       halves_[1] |= std::uint64_t{text.size()} << 56U;
     }
   }
-  Word(const Word& other) : halves_(other.halves_) {
-    if (is_long()) [[unlikely]] {
-      halves_[0] = reinterpret_cast<std::uintptr_t>(new std::string(*other.long_text()));
+  [[gnu::always_inline]] Word(const Word& other) : halves_(other.halves_) {
+    if (other.is_long()) [[unlikely]] {
+      halves_[0] = keep(*other.long_text());
     }
   }
   Word(Word&& other) noexcept : halves_(std::exchange(other.halves_, {})) {}
@@ -35,9 +35,9 @@ class Word {
     std::swap(halves_, other.halves_);
     return *this;
   }
-  ~Word() {
+  [[gnu::always_inline]] ~Word() {
     if (is_long()) [[unlikely]] {
-      delete long_text();
+      release(long_text());
     }
   }
 
@@ -45,13 +45,12 @@ class Word {
     if (is_long()) return *long_text();
     return {reinterpret_cast<const char*>(halves_.data()), halves_[1] >> 56U};
   }
-  [[nodiscard]] std::uint64_t hash() const noexcept {
-    return is_long() ? Digest::of(*long_text())
-                     : mix(halves_[0] + (halves_[1] * 0x9E3779B185EBCA87ULL));
+  [[nodiscard, gnu::always_inline]] std::uint64_t hash() const noexcept {
+    return is_long() ? long_hash() : mix(halves_[0] + (halves_[1] * 0x9E3779B185EBCA87ULL));
   }
-  bool operator==(const Word& other) const noexcept {
+  [[gnu::always_inline]] bool operator==(const Word& other) const noexcept {
     return halves_[1] == other.halves_[1] &&
-           (halves_[0] == other.halves_[0] || (is_long() && text() == other.text()));
+           (halves_[0] == other.halves_[0] || (is_long() && long_equals(other)));
   }
   /// By bytes.
   bool operator<(const Word& other) const noexcept {
@@ -61,6 +60,18 @@ class Word {
 
  private:
   static constexpr std::uint64_t kLong = ~std::uint64_t{0};
+
+  // Out of line, so that the short case is all that a caller's loop holds.
+  [[gnu::noinline]] static std::uintptr_t keep(std::string_view text) {
+    return reinterpret_cast<std::uintptr_t>(new std::string(text));
+  }
+  [[gnu::noinline]] static void release(const std::string* text) noexcept { delete text; }
+  [[nodiscard, gnu::noinline]] std::uint64_t long_hash() const noexcept {
+    return Digest::of(*long_text());
+  }
+  [[nodiscard, gnu::noinline]] bool long_equals(const Word& other) const noexcept {
+    return text() == other.text();
+  }
 
   [[nodiscard]] bool is_long() const noexcept { return halves_[1] == kLong; }
   [[nodiscard]] const std::string* long_text() const noexcept {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
 #include <memory>
 #include <span>
@@ -13,7 +14,8 @@
 
 namespace spb::detail {
 
-/// `Steps` is called with a record, and with what takes each key and value that it gives.
+/// `Steps` has `keeps`, which filters records, and `rest`, which is called with one that is kept
+/// and with what takes each key and value that it gives.
 template <class Record, class Key, class Value, class Steps, class Function>
 class BuiltQuery final : public Query {
  public:
@@ -57,31 +59,60 @@ class BuiltQuery final : public Query {
     std::uint32_t item = 0;
   };
 
-  void prepare_run(std::span<const Record> records, Time shift, Cursor& cursor, Scan& scan,
-                   Parcel& out) const {
-    auto& rows = Rows<Key, Value>::of(out);
-    auto [latest, item] = cursor;
-    Time watermark = latest == kStartOfTime ? latest : latest - windows_.lateness;
+  static constexpr std::size_t kAtOnce = 256;
+  using Places = std::array<std::uint8_t, kAtOnce>;
+
+  /// The places of those that are on time and are kept. Returns their number.
+  std::size_t select(std::span<const Record> records, Time shift, Cursor& cursor, Scan& scan,
+                     Places& places) const {
+    const auto watermark_at = [this](Time time) {
+      return std::max(time, -kMostTime) - windows_.lateness;
+    };
+    Time latest = cursor.latest;
+    Time watermark = watermark_at(latest);
     Time least = scan.least;
-    for (const Record& record : records) {
-      const Time time = record.time + shift;
-      Head head{.hash = 0, .at = time, .item = item++};
+    std::size_t count = 0;
+    for (std::uint32_t place = 0; place < records.size(); ++place) {
+      const Time time = records[place].time + shift;
       if (time > latest) [[unlikely]] {
-        scan.advances.push_back({.item = head.item, .time = time});
+        scan.advances.push_back({.item = cursor.item + place, .time = time});
         latest = time;
-        watermark = std::max(time, -kMostTime) - windows_.lateness;
+        watermark = watermark_at(time);
       } else if (time < watermark) [[unlikely]] {
         ++scan.late;
         continue;
       }
       least = std::min(least, time);
-      steps_(record, [&]<class K, class V>(K&& key, V&& value) {
-        head.hash = hash_of(key);
-        rows.emplace_back(head, std::forward<K>(key), std::forward<V>(value));
-      });
+      places[count] = static_cast<std::uint8_t>(place);
+      count += steps_.keeps(records[place]) ? 1U : 0U;
     }
-    cursor = {.latest = latest, .item = item};
+    cursor.latest = latest;
     scan.least = least;
+    return count;
+  }
+
+  [[gnu::flatten]] void prepare_run(std::span<const Record> records, Time shift, Cursor& cursor,
+                                    Scan& scan, Parcel& out) const {
+    auto& rows = Rows<Key, Value>::of(out);
+    Places places;  // NOLINT(cppcoreguidelines-pro-type-member-init): select() fills it
+    while (!records.empty()) {
+      const auto some = records.first(std::min(records.size(), kAtOnce));
+      records = records.subspan(some.size());
+      // The next are fetched while these are worked on.
+      const char* ahead = reinterpret_cast<const char*>(records.data());
+      const char* const end = ahead + (std::min(records.size(), kAtOnce) * sizeof(Record));
+      for (const std::uint8_t place :
+           std::span(places).first(select(some, shift, cursor, scan, places))) {
+        for (int lines = 0; lines < 3 && ahead < end; ++lines, ahead += 64)
+          __builtin_prefetch(ahead);
+        const Time time = some[place].time + shift;
+        steps_.rest(some[place], [&]<class K, class V>(K&& key, V&& value) {
+          const Head head{.hash = hash_of(key), .at = time, .item = cursor.item + place};
+          rows.emplace_back(head, std::forward<K>(key), std::forward<V>(value));
+        });
+      }
+      cursor.item += static_cast<std::uint32_t>(some.size());
+    }
   }
 
   std::unique_ptr<RecordSource<Record>> source_;

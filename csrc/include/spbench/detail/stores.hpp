@@ -18,6 +18,13 @@
 
 namespace spb::detail {
 
+/// With many keys, a key's slices have left the cache by its next window.
+template <class T>
+void prefetch(const T* object) noexcept {
+  __builtin_prefetch(object);
+  __builtin_prefetch(reinterpret_cast<const char*>(object) + sizeof(T) - 1);
+}
+
 /// In order of `start`. Unlike std::deque, it takes no memory until it is used.
 template <class Result>
 class Spans {
@@ -48,6 +55,7 @@ class Spans {
     }
     if (size() == 0 || spans_.back().start < start) {
       spans_.push_back({.start = start, .result = initial});
+      if (spans_.size() != spans_.capacity()) prefetch(spans_.data() + spans_.size());
       return size() - 1;
     }
     auto at = std::ranges::lower_bound(first_kept(), spans_.end(), start, {}, &Span::start);
@@ -107,6 +115,7 @@ class Sliced {
       }
       slices_.drop_first();
     }
+    if (stacked_ != 0) prefetch(&slices_[0]);
     return result;
   }
 

@@ -39,13 +39,16 @@ def choose_kind(rows: Sequence[Row]) -> str:
         return longest
     if any(row["latency_monitor"] for row in done):
         return "operators"
-    return "spectrum" if len(group(done)) > 1 else "trace"
+    timed = any(row["latency_mean_ms"] is not None for row in done)  # a query may close no window
+    return "spectrum" if timed and len(group(done)) > 1 else "trace"
 
 
 def _panel_names(kind: str, rows: Sequence[Row], metric: object) -> list[str]:
     given = None if metric is None else [str(each) for each in values.parts(metric)]
     if kind in sweeps.SWEEPS:
-        return parse_metrics(metric, sweeps.SWEEPS[kind].metrics)
+        usual = sweeps.SWEEPS[kind].metrics
+        measured = [name for name in usual if any(row[name] is not None for row in rows)]
+        return parse_metrics(metric, measured or usual)
     if kind == "operators":
         if given:
             raise UsageError("-metric: a plot of operators shows only their mean times.")

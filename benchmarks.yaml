@@ -1,5 +1,5 @@
-# The registry. A chain of operators runs under every pattern of every PPI, and an application with
-# `query` under those of every PPI with `queries`.
+# The registry. An application is a chain of operators or, with `query`, has the `forms` given there.
+# It runs under every pattern of every PPI that `runs` one of them.
 # `sources` is a folder under csrc/, or a list of them, whose .cpp files make one plug-in.
 
 libraries:
@@ -30,6 +30,12 @@ libraries:
     provide: >-
       It is header-only: get it from https://github.com/fastflow/fastflow, and put the folder that
       holds ff/ on CMAKE_PREFIX_PATH or CPATH.
+  pcre2:
+    title: PCRE2
+    header: pcre2.h
+    link: [pcre2-8]
+    version: {header: pcre2.h, pattern: '(?s)define PCRE2_MAJOR +(\d+).*?PCRE2_MINOR +(\d+)'}
+    packages: {apt: libpcre2-dev, dnf: pcre2-devel, pacman: pcre2, zypper: pcre2-devel}
   pcap:
     title: libpcap
     header: pcap/pcap.h
@@ -115,7 +121,7 @@ applications:
     params:
       decompress: {type: flag, default: false, help: The same as -d}
     inputs:
-      test: {type: generated, generate: text, bytes: 3000000}
+      test: &made-up-text {type: generated, generate: text, bytes: 3000000}
       small: &dump {type: downloaded, download: enwiki, copies: 1, bytes: 6089746}
       medium: {<<: *dump, copies: 8}
       large: {<<: *dump, copies: 32}
@@ -332,10 +338,10 @@ applications:
         window: &window {type: integer, default: 1000, min: 1, max: 1.0e+14, help: Its length}
         slide: &slide {type: integer, min: 1, max: 1.0e+14, help: "From one window's start to the next [the window]"}
         unit: {type: text, default: ms, choices: [ms, items], help: "Of those two: ms, or a key's items"}
-        lateness: {type: integer, default: 0, min: 0, max: 1.0e+14, help: A record more ms than this behind the latest is dropped}
-        event_rate: {type: integer, default: 1000000, min: 1, max: 1.0e+9, generated: true, help: Records in a second of event time}
-        early: {type: number, default: 0, min: 0, max: 1, generated: true, help: The share of records that arrive early}
-        early_ms: {type: integer, default: 1000, min: 0, max: 1.0e+14, generated: true, help: By how much}
+        lateness: &lateness {type: integer, default: 0, min: 0, max: 1.0e+14, help: A record more ms than this behind the latest is dropped}
+        event_rate: &event_rate {type: integer, default: 1000000, min: 1, max: 1.0e+9, generated: true, help: Records in a second of event time}
+        early: &early {type: number, default: 0, min: 0, max: 1, generated: true, help: The share of records that arrive early}
+        early_ms: &early_ms {type: integer, default: 1000, min: 0, max: 1.0e+14, generated: true, help: By how much}
       window: {<<: *window, default: 10000}
       campaigns: {type: integer, default: 100, min: 1, max: 1000, help: 'The keys, among which 1,000 ads are divided'}
       count_work: {type: integer, default: 0, min: 0, max: 1.0e+9, help: Rounds of hashing for each view that is counted}
@@ -384,6 +390,123 @@ applications:
       medium: {type: counted, items: 20000000}
       large: {type: counted, items: 100000000}
       huge: {type: counted, items: 1000000000}
+  grep:
+    description: Counts each match of a regular expression in a text
+    sources: [apps/grep, apps/text]
+    libraries: [pcre2]
+    query: {}
+    operators:
+      Match: [apps/grep/expression.hpp, void for_each_match(]
+    auto_batch_cap: 256
+    interval_batch_cap: 1000000
+    writes: table
+    params:
+      <<: &text-params
+        <<: *window-params
+        window: {<<: *window, default: 30000}
+        slide: {<<: *slide, default: 1000, help: From one window's start to the next}
+        event_rate: {<<: *event_rate, generated: false}
+        early: {<<: *early, generated: false}
+        early_ms: {<<: *early_ms, generated: false}
+      pattern: {type: text, default: America, help: 'A PCRE2 expression, as for grep -oP'}
+      record_bytes: &record-bytes {type: integer, default: 1000, min: 1, max: 1.0e+9, help: The mean size of a record}
+    inputs:
+      test: {<<: *made-up-text, params: {pattern: tee}}
+      small: *dump
+      medium: &dump-8 {<<: *dump, copies: 8}
+      large: &dump-48 {<<: *dump, copies: 48}
+      huge: &dump-690 {<<: *dump, copies: 690}
+  wordcount:
+    description: Counts each word of a text
+    sources: [apps/wordcount, apps/text]
+    query: {}
+    operators:
+      Split: [apps/text/words.hpp, void for_each_word(]
+    auto_batch_cap: 256
+    interval_batch_cap: 100000
+    writes: table
+    params:
+      <<: *text-params
+      record_bytes: {<<: *record-bytes, default: 100}
+    inputs: {test: *made-up-text, small: *dump, medium: *dump-8, large: *dump-48, huge: *dump-690}
+  join:
+    description: Pairs the records of two generated inputs that have one key, and times that are close
+    sources: apps/join
+    query: {forms: [pipeline]}
+    operators:
+      Join: [apps/join/join.cpp, Match pair(]
+    auto_batch_cap: 4096
+    interval_batch_cap: 1000000
+    writes: table
+    params:
+      within_ms: {type: integer, default: 500, min: 0, max: 1.0e+14, help: The most by which a pair's times differ}
+      lateness: *lateness
+      event_rate: *event_rate
+      early: *early
+      early_ms: *early_ms
+      right_items: {type: integer, min: 1, help: The right input ends after this many}
+      stall_at: {type: integer, default: 0, min: 0, help: The item of the stream at which the right input stalls}
+      stall_items: {type: integer, default: 0, min: 0, help: For how many}
+    inputs: &millions
+      test: {type: counted, items: 100000}
+      small: {type: counted, items: 4000000}
+      medium: {type: counted, items: 20000000}
+      large: {type: counted, items: 88000000}
+      huge: {type: counted, items: 1000000000}
+  distinct:
+    description: Counts the different URLs among generated visits
+    sources: apps/distinct
+    query: {keyed: false}
+    operators:
+      Distinct: [apps/distinct/distinct.cpp, class Urls]
+    auto_batch_cap: 4096
+    interval_batch_cap: 1000000
+    writes: table
+    params:
+      <<: *window-params
+      urls: {type: integer, default: 70000000, min: 1, max: 1.0e+15, help: How many there are}
+      skew: &skew {type: number, default: 1, min: 0, max: 10, help: The exponent of their Zipf-like shares}
+    inputs: *millions
+  netmon:
+    description: Gives the mean round-trip time of each pair of servers, from generated probes
+    sources: apps/netmon
+    query: {keys: pairs}
+    operators:
+      Mean: [apps/netmon/netmon.cpp, void add_probe(]
+    auto_batch_cap: 4096
+    interval_batch_cap: 1000000
+    writes: table
+    ppi_defaults: {epoch_records: 500000}
+    params:
+      <<: *window-params
+      pairs: {type: integer, default: 10000, min: 1, max: 1.0e+7, help: How many there are}
+      skew: {<<: *skew, default: 0.8}
+    inputs: *millions
+  tweets:
+    description: Follows the sentiment of posts, and names the most frequent words where it changes
+    sources: [apps/tweets, apps/text]
+    query: {keyed: false, forms: [query, pipeline]}
+    operators:
+      Score: [apps/tweets/lexicon.cpp, 'std::int64_t Lexicon::score(']
+      Change: [apps/tweets/tweets.cpp, class Changes]
+    auto_batch_cap: 256
+    interval_batch_cap: 100000
+    writes: table
+    params:
+      <<: *text-params
+      window: *window
+      slide: *slide
+      lexicon: {type: file, default: vader, help: 'A file with a token, a tab and its value on each line'}
+      change: {type: number, default: 0.1, min: 0, help: The least change in a post's mean sentiment that is significant}
+    inputs:
+      test: {type: posts, posts: 4000, params: {lexicon: made-up, event_rate: 500}}
+      small: &posts {type: posts, download: posts, params: {event_rate: 300}}
+      medium: {<<: *posts, posts: 800000, params: {event_rate: 100000}}
+      large: {<<: *posts, posts: 8000000, params: {}}
+      huge: {<<: *posts, posts: 48000000, params: {}}
+    collections:
+      made-up: {type: lexicon}
+      vader: {type: lexicon, download: lexicon}
 
 # `queue` is the default of -queue, for a PPI that honours it, and `waits` the -wait policies it has.
 # `for_sources` has the patterns that take several sources, by the end of their benchmarks' names.
@@ -437,7 +560,7 @@ ppis:
   sequential_windows:
     description: One thread
     known_as: sequential
-    queries: true
+    runs: [query, pipeline]
     sources: windows/sequential
     patterns: [sequential]
     params:
@@ -445,7 +568,7 @@ ppis:
   threads_windows: &windows
     description: Standard C++ threads and lock-free channels
     known_as: threads
-    queries: true
+    runs: [query]
     sources: windows/threads
     patterns: [key-farm, win-farm, pane-farm, win-mapreduce]
     queue: 4096
@@ -475,3 +598,16 @@ ppis:
     libraries: [fastflow]
     waits: [block, spin]
     params: *pattern-params
+  epochs:
+    description: StreamBox's out-of-order engine
+    runs: [pipeline, query]
+    sources: epochs
+    patterns: [epochs]
+    queue: 64
+    batches_by_itself: true
+    params:
+      ordered: *ordered
+      epoch_records: {type: integer, default: 1000000, min: 1, help: Records between two watermarks}
+      in_order: {type: flag, default: false, help: Hold each epoch until it is complete}
+      priority: {type: flag, default: true, help: Put first the work that the next output waits for}
+      numa_nodes: {type: integer, default: 0, min: 0, max: 1024, help: "Simulated NUMA nodes, or 0 for the machine's"}

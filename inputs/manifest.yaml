@@ -52,6 +52,28 @@ captures:
   licence: LGPL-3
   credit: Packet capture from the tests of ntop's nDPI
 
+posts:
+  title: 4,200 tweet-like posts rated by people
+  repository: cjhutto/vaderSentiment
+  commit: 44fc044cd877310ee8278a0eadf34bcd50d41d06
+  folder: additional_resources/hutto_ICWSM_2014
+  # The repository has that folder only packed, as <folder>.tar.gz. A mirror has it unpacked.
+  archive_sha256: d5bb07d87474b3eb8d30b4deccbc23f19d742a6c5718fbacc65485b70b95c5fa
+  checksums: checksums/posts.sha256
+  bytes: 389886
+  licence: MIT
+  credit: Posts and their raters' scores from VADER, by C. J. Hutto and Eric Gilbert
+
+lexicon:
+  title: the VADER lexicon
+  repository: cjhutto/vaderSentiment
+  commit: 44fc044cd877310ee8278a0eadf34bcd50d41d06
+  folder: vaderSentiment
+  checksums: checksums/lexicon.sha256
+  bytes: 426786
+  licence: MIT
+  credit: Lexicon and its raters' scores from VADER, by C. J. Hutto and Eric Gilbert
+
 # Recorded rates, which -freq-pattern takes by these names.
 taxi:
   title: taxi rides in New York, by the half hour over seven months

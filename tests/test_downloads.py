@@ -1,8 +1,10 @@
 """Fetching from a server on loopback, which cuts connections and serves wrong files."""
 
 import hashlib
+import io
 import random
 import signal
+import tarfile
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -149,3 +151,18 @@ def test_an_interrupted_command_is_resumed(cli, server, mirror, number, code):
     assert (result.code, starts(server, name)) == (0, [0, 2**19])
     assert "Wikipedia's contributors" in result.out
     assert "Licence: CC BY-SA" in result.out
+
+
+def test_a_file_that_its_home_has_only_in_an_archive(server, monkeypatch, mirror):
+    posts = manifest()["posts"]
+    given = mirror / posts.repository / posts.folder / "tweets_GroundTruth.txt"
+    with tarfile.open(fileobj=(packed := io.BytesIO()), mode="w:gz") as archive:
+        archive.add(given, "any/tweets_GroundTruth.txt")
+    server.folder, server.files = posts.commit, {f"{posts.folder}.tar.gz": packed.getvalue()}
+    monkeypatch.setattr("spbench._inputs.download._HOME", f"http://127.0.0.1:{server.server_port}")
+    monkeypatch.delenv("SPBENCH_INPUT_MIRROR")
+    with pytest.raises(spbench.UsageError, match="is damaged or is another file"):
+        fetch(posts, Observer())
+    right = replace(posts, archive_sha256=hashlib.sha256(packed.getvalue()).hexdigest())
+    (file,) = fetch(right, Observer()).iterdir()
+    assert file.read_bytes() == given.read_bytes()

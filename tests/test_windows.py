@@ -1,7 +1,6 @@
 """The window patterns on each runtime, their graphs and advice, and `ysb` and `skyline`."""
 
 from collections import Counter
-from decimal import Decimal
 from itertools import product
 from pathlib import Path
 from random import Random
@@ -9,25 +8,13 @@ from random import Random
 import numpy as np
 import pytest
 from support import needing, run, run_ok
-from windows import aggregated, contents, parsed, save, table_of
+from windows import aggregated, contents, parsed, random_records, save, table_of
 
 import spbench
 
 RUNTIMES = [needing(f"ysb_{ppi}_key-farm", ppi) for ppi in ("threads", "tbb", "ff")]
 IN_PARTS = ("pane-farm", "win-mapreduce")
 NESTINGS = [*product(("key-farm", "win-farm"), (None, *IN_PARTS)), *product(IN_PARTS, [None])]
-
-
-def random_records(random):
-    time, keys, disorder = (
-        random.randint(-500, 50),
-        random.choice((1, 3, 30)),
-        random.choice((0, 30)),
-    )
-    for _ in range(400):
-        time += random.choice((0, 1, 2)) if random.random() < 0.99 else 10**11
-        value = Decimal(random.randint(-(10**6), 10**6)) / 10**4
-        yield time - random.randint(0, disorder), f"k{int(keys * random.random() ** 2)}", value
 
 
 @pytest.mark.parametrize("ppi", RUNTIMES)
@@ -253,4 +240,4 @@ def test_a_query_and_a_runtime_of_ones_own(cli):
     file = Path("spbench-own/apps/sensors/app.yaml")
     file.write_text(file.read_text().replace("combines: true", "combines: false"))
     cli("exec -bench sensors_threads_win-mapreduce").refused("cannot combine", "Use key-farm")
-    cli("new -benchmark x -app bzip2 -from ysb_sequential").refused("window queries")
+    cli("new -benchmark x -app bzip2 -from ysb_sequential").refused("runs a query")

@@ -45,3 +45,15 @@ def save(records, name="in.csv"):
     with Path(name).open("w", encoding="utf-8", newline="") as file:
         csv.writer(file, lineterminator="\n").writerows([("time", "key", "value"), *records])
     return name
+
+
+def random_records(random):
+    time, keys, disorder = (
+        random.randint(-500, 50),
+        random.choice((1, 3, 30)),
+        random.choice((0, 30)),
+    )
+    for _ in range(400):
+        time += random.choice((0, 1, 2)) if random.random() < 0.99 else 10**11
+        value = Decimal(random.randint(-(10**6), 10**6)) / 10**4
+        yield time - random.randint(0, disorder), f"k{int(keys * random.random() ** 2)}", value

@@ -119,7 +119,8 @@ Setup to_setup(const py::dict& job) {
           .seed = job["seed"].cast<std::uint64_t>(),
           .params = to_params(job),
           .table_path = to_bytes(job["table_path"]),
-          .cache_folder = to_bytes(job["cache_folder"])};
+          .cache_folder = to_bytes(job["cache_folder"]),
+          .prefers_pipeline = job["prefers_pipeline"].cast<bool>()};
 }
 
 }  // namespace spb::bindings

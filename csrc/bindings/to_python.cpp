@@ -174,6 +174,7 @@ py::dict from_summary(const detail::Summary& summary) {
   out["longest_transit_s"] = seconds(summary.longest_transit);
   out["shortest_transit_s"] = seconds(summary.shortest_transit);
   out["results"] = summary.results;
+  out["output_delay_p99_ms"] = divided(summary.output_delay_p99_ns, 1e6);
   out["late_records"] = summary.late_records;
   out["last_sink_s"] = seconds(summary.to.time);
   out["in_flight_at_end"] = summary.in_flight_at_end;

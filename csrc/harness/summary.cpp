@@ -113,6 +113,8 @@ void add_windows(Summary& summary, WindowStream& stream) {
   WindowTotals totals = stream.totals();
   summary.results = totals.results;
   summary.late_records = totals.late_records;
+  if (totals.output_delay->count() != 0)
+    summary.output_delay_p99_ns = totals.output_delay->quantile(0.99);
   summary.operators = 2;  // what comes before the windows, and they
   if (!summary.stages.empty()) std::ranges::move(totals.stages, std::back_inserter(summary.stages));
   summary.times.latency.clear();

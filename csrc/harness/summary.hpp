@@ -33,6 +33,7 @@ struct Summary {
   Times times;                           // of the items, or of a query's results
   std::optional<std::uint64_t> results;  // of a query, as is the next
   std::optional<std::uint64_t> late_records;
+  std::optional<double> output_delay_p99_ns;
   std::vector<StageTimes> stages;
   std::vector<Nanos> batch_times;  // of each stage, for one batch after another
   Preset preset;

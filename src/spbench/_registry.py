@@ -4,7 +4,7 @@
 """
 
 import os
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -16,6 +16,8 @@ from spbench import _paths
 from spbench._inputs.recipes import AnyRecipe, Counted
 from spbench._model import Model, read_yaml
 from spbench._results.schema import UNREPLICATED
+
+Form = Literal["chain", "query", "pipeline"]
 
 
 class VersionSource(Model, frozen=True, kw_only=True):
@@ -85,6 +87,7 @@ class Plugin(Model, frozen=True, kw_only=True):
 
 
 class QueryTraits(Model, frozen=True, kw_only=True):
+    forms: tuple[Form, ...] = ("query",)
     keyed: bool = True
     combines: bool = True  # results for parts of a window
     keys: str = ""  # the parameter that says how many it has
@@ -95,6 +98,7 @@ class Application(Plugin, frozen=True, kw_only=True):
     auto_batch_cap: int
     interval_batch_cap: int
     query: QueryTraits | None = None
+    ppi_defaults: dict[str, int] = {}  # for the parameters of whichever PPI has them
     takes_files: bool = False  # though all its classes are generated
     reads_folders: bool = False
     writes: Literal["bytes", "table", "video", "video and table"] = "bytes"
@@ -105,6 +109,10 @@ class Application(Plugin, frozen=True, kw_only=True):
     def reads_files(self) -> bool:
         counted = all(isinstance(x, Counted) for x in self.inputs.values())
         return bool(self.own) or self.takes_files or not counted
+
+    @property
+    def forms(self) -> tuple[Form, ...]:
+        return self.query.forms if self.query else ("chain",)
 
     def generates(self, input_name: str) -> bool:
         return isinstance(self.inputs.get(input_name), Counted)
@@ -122,7 +130,8 @@ class Application(Plugin, frozen=True, kw_only=True):
 class Ppi(Plugin, frozen=True, kw_only=True):
     patterns: tuple[str, ...]
     known_as: str = ""  # to -ppi and in names, where that is not its key
-    queries: bool = False  # it runs those, and no chains
+    runs: tuple[Form, ...] = ("chain",)  # the one that it prefers first
+    batches_by_itself: bool = False  # its default is -batch-size auto
     for_sources: dict[str, str] = {}
     queue: int | None = None
     waits: tuple[str, ...] = ("block",)
@@ -130,6 +139,14 @@ class Ppi(Plugin, frozen=True, kw_only=True):
     routes_keys: bool = False
     only_for: dict[str, str] = {}
     environment: dict[str, dict[str, str]] = {}  # by wait policy
+
+    @property
+    def queries(self) -> bool:
+        return "chain" not in self.runs
+
+    def form_for(self, forms: Collection[Form]) -> Form | None:
+        """That in which it runs an application with these."""
+        return next((each for each in self.runs if each in forms), None)
 
 
 @dataclass(frozen=True)
@@ -196,13 +213,13 @@ class Registry(Model, frozen=True, kw_only=True):
     def benchmarks(self) -> list[Benchmark]:
         return [each for each in self.by_name.values() if each.listed]
 
-    def combinations(self, apps: Mapping[str, bool]) -> dict[str, Benchmark]:
-        """Those applications, each with whether it is a query, under each built-in PPI."""
+    def combinations(self, apps: Mapping[str, Collection[Form]]) -> dict[str, Benchmark]:
+        """Those applications, each with its forms, under each built-in PPI."""
         return {
             each.name: each
-            for app, is_query in apps.items()
+            for app, forms in apps.items()
             for name, ppi in self.ppis.items()
-            if not ppi.own and ppi.queries == is_query
+            if not ppi.own and ppi.form_for(forms)
             for each in benchmarks_of(ppi.known_as or name, name, ppi, app)
         }
 
@@ -210,8 +227,12 @@ class Registry(Model, frozen=True, kw_only=True):
         return self.applications[benchmark.app].libraries + self.ppis[benchmark.driver].libraries
 
     def params_of(self, benchmark: Benchmark, input_name: str) -> dict[str, Parameter]:
-        own = self.applications[benchmark.app].params_for(input_name)
-        return own | self.ppis[benchmark.driver].params
+        application, of_ppi = self.applications[benchmark.app], self.ppis[benchmark.driver].params
+        usual = application.ppi_defaults
+        changed = {
+            name: replace(of_ppi[name], default=usual[name]) for name in usual.keys() & of_ppi
+        }
+        return application.params_for(input_name) | of_ppi | changed
 
     def environment_of(self, benchmark: Benchmark, wait: str | None) -> dict[str, str]:
         settings = [self.libraries[name].environment for name in self.libraries_of(benchmark)]
@@ -222,7 +243,7 @@ class Registry(Model, frozen=True, kw_only=True):
 @cache
 def built_in() -> Registry:
     declared = read_yaml(_paths.REGISTRY, Registry)
-    kinds = {name: bool(each.query) for name, each in declared.applications.items()}
+    kinds = {name: each.forms for name, each in declared.applications.items()}
     return replace(declared, by_name=declared.combinations(kinds))
 
 

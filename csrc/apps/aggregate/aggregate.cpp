@@ -1,11 +1,11 @@
 // The count, sum, minimum and maximum of each key's values in each window.
 #include <algorithm>
-#include <cmath>
 #include <cstdint>
 #include <memory>
 #include <string>
 
 #include "apps/aggregate/table.hpp"
+#include "apps/common/zipf.hpp"
 #include "spbench/query.hpp"
 
 namespace spb::apps::aggregate {
@@ -36,25 +36,16 @@ void write_totals(Lines& line, const Word& key, const Totals& totals) {
   line(key, totals.count, totals.sum, totals.min, totals.max);
 }
 
-/// Key n, from 0, has a share that falls about as (n + 1) to the power of minus `skew`.
-std::uint64_t draw_key(double uniform, double keys, double skew) {
-  const double power = 1 - skew;
-  const double rank = std::abs(power) < 1e-9
-                          ? std::pow(keys + 1, uniform)
-                          : std::pow(1 + (uniform * (std::pow(keys + 1, power) - 1)), 1 / power);
-  return static_cast<std::uint64_t>(std::clamp(rank - 1, 0.0, keys - 1));
-}
-
 std::unique_ptr<RecordSource<Record>> make_source(const Setup& setup) {
   if (!setup.input_path.empty()) return read_records<Record>(setup, Table(setup));
   const double keys = setup.params.number("keys");
   const auto buffer = static_cast<std::uint64_t>(std::clamp(8 * keys, 1e6, 2e7));
-  return generate(setup, buffer, [&, skew = setup.params.number("skew")](std::uint64_t position) {
-    const std::uint64_t random = mix(mix(setup.seed) + position);
-    return Record{.key = Word("k" + std::to_string(draw_key(
-                                        static_cast<double>(random >> 11U) * 0x1p-53, keys, skew))),
-                  .value = {mix(random) % 1000 * Decimal::kOne}};
-  });
+  return generate(setup, buffer,
+                  [&, zipf = Zipf(keys, setup.params.number("skew"))](std::uint64_t position) {
+                    const std::uint64_t random = mix(mix(setup.seed) + position);
+                    return Record{.key = Word("k" + std::to_string(zipf.rank(random))),
+                                  .value = {mix(random) % 1000 * Decimal::kOne}};
+                  });
 }
 
 std::unique_ptr<Query> make_query(const Setup& setup) {

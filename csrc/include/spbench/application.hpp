@@ -34,6 +34,8 @@ struct Setup {
   /// For what is worth keeping between runs. It belongs to this build of this application, may
   /// not exist yet, and may be in use by other runs.
   std::string cache_folder;
+  /// For an application that can be either a query or a pipeline of transforms.
+  bool prefers_pipeline = false;
 };
 
 /// What an application has to say about a run that ended well. It is stored with the run.

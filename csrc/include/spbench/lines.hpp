@@ -16,7 +16,8 @@
 namespace spb {
 
 /// Each call writes a line for the window in hand: its bounds, and then these fields. A field is a
-/// number, a string, or has `text()` and `hash()`. Lines are formatted only if they are kept.
+/// number, a string, an optional one, or has `text()` and `hash()`. Lines are formatted only if
+/// they are kept.
 class Lines {
  public:
   template <class... Fields>
@@ -57,6 +58,11 @@ class Lines {
     if constexpr (std::is_arithmetic_v<Field>) {
       std::array<char, 48> text{};
       line_.append(text.data(), std::to_chars(text.begin(), text.end(), +field).ptr);
+    } else if constexpr (requires { field.has_value(); }) {
+      if (field) {
+        append(*field);
+        return;
+      }
     } else if constexpr (requires { field.text(); }) {
       detail::append_csv_text(line_, field.text());
     } else {

@@ -6,10 +6,12 @@
 #include <cstdint>
 #include <limits>
 #include <memory>
+#include <span>
 #include <string>
 #include <vector>
 
 #include "spbench/application.hpp"
+#include "spbench/transform.hpp"
 #include "spbench/windows.hpp"
 
 namespace spb {
@@ -80,6 +82,8 @@ struct StageSpec {
   Input input = Input::records;
   Grid grid;
   bool numbers = false;  ///< It gets all records of its keys, and so counts their positions itself.
+  bool in_slides =
+      false;  ///< Its grid is shared with no other, and its rows may be far out of order.
 };
 
 /// The open windows of one worker. It is called by one thread at a time, in stream order.
@@ -95,11 +99,20 @@ class WindowStage : public Interface {
 struct Scan {
   struct Advance {
     std::uint32_t item;
-    Time time;
+    std::uint32_t input = 0;
+    Time time;  ///< kEndOfTime where an input ends.
   };
   std::vector<Advance> advances;  ///< Each record whose time is the largest so far.
   Time least = kEndOfTime;        ///< Of those that are not late.
   std::uint64_t late = 0;
+};
+
+/// Those of a batch's records, from one place up to another, that belong to one input.
+struct Piece {
+  std::uint32_t from = 0;
+  std::uint32_t to = Head::kNoItem;
+  std::uint32_t input = 0;
+  Time latest = kStartOfTime;  ///< The input's largest time before them.
 };
 
 class ResultSink : public Interface {
@@ -115,9 +128,16 @@ class SPB_EXPORT Query : public Application {
  public:
   [[nodiscard]] virtual const Windows& windows() const = 0;
   [[nodiscard]] virtual std::unique_ptr<Parcel> make_parcel(Parcel::Kind kind) const = 0;
-  /// Adds the batch's rows to `out`, without late records. `latest` is the largest time before it.
-  /// It is safe from several threads, and may be called again for one batch.
-  virtual void prepare(const Batch& batch, Time latest, Scan& scan, Parcel& out) const = 0;
+  /// Whether results for parts of a window can be combined.
+  [[nodiscard]] virtual bool combines() const { return false; }
+  /// If it has any, it is a pipeline of transforms, and has no stages.
+  [[nodiscard]] virtual std::span<const PipelineStep> pipeline() const { return {}; }
+  /// Adds the piece's rows to `out`, without late records. It is safe from several threads, and may
+  /// be called again for one batch.
+  virtual void prepare(const Batch& batch, const Piece& piece, Scan& scan, Parcel& out) const = 0;
+  /// Only the advances and the late records. `latest` has each input's largest time before the
+  /// batch.
+  virtual void scan(const Batch& batch, std::span<const Time> latest, Scan& found) const = 0;
   /// Replaces each row's time by its position among those of its key.
   virtual void number(Parcel& records) = 0;
   /// Throws InputError if it needs results to be combined, and the query cannot do that.

@@ -34,6 +34,16 @@ class QueryStream : public Interface {
   /// Query::number, in stream order.
   virtual void number(Parcel& records) noexcept = 0;
 
+  /// An engine with epochs uses these two in place of prepare() and admit(). The first looks only
+  /// at times, in stream order. What it returns lasts until the batch is retired.
+  virtual std::span<const Scan::Advance> scan(Batch& batch) noexcept = 0;
+  virtual void prepare(const Batch& batch, const Piece& piece, Parcel& records) noexcept = 0;
+  /// It has put this watermark into the stream, from which the output delay of results counts.
+  virtual void note_watermark(Time watermark) noexcept = 0;
+  /// As in Query. The transforms are guarded, as the stages are.
+  [[nodiscard]] virtual bool combines() const = 0;
+  [[nodiscard]] virtual std::span<const PipelineStep> pipeline() const noexcept = 0;
+
   /// Writes and records results, from one thread at a time. For count windows, `cause` is the batch
   /// that closed them, which is not yet retired.
   virtual void emit(const Parcel& results, BatchHandle cause) noexcept = 0;

@@ -28,6 +28,21 @@ struct Records final : Payload {
   };
   std::vector<Run> runs;
   std::vector<Record> owned;
+  std::vector<std::shared_ptr<const void>> kept;  ///< Whatever they point into.
+
+  /// Calls `use` with each run of those from one place up to another, and its shift.
+  template <class Use>
+  void for_each_run(std::size_t from, std::size_t to, Use use) const {
+    const auto take = [&](std::span<const Record> all, Time shift) {
+      const std::size_t first = std::min(from, all.size());
+      const std::size_t last = std::min(to, all.size());
+      if (first != last) use(all.subspan(first, last - first), shift);
+      from -= first;
+      to -= last;
+    };
+    for (const Run& run : runs) take(run.records, run.shift);
+    take(owned, 0);
+  }
 
   /// For a source. It is emptied if the batch is new.
   static Records& to_fill(const Batch& batch) {
@@ -35,6 +50,7 @@ struct Records final : Payload {
     if (batch.size() == 0) {
       records.runs.clear();
       records.owned.clear();
+      records.kept.clear();
     }
     return records;
   }

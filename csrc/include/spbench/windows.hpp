@@ -1,6 +1,7 @@
 // Which records belong to which window.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
@@ -20,6 +21,11 @@ inline constexpr Time kEndOfTime = std::numeric_limits<Time>::max();
 /// A record's time lies within this of 0, so that no window's bounds overflow.
 inline constexpr Time kMostTime = Time{1} << 62U;
 
+/// No record that follows one with the time `latest` is before this, unless it is late.
+constexpr Time watermark_of(Time latest, Time lateness) noexcept {
+  return latest == kEndOfTime ? latest : std::max(latest, -kMostTime) - lateness;
+}
+
 /// `[k * slide, k * slide + window)`, for every integer k, or by count for every k from 0.
 struct Windows {
   static constexpr Time kLongest = 100'000'000'000'000;
@@ -31,13 +37,18 @@ struct Windows {
   /// A record is dropped if its time is further than this below the largest before it.
   Time lateness = 0;
 
-  /// From `window`, `slide`, `unit` and `lateness`, which `early` widens by `early_ms`.
-  static Windows of(const Params& params) {
+  /// One for each millisecond, with the parameter `lateness`, which `early` widens by `early_ms`.
+  static Windows of_records(const Params& params) {
     const bool early = params.has("early") && params.number("early") > 0;
+    const Time lateness = params.has("lateness") ? params.integer("lateness") : 0;
+    return {.window = 1, .lateness = lateness + (early ? params.integer("early_ms") : 0)};
+  }
+  /// From `window`, `slide` and `unit` too.
+  static Windows of(const Params& params) {
     return {.window = params.integer("window"),
             .slide = params.integer(params.has("slide") ? "slide" : "window"),
             .by_count = params.text("unit") == "items",
-            .lateness = params.integer("lateness") + (early ? params.integer("early_ms") : 0)};
+            .lateness = of_records(params).lateness};
   }
 
   /// Throws InputError.

@@ -25,6 +25,16 @@ class Word {
       halves_[1] |= std::uint64_t{text.size()} << 56U;
     }
   }
+  /// The first `length` of these bytes, which is at most kMostShort. It takes no branch.
+  static Word from_start_of(std::array<std::uint64_t, 2> bytes, std::size_t length) noexcept {
+    __extension__ using Both = unsigned __int128;
+    const Both kept = (Both{1} << (8 * length)) - 1;
+    Word word;
+    word.halves_ = {
+        bytes[0] & static_cast<std::uint64_t>(kept),
+        (bytes[1] & static_cast<std::uint64_t>(kept >> 64U)) | (std::uint64_t{length} << 56U)};
+    return word;
+  }
   [[gnu::always_inline]] Word(const Word& other) : halves_(other.halves_) {
     if (other.is_long()) [[unlikely]] {
       halves_[0] = keep(*other.long_text());

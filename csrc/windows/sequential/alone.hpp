@@ -4,6 +4,7 @@
 #include <stdexcept>
 
 #include "windows/network.hpp"
+#include "windows/sequential/pipeline_alone.hpp"
 
 namespace spb::detail::windows {
 
@@ -16,10 +17,14 @@ class NoOutbox final : public Outbox {
 };
 
 inline void run_alone(QueryStream& stream) {
+  stream.input().pin(0);
+  if (!stream.pipeline().empty()) {
+    PipelineAlone(stream).run();
+    return;
+  }
   Network network(stream, "sequential");
   NoOutbox out;
   Doorbell room;
-  stream.input().pin(0);
   network.read_all(out, room);
 }
 

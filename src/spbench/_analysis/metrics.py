@@ -46,6 +46,7 @@ METRICS = {
             for kind, title in KINDS.items()
             for name in STATISTICS
         ),
+        Metric("output_delay_p99_ms", "Output delay, p99", "ms"),
         Metric("elapsed_s", "Elapsed time", "s"),
         Metric("cpu_s", "CPU time", "s"),
         Metric("cpu_percent", "CPU", "% of one core"),

@@ -47,19 +47,22 @@ def sustain(
     bench: str | Sequence[str] | None = None,
     *,
     max_p99: float | str | None = None,
+    max_output_delay: float | str | None = None,
     **options: object,
 ) -> pd.DataFrame:
     """Find the highest rate that each configuration sustains, and return a row for each.
 
     At `sustainable_rate` the backlog did not grow, and the response time's p99 was at most
-    `max_p99` milliseconds. It is empty, with a warning, if no rate held or a run failed. The
-    options are those of `run`, and every probe is stored as a run.
+    `max_p99` milliseconds, and that of the output delay at most `max_output_delay`. It is empty,
+    with a warning, if no rate held or a run failed. The options are those of `run`, and every
+    probe is stored as a run.
     """
     from spbench._results.frames import to_frame
     from spbench._run.sustain import COLUMNS
     from spbench._ui.sustained import problem_of
 
-    rows = list(sustain_rows({"bench": bench, "max_p99": max_p99, "quiet": True, **options}))
+    bounds = {"max_p99": max_p99, "max_output_delay": max_output_delay}
+    rows = list(sustain_rows({"bench": bench, **bounds, "quiet": True, **options}))
     for problem in filter(None, map(problem_of, rows)):
         warnings.warn(problem, stacklevel=2)
     return to_frame(rows, COLUMNS)

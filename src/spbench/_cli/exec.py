@@ -52,7 +52,7 @@ def _graph_of(spec: RunSpec) -> list[tuple[str, int]]:
     from spbench._registry import registry
 
     ppi = registry().ppis[spec.entry.driver]
-    if not ppi.queries or ppi.own or not spec.entry.replicates:
+    if "fusion" not in ppi.params or ppi.own:
         return []
     from spbench._run.native import native_module
     from spbench._ui.progress import ProgressDisplay

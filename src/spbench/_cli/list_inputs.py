@@ -52,7 +52,7 @@ def list_inputs(json: bool = False, **selection: Sequence[str]) -> int:
         wrap=4,
     )
     if collections:
-        print("\nThose in brackets are collections, for -param train, corpus and signatures.")
+        print("\nThose in brackets are collections, for -param train, corpus and others.")
     for download in dict.fromkeys(entry.download for entry in entries if entry.download):
         print(f"\n{download.attribution}")
     return 0

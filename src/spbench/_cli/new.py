@@ -66,6 +66,7 @@ _ABOUT = (
         variadic=True,
     ),
     Flag("query", None, "Start a window query, and not a chain of operators."),
+    Flag("pipeline", None, "Start a pipeline of transforms, for `epochs`."),
     Flag("name", "TEXT", "A longer name.", values.label),
     Flag("description", "TEXT", "What it does.", values.label),
     Flag("notes", "TEXT", "Anything else to keep with it.", str),
@@ -77,6 +78,7 @@ def new_app(
     app: str,
     operators: Sequence[str] = (),
     query: bool = False,
+    pipeline: bool = False,
     name: str | None = None,
     json: bool = False,
     **about: str,
@@ -88,14 +90,18 @@ def new_app(
       spbench new-app -app sensors -query
     """
     from spbench._own.create import new_application
-    from spbench._registry import registry
+    from spbench._registry import Form, registry
     from spbench._ui.progress import say
 
-    if query and operators:
-        raise UsageError("-operators is for a chain. A query's steps are in its source.")
-    source = new_application(app, operators or ["Work"], {"title": name, **about}, query)
+    if query + pipeline + bool(operators) > 1:
+        raise UsageError(
+            "-operators, -query and -pipeline start three kinds of application. Give one."
+        )
+    form: Form = "query" if query else "pipeline" if pipeline else "chain"
+    source = new_application(app, operators or ["Work"], {"title": name, **about}, form)
     _tell_of(source, [each.name for each in registry().benchmarks() if each.app == app], json)
-    say(f"Try: spbench exec -bench {app}_threads_{'key-' * query}farm -nthreads 2 -test-result")
+    first = {"chain": "threads_farm", "query": "threads_key-farm", "pipeline": "epochs"}[form]
+    say(f"Try: spbench exec -bench {app}_{first} -nthreads 2 -test-result")
     return 0
 
 

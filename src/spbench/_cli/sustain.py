@@ -6,7 +6,11 @@ _RATES = ("frequency", "freq_pattern")
 
 @command(
     "sustain",
-    [flags.MAX_P99, *(flag for flag in flags.EXEC if flag.key not in _RATES)],
+    [
+        flags.MAX_P99,
+        flags.MAX_OUTPUT_DELAY,
+        *(flag for flag in flags.EXEC if flag.key not in _RATES),
+    ],
     hidden=[flag for flag in flags.EXEC if flag.key in _RATES],
 )
 def sustain(given: Given) -> int:

@@ -4,6 +4,7 @@ import hashlib
 import multiprocessing
 import os
 import shutil
+import tarfile
 import threading
 from contextlib import closing, suppress
 from multiprocessing.pool import ThreadPool
@@ -16,12 +17,14 @@ from spbench._events import Observer
 from spbench._inputs.manifest import Download
 from spbench._inputs.transfer import CONNECTIONS, Transfers
 
+_HOME = "https://raw.githubusercontent.com"
+
 
 def _address(download: Download, name: str) -> str | Path:
     mirror = os.environ.get("SPBENCH_INPUT_MIRROR")
     path = f"{download.folder}/{name}"
     if not mirror:
-        home = f"https://raw.githubusercontent.com/{download.repository}/{download.commit}"
+        home = f"{_HOME}/{download.repository}/{download.commit}"
         return f"{home}/{quote(path)}"
     inside = f"{download.repository}/{path}"
     if mirror.startswith(("http://", "https://")):
@@ -66,6 +69,26 @@ def _fetch_file(address: str | Path, target: Path, sha256: str, transfers: Trans
     )
 
 
+def _fetch_member(download: Download, name: str, target: Path, transfers: Transfers) -> None:
+    sha256 = download.files()[name]
+    if not download.archive_sha256 or os.environ.get("SPBENCH_INPUT_MIRROR"):
+        _fetch_file(_address(download, name), target, sha256, transfers)
+        return
+    address = f"{_HOME}/{download.repository}/{download.commit}/{download.folder}.tar.gz"
+    archive, unpacked = (target.with_name(f"{target.name}.{x}") for x in ("tar.gz", "unpacked"))
+    _fetch_file(address, archive, download.archive_sha256, transfers)
+    try:
+        with tarfile.open(archive) as packed:
+            member = next((x for x in packed if f"/{x.name}".endswith(f"/{name}")), None)
+            if not member or not (file := packed.extractfile(member)):
+                raise UsageError(f"{address} does not hold {name}.")
+            unpacked.write_bytes(file.read())
+        _fetch_file(unpacked, target, sha256, transfers)
+    finally:
+        archive.unlink()
+        unpacked.unlink(missing_ok=True)
+
+
 def fetch(download: Download, observer: Observer, force: bool = False) -> Path:
     """The folder of its files, each with the right hash. The caller holds the inputs' lock."""
     folder = _paths.cache() / "inputs" / "downloads" / download.repository / download.folder
@@ -80,9 +103,7 @@ def fetch(download: Download, observer: Observer, force: bool = False) -> Path:
     # Unlike an executor, this pool does not wait for a stalled connection after Ctrl-C.
     with closing(Transfers(stop)) as transfers, ThreadPool(CONNECTIONS) as pool:
         results = pool.imap_unordered(
-            lambda name: _fetch_file(
-                _address(download, name), folder / name, files[name], transfers
-            ),
+            lambda name: _fetch_member(download, name, folder / name, transfers),
             missing,
         )
         try:

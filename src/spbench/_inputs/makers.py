@@ -5,7 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from spbench._inputs import collages, faces, footage, recipes, roads, text, traffic
+from spbench._inputs import collages, faces, footage, posts, recipes, roads, text, traffic
 from spbench._inputs.workshop import Workshop
 
 Table = list[dict[str, str]]
@@ -24,6 +24,8 @@ _MAKERS: dict[type[recipes.Recipe], Callable[[Any, Workshop], None]] = {
     recipes.Traffic: traffic.make_traffic,
     recipes.Capture: traffic.copy_capture,
     recipes.Signatures: traffic.make_signatures,
+    recipes.Posts: posts.make_posts,
+    recipes.Lexicon: posts.make_lexicon,
 }
 _JUDGES: dict[type[recipes.Recipe], Callable[[Any, Table, Table, int], str | None]] = {
     recipes.Roads: roads.find_fault,

@@ -15,6 +15,7 @@ class Download(Model, frozen=True):
     bytes: int
     licence: str
     credit: str
+    archive_sha256: str = ""  # if its home has only <folder>.tar.gz
 
     def files(self) -> dict[str, str]:
         """The SHA-256 of each, by its path below `folder`."""

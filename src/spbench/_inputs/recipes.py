@@ -148,6 +148,19 @@ class Signatures(Recipe, frozen=True, tag="signatures"):
         return f"{self.count:,} seeded random strings of 16 to 32 bytes"
 
 
+class Posts(Recipe, frozen=True, tag="posts"):
+    posts: int = 0  # to draw, or else each once
+
+    def describe(self, origin: str) -> str:
+        drawn = f"{self.posts:,} posts in changing moods, drawn from " * bool(self.posts)
+        return drawn + (origin or "generated text")
+
+
+class Lexicon(Recipe, frozen=True, tag="lexicon"):
+    def describe(self, origin: str) -> str:
+        return origin or "generated values for generated words"
+
+
 AnyRecipe = (
     Counted
     | Registered
@@ -164,4 +177,6 @@ AnyRecipe = (
     | Traffic
     | Capture
     | Signatures
+    | Posts
+    | Lexicon
 )

@@ -1,4 +1,4 @@
-"""bzip2's classes: generated text, and copies of a real dump."""
+"""Classes of text: generated text, and copies of a real dump."""
 
 import bz2
 import random

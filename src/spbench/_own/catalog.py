@@ -118,13 +118,15 @@ class _Catalog:
             operators={name: (sources[0], f"void {name}(") for name in described.operators},
             auto_batch_cap=described.auto_batch_cap,
             interval_batch_cap=described.interval_batch_cap,
-            query=QueryTraits(keyed=described.keyed, combines=described.combines)
-            if described.query
+            query=QueryTraits(
+                forms=(described.form,), keyed=described.keyed, combines=described.combines
+            )
+            if described.form != "chain"
             else None,
             reads_folders=described.reads_folders,
             inputs={name: Counted(items=items) for name, items in described.classes.items()},
         )
-        self._benchmarks |= self._base.combinations({place.name: described.query})
+        self._benchmarks |= self._base.combinations({place.name: [described.form]})
 
     def _add_inputs(self) -> None:
         if not (file := self._folder / files.INPUTS_FILE).exists():
@@ -163,12 +165,13 @@ class _Catalog:
             queue=described.queue or None,
             waits=described.waits,
             pins=described.pins,
-            queries=described.queries,
+            runs=described.runs,
+            batches_by_itself=described.batches_by_itself,
             routes_keys=described.routes_keys,
             environment=self._base.ppis["omp"].environment if "openmp" in libraries else {},
         )
         self._ppis[driver] = ppi
-        for app in (key for key, x in self._applications.items() if bool(x.query) == ppi.queries):
+        for app in (key for key, x in self._applications.items() if ppi.form_for(x.forms)):
             for each in benchmarks_of(name, driver, ppi, app):
                 at_home = app == described.app
                 benchmark = dataclasses.replace(
@@ -186,10 +189,8 @@ class _Catalog:
                 f"{file}, line {line_of(file, 'app')}: there is no application "
                 f"{described.app}. {hint}"
             )
-        if described.app and bool(self._applications[described.app].query) != ppi.queries:
-            raise UsageError(
-                f"{file}: `queries` must say whether {described.app} is a window query."
-            )
+        if described.app and not ppi.form_for(self._applications[described.app].forms):
+            raise UsageError(f"{file}: `runs` lacks the form of {described.app}.")
 
     def _add_classic(
         self, place: Path, described: BenchmarkFile, libraries: tuple[str, ...]

@@ -107,7 +107,7 @@ def rename(old: str, new: str) -> Path:
         listed = {each.app for each in made if each.listed}
         check_free(
             new,
-            names_under(new, listed.pop() if len(listed) == 1 else None, ppi.patterns, ppi.queries),
+            names_under(new, listed.pop() if len(listed) == 1 else None, ppi.patterns, ppi.runs),
         )
         if (target := place.with_name(new)).exists():
             raise UsageError(f"{target} is there already. Move it, or choose another name.")

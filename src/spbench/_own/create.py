@@ -2,7 +2,7 @@
 
 import re
 import shutil
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 
 import msgspec
@@ -19,7 +19,7 @@ from spbench._own.templates import (
     query_start,
     template_start,
 )
-from spbench._registry import Ppi, benchmarks_of, built_in, registry
+from spbench._registry import Form, Ppi, benchmarks_of, built_in, registry
 from spbench._spec.selection import one_application, one_benchmark
 
 _TOOLCHAIN = """
@@ -64,10 +64,12 @@ def check_free(name: str, benchmarks: Iterable[str], advice: str = "Choose anoth
             raise UsageError(f"the name {name} is taken: there is a benchmark {each}. {advice}")
 
 
-def names_under(name: str, app: str | None, patterns: Sequence[str], queries: bool) -> list[str]:
+def names_under(
+    name: str, app: str | None, patterns: Sequence[str], runs: Collection[Form]
+) -> list[str]:
     """Those that are listed for a benchmark of the user's."""
     ppi = Ppi(description="", patterns=tuple(patterns))
-    apps = [key for key, each in registry().applications.items() if bool(each.query) == queries]
+    apps = [key for key, each in registry().applications.items() if set(each.forms) & set(runs)]
     made = [x.name for each in ([app] if app else apps) for x in benchmarks_of(name, "", ppi, each)]
     return [each.removeprefix(f"{app}_") for each in made] if app else made
 
@@ -149,17 +151,25 @@ def new_benchmark(
     if origin:
         start, its_app = _start_from(origin)
     elif app and registry().applications[one_application(app)].query:
-        driver = f"{label}_windows" if f"{label}_windows" in built_in().ppis else "threads_windows"
+        forms = registry().applications[one_application(app)].forms
+        able = {x.known_as or key: key for key, x in built_in().ppis.items() if x.form_for(forms)}
+        driver = able.get(label or "") or able.get("threads") or "sequential_windows"
         start, its_app = built_in_start(driver, built_in().ppis[driver].patterns[:1]), None
     else:
         start, its_app = (
-            template_start(label if label in built_in().ppis else "threads", nsources),
+            template_start(
+                label
+                if label in built_in().ppis and not built_in().ppis[label].queries
+                else "threads",
+                nsources,
+            ),
             None,
         )
     settings, is_classic = start.settings, "classic" in start.settings
     app = one_application(app) if app else its_app if benchmark or is_classic else None
-    if app and bool(registry().applications[app].query) != bool(settings.get("queries")):
-        raise UsageError(f"-from {origin}: of it and {app}, only one is for window queries.")
+    runs = settings.get("runs") or ["chain"]
+    if app and not set(registry().applications[app].forms) & set(runs):
+        raise UsageError(f"-from {origin}: it runs a {' or a '.join(runs)}, which {app} is not.")
     if is_classic and app != its_app:
         raise UsageError(
             f"-from {origin}: a classic benchmark is written for one application, {its_app}."
@@ -174,9 +184,7 @@ def new_benchmark(
         settings |= {"classic": f"{name}.cpp", "ppi": label or settings.get("ppi")}
     else:
         settings |= {"app": app, "ppi": label or (settings.get("ppi") if app else None)}
-    added = names_under(
-        name, app, settings.get("patterns") or ["classic"], bool(settings.get("queries"))
-    )
+    added = names_under(name, app, settings.get("patterns") or ["classic"], runs)
     check_free(name, added)  # now too, so that a refusal leaves no folder behind
     comment = "" if is_classic else _TOOLCHAIN + _FLAGS
     with files.changing() as folder:
@@ -190,7 +198,7 @@ def new_benchmark(
 
 
 def new_application(
-    name: str, operators: Sequence[str], about: Mapping[str, str | None], query: bool
+    name: str, operators: Sequence[str], about: Mapping[str, str | None], form: Form
 ) -> Path:
     """Its source."""
     files.check_name("-app", name, files.IDENTIFIER)
@@ -207,16 +215,16 @@ def new_application(
         if each in operators[:place]:
             raise UsageError(f"-operators: {each} is there twice.")
     start = (
-        query_start()
-        if query
+        query_start(form)
+        if form != "chain"
         else Start(application_source(operators), {"operators": list(operators)})
     )
     settings = {**about, "classes": _CLASSES, **start.settings}
-    check_free(name, built_in().combinations({name: query}))
+    check_free(name, built_in().combinations({name: [form]}))
     with files.changing() as folder:
         own = (each.removeprefix("own.") for each in registry().ppis if each.startswith("own."))
         check_free(
-            name, [*built_in().combinations({name: query}), *(f"{name}_{each}" for each in own)]
+            name, [*built_in().combinations({name: [form]}), *(f"{name}_{each}" for each in own)]
         )
         contents = {
             f"{name}.cpp": start.source,

@@ -12,7 +12,7 @@ from spbench import _paths
 from spbench._errors import UsageError, describe
 from spbench._files import locked, replacing
 from spbench._model import Model
-from spbench._registry import Parameter, reread_own
+from spbench._registry import Form, Parameter, reread_own
 from spbench._spec import params, values
 
 FORMAT = 1
@@ -67,7 +67,8 @@ class BenchmarkFile(PluginFile, frozen=True, kw_only=True):
     ppi: str = ""
     patterns: tuple[str, ...] = ()
     nsources: bool = False
-    queries: bool = False
+    runs: tuple[Form, ...] = ("chain",)
+    batches_by_itself: bool = False
     queue: int | None = None
     waits: tuple[Literal["block", "spin", "backoff2", "backoff3", "auto"], ...] = ("block",)
     pins: bool = True
@@ -81,7 +82,7 @@ class AppFile(PluginFile, frozen=True, kw_only=True):
     notes: str = ""
     operators: tuple[str, ...] = ()
     classes: dict[str, int] = {}  # their items
-    query: bool = False
+    form: Form = "chain"
     keyed: bool = True  # a query's, as is the next
     combines: bool = True
     reads_folders: bool = False

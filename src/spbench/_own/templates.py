@@ -9,7 +9,7 @@ from msgspec import to_builtins
 from msgspec.structs import fields
 
 from spbench import _paths
-from spbench._registry import Parameter, built_in
+from spbench._registry import Form, Parameter, built_in
 
 _TEMPLATES = _paths.CSRC / "templates"
 _PRIVATE_HEADER = re.compile(r'^#include "((?!spbench/)[^"]+)"\n', re.MULTILINE)
@@ -36,7 +36,8 @@ def _settings(name: str, patterns: Sequence[str]) -> dict[str, Any]:
     ppi = built_in().ppis[name]
     return {
         "ppi": ppi.known_as or name,
-        "queries": ppi.queries or None,
+        "runs": list(ppi.runs) if ppi.queries else None,
+        "batches_by_itself": ppi.batches_by_itself or None,
         "patterns": list(patterns),
         "libraries": list(ppi.libraries),
         "queue": ppi.queue,
@@ -80,17 +81,14 @@ def built_in_start(name: str, patterns: Sequence[str]) -> Start:
     return Start(re.sub(r"\n{3,}", "\n\n", title + whole).encode(), _settings(name, patterns))
 
 
-def query_start() -> Start:
-    """With the parameters that every built-in query has."""
-    queries = [each.params for each in built_in().applications.values() if each.query]
-    declared = built_in().applications["aggregate"].params
-    shared = {
-        name: _set_fields(x)
-        for name, x in declared.items()
-        if all(name in each for each in queries)
-    }
-    settings = {"query": True, "keyed": True, "combines": True, "params": shared}
-    return Start((_TEMPLATES / "query.cpp").read_bytes(), settings)
+def query_start(form: Form) -> Start:
+    """With the parameters of windows and of generated times."""
+    declared, others = (built_in().applications[name].params for name in ("aggregate", "ysb"))
+    shared = {name: _set_fields(each) for name, each in declared.items() if name in others}
+    traits = {"keyed": True, "combines": True} if form == "query" else {}
+    return Start(
+        (_TEMPLATES / f"{form}.cpp").read_bytes(), {"form": form, **traits, "params": shared}
+    )
 
 
 def application_source(operators: Sequence[str]) -> bytes:

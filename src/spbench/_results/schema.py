@@ -63,6 +63,7 @@ RUN_COLUMNS = {
     "own_operators": SWITCH,  # true, or empty
     "energy_per_item_j": NUMBER,
     "switches": INTEGER,
+    "output_delay_p99_ms": NUMBER,
 }
 
 

@@ -63,7 +63,7 @@ def reference_spec(spec: RunSpec, items: int) -> RunSpec:
         items=items,
         seed=spec.seed,
         params={name: x for name, x in spec.params.items() if name in application.params}
-        | ({"ordered": "false"} if application.query else {}),
+        | ({"ordered": "true"} if application.query else {}),
         batch_size=application.auto_batch_cap,
     )
 
@@ -102,6 +102,7 @@ def _stream_job(spec: RunSpec, source: Input, application: Path, ppi: Path) -> S
         table_path="",
         cache_folder=str(cache_folder(application)),
         ppi_cache_folder=str(cache_folder(ppi)),
+        prefers_pipeline=registry().ppis[spec.entry.driver].runs[0] == "pipeline",
         cpu_quota=cpu_quota(),
         routes_keys=registry().ppis[spec.entry.driver].routes_keys,
         in_memory=spec.in_memory,

@@ -22,6 +22,7 @@ class StreamJob(TypedDict):
     ppi_cache_folder: str
     cpu_quota: float | None
     routes_keys: bool
+    prefers_pipeline: bool
     in_memory: bool
     checking: bool
     seed: int
@@ -104,6 +105,7 @@ class Summary(TypedDict):
     shortest_transit_s: float
     results: int | None  # of a query, as is the next
     late_records: int | None
+    output_delay_p99_ms: float | None
     latency: Histogram | None  # a query may close no window
     response: Histogram | None
     stages: list[Stage]

@@ -56,6 +56,7 @@ def measured_columns(summary: Summary, cores: int) -> Row:
         "threads_seen": summary["threads_seen"] or None,
         "items": summary["items"],
         "results": summary["items"] if summary["results"] is None else summary["results"],
+        "output_delay_p99_ms": summary["output_delay_p99_ms"],
         "late_records": summary["late_records"],
         "warmup_items": summary["warmup_items"],
         "batches": summary["batches"],

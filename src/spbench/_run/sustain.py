@@ -27,6 +27,12 @@ COLUMNS = {
     **{"benchmark": TEXT, "nthreads": INTEGER, "sustainable_rate": NUMBER, "unpaced_rate": NUMBER},
     **{"response_p99_ms": NUMBER, "max_p99_ms": NUMBER, "limit": TEXT, "probes": INTEGER},
     **{name: RUN_COLUMNS[name] for name in f"status error run_id run_dir {_SETTINGS}".split()},
+    **{"output_delay_p99_ms": NUMBER, "max_output_delay_ms": NUMBER},
+}
+# By `limit`: its flag, and the figure that it bounds.
+_BOUNDS = {
+    "p99": (flags.MAX_P99, "response_p99_ms"),
+    "output_delay": (flags.MAX_OUTPUT_DELAY, "output_delay_p99_ms"),
 }
 _PROBE_S = 2.0
 _LEAST_BATCHES = 100  # of a probe, which is longer if need be
@@ -41,7 +47,7 @@ _LADDER = (0.96, 0.85, 0.7, 0.5, 0.3, 0.15, 0.07, 0.03, 0.01)
 @dataclass(frozen=True)
 class Probe:
     rate: float
-    limit: str | None  # what it broke: "backlog" or "p99"
+    limit: str | None  # what it broke: "backlog", or one of _BOUNDS
     row: Row
 
 
@@ -70,12 +76,12 @@ def search(probe: Callable[[float], Probe], unpaced_rate: float) -> tuple[Probe 
 
 class _Search:
     def __init__(
-        self, series: Series, spec: RunSpec, repeat: int, max_p99_ms: float | None
+        self, series: Series, spec: RunSpec, repeat: int, bounds_ms: Mapping[str, float]
     ) -> None:
         self._series = series
         self._spec = spec
         self._repeat = repeat
-        self._max_p99_ms = max_p99_ms
+        self._bounds_ms = bounds_ms
         self.unpaced_rate: float | None = None
         self.records: list[Record] = []
 
@@ -117,12 +123,17 @@ class _Search:
     def _limit(self, record: Record) -> str | None:
         if growth.CODE in record.row["warnings"]:
             return "backlog"
-        bound = self._max_p99_ms
-        if bound is not None and record.row["response_p99_ms"] is None:
-            raise UsageError(
-                "-max-p99: no window closed in a probe. Raise -duration, or shorten the window."
-            )
-        return "p99" if bound is not None and record.row["response_p99_ms"] > bound else None
+        for limit, bound_ms in self._bounds_ms.items():
+            flag, column = _BOUNDS[limit]
+            if record.row[column] is None:
+                raise UsageError(
+                    f"-{flag.key.replace('_', '-')}: no window closed in a probe at "
+                    f"{record.row['frequency']:,g} items/s. "
+                    "Raise -duration, or shorten the windows and epochs."
+                )
+            if record.row[column] > bound_ms:
+                return limit
+        return None
 
     def _may_have_stalled(self, record: Record) -> bool:
         """Near its capacity, a pipeline takes long to recover from one stall of the machine."""
@@ -149,27 +160,32 @@ class _Search:
 @dataclass(frozen=True)
 class Request:
     options: Options
-    max_p99_ms: float | None
+    bounds_ms: dict[str, float]  # by `limit`
     own_trace: bool  # the user chose the trace's interval
 
 
 def parse_request(given: Mapping[str, object]) -> Request:
-    parsed = parse_values(given, (flags.MAX_P99, *flags.EXEC))
+    parsed = parse_values(given, (*(flag for flag, _ in _BOUNDS.values()), *flags.EXEC))
     for key in parsed.keys() & {"frequency", "freq_pattern"}:
         raise UsageError(f"-{key.replace('_', '-')}: sustain chooses the rates itself.")
     if parsed.get("arrival") == "closed":
         raise UsageError("-arrival closed waits for the pipeline, so it sustains any rate.")
-    max_p99_ms = parsed.pop("max_p99", None)
+    bounds_ms = {limit: parsed.pop(x.key) for limit, (x, _) in _BOUNDS.items() if x.key in parsed}
     parsed.setdefault("label", "sustain")
     options = Options(**parsed)
     check_together(dataclasses.replace(options, frequency=Relative("100%")))
-    return Request(options, max_p99_ms, "monitor" in parsed)
+    return Request(options, bounds_ms, "monitor" in parsed)
 
 
 def search_each(request: Request, results: Path, observer: Observer) -> Iterator[Row]:
     """A row of COLUMNS for each configuration."""
-    plan, max_p99_ms = make_plan(request.options), request.max_p99_ms
+    plan, bounds_ms = make_plan(request.options), request.bounds_ms
     for spec in plan.configurations:
+        if "output_delay" in bounds_ms and "epoch_records" not in spec.params:
+            raise UsageError(
+                f"-max-output-delay: {spec.benchmark} has no watermarks, as `epochs` does. "
+                "Use -max-p99."
+            )
         if spec.sources or spec.frequency or spec.freq_pattern or spec.relative_rate:
             raise UsageError(f"{spec.benchmark}: sustain chooses the rate, and for one source.")
     if request.options.print:
@@ -180,7 +196,7 @@ def search_each(request: Request, results: Path, observer: Observer) -> Iterator
     for spec in plan.configurations:
         if (spec.benchmark, spec.input) in settled:
             continue
-        each = _Search(series, spec, plan.repeat, max_p99_ms)
+        each = _Search(series, spec, plan.repeat, bounds_ms)
         try:
             best, above = search(each.probe, each.measure_unpaced(request.own_trace))
             found = {"status": "ok", "limit": above.limit or "backlog"} | _best_columns(best)
@@ -190,7 +206,8 @@ def search_each(request: Request, results: Path, observer: Observer) -> Iterator
             settled.add((spec.benchmark, spec.input))
         found |= {
             "unpaced_rate": each.unpaced_rate,
-            "max_p99_ms": max_p99_ms,
+            "max_p99_ms": bounds_ms.get("p99"),
+            "max_output_delay_ms": bounds_ms.get("output_delay"),
             "probes": len(each.records),
         }
         yield _row(setting_columns(spec) | {"nthreads": each.records[0].row["nthreads"]} | found)
@@ -204,5 +221,6 @@ def _best_columns(best: Probe | None) -> Row:
     if best is None:
         return {}
     return {"sustainable_rate": best.rate} | {
-        key: best.row[key] for key in ("response_p99_ms", "run_id", "run_dir")
+        key: best.row[key]
+        for key in ("response_p99_ms", "output_delay_p99_ms", "run_id", "run_dir")
     }

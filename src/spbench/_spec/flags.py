@@ -221,6 +221,12 @@ FILTERS = (
     WHERE,
 )
 
+MAX_OUTPUT_DELAY = Flag(
+    "max-output-delay",
+    "MS",
+    "Also keep the p99 of the output delay within this, under `epochs`.",
+    partial(values.duration, low=1e-6, high=1e9, unit="ms"),
+)
 MAX_P99 = Flag(
     "max-p99",
     "MS",

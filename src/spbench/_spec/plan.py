@@ -159,6 +159,8 @@ def _specify(benchmark: Benchmark, options: Options) -> RunSpec:
 
     rate = options.frequency or options.freq_pattern
     size, cap = options.batch_size, None
+    if ppi.batches_by_itself and not (size or options.batch_pattern or options.batch_interval):
+        size = Auto(None)
     if isinstance(size, Auto):
         cap = size.cap or app.auto_batch_cap
     elif not size and not options.batch_pattern:

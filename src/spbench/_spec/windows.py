@@ -94,6 +94,15 @@ def check_query(
     for name in given:
         if not generated and name in application.params and application.params[name].generated:
             raise UsageError(f"-param {name} is for generated records, and the input is a file.")
+    if "pipeline" in application.forms and "ordered" in given:
+        raise UsageError(
+            f"-param ordered: {benchmark.app} decides the order of its results itself."
+        )
+    form = registry().ppis[benchmark.driver].form_for(application.forms)
+    if form == "pipeline" and params.get("unit") == "items":
+        raise UsageError(
+            f"-param unit=items: {benchmark.name} is a pipeline, which has no count windows."
+        )
     query = _Query.of(application.query, _known(benchmark, params, generated))
     if query.window > MOST_SLIDES_IN_A_WINDOW * query.slide:
         raise UsageError(

@@ -15,6 +15,7 @@ _FIGURES = {
     "latency_p99_ms": "p99",
     "response_mean_ms": "response ms\nmean",
     "response_p99_ms": "p99",
+    "output_delay_p99_ms": "output delay\np99 ms",
     "cpu_percent": "CPU %",
     "peak_rss_mb": "MB",
     "energy_j": "J",

@@ -8,6 +8,7 @@ from spbench._ui.tables import figure, print_table
 
 
 def print_rates(rows: Sequence[Row]) -> None:
+    delays = any(row["output_delay_p99_ms"] for row in rows)
     print_table(
         [
             "benchmark",
@@ -15,6 +16,7 @@ def print_rates(rows: Sequence[Row]) -> None:
             "sustainable_rate\nitems/s",
             "unpaced\nitems/s",
             "response\np99 ms",
+            *["output delay\np99 ms"] * delays,
             "limited\nby",
             "probes",
         ],
@@ -26,6 +28,7 @@ def print_rates(rows: Sequence[Row]) -> None:
                     figure(row[key])
                     for key in ("sustainable_rate", "unpaced_rate", "response_p99_ms")
                 ),
+                *[figure(row["output_delay_p99_ms"])] * delays,
                 row["limit"] or "-",
                 figure(row["probes"]),
             ]
@@ -37,9 +40,10 @@ def print_rates(rows: Sequence[Row]) -> None:
 def problem_of(row: Row) -> str | None:
     if row["sustainable_rate"] or row["status"] is None:
         return None
-    broken = (
-        f"p99 was above {row['max_p99_ms']:g} ms" if row["limit"] == "p99" else "the backlog grew"
-    )
+    broken = "the backlog grew"
+    if row["limit"] != "backlog" and not row["error"]:
+        bound_ms = row[f"max_{row['limit']}_ms"]
+        broken = f"{row['limit'].replace('_', ' ')} was above {bound_ms:g} ms"
     cause = row["error"] or f"no rate held. Even at 1% of the unpaced one, {broken}"
     return f"{row['benchmark']}: {cause}"
 

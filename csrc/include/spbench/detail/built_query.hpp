@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "spbench/detail/key_table.hpp"
+#include "spbench/detail/record_times.hpp"
 #include "spbench/detail/window_functions.hpp"
 #include "spbench/records.hpp"
 
@@ -19,6 +20,8 @@ namespace spb::detail {
 template <class Record, class Key, class Value, class Steps, class Function>
 class BuiltQuery final : public Query {
  public:
+  static_assert(kInputsOf<Record> == 1, "a stream with two inputs needs spb::pipeline");
+
   BuiltQuery(std::unique_ptr<RecordSource<Record>> source, Steps steps, const Windows& windows,
              Function function, std::unique_ptr<ResultSink> sink)
       : source_(std::move(source)),
@@ -41,11 +44,16 @@ class BuiltQuery final : public Query {
     return detail::make_stage<Key, Value>(function_, spec);
   }
 
-  void prepare(const Batch& batch, Time latest, Scan& scan, Parcel& out) const override {
-    const auto& records = batch.payload<Records<Record>>();
-    Cursor cursor{.latest = latest};
-    for (const auto& run : records.runs) prepare_run(run.records, run.shift, cursor, scan, out);
-    if (!records.owned.empty()) prepare_run(records.owned, 0, cursor, scan, out);
+  [[nodiscard]] bool combines() const override { return Function::kCombines; }
+  void scan(const Batch& batch, std::span<const Time> latest, Scan& found) const override {
+    scan_times(batch.payload<Records<Record>>(), latest, windows_.lateness, found);
+  }
+  void prepare(const Batch& batch, const Piece& piece, Scan& found, Parcel& out) const override {
+    Cursor cursor{.latest = piece.latest, .item = piece.from};
+    batch.payload<Records<Record>>().for_each_run(piece.from, piece.to,
+                                                  [&](std::span<const Record> records, Time shift) {
+                                                    prepare_run(records, shift, cursor, found, out);
+                                                  });
   }
 
   void number(Parcel& records) override {
@@ -63,23 +71,20 @@ class BuiltQuery final : public Query {
   using Places = std::array<std::uint8_t, kAtOnce>;
 
   /// The places of those that are on time and are kept. Returns their number.
-  std::size_t select(std::span<const Record> records, Time shift, Cursor& cursor, Scan& scan,
+  std::size_t select(std::span<const Record> records, Time shift, Cursor& cursor, Scan& found,
                      Places& places) const {
-    const auto watermark_at = [this](Time time) {
-      return std::max(time, -kMostTime) - windows_.lateness;
-    };
     Time latest = cursor.latest;
-    Time watermark = watermark_at(latest);
-    Time least = scan.least;
+    Time watermark = watermark_of(latest, windows_.lateness);
+    Time least = found.least;
     std::size_t count = 0;
     for (std::uint32_t place = 0; place < records.size(); ++place) {
       const Time time = records[place].time + shift;
       if (time > latest) [[unlikely]] {
-        scan.advances.push_back({.item = cursor.item + place, .time = time});
+        found.advances.push_back({.item = cursor.item + place, .time = time});
         latest = time;
-        watermark = watermark_at(time);
+        watermark = watermark_of(time, windows_.lateness);
       } else if (time < watermark) [[unlikely]] {
-        ++scan.late;
+        ++found.late;
         continue;
       }
       least = std::min(least, time);
@@ -87,12 +92,12 @@ class BuiltQuery final : public Query {
       count += steps_.keeps(records[place]) ? 1U : 0U;
     }
     cursor.latest = latest;
-    scan.least = least;
+    found.least = least;
     return count;
   }
 
   [[gnu::flatten]] void prepare_run(std::span<const Record> records, Time shift, Cursor& cursor,
-                                    Scan& scan, Parcel& out) const {
+                                    Scan& found, Parcel& out) const {
     auto& rows = Rows<Key, Value>::of(out);
     Places places;  // NOLINT(cppcoreguidelines-pro-type-member-init): select() fills it
     while (!records.empty()) {
@@ -102,7 +107,7 @@ class BuiltQuery final : public Query {
       const char* ahead = reinterpret_cast<const char*>(records.data());
       const char* const end = ahead + (std::min(records.size(), kAtOnce) * sizeof(Record));
       for (const std::uint8_t place :
-           std::span(places).first(select(some, shift, cursor, scan, places))) {
+           std::span(places).first(select(some, shift, cursor, found, places))) {
         for (int lines = 0; lines < 3 && ahead < end; ++lines, ahead += 64)
           __builtin_prefetch(ahead);
         const Time time = some[place].time + shift;

@@ -2,6 +2,7 @@
 // std::unordered_map would hash again, divide by a prime and follow a pointer, for each record.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <utility>
@@ -18,12 +19,13 @@ class KeyTable {
     Value value;
   };
 
-  /// A new entry's value is a default one, or what an erased entry left.
-  [[gnu::always_inline]] std::uint32_t find_or_add(std::uint64_t hash, const Key& key) {
+  /// A new entry's value is `initial`, or with none a default one, or what an erased entry left.
+  [[gnu::always_inline]] std::uint32_t find_or_add(std::uint64_t hash, const Key& key,
+                                                   const auto&... initial) {
     for (std::size_t at = hash & mask_;; at = (at + 1) & mask_) {
       const Bucket bucket = buckets_[at];
       if (bucket.entry == kNone) [[unlikely]] {
-        return add(hash, key);
+        return add(hash, key, initial...);
       }
       if (bucket.tag == static_cast<std::uint32_t>(hash) && entries_[bucket.entry].key == key)
           [[likely]] {
@@ -41,6 +43,13 @@ class KeyTable {
     }
     buckets_[hole] = {};
     erased_.push_back(entry);
+  }
+
+  /// It keeps its memory.
+  void clear() noexcept {
+    std::ranges::fill(buckets_, Bucket{});
+    entries_.clear();
+    erased_.clear();
   }
 
   Entry& operator[](std::uint32_t entry) noexcept { return entries_[entry]; }
@@ -62,15 +71,16 @@ class KeyTable {
     buckets_[at] = bucket;
   }
 
-  [[gnu::noinline]] std::uint32_t add(std::uint64_t hash, const Key& key) {
+  [[gnu::noinline]] std::uint32_t add(std::uint64_t hash, const Key& key, const auto&... initial) {
     std::uint32_t entry = end();
     if (erased_.empty()) {
-      entries_.push_back({.key = key, .hash = hash, .value = {}});
+      entries_.push_back({.key = key, .hash = hash, .value = Value(initial...)});
     } else {
       entry = erased_.back();
       erased_.pop_back();
       entries_[entry].key = key;
       entries_[entry].hash = hash;
+      ((entries_[entry].value = initial), ...);
     }
     // A collision is a mispredicted branch, so a table that fits the cache is kept sparse.
     if (entries_.size() * (mask_ < 32'767 ? 16 : 2) > buckets_.size()) {

@@ -27,6 +27,8 @@ template <class T>
 std::uint64_t hash_of(const T& value) {
   if constexpr (requires { value.hash(); }) {
     return value.hash();
+  } else if constexpr (requires { value.has_value(); }) {
+    return value ? hash_of(*value) : 0;
   } else if constexpr (std::integral<T>) {
     return mix(static_cast<std::uint64_t>(value));
   } else if constexpr (std::floating_point<T>) {

@@ -5,6 +5,7 @@
 #include <memory>
 #include <span>
 
+#include "spbench/detail/slides.hpp"
 #include "spbench/detail/stages.hpp"
 #include "spbench/detail/stores.hpp"
 
@@ -33,6 +34,8 @@ struct Incremental {
 
   template <class Key, class Value>
   [[nodiscard]] std::unique_ptr<WindowStage> make_stage(const StageSpec& spec) const {
+    if (spec.in_slides && spec.grid.window() <= spec.grid.slide())
+      return std::make_unique<Slides<Key, Value, Incremental>>(spec, *this);
     if constexpr (!kCombines) {
       if (spec.grid.window() > spec.grid.slide()) {
         return std::make_unique<KeyedWindows<Key, Value, Incremental, PerWindow<Incremental>>>(

@@ -1,0 +1,112 @@
+// A file of any bytes as records, whose times follow from their positions.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "apps/common/input_file.hpp"
+#include "spbench/records.hpp"
+
+namespace spb::apps {
+
+/// Its text lasts as long as its batch.
+struct Text {
+  Time time;
+  std::string_view text;
+};
+
+class TextSource final : public RecordSource<Text> {
+ public:
+  /// The length of record `number`, which starts `rest`, at `offset` in the file. It is npos if
+  /// that is not all of it.
+  using Cut =
+      std::function<std::size_t(std::string_view rest, std::uint64_t offset, std::uint64_t number)>;
+
+  TextSource(const Setup& setup, Cut cut)
+      : file_(setup.input_path, setup.in_memory),
+        clock_(setup),
+        cut_(std::move(cut)),
+        in_memory_(setup.in_memory) {
+    load();
+  }
+
+  ReadResult read(Batch& batch, std::size_t count) override {
+    auto& records = Records<Text>::to_fill(batch);
+    ReadResult result;
+    while (result.items < count && !at_end()) {
+      if (next_ == chunk_->records.size()) load();
+      if (!in_memory_ && (records.kept.empty() || records.kept.back() != chunk_))
+        records.kept.push_back(chunk_);
+      for (; result.items < count && next_ < chunk_->records.size(); ++result.items) {
+        records.owned.push_back({.time = clock_.of(position_++), .text = chunk_->records[next_]});
+        result.bytes += chunk_->records[next_++].size();
+      }
+    }
+    result.end = at_end();
+    return result;
+  }
+
+  void rewind() override {
+    next_ = 0;
+    if (in_memory_) return;
+    offset_ = number_ = 0;
+    load();
+  }
+  [[nodiscard]] std::optional<std::uint64_t> length() const override {
+    return in_memory_ ? std::optional(chunk_->records.size()) : std::nullopt;
+  }
+
+ private:
+  static constexpr std::uint64_t kChunkBytes = 262'144;
+  struct Chunk {
+    Buffer buffer;
+    std::vector<std::string_view> records;
+  };
+
+  [[nodiscard]] bool at_end() const noexcept {
+    return next_ == chunk_->records.size() && offset_ == file_.size();
+  }
+
+  /// The next records. A chunk grows until it holds one.
+  void load() {
+    chunk_ = std::make_shared<Chunk>();
+    next_ = 0;
+    for (std::uint64_t size = in_memory_ ? file_.size() : kChunkBytes; chunk_->records.empty();
+         size *= 2) {
+      const bool is_last = size >= file_.size() - offset_;
+      const std::span<const char> bytes =
+          file_.read(offset_, std::min(size, file_.size() - offset_), chunk_->buffer);
+      for (std::string_view rest(bytes.data(), bytes.size()); !rest.empty(); ++number_) {
+        const std::size_t length = cut_(rest, offset_, number_);
+        if (length == std::string_view::npos && !is_last) break;
+        const std::size_t taken = chunk_->records.emplace_back(rest.substr(0, length)).size();
+        rest.remove_prefix(taken);
+        offset_ += taken;
+      }
+    }
+  }
+
+  InputFile file_;
+  EventClock clock_;
+  Cut cut_;
+  bool in_memory_;
+  std::shared_ptr<Chunk> chunk_;
+  std::size_t next_ = 0;      // in the chunk
+  std::uint64_t offset_ = 0;  // of the record after the chunk, as is the next
+  std::uint64_t number_ = 0;
+  std::uint64_t position_ = 0;  // in the stream, which goes on when the file loops
+};
+
+/// Up to the first line end from `least` on.
+inline std::size_t whole_lines(std::string_view text, std::size_t least = 0) {
+  const std::size_t end = text.find('\n', least);
+  return end == std::string_view::npos ? end : end + 1;
+}
+
+}  // namespace spb::apps

@@ -1,0 +1,68 @@
+// A word is a run of ASCII letters, lower-cased.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cstdint>
+#include <cstring>
+#include <string>
+#include <string_view>
+
+#include "spbench/word.hpp"
+
+namespace spb::apps {
+
+constexpr bool is_letter(char byte) noexcept {
+  return static_cast<unsigned char>((byte | 0x20) - 'a') < 26;
+}
+
+/// A bit for each letter among 64 bytes.
+inline std::uint64_t letters_in(const char* bytes) noexcept {
+  std::array<std::uint8_t, 64> flags{};
+  for (std::size_t i = 0; i < flags.size(); ++i) flags[i] = is_letter(bytes[i]) ? 1 : 0;
+  std::uint64_t bits = 0;
+  for (unsigned i = 0; i < 64; i += 8) {
+    std::uint64_t eight = 0;
+    std::memcpy(&eight, &flags[i], sizeof eight);
+    bits |= ((eight * 0x0102040810204080ULL) >> 56U) << i;
+  }
+  return bits;
+}
+
+[[gnu::noinline]] inline Word long_word(std::string_view text) {
+  std::string word(text.begin(), std::ranges::find_if_not(text, is_letter));
+  for (char& each : word) each |= 0x20;
+  return Word(word);
+}
+
+/// Word borders come from bit masks, since a loop over letters would mispredict at each.
+template <class Use>
+void for_each_word(std::string_view text, Use use) {
+  constexpr std::size_t kStep = 48;  // so that a short word that starts in it ends in the block
+  constexpr std::uint64_t kLower = 0x2020202020202020ULL;
+  std::uint64_t after_letter = 0;
+  for (std::size_t at = 0; at < text.size(); at += kStep) {
+    std::array<char, 64> padded{};
+    const char* block = &text[at];
+    if (text.size() - at < padded.size())
+      block = static_cast<char*>(std::memcpy(padded.data(), block, text.size() - at));
+    const std::uint64_t letters = letters_in(block);
+    std::uint64_t starts =
+        letters & ~((letters << 1U) | after_letter) & ((std::uint64_t{1} << kStep) - 1);
+    after_letter = (letters >> (kStep - 1)) & 1U;
+    for (; starts != 0; starts &= starts - 1) {
+      const auto start = static_cast<std::size_t>(std::countr_zero(starts));
+      const auto length = static_cast<std::size_t>(std::countr_one(letters >> start));
+      if (length > Word::kMostShort) [[unlikely]] {
+        use(long_word(text.substr(at + start)));
+        continue;
+      }
+      std::array<std::uint64_t, 2> bytes{};
+      std::memcpy(bytes.data(), block + start, sizeof bytes);
+      use(Word::from_start_of({bytes[0] | kLower, bytes[1] | kLower}, length));
+    }
+  }
+}
+
+}  // namespace spb::apps

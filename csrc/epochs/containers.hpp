@@ -1,0 +1,210 @@
+// The cascading containers of StreamBox's section 5. They take no lock, and call no transform.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <deque>
+#include <list>
+#include <memory>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "spbench/query_kernels.hpp"
+
+namespace spb::detail::epochs {
+
+/// A batch is retired when nothing that came of it is left.
+struct Origin {
+  BatchHandle batch;
+  std::size_t holders = 0;
+};
+
+/// A bundle in a container. At an input it is a piece of a batch instead.
+struct Load {
+  Bundle bundle;
+  Piece piece;
+  Origin* origin = nullptr;
+  std::uint64_t sequence = 0;  // of that piece
+};
+
+/// One epoch at one input of one transform.
+struct Container {
+  enum class State : std::uint8_t { open, assigned, retrieved, consumed, cancelled };
+
+  State state = State::open;
+  std::size_t stage = 0;
+  std::size_t input = 0;
+  std::uint64_t first_item = 0;  // its epoch's, in the stream, which is its age
+  std::uint64_t end_item = 0;
+  Time start = kStartOfTime;  // the watermark before it, at the ingress
+  Time watermark = kStartOfTime;
+  std::vector<std::deque<Load>> unclaimed;  // by NUMA node
+  std::size_t waiting = 0;                  // in all of those
+  std::size_t unconsumed = 0;               // with those being processed
+  std::vector<Container*> down;             // made on demand, one for each of the stage's outputs
+};
+
+/// A transform's containers. One that is open has no place in the order yet. It gets that with its
+/// watermark, which is what lets a transform with two inputs feed the epochs of both at once.
+struct Stage {
+  struct Input {
+    std::deque<Container*> ordered;
+    Time watermark = kStartOfTime;
+  };
+  struct Port {
+    std::size_t stage;
+    std::size_t input;
+  };
+
+  std::vector<Input> inputs;
+  std::vector<Port> outputs;
+  std::list<Container> containers;  // by age, roughly
+  std::size_t waiting = 0;
+  Container* ready = nullptr;  // whose watermark is to be retrieved, or has been
+  Time joint = kStartOfTime;   // the last that was retrieved
+  Time passed = kStartOfTime;
+};
+
+class Containers {
+ public:
+  struct Counts {
+    std::uint64_t made = 0;
+    std::uint64_t cancelled = 0;
+  };
+
+  Containers(std::span<const PipelineStep> steps, std::size_t nodes)
+      : stages_(steps.size()), nodes_(nodes) {
+    for (std::size_t step = 0; step < steps.size(); ++step) {
+      const std::vector<std::size_t>& from = steps[step].from;
+      stages_[step].inputs.resize(std::max<std::size_t>(from.size(), 1));
+      for (std::size_t input = 0; input < from.size(); ++input)
+        stages_[from[input]].outputs.push_back({.stage = step, .input = input});
+    }
+  }
+
+  [[nodiscard]] std::span<Stage> stages() noexcept { return stages_; }
+  [[nodiscard]] const Counts& counts() const noexcept { return counts_; }
+  [[nodiscard]] bool empty() const noexcept { return alive_ == 0; }
+
+  Container& open(Stage::Port port, std::uint64_t first_item, Time start) {
+    Container& added = stages_[port.stage].containers.emplace_back();
+    added.stage = port.stage;
+    added.input = port.input;
+    added.first_item = first_item;
+    added.start = start;
+    added.unclaimed.resize(nodes_);
+    ++counts_.made;
+    ++alive_;
+    return added;
+  }
+
+  void deposit(Container& container, Load load, std::size_t node) {
+    if (load.origin != nullptr) ++load.origin->holders;
+    container.unclaimed[node].push_back(std::move(load));
+    ++container.waiting;
+    ++container.unconsumed;
+    ++stages_[container.stage].waiting;
+  }
+
+  /// What a transform made of one epoch goes to that epoch's containers: the first invariant.
+  void pass_down(Container& from, const Load& load, std::size_t node) {
+    for (Container* next : downstream(from)) deposit(*next, load, node);
+  }
+
+  Load claim(Container& container, std::size_t node, std::size_t place) {
+    std::deque<Load>& loads = container.unclaimed[node];
+    Load load = std::move(loads[place]);
+    loads.erase(loads.begin() + static_cast<std::ptrdiff_t>(place));
+    --container.waiting;
+    --stages_[container.stage].waiting;
+    return load;
+  }
+
+  /// A claimed bundle is done with, and what came of it has been passed down.
+  void consume(Container& container) {
+    if (--container.unconsumed == 0 && container.state != Container::State::open)
+      settle(container.stage);
+  }
+
+  /// The ingress ends an epoch.
+  void assign(Container& container, Time watermark, std::uint64_t end_item) {
+    container.end_item = end_item;
+    seal(container, Container::State::assigned, watermark);
+    settle(container.stage);
+  }
+
+  /// The joint watermark of a stage that is ready.
+  Time retrieve(Stage& stage) noexcept {
+    stage.ready->state = Container::State::retrieved;
+    return stage.joint;
+  }
+
+  /// The transform has flushed all that the watermark closed, and passes on this one.
+  void finish_watermark(Stage& stage, Time watermark) {
+    Container& container = *std::exchange(stage.ready, nullptr);
+    container.state = Container::State::consumed;
+    const std::size_t index = container.stage;
+    const bool rises = watermark > stage.passed;
+    stage.passed = std::max(stage.passed, watermark);
+    destroy(container, rises ? Container::State::assigned : Container::State::cancelled);
+    settle(index);
+  }
+
+ private:
+  std::span<Container*> downstream(Container& from) {
+    const std::vector<Stage::Port>& outputs = stages_[from.stage].outputs;
+    while (from.down.size() < outputs.size())
+      from.down.push_back(&open(outputs[from.down.size()], from.first_item, from.start));
+    return from.down;
+  }
+
+  void seal(Container& container, Container::State state, Time watermark) {
+    container.state = state;
+    container.watermark = watermark;
+    counts_.cancelled += state == Container::State::cancelled ? 1 : 0;
+    stages_[container.stage].inputs[container.input].ordered.push_back(&container);
+  }
+
+  /// It is the first of its order.
+  void destroy(Container& container, Container::State for_downstream) {
+    Stage& stage = stages_[container.stage];
+    for (Container* next : downstream(container)) {
+      next->end_item = container.end_item;
+      seal(*next, for_downstream, stage.passed);
+    }
+    stage.inputs[container.input].ordered.pop_front();
+    stage.containers.erase(std::ranges::find(stage.containers, &container,
+                                             [](const Container& each) { return &each; }));
+    --alive_;
+  }
+
+  /// Only the first of an order, with no bundle left, gives up its watermark: the second invariant.
+  /// One that was cancelled just merges into the next, and so does its own downstream.
+  void settle(std::size_t first) {
+    for (Stage& stage : std::span(stages_).subspan(first)) {
+      for (Stage::Input& input : stage.inputs) {
+        while (stage.ready == nullptr && !input.ordered.empty() &&
+               input.ordered.front()->unconsumed == 0) {
+          Container& container = *input.ordered.front();
+          if (container.state == Container::State::assigned) input.watermark = container.watermark;
+          const Time joint =
+              std::ranges::min_element(stage.inputs, {}, &Stage::Input::watermark)->watermark;
+          if (std::exchange(stage.joint, joint) != joint) {
+            stage.ready = &container;
+          } else {
+            destroy(container, Container::State::cancelled);
+          }
+        }
+      }
+    }
+  }
+
+  std::vector<Stage> stages_;
+  std::size_t nodes_;
+  std::size_t alive_ = 0;
+  Counts counts_;
+};
+
+}  // namespace spb::detail::epochs

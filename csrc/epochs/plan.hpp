@@ -1,0 +1,133 @@
+// The transforms that the engine runs: a pipeline's own, or else those of a query's kernels. A sink
+// ends either.
+#pragma once
+
+#include <algorithm>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "spbench/detail/window_transforms.hpp"
+#include "spbench/query_stream.hpp"
+
+namespace spb::detail::epochs {
+
+class SinkTransform final : public Transform {
+ public:
+  /// With `ordered`, it holds a watermark's results until all have come, and merges them.
+  SinkTransform(QueryStream& stream, bool ordered) : stream_(&stream), ordered_(ordered) {}
+
+  void process(const Bundle& bundle, Call& call) override {
+    const std::scoped_lock lock(ordered_ ? holding_ : emitting_);
+    ordered_ ? held_.push_back(bundle.rows) : stream_->emit(*bundle.rows, call.cause);
+  }
+
+  Closing begin_closing(Time watermark) override {
+    std::unique_lock holding(holding_);
+    const auto closed = std::ranges::partition(
+        held_, [&](const auto& rows) { return rows->heads()[0].at >= watermark; });
+    const std::vector<std::shared_ptr<Parcel>> all(closed.begin(), closed.end());
+    held_.erase(closed.begin(), closed.end());
+    holding.unlock();
+    const std::scoped_lock lock(emitting_);
+    if (!all.empty()) {
+      for (const auto& other : std::span(all).subspan(1)) all.front()->absorb(*other);
+      all.front()->sort();
+      stream_->emit(*all.front(), {});
+    }
+    stream_->emitted_to(watermark);
+    return {.watermark = watermark};
+  }
+
+ private:
+  QueryStream* stream_;
+  bool ordered_;
+  std::mutex holding_;
+  std::mutex emitting_;
+  std::vector<std::shared_ptr<Parcel>> held_;
+};
+
+/// Count windows, and functions that cannot be combined, depend on the order of their records. So
+/// this gets its bundles one at a time, in order, and is the sink too.
+class SerialWindows final : public Transform {
+ public:
+  SerialWindows(QueryStream& stream, bool ordered)
+      : stream_(&stream),
+        stage_(&stream.make_stage(
+            {.name = "Window", .grid = Grid(stream.windows()), .numbers = true})),
+        results_(stream.make_parcel(Parcel::Kind::results)),
+        ordered_(ordered) {}
+
+  void process(const Bundle& bundle, Call& call) override {
+    stage_->fold(*bundle.rows, nullptr, *results_);
+    emit(call.cause);
+  }
+  Closing begin_closing(Time watermark) override {
+    stage_->close(watermark, *results_);
+    emit({});
+    stream_->emitted_to(watermark);
+    return {.watermark = watermark};
+  }
+
+ private:
+  void emit(BatchHandle cause) {
+    if (ordered_) results_->sort();
+    stream_->emit(*results_, cause);
+    results_->clear(~std::size_t{0});
+  }
+
+  QueryStream* stream_;
+  WindowStage* stage_;
+  std::unique_ptr<Parcel> results_;
+  bool ordered_;
+};
+
+class Plan {
+ public:
+  Plan(QueryStream& stream, std::size_t evaluators)
+      : steps(stream.pipeline().begin(), stream.pipeline().end()) {
+    if (steps.empty()) {
+      add_query(stream);
+    } else {
+      add("Sink", std::make_unique<SinkTransform>(stream, false));
+    }
+    inputs = static_cast<std::size_t>(std::ranges::count(steps, nullptr, &PipelineStep::transform));
+    for (const PipelineStep& step : std::span(steps).subspan(inputs))
+      step.transform->start(evaluators);
+  }
+
+  std::vector<PipelineStep> steps;
+  std::size_t inputs = 0;
+  std::optional<std::size_t> serial;
+
+ private:
+  void add(const std::string& name, std::unique_ptr<Transform> transform) {
+    steps.push_back({.name = name, .transform = transform.get(), .from = {steps.size() - 1}});
+    owned_.push_back(std::move(transform));
+  }
+
+  void add_query(QueryStream& stream) {
+    const bool ordered = stream.input().settings().params.flag("ordered");
+    steps.push_back({.name = "Input", .from = {}});
+    if (stream.windows().by_count || !stream.combines()) {
+      serial = steps.size();
+      add("Window", std::make_unique<SerialWindows>(stream, ordered));
+      return;
+    }
+    const WindowKernels kernels{
+        .windows = stream.windows(),
+        .make_stage = [&](const StageSpec& spec) -> WindowStage& {
+          return stream.make_stage(spec);
+        },
+        .make_results = [&] { return stream.make_parcel(Parcel::Kind::results); }};
+    add("Window", std::make_unique<PaneTransform>(kernels));
+    add("Merge", std::make_unique<MergeTransform>(kernels, ordered));
+    add("Sink", std::make_unique<SinkTransform>(stream, ordered));
+  }
+
+  std::vector<std::unique_ptr<Transform>> owned_;
+};
+
+}  // namespace spb::detail::epochs

@@ -1,0 +1,38 @@
+// Which NUMA node an evaluator is on.
+#pragma once
+
+#include <sched.h>
+
+#include <cstddef>
+#include <filesystem>
+#include <string>
+
+namespace spb::detail::epochs {
+
+class NumaTopology {
+ public:
+  /// With `simulated` nodes, evaluators are dealt out among them. With 0 they are the machine's.
+  explicit NumaTopology(std::size_t simulated) : simulated_(simulated != 0), nodes_(simulated) {
+    std::error_code absent;
+    for (std::size_t node = 0; !simulated_ && node < kMostNodes; ++node) {
+      if (node == 0 ||
+          std::filesystem::exists("/sys/devices/system/node/node" + std::to_string(node), absent))
+        nodes_ = node + 1;
+    }
+  }
+
+  [[nodiscard]] std::size_t nodes() const noexcept { return nodes_; }
+  /// Call it on that evaluator, which may move unless it is pinned.
+  [[nodiscard]] std::size_t node_of(std::size_t evaluator) const noexcept {
+    unsigned node = 0;
+    if (!simulated_ && nodes_ > 1) getcpu(nullptr, &node);
+    return (simulated_ ? evaluator : node) % nodes_;
+  }
+
+ private:
+  static constexpr std::size_t kMostNodes = 64;
+  bool simulated_;
+  std::size_t nodes_;
+};
+
+}  // namespace spb::detail::epochs

@@ -1,0 +1,80 @@
+// Windows that do not overlap, as a table of keys for each. Records of several windows may come in
+// any mix at no extra cost, and a window is closed by walking one flat table.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <map>
+#include <utility>
+#include <vector>
+
+#include "spbench/detail/key_table.hpp"
+#include "spbench/detail/rows.hpp"
+
+namespace spb::detail {
+
+/// For an incremental function, and time windows that are not shared out by Grid::share.
+template <class Key, class Value, class Function>
+class Slides final : public WindowStage {
+ public:
+  Slides(const StageSpec& spec, Function function)
+      : grid_(spec.grid), function_(std::move(function)) {}
+
+  [[gnu::flatten]] void fold(const Parcel& in, const Picks* picks, Parcel& /*out*/) override {
+    const auto& rows = Rows<Key, Value>::of(in);
+    for_each_pick(picks, rows.size(), [&](std::uint32_t pick) {
+      const auto& row = rows[pick];
+      Known& known = known_[(static_cast<std::uint64_t>(row.at) * 0x9E3779B97F4A7C15ULL) >> 56U];
+      if (known.at != row.at) [[unlikely]] {
+        known = {.at = row.at, .table = table_at(row.at)};
+      }
+      if (Table* table = known.table) [[likely]] {
+        function_.add((*table)[table->find_or_add(row.hash, row.key, function_.initial)].value,
+                      row.value);
+      }
+    });
+  }
+
+  void close(Time watermark, Parcel& out) override {
+    out.length = grid_.window();
+    auto& results = Rows<Key, Result>::of(out);
+    while (!slides_.empty() && slides_.begin()->first + grid_.window() <= watermark) {
+      auto slide = slides_.extract(slides_.begin());
+      Table& table = slide.mapped();
+      if (results.empty()) results.reserve(table.end());
+      for (std::uint32_t entry = 0; entry < table.end(); ++entry) {
+        auto& [key, hash, result] = table[entry];
+        results.emplace_back(Head{.hash = hash, .at = slide.key(), .item = Head::kNoItem},
+                             std::move(key), std::move(result));
+      }
+      table.clear();
+      spare_ = std::move(table);
+      known_.fill({});
+    }
+  }
+
+ private:
+  using Result = Function::Result;
+  using Table = KeyTable<Key, Result>;
+  struct Known {
+    Time at = kStartOfTime;
+    Table* table = nullptr;
+  };
+
+  /// Null between two windows.
+  [[gnu::noinline]] Table* table_at(Time at) {
+    const Time start = grid_.first_start(at, 0);
+    if (start > at) return nullptr;
+    const auto [slide, added] = slides_.try_emplace(start);
+    if (added) std::swap(slide->second, spare_);
+    return &slide->second;
+  }
+
+  Grid grid_;
+  Function function_;
+  std::map<Time, Table> slides_;
+  Table spare_;                     // grown already
+  std::array<Known, 256> known_{};  // by time, so that choosing a slide takes no branch
+};
+
+}  // namespace spb::detail

@@ -1,0 +1,155 @@
+// The transforms of pipeline.hpp that need no windows.
+#pragma once
+
+#include <atomic>
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <utility>
+
+#include "spbench/detail/rows.hpp"
+#include "spbench/transform.hpp"
+
+namespace spb {
+
+/// Takes what a transform of one's own emits.
+template <class Value>
+class Emit {
+ public:
+  explicit Emit(Parcel& rows) : rows_(&detail::Rows<detail::NoKey, Value>::of(rows)) {}
+  /// `time` must not be before any watermark that the transform has returned.
+  void operator()(Value value, Time time) {
+    rows_->emplace_back(Head{.hash = 0, .at = time, .item = Head::kNoItem}, detail::NoKey{},
+                        std::move(value));
+  }
+
+ private:
+  detail::Rows<detail::NoKey, Value>::List* rows_;
+};
+
+namespace detail {
+
+template <class Value>
+using Plain = Rows<NoKey, Value>;
+
+/// Calls `fill` with a new parcel, and emits that unless it stays empty.
+template <class Out, class Fill>
+void emit_rows(Call& call, Time length, Fill fill) {
+  auto rows = std::make_shared<Out>();
+  rows->length = length;
+  fill(*rows);
+  if (rows->heads().size() != 0) call.out.push_back({.rows = std::move(rows), .present = {}});
+}
+
+/// `each` gets every row of the kind `In`, and the list of `Out` to add to.
+template <class In, class Out, class Each>
+class RowByRow final : public Transform {
+ public:
+  explicit RowByRow(Each each) : each_(std::move(each)) {}
+
+  void process(const Bundle& bundle, Call& call) override {
+    const auto& rows = In::of(std::as_const(*bundle.rows));
+    emit_rows<Out>(call, bundle.rows->length, [&](Parcel& parcel) {
+      auto& out = Out::of(parcel);
+      out.reserve(
+          std::max(rows.size(), usual_size_.load(std::memory_order_relaxed) * rows.size() / 16));
+      bundle.for_each(rows.size(), [&](std::size_t place) { each_(rows[place], out); });
+      if (!rows.empty())
+        usual_size_.store(std::min<std::size_t>(20 * out.size() / rows.size(), 1000),
+                          std::memory_order_relaxed);
+    });
+  }
+
+ private:
+  Each each_;
+  std::atomic<std::size_t> usual_size_{0};  // sixteenths of a row for each, with some to spare
+};
+
+template <class Value, class Keep>
+class FilterTransform final : public Transform {
+ public:
+  explicit FilterTransform(Keep keep) : keep_(std::move(keep)) {}
+
+  void process(const Bundle& bundle, Call& call) override {
+    const auto& rows = Plain<Value>::of(std::as_const(*bundle.rows));
+    std::vector<std::uint64_t> kept((rows.size() + 63) / 64);
+    bundle.for_each(rows.size(), [&](std::size_t place) {
+      kept[place / 64] |= std::uint64_t{static_cast<bool>(std::invoke(keep_, rows[place].value))}
+                          << (place % 64);
+    });
+    call.out.push_back({.rows = bundle.rows, .present = std::move(kept)});
+  }
+
+ private:
+  Keep keep_;
+};
+
+class UnionTransform final : public Transform {
+ public:
+  void process(const Bundle& bundle, Call& call) override { call.out.push_back(bundle); }
+};
+
+/// The paper's two callbacks.
+template <class In, class Out, class Callbacks>
+class CustomTransform final : public Transform {
+ public:
+  explicit CustomTransform(Callbacks callbacks) : callbacks_(std::move(callbacks)) {}
+
+  void process(const Bundle& bundle, Call& call) override {
+    const auto& rows = Plain<In>::of(std::as_const(*bundle.rows));
+    length_ = bundle.rows->length;
+    with_emit(call, [&](Emit<Out>& emit) {
+      bundle.for_each(rows.size(), [&](std::size_t place) {
+        callbacks_.process_record(rows[place].value, rows[place].at, emit);
+      });
+    });
+  }
+
+  Closing begin_closing(Time watermark) override {
+    Time passed = 0;
+    with_emit(flushed_,
+              [&](Emit<Out>& emit) { passed = callbacks_.process_watermark(watermark, emit); });
+    if (watermark == kEndOfTime) passed = watermark;
+    if (passed > watermark)
+      throw WrongOutput("its watermark " + std::to_string(passed) + " is ahead of its input's, " +
+                        std::to_string(watermark));
+    if (passed < passed_)
+      throw WrongOutput("its watermark went back from " + std::to_string(passed_) + " to " +
+                        std::to_string(passed));
+    passed_ = passed;
+    return {.watermark = std::max(passed, -kMostTime), .tasks = flushed_.out.size()};
+  }
+  void close(std::size_t /*task*/, Time /*watermark*/, Call& call) override {
+    call.out = std::exchange(flushed_.out, {});
+  }
+
+ private:
+  template <class Use>
+  void with_emit(Call& call, Use use) {
+    std::unique_lock lock(mutex_, std::defer_lock);
+    if constexpr (!requires { requires Callbacks::kThreadSafe; }) lock.lock();
+    const Time passed = passed_;
+    emit_rows<Plain<Out>>(call, length_, [&](Parcel& rows) {
+      Emit<Out> emit(rows);
+      use(emit);
+      for (const auto& row : Plain<Out>::of(rows)) {
+        if (row.at < passed) {
+          throw WrongOutput("it emitted the time " + std::to_string(row.at) +
+                            " after the watermark " + std::to_string(passed));
+        }
+        if (row.at <= -kMostTime || row.at >= kMostTime)
+          throw InputError("a record's time is beyond 2^62");
+      }
+    });
+  }
+
+  Callbacks callbacks_;
+  std::mutex mutex_;
+  std::atomic<Time> length_{1};
+  std::atomic<Time> passed_{kStartOfTime};
+  Call flushed_;
+};
+
+}  // namespace detail
+}  // namespace spb

@@ -1,0 +1,246 @@
+// Builds a pipeline of transforms, which may branch and join, for `epochs` and `sequential`:
+//
+//     SPB_APPLICATION(setup) {
+//       auto sales = spb::pipeline(setup, spb::generate(setup, 1'000'000, make_sale));
+//       auto totals = sales.group_by(&Sale::shop, &Sale::cents).window({.window =
+//       1000}).reduce(std::plus()); return totals.write("shop,cents", [](spb::Lines& line, const
+//       auto& each) { line(each.first, each.second); });
+//     }
+//
+// Every value has a time. Functions are called from several threads at once, for values in no set
+// order, and must change nothing but their arguments.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <utility>
+
+#include "spbench/detail/built_pipeline.hpp"
+#include "spbench/detail/temporal_join.hpp"
+#include "spbench/detail/window_transforms.hpp"
+#include "spbench/query.hpp"
+
+namespace spb {
+
+template <class Value>
+class Values;
+
+namespace detail {
+
+/// The output of one step. Copies share the pipeline, until one of them writes it.
+struct Tap {
+  [[nodiscard]] PipelineBase& pipeline() const {
+    if (!*shared) throw InputError("a pipeline is used after its write()");
+    return **shared;
+  }
+  [[nodiscard]] Tap then(const std::string& name, std::unique_ptr<Transform> transform) const {
+    return {.shared = shared, .step = pipeline().add(name, std::move(transform), {step})};
+  }
+  [[nodiscard]] Tap with(const Tap& other, const std::string& name,
+                         std::unique_ptr<Transform> transform) const {
+    if (other.shared != shared) throw InputError(name + " takes two outputs of one pipeline");
+    return {.shared = shared,
+            .step = pipeline().add(name, std::move(transform), {step, other.step})};
+  }
+  template <class In, class Out, class Each>
+  [[nodiscard]] Tap by_row(const std::string& name, Each each) const {
+    return then(name, std::make_unique<RowByRow<In, Out, Each>>(std::move(each)));
+  }
+
+  std::shared_ptr<std::unique_ptr<PipelineBase>> shared;
+  std::size_t step;
+};
+
+}  // namespace detail
+
+/// Values in time windows. Each result is at its window's start, and is a pair with its key if it
+/// has one.
+template <class Key, class Value>
+class [[nodiscard]] InWindows {
+ public:
+  InWindows(detail::Tap tap, const Windows& windows) : tap_(std::move(tap)), windows_(windows) {
+    windows.check();
+    if (windows.by_count)
+      throw InputError("a pipeline's values have no order, and so no count windows");
+  }
+
+  /// As fold() and combine() of query.hpp.
+  template <class Result, class Add, class Combine>
+  auto aggregate(Result initial, Add add, Combine combine) const {
+    return finish(
+        detail::Incremental<Result, Add, Combine>{
+            .initial = std::move(initial), .add = add, .combine = combine},
+        std::identity());
+  }
+  /// `function(const Value&, const Value&)` gives a Value, whatever their order.
+  template <class Function>
+  auto reduce(Function function) const {
+    using Some = std::optional<Value>;
+    const auto add = [function](Some& so_far, const auto& more) {
+      if (const Some next = more) so_far = so_far ? function(*so_far, *next) : *next;
+    };
+    return finish(
+        detail::Incremental<Some, decltype(add), decltype(add)>{
+            .initial = {}, .add = add, .combine = add},
+        [](const Some& result) {
+          return result.value();
+        });  // NOLINT(bugprone-unchecked-optional-access)
+  }
+
+ private:
+  template <class Function, class Unwrap>
+  auto finish(Function function, Unwrap unwrap) const {
+    using Results = detail::Rows<Key, typename Function::Result>;
+    using Unwrapped = detail::Gives<Unwrap, typename Function::Result>;
+    using Out =
+        std::conditional_t<std::same_as<Key, detail::NoKey>, Unwrapped, std::pair<Key, Unwrapped>>;
+    const detail::WindowKernels kernels{
+        .windows = windows_,
+        .make_stage = [function, owner = &tap_.pipeline()](const StageSpec& spec) -> WindowStage& {
+          return owner->keep(detail::make_stage<Key, Value>(function, spec));
+        },
+        .make_results = [] { return std::make_unique<Results>(); }};
+    const detail::Tap merged =
+        tap_.then("Window", std::make_unique<detail::PaneTransform>(kernels))
+            .then("Merge", std::make_unique<detail::MergeTransform>(kernels, false));
+    return Values<Out>(
+        merged.by_row<Results, detail::Plain<Out>>("Results", [unwrap](const auto& row, auto& out) {
+          if constexpr (std::same_as<Key, detail::NoKey>) {
+            out.emplace_back(row, detail::NoKey{}, unwrap(row.value));
+          } else {
+            out.emplace_back(row, detail::NoKey{}, Out(row.key, unwrap(row.value)));
+          }
+        }));
+  }
+
+  detail::Tap tap_;
+  Windows windows_;
+};
+
+/// Values with keys.
+template <class Key, class Value>
+class [[nodiscard]] Groups {
+ public:
+  explicit Groups(detail::Tap tap) : tap_(std::move(tap)) {}
+
+  InWindows<Key, Value> window(const Windows& windows) const { return {tap_, windows}; }
+
+  /// `pair(key, value, other)` for each two with one key, whose times differ by at most
+  /// `within_ms`. What it gives has the later time.
+  template <class Other, class Pair>
+  auto join(const Groups<Key, Other>& others, Time within_ms, Pair pair) const {
+    using Out = detail::Gives<Pair, Key, Value, Other>;
+    if (within_ms < 0 || within_ms > Windows::kLongest)
+      throw InputError("a join's reach must be from 0 to 10^14");
+    return Values<Out>(
+        tap_.with(others.tap_, "Join",
+                  std::make_unique<detail::TemporalJoin<Key, Value, Other, Out, Pair>>(
+                      within_ms, std::move(pair))));
+  }
+
+ private:
+  template <class, class>
+  friend class Groups;
+  detail::Tap tap_;
+};
+
+/// The output of a transform, which any number of others may take. The functions are as in
+/// query.hpp.
+template <class Value>
+class [[nodiscard]] Values {
+ public:
+  explicit Values(detail::Tap tap) : tap_(std::move(tap)) {}
+
+  template <class Out, class Function>
+  Values<Out> flat_map(Function function) const {
+    return Values<Out>(tap_.by_row<Own, detail::Plain<Out>>("Map", [function](const auto& row,
+                                                                              auto& out) {
+      function(row.value, [&](const Out& value) { out.emplace_back(row, detail::NoKey{}, value); });
+    }));
+  }
+  template <class Function>
+  auto map(Function function) const {
+    return flat_map<detail::Gives<Function, Value>>(
+        [function](const Value& value, const auto& emit) { emit(std::invoke(function, value)); });
+  }
+  template <class Keep>
+  Values filter(Keep keep) const {
+    return Values(tap_.then(
+        "Filter", std::make_unique<detail::FilterTransform<Value, Keep>>(std::move(keep))));
+  }
+  /// The values of both.
+  Values unite(const Values& other) const {
+    return Values(tap_.with(other.tap_, "Union", std::make_unique<detail::UnionTransform>()));
+  }
+
+  template <class KeyOf, class ValueOf = std::identity>
+  auto group_by(KeyOf key_of, ValueOf value_of = {}) const {
+    using Key = detail::Gives<KeyOf, Value>;
+    using Kept = detail::Gives<ValueOf, Value>;
+    return Groups<Key, Kept>(tap_.by_row<Own, detail::Rows<Key, Kept>>(
+        "GroupBy", [key_of, value_of](const auto& row, auto& out) {
+          const auto& key = std::invoke(key_of, row.value);
+          out.emplace_back(Head{.hash = detail::hash_of(key), .at = row.at, .item = row.item}, key,
+                           std::invoke(value_of, row.value));
+        }));
+  }
+  /// Without keys.
+  auto window(const Windows& windows) const {
+    return group_by([](const Value&) { return detail::NoKey{}; }).window(windows);
+  }
+
+  /// One of your own, with these two members:
+  ///
+  ///     void process_record(const Value&, Time, Emit<Out>&);
+  ///     Time process_watermark(Time, Emit<Out>&);  // returns the one to pass on
+  ///
+  /// A watermark comes after all values before it, and maybe after later ones too. The last is
+  /// kEndOfTime. Calls are made one at a time, unless it has `static constexpr bool kThreadSafe =
+  /// true`.
+  template <class Out, class Callbacks>
+  Values<Out> transform(const std::string& name, Callbacks callbacks) const {
+    return Values<Out>(tap_.then(
+        name,
+        std::make_unique<detail::CustomTransform<Value, Out, Callbacks>>(std::move(callbacks))));
+  }
+
+  /// Ends the pipeline. `lines` is `(Lines&, const Value&)`. A value that came of no window has the
+  /// bounds of its millisecond.
+  template <class Write>
+  std::unique_ptr<Query> write(const std::string& columns, Write lines) const {
+    detail::PipelineBase& pipeline = tap_.pipeline();
+    const std::span<const PipelineStep> steps = pipeline.pipeline();
+    const std::string& last = steps[tap_.step].name;
+    // The sink takes the last step's rows, without a bitmap.
+    if (tap_.step + 1 != steps.size() || last == "Filter" || last == "Union" || last == "Input")
+      (void)map(std::identity());
+    pipeline.sink = std::make_unique<detail::TableSink<detail::NoKey, Value, Write>>(
+        pipeline.setup, columns, std::move(lines));
+    return std::move(*tap_.shared);
+  }
+
+ private:
+  using Own = detail::Plain<Value>;
+  detail::Tap tap_;
+};
+
+/// The records of a stream, each at its time. Those of a stream with two inputs have a member `bool
+/// is_right`, and this gives a pair. Each input has its own largest time, and so its own late
+/// records and watermarks. A member `bool is_last` ends one, so that the other does not wait for
+/// it.
+template <Timed Record>
+auto pipeline(const Setup& setup, std::unique_ptr<RecordSource<Record>> source) {
+  const auto shared = std::make_shared<std::unique_ptr<detail::PipelineBase>>(
+      std::make_unique<detail::BuiltPipeline<Record>>(setup, std::move(source)));
+  const Values<Record> first({.shared = shared, .step = 0});
+  if constexpr (detail::kInputsOf<Record> == 2) {
+    return std::pair(first, Values<Record>({.shared = shared, .step = 1}));
+  } else {
+    return first;
+  }
+}
+
+}  // namespace spb

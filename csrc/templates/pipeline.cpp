@@ -1,0 +1,45 @@
+// A pipeline of transforms, for `epochs` and `sequential`: it pairs each sale with the clicks on
+// that product within 20 ms, and adds up those sales in each window. Its functions run on several
+// threads, and must keep no state of their own. spbench/pipeline.hpp has every transform.
+#include <cstdint>
+#include <functional>
+#include <spbench/pipeline.hpp>
+
+struct Event {
+  spb::Time time;  // in milliseconds. Every record has this member
+  bool is_right;   // with this one, the stream has two inputs: here clicks, and sales
+  int product;
+  std::int64_t cents;
+};
+
+// A transform of your own has these two members, and may keep state.
+struct DropSmall {
+  void process_record(std::int64_t cents, spb::Time time, spb::Emit<std::int64_t>& emit) const {
+    if (cents >= least) emit(cents, time);
+  }
+  static spb::Time process_watermark(spb::Time watermark, spb::Emit<std::int64_t>& /*emit*/) {
+    return watermark;  // no later value is before it
+  }
+  std::int64_t least = 100;
+};
+
+SPB_APPLICATION(setup) {
+  // For a file, use spb::read_records<Event>(setup, MyReader(setup.input_path)).
+  if (!setup.input_path.empty()) throw spb::InputError("this pipeline reads no file yet");
+  auto events = spb::generate(setup, 1'000'000, [&](std::uint64_t position) {
+    const std::uint64_t random = spb::mix(spb::mix(setup.seed) + position);
+    return Event{.time = 0,  // which -param event_rate sets
+                 .is_right = random % 4 == 0,
+                 .product = static_cast<int>((random >> 8U) % 5000),
+                 .cents = static_cast<std::int64_t>(random >> 54U)};
+  });
+
+  const auto [clicks, sales] = spb::pipeline(setup, std::move(events));
+  return clicks.group_by(&Event::product)
+      .join(sales.group_by(&Event::product, &Event::cents), 20,
+            [](int /*product*/, const Event& /*click*/, std::int64_t cents) { return cents; })
+      .transform<std::int64_t>("DropSmall", DropSmall{})
+      .window(spb::Windows::of(setup.params))  // from -param window and slide
+      .reduce(std::plus())
+      .write("cents", [](spb::Lines& line, std::int64_t cents) { line(cents); });
+}

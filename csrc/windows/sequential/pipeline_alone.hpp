@@ -1,0 +1,92 @@
+// A pipeline of transforms on one thread, with a watermark after each batch. It shares nothing with
+// the epoch engine, for which it is the reference.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <memory>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "spbench/query_stream.hpp"
+
+namespace spb::detail::windows {
+
+class PipelineAlone {
+ public:
+  explicit PipelineAlone(QueryStream& stream)
+      : stream_(&stream),
+        steps_(stream.pipeline()),
+        outputs_(steps_.size()),
+        taken_(steps_.size(), kStartOfTime),
+        passed_(taken_) {
+    for (const PipelineStep& step : steps_) {
+      if (step.transform != nullptr) {
+        step.transform->start(1);
+      } else {
+        latest_.push_back(kStartOfTime);
+        records_.push_back(stream.make_parcel(Parcel::Kind::records));
+      }
+    }
+  }
+
+  void run() {
+    while (const BatchHandle batch = stream_->input().next()) {
+      const std::span<const Scan::Advance> advances = stream_->scan(*batch);
+      for (std::uint32_t input = 0; input < latest_.size(); ++input) {
+        records_[input]->clear(~std::size_t{0});
+        stream_->prepare(*batch, {.input = input, .latest = latest_[input]}, *records_[input]);
+        outputs_[input].push_back({.rows = records_[input], .present = {}});
+      }
+      for (const Scan::Advance& advance : advances) latest_[advance.input] = advance.time;
+      flow();
+      stream_->retire(batch);
+    }
+    std::ranges::fill(latest_, kEndOfTime);
+    flow();
+    stream_->end();
+  }
+
+ private:
+  void flow() {
+    for (std::size_t step = 0; step < steps_.size(); ++step) {
+      if (step >= latest_.size()) {
+        apply(step);
+      } else if (latest_[step] != kStartOfTime) {
+        passed_[step] = watermark_of(latest_[step], stream_->windows().lateness);
+      }
+    }
+    for (const Bundle& results : outputs_.back()) stream_->emit(*results.rows, {});
+    stream_->emitted_to(passed_.back());
+    for (std::vector<Bundle>& each : outputs_) each.clear();
+  }
+
+  void apply(std::size_t step) {
+    Transform& transform = *steps_[step].transform;
+    Call call;
+    Time watermark = kEndOfTime;
+    for (const std::size_t from : steps_[step].from) {
+      for (const Bundle& bundle : outputs_[from]) transform.process(bundle, call);
+      watermark = std::min(watermark, passed_[from]);
+      ++call.input;
+    }
+    if (std::exchange(taken_[step], watermark) != watermark) {
+      const Transform::Closing closing = transform.begin_closing(watermark);
+      for (std::size_t task = 0; task < closing.tasks; ++task)
+        transform.close(task, watermark, call);
+      passed_[step] = std::max(passed_[step], closing.watermark);
+    }
+    outputs_[step] = std::move(call.out);
+  }
+
+  QueryStream* stream_;
+  std::span<const PipelineStep> steps_;
+  std::vector<std::vector<Bundle>> outputs_;  // by step, as are the next two
+  std::vector<Time> taken_;
+  std::vector<Time> passed_;
+  std::vector<Time> latest_;  // by input, as is the next
+  std::vector<std::shared_ptr<Parcel>> records_;
+};
+
+}  // namespace spb::detail::windows

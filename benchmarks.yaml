@@ -422,7 +422,7 @@ applications:
     query: {}
     operators:
       Split: [apps/text/words.hpp, void for_each_word(]
-    auto_batch_cap: 256
+    auto_batch_cap: 512
     interval_batch_cap: 100000
     writes: table
     params:
@@ -459,7 +459,7 @@ applications:
     query: {keyed: false}
     operators:
       Distinct: [apps/distinct/distinct.cpp, class Urls]
-    auto_batch_cap: 4096
+    auto_batch_cap: 16384
     interval_batch_cap: 1000000
     writes: table
     params:
@@ -473,7 +473,7 @@ applications:
     query: {keys: pairs}
     operators:
       Mean: [apps/netmon/netmon.cpp, void add_probe(]
-    auto_batch_cap: 4096
+    auto_batch_cap: 16384
     interval_batch_cap: 1000000
     writes: table
     ppi_defaults: {epoch_records: 500000}

@@ -2,7 +2,7 @@
 
     .venv/bin/python benchmarks/epochs.py [NAME ...]
 
-It takes about six minutes, and exits with 1 on a miss. SPBENCH_BOOK names a text for `wordcount`,
+It takes about ten minutes, and exits with 1 on a miss. SPBENCH_BOOK names a text for `wordcount`,
 in place of the Wikipedia dump.
 """
 
@@ -24,7 +24,7 @@ from spbench._inputs.prepare import prepare
 _RUNS: dict[str, dict[str, Any]] = {
     "grep": {"input": "large", "in_memory": True, "items": 8_000_000},
     "wordcount": {"input": "small", "in_memory": True, "items": 5_000_000},
-    "join": {"input": "medium", "items": 10_000_000},
+    "join": {"input": "medium", "items": 20_000_000},
     "distinct": {"input": "large", "items": 50_000_000},
     "netmon": {"input": "large"},
     "tweets": {"input": "medium", "in_memory": True, "items": 3_000_000},
@@ -32,7 +32,9 @@ _RUNS: dict[str, dict[str, Any]] = {
 
 
 def _rate(app: str, nthreads: int = 2, **param: object) -> partial[float]:
-    return throughput(f"{app}_epochs", **_RUNS[app], nthreads=nthreads, param=param)
+    # In so short a run, the flush of 30 overlapping windows would be most of the work.
+    tumbling = {"window": 1000} if app == "wordcount" else {}
+    return throughput(f"{app}_epochs", **_RUNS[app], nthreads=nthreads, param=tumbling | param)
 
 
 def _megabytes(bench: str, **options: object) -> float:

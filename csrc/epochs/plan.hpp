@@ -19,29 +19,42 @@ class SinkTransform final : public Transform {
   /// With `ordered`, it holds a watermark's results until all have come, and merges them.
   SinkTransform(QueryStream& stream, bool ordered) : stream_(&stream), ordered_(ordered) {}
 
-  void process(const Bundle& bundle, Call& call) override {
-    const std::scoped_lock lock(ordered_ ? holding_ : emitting_);
-    ordered_ ? held_.push_back(bundle.rows) : stream_->emit(*bundle.rows, call.cause);
+  void process(const Bundle& bundle, Call& /*call*/) override {
+    if (bundle.rows->heads().size() != 0) {
+      const std::scoped_lock lock(holding_);
+      held_.push_back(bundle.rows);
+    }
+    // One that finds the sink busy leaves its rows there, and goes on to other work.
+    const std::unique_lock lock(emitting_, std::try_to_lock);
+    if (ordered_ || !lock) return;
+    while (emit_to(kEndOfTime)) {
+    }
   }
 
   Closing begin_closing(Time watermark) override {
-    std::unique_lock holding(holding_);
-    const auto closed = std::ranges::partition(
-        held_, [&](const auto& rows) { return rows->heads()[0].at >= watermark; });
-    const std::vector<std::shared_ptr<Parcel>> all(closed.begin(), closed.end());
-    held_.erase(closed.begin(), closed.end());
-    holding.unlock();
     const std::scoped_lock lock(emitting_);
-    if (!all.empty()) {
-      for (const auto& other : std::span(all).subspan(1)) all.front()->absorb(*other);
-      all.front()->sort();
-      stream_->emit(*all.front(), {});
-    }
+    emit_to(ordered_ ? watermark : kEndOfTime);
     stream_->emitted_to(watermark);
     return {.watermark = watermark};
   }
 
  private:
+  /// Returns whether it held any from before that time.
+  bool emit_to(Time time) {
+    std::unique_lock holding(holding_);
+    const auto closed = std::ranges::partition(
+        held_, [&](const auto& rows) { return rows->heads()[0].at >= time; });
+    std::vector<std::shared_ptr<Parcel>> all(closed.begin(), closed.end());
+    held_.erase(closed.begin(), closed.end());
+    holding.unlock();
+    if (ordered_ && !all.empty()) {
+      for (; all.size() > 1; all.pop_back()) all.front()->absorb(*all.back());
+      all.front()->sort();
+    }
+    for (const auto& rows : all) stream_->emit(*rows, {});
+    return !all.empty();
+  }
+
   QueryStream* stream_;
   bool ordered_;
   std::mutex holding_;

@@ -44,8 +44,12 @@ class Triggers {
 
   /// Null if it never got there, so that the window was flushed.
   [[nodiscard]] const Stamp* find(Time end) const {
-    const auto found = std::ranges::lower_bound(entries_, end, {}, &Entry::watermark);
-    return found != entries_.end() ? &found->stamp : nullptr;
+    if (entries_.empty() || entries_.back().watermark < end) return nullptr;
+    if (entries_.front().watermark >= end) return &entries_.front().stamp;
+    // A join asks for each result, and mostly there is an entry for each millisecond.
+    const auto guess = static_cast<std::size_t>(end - entries_.front().watermark);
+    if (guess < entries_.size() && entries_[guess].watermark == end) return &entries_[guess].stamp;
+    return &std::ranges::lower_bound(entries_, end, {}, &Entry::watermark)->stamp;
   }
 
   void forget_to(Time watermark) noexcept {

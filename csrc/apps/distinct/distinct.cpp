@@ -1,6 +1,10 @@
 // How many different URLs were visited in each window, exactly, from generated visits.
+#include <algorithm>
+#include <array>
 #include <cstdint>
 #include <memory>
+#include <set>
+#include <span>
 #include <utility>
 #include <vector>
 
@@ -17,43 +21,58 @@ struct Visit {
   std::uint64_t url;  // an id above 0
 };
 
-/// A flat set, since it has an insertion for each record.
+/// A flat set. It is far larger than the cache, so a URL waits while its cell is fetched.
 class Urls {
  public:
   void add(std::uint64_t url) {
-    if (2 * size_ >= cells_.size()) [[unlikely]] {
-      grow();
-    }
-    std::size_t at = mix(url) & (cells_.size() - 1);
-    while (cells_[at] != 0 && cells_[at] != url) at = (at + 1) & (cells_.size() - 1);
-    size_ += std::exchange(cells_[at], url) == 0 ? 1U : 0U;
+    if (!cells_.empty()) __builtin_prefetch(&cells_[mix(url) & (cells_.size() - 1)]);
+    if (const std::uint64_t ready = std::exchange(waiting_[turn_++ % waiting_.size()], url))
+      insert(ready);
   }
   void add(const Urls& more) {
-    if (size_ == 0) {
+    if (turn_ == 0) {
       *this = more;
       return;
     }
     while (2 * (size_ + (more.size_ / 2)) > cells_.size()) grow();
-    add_all(more.cells_);
-  }
-  [[nodiscard]] std::uint64_t size() const noexcept { return size_; }
-
- private:
-  // NOLINTBEGIN(misc-no-recursion): it has room after growing
-  void add_all(const std::vector<std::uint64_t>& cells) {
-    for (const std::uint64_t url : cells) {
-      if (url != 0) add(url);
+    for (const std::span urls : {std::span<const std::uint64_t>(more.cells_),
+                                 std::span<const std::uint64_t>(more.waiting_)}) {
+      for (const std::uint64_t url : urls) {
+        if (url != 0) add(url);
+      }
     }
   }
-  [[gnu::noinline]] void grow() {
-    size_ = 0;
-    add_all(std::exchange(cells_,
-                          std::vector<std::uint64_t>(std::max<std::size_t>(4 * cells_.size(), 4))));
+  [[nodiscard]] std::uint64_t size() const {
+    std::set<std::uint64_t> unseen;
+    for (const std::uint64_t url : waiting_) {
+      if (url != 0 && (cells_.empty() || cells_[place_of(url)] == 0)) unseen.insert(url);
+    }
+    return size_ + unseen.size();
   }
-  // NOLINTEND(misc-no-recursion)
+
+ private:
+  [[nodiscard]] std::size_t place_of(std::uint64_t url) const noexcept {
+    std::size_t at = mix(url) & (cells_.size() - 1);
+    while (cells_[at] != 0 && cells_[at] != url) at = (at + 1) & (cells_.size() - 1);
+    return at;
+  }
+  void insert(std::uint64_t url) {
+    if (2 * size_ >= cells_.size()) [[unlikely]] {
+      grow();
+    }
+    size_ += std::exchange(cells_[place_of(url)], url) == 0 ? 1U : 0U;
+  }
+  [[gnu::noinline]] void grow() {
+    const std::size_t larger = std::max<std::size_t>(4 * cells_.size(), 4);
+    for (const std::uint64_t url : std::exchange(cells_, std::vector<std::uint64_t>(larger))) {
+      if (url != 0) cells_[place_of(url)] = url;
+    }
+  }
 
   std::vector<std::uint64_t> cells_;
   std::uint64_t size_ = 0;
+  std::array<std::uint64_t, 16> waiting_{};
+  std::uint64_t turn_ = 0;
 };
 
 struct Seen {

@@ -39,8 +39,14 @@ Lexicon::Lexicon(const std::string& path) {
           "-param lexicon: " + path + ", line " + std::to_string(number) +
           ": it must be a token, a tab, and a number from -1000 to 1000 with a decimal point.");
     }
-    values_[Word(token)] = std::llround(value * 1000);
+    const Word word(token);
+    values_[values_.find_or_add(word.hash(), word)].value = std::llround(value * 1000);
   }
+}
+
+const std::int64_t* Lexicon::value_of(std::string_view token) const {
+  const Word word(token);
+  return values_.find(word.hash(), word);
 }
 
 std::int64_t Lexicon::score(std::string_view post) const {
@@ -48,16 +54,16 @@ std::int64_t Lexicon::score(std::string_view post) const {
   std::string bare;
   while (!post.empty()) {
     const std::string_view token = take_until(post, ' ');
-    auto found = values_.find(Word(token));
-    if (found == values_.end()) {
+    const std::int64_t* found = value_of(token);
+    if (found == nullptr) {
       const auto* first = std::ranges::find_if(token, is_letter);
       const auto* last = token.end();
       while (last != first && !is_letter(*(last - 1))) --last;
       bare.assign(first, last);
       for (char& each : bare) each = is_letter(each) ? static_cast<char>(each | 0x20) : each;
-      if (bare != token) found = values_.find(Word(bare));
+      if (bare != token) found = value_of(bare);
     }
-    if (found != values_.end()) sum += found->second;
+    if (found != nullptr) sum += *found;
   }
   return sum;
 }

@@ -4,8 +4,8 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
-#include <unordered_map>
 
+#include "spbench/detail/key_table.hpp"
 #include "spbench/word.hpp"
 
 namespace spb::apps::tweets {
@@ -20,10 +20,9 @@ class Lexicon {
   [[nodiscard]] std::int64_t score(std::string_view post) const;
 
  private:
-  struct Hash {
-    std::size_t operator()(const Word& word) const noexcept { return word.hash(); }
-  };
-  std::unordered_map<Word, std::int64_t, Hash> values_;
+  [[nodiscard]] const std::int64_t* value_of(std::string_view token) const;
+
+  detail::KeyTable<Word, std::int64_t> values_;
 };
 
 }  // namespace spb::apps::tweets

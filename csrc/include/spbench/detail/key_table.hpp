@@ -34,6 +34,25 @@ class KeyTable {
     }
   }
 
+  /// Null if it is not there.
+  [[nodiscard]] const Value* find(std::uint64_t hash, const Key& key) const noexcept {
+    for (std::size_t at = hash & mask_; buckets_[at].entry != kNone; at = (at + 1) & mask_) {
+      const Entry& entry = entries_[buckets_[at].entry];
+      if (buckets_[at].tag == static_cast<std::uint32_t>(hash) && entry.key == key)
+        return &entry.value;
+    }
+    return nullptr;
+  }
+
+  /// The two steps of a look-up that is to come.
+  void prefetch_bucket(std::uint64_t hash) const noexcept {
+    __builtin_prefetch(&buckets_[hash & mask_]);
+  }
+  void prefetch_entry(std::uint64_t hash) const noexcept {
+    const std::uint32_t entry = buckets_[hash & mask_].entry;
+    __builtin_prefetch(entries_.data() + (entry != kNone ? entry : 0));
+  }
+
   void erase(std::uint32_t entry) {
     std::size_t hole = entries_[entry].hash & mask_;
     while (buckets_[hole].entry != entry) hole = (hole + 1) & mask_;

@@ -84,7 +84,20 @@ class Rows final : public Parcel {
       if (one.item != other.item) return one.item < other.item;
       return one.at != other.at ? one.at < other.at : one.key < other.key;
     };
-    if (std::ranges::is_sorted(rows_, before)) return;
+    std::vector<std::ptrdiff_t> runs{0};  // the borders of those that are in order already
+    for (auto at = rows_.begin(); at != rows_.end() && runs.size() <= kMostRuns;) {
+      at = std::is_sorted_until(at, rows_.end(), before);
+      runs.push_back(at - rows_.begin());
+    }
+    if (runs.size() <= kMostRuns) {
+      for (std::size_t step = 1, last = runs.size() - 1; step < last; step *= 2) {
+        for (std::size_t run = 0; run + step < last; run += 2 * step) {
+          std::inplace_merge(rows_.begin() + runs[run], rows_.begin() + runs[run + step],
+                             rows_.begin() + runs[std::min(run + (2 * step), last)], before);
+        }
+      }
+      return;
+    }
     // Rows may be large, so each is moved only once.
     std::vector<Row<Key, Value>*> order(rows_.size());
     std::ranges::transform(rows_, order.begin(), [](auto& row) { return &row; });
@@ -97,6 +110,8 @@ class Rows final : public Parcel {
   }
 
  private:
+  static constexpr std::size_t kMostRuns = 130;
+
   List rows_;
 };
 

@@ -5,6 +5,7 @@
 #include <array>
 #include <cstdint>
 #include <map>
+#include <ranges>
 #include <utility>
 #include <vector>
 
@@ -22,9 +23,18 @@ class Slides final : public WindowStage {
 
   [[gnu::flatten]] void fold(const Parcel& in, const Picks* picks, Parcel& /*out*/) override {
     const auto& rows = Rows<Key, Value>::of(in);
+    std::size_t keys = 0;
+    for (const auto& slide : slides_ | std::views::take(4)) keys += slide.second.end();
+    const bool fetches = picks == nullptr && keys > kKeysInCache;
     for_each_pick(picks, rows.size(), [&](std::uint32_t pick) {
       const auto& row = rows[pick];
-      Known& known = known_[(static_cast<std::uint64_t>(row.at) * 0x9E3779B97F4A7C15ULL) >> 56U];
+      if (fetches && pick + (2 * kAhead) < rows.size()) {
+        const auto& far = rows[pick + (2 * kAhead)];
+        const auto& near = rows[pick + kAhead];
+        if (const Table* table = known_at(far.at).table) table->prefetch_bucket(far.hash);
+        if (const Table* table = known_at(near.at).table) table->prefetch_entry(near.hash);
+      }
+      Known& known = known_at(row.at);
       if (known.at != row.at) [[unlikely]] {
         known = {.at = row.at, .table = table_at(row.at)};
       }
@@ -60,6 +70,13 @@ class Slides final : public WindowStage {
     Time at = kStartOfTime;
     Table* table = nullptr;
   };
+
+  static constexpr std::size_t kAhead = 12;
+  static constexpr std::size_t kKeysInCache = 4096;
+
+  Known& known_at(Time at) noexcept {
+    return known_[(static_cast<std::uint64_t>(at) * 0x9E3779B97F4A7C15ULL) >> 56U];
+  }
 
   /// Null between two windows.
   [[gnu::noinline]] Table* table_at(Time at) {

@@ -10,6 +10,7 @@
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <span>
 #include <utility>
 #include <vector>
 
@@ -39,6 +40,10 @@ class RecentRows {
   }
   void prefetch(std::uint64_t hash) const noexcept {
     __builtin_prefetch(&newest_[bucket_of(hash)]);
+  }
+  void prefetch_newest(std::uint64_t hash) const noexcept {
+    const std::uint64_t number = newest_[bucket_of(hash)];
+    __builtin_prefetch(&links_[(number >= first_ ? number : end_) & mask()]);
   }
   void drop_before(Time time) {
     while (first_ != end_ && at(first_).row.at < time) links_[first_++ & mask()].reset();
@@ -82,7 +87,7 @@ class TemporalJoin final : public Transform {
 
   void start(std::size_t evaluators) override {
     parts_ = std::vector<Part>(std::max<std::size_t>(kLeastParts, evaluators));
-    tasks_ = std::min(parts_.size(), 4 * evaluators);
+    tasks_ = std::min(parts_.size(), 8 * evaluators);
     for (std::size_t i = 0; i < evaluators; ++i)
       inboxes_.emplace_back().by_part.resize(parts_.size());
   }
@@ -113,14 +118,15 @@ class TemporalJoin final : public Transform {
   }
 
   void close(std::size_t task, Time watermark, Call& call) override {
-    for (std::size_t part = task; part < parts_.size(); part += tasks_) {
-      emit_rows<Plain<Out>>(call, length_,
-                            [&](Parcel& out) { close_part(part, watermark, Emit<Out>(out)); });
-    }
+    emit_rows<Plain<Out>>(call, length_, [&](Parcel& out) {
+      for (std::size_t part = task; part < parts_.size(); part += tasks_)
+        close_part(part, watermark, Emit<Out>(out));
+    });
   }
 
  private:
   static constexpr std::size_t kLeastParts = 128;  // so that one part's rows stay in the cache
+  static constexpr std::size_t kAtOnce = 32;
 
   struct Lists {
     Rows<Key, Left>::List left;
@@ -136,15 +142,21 @@ class TemporalJoin final : public Transform {
     RecentRows<Key, Left> left;
     RecentRows<Key, Right> right;
     Lists waiting;  // for a later watermark
+    Lists spare;
   };
 
   /// Of `rows`, those before the watermark meet `others` and join `own`. The rest go to `waiting`.
   void meet(auto& rows, auto& waiting, Time watermark, auto& own, const auto& others,
             auto emit_pair) const {
     for (std::size_t place = 0; place < rows.size(); ++place) {
-      const std::uint64_t ahead = rows[std::min(place + 8, rows.size() - 1)].hash;
-      own.prefetch(ahead);
-      others.prefetch(ahead);
+      if (place % kAtOnce == 0) {  // so that their misses of the cache overlap
+        const auto next = std::span(rows).subspan(place, std::min(kAtOnce, rows.size() - place));
+        for (const auto& row : next) {
+          own.prefetch(row.hash);
+          others.prefetch(row.hash);
+        }
+        for (const auto& row : next) others.prefetch_newest(row.hash);
+      }
       auto& row = rows[place];
       if (row.at >= watermark) {
         waiting.push_back(std::move(row));
@@ -168,8 +180,8 @@ class TemporalJoin final : public Transform {
       meet(lists.right, part.waiting.right, watermark, part.right, part.left,
            [&](const auto& right, const auto& left) { pair(left, right); });
     };
-    Lists earlier = std::exchange(part.waiting, {});
-    take(earlier);
+    std::swap(part.waiting, part.spare);
+    take(part.spare);
     for (Inbox& inbox : inboxes_) take(inbox.closing[index]);
     part.left.drop_before(watermark - within_);
     part.right.drop_before(watermark - within_);

@@ -68,7 +68,8 @@ def test_epochs_and_their_containers_are_counted():
 
 def test_bundles_follow_the_rate():
     paced, unpaced = (
-        run_ok("netmon_epochs", items=n, frequency=rate) for n, rate in ((40, 50), (40_960, None))
+        run_ok("netmon_epochs", input="small", items=n, frequency=rate)
+        for n, rate in ((40, 50), (163_840, None))
     )
     assert (paced["batches"] > 20, unpaced["batches"]) == (True, 10)
 

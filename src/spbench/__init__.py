@@ -2,7 +2,7 @@
 
 from spbench._api.judging import compare
 from spbench._api.pacing import paced
-from spbench._api.running import run, sustain
+from spbench._api.running import campaign, run, sustain
 from spbench._api.showing import export, plot, report
 from spbench._api.tables import (
     load,
@@ -21,6 +21,7 @@ __all__ = [
     "SpbenchError",
     "UsageError",
     "__version__",
+    "campaign",
     "compare",
     "export",
     "load",

@@ -1,6 +1,8 @@
 """Reading the YAML and JSON files that users type. Every fault names its file and line."""
 
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from types import UnionType
 from typing import Any, TypeVar, get_args, get_origin
@@ -13,27 +15,31 @@ from spbench._spec import values
 
 _T = TypeVar("_T")
 _MAX_BYTES = 1_000_000
-_NULLS = ("", "~", "null")
+NULLS = ("", "~", "null")
 
 
-class _FaultError(Exception):
-    def __init__(self, place: yaml.Node | yaml.Event, message: str) -> None:
-        super().__init__(f"line {place.start_mark.line + 1 if place.start_mark else 1}: {message}")
+class FaultError(Exception):
+    """`naming_faults` adds the file."""
+
+    def __init__(self, place: yaml.Node | yaml.Event | int, message: str) -> None:
+        if not isinstance(place, int):
+            place = place.start_mark.line + 1 if place.start_mark else 1
+        super().__init__(f"line {place}: {message}")
 
 
 def _is_null(node: yaml.Node) -> bool:
-    return isinstance(node, yaml.ScalarNode) and not node.style and node.value in _NULLS
+    return isinstance(node, yaml.ScalarNode) and not node.style and node.value in NULLS
 
 
 def _entries(node: yaml.Node, name: str) -> dict[str, tuple[yaml.Node, yaml.Node]]:
     if not isinstance(node, yaml.MappingNode):
-        raise _FaultError(node, f"{name} must have keys and values.")
+        raise FaultError(node, f"{name} must have keys and values.")
     entries: dict[str, tuple[yaml.Node, yaml.Node]] = {}
     for key, value in node.value:
         if not isinstance(key, yaml.ScalarNode):
-            raise _FaultError(key, "a key must be a name.")
+            raise FaultError(key, "a key must be a name.")
         if key.value in entries:
-            raise _FaultError(key, f"{key.value} is there twice. Keep one.")
+            raise FaultError(key, f"{key.value} is there twice. Keep one.")
         entries[key.value] = key, value
     return entries
 
@@ -44,16 +50,16 @@ def _record(node: yaml.Node, shape: type[msgspec.Struct], name: str) -> object:
     for text, (key, value) in _entries(node, name).items():
         if text not in fields:
             hint = suggest(text, fields, f"The keys are: {', '.join(fields)}.")
-            raise _FaultError(key, f"there is no key {text}. {hint}")
+            raise FaultError(key, f"there is no key {text}. {hint}")
         if not _is_null(value):
             given[fields[text].name] = _convert(value, fields[text].type, text)
     for field in fields.values():
         if field.required and field.name not in given:
-            raise _FaultError(node, f"{name} needs the key {field.encode_name}.")
+            raise FaultError(node, f"{name} needs the key {field.encode_name}.")
     try:
         return shape(**given)
     except ValueError as error:
-        raise _FaultError(node, f"{name}: {error}") from None
+        raise FaultError(node, f"{name}: {error}") from None
 
 
 def _convert(node: yaml.Node, shape: Any, name: str) -> object:  # noqa: ANN401
@@ -68,7 +74,7 @@ def _convert(node: yaml.Node, shape: Any, name: str) -> object:  # noqa: ANN401
         members = node.value if isinstance(node, yaml.SequenceNode) else [node]
         return tuple(_convert(each, get_args(shape)[0], name) for each in members)
     if not isinstance(node, yaml.ScalarNode):
-        raise _FaultError(node, f"{name} must be one value.")
+        raise FaultError(node, f"{name} must be one value.")
     if str in (get_args(shape) if isinstance(shape, UnionType) else (shape,)):
         return node.value
     try:
@@ -80,7 +86,7 @@ def _convert(node: yaml.Node, shape: Any, name: str) -> object:  # noqa: ANN401
             return values.choice(node.value, tuple(choices))
         return values.integer(node.value, 0, 10**15)
     except ValueError as error:
-        raise _FaultError(node, f"{name}: {node.value}: {error}") from None
+        raise FaultError(node, f"{name}: {node.value}: {error}") from None
 
 
 def _compose(data: bytes, is_json: bool) -> yaml.Node:
@@ -90,7 +96,7 @@ def _compose(data: bytes, is_json: bool) -> yaml.Node:
         data = text.replace("\t", " ").encode()
     for event in yaml.parse(data, Loader=yaml.SafeLoader):
         if isinstance(event, yaml.AliasEvent):
-            raise _FaultError(event, "aliases (*name) are not read. Write the value out.")
+            raise FaultError(event, "aliases (*name) are not read. Write the value out.")
     root: Any = yaml.compose(data, Loader=yaml.SafeLoader) or yaml.compose("{}")
     return root  # type: ignore[no-any-return]
 
@@ -101,13 +107,29 @@ def line_of(path: Path, key: str) -> int:
     return int(node.start_mark.line) + 1
 
 
+@contextmanager
+def naming_faults(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except FaultError as error:
+        raise UsageError(f"{path}, {error}") from None
+
+
 def read_document(path: Path, shape: type[_T]) -> _T:
     """`shape` is made of records, dicts, tuples, and plain values. An empty file has no keys."""
+    with reading(path) as data:
+        found: Any = _convert(_compose(data, path.suffix == ".json"), shape, "the file")
+    return found  # type: ignore[no-any-return]
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[bytes]:
+    """Yields the file's bytes, and turns what goes wrong in parsing them into UsageError."""
     try:
         if (not path.is_file() and path.exists()) or path.stat().st_size > _MAX_BYTES:
             raise UsageError(f"{path} must be a regular file, of at most 1 MB.")
-        root = _compose(path.read_bytes(), path.suffix == ".json")
-        found: Any = _convert(root, shape, "the file")
+        with naming_faults(path):
+            yield path.read_bytes()
     except OSError as error:
         raise UsageError(f"cannot read {path}: {describe(error)}.") from None
     except json.JSONDecodeError as error:
@@ -120,6 +142,3 @@ def read_document(path: Path, shape: type[_T]) -> _T:
         raise UsageError(f"{path}{line}: it is not valid YAML: {error.problem}.") from None
     except (yaml.YAMLError, UnicodeError, RecursionError):
         raise UsageError(f"{path} is not plain UTF-8 text, or is nested too deeply.") from None
-    except _FaultError as error:
-        raise UsageError(f"{path}, {error}") from None
-    return found  # type: ignore[no-any-return]

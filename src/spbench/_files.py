@@ -28,6 +28,14 @@ def locked(path: Path, on_wait: Callable[[], None] | None = None) -> Iterator[in
         os.close(descriptor)
 
 
+def files_under(path: Path) -> list[Path]:
+    """A folder's, in order, or else the path itself."""
+    if not path.is_dir():
+        return [path]
+    found = (Path(folder, name) for folder, _, names in os.walk(path) for name in names)
+    return sorted(each for each in found if each.is_file())
+
+
 def names_a_descriptor(path: str | Path) -> bool:
     """Such a path means another file in another process."""
     return os.path.normpath(path).startswith(("/dev/std", "/dev/fd/", "/proc/self/"))

@@ -1,5 +1,6 @@
 """Where the project's own files are, and where builds, inputs and results go."""
 
+import functools
 import os
 from pathlib import Path
 
@@ -31,4 +32,10 @@ def results(chosen: str | os.PathLike[str] | None = None) -> Path:
 
 def own() -> Path:
     """The folder of the user's own benchmarks, applications and inputs. It may not exist."""
-    return Path(os.environ.get("SPBENCH_HOME") or ".").expanduser().absolute() / "spbench-own"
+    home = os.environ.get("SPBENCH_HOME") or "."
+    return _own_in(os.path.expanduser(home), "" if home[0] == "/" else os.getcwd())  # noqa: PTH109, PTH111
+
+
+@functools.cache  # every look at the registry asks
+def _own_in(home: str, current: str) -> Path:
+    return Path(current, home, "spbench-own")

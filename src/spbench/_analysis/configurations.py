@@ -24,7 +24,8 @@ SETTINGS = (
     *("warmup_s", "queue", "wait", "pin", "in_memory", "latency_monitor", "writes_output"),
     *("executor", "source", "sources", "user_args", "own_operators"),
 )
-IDENTITY = (*SETTINGS, "label", "machine_id")  # runs that differ in any of these are never pooled
+# Runs that differ in any of these are never pooled.
+IDENTITY = (*SETTINGS, "label", "machine_id", "revision")
 
 _USUAL = {"batch_size": 1, "arrival": "fixed", "queue": 1, "wait": "block"}
 _FROM_THE_PPI = ("queue", "batch_cap")  # whose defaults differ between benchmarks

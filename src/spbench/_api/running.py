@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING
@@ -9,6 +10,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     import pandas as pd
 
+    from spbench._api import StrPath
     from spbench._results.schema import Row
 
 
@@ -41,6 +43,33 @@ def run(bench: str | Sequence[str] | None = None, **options: object) -> pd.DataF
         execute(plan, _paths.results(parsed.results), report)
     report.warn()
     return to_frame(report.rows)
+
+
+def campaign(file: StrPath, **options: object) -> pd.DataFrame:
+    """Make the runs of a campaign's file that are missing or failed, and write its report.
+
+    It returns a row for each planned run, earlier ones included. The options are the command's:
+    `cluster`, `short`, `changed`, `results`, `print`, `quiet` and `json`. They and any failures
+    behave as in `run`.
+    """
+    from spbench._campaign.command import Request, conduct, write_report
+    from spbench._campaign.listing import planned_rows
+    from spbench._results.frames import to_frame
+    from spbench._spec import flags
+    from spbench._spec.options import parse_values
+    from spbench._ui.python_report import PythonReport
+
+    request = Request(os.fspath(file), **parse_values({"quiet": True, **options}, flags.CAMPAIGN))
+    planned = request.plan()
+    if request.print:
+        return to_frame(list(planned_rows(planned, request.folder(planned))))
+    with PythonReport(quiet=request.quiet, as_json=request.json) as report:
+        outcome = conduct(request, planned, report)
+    write_report(request, planned, outcome)
+    report.warn()
+    for problem in outcome.problems:
+        warnings.warn(problem, stacklevel=2)
+    return to_frame(outcome.rows)
 
 
 def sustain(

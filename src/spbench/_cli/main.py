@@ -10,6 +10,7 @@ from typing import NoReturn
 
 import click
 
+from spbench._cli.campaign import campaign
 from spbench._cli.clean import clean
 from spbench._cli.compare import compare
 from spbench._cli.compile import compile_
@@ -35,7 +36,7 @@ from spbench._ui.progress import say
 from spbench._version import __version__
 
 _SECTIONS = {
-    "Main commands": (demo, exec_, list_, plot, report, sustain, compare, export),
+    "Main commands": (demo, exec_, list_, plot, report, campaign, sustain, compare, export),
     "Bring your own": (new, new_app, import_, new_input, pace),
     "Change your own": (
         edit,

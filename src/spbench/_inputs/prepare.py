@@ -9,19 +9,13 @@ from pathlib import Path
 from spbench import _paths
 from spbench._errors import SpbenchError, describe
 from spbench._events import Observer
-from spbench._files import locked
+from spbench._files import files_under, locked
 from spbench._inputs.catalog import InputClass
-
-
-def _files_of(made: Path) -> list[Path]:
-    if not made.is_dir():
-        return [made]
-    return sorted(Path(folder, name) for folder, _, names in os.walk(made) for name in names)
 
 
 def _fingerprint(entry: InputClass, made: Path) -> str:
     """Changes if the recipe does, or if a file is touched."""
-    statuses = [(str(each.relative_to(made)), each.stat()) for each in _files_of(made)]
+    statuses = [(str(each.relative_to(made)), each.stat()) for each in files_under(made)]
     files = [(name, status.st_size, status.st_mtime_ns) for name, status in statuses]
     origin = entry.download.files() if entry.download else None
     return hashlib.sha256(ascii((entry.recipe, origin, files)).encode()).hexdigest()
@@ -90,7 +84,7 @@ def _make(entry: InputClass, made: Path, compressed: bool, observer: Observer) -
             entry.recipe,
             Workshop(draft / entry.recipe.member, downloads, tool, compressed, observer),
         )
-        size = sum(_write_back(each) for each in _files_of(draft))
+        size = sum(_write_back(each) for each in files_under(draft))
         if draft.is_dir():
             _remove(made)
         draft.replace(made)

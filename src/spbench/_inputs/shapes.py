@@ -22,9 +22,9 @@ def recorded_file(name: str, observer: Observer, force: bool = False) -> Path:
         return fetch(download, observer, force) / file
 
 
-def tables_of(patterns: Iterable[TimePattern | None], observer: Observer) -> dict[str, Table]:
+def tables_of(shapes: Iterable[str], observer: Observer) -> dict[str, Table]:
     tables = {}
-    for shape in {each.shape for each in patterns if each and each.shape not in SHAPES}:
+    for shape in set(shapes) - set(SHAPES):
         from spbench._spec.rate_file import read_rate_file
 
         file = recorded_file(shape, observer) if shape in RECORDED else Path(shape)

@@ -47,6 +47,10 @@ def allowed_cpus() -> list[int]:
     return sorted(os.sched_getaffinity(0))
 
 
+def host_name() -> str:
+    return os.environ.get("SPBENCH_HOST") or os.uname().nodename
+
+
 def usable_cores() -> int:
     return min(len(allowed_cpus()), math.ceil(cpu_quota() or 1e6))
 

@@ -61,7 +61,7 @@ def describe_machine() -> dict[str, Any]:
     memory_gib = round(hardware.memory_bytes() / 2**30)
     identity = (system.machine, hardware.cpu_model(), os.cpu_count(), memory_gib)
     return {
-        "host": system.nodename,
+        "host": hardware.host_name(),
         "machine_id": hashlib.sha256(json.dumps(identity).encode()).hexdigest()[:12],
         "architecture": system.machine,
         "cpu": hardware.cpu_model(),

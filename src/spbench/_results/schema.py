@@ -64,6 +64,8 @@ RUN_COLUMNS = {
     "energy_per_item_j": NUMBER,
     "switches": INTEGER,
     "output_delay_p99_ms": NUMBER,
+    **_each(TEXT, "campaign task fingerprint"),
+    "revision": INTEGER,
 }
 
 

@@ -30,17 +30,25 @@ def execute(plan: Plan, results: Path, observer: Observer) -> None:
     for number, spec in enumerate(plan, 1):
         if only_count.get(spec.benchmark, spec.nthreads) != spec.nthreads:
             continue
-        if spec.relative_rate:
-            # Anew for each run. Runs that shared one sample would share its error, and still count
-            # as independent.
-            if not (rate := _unpaced_rate(series, spec)):
-                continue  # the failure is on record
-            spec = replace(spec, unpaced_rate=rate, **rates.absolute(spec.relative_rate, rate))
+        if (paced := with_absolute_rate(series, spec)) is None:
+            continue
         repetition = f", repetition {spec.repetition}" if plan.repeat > 1 else ""
         title = title_of(spec) + (f", {spec.input}" if several_inputs else "") + repetition
-        record = series.run(spec, f"[{number}/{len(plan)}] {title}")
+        record = series.run(paced, f"[{number}/{len(plan)}] {title}")
         if not record.replicable:
             only_count[spec.benchmark] = spec.nthreads
+
+
+def with_absolute_rate(series: Series, spec: RunSpec) -> RunSpec | None:
+    """None if the unpaced run failed, which is then on record.
+
+    It is measured anew for each run. Runs that shared one sample would share its error, and still
+    count as independent."""
+    if not spec.relative_rate:
+        return spec
+    if not (rate := _unpaced_rate(series, spec)):
+        return None
+    return replace(spec, unpaced_rate=rate, **rates.absolute(spec.relative_rate, rate))
 
 
 def _unpaced_rate(series: Series, spec: RunSpec) -> float | None:

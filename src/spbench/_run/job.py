@@ -43,7 +43,7 @@ def resolve_input(spec: RunSpec, observer: Observer) -> Input:
             paths[name] = (
                 given if given.is_absolute() else library_files(declared.library)[given.name]
             )
-    tables = tables_of([spec.freq_pattern, spec.batch_pattern], observer)
+    tables = tables_of(spec.shapes(), observer)
     if spec.input not in application.inputs:
         return Input(Path(spec.input), 0, paths, tables)
     entry = InputClass(spec.app, spec.input)

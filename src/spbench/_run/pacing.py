@@ -36,7 +36,9 @@ class Pace:
             raise UsageError("give the rate, with -frequency or -freq-pattern.")
         if isinstance(frequency, Relative) or isinstance(pattern, Relative):
             raise UsageError("a rate in % is a share of a benchmark's. Give items per second.")
-        shape = native_pattern(pattern, options.seed, tables_of([pattern], observer))
+        shape = native_pattern(
+            pattern, options.seed, tables_of([pattern.shape] if pattern else [], observer)
+        )
         rate = {"frequency": frequency, "freq_pattern": shape}
         self._pacer: _native.Pacer = native_module(observer).Pacer(
             rate | {"arrival": options.arrival, "seed": options.seed}

@@ -1,11 +1,17 @@
 """What the runs of one command share: their builds, their inputs and their results folder."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from spbench._build.builder import build
+from spbench._build.cmake_input import NATIVE
 from spbench._errors import UsageError, describe
 from spbench._events import Observer
+from spbench._machine.provenance import library_versions
+from spbench._registry import registry
 from spbench._results.record import Record
 from spbench._results.store import Store
 from spbench._run.interrupts import deferred_interrupts
@@ -21,31 +27,62 @@ def title_of(spec: RunSpec) -> str:
 
 
 class Series:
-    def __init__(self, plan: Plan, results: Path, observer: Observer, same_items: bool) -> None:
-        """Prepares and builds what the plan needs. With `same_items`, all runs read the same."""
+    def __init__(
+        self, plan: Plan, results: Path | None, observer: Observer, same_items: bool
+    ) -> None:
+        """Prepares and builds what the plan needs. With `same_items`, all runs read the same.
+        With no `results`, runs are for `handing_to`."""
         for notice in plan.notices:
             observer.notice(notice)
         specs = plan.configurations
         self._observer = observer
-        self._store = Store(results)
+        self._store = Store(results) if results else None
+        self._taker: Callable[[Record], None] | None = None
         self._inputs: dict[str, Input] = {}
-        read = {path for spec in specs for each in self._inputs_of(spec) for path in each.paths}
-        if output := specs[0].output:
+        sources = {id(each): each for spec in specs for each in self.inputs_of(spec)}
+        read = {path for each in sources.values() for path in each.paths}
+        for output in {spec.output for spec in specs if spec.output}:
             alike = same_items and len(self._inputs) == 1 and not any(s.sources for s in specs)
-            check_output(output, {spec.app for spec in specs}, read, alike)
+            check_output(output, {x.app for x in specs if x.output == output}, read, alike)
         targets = [target for spec in specs for target in spec.entry.targets]
         reference = [t for spec in specs if spec.test_result for t in reference_targets(spec)]
-        self._runner = Runner(build(targets + reference, observer), observer)
+        self._libraries = build(targets + reference, observer)
+        self._runner = Runner(self._libraries, observer)
 
-    def _inputs_of(self, spec: RunSpec) -> list[Input]:
-        found = []
+    def inputs_of(self, spec: RunSpec) -> list[Input]:
+        found, declared = [], registry().applications[spec.app].params
         for part in spec.parts():
-            shapes = [each and each.shape for each in (part.freq_pattern, part.batch_pattern)]
-            key = repr((part.app, part.input, part.decompresses, shapes))
+            files = [part.params.get(x) for x in declared if declared[x].type in ("file", "folder")]
+            key = repr((part.app, part.input, part.decompresses, sorted(part.shapes()), files))
             if key not in self._inputs:
                 self._inputs[key] = resolve_input(part, self._observer)
             found.append(self._inputs[key])
         return found
+
+    def build_of(self, spec: RunSpec) -> list[object]:
+        """It changes with the code that the run loads."""
+        hashes = [self._libraries[target].stem for target in (NATIVE, *spec.entry.targets)]
+        return [hashes, library_versions(registry().libraries_of(spec.entry))]
+
+    def try_set_up(self, spec: RunSpec) -> None:
+        """Raises UsageError if the application refuses its input. It stops at the first item."""
+        self._observer.begin(f"Checking the input of {spec.benchmark}")
+        brief = {"items": 1, "duration_s": None, "warmup_s": 0, "arrival": "fixed"}
+        brief |= {"output": None, "test_result": False, "frequency": None, "freq_pattern": None}
+        trial = replace(spec, **brief, sources=tuple(replace(x, **brief) for x in spec.sources))
+        record = self._runner.run(trial, self.inputs_of(spec), lambda: False)
+        if record.bad_input:
+            raise UsageError(f"{spec.benchmark}: {record.row['error']}")
+        self._observer.end("done")
+
+    @contextmanager
+    def handing_to(self, taker: Callable[[Record], None]) -> Iterator[None]:
+        """Runs go there, in place of the store and the observer."""
+        self._taker = taker
+        try:
+            yield
+        finally:
+            self._taker = None
 
     def run(
         self,
@@ -55,7 +92,7 @@ class Series:
         review: Callable[[Record], None] | None = None,
     ) -> Record:
         """Stores the run and tells the observer. Without `keep`, only if it did not end well."""
-        inputs = self._inputs_of(spec)
+        inputs = self.inputs_of(spec)
         self._observer.begin(title)
         with deferred_interrupts() as signals:
             record = self._runner.run(spec, inputs, lambda: bool(signals))
@@ -67,13 +104,16 @@ class Series:
                 self._observer.end(f"{record.row['throughput']:,.1f} items/s")
                 return record
             if record.started or not record.bad_input:
-                self._save(record)
+                (self._taker or self._save)(record)
             if record.bad_input:
                 raise UsageError(record.row["error"])
-            self._observer.recorded(record)
+            if not self._taker:
+                self._observer.recorded(record)
         return record
 
     def _save(self, record: Record) -> None:
+        if self._store is None:
+            return
         try:
             self._store.save(record)
         except OSError as error:

@@ -188,6 +188,18 @@ def of_exec(*keys: str) -> tuple[Flag, ...]:
     return tuple(flag for flag in EXEC if flag.key in keys)
 
 
+CAMPAIGN = (
+    Flag("cluster", "ADDRESS", "A Dask scheduler, or its scheduler file.", values.path),
+    Flag("short", None, "Run the file's short form."),
+    Flag(
+        "changed",
+        "WHAT",
+        "If a build or an input has changed: stop, redo its runs, or keep them [stop].",
+        partial(values.choice, choices=("stop", "redo", "keep")),
+    ),
+    *of_exec("print", "quiet", "results", "json"),
+)
+
 PACE = (
     Flag("frequency freq", "R", "Lines per second.", rates.frequency),
     Flag(

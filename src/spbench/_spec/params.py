@@ -2,6 +2,7 @@
 
 import shlex
 from collections.abc import Mapping
+from functools import cache
 
 from spbench._errors import UsageError, suggest
 from spbench._registry import Parameter
@@ -24,11 +25,14 @@ def _as_text(declared: Parameter, value: object) -> str:
     return ",".join(str(each) if isinstance(each, int) else values.show(each) for each in parsed)
 
 
+@cache
+def _default_text(declared: Parameter) -> str:
+    return _as_text(declared, declared.default)
+
+
 def defaults(declared: Mapping[str, Parameter]) -> dict[str, str]:
     return {
-        name: _as_text(each, each.default)
-        for name, each in declared.items()
-        if each.default is not None
+        name: _default_text(each) for name, each in declared.items() if each.default is not None
     }
 
 

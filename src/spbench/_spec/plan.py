@@ -1,16 +1,18 @@
 """From options to the list of runs. Nothing is built, downloaded or run."""
 
 import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
+from typing import Any
 
 from msgspec.structs import replace
 
 from spbench._build.libraries import why_unavailable
 from spbench._errors import UsageError
 from spbench._inputs.own import check_input, check_path_param, split_compressed
-from spbench._registry import Benchmark, registry
+from spbench._registry import Application, Benchmark, Ppi, registry
 from spbench._spec import params, windows
 from spbench._spec.options import Options
 from spbench._spec.rates import Relative
@@ -21,6 +23,11 @@ from spbench._spec.time_pattern import TimePattern
 from spbench._spec.values import Auto
 
 MAX_RUNS = 1_000_000
+# No benchmark refuses one value of these and takes another, so a campaign need not ask for each.
+FLOW_FLAGS = (
+    *("items", "duration", "warmup", "frequency", "freq_pattern", "arrival", "seed", "monitor"),
+    *("batch_size", "batch_interval", "batch_pattern", "queue", "timeout", "label"),
+)
 
 
 @dataclass(frozen=True)
@@ -40,17 +47,36 @@ class Plan:
 
 
 def make_plan(options: Options) -> Plan:
-    if not (options.benchmark or options.app or options.ppi):
-        raise UsageError("say what to run with -bench, -app or -ppi. `spbench list` has the names.")
-    if options.executor and not shutil.which(options.executor[0]):
-        raise UsageError(f"-executor: there is no command {options.executor[0]} to run.")
-    chosen = select(options.benchmark, options.app, options.ppi)
+    return Planner(why_unavailable).plan(options)
+
+
+class Planner:
+    """For many plans at one moment, maybe for other machines, whose libraries then count."""
+
+    def __init__(self, why_missing: Callable[[Benchmark], str | None]) -> None:
+        self._why_missing = why_missing
+        self._select = cache(select)
+
+    def plan(self, options: Options) -> Plan:
+        if not (options.benchmark or options.app or options.ppi):
+            raise UsageError(
+                "say what to run with -bench, -app or -ppi. `spbench list` has the names."
+            )
+        if options.executor and not shutil.which(options.executor[0]):
+            raise UsageError(f"-executor: there is no command {options.executor[0]} to run.")
+        chosen = self._select(options.benchmark, options.app, options.ppi)
+        return _plan(options, chosen, self._why_missing)
+
+
+def _plan(
+    options: Options, chosen: dict[Benchmark, bool], why_missing: Callable[[Benchmark], str | None]
+) -> Plan:
     by_source = options_by_source(options)
     specs: dict[Benchmark, list[RunSpec]] = {}
     refusals: dict[Benchmark, str] = {}
     for benchmark in chosen:
         try:
-            specs[benchmark] = _specify_each(benchmark, options, by_source)
+            specs[benchmark] = _specify_each(benchmark, options, by_source, why_missing(benchmark))
         except UsageError as error:
             refusals[benchmark] = str(error)
     usable, notices = keep_usable(chosen, refusals)
@@ -89,7 +115,10 @@ def _notices(benchmark: Benchmark, named: bool, options: Options) -> Iterator[st
 
 
 def _specify_each(
-    benchmark: Benchmark, options: Options, by_source: list[tuple[str | None, Options]]
+    benchmark: Benchmark,
+    options: Options,
+    by_source: list[tuple[str | None, Options]],
+    missing: str | None,
 ) -> list[RunSpec]:
     """A run for each input, or else one run with a source for each."""
     if not benchmark.nsources:
@@ -100,11 +129,11 @@ def _specify_each(
                 f"-source: {benchmark.name} takes one source. {benchmark.app}_seq_ns takes "
                 "several, and `spbench new -nsources` makes a benchmark that does."
             )
-        specs = (_specify(benchmark, each) for _, each in by_source)
+        specs = (_specify(benchmark, each, missing) for _, each in by_source)
         return list({repr(spec): spec for spec in specs}.values())
     if len(by_source) == 1:
         by_source = [(None, by_source[0][1])] * benchmark.nsources
-    return [join_sources([(name, _specify(benchmark, each)) for name, each in by_source])]
+    return [join_sources([(name, _specify(benchmark, each, missing)) for name, each in by_source])]
 
 
 def _params(
@@ -143,7 +172,7 @@ def _check_honoured(benchmark: Benchmark, options: Options) -> None:
         raise UsageError(f"-user-arg: {who} reads no arguments. See `spbench list -params`.")
 
 
-def _specify(benchmark: Benchmark, options: Options) -> RunSpec:
+def _specify(benchmark: Benchmark, options: Options, missing: str | None) -> RunSpec:
     """For one input. Raises UsageError if the benchmark cannot honour a setting, or be built."""
     app, ppi = registry().applications[benchmark.app], registry().ppis[benchmark.driver]
     given, compressed = split_compressed(benchmark.app, options.input[0])
@@ -151,12 +180,34 @@ def _specify(benchmark: Benchmark, options: Options) -> RunSpec:
     input_name = check_input(benchmark.app, given)
     _check_honoured(benchmark, options)
     windows.check_query(benchmark, resolved, options.param, app.generates(input_name))
-    if reason := why_unavailable(benchmark):
-        raise UsageError(reason)
+    if missing:
+        raise UsageError(missing)
     for name, declared in app.params.items():
         if declared.type in ("folder", "file") and name in options.param:
             resolved[name] = check_path_param(benchmark.app, name, declared, resolved[name])
 
+    return RunSpec(
+        benchmark=benchmark.name,
+        app=benchmark.app,
+        ppi=benchmark.ppi,
+        pattern=benchmark.pattern,
+        input=input_name,
+        wait=options.wait or next(iter(ppi.waits), None),
+        pin=options.pin,
+        params=resolved,
+        in_memory=options.in_memory,
+        output=_absolute(options.output) if options.output else None,
+        test_result=options.test_result,
+        latency_monitor=options.latency_monitor,
+        executor=options.executor,
+        user_args=options.user_arg,
+        debug=options.debug,
+        **flow_settings(app, ppi, options),
+    )
+
+
+def flow_settings(app: Application, ppi: Ppi, options: Options) -> dict[str, Any]:
+    """The fields of a RunSpec that follow from FLOW_FLAGS, and from no other flag."""
     rate = options.frequency or options.freq_pattern
     size, cap = options.batch_size, None
     if ppi.batches_by_itself and not (size or options.batch_pattern or options.batch_interval):
@@ -169,39 +220,24 @@ def _specify(benchmark: Benchmark, options: Options) -> RunSpec:
     if queue and ppi.queries:
         largest = options.batch_pattern.max if options.batch_pattern else cap or size
         queue = windows.default_queue(queue, largest if isinstance(largest, int | float) else 1)
-    return RunSpec(
-        benchmark=benchmark.name,
-        app=benchmark.app,
-        ppi=benchmark.ppi,
-        pattern=benchmark.pattern,
-        input=input_name,
-        items=options.items,
-        duration_s=options.duration,
-        warmup_s=options.warmup,
-        frequency=rate if isinstance(rate, float) else None,
-        freq_pattern=rate if isinstance(rate, TimePattern) else None,
-        relative_rate=rate.text if isinstance(rate, Relative) else None,
-        arrival=options.arrival,
-        seed=options.seed,
-        batch_size="auto" if isinstance(size, Auto) else size,
-        batch_cap=cap,
-        batch_interval_s=options.batch_interval,
-        batch_pattern=options.batch_pattern,
-        monitor_ms=options.monitor,
-        queue=options.queue or queue,
-        wait=options.wait or next(iter(ppi.waits), None),
-        pin=options.pin,
-        params=resolved,
-        in_memory=options.in_memory,
-        output=_absolute(options.output) if options.output else None,
-        test_result=options.test_result,
-        latency_monitor=options.latency_monitor,
-        timeout_s=options.timeout,
-        label=options.label,
-        executor=options.executor,
-        user_args=options.user_arg,
-        debug=options.debug,
-    )
+    return {
+        "items": options.items,
+        "duration_s": options.duration,
+        "warmup_s": options.warmup,
+        "frequency": rate if isinstance(rate, float) else None,
+        "freq_pattern": rate if isinstance(rate, TimePattern) else None,
+        "relative_rate": rate.text if isinstance(rate, Relative) else None,
+        "arrival": options.arrival,
+        "seed": options.seed,
+        "batch_size": "auto" if isinstance(size, Auto) else size,
+        "batch_cap": cap,
+        "batch_interval_s": options.batch_interval,
+        "batch_pattern": options.batch_pattern,
+        "monitor_ms": options.monitor,
+        "queue": options.queue or queue,
+        "timeout_s": options.timeout,
+        "label": options.label,
+    }
 
 
 def _absolute(path: str) -> str:

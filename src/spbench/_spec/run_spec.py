@@ -54,6 +54,14 @@ class RunSpec(Model, frozen=True, kw_only=True):
         shared = {"nthreads": self.nthreads, "repetition": self.repetition}
         return [replace(each, **shared) for each in self.sources] or [self]
 
+    def shapes(self) -> list[str]:
+        """Of its patterns: names, and the paths of files."""
+        found = [each.shape for each in (self.freq_pattern, self.batch_pattern) if each]
+        if self.relative_rate and "," in self.relative_rate and not self.freq_pattern:
+            spike = self.relative_rate.startswith("spike,")
+            found.append("spike" if spike else self.relative_rate.rsplit(",", 3)[0])
+        return found
+
     @property
     def entry(self) -> Benchmark:
         return registry().by_name[self.benchmark]

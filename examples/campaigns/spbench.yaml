@@ -1,0 +1,77 @@
+# Garcia and others (2023), section 5. docs/findings.md says what comes of it.
+# `ppi` is a filter, so `ff` is skipped with a notice where there is no FastFlow.
+name: spbench
+repeat: 10
+in-memory: true
+input: large
+nthreads: cores
+short: {repeat: 3, input: small}
+
+runs:
+  # 5.1: the workloads, one thread each
+  - label: characterisation
+    bench: [bzip2_sequential, lane_sequential, person_sequential, ferret_sequential]
+    input: huge
+    in-memory: false
+    monitor: 5000
+    repeat: 1
+    short: {repeat: 1, monitor: 250, duration: 2}
+
+  # 5.2: scaling
+  - label: scaling
+    bench: &all ['bzip2_*_farm', 'lane_*_farm', 'person_*_farm', 'ferret_tbb_pipe-f*', 'ferret_ff_pipe-f*']
+    ppi: [tbb, ff]
+    nthreads: 1:cores
+    short: {duration: 1}
+
+  # 5.3: batches that grow from 1 to 10
+  - label: growing-batches
+    bench: ['bzip2_*_farm', 'ferret_tbb_pipe-f*', 'ferret_ff_pipe-f*']
+    ppi: [tbb, ff]
+    batch-pattern: increasing,60,1,10
+    duration: 60
+    short: {batch-pattern: 'increasing,3,1,10', duration: 3, repeat: 1}
+
+  # 5.3: batch size by threads
+  - label: batches
+    bench: 'lane_*_farm'
+    ppi: [tbb, ff]
+    nthreads: 1:cores
+    batch-size: [1, 2, 4, 8, 16]
+    short: {batch-size: [1, 4, 16], duration: 0.8}
+
+  # 5.4: the five patterns, from 10% to 110% of the unpaced rate
+  - label: patterns
+    bench: *all
+    ppi: [tbb, ff]
+    duration: 30
+    repeat: 3
+    freq-pattern:
+      - wave,10,10%,110%
+      - binary,10,10%,110%
+      - spike,10,10%,110%
+      - increasing,30,10%,110%
+      - decreasing,30,10%,110%
+    short:
+      bench: 'lane_*_farm'
+      duration: 1.5
+      repeat: 1
+      freq-pattern:
+        - wave,0.5,10%,110%
+        - binary,0.5,10%,110%
+        - spike,0.5,10%,110%
+        - increasing,1.5,10%,110%
+        - decreasing,1.5,10%,110%
+
+  # Is FastFlow's latency higher when it counts from arrival? Items take 10 ms, so both
+  # runtimes get the same arrivals against the same capacity: 100 items/s, with one worker.
+  - label: arrival
+    bench: 'synthetic_*_farm'
+    ppi: [tbb, ff]
+    input: test
+    nthreads: 1
+    param: {work_us: 10000}
+    frequency: [50, 90, 110]
+    arrival: poisson
+    items: 2000
+    short: {input: test, items: 150}

@@ -1,0 +1,206 @@
+"""Keeps a campaign's books while hosts make its runs. Only it stores a run, and so only once."""
+
+import threading
+import time
+from collections.abc import Callable, Collection
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from spbench._campaign.bench import ChangedInputError, Facts
+from spbench._campaign.board import Board, Group, Turn
+from spbench._campaign.forecast import Forecast, in_words
+from spbench._campaign.ledger import Ledger
+from spbench._campaign.matrix import Campaign
+from spbench._errors import SpbenchError, UsageError, describe
+from spbench._events import Observer
+from spbench._registry import registry
+from spbench._results.read import read_rows
+from spbench._results.record import Record, RunWarning
+from spbench._results.schema import Row
+from spbench._results.store import Store
+from spbench._run.series import title_of
+from spbench._spec.run_spec import RunSpec
+
+# Takes the run, its lineage and its title, and gives its record to the last.
+Make = Callable[[RunSpec, str, str, Callable[[Record], None]], None]
+_INDEX_SHARE = 0.02  # of the time, at most, goes to rewriting runs.csv
+
+
+def _needs_trial(spec: RunSpec) -> bool:
+    """Whether it has a file or a text that planning cannot judge."""
+    application = registry().applications[spec.app]
+    return any(part.input not in application.inputs for part in spec.parts()) or any(
+        value != str(own.default) and (own.type in ("text", "file", "folder") or "," in value)
+        for name, value in spec.params.items()
+        if (own := application.params.get(name))
+    )
+
+
+class Conductor:
+    """Safe from a thread for each host."""
+
+    def __init__(
+        self, campaign: Campaign, results: Path, changed: str, observer: Observer, one_host: bool
+    ) -> None:
+        self.campaign, self._changed, self._observer = campaign, changed, observer
+        self._store = Store(results)
+        ledger = Ledger(campaign.file.name, read_rows(results))
+        self.board = Board(campaign, ledger, changed == "keep", one_host)
+        self.problems: dict[str, str] = {}  # of input, by task
+        self.hosts = 1
+        self._one_host = one_host
+        self._lock = threading.RLock()
+        self._forecast = Forecast()
+        self._total = len(campaign)
+        self._unlisted: Record | None = None
+        self._index_at = 0.0
+
+    def trials(self) -> list[RunSpec]:
+        with self._lock:
+            by_work = {
+                x.configuration.identity.work: x.configuration.spec for x in self.board.left()
+            }
+        return list(filter(_needs_trial, by_work.values()))
+
+    def welcome(self, host: Facts) -> None:
+        """Raises UsageError if it has runs that no longer count, and -changed does not allow it."""
+        with self._lock:
+            own = [x for x in self.board.groups if self._one_host or x.host == host.name]
+            for group in own:
+                if not group.lineages <= host.fingerprints.keys():
+                    group.host = None
+            self._settle([x for x in own if x.lineages <= host.fingerprints.keys()], host)
+            self._expect()
+
+    def check_fit(self, hosts: Collection[Facts]) -> None:
+        for group in self.board.groups:
+            if group.left and not any(group.lineages <= x.fingerprints.keys() for x in hosts):
+                names = sorted({turn.configuration.spec.benchmark for turn in group.turns})
+                raise UsageError(
+                    f"-cluster: no one host can build all of {', '.join(names)}, which are "
+                    "compared. Install what is missing, or part them with `group`."
+                )
+
+    def _expect(self) -> None:
+        self._forecast.expect(turn.configuration.identity.task for turn in self.board.left())
+
+    def _settle(self, groups: list[Group], host: Facts) -> None:
+        changes: dict[str, set[str]] = {}
+        moves = False
+        for group in groups:
+            before = group.host
+            self.board.settle(group, host)
+            if (moves := before not in (None, host.name)) and group.left:
+                self._observer.notice(
+                    f"{len(group.left):,} runs move from {before} to {host.name}."
+                )
+            for turn in group.turns:
+                if change := group.standings[turn.configuration.identity.lineage].change:
+                    changes.setdefault(change, set()).add(turn.configuration.spec.benchmark)
+        what = "; ".join(f"the {x} of {', '.join(sorted(names))}" for x, names in changes.items())
+        if changes and self._changed == "stop" and (self._one_host or not moves):
+            raise UsageError(
+                f"since the stored runs of {self.campaign.file.name}, this has changed: {what}. "
+                "`-changed redo` makes those runs again, apart from the old ones, which stay. "
+                "`-changed keep` goes on, and pools them. Or give the campaign another name."
+            )
+        if changes:
+            pooled = self._changed == "keep" and "hardware" not in changes
+            result = "Old and new runs are pooled" if pooled else "Those runs are made again"
+            self._observer.notice(f"This has changed: {what}. {result}.")
+
+    def is_over(self) -> bool:
+        with self._lock:
+            return not any(group.left for group in self.board.groups)
+
+    def hosts_awaited(self) -> set[str]:
+        with self._lock:
+            return {group.host for group in self.board.groups if group.left and group.host}
+
+    def work(self, host: Facts, make: Make, absent: Collection[str] = ()) -> bool:
+        """Makes the runs of one group. Returns whether there was any for this host."""
+        with self._lock:
+            if (group := self.board.choose(host, absent)) is None:
+                return False
+            if group.host != host.name:
+                expected = len(group.left)
+                self._settle([group], host)
+                if len(group.left) != expected:
+                    self._expect()
+        while group.left:
+            self._take(group, group.left[0], host, make)
+        return True
+
+    def _title(self, spec: RunSpec, host: Facts) -> str:
+        seconds = self._forecast.seconds()
+        left = "" if seconds is None else f", {in_words(seconds / max(self.hosts, 1))} left"
+        where = "" if self._one_host else f", on {host.name}"
+        count = f"{self._total - self._forecast.runs + 1}/{self._total}"
+        return f"[{count}{left}] {title_of(spec)}, repetition {spec.repetition}{where}"
+
+    def _take(self, group: Group, turn: Turn, host: Facts, make: Make) -> None:
+        identity, start = turn.configuration.identity, time.monotonic()
+        spec = replace(turn.configuration.spec, repetition=turn.repetition)
+        standing = group.standings[identity.lineage]
+        made: list[Row] = []
+
+        def keep(record: Record) -> None:
+            for each in (record, *record.sources):
+                each.row |= {
+                    "campaign": self.campaign.file.name,
+                    "task": identity.task,
+                    "fingerprint": host.fingerprints[identity.lineage],
+                    "revision": standing.revision,
+                }
+            if standing.change and standing.change != "hardware" and self._changed == "keep":
+                _warn(record, "campaign_changed", f"earlier runs had another {standing.change}.")
+            elif group.moved and not standing.change:
+                _warn(record, "host_changed", "earlier runs were on another host, of this kind.")
+            with self._lock:
+                if not self._one_host:  # where runs overlap, each is named as it ends
+                    self._observer.begin(self._title(spec, host))
+                self._save(record)
+            made.append(record.row)
+
+        try:
+            if identity.task not in self.problems:
+                with self._lock:
+                    title = self._title(spec, host)
+                make(spec, identity.lineage, title, keep)
+        except ChangedInputError:
+            raise
+        except UsageError as error:
+            self.problems[identity.task] = f"{title_of(spec)}: {error}"
+        with self._lock:
+            self.board.finish(group, turn, made[-1] if made else None)
+            self._forecast.took(identity.task, time.monotonic() - start)
+
+    def _save(self, record: Record) -> None:
+        try:
+            self._store.save(record)
+        except OSError as error:
+            raise SpbenchError(
+                f"cannot store a run in {self._store.folder}: {describe(error)}. The same command "
+                "goes on from here."
+            ) from None
+        self._unlisted = record
+        self._observer.recorded(record)
+        if time.monotonic() >= self._index_at:
+            self.list_runs()
+
+    def list_runs(self) -> None:
+        """Brings runs.csv up to date."""
+        with self._lock:
+            record, self._unlisted, start = self._unlisted, None, time.monotonic()
+            try:
+                if record:
+                    self._store.index(record)
+            except OSError as error:
+                self._observer.notice(f"runs.csv could not be extended: {describe(error)}.")
+            self._index_at = start + (time.monotonic() - start) / _INDEX_SHARE
+
+
+def _warn(record: Record, code: str, message: str) -> None:
+    record.warnings.append(RunWarning(code, message))
+    record.row["warnings"] = f"{record.row['warnings']} {code}".strip()

@@ -1,0 +1,70 @@
+from __future__ import annotations
+
+from itertools import islice
+from typing import TYPE_CHECKING, Any
+
+from spbench._cli.command import parsed_command
+from spbench._spec import flags
+
+if TYPE_CHECKING:
+    from spbench._campaign.command import Request
+    from spbench._campaign.matrix import Campaign
+
+
+@parsed_command("campaign", flags.CAMPAIGN, arguments=["file"])
+def campaign(**given: Any) -> int:
+    """Run a whole experiment from a YAML file, here or on a cluster.
+
+    Keys are exec's flags, and a list is an axis. Run again, it does only what is missing or failed.
+
+    \b
+      name: scaling
+      repeat: 5
+      runs:
+        - bench: [bzip2_tbb_farm, bzip2_threads_farm]
+          input: small
+          nthreads: 1:cores
+    """
+    from spbench._campaign.command import Request, conduct, write_report
+    from spbench._ui.campaign_report import print_summary
+    from spbench._ui.progress import say
+    from spbench._ui.run_report import RunReport
+
+    request = Request(**given)
+    planned = request.plan()
+    if request.print:
+        _print_plan(request, planned)
+        return 0
+    report = RunReport(request.quiet, request.json)
+    try:
+        outcome = conduct(request, planned, report)
+        if not (request.quiet or request.json):
+            print_summary(outcome.rows)
+    finally:
+        report.conclude(with_tables=False)
+    for problem in outcome.problems:
+        say(f"Error: {problem}")
+    path = write_report(request, planned, outcome)
+    if not request.quiet or outcome.done < outcome.planned:
+        again = " The same command tries the others again." * (outcome.done < outcome.planned)
+        made = f"{len(report.rows):,} made now"
+        say(f"{outcome.done:,} of {outcome.planned:,} runs are done, with {made}.{again}")
+    if path and not request.quiet:
+        say(f"Report: {path}")
+    return int(outcome.done < outcome.planned)
+
+
+def _print_plan(request: Request, planned: Campaign) -> None:
+    from spbench._campaign.listing import describe_plan
+    from spbench._ui.progress import say
+
+    for notice in planned.notices:
+        say(notice)
+    done = total = 0
+    lines = describe_plan(planned, request.folder(planned), request.json)
+    while some := list(islice(lines, 1000)):
+        print("\n".join(line for line, _ in some), flush=True)
+        done, total = done + sum(is_done for _, is_done in some), total + len(some)
+    if not request.quiet:
+        count = len(planned.configurations)
+        say(f"{total:,} runs of {count:,} configurations, of which {done:,} are done.")

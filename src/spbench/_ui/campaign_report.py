@@ -1,0 +1,47 @@
+"""What `campaign` prints at its end."""
+
+from collections.abc import Sequence
+
+from spbench._analysis.configurations import ended_well, group, short_names
+from spbench._analysis.estimates import Estimate, Repetitions
+from spbench._analysis.metrics import METRICS
+from spbench._results.schema import Row
+from spbench._ui.tables import figure, print_table
+
+_MOST_LINES = 200
+_FIGURES = {
+    "throughput": "items/s",
+    "latency_mean_ms": "latency ms",
+    "response_mean_ms": "response ms",
+}
+
+
+def _cell(estimate: Estimate | None) -> str:
+    if estimate is None or estimate.high is None:
+        return figure(estimate.value if estimate else None)
+    return f"{figure(estimate.value)} ± {figure(estimate.high - estimate.value)}"
+
+
+def print_summary(rows: Sequence[Row]) -> None:
+    """Each configuration's means, with their 95% intervals."""
+    parts = group(good := ended_well(rows), ("label", "app", "input"))
+    if len(group(good)) > _MOST_LINES:
+        return
+    for part in sorted(parts, key=lambda each: [str(x) for x in each.settings.values()]):
+        groups = group(sorted(part.rows, key=_in_order))
+        names, shared = short_names(groups)
+        figures = [key for key in _FIGURES if any(row[key] is not None for row in part.rows)]
+        print(f"\n{part.settings['label']}: {part.settings['app']}, {shared}")
+        lines = []
+        for name, each in zip(names, groups, strict=True):
+            estimates = (Repetitions(each.rows).estimate(METRICS[key]) for key in figures)
+            lines.append([name, str(len(each.rows)), *map(_cell, estimates)])
+        print_table(["configuration", "runs", *(_FIGURES[key] for key in figures)], lines)
+    print(flush=True)
+
+
+def _in_order(row: Row) -> tuple[object, ...]:
+    size = row["batch_size"] if isinstance(row["batch_size"], int) else 0
+    rate = str(row["relative_rate"] or row["freq_pattern"] or "")
+    numbers = (row["nthreads"], size, 0 if rate else row["frequency"] or 0)
+    return row["benchmark"], row["params"] or "", rate, *numbers

@@ -1,0 +1,149 @@
+"""Campaigns on this machine: resuming, changes and failures."""
+
+import signal
+from pathlib import Path
+
+import pytest
+from campaigns import good_runs, is_each_once, sleeping, write
+from support import run_ok, wait_for
+
+import spbench
+from spbench._campaign.forecast import Forecast, in_words
+
+WORDS = """repeat: 2
+runs:
+- {bench: wordcount_sequential, input: in.txt}
+- {bench: synthetic_sequential}
+"""
+
+
+def test_it_runs_in_the_planned_order_and_then_only_what_is_new(cli):
+    sleeping(2, 1, 2, 3)
+    planned = [
+        (row["params"], row["repetition"]) for row in cli("campaign c.yaml -print -json").rows
+    ]
+    assert not Path("results").exists()
+    first = cli("campaign c.yaml")
+    assert first.code == 0
+    assert [(row["params"], row["repetition"]) for row in good_runs()] == planned
+    assert "s left] synthetic_sequential" in first.err
+    assert "sleep_us=3" in first.out
+    assert "sleep_us=3" in Path("results/c.html").read_text()
+    assert len(spbench.load("results/runs.csv")) == 6
+    assert cli("campaign c.yaml -json").rows == []
+
+    sleeping(3, 1, 2, 4)
+    assert cli("campaign c.yaml -print").out.count("(done)") == 4
+    assert len(cli("campaign c.yaml -json").rows) == 5
+    assert is_each_once(11)
+    assert list(spbench.summarize(spbench.campaign("c.yaml"), "throughput").runs) == [3, 3, 3]
+
+
+@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL])
+def test_nothing_is_lost_or_done_twice(cli, how):
+    sleeping(3, 300_000, 300_001)
+    process = cli.start("campaign c.yaml")
+    before = wait_for(lambda: len(rows := good_runs()) >= 2 and rows)
+    process.send_signal(how)
+    assert cli.finish(process).code == (130 if how == signal.SIGINT else -9)
+    assert len(good_runs()) < 6
+    assert cli("campaign c.yaml").code == 0
+    assert is_each_once(6)
+    assert good_runs()[: len(before)] == before
+
+
+def test_one_command_at_a_time(cli):
+    sleeping(1, 60_000_000)
+    cli.running_child(cli.start("campaign c.yaml"))
+    cli("campaign c.yaml").refused("another command is running c")
+
+
+def test_only_what_failed_is_tried_again(cli):
+    entry = "runs:\n- {bench: synthetic_sequential, items: 1, param: {sleep_us: [0, 2500000]}}\n"
+    write(f"timeout: 1.5\n{entry}")
+    result = cli("campaign c.yaml -json")
+    assert (result.code, sorted(row["status"] for row in result.rows)) == (1, ["ok", "timeout"])
+    assert "1 of 2 runs are done" in result.err
+    write(entry)
+    result = cli("campaign c.yaml -json")
+    assert (result.code, [row["params"] for row in result.rows]) == (0, ["sleep_us=2500000"])
+
+
+def test_a_bad_file_is_found_before_the_first_run(cli):
+    Path("in.csv").write_text("time,key,value\n1,a,2\nsoon,a,3\n")
+    write("runs:\n- bench: synthetic_sequential\n- {bench: aggregate_sequential, input: in.csv}\n")
+    cli("campaign c.yaml").refused("line 3")
+    assert good_runs() == []
+
+
+def test_a_changed_input_is_never_mixed_unnoticed(cli):
+    write("one two", "in.txt")
+    write(WORDS)
+    spbench.campaign("c.yaml")
+    write("one two", "in.txt")
+    assert cli("campaign c.yaml -json").rows == []
+
+    write("one one", "in.txt")
+    cli("campaign c.yaml").refused("the input of wordcount_sequential", "-changed redo")
+    again = cli("campaign c.yaml -changed redo -json").rows
+    assert [(row["results"], row["revision"]) for row in again] == [(1, 2), (1, 2)]
+    assert list(spbench.summarize(spbench.load(), "throughput").runs) == [2, 2, 2]
+    assert sorted(spbench.campaign("c.yaml").results) == [1, 1, 1000, 1000]
+
+    write("one two", "in.txt")
+    assert sorted(spbench.campaign("c.yaml").results) == [2, 2, 1000, 1000]
+    assert len(good_runs()) == 6
+
+    write("a b c", "in.txt")
+    write(WORDS.replace("repeat: 2", "repeat: 3"))
+    kept = [row for row in cli("campaign c.yaml -changed keep -json").rows if row["results"] == 3]
+    assert ["campaign_changed" in row["warnings"] for row in kept] == [True]
+
+
+def test_an_input_that_changes_midway_stops_it(cli):
+    write("one two", "in.txt")
+    write("repeat: 50\nruns:\n- {bench: wordcount_sequential, input: in.txt, duration: 0.2}")
+    process = cli.start("campaign c.yaml")
+    wait_for(good_runs)
+    write("one one", "new.txt")
+    Path("new.txt").replace("in.txt")
+    result = cli.finish(process)
+    assert (result.code, "has changed since the campaign began" in result.err) == (2, True)
+
+
+def test_a_changed_build_is_noticed_even_for_other_settings(cli):
+    source = Path(cli("new -ppi mine -from synthetic_sequential").out.strip())
+    write("runs:\n- {bench: synthetic_mine, items: 1}")
+    assert cli("campaign c.yaml").code == 0
+    source.write_text(source.read_text() + '\n[[gnu::used]] static const char kMore[] = "x";\n')
+    write("runs:\n- {bench: synthetic_mine, items: 2}")
+    cli("campaign c.yaml").refused("the build of synthetic_mine")
+
+
+def test_each_file_of_an_axis_is_the_one_that_is_read():
+    write("good day\n", "posts.txt")
+    for name, value in (("a.txt", 1), ("b.txt", -2)):
+        write(f"good\t{value}\n", name)
+    write("runs:\n- {bench: tweets_sequential, input: posts.txt, param: {lexicon: [a.txt, b.txt]}}")
+    alone = [
+        run_ok("tweets_sequential", input="posts.txt", param={"lexicon": name})["digest"]
+        for name in ("a.txt", "b.txt")
+    ]
+    assert list(spbench.campaign("c.yaml").sort_values("params").digest) == alone
+    assert alone[0] != alone[1]
+
+
+def test_time_left_follows_each_configuration():
+    forecast = Forecast()
+    forecast.expect("aaabbc")
+    assert forecast.seconds() is None
+    forecast.took("a", 10)
+    assert forecast.seconds() == 50
+    forecast.took("b", 2)
+    assert forecast.seconds() == (2 * 10) + 2 + 6
+    assert [in_words(x) for x in (59, 3000, 9000, 400_000)] == [
+        "59 s",
+        "50 min",
+        "2.5 h",
+        "4.6 days",
+    ]

@@ -1,0 +1,123 @@
+"""Campaigns on a real Dask scheduler and workers, on loopback."""
+
+import json
+import signal
+import socket
+from datetime import datetime, timedelta
+from itertools import pairwise
+from pathlib import Path
+
+import pytest
+from campaigns import good_runs, is_each_once, sleeping, write
+from loopback import LoopbackCluster
+from support import ROOT, run_ok, wait_for
+
+import spbench
+
+
+@pytest.fixture
+def cluster(tmp_path_factory):
+    with LoopbackCluster(tmp_path_factory.mktemp("cluster")) as started:
+        yield started
+
+
+def hosts_by_work():
+    found = {}
+    for row in good_runs():
+        found.setdefault(row["params"], set()).add(row["host"])
+    return found
+
+
+def test_each_host_has_one_run_at_a_time_and_whole_groups(cli, cluster):
+    cluster.add("a", "a", "b")
+    sleeping(3, 200_000, 200_001, 200_002, 200_003)
+    result = cli("campaign c.yaml -cluster", cluster.address)
+    assert result.code == 0, result.err
+    assert is_each_once(12)
+    assert [len(each) for each in hosts_by_work().values()] == [1] * 4
+    for host in "ab":
+        rows = [row for row in good_runs() if row["host"] == host]
+        starts = [datetime.fromisoformat(row["started_at"]) for row in rows]
+        assert min(b - a for a, b in pairwise(starts)) > timedelta(seconds=0.2)
+
+    sleeping(4, 200_000, 200_001, 200_002, 200_003)
+    assert len(spbench.campaign("c.yaml", cluster=cluster.file)) == 16
+    assert is_each_once(16)
+    assert [len(each) for each in hosts_by_work().values()] == [1] * 4
+
+
+def test_a_lost_workers_runs_move_and_a_lost_command_goes_on(cli, cluster):
+    first, _ = cluster.add("a", "b")
+    sleeping(5, 300_000, 300_001)
+    for how in (signal.SIGINT, signal.SIGKILL):
+        before = len(good_runs())
+        process = cli.start("campaign c.yaml -cluster", cluster.address)
+        wait_for(lambda before=before: len(good_runs()) > before)
+        process.send_signal(how)
+        assert cli.finish(process).code == (130 if how == signal.SIGINT else -9)
+
+    sleeping(8, 300_000, 300_001)
+    before = good_runs()
+    process = cli.start("campaign c.yaml -cluster", cluster.address)
+    wait_for(lambda: any(row["host"] == "a" for row in good_runs()[len(before) :]))
+    first.kill()
+    result = cli.finish(process)
+    assert (result.code, "move from a to b" in result.err) == (0, True), result.err
+    assert is_each_once(16)
+    assert "host_changed" in good_runs()[-1]["warnings"]
+
+
+def test_runs_of_other_hardware_are_made_again_and_never_pooled(cli, cluster):
+    sleeping(1, 1)
+    (folder,) = spbench.campaign("c.yaml").run_dir
+    stored = json.loads((file := Path(folder, "run.json")).read_text())
+    stored["summary"] |= {"host": "gone", "machine_id": "other"}
+    file.write_text(json.dumps(stored))
+    sleeping(2, 1)
+    cli("campaign c.yaml").refused("the hardware of")
+    cluster.add("a")
+    assert len(cli("campaign c.yaml -json -cluster", cluster.address).rows) == 2
+    assert sorted(spbench.summarize(spbench.load(), "throughput").runs) == [1, 2]
+
+
+def test_a_host_gets_the_users_files_and_benchmarks(cli, cluster):
+    Path("data").mkdir()
+    Path("data/in.txt").write_bytes(b"some text " * 1_000_000)
+    write("1\n3\n2\n", "data/rate.csv")
+    assert (
+        cli("new-input -id mine -app bzip2 -input-string", Path("data/in.txt").absolute()).code == 0
+    )
+    assert cli("import", ROOT / "tests/classic/benchmarks/bzip2/sequential").code == 0
+    write("""runs:
+- {bench: bzip2_my_seq, input: mine, items: 2}
+- {bench: bzip2_sequential, input: data/in.txt, items: 2, freq-pattern: 'data/rate.csv,1,50,90'}
+""")
+    digest = run_ok("bzip2_sequential", input="data/in.txt", items=2, results="other")["digest"]
+    process = cli.start("campaign c.yaml -json -cluster", cluster.address)
+    assert "Waiting for a worker" in process.stderr.readline()
+    cluster.add("a")
+    result = cli.finish(process)
+    assert [row["digest"] for row in result.rows] == [digest] * 2, result.err
+    assert {row["input"] for row in result.rows} == {"mine", str(Path("data/in.txt").absolute())}
+    for row in result.rows:
+        machine = json.loads(Path(row["run_dir"], "run.json").read_text())["machine"]
+        assert all("/campaigns/" in x["files"] for x in machine.get("own_builds", {}).values())
+
+    write("other", "data/in.txt")
+    result = cli("campaign c.yaml -cluster", cluster.address)
+    result.refused("the input of bzip2_my_seq, bzip2_sequential")
+
+
+def test_a_scheduler_that_is_not_there_or_goes(cli, cluster):
+    sleeping(100, 200_000)
+    with socket.socket() as silent:
+        silent.bind(("127.0.0.1", 0))
+        address = f"tcp://127.0.0.1:{silent.getsockname()[1]}"
+        cli("campaign c.yaml -cluster", address).refused(address, "no Dask scheduler")
+    cli("campaign c.yaml -cluster gone.json").refused("no such file")
+    cluster.add("a")
+    process = cli.start("campaign c.yaml -cluster", cluster.address)
+    wait_for(good_runs)
+    cluster.scheduler.kill()
+    result = cli.finish(process)
+    assert (result.code, "no longer answers" in result.err) == (1, True)

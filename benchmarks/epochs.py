@@ -2,7 +2,7 @@
 
     .venv/bin/python benchmarks/epochs.py [NAME ...]
 
-It takes about ten minutes, and exits with 1 on a miss. SPBENCH_BOOK names a text for `wordcount`,
+It takes about 15 minutes, and exits with 1 on a miss. SPBENCH_BOOK names a text for `wordcount`,
 in place of the Wikipedia dump.
 """
 
@@ -68,22 +68,26 @@ def grep() -> Iterator[Figure]:
 
 def scaling() -> Iterator[Figure]:
     for app in _RUNS:
-        rates = in_turn(5, one=_rate(app, 1), two=_rate(app))
+        rates = in_turn(7, one=_rate(app, 1), two=_rate(app))
         yield ratio_of(f"{app}, 2 threads against 1", rates["two"], rates["one"], 1.7)
 
 
-def disorder() -> Iterator[Figure]:
+def _against_usual(name: str, rounds: int, least: float, **param: object) -> Iterator[Figure]:
     for app in _RUNS:
-        rates = in_turn(
-            5,
-            usual=_rate(app),
-            early=_rate(app, early=0.4),
-            short=_rate(app, epoch_records=10_000),
-            held=_rate(app, in_order=True),
-        )
-        yield ratio_of(f"{app}, 40% early", rates["early"], rates["usual"], 0.93)
-        yield ratio_of(f"{app}, epochs of 10,000", rates["short"], rates["usual"], 0.8)
-        yield ratio_of(f"{app}, in order", rates["held"], rates["usual"])
+        rates = in_turn(rounds, usual=_rate(app), other=_rate(app, **param))
+        yield ratio_of(f"{app}, {name}", rates["other"], rates["usual"], least)
+
+
+def early() -> Iterator[Figure]:
+    return _against_usual("40% early", 11, 0.93, early=0.4)
+
+
+def short() -> Iterator[Figure]:
+    return _against_usual("epochs of 10,000", 5, 0.8, epoch_records=10_000)
+
+
+def in_order() -> Iterator[Figure]:
+    return _against_usual("in order", 5, 0, in_order=True)
 
 
 def delay() -> Iterator[Figure]:
@@ -130,4 +134,4 @@ def memory() -> Iterator[Figure]:
 
 
 if __name__ == "__main__":
-    sys.exit(report(wordcount, grep, scaling, disorder, delay, engines, memory))
+    sys.exit(report(wordcount, grep, scaling, early, short, in_order, delay, engines, memory))

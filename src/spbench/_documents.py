@@ -122,6 +122,13 @@ def read_document(path: Path, shape: type[_T]) -> _T:
     return found  # type: ignore[no-any-return]
 
 
+def _unseen_cause(path: Path, line: int) -> str:
+    """What is on that line or the one before, and does not show."""
+    near = "".join(path.read_text("utf-8", "replace").splitlines()[max(line - 1, 0) : line + 1])
+    causes = {"\t": "a tab", "\xa0": "a no-break space", "```": "a Markdown fence"}
+    return next((f" There is {name} here." for x, name in causes.items() if x in near), "")
+
+
 @contextmanager
 def reading(path: Path) -> Iterator[bytes]:
     """Yields the file's bytes, and turns what goes wrong in parsing them into UsageError."""
@@ -139,6 +146,7 @@ def reading(path: Path) -> Iterator[bytes]:
     except yaml.MarkedYAMLError as error:
         mark = error.problem_mark or error.context_mark
         line = f", line {mark.line + 1}" if mark else ""
-        raise UsageError(f"{path}{line}: it is not valid YAML: {error.problem}.") from None
+        hint = _unseen_cause(path, mark.line) if mark else ""
+        raise UsageError(f"{path}{line}: it is not valid YAML: {error.problem}.{hint}") from None
     except (yaml.YAMLError, UnicodeError, RecursionError):
         raise UsageError(f"{path} is not plain UTF-8 text, or is nested too deeply.") from None

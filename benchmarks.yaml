@@ -9,6 +9,7 @@ libraries:
     link: [bz2]
     version: {header: bzlib.h, pattern: 'libbzip2 version (\S+)'}
     packages: {apt: libbz2-dev, dnf: bzip2-devel, pacman: bzip2, zypper: libbz2-devel}
+    conda: bzip2
   tbb:
     title: oneTBB
     header: oneapi/tbb/parallel_pipeline.h
@@ -17,6 +18,7 @@ libraries:
       header: oneapi/tbb/version.h
       pattern: '(?s)define TBB_VERSION_MAJOR (\d+).*?define TBB_VERSION_MINOR (\d+)'
     packages: {apt: libtbb-dev, dnf: tbb-devel, pacman: onetbb, zypper: tbb-devel}
+    conda: tbb-devel>=2021
   openmp:
     title: GCC's OpenMP
     header: omp.h
@@ -36,11 +38,13 @@ libraries:
     link: [pcre2-8]
     version: {header: pcre2.h, pattern: '(?s)define PCRE2_MAJOR +(\d+).*?PCRE2_MINOR +(\d+)'}
     packages: {apt: libpcre2-dev, dnf: pcre2-devel, pacman: pcre2, zypper: pcre2-devel}
+    conda: pcre2
   pcap:
     title: libpcap
     header: pcap/pcap.h
     link: [pcap]
     packages: {apt: libpcap-dev, dnf: libpcap-devel, pacman: libpcap, zypper: libpcap-devel}
+    conda: libpcap
   ndpi:
     title: nDPI 4.2
     header: ndpi_api.h
@@ -56,6 +60,7 @@ libraries:
     link: [hs]
     version: {header: hs.h, pattern: '(?s)HS_MAJOR +(\d+).*?HS_MINOR +(\d+)'}
     packages: {apt: libvectorscan-dev, dnf: vectorscan-devel, pacman: vectorscan, zypper: vectorscan-devel}
+    conda: vectorscan
   # OpenCV's modules are apart, because Debian's packages are.
   opencv_imgproc: &opencv
     title: OpenCV 4 (imgproc)
@@ -66,6 +71,8 @@ libraries:
       header: opencv2/core/version.hpp
       pattern: '(?s)CV_VERSION_MAJOR +(\d+).*?CV_VERSION_MINOR +(\d+).*?CV_VERSION_REVISION +(\d+)'
     packages: {apt: libopencv-imgproc-dev, dnf: opencv-devel, pacman: opencv, zypper: opencv-devel}
+    conda: &conda-opencv libopencv=4.*=headless*
+    may_load: [tbb]
     # Some builds bring in a BLAS, which starts a thread for each core when it is loaded.
     environment: {OPENBLAS_NUM_THREADS: '1'}
   opencv_imgcodecs:
@@ -97,6 +104,7 @@ libraries:
     header: haarcascade_frontalface_alt.xml
     subfolders: [../share/opencv4/haarcascades, ../share/OpenCV/haarcascades]
     packages: {apt: opencv-data, dnf: opencv-data, pacman: opencv, zypper: opencv4-cascades-data}
+    conda: *conda-opencv
 
 # Programs that prepare inputs.
 tools:

@@ -34,6 +34,8 @@ class Library(Model, frozen=True, kw_only=True):
     version: VersionSource | None = None
     needs_version: str = ""  # and no other will do
     packages: dict[str, str] = {}  # by package manager
+    conda: str = ""  # conda-forge's package, as a match specification
+    may_load: tuple[str, ...] = ()  # other libraries here, which some of its builds link
     environment: dict[str, str] = {}  # of a run that loads it
     part_of_gcc: bool = False  # and no other compiler's will do
     provide: str | None = None  # what to do, for a library that no package manager has

@@ -136,6 +136,13 @@ def test_a_ring_does_not_hold_an_item_while_its_source_waits():
     assert (row["status"], spbench.trace(row)["items"].sum()) == ("timeout", 1)
 
 
+def test_a_ring_does_not_hold_a_batch_while_the_next_fills():
+    # Three items are due at once, and the fourth never in time.
+    options = {"freq_pattern": "binary,2,0,3", "batch": 2, "param": {"sleep_us": 50_000}}
+    (row,) = run("ring_threads_ring", items=4, timeout=1.9, **options)
+    assert (row["status"], spbench.trace(row)["items"].sum()) == ("timeout", 2)
+
+
 @pytest.mark.parametrize("ppi", PARALLEL_PPIS)
 def test_videofilter_gives_each_frames_luma_in_order(ppi):
     given = film("in.mkv", size="64x64", frames=30)

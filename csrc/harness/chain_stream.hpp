@@ -35,7 +35,10 @@ class ChainStream final : public Stream {
  public:
   ChainStream(Chain& chain, const StreamConfig& config, Context& context);
 
-  BatchHandle next() noexcept override { return inlet_.next(); }
+  BatchHandle next() noexcept override { return inlet_.next(nullptr); }
+  BatchHandle next_attending(const Meanwhile& meanwhile) noexcept override {
+    return inlet_.next(&meanwhile);
+  }
   void finish(BatchHandle batch) noexcept override { outlet_.finish(batch); }
   [[nodiscard]] std::span<const OperatorHandle> operators() const noexcept override {
     return handles_;

@@ -46,14 +46,14 @@ Inlet::Inlet(Application& application, const StreamConfig& config, SlotPool& poo
   pool.give(pool.take());  // so that making the first payload is set-up
 }
 
-BatchHandle Inlet::next() noexcept {
+BatchHandle Inlet::next(const Meanwhile* meanwhile) noexcept {
   const std::scoped_lock turn(turn_);
   try {
     if (!exhausted_) [[likely]] {
       Slot& slot = pool_->take();
       slot.open(issued_.batches, issued_.items);
       if (!fill_plainly(slot)) [[unlikely]] {
-        fill(slot);
+        fill(slot, meanwhile);
       }
       if (slot.size() != 0) [[likely]] {
         issued_.items += slot.size();
@@ -83,7 +83,7 @@ BatchHandle Inlet::next() noexcept {
   return true;
 }
 
-[[gnu::noinline]] void Inlet::fill(Slot& slot) {
+[[gnu::noinline]] void Inlet::fill(Slot& slot, const Meanwhile* meanwhile) {
   context_->process.note_thread();
   Filling filling;
   Nanos reading_time = 0;
@@ -100,7 +100,8 @@ BatchHandle Inlet::next() noexcept {
       break;
     } else {
       if (step.action == Step::Action::wait_for_end) outlet_->expect(issued_.batches);
-      context_->wait_until(step.until, seen);
+      if (meanwhile == nullptr || !(*meanwhile)(to_seconds(step.until - context_->now())))
+        context_->wait_until(step.until, seen);
     }
   }
   slot.warmup_items = filling.warmup_items;

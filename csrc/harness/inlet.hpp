@@ -13,6 +13,7 @@
 #include "harness/outlet.hpp"
 #include "harness/slot.hpp"
 #include "harness/stage_times.hpp"
+#include "spbench/stream.hpp"
 
 namespace spb::detail {
 
@@ -33,7 +34,7 @@ class Inlet {
   Inlet(Application& application, const StreamConfig& config, SlotPool& pool, Outlet& outlet,
         Context& context);
 
-  BatchHandle next() noexcept;
+  BatchHandle next(const Meanwhile* meanwhile) noexcept;
 
   /// Calls `use` with the batcher and the time, between two of the source's decisions.
   template <class Use>
@@ -53,7 +54,7 @@ class Inlet {
 
  private:
   bool fill_plainly(Slot& slot);
-  void fill(Slot& slot);
+  void fill(Slot& slot, const Meanwhile* meanwhile);
   Step decide(Filling& filling, Slot& slot);
   Nanos read_step(Slot& slot, const Step& step);
   void read(Slot& slot, std::size_t count, std::uint64_t& bytes);

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <exception>
+#include <functional>
 #include <optional>
 #include <span>
 #include <string>
@@ -96,6 +97,8 @@ struct Settings {
   std::string cache_folder;  ///< As Setup::cache_folder, for this build of the PPI.
 };
 
+using Meanwhile = std::function<bool(double seconds)>;
+
 /// A paced, batched and measured stream. A PPI takes each batch from next(), passes it through
 /// every operator in turn, and gives it to finish(). The harness checks that it did.
 ///
@@ -129,6 +132,10 @@ class Stream : public Control {
   /// it out. Its CPU time still counts.
   virtual void stand_aside() noexcept = 0;
 
+  /// As next(), for a thread that is also the sink. Where it would wait for an arrival, it calls
+  /// `meanwhile` with the seconds left. That may finish batches, and must return by then: true to
+  /// be called again, or false if it has nothing more to wait for.
+  virtual BatchHandle next_attending(const Meanwhile& meanwhile) noexcept = 0;
   /// How long next() would now wait for its first item.
   [[nodiscard]] virtual double until_due_s() = 0;
   /// It makes a system call for each thread.

@@ -155,20 +155,25 @@ class Builder {
   }
 
   void lead_ring(Thread& thread) const {
-    constexpr double kWakeEarlyS = 100e-6;  // the source itself waits for the rest, and is precise
+    constexpr double kWakeEarlyS = 100e-6;  // a sleep is not precise, so it polls for the rest
     std::size_t in_flight = 0;
-    for (;;) {
-      while (in_flight != 0) {
-        auto back = thread.receive_back_within(0);
-        if (!back) back = thread.receive_back_within(stream_->until_due_s() - kWakeEarlyS);
-        if (!back) break;
-        stream_->finish(*back);
-        --in_flight;
-      }
-      const BatchHandle batch = stream_->next();
-      if (!batch) break;
+    const auto take_back = [&](double seconds) {
+      const auto back = thread.receive_back_within(seconds);
+      if (!back) return false;
+      stream_->finish(*back);
+      --in_flight;
+      return true;
+    };
+    const Meanwhile meanwhile = [&](double seconds) {
+      if (in_flight == 0) return false;
+      take_back(seconds - kWakeEarlyS);
+      return true;
+    };
+    while (const BatchHandle batch = stream_->next_attending(meanwhile)) {
       ring_end_ == 0 ? thread.send_back(batch) : thread.send(batch);
       ++in_flight;
+      while (take_back(0)) {
+      }
     }
     thread.close();
     while (const auto back = thread.receive_back()) stream_->finish(*back);

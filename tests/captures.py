@@ -1,5 +1,6 @@
 """Frames and capture files, put together field by field."""
 
+import itertools
 import struct
 from pathlib import Path
 
@@ -37,8 +38,9 @@ def exchange(client=CLIENT, server=SERVER):
     return [tcp(client, server, REQUEST), tcp(server, client, RESPONSE)]
 
 
-def capture(frames, link=1, gap_s=0, name="given.pcap"):
-    records = (struct.pack("<4I", n * gap_s, 0, len(x), len(x)) + x for n, x in enumerate(frames))
+def capture(frames, link=1, times_s=None, name="given.pcap"):
+    timed = zip(times_s or itertools.repeat(0), frames, strict=False)
+    records = (struct.pack("<4I", time, 0, len(x), len(x)) + x for time, x in timed)
     Path(name).write_bytes(
         struct.pack("<IHHiIII", 0xA1B2C3D4, 2, 4, 0, 0, 65535, link) + b"".join(records)
     )

@@ -105,6 +105,22 @@ def test_a_signature_is_found_once_across_late_and_repeated_segments():
     assert Path("out.csv").read_text().endswith("4,1,10.0.0.2:80,10.0.0.1:40000\n")
 
 
+@pytest.mark.parametrize("bench", ["malware_sequential", "malware_threads_farm"])
+@pytest.mark.parametrize(
+    ("packets", "protocol"),
+    [
+        ([tcp(SERVER, CLIENT, b"." + PLANTED)], "HTTP"),  # known only by its port, at its end
+        ([tcp(SERVER, CLIENT, b"." + PLANTED), tcp(CLIENT, SERVER, REQUEST)], "HTTP"),
+        ([tcp(CLIENT, SERVER, b"GET /" + PLANTED), tcp(SERVER, CLIENT, RESPONSE)], "HTTP"),
+        ([tcp((SERVER[0], 22), CLIENT, b"." + PLANTED)], "SSH"),
+    ],
+)
+def test_what_came_before_a_flow_was_known_as_http_is_scanned(bench, packets, protocol):
+    given = capture(map(ethernet, packets))
+    assert list(totals(given)) == [protocol]
+    assert found(given, bench=bench) == [(1, 1)] * (protocol == "HTTP")
+
+
 def test_halves_in_two_flows_or_directions_are_no_match():
     other = (CLIENT[0], 40001)
     packets = [
@@ -211,8 +227,22 @@ def test_what_is_no_usable_capture_is_refused(cli, make, words):
 
 
 def test_an_idle_flow_ends():
-    given = capture(map(ethernet, exchange(CLIENT, SERVER)[:1] * 3), gap_s=10)
+    given = capture(map(ethernet, exchange(CLIENT, SERVER)[:1] * 3), times_s=[0, 10, 20])
     assert [totals(given, param={"idle_s": each})["HTTP"][2] for each in (9, 10)] == [3, 1]
+
+
+@pytest.mark.parametrize(
+    ("times_s", "flows"),
+    [
+        ([5000, 1000] * 5, 1),  # two interfaces, whose clocks disagree
+        ([5000, 0, 5001], 1),
+        ([5000, *[0] * 1000, 5001], 1),
+        ([5000, *[0] * 1000, 601], 2),  # the clock was set back
+    ],
+)
+def test_timestamps_out_of_order_do_not_age_a_flow(times_s, flows):
+    given = capture([ethernet(exchange()[0])] * len(times_s), times_s=times_s)
+    assert totals(given)["HTTP"][2] == flows
 
 
 @pytest.mark.parametrize("app", ["protocol", "malware"])

@@ -17,7 +17,7 @@ Capture::Capture(const Setup& setup, std::uint64_t pause_ms)
   if (setup.in_memory) load();
   advance();
   if (!ahead_) throw InputError("the capture " + path_ + " has no whole packet");
-  last_time_us_ = ahead_->time_us;
+  clock_.restart(ahead_->time_us, 0);
 }
 
 void Capture::open() {
@@ -93,11 +93,8 @@ void Capture::read(Packet& packet) {
     packet.frame = packet.buffer;
   }
   packet.wire_bytes = record.wire_bytes;
-  // Only steps forward count, so that joined captures, and a clock that was set back, still age.
-  clock_us_ += static_cast<std::uint64_t>(
-      std::clamp<std::int64_t>(record.time_us - last_time_us_, 0, 1LL << 46U));
-  last_time_us_ = record.time_us;
-  packet.time_ms = clock_us_ / 1000;
+  packet.number = ++packets_;
+  packet.time_ms = clock_.advance(record.time_us) / 1000;
   decode(packet, link_type_);
   advance();
 }
@@ -105,9 +102,8 @@ void Capture::read(Packet& packet) {
 void Capture::rewind() {
   if (file_) open();
   next_loaded_ = 0;
-  clock_us_ += pause_ms_ * 1000;
   advance();
-  if (ahead_) last_time_us_ = ahead_->time_us;
+  if (ahead_) clock_.restart(ahead_->time_us, pause_ms_ * 1000);
 }
 
 std::optional<std::uint64_t> Capture::length() const noexcept {

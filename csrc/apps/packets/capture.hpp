@@ -10,6 +10,7 @@
 #include <string>
 #include <vector>
 
+#include "apps/packets/capture_clock.hpp"
 #include "apps/packets/packet.hpp"
 #include "spbench/application.hpp"
 
@@ -50,8 +51,8 @@ class Capture {
   std::vector<Record> loaded_;
   std::size_t next_loaded_ = 0;
   std::optional<Record> ahead_;  // so that the end is known with the last packet
-  std::int64_t last_time_us_ = 0;
-  std::uint64_t clock_us_ = 0;
+  CaptureClock clock_;
+  std::uint64_t packets_ = 0;
 };
 
 }  // namespace spb::apps

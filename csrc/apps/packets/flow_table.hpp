@@ -2,10 +2,12 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <list>
 #include <map>
 #include <string>
 #include <unordered_map>
+#include <utility>
 
 #include "apps/packets/detector.hpp"
 #include "apps/packets/packet.hpp"
@@ -39,7 +41,9 @@ class FlowTable {
     Extra extra;
   };
 
-  explicit FlowTable(std::uint64_t idle_ms) : idle_ms_(idle_ms) {}
+  /// `on_end` may be empty. It gets each flow that ends, once its protocol is settled.
+  FlowTable(std::uint64_t idle_ms, std::function<void(Flow&)> on_end)
+      : idle_ms_(idle_ms), on_end_(std::move(on_end)) {}
 
   /// Counts the packet, and looks at it unless its flow's protocol is settled.
   Flow& add(const Packet& packet) {
@@ -76,6 +80,7 @@ class FlowTable {
   void end_oldest() {
     Flow& flow = by_age_.front();
     detector_.settle(flow.detection);
+    if (on_end_) on_end_(flow);
     ended_[flow.detection.protocol].add(flow.counts);
     auto at = by_hash_.equal_range(flow.hash).first;
     while (at->second != by_age_.begin()) ++at;
@@ -84,6 +89,7 @@ class FlowTable {
   }
 
   std::uint64_t idle_ms_;
+  std::function<void(Flow&)> on_end_;
   Detector detector_;
   std::list<Flow> by_age_;
   std::unordered_multimap<std::uint64_t, Place> by_hash_;

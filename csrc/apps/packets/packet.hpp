@@ -41,6 +41,7 @@ struct Packet {
   std::span<const char> frame;  // in `buffer`, or in the loaded capture
   Buffer buffer;
   std::uint32_t wire_bytes = 0;
+  std::uint64_t number = 0;   // in the stream, from 1
   std::uint64_t time_ms = 0;  // it never goes back
 
   Kind kind = Kind::not_ip;

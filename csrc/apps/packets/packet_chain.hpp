@@ -4,9 +4,11 @@
 #include <array>
 #include <cmath>
 #include <deque>
+#include <functional>
 #include <memory>
 #include <mutex>
 #include <string>
+#include <utility>
 
 #include "apps/common/csv.hpp"
 #include "apps/packets/capture.hpp"
@@ -50,9 +52,10 @@ class PacketChain : public Chain {
   }
 
  protected:
-  /// It is keyed by flow. `then` gets each item, with its flow or null.
+  /// It is keyed by flow. `then` gets each item, with its flow or null, and `on_end` each flow that
+  /// ends.
   template <class Then>
-  OperatorSpec identify(Then then) {
+  OperatorSpec identify(Then then, std::function<void(typename Table::Flow&)> on_end = {}) {
     class Identify final : public Operator {
      public:
       Identify(Table& table, Then after) : table_(&table), then_(after) {}
@@ -73,9 +76,9 @@ class PacketChain : public Chain {
     return {.name = "Identify",
             .kind = OperatorKind::keyed,
             .make =
-                [this, then] {
+                [this, then, on_end = std::move(on_end)] {
                   const std::scoped_lock lock(mutex_);
-                  return std::make_unique<Identify>(tables_.emplace_back(idle_ms_), then);
+                  return std::make_unique<Identify>(tables_.emplace_back(idle_ms_, on_end), then);
                 },
             .key = [](const Batch& batch,
                       std::size_t item) { return Items<Item>::of(batch)[item].hash; }};

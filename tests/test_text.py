@@ -68,6 +68,14 @@ def test_grep_finds_what_gnu_grep_does(pattern):
     assert found == Counter(printed.splitlines())
 
 
+@pytest.mark.parametrize(
+    "pattern", [r"\Aab", r"ab\z", r"b(?!\s)", r"(?<!\s)a", r"b\s*+$", "(?-m)b$"]
+)
+def test_grep_sees_one_line_at_a_time(pattern):
+    lines = [b"x", b"ab", b"x", b"ab", b"x"]
+    assert sum(counts("grep_epochs", b"\n".join(lines), {"pattern": pattern}).values()) == 2
+
+
 def test_a_line_of_100_mb():
     text = b"x\n" + (b"America, " + b"y" * 988) * 100_000 + b"Amer"
     assert counts("grep_epochs", text, nthreads=2) == {b"America": 100_000}

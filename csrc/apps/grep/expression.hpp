@@ -19,7 +19,7 @@ namespace spb::apps::grep {
 class Expression {
  public:
   /// Throws InputError.
-  explicit Expression(const std::string& pattern) {
+  explicit Expression(const std::string& pattern) : searches_at_once_(holds_among_lines(pattern)) {
     int error = 0;
     PCRE2_SIZE place = 0;
     code_.reset(pcre2_compile(bytes(pattern), pattern.size(), PCRE2_MULTILINE | PCRE2_NEVER_UTF,
@@ -31,11 +31,13 @@ class Expression {
     compiled_ = pcre2_jit_compile(code_.get(), PCRE2_JIT_COMPLETE) == 0;
   }
 
-  /// Those that `grep -oP` prints: within a line, not empty, and not overlapping. All lines are
-  /// searched at once, and only one in which that finds something is searched by itself.
+  /// Those that `grep -oP` prints: within a line, not empty, and not overlapping. If it can be, all
+  /// lines are searched at once, and only one in which that finds something is searched by itself.
   template <class Use>
   void for_each_match(std::string_view lines, Use use) const {
-    while (const auto candidate = find(lines, 0)) {
+    while (!lines.empty()) {
+      const auto candidate = searches_at_once_ ? find(lines, 0) : lines;
+      if (!candidate) return;
       const auto at = static_cast<std::size_t>(candidate->data() - lines.data());
       const std::size_t start = at == 0 ? 0 : lines.rfind('\n', at - 1) + 1;
       const std::size_t end = std::min(lines.find('\n', at), lines.size());
@@ -59,6 +61,19 @@ class Expression {
         pcre2_match_context_create(nullptr), pcre2_match_context_free};
   };
 
+  /// Whether a match in a line is surely one in a text around it too. It may not be with an anchor
+  /// to the text's ends, a look-around, a verb, or anything that does not backtrack.
+  static bool holds_among_lines(std::string_view pattern) {
+    constexpr std::array kMarks{"\\A", "\\z", "\\Z", "\\G", "\\K", "\\R",
+                                "\\X", "(*",  "*+",  "++",  "?+",  "}+"};
+    for (std::size_t at = pattern.find("(?"); at != std::string_view::npos;
+         at = pattern.find("(?", at + 1)) {
+      const std::string_view rest = pattern.substr(at + 2);
+      if (!rest.starts_with(':') && !rest.starts_with("i)")) return false;
+    }
+    return std::ranges::none_of(
+        kMarks, [&](const char* mark) { return pattern.find(mark) != std::string_view::npos; });
+  }
   static PCRE2_SPTR bytes(std::string_view text) {
     return reinterpret_cast<PCRE2_SPTR>(text.data());
   }
@@ -82,6 +97,7 @@ class Expression {
     return text.substr(bounds[0], bounds[1] - bounds[0]);
   }
 
+  bool searches_at_once_;
   std::shared_ptr<pcre2_code> code_;
   bool compiled_ = false;  // to machine code
 };

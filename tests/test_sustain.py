@@ -1,5 +1,7 @@
 """The search for a sustainable rate, on a model of a queue and for real. Relative rates."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -116,6 +118,14 @@ def test_a_run_that_fails_gives_no_rate():
 )
 def test_bad_usage(cli, line, words):
     cli(f"{line} -bench {SEQUENTIAL}").refused(words)
+
+
+def test_an_empty_stream_has_no_rate(cli):
+    Path("empty.csv").write_text("time,key,value\n")
+    cli("sustain -quiet -bench aggregate_sequential -input empty.csv").refused("has no items")
+    cli("exec -quiet -bench aggregate_sequential -input empty.csv -frequency 50%").refused(
+        "has no items"
+    )
 
 
 def test_a_relative_rate_is_a_share_of_each_runs_own_unpaced_measurement():

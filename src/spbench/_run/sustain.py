@@ -104,6 +104,8 @@ class _Search:
         if not chosen:
             spec = replace(spec, duration_s=spec.warmup_s + _PROBE_S)
         row = self._run(replace(spec, arrival="fixed"), "unpaced").row
+        if not row["items"]:
+            raise UsageError(f"the input of {spec.benchmark} has no items, so it has no rate.")
         # Unpaced, `auto` takes its cap. At a rate that holds, its batches are small.
         batches = row["items" if spec.batch_size == "auto" else "batches"]
         if chosen and batches < _FEWEST_BATCHES:

@@ -18,6 +18,7 @@ class Router {
   Router(Step::Job job, const Grid& grid, std::size_t degree)
       : job_(job), grid_(grid), degree_(static_cast<Time>(degree)), picks_(degree) {
     const Time pane = std::gcd(grid.window(), grid.slide());
+    if (job == Step::Job::keys) owners_.assign(std::size_t{1} << kBucketBits, kNobody);
     if (job == Step::Job::panes) grid_ = grid.with(pane, pane);
     if (job == Step::Job::reduce)
       grid_ = grid.with(grid.slide(), grid.slide());  // a part is at its window's start
@@ -34,9 +35,8 @@ class Router {
   std::span<const std::uint32_t> route(const Heads& heads, const Picks* picks) {
     chosen_.clear();
     if (job_ == Step::Job::keys) {
-      for_each_pick(picks, heads.size(), [&](std::uint32_t row) {
-        give(((heads[row].hash >> 48U) * picks_.size()) >> 16U, row);
-      });
+      for_each_pick(picks, heads.size(),
+                    [&](std::uint32_t row) { give(owner_of(heads[row].hash), row); });
     } else if (by_window()) {
       for_each_pick(picks, heads.size(),
                     [&](std::uint32_t row) { give_to_its_windows(heads[row], row); });
@@ -54,8 +54,21 @@ class Router {
   [[nodiscard]] Picks& picks(std::size_t worker) noexcept { return picks_[worker]; }
 
  private:
+  static constexpr unsigned kBucketBits = 12;
+  static constexpr std::uint32_t kNobody = ~std::uint32_t{0};
+
   [[nodiscard]] bool by_window() const noexcept {
     return job_ != Step::Job::keys && job_ != Step::Job::map;
+  }
+
+  /// Buckets of keys are dealt in turn as they first come. By hash alone, two keys would leave one
+  /// of two workers idle half of the time.
+  std::size_t owner_of(std::uint64_t hash) noexcept {
+    std::uint32_t& owner = owners_[hash >> (64U - kBucketBits)];
+    if (owner == kNobody) [[unlikely]] {
+      owner = static_cast<std::uint32_t>(turn_++ % picks_.size());
+    }
+    return owner;
   }
 
   [[gnu::always_inline]] void give(std::size_t worker, std::uint32_t pick) {
@@ -98,6 +111,7 @@ class Router {
   Time degree_;
   std::vector<Picks> picks_;
   std::vector<std::uint32_t> chosen_;
+  std::vector<std::uint32_t> owners_;
   std::size_t turn_ = 0;
   Time last_at_ = kStartOfTime;
   Time last_turn_ = 0;

@@ -128,7 +128,7 @@ def query_notices(
     benchmark: Benchmark, params: Mapping[str, str], generated: bool, workers: int
 ) -> Iterator[str]:
     """Of a pattern that works, and will not pay."""
-    if not (traits := registry().applications[benchmark.app].query) or "inner" in params:
+    if not (traits := registry().applications[benchmark.app].query):
         return
     query = _Query.of(traits, _known(benchmark, params, generated))
     pane = math.gcd(query.window, query.slide)
@@ -137,6 +137,7 @@ def query_notices(
         yield f"{name} has work for only {query.keys:g} of {workers} workers. {advice}"
     if (
         benchmark.pattern == "win-farm"
+        and "inner" not in params
         and query.keys < workers
         and not query.overlaps
         and traits.combines

@@ -32,6 +32,11 @@ libraries:
     provide: >-
       It is header-only: get it from https://github.com/fastflow/fastflow, and put the folder that
       holds ff/ on CMAKE_PREFIX_PATH or CPATH.
+  taskflow:
+    title: Taskflow
+    header: taskflow/algorithm/pipeline.hpp
+    version: {header: taskflow/taskflow.hpp, pattern: 'define TF_VERSION (\d)00?(\d\d?)0(\d)\b'}
+    conda: taskflow=4
   pcre2:
     title: PCRE2
     header: pcre2.h
@@ -564,6 +569,12 @@ ppis:
     patterns: [farm, pipeline, pipe-farm, farm-pipe, a2a_pipe-farm]
     queue: 1
     waits: [block, spin]
+  taskflow:
+    description: Taskflow
+    sources: ppis/taskflow
+    libraries: [taskflow]
+    patterns: [farm, pipeline, pipe-farm]
+    queue: 10
   # The same runtimes for window queries. Their `queue` is for batches of one item.
   sequential_windows:
     description: One thread

@@ -28,7 +28,9 @@ def needing(name, *values):
     return pytest.param(*values, marks=pytest.mark.skipif(bool(reason), reason=reason or ""))
 
 
-PARALLEL_PPIS = [needing(f"synthetic_{ppi}_farm", ppi) for ppi in ("threads", "omp", "tbb", "ff")]
+PARALLEL_PPIS = [
+    needing(f"synthetic_{ppi}_farm", ppi) for ppi in ("threads", "omp", "tbb", "ff", "taskflow")
+]
 PPIS = ["sequential", *PARALLEL_PPIS]
 
 

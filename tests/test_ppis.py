@@ -10,6 +10,8 @@ from support import PARALLEL_PPIS, PPIS, run, run_ok, stored
 
 import spbench
 
+POOLED = ("tbb", "taskflow")  # -nthreads is all of their threads
+
 
 def expected_lines(items, stages, serial=()):
     values = range(items)
@@ -22,7 +24,9 @@ def expected_lines(items, stages, serial=()):
 
 def each_pattern(ppi, **options):
     rows = run(None, app="synthetic", ppi=ppi, **options)
-    assert len({row["pattern"] for row in rows}) == {"sequential": 2, "ff": 5}.get(ppi, 4)
+    assert len({row["pattern"] for row in rows}) == {"sequential": 2, "ff": 5, "taskflow": 3}.get(
+        ppi, 4
+    )
     return rows
 
 
@@ -80,7 +84,7 @@ def test_nthreads_bounds_the_calls_that_a_farm_makes_at_once(ppi):
         f"synthetic_{ppi}_farm", param="sleep_us=10000", items=30, nthreads=3, latency_monitor=True
     )
     assert row["elapsed_s"] >= 30 * 0.01 / 3
-    assert row["threads_seen"] == (3 if ppi == "tbb" else 5)
+    assert row["threads_seen"] == (3 if ppi in POOLED else 5)
     operator = Path(row["run_dir"], "operators.csv").read_text().splitlines()[2]
     assert operator.startswith("Stage1,3,30,30,")
 
@@ -88,7 +92,7 @@ def test_nthreads_bounds_the_calls_that_a_farm_makes_at_once(ppi):
 @pytest.mark.parametrize("ppi", PARALLEL_PPIS)
 def test_all_threads_exist_before_the_clock_starts(ppi):
     row = run_ok(f"synthetic_{ppi}_farm", nthreads=48, items=1)
-    assert row["threads_seen"] == (48 if ppi == "tbb" else 50)
+    assert row["threads_seen"] == (48 if ppi in POOLED else 50)
     for percent in (row["cpu_percent"], *spbench.trace(row)["cpu_percent"]):
         assert percent <= 100.001 * len(os.sched_getaffinity(0))
 
@@ -113,7 +117,7 @@ def test_long_queues_and_pinning_lose_nothing(ppi):
         assert (row["status"], row["items"]) == ("ok", 30_000), row["error"]
 
 
-@pytest.mark.parametrize("ppi", [each for each in PARALLEL_PPIS if each.values != ("tbb",)])
+@pytest.mark.parametrize("ppi", [each for each in PARALLEL_PPIS if each.values[0] not in POOLED])
 def test_spinning_loses_nothing(ppi):
     assert (
         run_ok(f"synthetic_{ppi}_farm", items=40, queue=64, wait="spin", test=True)["items"] == 40

@@ -56,6 +56,8 @@ def template_start(ppi: str | None, nsources: bool) -> Start:
         settings = {"ppi": name, "patterns": ["sources"], "nsources": True}
         libraries = {"libraries": list(built_in().ppis[name].libraries)}
         return Start(source, settings | libraries)
+    if not (_TEMPLATES / f"{name}.cpp").exists():
+        return built_in_start(name, built_in().ppis[name].patterns[:1])
     settings = _settings(name, built_in().ppis[name].patterns[:1]) | _HONOURS.get(name, {})
     return Start((_TEMPLATES / f"{name}.cpp").read_bytes(), settings)
 

@@ -125,7 +125,7 @@ EXEC = (
     Flag(
         "queue",
         "N",
-        "Queue length [1], or tokens a thread for tbb [10].",
+        "Queue length [1], or tokens a thread for tbb and taskflow [10].",
         partial(values.integer, low=1, high=2**20),
     ),
     Flag(

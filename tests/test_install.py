@@ -5,19 +5,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-
-
-def fake_system(manager, does=""):
-    """The manager logs its arguments. `sudo` just runs its own."""
-    folder = Path("bin").absolute()
-    folder.mkdir()
-    scripts = {"sudo": 'exec "$@"'}
-    if manager:
-        scripts[manager] = f'echo "$*" >>"{Path.cwd()}/calls"\n{does}'
-    for name, body in scripts.items():
-        (folder / name).write_text(f"#!/bin/sh\n{body}\n")
-        (folder / name).chmod(0o755)
-    return {key: value for key, value in os.environ.items() if key != "CXX"} | {"PATH": str(folder)}
+from systems import fake_system
 
 
 @pytest.mark.parametrize(

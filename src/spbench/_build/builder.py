@@ -12,6 +12,7 @@ from pathlib import Path
 from spbench import _paths
 from spbench._build.cmake_input import NATIVE, package_folder, plugin_list
 from spbench._build.compiler import Compiler, find_compiler
+from spbench._build.libraries import loaded_prefix
 from spbench._build.tool import run_tool
 from spbench._errors import SpbenchError, describe
 from spbench._events import Observer
@@ -26,7 +27,9 @@ def build_folder(compiler: Compiler) -> Path:
     """One for each CPU and toolchain, because the nodes of a cluster share a home folder."""
     key = (compiler.command, compiler.name, compiler.flags, os.environ.get("LDFLAGS"))
     place = (cpu_model(), cpu_features(), sys.version, sys.prefix, str(_paths.CSRC))
-    digest = hashlib.sha256(ascii((key, place)).encode()).hexdigest()[:12]
+    # Packages keep their files' own dates, so Ninja would not see that one had been replaced.
+    private = [prefix.packages] if (prefix := loaded_prefix(compiler)) else []
+    digest = hashlib.sha256(ascii((key, place, *private)).encode()).hexdigest()[:12]
     return _paths.cache() / "build" / f"{compiler.name.replace(' ', '-')}-{digest}"
 
 

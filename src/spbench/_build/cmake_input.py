@@ -6,7 +6,7 @@ from pathlib import Path
 
 from spbench import _paths
 from spbench._build.compiler import Compiler
-from spbench._build.libraries import find_library, python_headers
+from spbench._build.libraries import find_library, python_headers, runtime_links
 from spbench._errors import SpbenchError
 from spbench._registry import built_in
 
@@ -34,12 +34,13 @@ def _call(
 def plugin_list(compiler: Compiler) -> str:
     """Every plug-in whose libraries are here, so that the list does not depend on the command."""
     headers = [package_folder("pybind11") / "include", python_headers()]
-    calls = [_call(NATIVE, ["bindings"], [f"-isystem{folder}" for folder in headers], [])]
+    runtime = runtime_links(compiler)
+    calls = [_call(NATIVE, ["bindings"], [f"-isystem{folder}" for folder in headers], runtime)]
     for target, plugin in built_in().plugins().items():
         looked_for = [find_library(built_in().libraries[name], compiler) for name in plugin.libraries]
         found = [each for each in looked_for if each]
         if len(found) == len(looked_for):
             options = [option for each in found for option in each.options]
             libraries = [link for each in found for link in each.link]
-            calls.append(_call(target, plugin.folders, options, libraries))
+            calls.append(_call(target, plugin.folders, options, [*libraries, *runtime]))
     return "".join(calls)

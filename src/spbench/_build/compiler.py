@@ -1,4 +1,4 @@
-"""The C++ compiler: CXX, or the first one on the PATH."""
+"""The C++ compiler: CXX, or the private prefix's, or the first one on the PATH."""
 
 import os
 import re
@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
+from spbench._build.prefix import private_compiler
 from spbench._errors import UsageError
 
 _FLAGS = ("-std=c++20", "-O3", "-march=native")
@@ -23,13 +24,23 @@ class Compiler:
     flags: tuple[str, ...]
     include_dirs: tuple[Path, ...]  # its own, without those from the environment
 
+    @property
+    def gcc_release(self) -> int | None:
+        family, version = self.name.split()
+        return int(version.partition(".")[0]) if family == "gcc" else None
+
 
 class NoCompilerError(UsageError):
     """Installing one would help."""
 
 
+class OldCompilerError(UsageError):
+    """The system's own is too old, so one from conda-forge would help."""
+
+
 def find_compiler() -> Compiler:
-    found = _probe(*(os.environ.get(name, "") for name in ("CXX", "CXXFLAGS", "PATH")))
+    settings = (os.environ.get(name, "") for name in ("CXX", "CXXFLAGS", "PATH"))
+    found = _probe(private_compiler(), *settings)
     if isinstance(found, UsageError):
         raise found
     return found
@@ -40,12 +51,12 @@ def forget_compiler() -> None:
 
 
 @cache
-def _probe(cxx: str, cxxflags: str, search_path: str) -> Compiler | UsageError:
+def _probe(private: Path | None, cxx: str, cxxflags: str, search_path: str) -> Compiler | UsageError:
     try:
         words, flags = shlex.split(cxx), (*_FLAGS, *shlex.split(cxxflags))
     except ValueError:
         return UsageError("CXX or CXXFLAGS has a quote that is not closed.")
-    candidates = words[:1] or ["g++", "c++", "clang++"]
+    candidates = words[:1] or ([str(private)] if private else ["g++", "c++", "clang++"])
     program = next(filter(None, (shutil.which(each, path=search_path) for each in candidates)), None)
     if program is None and words:
         return UsageError(f"CXX names {words[0]}, which is not a command. Correct or unset CXX.")
@@ -70,10 +81,13 @@ def _probe(cxx: str, cxxflags: str, search_path: str) -> Compiler | UsageError:
     version = [macros.get(key, "0") for key in keys]
     if probe.returncode != 0 or int(version[0]) < _OLDEST[family]:
         said = next((f" ({line})" for line in probe.stderr.splitlines() if "error" in line), "")
-        return UsageError(
+        fault = (
             f"{program} cannot build with {shlex.join(flags)}{said}. spbench needs GCC "
-            f"{_OLDEST['gcc']} or Clang {_OLDEST['clang']}, or later: check CXX and CXXFLAGS."
+            f"{_OLDEST['gcc']} or Clang {_OLDEST['clang']}, or later"
         )
+        if words or cxxflags or private:
+            return UsageError(f"{fault}: check CXX and CXXFLAGS.")
+        return OldCompilerError(f"{fault}: set CXX, or run `spbench install -private`.")
     listing = probe.stderr.partition("<...> search starts here:\n")[2].partition("End of search")[0]
     folders = tuple(Path(line.strip()).resolve() for line in listing.splitlines())
     return Compiler(command, f"{family} {'.'.join(version)}", flags, folders)

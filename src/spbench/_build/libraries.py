@@ -10,8 +10,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from spbench._build.compiler import HEADER_VARIABLES, Compiler, find_compiler
+from spbench._build.prefix import Prefix, private_compiler, private_prefix
 from spbench._errors import UsageError
-from spbench._registry import Benchmark, Library, Plugin, registry
+from spbench._registry import Benchmark, Library, Plugin, built_in, registry
 
 
 @dataclass(frozen=True)
@@ -30,13 +31,43 @@ def _has(path: Path) -> bool:
     return os.access(path, os.R_OK)
 
 
+def _prefix_for(compiler: Compiler) -> Prefix | None:
+    """Not one whose C++ runtime is older than the compiler, until `install` has renewed that."""
+    prefix = private_prefix()
+    if prefix and (prefix.major_version("libstdcxx") or 0) < (compiler.gcc_release or 0):
+        return None
+    return prefix
+
+
+def loaded_prefix(compiler: Compiler) -> Prefix | None:
+    """The private prefix, if runs load code from it. One that gives only headers changes no run."""
+    if (prefix := _prefix_for(compiler)) is None:
+        return None
+    linked = (each for each in built_in().libraries.values() if each.link)
+    headers = (Path(place, each.header) for each in linked for place in each.subfolders)
+    loads = private_compiler() or any(_has(prefix.folder / "include" / each) for each in headers)
+    return prefix if loads else None
+
+
+def runtime_links(compiler: Compiler) -> list[str]:
+    """What everything links last, which also puts the private prefix on its rpath.
+
+    A process has one libstdc++, the first that it loads, and conda-forge's libraries need their own,
+    newer one. So the module and every plug-in must ask for that, whatever else they link.
+    """
+    prefix = loaded_prefix(compiler)
+    return [str(prefix.folder / "lib" / "libstdc++.so")] if prefix else []
+
+
 def find_library(library: Library, compiler: Compiler) -> Found | None:
-    """CMAKE_PREFIX_PATH comes first, then CPATH, then the compiler's own folders."""
+    """In CMAKE_PREFIX_PATH, CPATH, the private prefix or else the compiler's own folders."""
     if library.part_of_gcc and not compiler.name.startswith("gcc"):
         return None
     prefixes = _folders("CMAKE_PREFIX_PATH")
     folders = [each for prefix in prefixes for each in (prefix / "include", prefix)]
     folders += [each for variable in HEADER_VARIABLES for each in _folders(variable)]
+    if private := _prefix_for(compiler):
+        folders.append(private.folder / "include")
     for base in (*folders, *compiler.include_dirs):
         for folder in (base / each for each in library.subfolders):
             if _has(folder / library.header):
@@ -47,12 +78,20 @@ def find_library(library: Library, compiler: Compiler) -> Found | None:
 
 
 def _found(library: Library, base: Path, folder: Path, compiler: Compiler) -> Found:
-    if base in compiler.include_dirs:
+    private = private_prefix()  # whose own compiler has it among its folders
+    if base in compiler.include_dirs and not (private and base.parent == private.folder):
         links = [f"-l{name}" for name in library.link]
     else:
         links = [_library_file(base.parent, name) for name in library.link]
     search = () if folder in compiler.include_dirs else (f"-isystem{folder}",)
-    return Found(folder, (*library.flags, *search), (*library.flags, *links))
+    return Found(folder, (*library.flags, *search), (*library.flags, *_loaded_first(library, compiler), *links))
+
+
+def _loaded_first(library: Library, compiler: Compiler) -> list[str]:
+    """The system's OpenCV would load the system's TBB, which a PPI built for another then gets."""
+    others = (find_library(registry().libraries[name], compiler) for name in library.may_load)
+    files = [word for each in others if each for word in each.link if word.startswith("/")]
+    return ["-Wl,--push-state,--no-as-needed", *files, "-Wl,--pop-state"] if files else []
 
 
 def library_files(name: str) -> dict[str, Path]:
@@ -77,8 +116,10 @@ def library_version(library: Library, found: Found) -> str | None:
 
 
 def python_headers() -> Path | None:
-    folder = Path(sysconfig.get_path("include"))
-    return folder if _has(folder / "Python.h") else None
+    folders = [Path(sysconfig.get_path("include"))]
+    if prefix := private_prefix():
+        folders.append(prefix.folder / "include" / f"python{sysconfig.get_config_var('LDVERSION')}")
+    return next((each for each in folders if _has(each / "Python.h")), None)
 
 
 def why_missing(library: Library) -> str:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from spbench import _paths
 from spbench._build.compiler import Compiler
-from spbench._build.libraries import find_library
+from spbench._build.libraries import find_library, runtime_links
 from spbench._errors import SpbenchError
 from spbench._events import Observer
 from spbench._registry import OwnBuild, Plugin, registry
@@ -115,6 +115,7 @@ class _Target:
             *own.link,
             *(word for each in self._libraries for word in each.link),
             *shlex.split(os.environ.get("LDFLAGS", "")),
+            *runtime_links(self._compiler),
             "-ldl",
         ]
         given = [each for each in link if os.path.isabs(each) and os.path.isfile(each)]  # noqa: PTH113, PTH117

@@ -15,6 +15,7 @@ def demo(yes: bool = False, results: str | None = None, json: bool = False) -> i
     """
     from spbench import _paths
     from spbench._build.builder import build
+    from spbench._build.install import Installation
     from spbench._cli.install import install_missing
     from spbench._machine.hardware import usable_cores
     from spbench._results.sources import Rows
@@ -26,7 +27,7 @@ def demo(yes: bool = False, results: str | None = None, json: bool = False) -> i
     from spbench._ui.run_report import RunReport
 
     folder, benchmarks = _paths.results(results), select(_BENCHMARKS)
-    install_missing(benchmarks, ask=not yes)
+    install_missing(Installation(benchmarks), ask=not yes)
     common = {"nthreads": min(usable_cores(), 4), "in_memory": True, "label": "demo"}
     report = RunReport(quiet=False, as_json=json)
     try:

@@ -2,7 +2,7 @@ from __future__ import annotations
 
 import shlex
 import sys
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import click
@@ -12,58 +12,74 @@ from spbench._errors import SpbenchError
 from spbench._spec import flags
 
 if TYPE_CHECKING:
-    from spbench._registry import Benchmark
+    from spbench._build.install import Installation
 
 _PRINT = flags.Flag("print", None, "Show the plan, and install nothing.")
+_PRIVATE = flags.Flag("private", None, "Use conda-forge and a private prefix, even with root.")
 
 
-@parsed_command("install", [*flags.SELECTION, flags.YES, _PRINT, flags.JSON])
+@parsed_command("install", [*flags.SELECTION, _PRIVATE, flags.YES, _PRINT, flags.JSON])
 def install(
-    yes: bool = False, print: bool = False, json: bool = False, **selection: Sequence[str]
+    private: bool = False,
+    yes: bool = False,
+    print: bool = False,
+    json: bool = False,
+    **selection: Sequence[str],
 ) -> int:
     """Install the compiler and the libraries that are missing.
 
     It uses apt, dnf, pacman or zypper, through sudo if need be, and asks first on a terminal.
+    Without root, they go from conda-forge into a private prefix, with micromamba, mamba or conda.
     """
-    from spbench._build.install import install_command, survey
+    from spbench._build.install import Installation
     from spbench._spec.selection import select
     from spbench._ui.progress import say
     from spbench._ui.tables import print_json, print_table
 
-    benchmarks = select(**selection)
-    needs = survey(benchmarks)
+    installation = Installation(select(**selection), private)
+    needs = installation.needs
     if json:
         print_json(
             {
                 "need": need.title,
                 "present": need.present,
                 "package": need.package,
+                "source": need.source,
                 "advice": None if need.present else need.advice,
             }
             for need in needs
         )
     else:
-        lines = [[n.title, "found" if n.present else "missing", n.package or "-"] for n in needs]
-        print_table(["needed", "here", "package"], lines, text=range(3))
+        lines = [
+            [n.title, "found" if n.present else "missing", n.package or "-", n.source or "-"]
+            for n in needs
+        ]
+        print_table(["needed", "here", "package", "from"], lines, text=range(4))
     for need in needs:
         if need.advice and not need.present:
             say(f"Optional: {need.advice}")
-    if not (command := install_command(needs)):
+    if not installation.commands():
         say("There is nothing to install.")
     elif print:
-        say(f"The plan: {shlex.join(command)}")
+        _show_plan(installation)
     else:
-        install_missing(benchmarks, ask=not yes)
+        install_missing(installation, ask=not yes)
     return 0
 
 
-def install_missing(benchmarks: Collection[Benchmark], ask: bool) -> None:
-    from spbench._build import install as system
+def _show_plan(installation: Installation) -> None:
     from spbench._ui.progress import say
 
-    if command := system.install_command(system.survey(benchmarks)):
+    for command in installation.commands():
         say(f"The plan: {shlex.join(command)}")
+
+
+def install_missing(installation: Installation, ask: bool) -> None:
+    from spbench._ui.progress import say
+
+    if installation.commands():
+        _show_plan(installation)
         if ask and sys.stdin.isatty() and not click.confirm("Install now?", default=True, err=True):
             raise SpbenchError("nothing was installed.")
-        system.install(command, benchmarks)
+        installation.carry_out(say)
         say("Installed.")

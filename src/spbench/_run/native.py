@@ -4,8 +4,9 @@ from types import ModuleType
 
 from spbench._build.builder import build
 from spbench._build.cmake_input import NATIVE
-from spbench._build.libraries import why_unbuildable
-from spbench._errors import UsageError
+from spbench._build.compiler import find_compiler
+from spbench._build.libraries import runtime_links, why_unbuildable
+from spbench._errors import SpbenchError, UsageError
 from spbench._events import Observer
 from spbench._run.child import load_module
 
@@ -16,5 +17,13 @@ def native_module(observer: Observer) -> ModuleType:
     if not _loaded:
         if reason := why_unbuildable(()):
             raise UsageError(reason)
-        _loaded.append(load_module(str(build([], observer)[NATIVE])))
+        try:
+            _loaded.append(load_module(str(build([], observer)[NATIVE])))
+        except ImportError as error:
+            if not (runtime := runtime_links(find_compiler())):
+                raise
+            raise SpbenchError(
+                f"this Python has already loaded an older C++ runtime ({error}). "
+                f"Start it with LD_PRELOAD={runtime[0]}"
+            ) from None
     return _loaded[0]

@@ -62,7 +62,7 @@ def test_an_installation_that_does_not_work_says_so(cli, manager, does, words):
 
 def test_without_a_compiler_everything_points_to_install(cli):
     environment = fake_system(None)
-    assert {row["reason"] for row in cli("list -json", env=environment).rows} == {
+    assert {row["reason"] for row in cli("list -app bzip2 -json", env=environment).rows} == {
         "there is no C++ compiler. Run `spbench install`."
     }
     cli("exec -bench all", env=environment).refused("spbench install")

@@ -27,7 +27,7 @@ install_debian_packages() {
   command -v apt-get >/dev/null || stop "install your system's equivalent of $*, and run this again."
   sudo=
   if [ "$(id -u)" != 0 ]; then
-    command -v sudo >/dev/null || stop "ask an administrator to run: apt-get install $*"
+    command -v sudo >/dev/null || stop "ask an administrator to run: apt-get install $*${without_root:-}"
     sudo=sudo
   fi
   echo "Needed from the system: ${sudo:+sudo }apt-get install $*" >&2
@@ -52,8 +52,10 @@ make_environment() {
   echo "Setting up $root/.venv ..."
   if ! "$root/.venv/bin/python" -c 'import pip' 2>/dev/null; then
     find_python
+    without_root=". Or name a Python that has venv, such as conda-forge's, in SPBENCH_PYTHON."
     "$python" -c 'import ensurepip, venv' 2>/dev/null || install_debian_packages \
       "$("$python" -c 'import sys; print("python%d.%d-venv" % sys.version_info[:2])')"
+    without_root=
     "$python" -m venv --clear "$root/.venv" || stop "could not make $root/.venv."
   fi
   (cd "$root" && .venv/bin/python -m pip install --quiet --disable-pip-version-check \

@@ -62,6 +62,13 @@ def test_a_new_ppi_runs_every_application(cli, origin):
     assert failed["status"] == "failed"
 
 
+@pytest.mark.parametrize("origin", [needing("synthetic_taskflow_farm", "synthetic_taskflow_farm")])
+def test_the_taskflow_ppi_builds_from_the_public_headers_alone(cli, origin):
+    source = new(cli, f"new -ppi mine -from {origin}").read_text()
+    assert source.endswith((ROOT / "csrc/ppis/taskflow/taskflow.cpp").read_text() + "\n")
+    assert run_ok("synthetic_mine", nthreads=2, test=True)["verified"]
+
+
 def test_a_tbb_farm_is_under_40_lines(cli):
     assert len(new(cli, "new -benchmark mine -app bzip2 -ppi tbb").read_text().splitlines()) < 40
     cli("exec -bench mine -pin").refused("does not pin")

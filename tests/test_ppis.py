@@ -6,7 +6,7 @@ from itertools import accumulate
 from pathlib import Path
 
 import pytest
-from support import PARALLEL_PPIS, PPIS, run, run_ok, stored
+from support import PARALLEL_PPIS, PPIS, needing, run, run_ok, stored
 
 import spbench
 
@@ -149,6 +149,11 @@ def test_a_farm_with_nothing_to_replicate_runs_once_and_records_1():
     (row,) = run("synthetic_threads_farm", nthreads="2:4", param="stages=0")
     assert (row["nthreads"], row["threads_seen"]) == (1, 2)
     assert stored(row["run_dir"])["spec"]["nthreads"] == 2
+
+
+@pytest.mark.parametrize("name", [needing("synthetic_taskflow_farm", "synthetic_taskflow_farm")])
+def test_taskflow_refuses_more_lines_than_it_can_make(cli, name):
+    cli(f"exec -bench {name} -nthreads 2 -queue {2**20}").refused("Use a shorter -queue")
 
 
 def test_a_smaller_openmp_team_is_an_error_and_not_a_hang(monkeypatch):

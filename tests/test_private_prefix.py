@@ -72,6 +72,17 @@ def test_it_takes_what_is_missing_from_conda_forge_alone(cli, machine, name):
     assert "nothing to install" in cli(f"install -private {GREP}", env=machine).err
 
 
+def test_a_later_installation_adds_to_the_prefix_that_has_the_compiler(cli, machine):
+    add_conda()
+    install("grep_sequential")
+    assert cli("install -bench synthetic_taskflow_farm", env=machine).code == 0
+    assert {need.source for need in Installation(select(["bzip2_sequential"])).needs} == {
+        "conda-forge"
+    }
+    assert calls()[-1].startswith("install ")
+    assert " gxx=12 pcre2 taskflow=4 " in calls()[-1]
+
+
 def test_a_shells_own_variable_may_name_the_program(cli, machine):
     environment = machine | {"MAMBA_EXE": str(add_conda("elsewhere"))}
     assert cli(f"install -private {GREP}", env=environment).code == 0
@@ -111,7 +122,7 @@ def test_what_conda_forge_lacks_is_named_and_the_rest_is_installed(cli, machine)
     result = cli("install -private -bench malware_sequential", env=machine)
     assert result.code == 0
     assert "nDPI 4.2 is left out, as conda-forge has no package of it" in result.err
-    assert "libndpi-dev" in result.err
+    assert "libndpi-dev" not in result.err  # which conda-forge's compiler would not see
     assert " gxx=12 libpcap vectorscan " in calls()[0]
 
 
@@ -137,6 +148,7 @@ def test_taskflow_comes_from_conda_forge_for_root_too_and_is_optional(cli, machi
     Path("conda-lacks").write_text("taskflow")
     failing = cli(line, env=machine)
     assert (failing.code, "Optional: conda-forge did not bring" in failing.err) == (0, True)
+    assert "Installed." not in failing.err
     Path("conda-lacks").unlink()
     assert cli(line, env=machine).code == 0
     assert available(cli, machine, name)

@@ -1,5 +1,6 @@
 """What this machine lacks, and whether the system's manager or conda-forge is to bring it."""
 
+import os
 import shlex
 import sys
 from collections.abc import Callable, Collection, Iterable
@@ -14,6 +15,7 @@ from spbench._build.compiler import (
 )
 from spbench._build.conda import HOW_TO_GET, add_packages, conda_command, conda_program
 from spbench._build.libraries import find_library, python_headers, why_missing
+from spbench._build.prefix import private_compiler
 from spbench._build.system_packages import (
     MANAGERS,
     may_be_root,
@@ -52,13 +54,18 @@ class Need:
         return self.package and ("conda-forge" if self.conda else "system")
 
 
-def _advice(library: Library, manager: str | None, private: bool) -> str | None:
+def _has_private_compiler() -> bool:
+    """That one does not look in the system's folders."""
+    return private_compiler() is not None and not os.environ.get("CXX")
+
+
+def _advice(library: Library, manager: str | None, private: bool, sees_system: bool) -> str | None:
     if library.provide:
         return why_missing(library)
     by_hand = f"put it on CMAKE_PREFIX_PATH, as a folder with include/{' and lib/' * bool(library.link)}"
     if private and not library.conda:
         package = library.packages.get(manager or "")
-        ask = f", or ask for the system's {package}" if package else ""
+        ask = f", or ask for the system's {package}" if package and sees_system else ""
         return f"{library.title} is left out, as conda-forge has no package of it. Build it and {by_hand}{ask}."
     unpackaged = manager not in library.packages if manager else not library.packages
     if not unpackaged or (library.conda and conda_program()):
@@ -79,7 +86,8 @@ def _library_need(library: Library, compiler: Compiler | None, private: bool) ->
     if library.conda and (private or (not package and conda_program())):
         # What it may load comes with its headers, so that every plug-in is built for that one copy.
         conda = (library.conda, *(registry().libraries[name].conda for name in library.may_load))
-    return Need(library.title, present, package, conda, _advice(library, manager, private))
+    sees_system = compiler is not None and not _has_private_compiler()
+    return Need(library.title, present, package, conda, _advice(library, manager, private, sees_system))
 
 
 def survey(benchmarks: Iterable[Benchmark], private: bool) -> list[Need]:
@@ -113,7 +121,7 @@ class Installation:
     def __init__(self, benchmarks: Collection[Benchmark], private: bool = False) -> None:
         self._benchmarks = benchmarks
         self._conda = conda_program()
-        self._private = private or not (may_be_root() if system_manager() else not self._conda)
+        self._private = private or _has_private_compiler() or not (may_be_root() if system_manager() else not self._conda)
         self.needs = survey(benchmarks, self._private)
         lacking = _lacking(self.needs)
         self._from_conda = [need for need in lacking if need.conda]
@@ -127,8 +135,8 @@ class Installation:
             commands.append(conda_command(self._conda_program(), packages))
         return commands
 
-    def carry_out(self, notice: Callable[[str], None]) -> None:
-        """Runs the commands, and checks that they brought what the benchmarks need."""
+    def carry_out(self, notice: Callable[[str], None]) -> bool:
+        """Runs the commands, and checks what they brought. False if an optional package failed."""
         if self._from_system:
             run_system_command(self._system_command())
             forget_compiler()
@@ -141,6 +149,7 @@ class Installation:
         lacking = _lacking(survey(self._benchmarks, self._private))
         if still := [need for need in lacking if need not in failed]:
             raise SpbenchError(f"still missing after installing: {_titles(still)}.")
+        return not failed
 
     def _system_command(self) -> list[str]:
         manager, packages = system_manager(), [need.system for need in self._from_system]

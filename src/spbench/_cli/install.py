@@ -81,5 +81,5 @@ def install_missing(installation: Installation, ask: bool) -> None:
         _show_plan(installation)
         if ask and sys.stdin.isatty() and not click.confirm("Install now?", default=True, err=True):
             raise SpbenchError("nothing was installed.")
-        installation.carry_out(say)
-        say("Installed.")
+        if installation.carry_out(say):
+            say("Installed.")

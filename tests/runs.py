@@ -39,13 +39,16 @@ def store(
     row = (
         dict.fromkeys(RUN_COLUMNS)
         | USUAL
-        | {"items": len(latency_ms), "run_id": f"20300101-000000-{number:06}-demo"}
+        | {
+            "items": len(latency_ms) if latency_ms is not None else 3,
+            "run_id": f"20300101-000000-{number:06}-demo",
+        }
     )
     row |= {
         "started_at": f"2030-01-01T00:00:{number % 60:02}.000001+00:00",
         "latency_monitor": bool(operators),
     }
-    histograms = {"response": None}
+    histograms = {"latency": None, "response": None}
     for kind, times in (("latency", latency_ms), ("response", response_ms)):
         if times is not None:
             histograms[kind] = _histogram([round(each * 1e6) for each in times])

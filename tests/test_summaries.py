@@ -100,3 +100,18 @@ def test_what_cannot_be_summarized_is_refused():
     ):
         with pytest.raises(spbench.UsageError, match=words):
             spbench.summarize(**options)
+
+
+@pytest.mark.parametrize("with_file", [True, False])
+def test_runs_that_timed_nothing_are_summarised_without_a_complaint(with_file):
+    for rate in (10.0, 10.0, 20.0):
+        folder = store(latency_ms=None, frequency=rate)
+        if not with_file:
+            (folder / "histograms.json").unlink()
+    assert not any(spbench.summarize().metric.str.startswith("latency"))
+    assert spbench.percentiles().empty
+    assert "<img" in spbench.report(spbench.load(), "alone.html").read_text()
+    store(frequency=10.0)
+    (line,) = spbench.percentiles(percentiles=100).itertuples()
+    assert (line.value, line.runs) == (3, 1)
+    assert "spectrum" in spbench.report(spbench.load(), "mixed.html").read_text()

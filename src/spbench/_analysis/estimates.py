@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from statistics import fmean, stdev
 
-from spbench._analysis.histogram import Histogram, merge, read_histograms
+from spbench._analysis.histogram import Histogram, has_histograms, merge, read_histograms
 from spbench._analysis.metrics import PERCENTILES, Metric
 from spbench._results.parts import with_parts
 from spbench._results.schema import Row
@@ -65,8 +65,9 @@ class Repetitions:
 
     @cached_property
     def _histograms(self) -> list[dict[str, Histogram]]:
-        stored = (row for row in self._rows if row["run_dir"])  # SPBench's logs have no folders
-        return [found for _, found in with_parts(stored, read_histograms)]
+        return [
+            found for _, found in with_parts(filter(has_histograms, self._rows), read_histograms)
+        ]
 
     def histograms(self, kind: str) -> list[Histogram]:
         return [each[kind] for each in self._histograms if kind in each]

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from spbench._results.read import DamagedRunError, decode
-from spbench._results.schema import HISTOGRAMS_FILE
+from spbench._results.schema import HISTOGRAMS_FILE, Row
 
 
 class _Stored(msgspec.Struct):
@@ -21,7 +21,7 @@ class _Stored(msgspec.Struct):
 
 
 class _File(msgspec.Struct):
-    latency: _Stored
+    latency: _Stored | None
     response: _Stored | None
 
 
@@ -53,12 +53,17 @@ class Histogram:
         return int(self.counts[self.least_ns <= round(ms * 1e6)].sum())
 
 
+def has_histograms(row: Row) -> bool:
+    """SPBench's logs have no folders, and a query that closes no window times nothing."""
+    return bool(row["run_dir"]) and row["latency_mean_ms"] is not None
+
+
 def read_histograms(folder: Path) -> dict[str, Histogram]:
-    """By kind. An unpaced run has no response time."""
+    """By kind. An unpaced run has no response time, and one that timed nothing has neither."""
     file = folder / HISTOGRAMS_FILE
     found = {}
     for kind, stored in msgspec.structs.asdict(decode(file, _File)).items():
-        if stored:
+        if stored and (stored.count or stored.buckets):
             if not 0 < stored.count == sum(count for _, _, count in stored.buckets):
                 raise DamagedRunError(f"{file} is damaged: its buckets do not add up to its count.")
             least, greatest, counts = np.array(sorted(stored.buckets), np.int64).T

@@ -10,6 +10,7 @@ import jinja2
 
 from spbench._analysis.configurations import Group, ended_well, group, name_of, short_names
 from spbench._analysis.estimates import Estimate, Repetitions
+from spbench._analysis.histogram import has_histograms
 from spbench._analysis.metrics import METRICS, USUAL_METRICS, Metric
 from spbench._analysis.plots import figure, sweeps
 from spbench._analysis.plots.style import MOST_LINES
@@ -37,7 +38,7 @@ _MACHINE = {
 _CAPTIONS = {
     "scaling": "Scaling by threads",
     "batches": "By batch size",
-    "rate": "Response time against offered rate",
+    "rate": "By offered rate",
     "operators": "Time per operator",
     "spectrum": "The spectrum of times",
     "trace": "The latest run of each configuration, over time",
@@ -64,7 +65,8 @@ def _kinds(rows: list[Row]) -> Iterator[tuple[str, list[Row]]]:
     rows = [row for row in rows if row["run_dir"]]  # SPBench's logs have no folders
     timed = [row for row in rows if row["latency_monitor"]]
     long = [row for row in rows if (row["elapsed_s"] or 0) >= _LEAST_TRACE_S]
-    for kind, chosen in (("operators", timed), ("spectrum", rows), ("trace", long)):
+    spread = list(filter(has_histograms, rows))
+    for kind, chosen in (("operators", timed), ("spectrum", spread), ("trace", long)):
         if chosen and not (swept and len(group(chosen)) > MOST_LINES):
             yield kind, chosen
 

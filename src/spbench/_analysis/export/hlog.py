@@ -7,7 +7,7 @@ from datetime import datetime
 from hdrh.histogram import HdrHistogram
 
 from spbench._analysis.configurations import group, named, ok_rows
-from spbench._analysis.histogram import Histogram, read_histograms
+from spbench._analysis.histogram import Histogram, has_histograms, read_histograms
 from spbench._analysis.metrics import KINDS
 from spbench._errors import UsageError
 from spbench._results.parts import with_parts
@@ -37,7 +37,7 @@ def hlog(rows: Sequence[Row], kinds: Sequence[str]) -> str:
             found[kind],
         )
         for name, each in named(groups)
-        for row, found in with_parts(each.rows, read_histograms)
+        for row, found in with_parts(filter(has_histograms, each.rows), read_histograms)
         for kind in kinds
         if kind in found
     ]

@@ -48,7 +48,7 @@ def _panel_names(kind: str, rows: Sequence[Row], metric: object) -> list[str]:
     if kind in sweeps.SWEEPS:
         usual = sweeps.SWEEPS[kind].metrics
         measured = [name for name in usual if any(row[name] is not None for row in rows)]
-        return parse_metrics(metric, measured or usual)
+        return parse_metrics(metric, measured or ["throughput"])
     if kind == "operators":
         if given:
             raise UsageError("-metric: a plot of operators shows only their mean times.")

@@ -5,8 +5,10 @@ from pathlib import Path
 
 import pytest
 
+from spbench._machine import hardware
 from spbench._machine.doctor import examine_machine
 from spbench._machine.hardware import cpu_quota
+from spbench._machine.provenance import describe_machine
 
 
 def tree(files):
@@ -65,3 +67,11 @@ def test_doctor_tells_a_quiet_machine_from_a_noisy_and_an_unknown_one():
     assert set(statuses(machine("performance", 1, 0, 0.1, "max 100000")).values()) == {"ok"}
     noisy = statuses(machine("powersave", 0, 1, 999, "50000 100000"))
     assert noisy == dict.fromkeys(noisy, "warning") | {"energy": "ok"}
+
+
+def test_a_quota_makes_another_machine(monkeypatch):
+    found = set()
+    for quota in (None, 0.5, 1.5):
+        monkeypatch.setattr(hardware, "cpu_quota", lambda quota=quota: quota)
+        found.add(describe_machine()["machine_id"])
+    assert len(found) == 3

@@ -22,7 +22,7 @@ SETTINGS = (
     ),
     *("frequency", "freq_pattern", "relative_rate", "arrival", "item_limit", "duration_s"),
     *("warmup_s", "queue", "wait", "pin", "in_memory", "latency_monitor", "writes_output"),
-    *("executor", "source", "sources", "user_args", "own_operators"),
+    *("executor", "source", "sources", "user_args", "own_operators", "monitor_ms"),
 )
 # Runs that differ in any of these are never pooled.
 IDENTITY = (*SETTINGS, "label", "machine_id", "revision")

@@ -59,7 +59,10 @@ def describe_machine() -> dict[str, Any]:
     """What does not change from one run of a command to the next."""
     system, compiler = os.uname(), find_compiler()
     memory_gib = round(hardware.memory_bytes() / 2**30)
-    identity = (system.machine, hardware.cpu_model(), os.cpu_count(), memory_gib)
+    identity: list[object] = [system.machine, hardware.cpu_model(), os.cpu_count(), memory_gib]
+    allowed, quota = hardware.allowed_cpus(), hardware.cpu_quota()
+    if len(allowed) != os.cpu_count() or quota:  # a part of a machine is another machine
+        identity += [allowed, quota]
     return {
         "host": hardware.host_name(),
         "machine_id": hashlib.sha256(json.dumps(identity).encode()).hexdigest()[:12],
@@ -67,8 +70,8 @@ def describe_machine() -> dict[str, Any]:
         "cpu": hardware.cpu_model(),
         "cpu_mhz": hardware.cpu_mhz(),
         "logical_cpus": os.cpu_count(),
-        "allowed_cpus": hardware.allowed_cpus(),
-        "cpu_quota": hardware.cpu_quota(),
+        "allowed_cpus": allowed,
+        "cpu_quota": quota,
         "governor": hardware.governor(),
         "turbo": hardware.turbo(),
         "smt": hardware.smt(),

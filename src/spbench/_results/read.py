@@ -125,6 +125,8 @@ def read_row(folder: str | Path) -> Row | None:
         datetime.fromisoformat(row["started_at"])
         if row["writes_output"] is None:
             row |= schema.columns_from_spec(stored.spec)
+        elif row["monitor_ms"] is None:
+            row["monitor_ms"] = schema.monitor_from_spec(stored.spec)
     except (ValueError, TypeError):
         raise DamagedRunError(f"{file} is damaged: its started_at or its spec is wrong.") from None
     row["run_dir"] = str(folder)

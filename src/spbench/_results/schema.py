@@ -13,6 +13,8 @@ SWITCHES_FILE = "switches.csv"
 SOURCES_FOLDER = "sources"
 INDEX_FILE = "runs.csv"
 
+_USUAL_MONITOR_MS = 250
+
 Row = dict[str, Any]
 
 STATUSES = ("ok", "failed", "timeout", "interrupted", "wrong_output")
@@ -66,6 +68,7 @@ RUN_COLUMNS = {
     "output_delay_p99_ms": NUMBER,
     **_each(TEXT, "campaign task fingerprint"),
     "revision": INTEGER,
+    "monitor_ms": NUMBER,  # empty at the default
 }
 
 
@@ -76,7 +79,12 @@ def columns_from_spec(spec: Row) -> Row:
         "latency_monitor": spec.get("latency_monitor"),
         "writes_output": bool(spec.get("output")),
         "executor": shlex.join(spec.get("executor") or ()) or None,
+        "monitor_ms": monitor_from_spec(spec),
     }
+
+
+def monitor_from_spec(spec: Row) -> object:
+    return None if (interval_ms := spec.get("monitor_ms")) == _USUAL_MONITOR_MS else interval_ms
 
 
 TRACE_COLUMNS = {

@@ -42,7 +42,14 @@ def planning() -> Iterator[Figure]:
     apart = f"bench: synthetic_threads_farm, param: {{work_us: {ten}}}, " + ", ".join(
         f"{flag}: {ten}" for flag in ("batch", "queue", "frequency", "seed")
     )
-    for name, entry, repeat in (("10,000 configurations", swept, 10), ("five axes", apart, 1)):
+    names = ("work_us", "sleep_us", "stages", "fail_at")
+    axes = ", ".join(f"{name}: {ten}" for name in names)
+    params = f"bench: synthetic_threads_farm, param: {{{axes}, jitter: {[x / 20 for x in ten]}}}"
+    for name, entry, repeat in (
+        ("10,000 configurations", swept, 10),
+        ("five axes", apart, 1),
+        ("five parameters", params, 1),
+    ):
         took_s = _campaign_s(entry, repeat, "-print")
         yield Figure(f"Planning 100,000 runs of {name}", f"{took_s:.1f} s", "5 s", took_s < 5)
 

@@ -10,7 +10,7 @@ import yaml
 import spbench
 
 ENTRY = "runs:\n  - bench: synthetic_threads_farm\n"
-TASK = "2adf2c6b1b49752f-ffef2e4d13aeb72e"
+TASK = "c83afd25ec8e4f15-ffef2e4d13aeb72e"
 
 
 def plan(text, **options):
@@ -68,6 +68,50 @@ def test_a_matrix_is_what_exec_plans_for_each_of_its_cells(bench):
         x.drop(columns=["campaign", "task"]).to_csv(index=False, header=False) for x in cells
     }
     assert sorted(found.splitlines(keepends=True)) == sorted(expected)
+
+
+@pytest.mark.parametrize(
+    ("bench", "axes"),
+    [
+        ("synthetic_threads_*", {"work_us": [None, "1.0", 2], "stages": [1, "02"]}),
+        ("ysb_threads_*", {"window": [10, 20, 40], "slide": [None, 5, 20]}),
+        ("bzip2_sequential", {"decompress": [None, "yes", "no"]}),
+    ],
+)
+def test_a_matrix_of_parameters_is_what_exec_plans(bench, axes):
+    entry = {"bench": bench, "nthreads": [1, 2], "param": axes}
+    rows = plan(yaml.safe_dump({"runs": [entry]}))
+    expected = set()
+    for each in itertools.product(*axes.values()):
+        given = {name: value for name, value in zip(axes, each, strict=True) if value is not None}
+        cell = spbench.run(bench, print=True, nthreads=[1, 2], param=given)
+        expected |= set(zip(cell.benchmark, cell.nthreads, cell.params, strict=True))
+    assert sorted(zip(rows.benchmark, rows.nthreads, rows.params, strict=True)) == sorted(expected)
+
+
+@pytest.mark.parametrize(
+    ("top", "own", "expected"),
+    [
+        ("{stages: [2, 3]}", "~", [""]),
+        ("{stages: 2}", "[~, work_us=1]", ["", "stages=2 work_us=1"]),
+        ("stages=2", "{stages: [~, 3]}", ["", "stages=3"]),
+        ("stages=2", "work_us=1", ["stages=2 work_us=1"]),
+    ],
+)
+def test_an_entry_replaces_or_clears_the_tops_parameters(top, own, expected):
+    assert sorted(plan(f"param: {top}\n{ENTRY}    param: {own}\n").params) == expected
+
+
+def test_no_such_flag_in_a_list_that_exec_sweeps():
+    assert sorted(plan(f"{ENTRY}    nthreads: [~, 3]\n").nthreads) == [1, 3]
+    entry = "runs:\n- {app: synthetic, ppi: threads, bench: %s}"
+    every = sorted(plan(entry % "all").benchmark)
+    assert sorted(plan(entry % "[~, synthetic_threads_farm]").benchmark) == every
+
+
+def test_a_list_of_sources_is_an_axis_and_says_so(cli):
+    Path("c.yaml").write_text("runs:\n- {bench: synthetic_seq_ns, source: [name=a, name=b]}")
+    assert "write [[a, b]]" in cli("campaign c.yaml -print").err
 
 
 def test_rounds_are_whole_and_each_has_its_own_seeded_order():
@@ -149,6 +193,8 @@ HUNDRED = str(list(range(1, 101)))
         (f"{ENTRY}    param:\n      work: 1\n", "line 4: -param work: .* Did you mean work_us?"),
         (f"{ENTRY}    param: {{work_us: 100,500}}\n", "line 3: 500 has no value"),
         (f"{ENTRY}    freq-pattern: [wave,1,2,3]\n", "line 3: .* quote each pattern"),
+        (f"{ENTRY}    param:\n      stages: [1, 2, x]\n", "line 4: -param stages=x"),
+        (f"{ENTRY}    user-arg: [[a, ~]]\n", "line 3: user-arg: ~ cannot"),
         (f"{ENTRY}    items: []\n", "line 3: items has no value"),
         (f"{ENTRY}    repeat: [1, 2]\n", "line 3: repeat must be one"),
         (f"{ENTRY}    label: !x y\n", "line 3: quote"),

@@ -1,5 +1,6 @@
 """Campaigns on this machine: resuming, changes and failures."""
 
+import os
 import signal
 from pathlib import Path
 
@@ -12,7 +13,7 @@ from spbench._campaign.forecast import Forecast, in_words
 
 WORDS = """repeat: 2
 runs:
-- {bench: wordcount_sequential, input: in.txt}
+- {bench: wordcount_sequential, input: in.txt, param: {window: 10, slide: 10}}
 - {bench: synthetic_sequential}
 """
 
@@ -98,6 +99,38 @@ def test_a_changed_input_is_never_mixed_unnoticed(cli):
     write(WORDS.replace("repeat: 2", "repeat: 3"))
     kept = [row for row in cli("campaign c.yaml -changed keep -json").rows if row["results"] == 3]
     assert ["campaign_changed" in row["warnings"] for row in kept] == [True]
+
+    cli("campaign c.yaml").refused("the input of wordcount_sequential")
+    assert "are pooled" in cli("campaign c.yaml -changed keep").err
+    again = cli("campaign c.yaml -changed redo -json").rows
+    assert [(row["results"], row["revision"]) for row in again] == [(3, 3)] * 3
+
+
+def test_a_check_that_is_added_later_is_made():
+    entry = "runs:\n- {bench: synthetic_sequential, items: 1}"
+    for top, verified in (("", False), ("test-result: yes\n", True)):
+        write(top + entry)
+        assert list(spbench.campaign("c.yaml").verified) == [verified]
+    spbench.campaign("c.yaml")
+    assert len(good_runs()) == 2
+
+
+def test_other_allowed_cpus_are_other_hardware():
+    if len(allowed := os.sched_getaffinity(0)) < 2:
+        pytest.skip("needs two CPUs")
+    sleeping(1, 1)
+    spbench.campaign("c.yaml")
+    os.sched_setaffinity(0, {min(allowed)})
+    try:
+        with pytest.raises(spbench.UsageError, match="the hardware of"):
+            spbench.campaign("c.yaml")
+    finally:
+        os.sched_setaffinity(0, allowed)
+
+
+def test_intervals_of_the_monitor_are_not_pooled():
+    write("runs:\n- {bench: synthetic_sequential, items: 1, monitor: [~, 1, 5]}")
+    assert list(spbench.summarize(spbench.campaign("c.yaml"), "throughput").runs) == [1, 1, 1]
 
 
 def test_an_input_that_changes_midway_stops_it(cli):

@@ -121,3 +121,71 @@ def test_a_scheduler_that_is_not_there_or_goes(cli, cluster):
     cluster.scheduler.kill()
     result = cli.finish(process)
     assert (result.code, "no longer answers" in result.err) == (1, True)
+
+
+def executor(body):
+    write(f'#!/bin/sh\n{body}\nexec "$@"\n', "through.sh")
+    Path("through.sh").chmod(0o755)
+    return "executor: ./through.sh\n"
+
+
+def test_the_nannys_environment_reaches_no_run(cluster, monkeypatch):
+    names = {"OMP_NUM_THREADS", "MALLOC_TRIM_THRESHOLD_", "PYTHONHASHSEED", "THE_USERS_OWN"}
+    for name in names:
+        monkeypatch.setenv(name, "1")
+    cluster.add("a")
+    top = executor(f"env > {Path.cwd()}/seen")
+    write(top + "runs:\n- {bench: synthetic_sequential, items: 1}")
+    spbench.campaign("c.yaml", cluster=cluster.address)
+    seen = {line.partition("=")[0] for line in Path("seen").read_text().splitlines()}
+    assert seen & names == {"THE_USERS_OWN"}
+
+
+def test_a_run_that_ends_its_agent_fails_and_many_end_the_campaign(cli, cluster):
+    cluster.add("a")
+    fatal = executor("kill -9 $PPID; exit")
+    good = "- {bench: synthetic_sequential, items: 1, executor: ~}\n"
+    write(f"{fatal}runs:\n{good}- {{bench: synthetic_sequential, items: 2}}")
+    result = cli("campaign c.yaml -cluster", cluster.address)
+    assert (result.code, "signal 9" in result.err, len(good_runs())) == (1, True, 1), result.err
+    write(f"{fatal}runs:\n- {{bench: synthetic_sequential, items: [2, 3, 4, 5]}}")
+    result = cli("campaign c.yaml -cluster", cluster.address)
+    assert result.code == 1
+    assert "Going on without" in result.err
+    assert "no worker is left" in result.err
+
+
+def test_ctrl_c_ends_it_though_a_worker_is_frozen(cli, cluster):
+    (worker,) = cluster.add("a")
+    sleeping(100, 200_000)
+    process = cli.start("campaign c.yaml -cluster", cluster.address)
+    wait_for(good_runs)
+    worker.send_signal(signal.SIGSTOP)
+    process.send_signal(signal.SIGINT)
+    assert cli.finish(process).code == 130
+
+
+def test_a_late_host_never_gets_another_input(cli, cluster):
+    (first,) = cluster.add("a")
+    write("one two", "in.txt")
+    write("repeat: 500\nruns:\n- {bench: wordcount_sequential, input: in.txt}")
+    process = cli.start("campaign c.yaml -cluster", cluster.address)
+    wait_for(good_runs)
+    write("one one one", "in.txt")
+    first.kill()
+    cluster.add("b")
+    result = cli.finish(process)
+    assert (result.code, "in.txt has changed" in result.err) == (1, True), result.err
+    assert {row["host"] for row in good_runs()} == {"a"}
+
+
+def test_a_build_for_debugging_is_the_same_on_every_host(cli, cluster):
+    source = Path(cli("new -ppi mine -from synthetic_sequential").out.strip())
+    source.write_text(source.read_text() + "\n[[gnu::used]] static const char kMe[] = __FILE__;\n")
+    with source.with_name("benchmark.yaml").open("a") as file:
+        file.write("\nflags: -g\n")
+    cluster.add("a", "b")
+    write("runs:\n- {bench: synthetic_mine, items: 1, param: {sleep_us: [1, 2]}}")
+    spbench.campaign("c.yaml", cluster=cluster.address)
+    assert len(spbench.campaign("c.yaml")) == len(good_runs()) == 2
+    assert len({row["fingerprint"] for row in good_runs()}) == 1

@@ -96,6 +96,18 @@ class _Target:
         steps = (own.before and self._in_its_folder(own.before), line, own.after and self._in_its_folder(own.after))
         return " && ".join(filter(None, steps))
 
+    def _prefix_maps(self) -> list[str]:
+        """Debugging information and __FILE__ name the user's own paths, so that a library is the
+        same on every host of a cluster. The last that matches counts."""
+        root = os.environ.get("SPBENCH_SHIPPED_TO", "")
+        maps = {
+            str(self.folder.parent): ".",
+            root: "",
+            str(self.folder): ".",
+            str(self.shadow): str(Path(self._own.files[0]).parent).removeprefix(root),
+        }
+        return [f"-ffile-prefix-map={old}={new}" for old, new in maps.items() if old]
+
     def steps(self) -> Iterator[str]:
         own = self._own
         self.folder.mkdir(parents=True, exist_ok=True)
@@ -104,6 +116,7 @@ class _Target:
             *self._compiler.flags,
             *_AS_A_PLUGIN,
             f"-I{_paths.INCLUDE}",
+            *self._prefix_maps(),
             *own.flags,
             *(option for each in self._libraries for option in each.options),
         )

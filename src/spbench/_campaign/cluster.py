@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable
 from concurrent.futures import FIRST_EXCEPTION, Future, ThreadPoolExecutor, wait
 from functools import partial
 
+from spbench._campaign.bench import Facts
 from spbench._campaign.conductor import Conductor
 from spbench._campaign.link import Link, LostError
 from spbench._campaign.matrix import Campaign
@@ -14,13 +15,14 @@ from spbench._campaign.shipment import Shipment
 from spbench._errors import SpbenchError, UsageError
 from spbench._events import Observer
 from spbench._registry import Benchmark
+from spbench._results.record import Record
 from spbench._spec.run_spec import RunSpec
 
 # Takes the hosts' cores, and what says why a benchmark is unavailable.
 Begin = Callable[[int, Callable[[Benchmark], str | None]], Conductor]
 _LOOK_EVERY_S = 0.25
 _RETURN_S = 5  # that a host has to come back, before its runs move
-_MOST_FAILURES = 3  # of one worker
+_MOST_FAILURES = 3  # of one worker, with no run made between them
 _MOST_HOSTS = 4096
 
 
@@ -34,6 +36,8 @@ class Cluster:
         self._known: dict[str, RemoteHost] = {}  # by worker
         self._failures: Counter[str] = Counter()
         self._busy: dict[str, tuple[RemoteHost, Future[None]]] = {}  # by host
+        self._serving: dict[str, Facts] = {}  # those of them that are prepared
+        self._awaited = ""
         self._seen_at: dict[str, float] = {}
         self._absent: frozenset[str] = frozenset()
 
@@ -42,6 +46,8 @@ class Cluster:
             while not (started := self._start(begin)):
                 pass
             self._watch(*started)
+            if changed := self._shipment.changed():
+                self._observer.notice(f"{changed} has changed. The hosts used it as it was before.")
         finally:
             self._link.end()
             for host, future in self._busy.values():
@@ -52,13 +58,14 @@ class Cluster:
     def _newcomers(self, strict: bool) -> list[RemoteHost]:
         """One worker of each host that has none at work."""
         found: dict[str, RemoteHost] = {}
-        for worker in self._link.look():
+        for worker in (workers := self._link.look()):
             if self._failures[worker] >= _MOST_FAILURES:
                 continue
             try:
                 if worker not in self._known:
                     self._known[worker] = RemoteHost(self._link, worker, self._key, self._observer)
             except LostError:
+                self._lose(worker, "it does not answer.")
                 continue
             except SpbenchError as error:
                 if strict:
@@ -67,9 +74,21 @@ class Cluster:
                 continue
             if (host := self._known[worker]).name not in self._busy:
                 found.setdefault(host.name, host)
+        dismissed = all(self._failures[worker] >= _MOST_FAILURES for worker in workers)
+        if workers and dismissed and not self._busy:
+            raise SpbenchError(
+                "-cluster: no worker is left that can make runs. The same command tries them "
+                "again, and goes on from here."
+            )
         return list(found.values())
 
-    def _dismiss(self, worker: str, cause: Exception) -> None:
+    def _lose(self, worker: str, cause: str) -> None:
+        self._observer.notice(f"Lost the worker {worker}: {cause}")
+        self._failures[worker] += 1
+        if self._failures[worker] == _MOST_FAILURES:
+            self._dismiss(worker, f"it has failed {_MOST_FAILURES} times in a row.")
+
+    def _dismiss(self, worker: str, cause: object) -> None:
         self._failures[worker] = _MOST_FAILURES
         self._observer.notice(f"Going on without {worker}: {cause}")
 
@@ -83,12 +102,12 @@ class Cluster:
         ended = []
         for host, future in [each for each in self._busy.values() if each[1].done()]:
             del self._busy[host.name]
+            self._serving.pop(host.name, None)
             try:
                 future.result()
                 ended.append(host)
-            except LostError:
-                self._failures[host.worker] += 1
-                self._observer.notice(f"Lost the worker {host.worker} of {host.name}.")
+            except LostError as error:
+                self._lose(host.worker, str(error) or f"{host.name} does not answer.")
         return ended
 
     def _on_each(
@@ -125,11 +144,9 @@ class Cluster:
 
         conductor = begin(min(host.cores for host in hosts), why_unavailable)
         ready = self._on_each(hosts, "Building on", lambda host: host.prepare(conductor.campaign))
-        for host in ready:
-            conductor.welcome(host.facts)
         if not ready:
             return None
-        conductor.check_fit([host.facts for host in ready])
+        conductor.begin([host.facts for host in ready])
         shares: dict[str, list[RunSpec]] = {host.name: [] for host in ready}
         for spec in conductor.trials():
             shares[next(x.name for x in ready if not x.missing[spec.benchmark])].append(spec)
@@ -138,8 +155,13 @@ class Cluster:
         return conductor, ready
 
     def _serve(self, conductor: Conductor, host: RemoteHost) -> None:
+        def make(spec: RunSpec, lineage: str, _: str, keep: Callable[[Record], None]) -> None:
+            host.make(spec, lineage, keep)
+            self._failures[host.worker] = 0
+
+        self._serving[host.name] = host.facts
         while not (self._link.ending.is_set() or conductor.is_over()):
-            if not conductor.work(host.facts, host.make, self._absent):
+            if not conductor.work(host.facts, make, self._absent):
                 self._link.check(host.worker)
                 self._link.ending.wait(_LOOK_EVERY_S)
 
@@ -153,15 +175,26 @@ class Cluster:
         conductor.welcome(host.facts)
         self._serve(conductor, host)
 
+    def _say_what_is_awaited(self, conductor: Conductor) -> None:
+        serving, awaited = list(self._serving.values()), ""
+        if not self._busy:
+            awaited = "to join the cluster"
+        elif len(serving) == len(self._busy) and (unfit := conductor.unfit_for(serving)):
+            awaited = f"that can build {unfit}"
+        if awaited and awaited != self._awaited:
+            self._observer.notice(f"Waiting for a worker {awaited}.")
+        self._awaited = awaited
+
     def _watch(self, conductor: Conductor, ready: list[RemoteHost]) -> None:
         conductor.hosts = len(ready)
         self._launch(ready, partial(self._serve, conductor))
         while not conductor.is_over():
-            had_hosts, now = bool(self._busy), time.monotonic()
             self._reap()
+            if conductor.is_over():
+                return
             self._launch(self._newcomers(strict=False), partial(self._join, conductor))
-            if had_hosts and not self._busy and not conductor.is_over():
-                self._observer.notice("Waiting for a worker to join the cluster.")
+            self._say_what_is_awaited(conductor)
+            now = time.monotonic()
             conductor.hosts = len(self._busy)
             self._seen_at |= dict.fromkeys(self._busy, now)
             self._absent = frozenset(

@@ -48,7 +48,7 @@ class Request:
 class Outcome:
     planned: int
     rows: list[Row]  # one for each planned run that was stored, by this command or an earlier one
-    problems: list[str] = field(default_factory=list)  # of input, for those that were not
+    problems: list[str] = field(default_factory=list)  # for those that were not
 
     @property
     def done(self) -> int:

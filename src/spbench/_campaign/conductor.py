@@ -11,6 +11,7 @@ from spbench._campaign.bench import ChangedInputError, Facts
 from spbench._campaign.board import Board, Group, Turn
 from spbench._campaign.forecast import Forecast, in_words
 from spbench._campaign.ledger import Ledger
+from spbench._campaign.link import AgentDiedError, LostError
 from spbench._campaign.matrix import Campaign
 from spbench._errors import SpbenchError, UsageError, describe
 from spbench._events import Observer
@@ -47,7 +48,8 @@ class Conductor:
         self._store = Store(results)
         ledger = Ledger(campaign.file.name, read_rows(results))
         self.board = Board(campaign, ledger, changed == "keep", one_host)
-        self.problems: dict[str, str] = {}  # of input, by task
+        self.problems: dict[str, str] = {}  # of runs that could not be stored, by task
+        self._fatal: set[int] = set()  # the places of runs during which an agent has died
         self.hosts = 1
         self._one_host = one_host
         self._lock = threading.RLock()
@@ -63,52 +65,72 @@ class Conductor:
             }
         return list(filter(_needs_trial, by_work.values()))
 
-    def welcome(self, host: Facts) -> None:
-        """Raises UsageError if it has runs that no longer count, and -changed does not allow it."""
-        with self._lock:
-            own = [x for x in self.board.groups if self._one_host or x.host == host.name]
-            for group in own:
-                if not group.lineages <= host.fingerprints.keys():
-                    group.host = None
-            self._settle([x for x in own if x.lineages <= host.fingerprints.keys()], host)
-            self._expect()
-
-    def check_fit(self, hosts: Collection[Facts]) -> None:
+    def begin(self, hosts: Collection[Facts]) -> None:
+        """Raises UsageError if stored runs no longer count, and -changed does not allow that."""
+        by_name = {host.name: host for host in hosts}
         for group in self.board.groups:
-            if group.left and not any(group.lineages <= x.fingerprints.keys() for x in hosts):
-                names = sorted({turn.configuration.spec.benchmark for turn in group.turns})
-                raise UsageError(
-                    f"-cluster: no one host can build all of {', '.join(names)}, which are "
-                    "compared. Install what is missing, or part them with `group`."
-                )
+            home = next(iter(hosts)) if self._one_host else by_name.get(group.host or "")
+            if home and group.fits(home):
+                self.board.settle(group, home)
+            elif group.host:
+                self.board.presume(group, hosts)
+        if self._changed == "stop" and (what := self._changes(self.board.groups)):
+            raise UsageError(
+                f"since stored runs of {self.campaign.file.name}, this has changed: {what}. "
+                "`-changed redo` makes those runs again, apart from the old ones, which stay. "
+                "`-changed keep` goes on, and pools them. Or give the campaign another name."
+            )
+        if unfit := self.unfit_for(hosts):
+            raise UsageError(
+                f"-cluster: no one host can build all of {unfit}, which are compared. Install "
+                "what is missing, or part them with `group`."
+            )
+        self._announce(self.board.groups)
+        for host in hosts:
+            self.welcome(host)
+        self._expect()
+
+    def welcome(self, host: Facts) -> None:
+        """Frees the runs that it began, and can no longer make."""
+        with self._lock:
+            for group in self.board.groups:
+                if group.host == host.name and not group.fits(host):
+                    group.host = None
+
+    def unfit_for(self, hosts: Collection[Facts]) -> str:
+        """The benchmarks of a group with runs left that none of them can make, if there is one."""
+        with self._lock:
+            for group in self.board.groups:
+                if group.left and not any(map(group.fits, hosts)):
+                    return ", ".join(sorted(group.benchmarks()))
+        return ""
 
     def _expect(self) -> None:
         self._forecast.expect(turn.configuration.identity.task for turn in self.board.left())
 
-    def _settle(self, groups: list[Group], host: Facts) -> None:
+    def _changes(self, groups: list[Group], pooled: bool = False) -> str:
         changes: dict[str, set[str]] = {}
-        moves = False
-        for group in groups:
-            before = group.host
-            self.board.settle(group, host)
-            if (moves := before not in (None, host.name)) and group.left:
-                self._observer.notice(
-                    f"{len(group.left):,} runs move from {before} to {host.name}."
-                )
-            for turn in group.turns:
-                if change := group.standings[turn.configuration.identity.lineage].change:
-                    changes.setdefault(change, set()).add(turn.configuration.spec.benchmark)
-        what = "; ".join(f"the {x} of {', '.join(sorted(names))}" for x, names in changes.items())
-        if changes and self._changed == "stop" and (self._one_host or not moves):
-            raise UsageError(
-                f"since the stored runs of {self.campaign.file.name}, this has changed: {what}. "
-                "`-changed redo` makes those runs again, apart from the old ones, which stay. "
-                "`-changed keep` goes on, and pools them. Or give the campaign another name."
-            )
-        if changes:
-            pooled = self._changed == "keep" and "hardware" not in changes
-            result = "Old and new runs are pooled" if pooled else "Those runs are made again"
-            self._observer.notice(f"This has changed: {what}. {result}.")
+        for turn in (turn for group in groups for turn in group.turns):
+            if (standing := self.board.standing(turn)).changes and standing.pooled == pooled:
+                what = " and ".join(standing.changes)
+                changes.setdefault(what, set()).add(turn.configuration.spec.benchmark)
+        return "; ".join(f"the {x} of {', '.join(sorted(names))}" for x, names in changes.items())
+
+    def _announce(self, groups: list[Group]) -> None:
+        if what := self._changes(groups):
+            self._observer.notice(f"This has changed: {what}. Those runs are made again.")
+        if what := self._changes(groups, pooled=True):
+            self._observer.notice(f"This has changed: {what}. Old and new runs are pooled.")
+
+    def _hand_over(self, group: Group, host: Facts) -> None:
+        """Once a campaign is under way, a host that differs never stops it."""
+        before, expected = group.host, len(group.left)
+        self.board.settle(group, host)
+        if before not in (None, host.name) and group.left:
+            self._observer.notice(f"{len(group.left):,} runs move from {before} to {host.name}.")
+        self._announce([group])
+        if len(group.left) != expected:
+            self._expect()
 
     def is_over(self) -> bool:
         with self._lock:
@@ -123,11 +145,8 @@ class Conductor:
         with self._lock:
             if (group := self.board.choose(host, absent)) is None:
                 return False
-            if group.host != host.name:
-                expected = len(group.left)
-                self._settle([group], host)
-                if len(group.left) != expected:
-                    self._expect()
+            if group.settled_on is not host:
+                self._hand_over(group, host)
         while group.left:
             self._take(group, group.left[0], host, make)
         return True
@@ -142,7 +161,7 @@ class Conductor:
     def _take(self, group: Group, turn: Turn, host: Facts, make: Make) -> None:
         identity, start = turn.configuration.identity, time.monotonic()
         spec = replace(turn.configuration.spec, repetition=turn.repetition)
-        standing = group.standings[identity.lineage]
+        standing = self.board.standing(turn)
         made: list[Row] = []
 
         def keep(record: Record) -> None:
@@ -153,9 +172,10 @@ class Conductor:
                     "fingerprint": host.fingerprints[identity.lineage],
                     "revision": standing.revision,
                 }
-            if standing.change and standing.change != "hardware" and self._changed == "keep":
-                _warn(record, "campaign_changed", f"earlier runs had another {standing.change}.")
-            elif group.moved and not standing.change:
+            if standing.pooled:
+                what = " and ".join(standing.changes)
+                _warn(record, "campaign_changed", f"earlier runs had another {what}.")
+            if standing.hosts - {host.name}:
                 _warn(record, "host_changed", "earlier runs were on another host, of this kind.")
             with self._lock:
                 if not self._one_host:  # where runs overlap, each is named as it ends
@@ -168,6 +188,17 @@ class Conductor:
                 with self._lock:
                     title = self._title(spec, host)
                 make(spec, identity.lineage, title, keep)
+        except LostError as error:
+            if made and made[-1]["status"] == "ok":
+                with self._lock:
+                    self.board.finish(group, turn, made[-1])
+                raise
+            if not isinstance(error, AgentDiedError):
+                raise
+            if turn.place not in self._fatal:  # once may be the end of the host's allocation
+                self._fatal.add(turn.place)
+                raise
+            self.problems[identity.task] = f"{title_of(spec)}: {error}"
         except ChangedInputError:
             raise
         except UsageError as error:

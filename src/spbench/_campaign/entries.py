@@ -98,6 +98,8 @@ def _parse(key: str, part: Part, cores: int, hint: str = "") -> object:
     given, flag = part.plain(), flags.of_exec(key)[0]
     if isinstance(given, dict) and key not in ("param", "source"):
         raise FaultError(part.line, f"{flag.names[0]} takes a value, or a list of them.")
+    if isinstance(given, list) and None in given:
+        raise FaultError(part.line, f"{flag.names[0]}: ~ cannot be a member of one value.")
     if key == "nthreads" and given is not None:
         given = [re.sub(r"\bcores\b", str(cores), str(each)) for each in values.parts(given)]
     try:
@@ -111,9 +113,7 @@ def _axes(parts: dict[str, Part], cores: int) -> dict[str, Axis]:
     for key, part in parts.items():
         if key == "param" and isinstance(part.value, dict):
             for name, each in part.value.items():
-                choices: list[object] = [
-                    None if x.value is None else {name: x.plain()} for x in _members(name, each)
-                ]
+                choices: list[object] = [{name: x.plain()} for x in _members(name, each)]
                 axes[f"param {name}"] = Axis(key, choices, each.line)
             continue
         members = _members(key, part)
@@ -121,8 +121,25 @@ def _axes(parts: dict[str, Part], cores: int) -> dict[str, Axis]:
             raise FaultError(part.line, "repeat must be one number.")
         listed = "pattern" in key and len(members) > 1
         hint = " In a list, quote each pattern." * listed
-        members = [part] if key in _SWEPT_BY_EXEC else members
-        axes[key] = Axis(key, [_parse(key, each, cores, hint) for each in members], part.line)
+        if key in _SWEPT_BY_EXEC:
+            typed = [each for each in members if each.value is not None]
+            members = [each for each in members if each.value is None][:1]
+            members += [Part(typed, part.line)] if typed else []
+        choices = [_parse(key, each, cores, hint) for each in members]
+        if key == "param" and len(choices) == 1 and isinstance(choices[0], dict):
+            axes |= {f"param {x}": Axis(key, [{x: y}], part.line) for x, y in choices[0].items()}
+        else:
+            axes[key] = Axis(key, choices, part.line)
+    return axes
+
+
+def _over(*layers: dict[str, Axis] | None) -> dict[str, Axis]:
+    """Each replaces what those before it say, and its axes come after theirs."""
+    axes: dict[str, Axis] = {}
+    for layer in filter(None, layers):
+        clears = "param" in layer and layer["param"].values == [None]
+        kept = (x for x in axes if x not in layer and not (clears and axes[x].flag == "param"))
+        axes = {key: axes[key] for key in kept} | layer
     return axes
 
 
@@ -151,8 +168,8 @@ def read_campaign(path: Path, cores: int, short: bool) -> CampaignFile:
             own_group = _one(parts, "group", values.label) or group
             own, own_short = _layer(parts, cores)
             has_short |= own_short is not None
-            briefly = (shared_short or {}) | (own_short or {}) if short else {}
-            entries.append(Entry(shared | own | briefly, own_group, part.line))
+            briefly = (shared_short, own_short) if short else ()
+            entries.append(Entry(_over(shared, own, *briefly), own_group, part.line))
     if short and not has_short:
         raise UsageError(f"-short: {path} has no key `short`, and so no short form.")
     suffix = "-short" * short

@@ -1,7 +1,9 @@
 """How a planned run is known again among the stored ones, by this version and by later ones."""
 
 import hashlib
-from operator import attrgetter
+from collections.abc import Callable
+from itertools import compress
+from operator import attrgetter, ne
 from typing import NamedTuple
 
 import msgspec
@@ -16,12 +18,14 @@ _FIELDS = [each for each in msgspec.structs.fields(RunSpec) if each.name not in 
 _NAMES, _DEFAULTS = [each.name for each in _FIELDS], [each.default for each in _FIELDS]
 _values = attrgetter(*_NAMES)
 
+Settings = list[tuple[str, object]]
+
 
 class Identity(NamedTuple):
     task: str  # its lineage, a dash, and a hash of all its settings
-    lineage: str  # runs of one have one build and the same files, unless one of those has changed
-    work: str  # the application, its input and its own parameters
-    settings: list[tuple[str, object]]  # those that are not at their defaults, as are the next
+    lineage: str  # a benchmark on one work, with the same files: its runs have one fingerprint
+    work: str  # a hash of the application, its input and its own parameters
+    settings: Settings  # those that are not at their defaults, as are the next
     params: list[tuple[str, str]]
 
 
@@ -37,9 +41,9 @@ def _hash(value: object) -> str:
     return hashlib.blake2b(data, digest_size=8).hexdigest()
 
 
-def _chosen(spec: RunSpec) -> list[tuple[str, object]]:
-    every = zip(_NAMES, _values(spec), _DEFAULTS, strict=True)
-    return [(name, value) for name, value, usual in every if value != usual]
+def settings_of(spec: RunSpec) -> Settings:
+    values = _values(spec)
+    return list(compress(zip(_NAMES, values, strict=True), map(ne, values, _DEFAULTS)))
 
 
 def _rate_files(spec: RunSpec) -> tuple[str, ...]:
@@ -49,21 +53,26 @@ def _rate_files(spec: RunSpec) -> tuple[str, ...]:
 
 
 class Identifier:
-    """For the runs that have this one's benchmark, input and parameters."""
+    """For the runs that have this one's benchmark and input."""
 
     def __init__(self, spec: RunSpec) -> None:
         declared = registry().params_of(spec.entry, (spec.sources or (spec,))[0].input)
-        own = registry().applications[spec.app].params
-        self._params = sorted(spec.params.items() - params.defaults(declared).items())
-        work = [each for each in self._params if each[0] in own]
-        files = [each for each in work if own[each[0]].type in ("file", "folder")]
-        self._work = ascii((spec.app, spec.input, work))
-        self._reads = (spec.benchmark, spec.input, spec.decompresses, files)
-        self._lineages: dict[tuple[str, ...], str] = {}
+        self._usual = params.defaults(declared).items()
+        self._own = registry().applications[spec.app].params
+        self._benchmark, self._reads = spec.benchmark, (spec.app, spec.input)
 
-    def __call__(self, spec: RunSpec) -> Identity:
-        if (lineage := self._lineages.get(files := _rate_files(spec))) is None:
-            lineage = self._lineages[files] = _hash((self._reads, files))
-        settings = _chosen(spec)
-        task = f"{lineage}-{_hash((settings, self._params, *map(_chosen, spec.sources)))}"
-        return Identity(task, lineage, self._work, settings, self._params)
+    def of(self, spec: RunSpec) -> Identity:
+        return self.with_params(spec.params)(spec, settings_of(spec))
+
+    def with_params(self, resolved: dict[str, str]) -> Callable[[RunSpec, Settings], Identity]:
+        changed = sorted(resolved.items() - self._usual)
+        work = _hash((self._reads, [each for each in changed if each[0] in self._own]))
+        lineages: dict[tuple[str, ...], str] = {}
+
+        def identify(spec: RunSpec, settings: Settings) -> Identity:
+            if (lineage := lineages.get(files := _rate_files(spec))) is None:
+                lineage = lineages[files] = _hash((self._benchmark, work, files))
+            task = f"{lineage}-{_hash((settings, changed, *map(settings_of, spec.sources)))}"
+            return Identity(task, lineage, work, settings, changed)
+
+        return identify

@@ -1,5 +1,6 @@
 """The connection to a Dask scheduler, and calls on one of its workers."""
 
+import asyncio
 import logging
 import os
 import pickle
@@ -16,12 +17,17 @@ from typing import Any
 from spbench._errors import SpbenchError, UsageError
 
 _CONNECT_S = 4
+_ANSWER_S = 20
 _LOOK_EVERY_S = 0.2
 _GRACE_S = 3  # for a stopped run to come back
 
 
 class LostError(Exception):
     """The worker is gone, or the campaign is ending."""
+
+
+class AgentDiedError(LostError):
+    """A signal has ended the process that took a step, and its worker may well be there still."""
 
 
 def _carrier() -> Callable[[str, bytes], bytes]:
@@ -69,10 +75,28 @@ class Link:
     def ask(self, worker: str, name: str, *arguments: object) -> Any:  # noqa: ANN401
         """A quick function of worker.py, which does not wait behind the worker's tasks."""
         call = (_carrier(), name, pickle.dumps(arguments))
+
+        async def run() -> Any:  # noqa: ANN401
+            return await self._client.run(*call, workers=[worker])
+
         try:
-            return pickle.loads(self._client.run(*call, workers=[worker])[worker])
+            # Called outside the client's loop, `run` would wait for a frozen worker for ever.
+            future = asyncio.run_coroutine_threadsafe(run(), self._client.loop.asyncio_loop)
+            try:
+                return pickle.loads(self._wait(worker, future, _ANSWER_S)[worker])
+            finally:
+                future.cancel()
         except (OSError, KeyError, RuntimeError, AttributeError):
             raise LostError from None
+
+    def _wait(self, worker: str, future: Any, most_s: float = float("inf")) -> Any:  # noqa: ANN401
+        deadline = time.monotonic() + most_s
+        while worker in self._workers and time.monotonic() < min(deadline, self._give_up_at):
+            with suppress(TimeoutError):
+                return future.result(_LOOK_EVERY_S)
+            if future.done():
+                return future.result()
+        raise LostError
 
     def call(self, worker: str, name: str, *arguments: object) -> Any:  # noqa: ANN401
         """The same as a task. Its key is new, or Dask would answer a repetition from its cache."""
@@ -90,14 +114,11 @@ class Link:
                 raise
             raise LostError from None
         try:
-            while worker in self._workers and time.monotonic() < self._give_up_at:
-                with suppress(TimeoutError):
-                    return pickle.loads(future.result(_LOOK_EVERY_S))
+            return pickle.loads(self._wait(worker, future))
         except (CancelledError, KilledWorker):
-            pass
+            raise LostError from None
         finally:
             future.release()
-        raise LostError
 
 
 @contextmanager

@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator
 from pathlib import Path
 
+from spbench._campaign.board import Board
 from spbench._campaign.ledger import Ledger
 from spbench._campaign.matrix import Campaign, Configuration
 from spbench._results.read import read_rows
@@ -17,10 +18,12 @@ _IN_THE_NAME = {"benchmark", "app", "ppi", "pattern", "nthreads"}
 def _turns(campaign: Campaign, folder: Path) -> Iterator[tuple[Configuration, int, bool]]:
     """Nothing is built, so a run counts as done even if its build or its input has changed."""
     ledger = Ledger(campaign.file.name, read_rows(folder) if folder.is_dir() else [])
-    for each, repetition in campaign:
-        last = ledger.latest(each.identity.lineage)
-        done = last and ledger.done(each.identity.task, repetition, last["revision"])
-        yield each, repetition, bool(done)
+    done: set[int] = set()
+    if ledger:
+        board = Board(campaign, ledger, keep=True, one_host=False)
+        done = {turn.place for group in board.groups for turn in group.turns if board.done(turn)}
+    for place, (each, repetition) in enumerate(campaign):
+        yield each, repetition, place in done
 
 
 def planned_rows(campaign: Campaign, folder: Path) -> Iterator[Row]:

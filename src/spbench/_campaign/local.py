@@ -13,7 +13,7 @@ def run_here(conductor: Conductor, observer: Observer) -> None:
     planned = conductor.campaign.configurations
     with host_lock(observer):
         bench = Bench([(each.identity.lineage, each.spec) for each in planned], observer)
-        conductor.welcome(bench.facts)
+        conductor.begin([bench.facts])
         for spec in conductor.trials():
             bench.try_out(spec)
 

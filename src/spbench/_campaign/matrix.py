@@ -1,29 +1,30 @@
 """From a campaign's entries to its runs, and their order. Nothing is built or run."""
 
+import gc
 import hashlib
 import itertools
 import math
 import os
 import random
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import chdir, contextmanager
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from spbench import _paths
-from spbench._campaign.entries import Axis, CampaignFile, Entry, read_campaign
-from spbench._campaign.identity import Identifier, Identity
+from spbench._campaign.cells import Cells
+from spbench._campaign.entries import CampaignFile, Entry, read_campaign
+from spbench._campaign.identity import Identity
 from spbench._documents import FaultError, naming_faults
 from spbench._errors import UsageError
-from spbench._registry import Benchmark, registry
+from spbench._registry import Benchmark
 from spbench._spec import flags
-from spbench._spec.options import Options, check_together
-from spbench._spec.plan import FLOW_FLAGS, MAX_RUNS, Planner, flow_settings
+from spbench._spec.plan import MAX_RUNS, Planner
 from spbench._spec.run_spec import RunSpec
 
 
@@ -64,60 +65,6 @@ def _size(entry: Entry) -> int:
     return combinations * (repeat if isinstance(repeat, int) else 1)
 
 
-def _choices(axes: Sequence[Axis]) -> Iterator[dict[str, Any]]:
-    keys = [axis.flag for axis in axes]
-    for chosen in itertools.product(*(axis.values for axis in axes)):
-        given: dict[str, Any] = {}
-        for key, value in zip(keys, chosen, strict=True):
-            if value is not None:
-                given[key] = given[key] | value if key in given else value  # only `param` recurs
-        yield given
-
-
-def _options(given: dict[str, Any], file: CampaignFile) -> Options:
-    given["label"] = given["label"] + file.suffix if "label" in given else file.name
-    if "executor" in given and "/" in (executor := given["executor"])[0]:
-        given["executor"] = (str(Path(executor[0]).absolute()), *executor[1:])
-    options = Options(**given)
-    if not options.source:
-        check_together(options)
-    return options
-
-
-def _specs(
-    entry: Entry, file: CampaignFile, planner: Planner, notices: dict[str, None]
-) -> Iterator[tuple[RunSpec, Identity, int]]:
-    """Each with its repetitions. The axes of FLOW_FLAGS are laid over one plan, for speed."""
-    axes = list(entry.axes.values())
-    flow = [
-        x for x in axes if x.flag in FLOW_FLAGS and not (x.flag == "queue" and None in x.values)
-    ]
-    flows, total = list(_choices(flow)), 0
-    for given in _choices([axis for axis in axes if axis not in flow]):
-        plan = planner.plan(_options(given | flows[0], file))
-        notices |= dict.fromkeys(plan.notices)
-        if (least := _size(entry) * len(plan.configurations)) > MAX_RUNS and not total:
-            raise _too_many(entry.line, least)
-        total += len(plan)
-        firsts = [(spec, Identifier(spec)) for spec in plan.configurations]
-        yield from ((spec, identify(spec), plan.repeat) for spec, identify in firsts)
-        plugins = {
-            x.benchmark: (registry().applications[x.app], registry().ppis[x.entry.driver])
-            for x in plan.configurations
-        }
-        has_sources = "source" in given or any(spec.sources for spec in plan.configurations)
-        for other in flows[1:]:
-            options = _options(given | other, file)
-            if has_sources:
-                specs = planner.plan(options).configurations
-                yield from ((spec, Identifier(spec)(spec), plan.repeat) for spec in specs)
-                continue
-            settings = {name: flow_settings(*both, options) for name, both in plugins.items()}
-            for first, identify in firsts:
-                spec = replace(first, **settings[first.benchmark])
-                yield spec, identify(spec), plan.repeat
-
-
 def _line_of(entry: Entry, message: str) -> int:
     """That of the flag or parameter that the message starts with."""
     if found := re.match(r"-([\w-]+):? ?(\w*)", message):
@@ -128,6 +75,29 @@ def _line_of(entry: Entry, message: str) -> int:
     return entry.line
 
 
+def _with_groups_joined(
+    configurations: list[Configuration], joined: set[tuple[str, str]]
+) -> list[Configuration]:
+    """Two groups are one if they share a run, or runs that are pooled, as two seeds are."""
+    group_of_pool: dict[tuple[object, ...], str] = {}
+    for each in configurations:
+        settings = (setting for setting in each.identity.settings if setting[0] != "seed")
+        pool = (each.identity.lineage, *each.identity.params, *settings)
+        joined.add((each.group, group_of_pool.setdefault(pool, each.group)))
+    parents: dict[str, str] = {}
+
+    def root(group: str) -> str:
+        while group in parents:
+            group = parents[group]
+        return group
+
+    for pair in sorted(joined):
+        first, second = sorted(map(root, pair))
+        if first != second:
+            parents[second] = first
+    return [x._replace(group=root(x.group)) if x.group in parents else x for x in configurations]
+
+
 def _expand(file: CampaignFile, planner: Planner) -> Campaign:
     least = 0
     for entry in file.entries:
@@ -135,20 +105,29 @@ def _expand(file: CampaignFile, planner: Planner) -> Campaign:
             raise _too_many(entry.line, least)
     found: dict[str, Configuration] = {}
     notices: dict[str, None] = {}
+    joined: set[tuple[str, str]] = set()
     total = 0
     for entry in file.entries:
         try:
-            for spec, identity, repeat in _specs(entry, file, planner, notices):
+            cells = Cells(entry, file, planner)
+            if (least := _size(entry) * cells.width()) > MAX_RUNS:
+                raise _too_many(entry.line, least)
+            for spec, identity, repeat in cells:
                 if (total := total + repeat) > MAX_RUNS:
                     raise _too_many(entry.line, total)
+                group = entry.group or identity.work
                 if known := found.get(identity.task):  # asked for twice, and made once
+                    joined.add((group, known.group))
                     spec = replace(spec, test_result=spec.test_result or known.spec.test_result)
                     repeat = max(repeat, known.repeat)
-                group = entry.group or identity.work
                 found[identity.task] = Configuration(spec, repeat, identity, group)
+            notices |= cells.notices
         except UsageError as error:
             raise FaultError(_line_of(entry, str(error)), str(error)) from None
-    return Campaign(file, list(found.values()), list(notices))
+    configurations = list(found.values())
+    if any(entry.group for entry in file.entries):
+        configurations = _with_groups_joined(configurations, joined)
+    return Campaign(file, configurations, list(notices))
 
 
 @contextmanager
@@ -165,10 +144,22 @@ def _beside(path: Path) -> Iterator[None]:
             os.environ["SPBENCH_HOME"] = before
 
 
+@contextmanager
+def _without_collector() -> Iterator[None]:
+    """A large plan has no cycles, and looking for them would take a quarter of its time."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
+
+
 def plan_campaign(
     path: Path, short: bool, cores: int, why_unavailable: Callable[[Benchmark], str | None]
 ) -> Campaign:
     """Raises UsageError, with the file and the line, for any run that could not be made."""
     path = path.absolute()
-    with _beside(path), naming_faults(path):
+    with _beside(path), naming_faults(path), _without_collector():
         return _expand(read_campaign(path, cores, short), Planner(cache(why_unavailable)))

@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import Any
 
 from spbench._campaign.bench import Facts
-from spbench._campaign.link import Link, LostError
+from spbench._campaign.link import AgentDiedError, Link, LostError
 from spbench._campaign.matrix import Campaign
 from spbench._campaign.reply import Reply
 from spbench._campaign.shipment import MIRROR, Package, Shipment, bring_back, there
@@ -54,7 +54,10 @@ class RemoteHost:
             raise SpbenchError(
                 f"cannot send {error.filename or 'files'} to {self.name}: {describe(error)}."
             ) from None
+        if changed := shipment.changed():
+            raise SpbenchError(f"{changed} has changed since the campaign began.")
         self._environment = {
+            "SPBENCH_SHIPPED_TO": self._root,
             "SPBENCH_HOME": f"{self._root}{shipment.home}",
             "SPBENCH_INPUT_MIRROR": self._root + MIRROR,
         }
@@ -84,7 +87,7 @@ class RemoteHost:
         if specs:
             self._step("try_out", [there(spec, self._root) for spec in specs])
 
-    def make(self, spec: RunSpec, lineage: str, _: str, keep: Callable[[Record], None]) -> None:
+    def make(self, spec: RunSpec, lineage: str, keep: Callable[[Record], None]) -> None:
         self._step("run", there(spec, self._root), lineage, keep=keep)
 
     def stop(self) -> None:
@@ -96,7 +99,7 @@ class RemoteHost:
             self.worker, "act", self._root, self._environment, pickle.dumps(request)
         )
         if code < 0:
-            raise LostError
+            raise AgentDiedError(f"on {self.name}, signal {-code} ended spbench itself.")
         if code != 0 or not said:
             raise SpbenchError(
                 f"{self.name}: spbench failed there. The worker's log has the cause."

@@ -41,6 +41,14 @@ class Package:
     contents: bytes | None = None  # in place of the source's
 
 
+def _stamp(file: Path) -> str:
+    try:
+        status = file.stat()
+    except OSError:
+        return ""
+    return f"{status.st_size} {status.st_ctime_ns}"
+
+
 def _walk(path: Path, above: frozenset[Path] = frozenset()) -> Iterator[Path]:
     """It follows links, but not in circles."""
     if path.is_file():
@@ -91,6 +99,11 @@ class Shipment:
                 folder = fetch(download, observer)
             inside = f"{MIRROR}/{download.repository}/{download.folder}"
             self._files |= {f"{inside}/{name}": folder / name for name in download.files()}
+        self._stamps = {file: _stamp(file) for file in self._files.values()}
+
+    def changed(self) -> Path | None:
+        """A file that a host would no longer get as the first hosts did."""
+        return next((file for file, then in self._stamps.items() if _stamp(file) != then), None)
 
     def _add(self, part: RunSpec) -> None:
         classes = list(named_collections(part.app, part.params).values())
@@ -128,8 +141,7 @@ class Shipment:
                 text = named.sub(lambda x: (x[1] or b"") + prefix + x[2], file.read_bytes())
                 found[name] = Package(file, hashlib.sha256(text).hexdigest(), text)
             else:
-                status = file.stat()
-                found[name] = Package(file, f"{status.st_size} {status.st_ctime_ns}")
+                found[name] = Package(file, _stamp(file))
         return found
 
 

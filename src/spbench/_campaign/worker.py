@@ -15,6 +15,11 @@ from spbench._machine.hardware import host_name, usable_cores
 from spbench._version import __version__
 
 _STAMPS = ".stamps.json"
+# Dask's nanny sets these for its own sake, and they would change what a run measures.
+_FROM_THE_NANNY = (
+    *("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"),
+    *("MALLOC_TRIM_THRESHOLD_", "PYTHONHASHSEED"),
+)
 _agents: dict[subprocess.Popen[bytes], str] = {}  # each one's root
 
 
@@ -67,7 +72,7 @@ def act(root: str, environment: dict[str, str], request: bytes) -> tuple[int, by
     """The agent's exit code, and all that it said. It ends with this process, however that ends."""
     with subprocess.Popen(
         [sys.executable, "-P", "-m", "spbench._campaign.agent", root],
-        env=os.environ | environment,
+        env={key: x for key, x in os.environ.items() if key not in _FROM_THE_NANNY} | environment,
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         start_new_session=True,

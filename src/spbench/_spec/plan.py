@@ -23,6 +23,7 @@ from spbench._spec.time_pattern import TimePattern
 from spbench._spec.values import Auto
 
 MAX_RUNS = 1_000_000
+ONLY_ONE_SOURCE = "has a source for each -input or -source, and so only one here."
 # No benchmark refuses one value of these and takes another, so a campaign need not ask for each.
 FLOW_FLAGS = (
     *("items", "duration", "warmup", "frequency", "freq_pattern", "arrival", "seed", "monitor"),
@@ -35,6 +36,7 @@ class Plan:
     configurations: list[RunSpec]
     repeat: int
     notices: list[str]
+    whole: bool = True  # no benchmark was skipped for a setting
 
     def __len__(self) -> int:
         return len(self.configurations) * self.repeat
@@ -92,7 +94,7 @@ def _plan(
         for spec in specs[benchmark]
         for nthreads in (options.nthreads if benchmark.replicates else [1])
     ]
-    plan = Plan(configurations, options.repeat, notices)
+    plan = Plan(configurations, options.repeat, notices, all(map(why_missing, refusals)))
     if len(plan) > MAX_RUNS:
         raise UsageError(
             f"that makes {len(plan):,} runs, and the limit is {MAX_RUNS:,}. "
@@ -111,7 +113,7 @@ def _notices(benchmark: Benchmark, named: bool, options: Options) -> Iterator[st
         )
         yield f"{benchmark.name} {cause}, so it runs once, with nthreads 1."
     if named and benchmark.nsources == 1 and max(len(options.input), len(options.source)) == 1:
-        yield f"{benchmark.name} has a source for each -input or -source, and so only one here."
+        yield f"{benchmark.name} {ONLY_ONE_SOURCE}"
 
 
 def _specify_each(

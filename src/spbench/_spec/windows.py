@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 
 from spbench._errors import UsageError
-from spbench._registry import Benchmark, QueryTraits, registry
+from spbench._registry import Application, Benchmark, QueryTraits, registry
 
 MOST_SLIDES_IN_A_WINDOW = 100_000  # as in spbench/windows.hpp
 _IN_PARTS = ("pane-farm", "win-mapreduce")
@@ -98,12 +98,12 @@ def check_query(
         raise UsageError(
             f"-param ordered: {benchmark.app} decides the order of its results itself."
         )
-    form = registry().ppis[benchmark.driver].form_for(application.forms)
-    if form == "pipeline" and params.get("unit") == "items":
+    counts = params.get("unit") == "items"
+    if counts and registry().ppis[benchmark.driver].form_for(application.forms) == "pipeline":
         raise UsageError(
             f"-param unit=items: {benchmark.name} is a pipeline, which has no count windows."
         )
-    query = _Query.of(application.query, _known(benchmark, params, generated))
+    query = _Query.of(application.query, _known(application, params, generated))
     if query.window > MOST_SLIDES_IN_A_WINDOW * query.slide:
         raise UsageError(
             f"-param window={query.window}, slide={query.slide}: a window may be at most "
@@ -115,11 +115,10 @@ def check_query(
             raise UsageError(reason)
 
 
-def _known(benchmark: Benchmark, params: Mapping[str, str], generated: bool) -> dict[str, str]:
-    declared = registry().applications[benchmark.app].params
+def _known(application: Application, params: Mapping[str, str], generated: bool) -> dict[str, str]:
     return {
         name: params[name]
-        for name, each in declared.items()
+        for name, each in application.params.items()
         if name in params and (generated or not each.generated)
     }
 
@@ -128,9 +127,10 @@ def query_notices(
     benchmark: Benchmark, params: Mapping[str, str], generated: bool, workers: int
 ) -> Iterator[str]:
     """Of a pattern that works, and will not pay."""
-    if not (traits := registry().applications[benchmark.app].query):
+    application = registry().applications[benchmark.app]
+    if not (traits := application.query):
         return
-    query = _Query.of(traits, _known(benchmark, params, generated))
+    query = _Query.of(traits, _known(application, params, generated))
     pane = math.gcd(query.window, query.slide)
     name, advice = benchmark.name, query.advice(workers)
     if benchmark.pattern == "key-farm" and query.keys < workers:

@@ -38,7 +38,7 @@ install_debian_packages() {
   fi
   $sudo apt-get update -qq >&2 || true # an old index may still do
   $sudo env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "$@" >&2 ||
-    stop "apt-get could not install $*."
+    stop "apt-get could not install $*${without_root:-.}"
 }
 
 find_python() {

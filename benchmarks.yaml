@@ -37,6 +37,20 @@ libraries:
     header: taskflow/algorithm/pipeline.hpp
     version: {header: taskflow/taskflow.hpp, pattern: 'define TF_VERSION (\d)00?(\d\d?)0(\d)\b'}
     conda: taskflow=4
+  mpi:
+    title: Open MPI
+    header: mpi.h
+    subfolders: [., openmpi, openmpi-x86_64, openmpi-aarch64]
+    program: mpirun
+    # Fedora and openSUSE keep it off PATH.
+    program_folders: [/usr/lib64/openmpi/bin, /usr/lib64/mpi/gcc/openmpi4/bin]
+    link: [mpi]
+    version:
+      header: mpi.h
+      pattern: '(?s)OMPI_MAJOR_VERSION +(\d+).*?OMPI_MINOR_VERSION +(\d+).*?OMPI_RELEASE_VERSION +(\d+)'
+    # Debian's brings openmpi-bin with it.
+    packages: {apt: libopenmpi-dev, dnf: openmpi-devel, pacman: openmpi, zypper: openmpi4-devel}
+    conda: openmpi
   pcre2:
     title: PCRE2
     header: pcre2.h
@@ -126,6 +140,7 @@ applications:
     description: Compresses in items of 900,000 bytes with libbz2, or decompresses with -d
     sources: apps/bzip2
     libraries: [bz2]
+    serialises: true
     operators:
       Compress: [apps/bzip2/bzip2.cpp, class Compress]
       Decompress: [apps/bzip2/bzip2.cpp, class Decompress]
@@ -144,6 +159,7 @@ applications:
     sources: [apps/lane, apps/video]
     libraries: [opencv_imgproc, opencv_videoio]
     aliases: [lane_detection]
+    serialises: true
     operators:
       Segment: [apps/lane/lane.cpp, void segment(]
       Canny1: [apps/lane/lane.cpp, void canny1(]
@@ -177,6 +193,7 @@ applications:
     sources: [apps/person, apps/video, apps/photos]
     libraries: [opencv_imgproc, opencv_imgcodecs, opencv_videoio, opencv_face, opencv_cascades]
     aliases: [person_recognition]
+    serialises: true
     operators:
       Detect: [apps/person/person.cpp, void detect(]
       Recognize: [apps/person/person.cpp, void recognise(]
@@ -222,6 +239,7 @@ applications:
     description: Finds the photos of a corpus that look most like each query
     sources: [apps/ferret, apps/photos]
     libraries: [opencv_imgproc, opencv_imgcodecs]
+    serialises: true
     operators:
       Segmentation: [apps/ferret/segmentation.cpp, 'void Segmenter::segment(']
       Extract: [apps/ferret/signature.cpp, void extract(]
@@ -252,6 +270,7 @@ applications:
   synthetic: &synthetic
     description: Stages with a chosen cost, so that answers can be computed on paper
     sources: apps/synthetic
+    serialises: true
     operators:
       Stage: [apps/synthetic/synthetic.cpp, class Stage]
     auto_batch_cap: 1024
@@ -276,6 +295,7 @@ applications:
   ring:
     <<: *synthetic
     description: Stages of 1,000 cycles each, for a ring whose source is also its sink
+    serialises: false
     params:
       <<: *stage-params
       stages: {<<: *stages, default: 3}
@@ -575,6 +595,21 @@ ppis:
     libraries: [taskflow]
     patterns: [farm, pipeline, pipe-farm]
     queue: 10
+  mpi:
+    description: A farm of MPI ranks, for an application that `serialises` its batches
+    sources: ppis/mpi
+    libraries: [mpi]
+    on_ranks: true
+    patterns: [farm]
+    queue: 1
+    waits: [block, spin]
+    pins: false
+    environment:
+      # A rank that yields to a busy one is not back until that one's time slice is over.
+      block: {OMPI_MCA_mpi_yield_when_idle: '0'}
+    params:
+      transport: {type: text, default: auto, choices: [auto, tcp], help: 'Open MPI''s choice, or TCP even within a machine'}
+      poll_us: {type: integer, default: 500, min: 1, max: 100000, help: The longest that a rank sleeps between two looks for a message}
   # The same runtimes for window queries. Their `queue` is for batches of one item.
   sequential_windows:
     description: One thread

@@ -21,6 +21,7 @@ add_library(spb_harness STATIC
   harness/batcher.cpp
   harness/chain_stream.cpp
   harness/clock.cpp
+  harness/depot.cpp
   harness/energy.cpp
   harness/failure.cpp
   harness/histogram.cpp
@@ -34,6 +35,7 @@ add_library(spb_harness STATIC
   harness/summary.cpp
   harness/tracer.cpp
   harness/window_stream.cpp
+  harness/workshop.cpp
 )
 set_target_properties(spb_harness PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 # Packing neighbouring counters into vector registers only lengthens that path.

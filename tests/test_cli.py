@@ -69,7 +69,8 @@ def test_the_launcher_works_through_a_link_from_any_folder():
 def test_list_has_every_combination(cli):
     rows = cli("list -json").rows
     assert (
-        len({row["benchmark"] for row in rows}) == 9 * (2 + 4 * 4 + 1 + 3) + 1 + 8 * (2 + 3 * 4) + 2
+        len({row["benchmark"] for row in rows})
+        == 9 * (2 + 4 * 4 + 1 + 3) + 1 + 8 * (2 + 3 * 4) + 2 + 5
     )
     assert rows[0] == {
         **{"benchmark": "bzip2_sequential", "app": "bzip2", "ppi": "sequential"},

@@ -11,10 +11,10 @@ from systems import fake_system
 @pytest.mark.parametrize(
     ("manager", "packages"),
     [
-        ("apt-get", "g++ libbz2-dev libtbb-dev"),
-        ("dnf", "gcc-c++ bzip2-devel tbb-devel"),
-        ("pacman", "gcc bzip2 onetbb"),
-        ("zypper", "gcc-c++ libbz2-devel tbb-devel"),
+        ("apt-get", "g++ libbz2-dev libtbb-dev libopenmpi-dev"),
+        ("dnf", "gcc-c++ bzip2-devel tbb-devel openmpi-devel"),
+        ("pacman", "gcc bzip2 onetbb openmpi"),
+        ("zypper", "gcc-c++ libbz2-devel tbb-devel openmpi4-devel"),
     ],
 )
 def test_the_plan_names_the_systems_packages(cli, manager, packages):

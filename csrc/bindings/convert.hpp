@@ -4,8 +4,10 @@
 #include <pybind11/pybind11.h>
 
 #include <array>
+#include <span>
 
 #include "harness/config.hpp"
+#include "harness/depot.hpp"
 #include "harness/run.hpp"
 #include "spbench/application.hpp"
 #include "spbench/pacer.hpp"
@@ -27,6 +29,9 @@ std::string to_bytes(const pybind11::handle& text);
 
 pybind11::dict from_progress(const detail::Progress& progress);
 pybind11::dict from_summary(const detail::Summary& summary);
+/// Rank 0, whose figures the summary has, and then the workers.
+pybind11::list from_ranks(std::span<const detail::RankAccount> workers,
+                          const detail::Summary& summary);
 pybind11::dict from_failure(const detail::Failure& failure);
 
 }  // namespace spb::bindings

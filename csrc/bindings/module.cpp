@@ -4,13 +4,16 @@
 
 #include <cstdio>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "bindings/convert.hpp"
 #include "harness/clock.hpp"
+#include "harness/depot.hpp"
 #include "harness/plugins.hpp"
 #include "harness/run.hpp"
+#include "harness/workshop.hpp"
 #include "windows/shape.hpp"
 
 namespace spb::bindings {
@@ -25,10 +28,45 @@ std::vector<T> for_each_stream(const py::dict& job, T (*convert)(const py::dict&
   return converted;
 }
 
+/// One of the processes that a launcher has started for a run.
+class Rank {
+ public:
+  explicit Rank(const py::dict& ticket)
+      : make_(detail::load_application(to_bytes(ticket["application"]))) {
+    const std::string path = to_bytes(ticket["ppi"]);
+    const py::gil_scoped_release released;
+    ranks_ = detail::join_ranks(path);
+  }
+
+  [[nodiscard]] detail::Ranks& ranks() const { return *ranks_; }
+
+  void serve(const py::dict& stream) {
+    const Setup setup = to_setup(stream);
+    const detail::StreamConfig config = to_config(stream);
+    const py::gil_scoped_release released;
+    detail::RankWorkshop workshop([&] { return std::unique_ptr<Application>(make_(setup)); },
+                                  config.time_operators);
+    ranks_->serve(workshop, config.settings);
+    std::fflush(nullptr);
+  }
+
+  void leave() {
+    const py::gil_scoped_release released;
+    ranks_->leave();
+  }
+
+ private:
+  detail::ApplicationEntry* make_;
+  std::unique_ptr<detail::Ranks> ranks_;
+};
+
 class Job {
  public:
-  explicit Job(const py::dict& job)
-      : application_path_(to_bytes(job["application"])),
+  /// `rank` is null, or rank 0.
+  Job(const py::dict& job, const Rank* rank)
+      : ranks_(rank != nullptr ? &rank->ranks() : nullptr),
+        nthreads_(to_config(job["streams"].cast<py::list>()[0]).settings.nthreads),
+        application_path_(to_bytes(job["application"])),
         ppi_path_(to_bytes(job["ppi"])),
         pattern_(job["pattern"].cast<std::string>()),
         setups_(for_each_stream(job, to_setup)),
@@ -45,7 +83,7 @@ class Job {
       summary = run_.execute(
           [&](std::size_t source) {
             auto* make = detail::load_application(application_path_);
-            if (!drive.chains) drive = detail::load_pattern(ppi_path_, pattern_);
+            if (!drive.chains) drive = load_drivers();
             return std::unique_ptr<Application>(make(setups_[source]));
           },
           [&](std::span<Stream* const> streams) { drive.chains(streams); },
@@ -53,7 +91,9 @@ class Job {
       std::fflush(nullptr);  // what a plug-in printed; the process ends without flushing
     }
     if (!summary) return py::none();
-    return from_summary(*summary);
+    py::dict out = from_summary(*summary);
+    if (depot_) out["ranks"] = from_ranks(depot_->accounts(), *summary);
+    return out;
   }
 
   void stop() { run_.stop(); }
@@ -66,6 +106,25 @@ class Job {
   [[nodiscard]] const char* clock() const { return clock_->name(); }
 
  private:
+  detail::Drivers load_drivers() {
+    if (ranks_ == nullptr) return detail::load_pattern(ppi_path_, pattern_);
+    if (ranks_->size() != nthreads_ + 1) {
+      throw InputError(
+          "-nthreads " + std::to_string(nthreads_) + " needs " + std::to_string(nthreads_ + 1) +
+          " ranks, and the launcher joined " + std::to_string(ranks_->size()) +
+          ". Leave their number to spbench, and give srun an --mpi that Open MPI has.");
+    }
+    const auto lead = [this](std::span<Stream* const> streams) {
+      auto& stream = static_cast<detail::ChainStream&>(*streams.front());
+      ranks_->lead(stream, depot_.emplace(stream, nthreads_));
+    };
+    const auto refuse = [](QueryStream&) { throw InputError("a query cannot run on ranks."); };
+    return {.chains = lead, .query = refuse};
+  }
+
+  detail::Ranks* ranks_;
+  std::size_t nthreads_;
+  std::optional<detail::RankDepot> depot_;
   std::string application_path_;
   std::string ppi_path_;
   std::string pattern_;
@@ -89,8 +148,14 @@ py::list window_graph(const std::string& pattern, std::size_t nthreads,
 
 PYBIND11_MODULE(_native, module) {
   using spb::bindings::Job;
-  pybind11::class_<Job>(module, "Run")
+  using spb::bindings::Rank;
+  pybind11::class_<Rank>(module, "Rank")
       .def(pybind11::init<const pybind11::dict&>())
+      .def("number", [](const Rank& rank) { return rank.ranks().rank(); })
+      .def("serve", &Rank::serve)
+      .def("leave", &Rank::leave);
+  pybind11::class_<Job>(module, "Run")
+      .def(pybind11::init<const pybind11::dict&, const Rank*>(), pybind11::keep_alive<1, 3>())
       .def("execute", &Job::execute)
       .def("stop", &Job::stop)
       .def("poll", &Job::poll)

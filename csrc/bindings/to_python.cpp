@@ -199,6 +199,27 @@ py::dict from_summary(const detail::Summary& summary) {
   return out;
 }
 
+py::list from_ranks(std::span<const detail::RankAccount> workers, const detail::Summary& summary) {
+  py::list ranks;
+  const auto add = [&](const detail::RankAccount& account, detail::Nanos cpu) {
+    py::dict out;
+    out["host"] = from_message(account.host);
+    out["allowed_cpus"] = account.cpus;
+    out["threads_seen"] = account.threads;
+    out["cpu_s"] = seconds(std::max<detail::Nanos>(0, cpu));
+    out["peak_rss_mb"] = divided(account.peak_resident_bytes, 1e6);
+    ranks.append(out);
+  };
+  add({.host = detail::host_name(),
+       .cpus = detail::allowed_cpus(),
+       .threads = summary.threads_seen,
+       .peak_resident_bytes = summary.peak_resident_bytes,
+       .samples = {}},
+      (summary.to.spent - summary.from.spent).cpu);
+  for (const auto& worker : workers) add(worker, worker.cpu(summary.from.time, summary.to.time));
+  return ranks;
+}
+
 py::dict from_failure(const detail::Failure& failure) {
   constexpr std::array kKinds{"failed", "bad_input", "wrong_output", "stopped"};
   py::dict out;

@@ -21,6 +21,7 @@ std::vector<std::unique_ptr<Replicas>> make_replicas(Chain& chain, const StreamC
 
 ChainStream::ChainStream(Chain& chain, const StreamConfig& config, Context& context)
     : context_(&context),
+      chain_(&chain),
       settings_(config.settings),
       cpus_(config.pin ? allowed_cpus() : std::vector<int>{}),
       replicas_(make_replicas(chain, config, context)),

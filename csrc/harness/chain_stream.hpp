@@ -74,6 +74,9 @@ class ChainStream final : public Stream {
   [[nodiscard]] std::uint64_t backlog() override;
   [[nodiscard]] double elapsed_s() override { return to_seconds(context_->now()); }
 
+  [[nodiscard]] const Chain& chain() const noexcept { return *chain_; }
+  [[nodiscard]] Halt& halt() noexcept { return context_->halt; }
+  [[nodiscard]] std::span<const std::unique_ptr<Replicas>> replicas() noexcept { return replicas_; }
   [[nodiscard]] Inlet& inlet() noexcept { return inlet_; }
   [[nodiscard]] Outlet& outlet() noexcept { return outlet_; }
   /// The source, each operator and the sink, or nothing if they were not timed.
@@ -89,6 +92,7 @@ class ChainStream final : public Stream {
   void change_rate(const Value& value, std::optional<Curve> rate);
 
   Context* context_;
+  const Chain* chain_;
   Settings settings_;
   std::vector<int> cpus_;  // empty unless pinning
   std::vector<std::unique_ptr<Replicas>> replicas_;

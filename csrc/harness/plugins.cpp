@@ -51,6 +51,10 @@ ApplicationEntry* load_application(const std::string& path) {
   return find_entry<ApplicationEntry>(path, "spb_application_v1", "SPB_APPLICATION");
 }
 
+std::unique_ptr<Ranks> join_ranks(const std::string& path) {
+  return std::unique_ptr<Ranks>(find_entry<JoinRanks>(path, "spb_join_ranks", "ranks")());
+}
+
 Drivers load_pattern(const std::string& path, const std::string& pattern) {
   PatternFinder finder(pattern);
   find_entry<void(Ppi&)>(path, "spb_ppi_v1", "SPB_PPI")(finder);

@@ -1,10 +1,12 @@
 // Loads applications and PPIs from shared libraries.
 #pragma once
 
+#include <memory>
 #include <string>
 
 #include "harness/run.hpp"
 #include "spbench/application.hpp"
+#include "support/ranks.hpp"
 
 namespace spb::detail {
 
@@ -21,5 +23,7 @@ struct Drivers {
 /// Call this first: an application may have to come before the libraries that it shares with a PPI.
 ApplicationEntry* load_application(const std::string& path);
 Drivers load_pattern(const std::string& path, const std::string& pattern);
+/// Returns when all ranks have called it.
+std::unique_ptr<Ranks> join_ranks(const std::string& path);
 
 }  // namespace spb::detail

@@ -1,6 +1,7 @@
 #include "harness/process.hpp"
 
 #include <sched.h>
+#include <sys/utsname.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -93,11 +94,17 @@ Spent ProcessProbe::spent() {
     helped += time;
   }
   return {.cpu = read_cpu_clock(CLOCK_PROCESS_CPUTIME_ID).value_or(0) - helped,
-          .energy_uj = meter_.microjoules()};
+          .energy_uj = reads_energy_ ? meter_.microjoules() : std::nullopt};
 }
 
 std::optional<std::uint64_t> resident_bytes() { return status_bytes("VmRSS:"); }
 std::optional<std::uint64_t> peak_resident_bytes() { return status_bytes("VmHWM:"); }
+
+std::string host_name() {
+  utsname system{};
+  uname(&system);
+  return system.nodename;
+}
 
 std::vector<int> allowed_cpus() {
   CpuMask mask{};

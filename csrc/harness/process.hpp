@@ -9,6 +9,7 @@
 #include <map>
 #include <mutex>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "harness/energy.hpp"
@@ -31,6 +32,9 @@ struct Spent {
 /// Tells the pipeline's threads from the helpers that only watch it. Safe from any thread.
 class ProcessProbe {
  public:
+  /// A worker rank reads no energy counters: they are the whole machine's, and slow to read.
+  explicit ProcessProbe(bool reads_energy = true) : reads_energy_(reads_energy) {}
+
   /// Every other thread that exists now is a helper, and this one will launch the pipeline.
   void mark_launcher();
   /// This thread launches it instead, and the earlier launcher becomes a helper.
@@ -55,6 +59,7 @@ class ProcessProbe {
   void follow_energy();
 
  private:
+  bool reads_energy_;
   void* launcher_ = nullptr;
   pid_t launcher_id_ = 0;
   std::atomic<bool> launcher_worked_{false};
@@ -70,6 +75,7 @@ class ProcessProbe {
 /// Unlike getrusage's figure, this does not carry over from the parent process.
 [[nodiscard]] std::optional<std::uint64_t> peak_resident_bytes();
 
+[[nodiscard]] std::string host_name();
 [[nodiscard]] std::vector<int> allowed_cpus();
 /// Throws std::system_error.
 void bind_this_thread(const std::vector<int>& cpus);

@@ -182,7 +182,25 @@ std::span<const std::uint32_t> Replicas::split(Batch& batch) noexcept {
   return slot.split->parts;
 }
 
+void Replicas::run_elsewhere(std::size_t replicas) {
+  if (!timed_) return;
+  times_elsewhere_ = std::make_unique<StageTimes>();
+  times_elsewhere_->name = name();
+  times_elsewhere_->replicas = replicas;
+}
+
+void Replicas::done_elsewhere(Slot& slot, Nanos time) {
+  if (slot.operators_done++ != position_) {
+    throw WrongOutput("the PPI sent batch " + std::to_string(slot.sequence()) +
+                      " to the operator " + name() + " twice, or before an earlier operator");
+  }
+  if (!times_elsewhere_) return;
+  slot.stage_times.push_back(time);
+  if (slot.measured()) times_elsewhere_->add(time, slot.size());
+}
+
 StageTimes Replicas::times() const {
+  if (times_elsewhere_) return *times_elsewhere_;
   StageTimes sum;
   sum.name = name();
   sum.replicas = 0;

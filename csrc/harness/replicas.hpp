@@ -31,6 +31,12 @@ class Replicas final : public ReplicaSet {
   Part& part(std::size_t index) override;
   std::span<const std::uint32_t> split(Batch& batch) noexcept override;
 
+  /// Its replicas are in that many other processes, in place of this one.
+  void run_elsewhere(std::size_t replicas);
+  /// One of them has processed the batch, in that time. For one thread. Throws WrongOutput.
+  void done_elsewhere(Slot& slot, Nanos time);
+
+  [[nodiscard]] bool timed() const noexcept { return timed_; }
   /// For a timed operator, once no replica is running.
   [[nodiscard]] StageTimes times() const;
 
@@ -47,6 +53,7 @@ class Replicas final : public ReplicaSet {
   std::mutex mutex_;
   std::vector<std::unique_ptr<Guarded>> replicas_;
   std::vector<std::unique_ptr<GuardedPart>> parts_;
+  std::unique_ptr<StageTimes> times_elsewhere_;
   // For the thread that splits.
   std::vector<std::uint32_t> places_;  // of each part in the present Split
   std::uint64_t next_to_split_ = 0;

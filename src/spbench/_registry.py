@@ -29,6 +29,8 @@ class Library(Model, frozen=True, kw_only=True):
     title: str
     header: str  # or any other file that it is known by
     subfolders: tuple[str, ...] = (".",)  # where that may be, from a folder of headers
+    program: str = ""  # that runs need too. The rest is first looked for where it is installed
+    program_folders: tuple[str, ...] = ()  # where that may be, if not on PATH
     link: tuple[str, ...] = ()
     flags: tuple[str, ...] = ()
     version: VersionSource | None = None
@@ -103,6 +105,7 @@ class Application(Plugin, frozen=True, kw_only=True):
     ppi_defaults: dict[str, int] = {}  # for the parameters of whichever PPI has them
     takes_files: bool = False  # though all its classes are generated
     reads_folders: bool = False
+    serialises: bool = False  # its batches, so that they can go to another process
     writes: Literal["bytes", "table", "video", "video and table"] = "bytes"
     inputs: dict[str, AnyRecipe]
     collections: dict[str, AnyRecipe] = {}
@@ -139,6 +142,7 @@ class Ppi(Plugin, frozen=True, kw_only=True):
     waits: tuple[str, ...] = ("block",)
     pins: bool = True
     routes_keys: bool = False
+    on_ranks: bool = False  # its workers are processes, which a launcher starts
     only_for: dict[str, str] = {}
     environment: dict[str, dict[str, str]] = {}  # by wait policy
 
@@ -170,7 +174,9 @@ class Benchmark:
         return application, f"ppi_{self.driver}"
 
 
-def benchmarks_of(name: str, driver: str, ppi: Ppi, app: str) -> list[Benchmark]:
+def benchmarks_of(
+    name: str, driver: str, ppi: Ppi, app: str, serialises: bool = False
+) -> list[Benchmark]:
     endings = {f"{name}_{each}" if len(ppi.patterns) > 1 else name: each for each in ppi.patterns}
     return [
         Benchmark(
@@ -181,7 +187,7 @@ def benchmarks_of(name: str, driver: str, ppi: Ppi, app: str) -> list[Benchmark]
             driver,
             replicates=pattern not in UNREPLICATED,
             nsources=int(ending in ppi.for_sources),
-            listed=ppi.only_for.get(pattern, app) == app,
+            listed=ppi.only_for.get(pattern, app) == app and (serialises or not ppi.on_ranks),
         )
         for ending, pattern in (endings | ppi.for_sources).items()
     ]
@@ -215,14 +221,16 @@ class Registry(Model, frozen=True, kw_only=True):
     def benchmarks(self) -> list[Benchmark]:
         return [each for each in self.by_name.values() if each.listed]
 
-    def combinations(self, apps: Mapping[str, Collection[Form]]) -> dict[str, Benchmark]:
+    def combinations(
+        self, apps: Mapping[str, Collection[Form]], serialising: Collection[str] = ()
+    ) -> dict[str, Benchmark]:
         """Those applications, each with its forms, under each built-in PPI."""
         return {
             each.name: each
             for app, forms in apps.items()
             for name, ppi in self.ppis.items()
             if not ppi.own and ppi.form_for(forms)
-            for each in benchmarks_of(ppi.known_as or name, name, ppi, app)
+            for each in benchmarks_of(ppi.known_as or name, name, ppi, app, app in serialising)
         }
 
     def libraries_of(self, benchmark: Benchmark) -> tuple[str, ...]:
@@ -246,7 +254,8 @@ class Registry(Model, frozen=True, kw_only=True):
 def built_in() -> Registry:
     declared = read_yaml(_paths.REGISTRY, Registry)
     kinds = {name: each.forms for name, each in declared.applications.items()}
-    return replace(declared, by_name=declared.combinations(kinds))
+    serialising = [name for name, each in declared.applications.items() if each.serialises]
+    return replace(declared, by_name=declared.combinations(kinds, serialising))
 
 
 @cache

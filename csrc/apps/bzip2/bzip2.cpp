@@ -14,6 +14,7 @@
 #include "spbench/application.hpp"
 #include "spbench/items.hpp"
 #include "spbench/output_file.hpp"
+#include "spbench/serialise.hpp"
 
 namespace spb::apps {
 namespace {
@@ -148,7 +149,7 @@ class CheckingWriter final : public Writer {
   Digest plain_;
 };
 
-class Bzip2 final : public Chain {
+class Bzip2 final : public Chain, public ItemSerialiser<Item> {
  public:
   explicit Bzip2(const Setup& setup)
       : setup_(setup),
@@ -171,6 +172,22 @@ class Bzip2 final : public Chain {
     }
     return {{.name = "Compress", .make = [] { return std::make_unique<Compress>(); }}};
   }
+
+ protected:
+  void pack_input(const Item& item, Packer& out) const override {
+    out.value(static_cast<std::size_t>(item.piece - pieces_.data()));
+    out.list(item.input);
+  }
+  void unpack_input(Item& item, Unpacker& in) const override {
+    item.piece = &pieces_.at(in.value<std::size_t>());
+    in.list(item.buffer);
+    item.input = item.buffer;
+    if (item.input.size() != item.piece->length()) {
+      throw InputError("the input " + file_.path() + " is not the file that rank 0 has.");
+    }
+  }
+  void pack_result(const Item& item, Packer& out) const override { out.list(item.output); }
+  void unpack_result(Item& item, Unpacker& in) const override { in.list(item.output); }
 
  private:
   Setup setup_;

@@ -16,12 +16,14 @@
 #include "spbench/application.hpp"
 #include "spbench/items.hpp"
 #include "spbench/output_file.hpp"
+#include "spbench/serialise.hpp"
 
 namespace spb::apps::ferret {
 namespace {
 
 struct Query {
   std::string_view name;
+  std::vector<char> sent_name;           // what `name` is in, on a worker rank
   const Thumbnail* thumbnail = nullptr;  // `buffer`, or a loaded one
   std::unique_ptr<Thumbnail> buffer;
   Regions regions;
@@ -102,7 +104,7 @@ Search make_search(const Corpus& corpus, const Params& params) {
           params.flag("exhaustive") ? std::nullopt : std::optional(shape)};
 }
 
-class Ferret final : public Chain {
+class Ferret final : public Chain, public ItemSerialiser<Query> {
  public:
   explicit Ferret(const Setup& setup)
       : setup_(setup),
@@ -140,6 +142,29 @@ class Ferret final : public Chain {
     Remarks remarks{.warnings = corpus_.warnings, .skipped_files = {}};
     skipped_.add_remarks(remarks);
     return remarks;
+  }
+
+ protected:
+  void pack_input(const Query& query, Packer& out) const override {
+    out.list(query.name);
+    out.value(*query.thumbnail);
+  }
+  void unpack_input(Query& query, Unpacker& in) const override {
+    in.list(query.sent_name);
+    query.name = {query.sent_name.data(), query.sent_name.size()};
+    if (!query.buffer) query.buffer = std::make_unique<Thumbnail>();
+    in.value(*query.buffer);
+    query.thumbnail = query.buffer.get();
+  }
+  void pack_result(const Query& query, Packer& out) const override {
+    out.value(corpus_.names.size());
+    out.list(query.results);
+  }
+  void unpack_result(Query& query, Unpacker& in) const override {
+    if (in.value<std::size_t>() != corpus_.names.size()) {
+      throw InputError("-param corpus: the ranks do not all have the same photos in it.");
+    }
+    in.list(query.results);
   }
 
  private:

@@ -154,9 +154,19 @@ class Steps {
   std::vector<cv::Point> points_;
 };
 
-class Lane final : public VideoChain<Road> {
+// Not as it lies in memory: only some releases of OpenCV let a point be copied so.
+void pack_segment(const Segment& line, Packer& out) {
+  out.value(std::array{line.from.x, line.from.y, line.to.x, line.to.y});
+}
+
+Segment unpack_segment(Unpacker& in) {
+  const auto ends = in.value<std::array<int, 4>>();
+  return {.from = {ends[0], ends[1]}, .to = {ends[2], ends[3]}};
+}
+
+class Lane final : public SerialisingVideoChain<Road> {
  public:
-  explicit Lane(const Setup& setup) : VideoChain(setup), steps_(setup.params) {}
+  explicit Lane(const Setup& setup) : SerialisingVideoChain(setup), steps_(setup.params) {}
 
   std::vector<OperatorSpec> operators() override {
     const auto spec = [this](const char* name, auto step) {
@@ -170,6 +180,25 @@ class Lane final : public VideoChain<Road> {
             spec("Bitwise", &Steps::bitwise),
             spec("Canny2", &Steps::canny2),
             each_item<Road>("Overlap", &Steps::overlap)};
+  }
+
+ protected:
+  void pack_findings(const Road& road, Packer& out) const override {
+    out.value(road.top);
+    out.value(road.segments.size());
+    for (const Segment& segment : road.segments) pack_segment(segment, out);
+    for (const auto& border : road.borders) {
+      out.value(border.has_value());
+      if (border) pack_segment(*border, out);
+    }
+  }
+  void unpack_findings(Road& road, Unpacker& in) const override {
+    in.value(road.top);
+    road.segments.resize(in.value<std::size_t>());
+    for (Segment& segment : road.segments) segment = unpack_segment(in);
+    for (auto& border : road.borders) {
+      border = in.value<bool>() ? std::optional(unpack_segment(in)) : std::nullopt;
+    }
   }
 
  private:

@@ -100,6 +100,15 @@ Match Gallery::recognise(const cv::Mat& grey, const cv::Rect& face) const {
           .distance = distance};
 }
 
+std::string_view Gallery::own_copy(std::string_view name) const {
+  if (name == kUnknown) return kUnknown;
+  const auto found = std::ranges::find(names_, name);
+  if (found == names_.end()) {
+    throw InputError("-param train: the ranks do not all have the same people in it.");
+  }
+  return *found;
+}
+
 void Gallery::add_remarks(Remarks& remarks) const {
   skipped_.add_remarks(remarks);
   if (untrained_.empty()) return;

@@ -25,6 +25,8 @@ class Gallery {
 
   /// Safe from several threads at once.
   [[nodiscard]] Match recognise(const cv::Mat& grey, const cv::Rect& face) const;
+  /// Of a name that another rank gave. Throws InputError if it is not known here.
+  [[nodiscard]] std::string_view own_copy(std::string_view name) const;
   void add_remarks(Remarks& remarks) const;
 
  private:

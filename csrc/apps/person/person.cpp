@@ -1,8 +1,11 @@
 // Finds the faces in each frame of a video, and names them.
 #include <algorithm>
+#include <array>
+#include <cstddef>
 #include <cstdint>
 #include <memory>
 #include <opencv2/imgproc.hpp>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -68,10 +71,10 @@ void recognise(const Gallery& gallery, Scene& scene) {
   }
 }
 
-class Person final : public VideoChain<Scene> {
+class Person final : public SerialisingVideoChain<Scene> {
  public:
   explicit Person(const Setup& setup)
-      : VideoChain(setup), params_(setup.params), gallery_(params_) {}
+      : SerialisingVideoChain(setup), params_(setup.params), gallery_(params_) {}
 
   std::vector<OperatorSpec> operators() override {
     const auto make_detect = [this] {
@@ -85,6 +88,26 @@ class Person final : public VideoChain<Scene> {
     Remarks remarks = VideoChain::remarks();
     gallery_.add_remarks(remarks);
     return remarks;
+  }
+
+ protected:
+  void pack_findings(const Scene& scene, Packer& out) const override {
+    out.value(scene.faces.size());
+    for (const auto& [box, match] : scene.faces) {
+      out.value(std::array{box.x, box.y, box.width, box.height});
+      out.list(match.name);
+      out.value(match.distance);
+    }
+  }
+  void unpack_findings(Scene& scene, Unpacker& in) const override {
+    scene.faces.resize(in.value<std::size_t>());
+    for (auto& [box, match] : scene.faces) {
+      const auto sides = in.value<std::array<int, 4>>();
+      box = {sides[0], sides[1], sides[2], sides[3]};
+      const std::span<const char> name = in.bytes();
+      match.name = gallery_.own_copy({name.data(), name.size()});
+      in.value(match.distance);
+    }
   }
 
  private:

@@ -16,6 +16,7 @@
 #include "apps/synthetic/cost.hpp"
 #include "spbench/application.hpp"
 #include "spbench/output_file.hpp"
+#include "spbench/serialise.hpp"
 
 namespace spb::apps {
 namespace {
@@ -225,7 +226,7 @@ class Tally final : public BatchSink {
   std::vector<Expected> expected_;
 };
 
-class Synthetic final : public Chain {
+class Synthetic final : public Chain, public Serialiser {
  public:
   explicit Synthetic(const Setup& setup)
       : setup_(setup), stages_(static_cast<std::size_t>(setup.params.integer("stages"))) {
@@ -270,6 +271,13 @@ class Synthetic final : public Chain {
                        }});
     }
     return specs;
+  }
+
+  void pack(const Batch& batch, std::size_t /*done*/, Packer& out) const override {
+    out.list(values_of(batch));
+  }
+  void unpack(Batch& batch, std::size_t /*done*/, Unpacker& in) const override {
+    in.list(batch.payload<Values>().items);
   }
 
  private:

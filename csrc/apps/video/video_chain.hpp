@@ -15,6 +15,7 @@
 #include "spbench/application.hpp"
 #include "spbench/items.hpp"
 #include "spbench/output_file.hpp"
+#include "spbench/serialise.hpp"
 
 namespace spb::apps {
 
@@ -115,6 +116,29 @@ class VideoChain : public Chain {
  private:
   Setup setup_;
   VideoInput input_;
+};
+
+/// One whose operators draw on the frame, so that it travels both ways, and back with what they
+/// found.
+template <class Item>
+class SerialisingVideoChain : public VideoChain<Item>, public ItemSerialiser<Item> {
+ public:
+  using VideoChain<Item>::VideoChain;
+
+ protected:
+  virtual void pack_findings(const Item& item, Packer& out) const = 0;
+  virtual void unpack_findings(Item& item, Unpacker& in) const = 0;
+
+  void pack_input(const Item& item, Packer& out) const final { item.pack_image(out); }
+  void unpack_input(Item& item, Unpacker& in) const final { item.unpack_image(in); }
+  void pack_result(const Item& item, Packer& out) const final {
+    item.pack_image(out);
+    pack_findings(item, out);
+  }
+  void unpack_result(Item& item, Unpacker& in) const final {
+    item.unpack_image(in);
+    unpack_findings(item, in);
+  }
 };
 
 }  // namespace spb::apps

@@ -1,8 +1,27 @@
 #include "apps/video/video_input.hpp"
 
+#include <algorithm>
+#include <array>
+#include <span>
+#include <stdexcept>
+
 #include "apps/common/memory.hpp"
 
 namespace spb::apps {
+
+void Frame::pack_image(Packer& out) const {
+  out.value(std::array{image_.rows, image_.cols, image_.type()});
+  out.list(std::span(image_.ptr<char>(), bytes_of(image_)));
+}
+
+void Frame::unpack_image(Unpacker& in) {
+  const auto [rows, columns, type] = in.value<std::array<int, 3>>();
+  buffer_.create(rows, columns, type);
+  const std::span<const char> pixels = in.bytes();
+  if (pixels.size() != bytes_of(buffer_)) throw std::length_error("a frame is not of its size");
+  std::ranges::copy(pixels, buffer_.ptr<char>());
+  image_ = buffer_;
+}
 
 VideoInput::VideoInput(const Setup& setup) : path_(setup.input_path), reader_(path_) {
   cv::Mat first;

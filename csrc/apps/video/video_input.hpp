@@ -10,6 +10,7 @@
 
 #include "apps/video/video_reader.hpp"
 #include "spbench/application.hpp"
+#include "spbench/serialise.hpp"
 
 namespace spb::apps {
 
@@ -27,6 +28,9 @@ class Frame {
     image_ = buffer_;
     return image_;
   }
+
+  void pack_image(Packer& out) const;
+  void unpack_image(Unpacker& in);
 
  private:
   friend class VideoInput;

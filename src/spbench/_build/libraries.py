@@ -6,7 +6,7 @@ import shutil
 import subprocess
 import sysconfig
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from spbench._build.compiler import HEADER_VARIABLES, Compiler, find_compiler
@@ -20,6 +20,7 @@ class Found:
     include_dir: Path
     options: tuple[str, ...]
     link: tuple[str, ...]
+    program: Path | None = None
 
 
 def _folders(variable: str) -> list[Path]:
@@ -63,6 +64,8 @@ def find_library(library: Library, compiler: Compiler) -> Found | None:
     """In CMAKE_PREFIX_PATH, CPATH, the private prefix or else the compiler's own folders."""
     if library.part_of_gcc and not compiler.name.startswith("gcc"):
         return None
+    if library.program:
+        return _beside_program(library, compiler)
     prefixes = _folders("CMAKE_PREFIX_PATH")
     folders = [each for prefix in prefixes for each in (prefix / "include", prefix)]
     folders += [each for variable in HEADER_VARIABLES for each in _folders(variable)]
@@ -74,6 +77,24 @@ def find_library(library: Library, compiler: Compiler) -> Found | None:
                 found = _found(library, base, folder.resolve(), compiler)
                 if not (wanted := library.needs_version) or library_version(library, found) == wanted:
                     return found
+    return None
+
+
+def _beside_program(library: Library, compiler: Compiler) -> Found | None:
+    """A program of one installation cannot start what was linked with another's library."""
+    folders = [prefix / "bin" for prefix in _folders("CMAKE_PREFIX_PATH")]
+    folders += [private.folder / "bin"] if (private := _prefix_for(compiler)) else []
+    for folder in (*folders, *_folders("PATH"), *map(Path, library.program_folders)):
+        if not os.access(program := folder / library.program, os.X_OK):
+            continue
+        for prefix in (folder.parent, program.resolve().parents[1]):
+            links = tuple(_library_file(prefix, name) for name in library.link)
+            bases = (prefix / "include", *compiler.include_dirs)
+            places = (base / each for base in bases for each in library.subfolders)
+            headers = next((each for each in places if _has(each / library.header)), None)
+            if headers and all(map(os.path.isabs, links)):
+                found = _found(library, prefix / "include", headers.resolve(), compiler)
+                return replace(found, link=links, program=program)
     return None
 
 
@@ -127,6 +148,7 @@ def why_missing(library: Library) -> str:
         return f"{library.title} was not found. Build with GCC: set CXX=g++."
     advice = library.provide or "Run `spbench install`, or put it on CMAKE_PREFIX_PATH."
     lacking = library.header + " of that version" * bool(library.needs_version)
+    lacking += f" with {library.program}" * bool(library.program)
     return f"{library.title} was not found (no {lacking}). {advice}"
 
 

@@ -15,7 +15,7 @@ from spbench._events import Observer
 from spbench._machine import hardware
 from spbench._results.schema import Row
 from spbench._run.execute import measure
-from spbench._run.process import CHILD
+from spbench._run.launch import CHILD
 from spbench._spec.selection import select
 
 _BENCHMARK = "synthetic_sequential"

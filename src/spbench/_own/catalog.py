@@ -124,9 +124,12 @@ class _Catalog:
             if described.form != "chain"
             else None,
             reads_folders=described.reads_folders,
+            serialises=described.serialises,
             inputs={name: Counted(items=items) for name, items in described.classes.items()},
         )
-        self._benchmarks |= self._base.combinations({place.name: [described.form]})
+        self._benchmarks |= self._base.combinations(
+            {place.name: [described.form]}, [place.name] * described.serialises
+        )
 
     def _add_inputs(self) -> None:
         if not (file := self._folder / files.INPUTS_FILE).exists():

@@ -86,6 +86,7 @@ class AppFile(PluginFile, frozen=True, kw_only=True):
     keyed: bool = True  # a query's, as is the next
     combines: bool = True
     reads_folders: bool = False
+    serialises: bool = False
     auto_batch_cap: int = 1024
     interval_batch_cap: int = 1_000_000
 

@@ -9,6 +9,7 @@ from msgspec import to_builtins
 from msgspec.structs import fields
 
 from spbench import _paths
+from spbench._errors import UsageError
 from spbench._registry import Form, Parameter, built_in
 
 _TEMPLATES = _paths.CSRC / "templates"
@@ -34,6 +35,11 @@ def _set_fields(declared: Parameter) -> dict[str, object]:
 
 def _settings(name: str, patterns: Sequence[str]) -> dict[str, Any]:
     ppi = built_in().ppis[name]
+    if ppi.on_ranks:
+        raise UsageError(
+            f"the {name} PPI cannot be started from, since your own PPIs run in one process. "
+            "Start from threads."
+        )
     return {
         "ppi": ppi.known_as or name,
         "runs": list(ppi.runs) if ppi.queries else None,

@@ -19,8 +19,8 @@ if TYPE_CHECKING:
     from types import ModuleType
     from typing import NoReturn
 
-    from spbench._run._native import Run
-    from spbench._run.protocol import Job, Report, Summary
+    from spbench._run._native import Rank, Run
+    from spbench._run.protocol import Job, Report, Summary, Ticket
 
 _REPORT_INTERVAL_S = 0.25
 _REPORTS_TO_DRAIN = 2  # how long a failed run has to end by itself
@@ -34,12 +34,12 @@ def load_module(path: str) -> ModuleType:
 
 
 class Child:
-    def __init__(self, job: Job) -> None:
+    def __init__(self, job: Job, module: ModuleType, reports: int, rank: Rank | None) -> None:
         self._job = job
-        self._reports = os.fdopen(os.dup(1), "w")
-        os.dup2(2, 1)  # what a plug-in prints goes to the log
+        self._rank = rank
+        self._reports = os.fdopen(reports, "w")
         self._cpus = sorted(os.sched_getaffinity(0))
-        self._run: Run = load_module(job["module"]).Run(job)
+        self._run: Run = module.Run(job, rank)
         self._speaking = _thread.allocate_lock()
 
     def execute(self) -> NoReturn:
@@ -71,6 +71,10 @@ class Child:
                 },
             }
         )
+        if self._rank and not summary:
+            self._abandon()  # and the launcher ends the other ranks, however busy they are
+        if self._rank:
+            self._rank.leave()
         os._exit(0)
 
     def _send(self, report: Report) -> None:
@@ -78,11 +82,14 @@ class Child:
             self._reports.write(f"{self._job['mark']}{json.dumps(report)}\n")
             self._reports.flush()
         except OSError:  # the parent is gone, and cannot clean up
-            try:
-                for draft in self._job["drafts"]:
-                    os.unlink(draft)  # noqa: PTH108
-            finally:
-                os._exit(1)
+            self._abandon()
+
+    def _abandon(self) -> NoReturn:
+        try:
+            for draft in self._job["drafts"]:
+                os.unlink(draft)  # noqa: PTH108
+        finally:
+            os._exit(1)
 
 
 def _read_job() -> Job | None:
@@ -98,10 +105,41 @@ def _read_job() -> Job | None:
     return job
 
 
+def _set_reports_aside() -> int:
+    reports = os.dup(1)
+    os.dup2(2, 1)  # what a plug-in prints goes to the log
+    return reports
+
+
+def _end_with_launcher() -> None:
+    """A launcher that is killed cannot end its ranks, but their log then has no reader."""
+    log = select.poll()
+    log.register(2, 0)
+    log.poll()
+    os._exit(1)
+
+
+def _be_rank(ticket: Ticket) -> None:
+    """Returns only on rank 0, if no job came."""
+    reports = _set_reports_aside()
+    _thread.start_new_thread(_end_with_launcher, ())
+    os.environ.update(ticket["environment"])
+    module = load_module(ticket["module"])
+    rank: Rank = module.Rank(ticket)
+    if rank.number() != 0:
+        rank.serve(ticket["stream"])
+        rank.leave()
+        os._exit(0)
+    if job := _read_job():
+        Child(job, module, reports, rank).execute()
+
+
 if __name__ == "__main__":
     if sys.argv[1:2] == ["clock"]:
         print(load_module(sys.argv[2]).clock_gettime_ns())
+        sys.exit()
+    if sys.argv[1:2] == ["rank"]:
+        _be_rank(json.loads(sys.argv[2]))
     elif job := _read_job():
-        Child(job).execute()
-    else:
-        sys.exit("no job came on standard input. An executor must pass that on.")
+        Child(job, load_module(job["module"]), _set_reports_aside(), None).execute()
+    sys.exit("no job came on standard input. An executor must pass that on.")

@@ -5,19 +5,18 @@ import os
 import selectors
 import signal
 import subprocess
-import sys
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any, Literal
 
+from spbench._run.launch import Launch
 from spbench._run.protocol import MARK, Ending, Job, Progress, Report
 
-CHILD = [sys.executable, "-I", "-S", str(Path(__file__).with_name("child.py"))]
 _LOOK_EVERY_S = 0.05
 _GRACE_S = 0.4  # between asking a child to stop and killing it
+_LAUNCHER_GRACE_S = 2.0  # the same for a launcher, which has other hosts to reach
 _LOG_BYTES = 1 << 20
 
 
@@ -76,9 +75,8 @@ class _Listener:
 
 def run_child(
     job: Job,
+    launch: Launch,
     *,
-    executor: Sequence[str],
-    environment: Mapping[str, str],
     timeout_s: float | None,
     interrupted: Callable[[], bool],
     on_progress: Callable[[Progress], None],
@@ -90,8 +88,8 @@ def run_child(
     # In a group of its own, Ctrl-C reaches only the parent, and one kill takes an executor too.
     with (
         subprocess.Popen(
-            [*executor, *CHILD],
-            env={**os.environ, **environment},
+            launch.command,
+            env={**os.environ, **launch.environment},
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
@@ -118,12 +116,22 @@ def run_child(
                     with suppress(subprocess.TimeoutExpired):
                         child.wait(_LOOK_EVERY_S)
         finally:
+            if launch.of_ranks:
+                _end_launcher(child)
             with suppress(ProcessLookupError, PermissionError):
                 os.killpg(child.pid, signal.SIGKILL)
         outcome.exit_code = child.wait()
         while _listen(pipes, 0):
             pass
     return outcome
+
+
+def _end_launcher(child: subprocess.Popen[bytes]) -> None:
+    """It ends its ranks, which are not in its group, and removes their shared memory."""
+    if child.poll() is None:
+        with suppress(ProcessLookupError, PermissionError, subprocess.TimeoutExpired):
+            os.killpg(child.pid, signal.SIGTERM)
+            child.wait(_LAUNCHER_GRACE_S)
 
 
 def _tell(child: subprocess.Popen[bytes], line: str) -> None:

@@ -5,6 +5,9 @@ Anything more, or the end of that input, stops the run.
 
 The child writes a Report a line to its standard output, each after MARK.
 Those two channels pass through any executor, which other descriptors may not.
+
+A run on MPI ranks has a child for each, with a Ticket on its command line. All of the above is
+then for rank 0.
 """
 
 from typing import Any, Literal, NotRequired, TypedDict
@@ -56,6 +59,22 @@ class Job(TypedDict):
     drafts: list[str]  # to remove if the parent dies
     debug: bool
     streams: list[StreamJob]
+
+
+class Ticket(TypedDict):
+    module: str
+    application: str
+    ppi: str
+    environment: dict[str, str]  # which a launcher may not pass on to another host
+    stream: StreamJob  # for a worker
+
+
+class Rank(TypedDict):
+    host: str
+    allowed_cpus: list[int]
+    threads_seen: int
+    cpu_s: float  # in the measured span
+    peak_rss_mb: float | None
 
 
 class Histogram(TypedDict):
@@ -116,6 +135,7 @@ class Summary(TypedDict):
     steered: bool  # it set another value later
     notes: dict[str, float]
     sources: list["Summary"]  # if there are several
+    ranks: NotRequired[list[Rank]]
 
 
 class Failure(TypedDict):

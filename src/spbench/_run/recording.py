@@ -9,6 +9,7 @@ from spbench._results.schema import RUN_COLUMNS, Row
 from spbench._run import rows
 from spbench._run.process import Outcome
 from spbench._run.protocol import Summary
+from spbench._run.ranks import cores_of
 from spbench._run.warnings import find_warnings, of_overridden
 from spbench._spec.run_spec import RunSpec
 from spbench._spec.sources import together
@@ -44,9 +45,11 @@ def _record(
     row = dict.fromkeys(RUN_COLUMNS) | rows.setting_columns(spec) | about
     record = Record(row=row, spec=asked.to_json(), machine=machine, trace=trace, log=b"")
     if summary and row["status"] == "ok":
-        cores = len(machine["allowed_cpus"])
+        hosts = cores_of(summary.get("ranks", []))
+        cores = hosts.total() or len(machine["allowed_cpus"])
+        quota = machine["cpu_quota"] if len(hosts) < 2 else None  # it is one host's
         record.warnings = [] if spec.sources else of_overridden(asked, spec)
-        record.warnings += find_warnings(spec, summary, cores, machine["cpu_quota"])
+        record.warnings += find_warnings(spec, summary, cores, quota)
         row |= rows.measured_columns(summary, cores) | {"verified": spec.test_result}
         record.histograms = rows.stored_histograms(summary)
         record.operators = [rows.operator_row(stage) for stage in summary["stages"]]

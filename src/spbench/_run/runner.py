@@ -13,9 +13,10 @@ from spbench._machine import hardware
 from spbench._machine.provenance import describe_machine, library_versions, own_builds
 from spbench._registry import registry
 from spbench._results.record import Record
-from spbench._run import rows
+from spbench._run import ranks, rows
 from spbench._run.answers import known_answers
 from spbench._run.job import Input, make_job, reference_spec, reference_targets
+from spbench._run.launch import launch_of
 from spbench._run.output import Output, outputs_for
 from spbench._run.process import Outcome, run_child
 from spbench._run.protocol import Job, Progress, StreamJob, Summary
@@ -91,11 +92,11 @@ class Runner:
         def on_progress(progress: Progress) -> None:
             self._observer.advance(_share_done(spec, progress), doing + _pace(progress))
 
+        launch = launch_of(spec, job)
         try:
-            return run_child(
+            outcome = run_child(
                 job,
-                executor=spec.executor,
-                environment=registry().environment_of(spec.entry, spec.wait),
+                launch,
                 timeout_s=timeout_s,
                 interrupted=interrupted,
                 on_progress=on_progress,
@@ -107,6 +108,9 @@ class Runner:
             raise UsageError(
                 f"-executor: cannot run {error.filename}: {describe(error)}."
             ) from None
+        if launch.of_ranks:
+            ranks.add_up(outcome)
+        return outcome
 
     def _check(
         self,
@@ -150,6 +154,8 @@ class Runner:
             machine["own_builds"] = own
         if outcome.ending:  # an executor may have narrowed them
             machine["allowed_cpus"] = outcome.ending["allowed_cpus"]
+            if (summary := outcome.ending["summary"]) and "ranks" in summary:
+                machine["ranks"] = summary["ranks"]
         return machine
 
 

@@ -4,6 +4,7 @@ import signal
 from dataclasses import dataclass
 
 from spbench._run.process import Outcome
+from spbench._run.ranks import launcher_complaint
 from spbench._spec.values import show
 
 
@@ -27,7 +28,10 @@ def judge(outcome: Outcome, timeout_s: float | None) -> Verdict:
         return Verdict("interrupted", "interrupted before its end")
     if outcome.stopped_by == "timeout":
         return Verdict("timeout", f"stopped by the timeout, after {show(timeout_s or 0)} s")
-    said = outcome.log.decode(errors="replace").strip().splitlines()
+    log = outcome.log.decode(errors="replace")
+    if outcome.exit_code > 0 and (complaint := launcher_complaint(log)):
+        return Verdict("failed", complaint)
+    said = log.strip().splitlines()
     return Verdict("failed", _how_it_died(outcome) + (f": {said[-1][:300]}" if said else ""))
 
 

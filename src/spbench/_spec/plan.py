@@ -152,6 +152,21 @@ def _params(
     return resolved
 
 
+def _check_ranks(benchmark: Benchmark, options: Options) -> None:
+    if not registry().applications[benchmark.app].serialises:
+        raise UsageError(
+            f"{benchmark.name}: {benchmark.app} does not serialise its batches, so they cannot go "
+            f"to another rank. `spbench list -ppi {benchmark.ppi}` has those that do."
+        )
+    if options.pin:
+        raise UsageError(
+            "-pin: the launcher places ranks. Give it the binding, as in -executor 'mpirun "
+            "--bind-to core'."
+        )
+    if options.wait == "spin" and "poll_us" in options.param:
+        raise UsageError("-param poll_us would do nothing with -wait spin, which never sleeps.")
+
+
 def _check_honoured(benchmark: Benchmark, options: Options) -> None:
     ppi = registry().ppis[benchmark.driver]
     who = benchmark.name if ppi.own else f"the {benchmark.ppi} PPI"
@@ -159,6 +174,8 @@ def _check_honoured(benchmark: Benchmark, options: Options) -> None:
         flag = "-queue" if options.queue else "-wait"
         raise UsageError(f"{flag}: {who} is a classic benchmark, whose own source decides that.")
     hint = " Its benchmark.yaml says which flags it honours." if ppi.own else ""
+    if ppi.on_ranks:
+        _check_ranks(benchmark, options)
     if options.queue and ppi.queue is None:
         raise UsageError(f"-queue {options.queue}: {who} has no queues.{hint}")
     if options.wait and options.wait not in ppi.waits:

@@ -5,6 +5,7 @@ import io
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
+from math import nan
 from pathlib import Path
 from statistics import fmean, stdev
 
@@ -70,6 +71,13 @@ def _stem(row: Row) -> str:
     return "_".join(filter(None, (row["benchmark"], row["source"]))).replace("/", "_")
 
 
+def _resources(line: Row) -> tuple[float | None, float]:
+    """A run on ranks has neither in its trace, and 0 would pass for a measurement."""
+    if line["rss_mb"] is None:
+        return nan, nan
+    return line["cpu_percent"], round(line["rss_mb"] * 1e6 / 1024)
+
+
 def _monitoring(row: Row, trace: list[Row]) -> Iterator[list[float | None]]:
     items, latency_ms = 0, 0.0
     for line in trace:
@@ -77,8 +85,7 @@ def _monitoring(row: Row, trace: list[Row]) -> Iterator[list[float | None]]:
         latency_ms += line["items"] * (line["latency_mean_ms"] or 0)
         yield [
             line["time_s"],
-            line["cpu_percent"],
-            round((line["rss_mb"] or 0) * 1e6 / 1024),
+            *_resources(line),
             items / line["time_s"] if line["time_s"] else None,
             line["throughput"],
             latency_ms / items if items else None,

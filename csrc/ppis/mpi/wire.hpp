@@ -1,0 +1,101 @@
+// Messages between ranks, none of which blocks. An error in MPI ends all ranks, as is its default.
+#pragma once
+
+#define OMPI_SKIP_MPICXX 1
+#include <mpi.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <deque>
+#include <optional>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "support/ranks.hpp"
+
+namespace spb::mpi {
+
+using detail::Message;
+
+/// A worker answers with the tag that it was asked with.
+enum class Tag : std::uint8_t { greeting, batch, time, account };
+
+struct Letter {
+  Tag tag;
+  std::span<const char> bytes;  // until the next call of receive
+};
+
+/// To and from one other rank. Messages keep their order.
+class Wire {
+ public:
+  explicit Wire(std::size_t peer) : peer_(static_cast<int>(peer)) {}
+
+  /// The message that send() will take. It has an earlier one's bytes, and its capacity.
+  Message& draft() noexcept { return draft_; }
+
+  void send(Tag tag) {
+    Sent& sent = sent_.emplace_back();
+    sent.message = std::exchange(draft_, {});
+    MPI_Isend(sent.message.data(), static_cast<int>(sent.message.size()), MPI_BYTE, peer_,
+              static_cast<int>(tag), MPI_COMM_WORLD, &sent.request);
+    flushed();
+    if (spare_.empty()) return;
+    draft_ = std::move(spare_.back());
+    spare_.pop_back();
+  }
+
+  /// Whether all that was sent has left. A long message moves only during calls of MPI.
+  bool flushed() {
+    for (; !sent_.empty() && is_done(sent_.front().request); sent_.pop_front()) {
+      spare_.push_back(std::move(sent_.front().message));
+    }
+    return sent_.empty();
+  }
+
+  /// The next message, if the whole of it is here.
+  std::optional<Letter> receive() {
+    if (!arriving_) {
+      int found = 0;
+      MPI_Message message = MPI_MESSAGE_NULL;
+      MPI_Status status{};
+      MPI_Improbe(peer_, MPI_ANY_TAG, MPI_COMM_WORLD, &found, &message, &status);
+      if (found == 0) return std::nullopt;
+      int count = 0;
+      MPI_Get_count(&status, MPI_BYTE, &count);
+      const auto size = static_cast<std::size_t>(count);
+      if (inbox_.size() < size) inbox_.resize(size);
+      MPI_Imrecv(inbox_.data(), count, MPI_BYTE, &message, &receiving_);
+      arriving_ = {.tag = static_cast<Tag>(status.MPI_TAG), .bytes = {inbox_.data(), size}};
+      begun_ = true;
+    }
+    if (!is_done(receiving_)) return std::nullopt;
+    return std::exchange(arriving_, std::nullopt);
+  }
+
+  /// Whether a message has begun to arrive since the last call. The rest is then worth a look soon.
+  bool stirred() noexcept { return std::exchange(begun_, false); }
+
+ private:
+  struct Sent {
+    Message message;
+    MPI_Request request = MPI_REQUEST_NULL;
+  };
+
+  static bool is_done(MPI_Request& request) {
+    int done = 0;
+    MPI_Test(&request, &done, MPI_STATUS_IGNORE);
+    return done != 0;
+  }
+
+  int peer_;
+  Message draft_;
+  std::deque<Sent> sent_;
+  std::vector<Message> spare_;
+  Message inbox_;
+  std::optional<Letter> arriving_;
+  MPI_Request receiving_ = MPI_REQUEST_NULL;
+  bool begun_ = false;
+};
+
+}  // namespace spb::mpi

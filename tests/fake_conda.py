@@ -16,7 +16,6 @@ HEADERS = {
     "pcre2": "pcre2.h",
     "libpcap": "pcap/pcap.h",
     "vectorscan": "hs/hs.h",
-    "openmpi": "mpi.h",
 }
 
 
@@ -36,7 +35,10 @@ def copy_library(prefix, name, number):
 
 def add(prefix, name):
     write(prefix / "conda-meta" / f"{name}-99.0-h0_0.json")
-    if name in HEADERS:
+    if name == "openmpi":
+        for file in ("include/mpi.h", "lib/libmpi.so", "bin/mpirun"):
+            write(prefix / file)
+    elif name in HEADERS:
         write(prefix / "include" / HEADERS[name])
     elif name == "gxx":
         body = f'#!/bin/sh\nPATH="{os.environ["PATH"]}" exec c++ "$@"\n'

@@ -156,6 +156,16 @@ def test_taskflow_comes_from_conda_forge_for_root_too_and_is_optional(cli, machi
     assert runtime_links(find_compiler()) == []  # headers alone change no other benchmark
 
 
+def test_mpis_header_library_and_launcher_all_come_from_the_prefix(machine, monkeypatch):
+    add_conda()
+    install("synthetic_mpi")
+    monkeypatch.setenv("PATH", REAL_PATH)  # which may have the system's mpirun
+    found = find_library(registry().libraries["mpi"], find_compiler())
+    assert [found.include_dir, *map(Path, found.link), found.program] == [
+        PREFIX.absolute() / each for each in ("include", "lib/libmpi.so", "bin/mpirun")
+    ]
+
+
 def test_a_compiler_that_is_too_old_is_replaced(cli, machine):
     add_conda()
     add_compiler("-U__GNUC__ -D__GNUC__=8 -U__clang__")

@@ -9,7 +9,8 @@ import threading
 import time
 import uuid
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Awaitable, Callable, Iterator
+from concurrent import futures
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -75,32 +76,32 @@ class Link:
     def ask(self, worker: str, name: str, *arguments: object) -> Any:  # noqa: ANN401
         """A quick function of worker.py, which does not wait behind the worker's tasks."""
         call = (_carrier(), name, pickle.dumps(arguments))
-
-        async def run() -> Any:  # noqa: ANN401
-            return await self._client.run(*call, workers=[worker])
-
         try:
-            # Called outside the client's loop, `run` would wait for a frozen worker for ever.
-            future = asyncio.run_coroutine_threadsafe(run(), self._client.loop.asyncio_loop)
-            try:
-                return pickle.loads(self._wait(worker, future, _ANSWER_S)[worker])
-            finally:
-                future.cancel()
+            answers = self._wait(
+                worker, lambda: self._client.run(*call, workers=[worker]), _ANSWER_S
+            )
+            return pickle.loads(answers[worker])
         except (OSError, KeyError, RuntimeError, AttributeError):
             raise LostError from None
 
-    def _wait(self, worker: str, future: Any, most_s: float = float("inf")) -> Any:  # noqa: ANN401
+    def _wait(self, worker: str, start: Callable[[], Awaitable[Any]], most_s: float) -> Any:  # noqa: ANN401
+        """Dask's own timeouts will not do. `run` has none, and that of `result` cancels a transfer
+        that the calls of other hosts may share."""
+
+        async def run() -> Any:  # noqa: ANN401
+            return await start()
+
         deadline = time.monotonic() + most_s
-        while worker in self._workers and time.monotonic() < min(deadline, self._give_up_at):
-            with suppress(TimeoutError):
-                return future.result(_LOOK_EVERY_S)
-            if future.done():
-                return future.result()
+        answer = asyncio.run_coroutine_threadsafe(run(), self._client.loop.asyncio_loop)
+        with suppress(futures.CancelledError, asyncio.CancelledError):
+            while worker in self._workers and time.monotonic() < min(deadline, self._give_up_at):
+                if futures.wait([answer], _LOOK_EVERY_S).done:
+                    return answer.result()
         raise LostError
 
     def call(self, worker: str, name: str, *arguments: object) -> Any:  # noqa: ANN401
         """The same as a task. Its key is new, or Dask would answer a repetition from its cache."""
-        from distributed import CancelledError, KilledWorker
+        from distributed import KilledWorker
 
         if self.ending.is_set():
             raise LostError
@@ -114,8 +115,8 @@ class Link:
                 raise
             raise LostError from None
         try:
-            return pickle.loads(self._wait(worker, future))
-        except (CancelledError, KilledWorker):
+            return pickle.loads(self._wait(worker, lambda: future, float("inf")))
+        except KilledWorker:
             raise LostError from None
         finally:
             future.release()

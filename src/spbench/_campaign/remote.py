@@ -106,7 +106,7 @@ class RemoteHost:
             )
         reply: Reply = pickle.loads(said)
         for notice in reply.notices:
-            self._observer.notice(f"{self.name}: {notice}")
+            self._observer.notice(f"{self.name}: {notice.replace(self._root, '')}")
         for record in reply.records if keep else ():
             bring_back(record, self._root)
             keep(record)  # type: ignore[misc]

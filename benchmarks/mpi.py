@@ -25,7 +25,7 @@ _ROUNDS = 3
 def bzip2() -> Iterator[Figure]:
     options = {"input": "small", "items": 42, "in_memory": True, "nthreads": 2}
     rates = in_turn(
-        5,
+        7,
         tbb=throughput("bzip2_tbb_farm", **options),
         mpi=throughput("bzip2_mpi", **options),
         tcp=throughput("bzip2_mpi", **options, param={"transport": "tcp"}),

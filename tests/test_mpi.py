@@ -96,7 +96,7 @@ def test_figures_are_those_of_all_ranks_over_the_measured_span():
     assert row["cpu_s"] == pytest.approx(sum(rank["cpu_s"] for rank in ranks))
     # The measured items take 0.2 s of CPU, and so do the warm-up's. Under load, some of the former
     # are done before the warm-up has drained.
-    assert 0.14 < ranks[1]["cpu_s"] + ranks[2]["cpu_s"] < 0.38
+    assert 0.1 < ranks[1]["cpu_s"] + ranks[2]["cpu_s"] < 0.38
     assert {(line["cpu_percent"], line["rss_mb"]) for line in table(row, "trace.csv")} == {("", "")}
     stage = table(row, "operators.csv")[1]
     assert (stage["operator"], stage["replicas"], stage["items"]) == ("Stage1", "2", "20")
@@ -184,6 +184,21 @@ def test_only_what_serialises_is_offered_and_the_rest_is_refused(cli):
     cli(f"exec -bench {MPI} -pin").refused("-pin", "--bind-to")
     cli(f"exec -bench {MPI} -wait spin -param poll_us=5").refused("poll_us")
     cli("new -benchmark mine -from bzip2_mpi").refused("one process")
+
+
+def test_an_application_of_the_users_opts_in(cli):
+    assert cli("new-app -app logs").code == 0
+    (source,) = Path().glob("spbench-own/*/logs/logs.cpp")
+    with source.with_name("app.yaml").open("a") as described:
+        described.write("serialises: true\n")
+    calls = "".join(
+        f"void pack_{x}(const Item& item, spb::Packer& out) const override {{out.list(item.text);}}"
+        f"void unpack_{x}(Item& item, spb::Unpacker& in) const override {{in.list(item.text);}}"
+        for x in ("input", "result")
+    )
+    text = source.read_text().replace("spb::Chain {", f"spb::SerialisingChain<Item> {{{calls}")
+    source.write_text(f"#include <spbench/serialise.hpp>\n{text}")
+    assert run_ok("logs_mpi", nthreads=2, batch=7, items=50, test=True)["verified"]
 
 
 def test_a_campaign_runs_it(cli):

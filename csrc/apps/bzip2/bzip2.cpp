@@ -149,7 +149,7 @@ class CheckingWriter final : public Writer {
   Digest plain_;
 };
 
-class Bzip2 final : public Chain, public ItemSerialiser<Item> {
+class Bzip2 final : public SerialisingChain<Item> {
  public:
   explicit Bzip2(const Setup& setup)
       : setup_(setup),

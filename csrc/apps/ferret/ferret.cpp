@@ -104,7 +104,7 @@ Search make_search(const Corpus& corpus, const Params& params) {
           params.flag("exhaustive") ? std::nullopt : std::optional(shape)};
 }
 
-class Ferret final : public Chain, public ItemSerialiser<Query> {
+class Ferret final : public SerialisingChain<Query> {
  public:
   explicit Ferret(const Setup& setup)
       : setup_(setup),

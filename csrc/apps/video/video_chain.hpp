@@ -121,9 +121,9 @@ class VideoChain : public Chain {
 /// One whose operators draw on the frame, so that it travels both ways, and back with what they
 /// found.
 template <class Item>
-class SerialisingVideoChain : public VideoChain<Item>, public ItemSerialiser<Item> {
+class SerialisingVideoChain : public SerialisingChain<Item, VideoChain<Item>> {
  public:
-  using VideoChain<Item>::VideoChain;
+  using SerialisingChain<Item, VideoChain<Item>>::SerialisingChain;
 
  protected:
   virtual void pack_findings(const Item& item, Packer& out) const = 0;

@@ -107,10 +107,12 @@ class SPB_EXPORT Serialiser {
   virtual void unpack(Batch& batch, std::size_t done, Unpacker& in) const = 0;
 };
 
-/// The same for a payload of Items<Item>, and operators that are all stateless.
-template <class Item>
-class ItemSerialiser : public Serialiser {
+/// Both in one, for a payload of Items<Item> and operators that are all stateless.
+template <class Item, class Base = Chain>
+class SerialisingChain : public Base, public Serialiser {
  public:
+  using Base::Base;
+
   void pack(const Batch& batch, std::size_t done, Packer& out) const final {
     for (const Item& item : Items<Item>::of(batch)) {
       done == 0 ? pack_input(item, out) : pack_result(item, out);

@@ -156,7 +156,7 @@ def test_repetitions_are_interleaved_and_a_sweep_has_one_run_with_nothing_to_rep
 def test_a_glob_skips_with_a_notice_what_a_name_refuses():
     found = plan("synthetic_[st]*", wait="spin")
     assert {spec.ppi for spec in found} == {"threads"}
-    assert [SEQUENTIAL in notice for notice in found.notices] == [True, False]
+    assert [SEQUENTIAL in notice for notice in found.notices] == [True, False, False]
     with pytest.raises(spbench.UsageError, match="tbb PPI has no such policy"):
         plan(["synthetic_threads_*", "synthetic_tbb_farm"], wait="spin")
 

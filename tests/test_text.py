@@ -59,7 +59,7 @@ def test_wordcounts_windows_follow_the_position_through_a_loop():
 
 
 @pytest.mark.parametrize(
-    "pattern", ["abA", "a+Z", r"^a\w?", r"Zb$", r"b\s*A", "(?i)z{3}|x*", r"\xe9[^a]"]
+    "pattern", ["abA", "a+Z", r"^a\w?", r"Zb$", r"b\s*A", "(?i)z{3}|x*", "a*?", "b*|Z", r"\xe9[^a]"]
 )
 def test_grep_finds_what_gnu_grep_does(pattern):
     text = awkward_text(1).replace(b"\r", b" ")
@@ -132,8 +132,13 @@ def test_tweets_on_vaders_posts_and_lexicon(bench):
 
 def test_a_lexicon_of_ones_own(cli):
     Path("in.txt").write_bytes(b"1\t0.5\tGood!\r\n\r\nbad bad :)")
-    Path("mine").write_bytes(b"\xef\xbb\xbfgood\t2\r\n\r\nbad\t-1.25\tmore\r\n:)\t1")
+    Path("mine").write_bytes(b'\xef\xbb\xbfgood\t+2\r\n\r\nbad \t-1.25\tmore\r\n":)"\t"1"')
     _, lines = table_of("tweets_epochs", input="in.txt", param={"lexicon": "mine"})
     assert lines == [["0", "1000", "2", "0.25", "", ""]]
-    Path("mine").write_text("good\t2\nbad\t-1,25\n")
-    cli("exec -quiet -bench tweets_epochs -param lexicon=mine").refused("mine, line 2")
+    for text, words in (
+        ("a\t2\nb\t-1,25\n", "mine, line 2"),
+        ("\t5", "line 1"),
+        ("\n", "no entry"),
+    ):
+        Path("mine").write_text(text)
+        cli("exec -quiet -bench tweets_epochs -param lexicon=mine").refused(words)

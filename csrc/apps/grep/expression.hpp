@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstdint>
 #include <memory>
 #include <optional>
 #include <string>
@@ -36,15 +37,16 @@ class Expression {
   template <class Use>
   void for_each_match(std::string_view lines, Use use) const {
     while (!lines.empty()) {
-      const auto candidate = searches_at_once_ ? find(lines, 0) : lines;
+      const auto candidate = searches_at_once_ ? find(lines, 0, PCRE2_NOTEMPTY) : lines;
       if (!candidate) return;
       const auto at = static_cast<std::size_t>(candidate->data() - lines.data());
       const std::size_t start = at == 0 ? 0 : lines.rfind('\n', at - 1) + 1;
       const std::size_t end = std::min(lines.find('\n', at), lines.size());
       const std::string_view line = lines.substr(start, end - start);
-      for (std::size_t from = 0; const auto match = find(line, from);) {
-        use(*match);
-        from = static_cast<std::size_t>(match->data() - line.data()) + match->size();
+      for (std::size_t from = 0; const auto match = find(line, from, 0);) {
+        if (!match->empty()) use(*match);
+        from = static_cast<std::size_t>(match->data() - line.data()) +
+               std::max<std::size_t>(match->size(), 1);
       }
       lines.remove_prefix(std::min(end + 1, lines.size()));
     }
@@ -83,12 +85,12 @@ class Expression {
     return reinterpret_cast<const char*>(text.data());
   }
 
-  [[nodiscard]] std::optional<std::string_view> find(std::string_view text,
-                                                     std::size_t from) const {
-    if (from == text.size()) return std::nullopt;
+  [[nodiscard]] std::optional<std::string_view> find(std::string_view text, std::size_t from,
+                                                     std::uint32_t options) const {
+    if (from >= text.size()) return std::nullopt;
     thread_local const Scratch scratch;
     const int status = (compiled_ ? pcre2_jit_match : pcre2_match)(
-        code_.get(), bytes(text), text.size(), from, PCRE2_NOTEMPTY, scratch.data.get(),
+        code_.get(), bytes(text), text.size(), from, options, scratch.data.get(),
         scratch.context.get());
     if (status == PCRE2_ERROR_NOMATCH) return std::nullopt;
     if (status < 0)

@@ -16,6 +16,17 @@ std::string_view take_until(std::string_view& text, char end) {
   return taken;
 }
 
+/// Without the spaces around it, and the quotes that a spreadsheet adds.
+std::string take_field(std::string_view& line) {
+  std::string_view text = take_until(line, '\t');
+  text = text.substr(0, text.find_last_not_of(' ') + 1);
+  text.remove_prefix(std::min(text.find_first_not_of(' '), text.size()));
+  if (text.size() < 2 || text.front() != '"' || text.back() != '"') return std::string(text);
+  std::string field;
+  for (std::size_t at = 1; at + 1 < text.size(); at += text[at] == '"' ? 2U : 1U) field += text[at];
+  return field;
+}
+
 }  // namespace
 
 Lexicon::Lexicon(const std::string& path) {
@@ -29,19 +40,22 @@ Lexicon::Lexicon(const std::string& path) {
     std::string_view line = take_until(text, line_end);
     line = line.substr(0, line.find_last_not_of(" \t\r") + 1);
     if (line.empty()) continue;
-    const std::string_view token = take_until(line, '\t');
-    const std::string_view given = take_until(line, '\t');
+    const std::string token = take_field(line);
+    const std::string given = take_field(line);
     double value = 0;
-    const auto [stop, error] = std::from_chars(given.data(), given.data() + given.size(), value);
-    if (error != std::errc{} || stop != given.data() + given.size() || std::isnan(value) ||
+    const char* end = given.data() + given.size();
+    const auto [stop, error] =
+        std::from_chars(given.data() + (given.starts_with('+') ? 1 : 0), end, value);
+    if (token.empty() || error != std::errc{} || stop != end || std::isnan(value) ||
         std::abs(value) > 1000) {
-      throw InputError(
-          "-param lexicon: " + path + ", line " + std::to_string(number) +
-          ": it must be a token, a tab, and a number from -1000 to 1000 with a decimal point.");
+      throw InputError("-param lexicon: " + path + ", line " + std::to_string(number) +
+                       ": it must be a token, a tab, and a number from -1000 to 1000 with a "
+                       "decimal point. The file is UTF-8, with no header.");
     }
     const Word word(token);
     values_[values_.find_or_add(word.hash(), word)].value = std::llround(value * 1000);
   }
+  if (values_.end() == 0) throw InputError("-param lexicon: " + path + " has no entry");
 }
 
 const std::int64_t* Lexicon::value_of(std::string_view token) const {

@@ -23,8 +23,8 @@ int main(int argc, char** argv) {
   std::uint64_t results = 0;
   for (std::uint64_t pass = 0; pass < passes; ++pass) {
     for (const char byte : text) {
-      if (static_cast<unsigned char>((byte | 0x20) - 'a') < 26) {
-        word += static_cast<char>(byte | 0x20);
+      if (static_cast<unsigned char>((static_cast<unsigned char>(byte) | 0x20U) - 'a') < 26) {
+        word += static_cast<char>(static_cast<unsigned char>(byte) | 0x20U);
       } else if (!word.empty()) {
         ++counts[word];
         word.clear();

@@ -71,6 +71,7 @@ class alignas(kCacheLine) Doorbell {
   /// The time spent waiting so far, with that of a wait that is still going on. For any thread.
   [[nodiscard]] std::int64_t idle_ns(std::int64_t now) const noexcept {
     const std::int64_t word = idle_.load(std::memory_order_relaxed);
+    // NOLINTNEXTLINE(bugprone-signed-bitwise): the word is below 0 during a wait
     return (word >> 1) + ((word & 1) != 0 ? now : 0);
   }
 

@@ -120,6 +120,9 @@ TEST(Credits, NeverLetMoreThroughThanTheirCount) {
 TEST(Graph, LosesAndRepeatsNothingWhilePoliciesChange) {
   using Numbers = Graph<std::uint64_t>;
   constexpr std::uint64_t kCount = 1500;
+  const auto send_back = [](auto& node) {
+    while (const auto value = node.receive()) node.send_back(*value);
+  };
   for (std::uint64_t seed = 0; seed < 6; ++seed) {
     Random random(seed);
     Numbers graph(WaitPolicy::block);
@@ -147,9 +150,7 @@ TEST(Graph, LosesAndRepeatsNothingWhilePoliciesChange) {
         }
       });
     }
-    auto& sink = graph.add("Sink", [](auto& node) {
-      while (const auto value = node.receive()) node.send_back(*value);
-    });
+    auto& sink = graph.add("Sink", send_back);
     graph.connect({&source}, farm, random.between<std::size_t>(1, 8));
     graph.connect(farm, keyed, seed % 2 == 0 ? kGrowing : 4, false);
     graph.connect(keyed, {&sink}, random.between<std::size_t>(1, 8));

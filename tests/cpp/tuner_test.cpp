@@ -87,6 +87,25 @@ TEST(Tuner, KeepsToACap) {
   EXPECT_EQ(later.saturated(10'100, 151), both(Reason::cap));
 }
 
+std::vector<bool> slowest_by_walking(std::vector<std::vector<std::size_t>> paths,
+                                     const std::vector<Tuner::Link>& links,
+                                     const std::vector<double>& busy) {
+  std::vector<bool> slowest(busy.size());
+  while (!paths.empty()) {
+    const std::vector<std::size_t> path = paths.back();
+    paths.pop_back();
+    const std::size_t before = paths.size();
+    for (const Tuner::Link& link : links) {
+      if (link.from == path.back()) paths.emplace_back(path).push_back(link.to);
+    }
+    if (paths.size() != before) continue;
+    const double most =
+        busy[std::ranges::max(path, {}, [&](std::size_t node) { return busy[node]; })];
+    for (const std::size_t node : path) slowest[node] = slowest[node] || busy[node] == most;
+  }
+  return slowest;
+}
+
 TEST(Tuner, FindsTheSlowestNodeOfEveryPathAsWalkingThemAllDoes) {
   for (std::uint64_t seed = 0; seed < 300; ++seed) {
     Random random(seed);
@@ -101,19 +120,7 @@ TEST(Tuner, FindsTheSlowestNodeOfEveryPathAsWalkingThemAllDoes) {
       }
       if (links.size() == before) paths.push_back({to});
     }
-    std::vector<bool> slowest(busy.size());
-    while (!paths.empty()) {
-      const std::vector<std::size_t> path = paths.back();
-      paths.pop_back();
-      const std::size_t before = paths.size();
-      for (const Tuner::Link& link : links) {
-        if (link.from == path.back()) paths.emplace_back(path).push_back(link.to);
-      }
-      if (paths.size() != before) continue;
-      const double most =
-          busy[std::ranges::max(path, {}, [&](std::size_t node) { return busy[node]; })];
-      for (const std::size_t node : path) slowest[node] = slowest[node] || busy[node] == most;
-    }
+    const std::vector<bool> slowest = slowest_by_walking(paths, links, busy);
     links.push_back({.from = busy.size() - 1, .to = 0, .feedback = true});
     ASSERT_EQ(Tuner(busy.size(), links, {}, {}).slowest_on_a_path(busy), slowest) << seed;
   }

@@ -59,7 +59,7 @@ struct WindowTrial {
     };
     // An event gives as many values as its own modulo 3.
     auto windowed = from(setup, read_records<Event>(setup, ListReader(events)))
-                        .flat_map<Event>([this](const Event& event, const auto& emit) {
+                        .flat_map<Event>([](const Event& event, const auto& emit) {
                           for (std::uint64_t copy = 0; copy < copies_of(event); ++copy) emit(event);
                         })
                         .key_by(&Event::key, &Event::value)
@@ -102,9 +102,9 @@ struct WindowTrial {
     std::uint64_t late = 0;
     for (const Event& event : events) {
       latest = std::max(latest.value_or(event.time), event.time);
-      late += event.time < *latest - windows.lateness ? 1U : 0U;
-      for (std::uint64_t copy = 0;
-           event.time >= *latest - windows.lateness && copy < copies_of(event); ++copy) {
+      const bool is_late = event.time < *latest - windows.lateness;
+      late += static_cast<std::uint64_t>(is_late);
+      for (std::uint64_t copy = 0; !is_late && copy < copies_of(event); ++copy) {
         const Time at = windows.by_count ? positions[event.key]++ : event.time;
         for (Time start = at - windows.window + 1; start <= at; ++start) {
           if (start % windows.slide == 0 && (start >= 0 || !windows.by_count))
@@ -151,8 +151,9 @@ inline WindowTrial random_query(Random& random, bool in_parts) {
   const int keys = random.between(1, random.between(1, 40));
   Time time = random.between<Time>(-200, 50);
   for (int left = random.between(0, 250); left != 0; --left) {
-    time += random.between(0, 80) == 0 ? random.between<Time>(1, Time{1} << random.between(1U, 45U))
-                                       : random.between<Time>(0, 2);
+    time += random.between(0, 80) == 0
+                ? random.between<Time>(1, static_cast<Time>(1ULL << random.between(1U, 45U)))
+                : random.between<Time>(0, 2);
     trial.events.push_back({.time = time - random.between<Time>(0, disorder),
                             .key = random.between(1, random.between(1, keys)),
                             .value = random.between<std::uint64_t>(0, 1U << 30U)});

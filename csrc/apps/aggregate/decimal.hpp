@@ -25,6 +25,7 @@ struct Decimal {
   // half of the range, so that their difference fits.
   void lower_to(Decimal other) noexcept { units += negative_part(other.units - units); }
   void raise_to(Decimal other) noexcept { units -= negative_part(units - other.units); }
+  // NOLINTNEXTLINE(bugprone-signed-bitwise): the shift spreads the sign
   static Units negative_part(Units value) noexcept { return value & (value >> 127U); }
 
   [[nodiscard]] std::uint64_t hash() const noexcept {

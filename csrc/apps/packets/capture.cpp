@@ -48,7 +48,7 @@ std::optional<Capture::Record> Capture::read_record() {
   const int status = pcap_next_ex(file_.get(), &header, &data);
   if (status == 1) {
     ++records_read_;
-    const std::int64_t seconds = std::clamp<std::int64_t>(header->ts.tv_sec, 0, 1LL << 40U);
+    const std::int64_t seconds = std::clamp<std::int64_t>(header->ts.tv_sec, 0, 1'000'000'000'000);
     return Record{.frame = {reinterpret_cast<const char*>(data), header->caplen},
                   .wire_bytes = std::max(header->len, header->caplen),
                   .time_us = (seconds * 1'000'000) + header->ts.tv_usec};

@@ -8,7 +8,7 @@
 #include "apps/packets/packet.hpp"
 
 struct ndpi_detection_module_struct;
-struct ndpi_flow_struct;
+struct ndpi_flow_struct;  // NOLINT(readability-identifier-naming)
 
 namespace spb::apps {
 

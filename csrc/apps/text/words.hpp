@@ -13,8 +13,13 @@
 
 namespace spb::apps {
 
+/// For a letter.
+constexpr char lowered(char byte) noexcept {
+  return static_cast<char>(static_cast<unsigned char>(byte) | 0x20U);
+}
+
 constexpr bool is_letter(char byte) noexcept {
-  return static_cast<unsigned char>((byte | 0x20) - 'a') < 26;
+  return static_cast<unsigned char>(lowered(byte) - 'a') < 26;
 }
 
 /// A bit for each letter among 64 bytes.
@@ -32,7 +37,7 @@ inline std::uint64_t letters_in(const char* bytes) noexcept {
 
 [[gnu::noinline]] inline Word long_word(std::string_view text) {
   std::string word(text.begin(), std::ranges::find_if_not(text, is_letter));
-  for (char& each : word) each |= 0x20;
+  for (char& each : word) each = lowered(each);
   return Word(word);
 }
 

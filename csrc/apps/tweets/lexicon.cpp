@@ -74,7 +74,7 @@ std::int64_t Lexicon::score(std::string_view post) const {
       const auto* last = token.end();
       while (last != first && !is_letter(*(last - 1))) --last;
       bare.assign(first, last);
-      for (char& each : bare) each = is_letter(each) ? static_cast<char>(each | 0x20) : each;
+      for (char& each : bare) each = is_letter(each) ? lowered(each) : each;
       if (bare != token) found = value_of(bare);
     }
     if (found != nullptr) sum += *found;

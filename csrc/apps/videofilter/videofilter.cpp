@@ -18,9 +18,8 @@ struct Filtered : Frame {
 
   cv::Mat grey;
 
-  [[nodiscard]] const cv::Mat& result() const noexcept {
-    return grey;
-  }  // NOLINT(bugprone-derived-method-shadowing-base-method)
+  // NOLINTNEXTLINE(bugprone-derived-method-shadowing-base-method): VideoChain calls the item's own
+  [[nodiscard]] const cv::Mat& result() const noexcept { return grey; }
   void append_rows(std::string& table, std::uint64_t frame) const {
     append_row(table, frame, cv::mean(grey)[0]);
   }

@@ -19,7 +19,7 @@ using Time = std::int64_t;
 inline constexpr Time kStartOfTime = std::numeric_limits<Time>::min();
 inline constexpr Time kEndOfTime = std::numeric_limits<Time>::max();
 /// A record's time lies within this of 0, so that no window's bounds overflow.
-inline constexpr Time kMostTime = Time{1} << 62U;
+inline constexpr Time kMostTime = std::uint64_t{1} << 62U;
 
 /// No record that follows one with the time `latest` is before this, unless it is late.
 constexpr Time watermark_of(Time latest, Time lateness) noexcept {
@@ -107,7 +107,7 @@ class Grid {
       const Share& each = shares_[depth];
       const Time turn = each.worker - rotation(hash, depth, each.degree);
       sum = (sum < each.slide ? sum : sum % each.slide) +
-            each.slide * (turn < 0 ? turn + each.degree : turn);
+            (each.slide * (turn < 0 ? turn + each.degree : turn));
     }
     return sum < slide_ ? sum : sum % slide_;
   }
@@ -125,7 +125,8 @@ class Grid {
   };
   /// From other bits at each depth, and neither a table's lowest nor a key farm's highest.
   static Time rotation(std::uint64_t hash, std::size_t depth, Time degree) noexcept {
-    return (static_cast<Time>((hash >> (16 + (16 * depth))) & 0xFFFFU) * degree) >> 16U;
+    return static_cast<Time>(
+        (((hash >> (16 + (16 * depth))) & 0xFFFFU) * static_cast<std::uint64_t>(degree)) >> 16U);
   }
 
   Time window_;

@@ -60,6 +60,18 @@ struct Layout {
 
 inline constexpr std::size_t kMaxNodes = 8192;
 
+inline void fill_lanes(Section& section, std::span<const OperatorHandle> operators,
+                       std::size_t depth) {
+  for (std::size_t lane = 0; lane < section.lanes.size(); ++lane) {
+    section.lanes[lane].resize(depth);
+    for (std::size_t i = 0; i < operators.size() && section.keyed == nullptr; ++i) {
+      Node& node = section.lanes[lane][i % depth];
+      if (node.replicas.empty()) node.name = operators[i].name();
+      node.replicas.push_back(&operators[i].replica(lane));
+    }
+  }
+}
+
 /// Makes every replica, so it is called before the first Stream::next.
 inline Layout lay_out(Stream& stream, Pattern pattern, bool routes_keys = false) {
   const bool groups = pattern == Pattern::farm || pattern == Pattern::farm_pipe;
@@ -82,14 +94,7 @@ inline Layout lay_out(Stream& stream, Pattern pattern, bool routes_keys = false)
       throw InputError("-nthreads times the number of operators is above " +
                        std::to_string(kMaxNodes) + ". Use fewer threads, or the farm pattern.");
     }
-    for (std::size_t lane = 0; lane < section.lanes.size(); ++lane) {
-      section.lanes[lane].resize(depth);
-      for (std::size_t i = 0; i < taken && section.keyed == nullptr; ++i) {
-        Node& node = section.lanes[lane][i % depth];
-        if (node.replicas.empty()) node.name = rest[i].name();
-        node.replicas.push_back(&rest[i].replica(lane));
-      }
-    }
+    fill_lanes(section, rest.first(taken), depth);
     layout.sections.push_back(std::move(section));
     rest = rest.subspan(taken);
   }

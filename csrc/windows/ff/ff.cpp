@@ -24,7 +24,7 @@ struct Crew {
 
 /// `Base` has several outputs, or is the sink.
 template <class Base>
-class HostNode final : public Base, Outbox {
+class HostNode final : public Base, Outbox {  // NOLINT(misc-multiple-inheritance)
  public:
   HostNode(Crew& crew, std::size_t own_host, std::size_t first_next)
       : Outbox(own_host), crew_(&crew), first_next_(first_next) {}

@@ -129,9 +129,43 @@ def test_distinct_and_netmon_agree_with_their_formulas():
 def test_memory_is_flat(app, params):
     params = params | {"event_rate": 20_000, "epoch_records": 20_000}
     short, long = (
-        run_ok(f"{app}_epochs", param=params, items=n)["peak_rss_mb"] for n in (10**6, 10**7)
+        run_ok(f"{app}_epochs", param=params, items=n)["peak_rss_mb"]
+        for n in (4 * 10**6, 2 * 10**7)
     )
     assert long < short + 5
+
+
+def test_an_epoch_of_sparse_records_does_not_hold_all_their_results():
+    params = {"event_rate": 1, "window": 60_000, "slide": 1000}
+    short, long = (
+        run_ok("aggregate_epochs", param=params, items=n, batch=100, nthreads=2, test=n < 10_000)
+        for n in (5000, 50_000)
+    )
+    assert long["peak_rss_mb"] < short["peak_rss_mb"] + 100  # all at once are 700 MB
+
+
+def test_a_generated_stream_does_not_depend_on_its_class_or_repeat_within_a_window():
+    def distinct(items, given="test", **params):
+        options = {"input": given, "items": items, "param": {"skew": 0} | params}
+        return int(table_of("distinct_epochs", **options)[1][0][3])
+
+    assert distinct(300_000) == distinct(300_000, "small") == distinct(300_000, event_rate=999_999)
+    expected = 7e7 * (1 - np.exp(-5e6 / 7e7))
+    assert distinct(5_000_000, window=5000) == pytest.approx(expected, rel=0.001)
+
+
+def test_without_priority_an_evaluator_does_not_sleep_on_work():
+    params = {"priority": False, "window": 1, "event_rate": 1000, "epoch_records": 1}
+    options = {"frequency": 0.001, "items": 2, "timeout": 1.5}
+    (row,) = run("netmon_epochs", param=params, **options)
+    assert (row["status"], spbench.trace(row)["items"].sum()) == ("timeout", 1)
+
+
+def test_a_paced_run_of_one_epoch_says_so():
+    for epoch_records, warns in ((5000, True), (500, False)):
+        params = {"event_rate": 100, "epoch_records": epoch_records}
+        row = run_ok("netmon_epochs", param=params, items=2000, frequency=1e5)
+        assert ("no_watermark" in row["warnings"]) == warns
 
 
 def test_sustain_bounds_the_output_delay(cli):
@@ -144,6 +178,7 @@ def test_sustain_bounds_the_output_delay(cli):
     (loose,) = spbench.sustain("ysb_epochs", max_output_delay=10_000, **options).to_dict("records")
     assert loose["sustainable_rate"] > 0 < loose["output_delay_p99_ms"]
     cli("sustain -bench ysb_sequential -max-output-delay 5").refused("has no watermarks")
+    cli("sustain -bench ysb_epochs -param unit=items -max-output-delay 5").refused("count window")
 
 
 @pytest.mark.parametrize(
@@ -152,6 +187,7 @@ def test_sustain_bounds_the_output_delay(cli):
         ("tweets_epochs -param unit=items", "no count windows"),
         ("join_epochs -param ordered=false", "decides the order"),
         ("grep_epochs -param epoch_records=0", "epoch_records=0"),
+        ("join_epochs -param in_order=on -queue 2", "whole epoch"),
         ("join_threads_key-farm", "no such benchmark"),
     ],
 )
@@ -170,7 +206,7 @@ def test_a_pipeline_of_ones_own_and_the_time_of_its_transforms(cli):
         "shop_epochs", input="small", nthreads=2, param=params, test=True, latency_monitor=True
     )
     assert row["results"] == 2
-    assert "DropSmall4" in list(spbench.operators(row)["operator"])
+    assert spbench.operators(row).set_index("operator")["replicas"]["DropSmall4"] == 2
     source = Path("spbench-own/apps/shop/shop.cpp")
     source.write_text(
         source.read_text().replace("emit(cents, time)", 'throw std::range_error("no")')

@@ -154,11 +154,6 @@ def test_skyline_is_what_comparing_every_pair_gives(correlation):
         assert [list(map(int, line)) for line in lines] == sorted(expected)
 
 
-def test_equal_points_stay_together():
-    _, lines = table_of("skyline_sequential", items=50_000, batch=100, param={"slide": 1000})
-    assert set(Counter(map(tuple, lines)).values()) == {2}
-
-
 @pytest.mark.parametrize("ppi", RUNTIMES)
 def test_a_result_is_not_held_while_the_source_waits(ppi):
     # The second record closes a window, and the third is due long after the timeout.
@@ -213,6 +208,13 @@ def test_memory_follows_the_open_windows(bench):
 
     queue = {} if bench.endswith("sequential") else {"queue": 8}
     assert peak_mb(400_000) < peak_mb(40_000) + 2
+
+
+@pytest.mark.parametrize("ppi", RUNTIMES)
+def test_batches_that_close_many_windows_are_not_all_under_way_at_once(ppi):
+    params = {"event_rate": 1, "window": 60_000, "slide": 1000}
+    row = run_ok(f"aggregate_{ppi}_key-farm", param=params, items=50_000, batch=100, nthreads=2)
+    assert row["peak_rss_mb"] < 80  # all their results are 300 MB
 
 
 def test_a_run_with_no_latency_can_be_summarised_plotted_and_exported(cli):

@@ -136,7 +136,7 @@ class Containers {
   }
 
   /// The joint watermark of a stage that is ready.
-  Time retrieve(Stage& stage) noexcept {
+  static Time retrieve(Stage& stage) noexcept {
     stage.ready->state = Container::State::retrieved;
     return stage.joint;
   }

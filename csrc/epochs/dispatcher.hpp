@@ -135,7 +135,7 @@ class Dispatcher {
             .watermark = stage.joint};
     if (stage.ready->state == Container::State::assigned) {
       job.kind = Job::Kind::watermark;
-      job.watermark = containers_->retrieve(stage);
+      job.watermark = Containers::retrieve(stage);
       serial_busy_ = serial_busy_ || index == serial_;
     } else {
       job.task = tasks_[index].taken++;

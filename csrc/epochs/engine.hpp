@@ -28,7 +28,10 @@ class Engine {
         plan_(stream, settings_->nthreads),
         containers_(plan_.steps, topology_.nodes()),
         dispatcher_(containers_, policy_, plan_.serial),
-        ingress_(containers_, plan_.inputs, epoch_records_, stream.windows().lateness) {}
+        ingress_(containers_, plan_.inputs, epoch_records_, stream.windows().lateness,
+                 stream.pipeline().empty() && !stream.windows().by_count
+                     ? kMostSlides * stream.windows().slide
+                     : kEndOfTime) {}
 
   void run() {
     Graph<bool> pool(WaitPolicy::block);
@@ -37,6 +40,12 @@ class Engine {
     pool.run([this](std::size_t index) { stream_->input().pin(index); });
     stream_->end();
     Stream& input = stream_->input();
+    if (ingress_.epochs() == plan_.inputs && ingress_.items() != 0 && input.frequency() &&
+        !stream_->windows().by_count) {
+      input.warn("no_watermark",
+                 "The whole run was one epoch, so every result waited for its end. Lower -param "
+                 "epoch_records.");
+    }
     input.note("epochs", static_cast<double>(ingress_.epochs()));
     input.note("containers", static_cast<double>(containers_.counts().made));
     input.note("cancelled_containers", static_cast<double>(containers_.counts().cancelled));
@@ -47,6 +56,7 @@ class Engine {
  private:
   // Past this lead over the oldest closed epoch that is still under way, the ingress waits.
   static constexpr std::uint64_t kLeastLead = 1'000'000;
+  static constexpr Time kMostSlides = 1000;  // in a query's epoch
   static constexpr std::int64_t kSpinNs = 50'000;
 
   struct Evaluator {
@@ -117,7 +127,9 @@ class Engine {
     const bool has_room =
         policy_.in_order ||
         origins_.size() - free_origins_.size() < settings_->queue.value_or(1) * settings_->nthreads;
-    if (has_room && ingress_.items() - oldest < std::max(epoch_records_, kLeastLead)) return true;
+    if (has_room && !ingress_.is_far_past(oldest) &&
+        ingress_.items() - oldest < std::max(epoch_records_, kLeastLead))
+      return true;
     return busy_ == 0 && !dispatcher_.has_work();
   }
 
@@ -131,6 +143,8 @@ class Engine {
       if (job.kind == Job::Kind::ingress) {
         self.batch = stream_->input().next();
         if (self.batch) self.advances = stream_->scan(*self.batch);
+        // It has drained the ingress once nothing is due, and must not sleep there on work.
+        if (!policy_.priority && stream_->input().until_due_s() > 0) self.seat.stage = 0;
       } else if (job.kind == Job::Kind::task) {
         transform->close(job.task, job.watermark, call);
       } else if (job.kind == Job::Kind::watermark) {

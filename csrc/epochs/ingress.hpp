@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
 #include <span>
 #include <vector>
@@ -12,13 +13,16 @@ namespace spb::detail::epochs {
 
 /// An input's epoch ends with its first record, at or after each multiple of `epoch_records` in the
 /// stream, that raises its largest time. So watermarks rise, and that of a second's last epoch
-/// closes that second's window.
+/// closes that second's window. It also ends once it spans `longest`, since all that an epoch
+/// closes is in memory at once.
 class Ingress {
  public:
-  Ingress(Containers& containers, std::size_t inputs, std::uint64_t epoch_records, Time lateness)
+  Ingress(Containers& containers, std::size_t inputs, std::uint64_t epoch_records, Time lateness,
+          Time longest = kEndOfTime)
       : containers_(&containers),
         epoch_records_(epoch_records),
         lateness_(lateness),
+        longest_(longest),
         inputs_(inputs, {.next_end = epoch_records}) {}
 
   /// `on_watermark` gets the joint one each time that it rises.
@@ -31,9 +35,14 @@ class Ingress {
     }
     for (const Scan::Advance& advance : advances) {
       Input& input = inputs_[advance.input];
-      input.latest = advance.time;
+      if (std::exchange(input.latest, advance.time) == kStartOfTime) input.began = advance.time;
       const std::uint64_t item = batch.first_item() + advance.item;
-      if (item < input.next_end && advance.time != kEndOfTime) continue;
+      if (item < input.next_end && advance.time != kEndOfTime) {
+        if (advance.time - input.began < longest_) continue;
+        std::shift_left(long_ends_.begin(), long_ends_.end(), 1);
+        long_ends_.back() = item + 1;
+      }
+      input.began = advance.time;
       input.next_end = item - (item % epoch_records_) + epoch_records_;
       cut(input, advance.item + 1, origin, node);
       end_epoch(input, item + 1, on_watermark);
@@ -53,12 +62,17 @@ class Ingress {
   }
 
   [[nodiscard]] std::uint64_t items() const noexcept { return items_; }
+  /// Whether several epochs have ended for their span, from the one that ends at this item on.
+  [[nodiscard]] bool is_far_past(std::uint64_t end_item) const noexcept {
+    return long_ends_.front() != 0 && end_item <= long_ends_.front();
+  }
   [[nodiscard]] std::uint64_t epochs() const noexcept { return epochs_; }
 
  private:
   struct Input {
     std::uint64_t next_end;
     Time latest = kStartOfTime;
+    Time began = 0;  // its open epoch
     Time watermark = kStartOfTime;
     Piece piece{};
     Container* open = nullptr;
@@ -95,6 +109,8 @@ class Ingress {
   Containers* containers_;
   std::uint64_t epoch_records_;
   Time lateness_;
+  Time longest_;
+  std::array<std::uint64_t, 4> long_ends_{};  // of the last that ended for their span
   std::vector<Input> inputs_;
   Time joint_ = kStartOfTime;
   std::uint64_t items_ = 0;

@@ -107,7 +107,10 @@ class WindowStream::GuardedTransform final : public Transform {
         own_(step.transform),
         place_("the transform " + step.name) {}
 
-  void start(std::size_t evaluators) override { own_->start(evaluators); }
+  void start(std::size_t evaluators) override {
+    if (times) times->replicas = evaluators;
+    own_->start(evaluators);
+  }
   void process(const Bundle& bundle, Call& call) override {
     make_call(bundle.rows->heads().size(), [&] { own_->process(bundle, call); });
   }

@@ -24,7 +24,7 @@ class Collector final : public Node {
     cell.letter = {.round = &round, .ticket = ticket, .completes = true};
   }
 
- private:
+ protected:
   void arrive(Letter& letter, Outbox& out) override {
     Cell& cell = letter.round->cell(index);
     if (hands_on_) {
@@ -43,6 +43,7 @@ class Collector final : public Node {
     pass(letter, out);
   }
 
+ private:
   void pass(Letter& letter, Outbox& out) {
     letter.ticket = passed_++;
     next.front()->send(letter, out);
@@ -56,42 +57,18 @@ class Collector final : public Node {
 class Emitter final : public Node {
  public:
   Emitter(Step::Job job, const Grid& grid, std::size_t degree, Rounds& rounds)
-      : router(job, grid, degree), rounds_(&rounds), by_count_(grid.by_count()), tickets_(degree) {}
+      : router(job, grid, degree),
+        rounds_(&rounds),
+        by_count_(grid.by_count()),
+        slide_(grid.slide()),
+        tickets_(degree) {}
 
   Router router;
   Collector* collector = nullptr;
   QueryStream* admits = nullptr;  // if it is the first
   bool numbers = false;
 
- private:
-  void admit(Round& round) const {
-    round.watermark = kEndOfTime;
-    round.closes = true;
-    round.holders.store(1, std::memory_order_relaxed);
-    if (!round.batch) return;
-    const auto [watermark, closes] = admits->admit(*round.batch, *round.records);
-    if (numbers) admits->number(*round.records);
-    round.watermark = watermark;
-    round.closes = by_count_ ? round.records->heads().size() != 0 : closes;
-  }
-
-  /// Only a time window, or a flush, can close at a worker that gets no row.
-  void choose(const Letter& letter) {
-    const Round& round = *letter.round;
-    const Heads heads = letter.parcel->heads();
-    const bool has_rows = letter.picks != nullptr ? !letter.picks->empty() : heads.size() != 0;
-    chosen_.clear();
-    if (has_rows && !router.all_need_all()) {
-      const auto needing = router.route(heads, letter.picks);
-      chosen_.assign(needing.begin(), needing.end());
-    }
-    if ((has_rows && router.all_need_all()) || (round.closes && (!by_count_ || !round.batch))) {
-      chosen_.resize(next.size());
-      std::iota(chosen_.begin(), chosen_.end(), 0U);
-    }
-    if (round.closes && chosen_.empty()) chosen_.push_back(0);  // the one way to the collector
-  }
-
+ protected:
   void handle(Letter& letter, Outbox& out) override {
     Round& round = *letter.round;
     if (admits != nullptr) admit(round);
@@ -118,8 +95,45 @@ class Emitter final : public Node {
     if (!closes) rounds_->let_go(round);
   }
 
+ private:
+  void admit(Round& round) {
+    round.watermark = kEndOfTime;
+    round.closes = true;
+    round.holders.store(1, std::memory_order_relaxed);
+    if (!round.batch) return;
+    const auto [watermark, closes] = admits->admit(*round.batch, *round.records);
+    if (numbers) admits->number(*round.records);
+    round.watermark = watermark;
+    round.closes = by_count_ ? round.records->heads().size() != 0 : closes;
+    if (!closes) return;
+    const Time before = std::exchange(closed_to_, watermark);
+    rounds_->count_slides(round,
+                          before == kStartOfTime
+                              ? 1
+                              : (std::min(watermark, before + (kMostTime / 2)) - before) / slide_);
+  }
+
+  /// Only a time window, or a flush, can close at a worker that gets no row.
+  void choose(const Letter& letter) {
+    const Round& round = *letter.round;
+    const Heads heads = letter.parcel->heads();
+    const bool has_rows = letter.picks != nullptr ? !letter.picks->empty() : heads.size() != 0;
+    chosen_.clear();
+    if (has_rows && !router.all_need_all()) {
+      const auto needing = router.route(heads, letter.picks);
+      chosen_.assign(needing.begin(), needing.end());
+    }
+    if ((has_rows && router.all_need_all()) || (round.closes && (!by_count_ || !round.batch))) {
+      chosen_.resize(next.size());
+      std::iota(chosen_.begin(), chosen_.end(), 0U);
+    }
+    if (round.closes && chosen_.empty()) chosen_.push_back(0);  // the one way to the collector
+  }
+
   Rounds* rounds_;
   bool by_count_;
+  Time slide_;
+  Time closed_to_ = kStartOfTime;
   std::vector<std::uint64_t> tickets_;
   std::uint64_t collected_ = 0;
   std::vector<std::uint32_t> chosen_;
@@ -133,7 +147,7 @@ class Worker final : public Node {
         rounds_(&rounds),
         unused_(stream.make_parcel(Parcel::Kind::results)) {}
 
- private:
+ protected:
   void handle(Letter& letter, Outbox& out) override {
     Round& round = *letter.round;
     if (!round.closes) {
@@ -151,6 +165,7 @@ class Worker final : public Node {
     next.front()->send(letter, out);
   }
 
+ private:
   QueryStream* stream_;
   WindowStage* stage_;
   Rounds* rounds_;
@@ -161,7 +176,7 @@ class SinkNode final : public Node {
  public:
   SinkNode(QueryStream& stream, Rounds& rounds) : stream_(&stream), rounds_(&rounds) {}
 
- private:
+ protected:
   void handle(Letter& letter, Outbox& /*out*/) override {
     Round& round = *letter.round;
     if (letter.parcel != nullptr) stream_->emit(*letter.parcel, round.batch);
@@ -171,6 +186,7 @@ class SinkNode final : public Node {
     rounds_->retire(round);
   }
 
+ private:
   QueryStream* stream_;
   Rounds* rounds_;
 };

@@ -61,6 +61,7 @@ struct Round {
   Time watermark = kStartOfTime;
   /// It may close a window, and so goes on to the sink. Any other ends at the first workers.
   bool closes = false;
+  Time slides = 0;  // by which it moves the watermark, as far as Rounds counts them
   std::atomic<std::size_t> holders{0};  // of one that does not
   std::vector<std::unique_ptr<Cell>> cells;
   std::atomic<Cell*> used{nullptr};
@@ -74,12 +75,15 @@ class Rounds {
       : stream_(&stream),
         nodes_(nodes),
         limit_(under_way + sources - 1),
+        always_(sources + 3),
         reopens_at_(limit_ - std::max<std::size_t>(under_way / 8, 1)) {}
 
   /// Null if too many are under way. on_room is called once some have ended.
   Round* take() {
     const std::scoped_lock lock(mutex_);
-    if (all_.size() - free_.size() == limit_) {
+    const std::size_t under_way = all_.size() - free_.size();
+    if (under_way == limit_ ||
+        (under_way >= always_ && slides_.load(std::memory_order_relaxed) > kMostSlides)) {
       refused_.fetch_add(1, std::memory_order_relaxed);
       return nullptr;
     }
@@ -96,7 +100,16 @@ class Rounds {
   /// Whether a refused source still has to wait.
   [[nodiscard]] bool full() const noexcept { return refused_.load(std::memory_order_acquire) != 0; }
 
+  /// Each slide may close a window of every key, whose results wait for the sink. So these too hold
+  /// the sources back.
+  void count_slides(Round& round, Time slides) noexcept {
+    round.slides = std::min(slides, kMostSlides);
+    slides_.fetch_add(round.slides, std::memory_order_relaxed);
+  }
+
   void give(Round& round) {
+    if (round.slides != 0)
+      slides_.fetch_sub(std::exchange(round.slides, 0), std::memory_order_relaxed);
     std::unique_lock lock(mutex_);
     free_.push_back(&round);
     // A source that was woken for each would take a core from the workers for each.
@@ -119,14 +132,18 @@ class Rounds {
   std::function<void(std::size_t refused)> on_room;
 
  private:
+  static constexpr Time kMostSlides = 2000;
+
   QueryStream* stream_;
   std::size_t nodes_;
   std::size_t limit_;
+  std::size_t always_;  // may be under way, however many slides they span
   std::size_t reopens_at_;
   std::mutex mutex_;
   std::deque<Round> all_;
   std::vector<Round*> free_;
   std::atomic<std::size_t> refused_{0};
+  std::atomic<Time> slides_{0};
 };
 
 }  // namespace spb::detail::windows

@@ -178,7 +178,8 @@ TEST(Epochs, APipelineWithTwoInputsGivesWhatBruteForceDoesAndKeepsBothInvariants
     trial.make = [&] {
       const auto [lefts, rights] =
           pipeline(trial.setup, read_records<Sided>(trial.setup, SidedReader(records)));
-      const auto watched = lefts.map(std::identity()).transform<Sided>("Probe", Probe{&logs[0]});
+      const auto watched =
+          lefts.map(std::identity()).transform<Sided>("Probe", Probe{&logs.front()});
       return watched.group_by(&Sided::key)
           .join(rights.group_by(&Sided::key), within,
                 [](int /*key*/, Sided left, const Sided& right) {
@@ -186,7 +187,7 @@ TEST(Epochs, APipelineWithTwoInputsGivesWhatBruteForceDoesAndKeepsBothInvariants
                   return left;
                 })
           .unite(watched.filter([](const Sided& each) { return each.key % 2 == 0; }))
-          .transform<Sided>("Probe", Probe{&logs[1]})
+          .transform<Sided>("Probe", Probe{&logs.back()})
           .group_by(&Sided::key, &Sided::position)
           .window(windows)
           .reduce(std::plus())
@@ -239,8 +240,47 @@ TEST(Epochs, AFaultyTransformEndsAnEndlessRunWithItsCause) {
       trial.config.limits.items = kUnlimited - 1;
       EXPECT_FALSE(trial.execute(pattern, *make_clock()));
       EXPECT_NE(trial.failure.find(fault), std::string::npos) << trial.failure;
+      EXPECT_TRUE(trial.failure.starts_with("the transform Mine")) << trial.failure;
     }
   }
+}
+
+TEST(Epochs, AFunctionSeesARecordsTimeOnEveryLoop) {
+  for (const int variant : {0, 1, 2, 3}) {
+    WindowTrial trial = paced_query(4);
+    trial.config.rate.reset();
+    trial.config.limits.items = 12;
+    trial.setup.in_memory = variant % 2 == 0;
+    Time total = 0;
+    trial.make = [&] {
+      auto source = read_records<Event>(trial.setup, ListReader(trial.events));
+      const auto write = [&](Lines&, Time time) { total += time; };
+      if (variant < 2)
+        return pipeline(trial.setup, std::move(source)).map(&Event::time).write("", write);
+      return from<Event>(trial.setup, std::move(source))
+          .map(&Event::time)
+          .window({.window = 1})
+          .fold(Time{0}, [](Time& sum, Time time) { sum += time; })
+          .write("", write);
+    };
+    ASSERT_TRUE(trial.execute("sequential", *make_clock())) << trial.failure;
+    EXPECT_EQ(total, 11 * 12 / 2) << variant;
+  }
+}
+
+TEST(Epochs, WhatWouldGiveWrongBoundsOrBeIgnoredIsRefused) {
+  const WindowTrial trial = paced_query(1);
+  const auto events =
+      pipeline(trial.setup, read_records<Event>(trial.setup, ListReader(trial.events)));
+  const auto first_in = [&](const Windows& windows) {
+    return events.window(windows).reduce([](const Event& one, const Event&) { return one; });
+  };
+  const auto mixed = first_in({.window = 10}).unite(first_in({.window = 50}));
+  EXPECT_THROW((void)mixed.transform<Event>("Mine", Faulty{}), InputError);
+  EXPECT_NO_THROW((void)mixed.window({.window = 50})
+                      .reduce([](const Event& one, const Event&) { return one; })
+                      .transform<Event>("Mine", Faulty{}));
+  EXPECT_THROW((void)first_in({.window = 10, .lateness = 5}), InputError);
 }
 
 TEST(Epochs, OutputDelayCountsFromTheWatermarkAndLatencyFromTheRecord) {

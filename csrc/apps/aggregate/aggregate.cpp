@@ -29,7 +29,7 @@ struct Totals {
 
 void write_totals(Lines& line, const Word& key, const Totals& totals) {
   const Decimal::Units largest = std::max(totals.max.units, -totals.min.units);
-  if (largest >> 63U != 0 && largest > kMostUnits / totals.count) {
+  if (largest > INT64_MAX && largest > kMostUnits / totals.count) {
     throw InputError("a sum for the key " + std::string(key.text()) +
                      " may pass 10^23, which cannot be kept exact");
   }

@@ -85,7 +85,7 @@ std::unique_ptr<Query> make_query(const Setup& setup) {
   const auto visits = [&](std::uint64_t position) {
     return Visit{.time = 0, .url = 1 + urls.rank(mix(mix(setup.seed) + position))};
   };
-  return from(setup, generate(setup, kBufferVisits, visits))
+  return from(setup, generate(setup, std::max(kBufferVisits, records_in_a_window(setup)), visits))
       .map(&Visit::url)
       .window()
       .fold(Seen{},

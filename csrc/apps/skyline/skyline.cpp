@@ -1,4 +1,5 @@
 // The skyline of each window of generated points in six dimensions, where less is better.
+#include <algorithm>
 #include <cstdint>
 #include <memory>
 #include <span>
@@ -43,7 +44,7 @@ std::unique_ptr<Query> make_query(const Setup& setup) {
                          correlation = setup.params.number("correlation")](std::uint64_t position) {
     return make_reading(setup.seed, position, correlation);
   };
-  return from(setup, generate(setup, kBufferPoints, readings))
+  return from(setup, generate(setup, std::max(kBufferPoints, records_in_a_window(setup)), readings))
       .map(&Reading::point)
       .window()
       .apply(&of_window)

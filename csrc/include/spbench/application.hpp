@@ -36,6 +36,8 @@ struct Setup {
   std::string cache_folder;
   /// For an application that can be either a query or a pipeline of transforms.
   bool prefers_pipeline = false;
+  /// The most items that the run reads of a generated stream, which it loops if that is longer.
+  std::uint64_t most_items = ~std::uint64_t{0};
 };
 
 /// What an application has to say about a run that ended well. It is stored with the run.

@@ -11,6 +11,7 @@
 // order, and must change nothing but their arguments.
 #pragma once
 
+#include <algorithm>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -37,13 +38,25 @@ struct Tap {
     return **shared;
   }
   [[nodiscard]] Tap then(const std::string& name, std::unique_ptr<Transform> transform) const {
-    return {.shared = shared, .step = pipeline().add(name, std::move(transform), {step})};
+    return {.shared = shared,
+            .step = pipeline().add(name, std::move(transform), {step}),
+            .length = length};
   }
   [[nodiscard]] Tap with(const Tap& other, const std::string& name,
-                         std::unique_ptr<Transform> transform) const {
+                         std::unique_ptr<Transform> transform,
+                         std::optional<Time> its_length) const {
     if (other.shared != shared) throw InputError(name + " takes two outputs of one pipeline");
     return {.shared = shared,
-            .step = pipeline().add(name, std::move(transform), {step, other.step})};
+            .step = pipeline().add(name, std::move(transform), {step, other.step}),
+            .length = its_length};
+  }
+  /// For a transform whose output is not one value's.
+  [[nodiscard]] Time one_length(const std::string& name) const {
+    if (!length)
+      throw InputError(name +
+                       " follows a union of windows of different lengths, so its values would have "
+                       "no bounds. Put it before the union.");
+    return *length;
   }
   template <class In, class Out, class Each>
   [[nodiscard]] Tap by_row(const std::string& name, Each each) const {
@@ -52,6 +65,7 @@ struct Tap {
 
   std::shared_ptr<std::unique_ptr<PipelineBase>> shared;
   std::size_t step;
+  std::optional<Time> length = 1;  // of its values' windows, if they all have the same
 };
 
 }  // namespace detail
@@ -65,6 +79,10 @@ class [[nodiscard]] InWindows {
     windows.check();
     if (windows.by_count)
       throw InputError("a pipeline's values have no order, and so no count windows");
+    if (windows.lateness != 0 && windows.lateness != tap_.pipeline().windows().lateness)
+      throw InputError(
+          "lateness is the whole stream's, and not one window's. Use -param lateness.");
+    tap_.length = windows.window;
   }
 
   /// As fold() and combine() of query.hpp.
@@ -85,14 +103,12 @@ class [[nodiscard]] InWindows {
     return finish(
         detail::Incremental<Some, decltype(add), decltype(add)>{
             .initial = {}, .add = add, .combine = add},
-        [](const Some& result) {
-          return result.value();
-        });  // NOLINT(bugprone-unchecked-optional-access)
+        [](const Some& result) { return result.value(); });
   }
 
  private:
   template <class Function, class Unwrap>
-  auto finish(Function function, Unwrap unwrap) const {
+  auto finish(const Function& function, Unwrap unwrap) const {
     using Results = detail::Rows<Key, typename Function::Result>;
     using Unwrapped = detail::Gives<Unwrap, typename Function::Result>;
     using Out =
@@ -135,10 +151,12 @@ class [[nodiscard]] Groups {
     using Out = detail::Gives<Pair, Key, Value, Other>;
     if (within_ms < 0 || within_ms > Windows::kLongest)
       throw InputError("a join's reach must be from 0 to 10^14");
+    const Time length = std::max(tap_.one_length("a join"), others.tap_.one_length("a join"));
     return Values<Out>(
         tap_.with(others.tap_, "Join",
                   std::make_unique<detail::TemporalJoin<Key, Value, Other, Out, Pair>>(
-                      within_ms, std::move(pair))));
+                      within_ms, std::move(pair), length),
+                  length));
   }
 
  private:
@@ -155,14 +173,14 @@ class [[nodiscard]] Values {
   explicit Values(detail::Tap tap) : tap_(std::move(tap)) {}
 
   template <class Out, class Function>
-  Values<Out> flat_map(Function function) const {
+  Values<Out> flat_map(const Function& function) const {
     return Values<Out>(tap_.by_row<Own, detail::Plain<Out>>("Map", [function](const auto& row,
                                                                               auto& out) {
       function(row.value, [&](const Out& value) { out.emplace_back(row, detail::NoKey{}, value); });
     }));
   }
   template <class Function>
-  auto map(Function function) const {
+  auto map(const Function& function) const {
     return flat_map<detail::Gives<Function, Value>>(
         [function](const Value& value, const auto& emit) { emit(std::invoke(function, value)); });
   }
@@ -173,7 +191,8 @@ class [[nodiscard]] Values {
   }
   /// The values of both.
   Values unite(const Values& other) const {
-    return Values(tap_.with(other.tap_, "Union", std::make_unique<detail::UnionTransform>()));
+    return Values(tap_.with(other.tap_, "Union", std::make_unique<detail::UnionTransform>(),
+                            tap_.length == other.tap_.length ? tap_.length : std::nullopt));
   }
 
   template <class KeyOf, class ValueOf = std::identity>
@@ -188,7 +207,7 @@ class [[nodiscard]] Values {
         }));
   }
   /// Without keys.
-  auto window(const Windows& windows) const {
+  [[nodiscard]] auto window(const Windows& windows) const {
     return group_by([](const Value&) { return detail::NoKey{}; }).window(windows);
   }
 
@@ -202,15 +221,15 @@ class [[nodiscard]] Values {
   /// true`.
   template <class Out, class Callbacks>
   Values<Out> transform(const std::string& name, Callbacks callbacks) const {
-    return Values<Out>(tap_.then(
-        name,
-        std::make_unique<detail::CustomTransform<Value, Out, Callbacks>>(std::move(callbacks))));
+    return Values<Out>(
+        tap_.then(name, std::make_unique<detail::CustomTransform<Value, Out, Callbacks>>(
+                            name, std::move(callbacks), tap_.one_length(name))));
   }
 
   /// Ends the pipeline. `lines` is `(Lines&, const Value&)`. A value that came of no window has the
   /// bounds of its millisecond.
   template <class Write>
-  std::unique_ptr<Query> write(const std::string& columns, Write lines) const {
+  [[nodiscard]] std::unique_ptr<Query> write(const std::string& columns, Write lines) const {
     detail::PipelineBase& pipeline = tap_.pipeline();
     const std::span<const PipelineStep> steps = pipeline.pipeline();
     const std::string& last = steps[tap_.step].name;
@@ -230,12 +249,12 @@ class [[nodiscard]] Values {
 /// The records of a stream, each at its time. Those of a stream with two inputs have a member `bool
 /// is_right`, and this gives a pair. Each input has its own largest time, and so its own late
 /// records and watermarks. A member `bool is_last` ends one, so that the other does not wait for
-/// it.
+/// it. Any later record of that input is late, also when the stream loops.
 template <Timed Record>
 auto pipeline(const Setup& setup, std::unique_ptr<RecordSource<Record>> source) {
   const auto shared = std::make_shared<std::unique_ptr<detail::PipelineBase>>(
       std::make_unique<detail::BuiltPipeline<Record>>(setup, std::move(source)));
-  const Values<Record> first({.shared = shared, .step = 0});
+  Values<Record> first({.shared = shared, .step = 0});
   if constexpr (detail::kInputsOf<Record> == 2) {
     return std::pair(first, Values<Record>({.shared = shared, .step = 1}));
   } else {

@@ -166,9 +166,10 @@ class [[nodiscard]] Flow {
   /// `function(const Value&, emit)` calls `emit(const Out&)` any number of times.
   template <class Out, class Function>
   auto flat_map(Function function) && {
-    auto front = std::move(front_).then([function](const Value& value, const auto& emit) {
-      function(value, [&](const Out& out) { emit(out); });
-    });
+    auto front = std::move(front_).then(
+        [function = std::move(function)](const Value& value, const auto& emit) {
+          function(value, [&](const Out& out) { emit(out); });
+        });
     return Flow<Out, Record, decltype(front.steps)>(std::move(front));
   }
   template <class Function>

@@ -2,12 +2,14 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
 #include <numeric>
 #include <span>
+#include <string>
 #include <utility>
 #include <vector>
 
@@ -72,6 +74,13 @@ class RecordSource : public BatchSource {
 };
 
 namespace detail {
+
+/// What a user's function sees, on any loop over the input.
+template <Timed Record>
+Record at_time(Record record, Time time) {
+  record.time = time;
+  return record;
+}
 
 inline Time shifted(Time shift, Time by) {
   if (__builtin_add_overflow(shift, by, &shift) || shift >= kMostTime) {
@@ -210,17 +219,31 @@ class EventClock {
   std::uint64_t salt_;
 };
 
-/// `make(position)` gives each record of a buffer of at least `buffer_items`, or of the input's
-/// length if that is less. An EventClock gives its time. The stream goes round the buffer, and time
-/// goes on.
+/// Of a generated stream. A query whose answer changes if records repeat needs a buffer of so many.
+inline std::uint64_t records_in_a_window(const Setup& setup) {
+  const Windows windows = Windows::of(setup.params);
+  const double each = windows.by_count ? 1 : setup.params.number("event_rate") / 1000;
+  return static_cast<std::uint64_t>(
+      std::min(std::ceil(static_cast<double>(windows.window) * each), 1e18));
+}
+
+/// `make(position)` gives each record of a buffer of at least `buffer_items`, or of as many as the
+/// run reads if those are fewer. An EventClock gives its time. The stream goes round the buffer,
+/// which takes whole milliseconds, and time goes on.
 template <class Make, Timed Record = std::invoke_result_t<Make&, std::uint64_t>>
 std::unique_ptr<RecordSource<Record>> generate(const Setup& setup, std::uint64_t buffer_items,
                                                Make make) {
+  constexpr std::uint64_t kMostBytes = 4'000'000'000;
   const EventClock clock(setup);
   if (clock.period() > 10'000'000)
     throw InputError("-param event_rate: above 10,000,000 it must be a multiple of 1,000");
-  buffer_items = std::max<std::uint64_t>(std::min(buffer_items, setup.input_items), 1);
   buffer_items = (buffer_items + clock.period() - 1) / clock.period() * clock.period();
+  buffer_items = std::max<std::uint64_t>(std::min(buffer_items, setup.most_items), 1);
+  if (buffer_items > kMostBytes / sizeof(Record)) {
+    throw InputError("it needs " + std::to_string(buffer_items) +
+                     " generated records in memory, which take over 4 GB. Shorten the window, or "
+                     "lower event_rate or -items.");
+  }
   std::vector<Record> buffer;
   buffer.reserve(buffer_items);
   for (std::uint64_t position = 0; position < buffer_items; ++position) {

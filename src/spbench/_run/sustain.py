@@ -188,6 +188,8 @@ def search_each(request: Request, results: Path, observer: Observer) -> Iterator
                 f"-max-output-delay: {spec.benchmark} has no watermarks, as `epochs` does. "
                 "Use -max-p99."
             )
+        if "output_delay" in bounds_ms and spec.params.get("unit") == "items":
+            raise UsageError("-max-output-delay: no watermark closes a count window. Use -max-p99.")
         if spec.sources or spec.frequency or spec.freq_pattern or spec.relative_rate:
             raise UsageError(f"{spec.benchmark}: sustain chooses the rate, and for one source.")
     if request.options.print:

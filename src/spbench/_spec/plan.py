@@ -199,6 +199,8 @@ def _specify(benchmark: Benchmark, options: Options, missing: str | None) -> Run
     input_name = check_input(benchmark.app, given)
     _check_honoured(benchmark, options)
     windows.check_query(benchmark, resolved, options.param, app.generates(input_name))
+    if options.queue and resolved.get("in_order") == "true":
+        raise UsageError("-queue: with -param in_order, a whole epoch's batches are held.")
     if missing:
         raise UsageError(missing)
     for name, declared in app.params.items():

@@ -76,7 +76,7 @@ class BuiltPipeline final : public PipelineBase {
           for (const Record& record : records) {
             if (input_of(record) != piece.input) continue;
             const Time time = record.time + shift;
-            if (time >= watermark_of(latest, windows().lateness)) emit(record, time);
+            if (time >= watermark_of(latest, windows().lateness)) emit(at_time(record, time), time);
             latest = ends_input(record) ? kEndOfTime : std::max(latest, time);
           }
         });

@@ -89,7 +89,7 @@ class BuiltQuery final : public Query {
       }
       least = std::min(least, time);
       places[count] = static_cast<std::uint8_t>(place);
-      count += steps_.keeps(records[place]) ? 1U : 0U;
+      count += steps_.keeps(at_time(records[place], time)) ? 1U : 0U;
     }
     cursor.latest = latest;
     found.least = least;
@@ -111,7 +111,7 @@ class BuiltQuery final : public Query {
         for (int lines = 0; lines < 3 && ahead < end; ++lines, ahead += 64)
           __builtin_prefetch(ahead);
         const Time time = some[place].time + shift;
-        steps_.rest(some[place], [&]<class K, class V>(K&& key, V&& value) {
+        steps_.rest(at_time(some[place], time), [&]<class K, class V>(K&& key, V&& value) {
           const Head head{.hash = hash_of(key), .at = time, .item = cursor.item + place};
           rows.emplace_back(head, std::forward<K>(key), std::forward<V>(value));
         });

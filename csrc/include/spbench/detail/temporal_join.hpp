@@ -7,6 +7,7 @@
 #include <atomic>
 #include <cstdint>
 #include <deque>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -25,6 +26,7 @@ class RecentRows {
  public:
   using Entry = Row<Key, Value>;
 
+  // NOLINTNEXTLINE(misc-no-recursion): see grow()
   void add(Entry row) {
     if (end_ - first_ == links_.size()) grow();
     std::uint64_t& newest = newest_[bucket_of(row.hash)];
@@ -60,8 +62,8 @@ class RecentRows {
   [[nodiscard]] std::size_t bucket_of(std::uint64_t hash) const noexcept {
     return hash & (newest_.size() - 1);
   }
-  // NOLINTNEXTLINE(bugprone-unchecked-optional-access): those from first_ to end_ are there
   [[nodiscard]] const Link& at(std::uint64_t number) const noexcept {
+    // NOLINTNEXTLINE(bugprone-unchecked-optional-access): those from first_ to end_ are there
     return *links_[number & mask()];
   }
 
@@ -83,7 +85,8 @@ class RecentRows {
 template <class Key, class Left, class Right, class Out, class Pair>
 class TemporalJoin final : public Transform {
  public:
-  TemporalJoin(Time within, Pair pair) : within_(within), pair_(std::move(pair)) {}
+  TemporalJoin(Time within, Pair pair, Time length)
+      : within_(within), pair_(std::move(pair)), length_(length) {}
 
   void start(std::size_t evaluators) override {
     parts_ = std::vector<Part>(std::max<std::size_t>(kLeastParts, evaluators));
@@ -95,7 +98,6 @@ class TemporalJoin final : public Transform {
   void process(const Bundle& bundle, Call& call) override {
     Inbox& inbox = inboxes_[call.evaluator];
     const std::scoped_lock lock(inbox.mutex);
-    inbox.length = std::max(inbox.length, bundle.rows->length);
     const auto divide = [&](const auto& rows, auto side) {
       for (const auto& row : rows)
         (inbox.by_part[((row.hash >> 48U) * parts_.size()) >> 16U].*side).push_back(row);
@@ -112,7 +114,6 @@ class TemporalJoin final : public Transform {
       const std::scoped_lock lock(inbox.mutex);
       inbox.closing.resize(parts_.size());
       inbox.closing.swap(inbox.by_part);
-      length_ = std::max(length_, inbox.length);
     }
     return {.watermark = watermark, .tasks = tasks_};
   }
@@ -136,18 +137,19 @@ class TemporalJoin final : public Transform {
     std::mutex mutex;
     std::vector<Lists> by_part;
     std::vector<Lists> closing;
-    Time length = 1;
   };
   struct alignas(128) Part {
     RecentRows<Key, Left> left;
     RecentRows<Key, Right> right;
-    Lists waiting;  // for a later watermark
-    Lists spare;
+    // For a later watermark, by their least time, so that each looks only at those that it reaches.
+    std::multimap<Time, Lists> waiting;
+    Lists rest;  // of what is being looked at, and empty otherwise
+    Time least_of_rest = kEndOfTime;
   };
 
-  /// Of `rows`, those before the watermark meet `others` and join `own`. The rest go to `waiting`.
-  void meet(auto& rows, auto& waiting, Time watermark, auto& own, const auto& others,
-            auto emit_pair) const {
+  /// Of `rows`, those before the watermark meet `others` and join `own`. The others go to `rest`.
+  void meet(auto& rows, auto& rest, Time& least_of_rest, Time watermark, auto& own,
+            const auto& others, auto emit_pair) const {
     for (std::size_t place = 0; place < rows.size(); ++place) {
       if (place % kAtOnce == 0) {  // so that their misses of the cache overlap
         const auto next = std::span(rows).subspan(place, std::min(kAtOnce, rows.size() - place));
@@ -159,7 +161,8 @@ class TemporalJoin final : public Transform {
       }
       auto& row = rows[place];
       if (row.at >= watermark) {
-        waiting.push_back(std::move(row));
+        least_of_rest = std::min(least_of_rest, row.at);
+        rest.push_back(std::move(row));
         continue;
       }
       others.for_each_of_key(row, row.key, [&](const auto& other) {
@@ -176,21 +179,31 @@ class TemporalJoin final : public Transform {
       emit(pair_(left.key, left.value, right.value), std::max(left.at, right.at));
     };
     const auto take = [&](Lists& lists) {
-      meet(lists.left, part.waiting.left, watermark, part.left, part.right, pair);
-      meet(lists.right, part.waiting.right, watermark, part.right, part.left,
+      meet(lists.left, part.rest.left, part.least_of_rest, watermark, part.left, part.right, pair);
+      meet(lists.right, part.rest.right, part.least_of_rest, watermark, part.right, part.left,
            [&](const auto& right, const auto& left) { pair(left, right); });
     };
-    std::swap(part.waiting, part.spare);
-    take(part.spare);
+    const auto set_rest_aside = [&] {
+      if (part.least_of_rest == kEndOfTime) return;
+      part.waiting.emplace(std::exchange(part.least_of_rest, kEndOfTime),
+                           std::exchange(part.rest, {}));
+    };
+    while (!part.waiting.empty() && part.waiting.begin()->first < watermark) {
+      auto reached = part.waiting.extract(part.waiting.begin());
+      take(reached.mapped());
+      set_rest_aside();
+      part.rest = std::move(reached.mapped());  // for its memory
+    }
     for (Inbox& inbox : inboxes_) take(inbox.closing[index]);
+    set_rest_aside();
     part.left.drop_before(watermark - within_);
     part.right.drop_before(watermark - within_);
   }
 
   Time within_;
   Pair pair_;
+  Time length_;
   std::size_t tasks_ = 1;
-  Time length_ = 1;
   std::deque<Inbox> inboxes_;  // by evaluator
   std::vector<Part> parts_;
 };

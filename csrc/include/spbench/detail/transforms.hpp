@@ -94,11 +94,11 @@ class UnionTransform final : public Transform {
 template <class In, class Out, class Callbacks>
 class CustomTransform final : public Transform {
  public:
-  explicit CustomTransform(Callbacks callbacks) : callbacks_(std::move(callbacks)) {}
+  CustomTransform(const std::string& name, Callbacks callbacks, Time length)
+      : whose_("the transform " + name), callbacks_(std::move(callbacks)), length_(length) {}
 
   void process(const Bundle& bundle, Call& call) override {
     const auto& rows = Plain<In>::of(std::as_const(*bundle.rows));
-    length_ = bundle.rows->length;
     with_emit(call, [&](Emit<Out>& emit) {
       bundle.for_each(rows.size(), [&](std::size_t place) {
         callbacks_.process_record(rows[place].value, rows[place].at, emit);
@@ -112,11 +112,11 @@ class CustomTransform final : public Transform {
               [&](Emit<Out>& emit) { passed = callbacks_.process_watermark(watermark, emit); });
     if (watermark == kEndOfTime) passed = watermark;
     if (passed > watermark)
-      throw WrongOutput("its watermark " + std::to_string(passed) + " is ahead of its input's, " +
-                        std::to_string(watermark));
+      throw WrongOutput(whose_ + ": its watermark " + std::to_string(passed) +
+                        " is ahead of its input's, " + std::to_string(watermark));
     if (passed < passed_)
-      throw WrongOutput("its watermark went back from " + std::to_string(passed_) + " to " +
-                        std::to_string(passed));
+      throw WrongOutput(whose_ + ": its watermark went back from " + std::to_string(passed_) +
+                        " to " + std::to_string(passed));
     passed_ = passed;
     return {.watermark = std::max(passed, -kMostTime), .tasks = flushed_.out.size()};
   }
@@ -135,7 +135,7 @@ class CustomTransform final : public Transform {
       use(emit);
       for (const auto& row : Plain<Out>::of(rows)) {
         if (row.at < passed) {
-          throw WrongOutput("it emitted the time " + std::to_string(row.at) +
+          throw WrongOutput(whose_ + ": it emitted the time " + std::to_string(row.at) +
                             " after the watermark " + std::to_string(passed));
         }
         if (row.at <= -kMostTime || row.at >= kMostTime)
@@ -144,9 +144,10 @@ class CustomTransform final : public Transform {
     });
   }
 
+  std::string whose_;
   Callbacks callbacks_;
+  Time length_;
   std::mutex mutex_;
-  std::atomic<Time> length_{1};
   std::atomic<Time> passed_{kStartOfTime};
   Call flushed_;
 };

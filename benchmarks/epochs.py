@@ -74,7 +74,7 @@ def scaling() -> Iterator[Figure]:
 
 def _against_usual(name: str, rounds: int, least: float, **param: object) -> Iterator[Figure]:
     for app in _RUNS:
-        rates = in_turn(rounds, usual=_rate(app), other=_rate(app, **param))
+        rates = in_turn(rounds, usual=_rate(app), other=_rate(app, 2, **param))
         yield ratio_of(f"{app}, {name}", rates["other"], rates["usual"], least)
 
 

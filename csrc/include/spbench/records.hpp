@@ -205,7 +205,9 @@ class EventClock {
     return static_cast<Time>(position * 1000 / rate_);
   }
   [[nodiscard]] Time of(std::uint64_t position) const noexcept {
-    return on_time(position) + (mix(salt_ + position) >> 11U < early_ ? early_ms_ : 0);
+    // By a sign bit, since GCC makes a branch of a comparison, and no predictor can learn this one.
+    const std::uint64_t is_early = ((mix(salt_ + position) >> 11U) - early_) >> 63U;
+    return on_time(position) + (static_cast<Time>(is_early) * early_ms_);
   }
   /// The fewest records that take whole milliseconds.
   [[nodiscard]] std::uint64_t period() const noexcept {

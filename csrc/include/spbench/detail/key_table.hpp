@@ -23,23 +23,21 @@ class KeyTable {
   [[gnu::always_inline]] std::uint32_t find_or_add(std::uint64_t hash, const Key& key,
                                                    const auto&... initial) {
     for (std::size_t at = hash & mask_;; at = (at + 1) & mask_) {
-      const Bucket bucket = buckets_[at];
-      if (bucket.entry == kNone) [[unlikely]] {
+      if (buckets_[at] == kNone) [[unlikely]] {
         return add(hash, key, initial...);
       }
-      if (bucket.tag == static_cast<std::uint32_t>(hash) && entries_[bucket.entry].key == key)
-          [[likely]] {
-        return bucket.entry;
+      const std::uint32_t entry = buckets_[at] ^ tag_of(hash);
+      if (entry <= mask_ && entries_[entry].key == key) [[likely]] {
+        return entry;
       }
     }
   }
 
   /// Null if it is not there.
   [[nodiscard]] const Value* find(std::uint64_t hash, const Key& key) const noexcept {
-    for (std::size_t at = hash & mask_; buckets_[at].entry != kNone; at = (at + 1) & mask_) {
-      const Entry& entry = entries_[buckets_[at].entry];
-      if (buckets_[at].tag == static_cast<std::uint32_t>(hash) && entry.key == key)
-        return &entry.value;
+    for (std::size_t at = hash & mask_; buckets_[at] != kNone; at = (at + 1) & mask_) {
+      const std::uint32_t entry = buckets_[at] ^ tag_of(hash);
+      if (entry <= mask_ && entries_[entry].key == key) return &entries_[entry].value;
     }
     return nullptr;
   }
@@ -49,24 +47,24 @@ class KeyTable {
     __builtin_prefetch(&buckets_[hash & mask_]);
   }
   void prefetch_entry(std::uint64_t hash) const noexcept {
-    const std::uint32_t entry = buckets_[hash & mask_].entry;
-    __builtin_prefetch(entries_.data() + (entry != kNone ? entry : 0));
+    const Bucket bucket = buckets_[hash & mask_];
+    __builtin_prefetch(entries_.data() + (bucket != kNone ? bucket & mask_ : 0));
   }
 
   void erase(std::uint32_t entry) {
     std::size_t hole = entries_[entry].hash & mask_;
-    while (buckets_[hole].entry != entry) hole = (hole + 1) & mask_;
-    for (std::size_t at = (hole + 1) & mask_; buckets_[at].entry != kNone; at = (at + 1) & mask_) {
-      if (((at - buckets_[at].tag) & mask_) >= ((at - hole) & mask_))
+    while ((buckets_[hole] & mask_) != entry) hole = (hole + 1) & mask_;
+    for (std::size_t at = (hole + 1) & mask_; buckets_[at] != kNone; at = (at + 1) & mask_) {
+      if (((at - entries_[buckets_[at] & mask_].hash) & mask_) >= ((at - hole) & mask_))
         buckets_[std::exchange(hole, at)] = buckets_[at];
     }
-    buckets_[hole] = {};
+    buckets_[hole] = kNone;
     erased_.push_back(entry);
   }
 
   /// It keeps its memory.
   void clear() noexcept {
-    std::ranges::fill(buckets_, Bucket{});
+    std::ranges::fill(buckets_, kNone);
     entries_.clear();
     erased_.clear();
   }
@@ -78,16 +76,20 @@ class KeyTable {
   }
 
  private:
-  static constexpr std::uint32_t kNone = ~std::uint32_t{0};
-  struct Bucket {
-    std::uint32_t tag = 0;  // the hash's low half
-    std::uint32_t entry = kNone;
-  };
+  // An entry's number under the mask, and its hash's bits above it. At four bytes, the tables of
+  // two open windows more often fit the cache together. At most half are in use, so none is all
+  // ones.
+  using Bucket = std::uint32_t;
+  static constexpr Bucket kNone = ~Bucket{0};
 
-  void place(Bucket bucket) noexcept {
-    std::size_t at = bucket.tag & mask_;
-    while (buckets_[at].entry != kNone) at = (at + 1) & mask_;
-    buckets_[at] = bucket;
+  [[nodiscard]] Bucket tag_of(std::uint64_t hash) const noexcept {
+    return static_cast<Bucket>(hash & ~mask_);
+  }
+  void place(std::uint32_t entry) noexcept {
+    const std::uint64_t hash = entries_[entry].hash;
+    std::size_t at = hash & mask_;
+    while (buckets_[at] != kNone) at = (at + 1) & mask_;
+    buckets_[at] = tag_of(hash) | entry;
   }
 
   [[gnu::noinline]] std::uint32_t add(std::uint64_t hash, const Key& key, const auto&... initial) {
@@ -102,18 +104,18 @@ class KeyTable {
       ((entries_[entry].value = initial), ...);
     }
     // A collision is a mispredicted branch, so a table that fits the cache is kept sparse.
-    if (entries_.size() * (mask_ < 32'767 ? 16 : 2) > buckets_.size()) {
+    if (erased_.empty() && entries_.size() * (mask_ < 32'767 ? 16 : 2) > buckets_.size()) {
       mask_ = (2 * mask_) + 1;
-      for (const Bucket each : std::exchange(buckets_, std::vector<Bucket>(mask_ + 1))) {
-        if (each.entry != kNone) place(each);
-      }
+      buckets_.assign(mask_ + 1, kNone);
+      for (std::uint32_t each = 0; each < end(); ++each) place(each);
+    } else {
+      place(entry);
     }
-    place({.tag = static_cast<std::uint32_t>(hash), .entry = entry});
     return entry;
   }
 
   std::size_t mask_ = 15;
-  std::vector<Bucket> buckets_ = std::vector<Bucket>(16);
+  std::vector<Bucket> buckets_ = std::vector<Bucket>(16, kNone);
   std::vector<Entry> entries_;
   std::vector<std::uint32_t> erased_;
 };

@@ -52,7 +52,7 @@ def loose_units() -> Iterator[list[str]]:
     ]
     for pattern, checks in (
         ("csrc/classic/runtime/*.cpp", ""),
-        ("benchmarks/*.cpp", ""),
+        ("benchmarks/**/*.cpp", ""),
         ("csrc/templates/*.cpp", _PLAIN_STYLE),
         ("examples/**/*.cpp", _PLAIN_STYLE),
         ("tests/classic/**/*.cpp", _CLASSIC_STYLE),

@@ -50,7 +50,8 @@ std::unique_ptr<RecordSource<Record>> make_source(const Setup& setup) {
 
 std::unique_ptr<Query> make_query(const Setup& setup) {
   return from(setup, make_source(setup))
-      .key_by(&Record::key, &Record::value)
+      .key_by([](const Record& record) -> const Word& { return record.key; },
+              [](const Record& record) { return record.value; })
       .window()
       .fold(Totals{},
             [](Totals& totals, Decimal value) {

@@ -1,6 +1,8 @@
 // A number with 15 decimal places, so that a sum is exact, and the same in any order.
 #pragma once
 
+#include <array>
+#include <bit>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -21,12 +23,18 @@ struct Decimal {
   void operator+=(Decimal other) noexcept {
     units = static_cast<Units>(static_cast<Bits>(units) + static_cast<Bits>(other.units));
   }
-  // With no branch, since among a few values a new extreme cannot be predicted. Both are within
-  // half of the range, so that their difference fits.
-  void lower_to(Decimal other) noexcept { units += negative_part(other.units - units); }
-  void raise_to(Decimal other) noexcept { units -= negative_part(units - other.units); }
-  // NOLINTNEXTLINE(bugprone-signed-bitwise): the shift spreads the sign
-  static Units negative_part(Units value) noexcept { return value & (value >> 127U); }
+  void lower_to(Decimal other) noexcept { take_if(other.units < units, other); }
+  void raise_to(Decimal other) noexcept { take_if(units < other.units, other); }
+  /// With no branch, since among a few values a new extreme cannot be predicted. It goes by halves,
+  /// which GCC keeps in registers.
+  void take_if(bool takes, Decimal other) noexcept {
+    using Halves = std::array<std::uint64_t, 2>;
+    const std::uint64_t mask = 0 - static_cast<std::uint64_t>(takes);
+    const auto own = std::bit_cast<Halves>(units);
+    const auto given = std::bit_cast<Halves>(other.units);
+    units = std::bit_cast<Units>(
+        Halves{own[0] ^ ((own[0] ^ given[0]) & mask), own[1] ^ ((own[1] ^ given[1]) & mask)});
+  }
 
   [[nodiscard]] std::uint64_t hash() const noexcept {
     return mix(static_cast<std::uint64_t>(units)) +

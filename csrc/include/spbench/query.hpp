@@ -35,9 +35,6 @@ using Gives = std::remove_cvref_t<std::invoke_result_t<const Function&, const Ar
 struct Itself {
   void operator()(const auto& record, const auto& emit) const { emit(record); }
 };
-struct Every {
-  bool operator()(const auto& /*record*/) const noexcept { return true; }
-};
 
 /// Filters that come first are kept apart, so that they can run without a branch.
 template <class Keep, class Rest>

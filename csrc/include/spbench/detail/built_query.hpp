@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <array>
+#include <concepts>
 #include <cstdint>
 #include <memory>
 #include <span>
@@ -14,6 +15,11 @@
 #include "spbench/records.hpp"
 
 namespace spb::detail {
+
+/// The filter of a query that starts with none.
+struct Every {
+  bool operator()(const auto& /*record*/) const noexcept { return true; }
+};
 
 /// `Steps` has `keeps`, which filters records, and `rest`, which is called with one that is kept
 /// and with what takes each key and value that it gives.
@@ -89,7 +95,11 @@ class BuiltQuery final : public Query {
       }
       least = std::min(least, time);
       places[count] = static_cast<std::uint8_t>(place);
-      count += steps_.keeps(at_time(records[place], time)) ? 1U : 0U;
+      if constexpr (std::same_as<decltype(Steps::keeps), Every>) {
+        ++count;
+      } else {
+        count += steps_.keeps(at_time(records[place], time)) ? 1U : 0U;
+      }
     }
     cursor.latest = latest;
     found.least = least;

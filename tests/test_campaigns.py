@@ -1,6 +1,7 @@
 """Campaigns on this machine: resuming, changes and failures."""
 
 import os
+import re
 import signal
 from pathlib import Path
 
@@ -28,7 +29,7 @@ def test_it_runs_in_the_planned_order_and_then_only_what_is_new(cli):
     assert first.code == 0
     assert [(row["params"], row["repetition"]) for row in good_runs()] == planned
     assert "s left] synthetic_sequential" in first.err
-    assert "sleep_us=3" in first.out
+    assert re.findall(r"sleep_us=(\d)", first.out) == ["1", "2", "3"]
     assert "sleep_us=3" in Path("results/c.html").read_text()
     assert len(spbench.load("results/runs.csv")) == 6
     assert cli("campaign c.yaml -json").rows == []

@@ -1,5 +1,6 @@
 """The window patterns on each runtime, their graphs and advice, and `ysb` and `skyline`."""
 
+import re
 from collections import Counter
 from itertools import product
 from pathlib import Path
@@ -240,6 +241,7 @@ def test_a_query_and_a_runtime_of_ones_own(cli):
     rows = run(["sensors_threads_*", "sensors_mine"], param=params, nthreads=2, test=True)
     assert [(row["status"], row["results"]) for row in rows] == [("ok", rows[0]["results"])] * 5
     file = Path("spbench-own/apps/sensors/app.yaml")
+    assert re.search(r"max: \d{10,}[^.\d]", file.read_text()), "an integer's bound is an integer"
     file.write_text(file.read_text().replace("combines: true", "combines: false"))
     cli("exec -bench sensors_threads_win-mapreduce").refused("cannot combine", "Use key-farm")
     cli("new -benchmark x -app bzip2 -from ysb_sequential").refused("runs a query")

@@ -30,7 +30,10 @@ class Start:
 
 def _set_fields(declared: Parameter) -> dict[str, object]:
     values = ((each, getattr(declared, each.name)) for each in fields(declared))
-    return dict(to_builtins({each.name: x for each, x in values if x != each.default}))
+    found = dict(to_builtins({each.name: x for each, x in values if x != each.default}))
+    if declared.type.startswith("integer"):
+        found |= {bound: int(found[bound]) for bound in ("min", "max") if bound in found}
+    return found
 
 
 def _settings(name: str, patterns: Sequence[str]) -> dict[str, Any]:

@@ -62,8 +62,8 @@ def _rate(spec: RunSpec, summary: Summary) -> Iterator[RunWarning]:
     if summary["backlog_end"] > 0:
         yield RunWarning(
             "response_lower_bound",
-            f"{summary['backlog_end']:,} due items were still unread at the end, so the response "
-            "times are only a lower bound.",
+            f"The run ended with a backlog of {summary['backlog_end']:,}, due and still unread, so "
+            "the response times are only a lower bound.",
         )
 
 

@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 
-from spbench._analysis.configurations import ended_well, group, short_names
+from spbench._analysis.configurations import SETTINGS, ended_well, group, setting, short_names
 from spbench._analysis.estimates import Estimate, Repetitions
 from spbench._analysis.metrics import METRICS
 from spbench._results.schema import Row
 from spbench._ui.tables import figure, print_table
 
 _MOST_LINES = 200
+_SORTED_FIRST = ("benchmark", "params", "relative_rate", "freq_pattern")
 _FIGURES = {
     "throughput": "items/s",
     "latency_mean_ms": "latency ms",
@@ -40,8 +41,7 @@ def print_summary(rows: Sequence[Row]) -> None:
     print(flush=True)
 
 
-def _in_order(row: Row) -> tuple[object, ...]:
-    size = row["batch_size"] if isinstance(row["batch_size"], int) else 0
-    rate = str(row["relative_rate"] or row["freq_pattern"] or "")
-    numbers = (row["nthreads"], size, 0 if rate else row["frequency"] or 0)
-    return row["benchmark"], row["params"] or "", rate, *numbers
+def _in_order(row: Row) -> list[tuple[float, str]]:
+    """The runs were shuffled, and the table must not be."""
+    values = (setting(row, column) for column in (*_SORTED_FIRST, *SETTINGS))
+    return [(x, "") if isinstance(x, int | float) else (0, str(x or "")) for x in values]

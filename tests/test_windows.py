@@ -1,5 +1,6 @@
 """The window patterns on each runtime, their graphs and advice, and `ysb` and `skyline`."""
 
+import json
 import re
 from collections import Counter
 from itertools import product
@@ -232,6 +233,9 @@ def test_a_run_with_no_latency_can_be_summarised_plotted_and_exported(cli):
         *(f"export -format {x}" for x in formats),
     ):
         assert (result := cli(line)).code == 0, result.err
+    exported = json.loads(cli("export -format gbench").out)["benchmarks"]
+    assert [each["iterations"] for each in exported] == [row["items"] for row in rows]
+    cli("export -format gbench -app aggregate").refused("no items")
 
 
 def test_a_query_and_a_runtime_of_ones_own(cli):

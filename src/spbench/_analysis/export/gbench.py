@@ -10,7 +10,8 @@ from spbench._results.schema import Row
 
 
 def gbench(rows: Sequence[Row], metrics: Sequence[str]) -> Row:
-    done = ok_rows(rows)
+    if not (done := [row for row in ok_rows(rows) if row["items"]]):
+        raise UsageError("-format gbench gives the time of an item, and these runs had no items.")
     if len(machines := sorted({str(row["machine_id"]) for row in done})) > 1:
         raise UsageError(
             f"-format gbench has one machine. Choose it, as in -where machine_id={machines[0]}."

@@ -86,7 +86,7 @@ def test_without_fastflow_ff_says_why_and_how(cli):
     assert "CMAKE_PREFIX_PATH or CPATH" in row["reason"]
     assert row["reason"] in cli("list", env=NO_FASTFLOW).out
     cli("exec -bench bzip2_ff_farm", env=NO_FASTFLOW).refused(row["reason"])
-    skipping = cli("exec -bench bzip2_[ft]*_farm -print", env=NO_FASTFLOW)
+    skipping = cli("exec -bench bzip2_[ft][fbh]*_farm -print", env=NO_FASTFLOW)
     assert (skipping.code, skipping.out.count("\n")) == (0, 2)
     assert f"Skipping bzip2_ff_farm: {row['reason']}" in skipping.err
 

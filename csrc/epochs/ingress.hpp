@@ -39,7 +39,7 @@ class Ingress {
       const std::uint64_t item = batch.first_item() + advance.item;
       if (item < input.next_end && advance.time != kEndOfTime) {
         if (advance.time - input.began < longest_) continue;
-        std::shift_left(long_ends_.begin(), long_ends_.end(), 1);
+        std::ranges::rotate(long_ends_, long_ends_.begin() + 1);
         long_ends_.back() = item + 1;
       }
       input.began = advance.time;

@@ -30,7 +30,8 @@ def test_it_runs_in_the_planned_order_and_then_only_what_is_new(cli):
     assert [(row["params"], row["repetition"]) for row in good_runs()] == planned
     assert "s left] synthetic_sequential" in first.err
     assert re.findall(r"sleep_us=(\d)", first.out) == ["1", "2", "3"]
-    assert "sleep_us=3" in Path("results/c.html").read_text()
+    assert [each[-1] for each, _ in planned[:3]] != ["1", "2", "3"]
+    assert re.findall(r"sleep_us=(\d)", Path("results/c.html").read_text())[:3] == ["1", "2", "3"]
     assert len(spbench.load("results/runs.csv")) == 6
     assert cli("campaign c.yaml -json").rows == []
 

@@ -29,6 +29,7 @@ IDENTITY = (*SETTINGS, "label", "machine_id", "revision")
 
 _USUAL = {"batch_size": 1, "arrival": "fixed", "queue": 1, "wait": "block"}
 _FROM_THE_PPI = ("queue", "batch_cap")  # whose defaults differ between benchmarks
+_SORTED_FIRST = ("label", "app", "input", "benchmark", "params", "relative_rate", "freq_pattern")
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,16 @@ def group(rows: Iterable[Row], columns: Sequence[str] = IDENTITY) -> list[Group]
     for row in rows:
         groups.setdefault(tuple(setting(row, column) for column in columns), []).append(row)
     return [Group(dict(zip(columns, key, strict=True)), members) for key, members in groups.items()]
+
+
+def by_settings(rows: Iterable[Row]) -> list[Row]:
+    """For showing runs that were made in a shuffled order."""
+
+    def key(row: Row) -> list[tuple[float, str]]:
+        values = (setting(row, column) for column in (*_SORTED_FIRST, *SETTINGS))
+        return [(x, "") if isinstance(x, int | float) else (0, str(x or "")) for x in values]
+
+    return sorted(rows, key=key)
 
 
 def latest(rows: Sequence[Row]) -> Row:

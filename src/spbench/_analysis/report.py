@@ -8,7 +8,14 @@ from pathlib import Path
 
 import jinja2
 
-from spbench._analysis.configurations import Group, ended_well, group, name_of, short_names
+from spbench._analysis.configurations import (
+    Group,
+    by_settings,
+    ended_well,
+    group,
+    name_of,
+    short_names,
+)
 from spbench._analysis.estimates import Estimate, Repetitions
 from spbench._analysis.histogram import has_histograms
 from spbench._analysis.metrics import METRICS, USUAL_METRICS, Metric
@@ -22,6 +29,7 @@ from spbench._ui.tables import figure as number
 from spbench._version import __version__
 
 _MOST_SECTIONS_WITH_PLOTS = 12
+_MOST_OF_A_CAMPAIGN = 48
 _MOST_RUNS_LISTED = 1000
 _LEAST_TRACE_S = 0.9  # at the usual interval, a shorter trace is a few dots
 _MACHINE = {
@@ -123,11 +131,12 @@ def _provenance(
     return machines, warned
 
 
-def render(rows: Sequence[Row], title: str) -> str:
+def render(rows: Sequence[Row], title: str, *, of_campaign: bool = False) -> bytes:
     if not rows:
         raise UsageError("there are no runs.")
-    parts = group(ended_well(rows), ("app", "input", "label"))
-    plotted = parts[-_MOST_SECTIONS_WITH_PLOTS:]
+    good = by_settings(ended_well(rows)) if of_campaign else ended_well(rows)
+    parts = group(good, ("app", "input", "label"))
+    plotted = parts[:_MOST_OF_A_CAMPAIGN] if of_campaign else parts[-_MOST_SECTIONS_WITH_PLOTS:]
     machines, warned = _provenance(rows)
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent),
@@ -137,7 +146,7 @@ def render(rows: Sequence[Row], title: str) -> str:
     )
     environment.filters |= {"number": number, "name": name_of}
     times = sorted(row["started_at"][:16].replace("T", " ") for row in rows if row["started_at"])
-    return environment.get_template("report.html").render(
+    text = environment.get_template("report.html").render(
         title=title,
         version=__version__,
         count=len(rows),
@@ -148,3 +157,4 @@ def render(rows: Sequence[Row], title: str) -> str:
         machines=machines,
         listed=rows[-_MOST_RUNS_LISTED:],
     )
+    return text.encode(errors="backslashreplace")

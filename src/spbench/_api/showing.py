@@ -54,7 +54,7 @@ def report(
     from spbench._results.sources import rows_of
 
     rows = rows_of(runs)
-    return _save(output, render(rows, title).encode(errors="backslashreplace"), runs)
+    return _save(output, render(rows, title), runs)
 
 
 def export(

@@ -102,10 +102,11 @@ def conduct(request: Request, campaign: Campaign, observer: Observer) -> Outcome
 
 
 def write_report(request: Request, campaign: Campaign, outcome: Outcome) -> Path | None:
-    from spbench._api.showing import report
-    from spbench._results.sources import Rows
+    from spbench._analysis.report import render
+    from spbench._results.protect import save_beside_results
 
     folder, name = request.folder(campaign), campaign.file.name
     if not outcome.rows:
         return None
-    return report(Rows(outcome.rows, folder), folder / f"{name}.html", title=name)
+    page = render(outcome.rows, name, of_campaign=True)
+    return save_beside_results(folder / f"{name}.html", page, folder)

@@ -2,14 +2,13 @@
 
 from collections.abc import Sequence
 
-from spbench._analysis.configurations import SETTINGS, ended_well, group, setting, short_names
+from spbench._analysis.configurations import by_settings, ended_well, group, short_names
 from spbench._analysis.estimates import Estimate, Repetitions
 from spbench._analysis.metrics import METRICS
 from spbench._results.schema import Row
 from spbench._ui.tables import figure, print_table
 
 _MOST_LINES = 200
-_SORTED_FIRST = ("benchmark", "params", "relative_rate", "freq_pattern")
 _FIGURES = {
     "throughput": "items/s",
     "latency_mean_ms": "latency ms",
@@ -25,11 +24,11 @@ def _cell(estimate: Estimate | None) -> str:
 
 def print_summary(rows: Sequence[Row]) -> None:
     """Each configuration's means, with their 95% intervals."""
-    parts = group(good := ended_well(rows), ("label", "app", "input"))
+    parts = group(good := by_settings(ended_well(rows)), ("label", "app", "input"))
     if len(group(good)) > _MOST_LINES:
         return
-    for part in sorted(parts, key=lambda each: [str(x) for x in each.settings.values()]):
-        groups = group(sorted(part.rows, key=_in_order))
+    for part in parts:
+        groups = group(part.rows)
         names, shared = short_names(groups)
         figures = [key for key in _FIGURES if any(row[key] is not None for row in part.rows)]
         print(f"\n{part.settings['label']}: {part.settings['app']}, {shared}")
@@ -39,9 +38,3 @@ def print_summary(rows: Sequence[Row]) -> None:
             lines.append([name, str(len(each.rows)), *map(_cell, estimates)])
         print_table(["configuration", "runs", *(_FIGURES[key] for key in figures)], lines)
     print(flush=True)
-
-
-def _in_order(row: Row) -> list[tuple[float, str]]:
-    """The runs were shuffled, and the table must not be."""
-    values = (setting(row, column) for column in (*_SORTED_FIRST, *SETTINGS))
-    return [(x, "") if isinstance(x, int | float) else (0, str(x or "")) for x in values]

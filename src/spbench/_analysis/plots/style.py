@@ -54,7 +54,10 @@ class Line:
 
 def lines_for(groups: Sequence[Group]) -> tuple[list[Line], str]:
     """And a title, of what they share. Lines of one PPI differ in marker and dashes."""
-    drawn = groups[-MOST_LINES:]
+    # Ids sort by time, and the groups need not.
+    began = [min(row["run_id"] or "" for row in each.rows) for each in groups]
+    newest = sorted(range(len(groups)), key=began.__getitem__)[-MOST_LINES:]
+    drawn = [groups[index] for index in sorted(newest)]
     names, title = short_names(drawn, _IN_TITLES)
     if len(drawn) < len(groups):
         part = f"the latest {len(drawn)} of {len(groups)} configurations"

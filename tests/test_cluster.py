@@ -1,18 +1,22 @@
 """Campaigns on a real Dask scheduler and workers, on loopback."""
 
+import asyncio
 import json
 import signal
 import socket
+from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime, timedelta
 from itertools import pairwise
 from pathlib import Path
 
 import pytest
 from campaigns import good_runs, is_each_once, sleeping, write
+from distributed import Client
 from loopback import LoopbackCluster
 from support import ROOT, run_ok, wait_for
 
 import spbench
+from spbench._campaign.link import connect
 
 
 @pytest.fixture
@@ -44,6 +48,26 @@ def test_each_host_has_one_run_at_a_time_and_whole_groups(cli, cluster):
     assert len(spbench.campaign("c.yaml", cluster=cluster.file)) == 16
     assert is_each_once(16)
     assert [len(each) for each in hosts_by_work().values()] == [1] * 4
+
+
+def test_slow_answers_that_share_a_transfer_all_arrive(cluster):
+    def slow_down(dask_scheduler):
+        gather = dask_scheduler.handlers["gather"]
+
+        async def late(keys):
+            await asyncio.sleep(0.5)
+            return await gather(keys=keys)
+
+        dask_scheduler.handlers["gather"] = late
+
+    with Client(cluster.address, set_as_default=False) as client:
+        client.run_on_scheduler(slow_down)
+    cluster.add("a")
+    names = [f"campaign-{number}" for number in range(12)]  # Dask merges transfers past the fifth
+    with connect(cluster.address) as link, ThreadPoolExecutor(len(names)) as pool:
+        (worker,) = link.look()
+        answers = pool.map(lambda name: link.call(worker, "describe", name), names)
+        assert [Path(root).parent.name for _, _, root, _ in answers] == names
 
 
 def test_a_lost_workers_runs_move_and_a_lost_command_goes_on(cli, cluster):

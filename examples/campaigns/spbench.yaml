@@ -40,28 +40,36 @@ runs:
     batch-size: [1, 2, 4, 8, 16]
     short: {batch-size: [1, 4, 16], duration: 0.8}
 
-  # 5.4: the five patterns, from 10% to 110% of the unpaced rate
-  - label: patterns
+  # 5.4: the five patterns, from 10% to 110% of the unpaced rate. Each label gets its own plots.
+  - &pattern
+    label: wave
     bench: *all
     ppi: [tbb, ff]
+    freq-pattern: wave,10,10%,110%
     duration: 30
     repeat: 3
-    freq-pattern:
-      - wave,10,10%,110%
-      - binary,10,10%,110%
-      - spike,10,10%,110%
-      - increasing,30,10%,110%
-      - decreasing,30,10%,110%
-    short:
+    short: &brief
       bench: 'lane_*_farm'
-      duration: 1.5
+      freq-pattern: wave,1,10%,110%
+      duration: 3
+      monitor: 100
       repeat: 1
-      freq-pattern:
-        - wave,0.5,10%,110%
-        - binary,0.5,10%,110%
-        - spike,0.5,10%,110%
-        - increasing,1.5,10%,110%
-        - decreasing,1.5,10%,110%
+  - <<: *pattern
+    label: binary
+    freq-pattern: binary,10,10%,110%
+    short: {<<: *brief, freq-pattern: 'binary,1,10%,110%'}
+  - <<: *pattern
+    label: spike
+    freq-pattern: spike,10,10%,110%
+    short: {<<: *brief, freq-pattern: 'spike,1,10%,110%'}
+  - <<: *pattern
+    label: increasing
+    freq-pattern: increasing,30,10%,110%
+    short: {<<: *brief, freq-pattern: 'increasing,3,10%,110%'}
+  - <<: *pattern
+    label: decreasing
+    freq-pattern: decreasing,30,10%,110%
+    short: {<<: *brief, freq-pattern: 'decreasing,3,10%,110%'}
 
   # Is FastFlow's latency higher when it counts from arrival? Items take 10 ms, so both
   # runtimes get the same arrivals against the same capacity: 100 items/s, with one worker.

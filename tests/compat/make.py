@@ -51,6 +51,8 @@ def keep(made, target, *local_folders):
     shutil.copytree(made, target, ignore=shutil.ignore_patterns(".*", "*.html"))
     replacements = {str(each): MADE_IN for each in (*local_folders, CHECKOUT)}
     replacements[os.uname().release] = os.uname().release.partition("-")[0]
+    # An MPI rank reports the real name of its host, whatever SPBENCH_HOST says.
+    replacements[f'"host": "{os.uname().nodename}"'] = f'"host": "{HOST}"'
     for file in filter(Path.is_file, target.rglob("*")):
         data = file.read_bytes()
         for old, new in replacements.items():
@@ -105,6 +107,8 @@ def make_digests(release, work):
 
     def digests(names, flags, home):
         rows = json_lines(f"exec -bench {','.join(names)} {flags}", home=home, cwd=work)
+        empty = [row["benchmark"] for row in rows if not row["results"]]
+        assert not empty, f"{empty} gave no output to compare. Raise -items in recipes.py."
         return {row["benchmark"]: row["digest"] for row in rows}
 
     found = {}

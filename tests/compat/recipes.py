@@ -49,6 +49,7 @@ NOTED = """\
 
 _CHAIN = "-items 40 -nthreads 2 -param stages=3"
 _WINDOWS = "-items 3000 -nthreads 2 -param event_rate=1000 -param window=500"
+_JOIN = "-items 20000 -nthreads 2"
 _PATTERNS = ("farm", "pipeline", "pipe-farm", "farm-pipe")
 
 
@@ -73,7 +74,7 @@ DIGESTS = {
         _CHAIN,
     ),
     "window-copies": (["ysb_w_sequential", "ysb_w_threads", "ysb_w_tbb", "ysb_w_epochs"], _WINDOWS),
-    "pipeline-copies": (["join_w_sequential", "join_w_epochs"], "-items 3000 -nthreads 2"),
+    "pipeline-copies": (["join_w_sequential", "join_w_epochs"], _JOIN),
     "new-chain": (
         ["logs_sequential", "logs_tbb_farm", "logs_t_threads", "logs_threads_pipeline"],
         "-items 40 -nthreads 2",
@@ -95,7 +96,8 @@ OPTIONAL_DIGESTS = {
 EDITED = {
     "edit-op-bzip2": (["bzip2"], "-items 1"),
     "edit-op-chains": (["synthetic", "ring", "protocol", "malware"], "-items 300"),
-    "edit-op-queries": (["ysb", "grep", "wordcount", "join"], "-items 500"),
+    "edit-op-queries": (["ysb", "grep", "wordcount"], "-items 500"),
+    "edit-op-join": (["join"], _JOIN),
     "edit-op-images": (["lane", "person", "ferret", "videofilter"], "-items 1"),
     "edit-op-numbers": (["skyline", "aggregate", "distinct", "netmon", "tweets"], "-items 500"),
 }

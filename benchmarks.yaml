@@ -1,6 +1,6 @@
 # The registry. An application is a chain of operators or, with `query`, has the `forms` given there.
 # It runs under every pattern of every PPI that `runs` one of them.
-# `sources` is a folder under csrc/, or a list of them, whose .cpp files make one plug-in.
+# `sources` has the files under csrc/ that make one plug-in. A folder stands for its .cpp files.
 
 libraries:
   bz2:
@@ -129,7 +129,7 @@ libraries:
 tools:
   video:
     description: Converts between a video file and raw frames
-    sources: [tools/video, apps/video]
+    sources: [apps/common/video_tool, apps/common/video]
     libraries: [opencv_imgproc, opencv_videoio]
 
 # An input's `params` replace the defaults. A parameter of the type `folder` or `file` takes a path, or the
@@ -156,7 +156,7 @@ applications:
       huge: {<<: *dump, copies: 690}
   lane:
     description: Finds the borders of the lane ahead in a video, and draws them
-    sources: [apps/lane, apps/video]
+    sources: [apps/lane, apps/common/video]
     libraries: [opencv_imgproc, opencv_videoio]
     aliases: [lane_detection]
     serialises: true
@@ -190,7 +190,7 @@ applications:
       huge-HQ: {<<: *highway-hq, frames: 3000}
   person:
     description: Finds the faces in a video, and names them
-    sources: [apps/person, apps/video, apps/photos]
+    sources: [apps/person, apps/common/video, apps/common/photos]
     libraries: [opencv_imgproc, opencv_imgcodecs, opencv_videoio, opencv_face, opencv_cascades]
     aliases: [person_recognition]
     serialises: true
@@ -237,7 +237,7 @@ applications:
         leave_out: [B/018, B/024, B/030, B/036]  # a hand hides the face
   ferret:
     description: Finds the photos of a corpus that look most like each query
-    sources: [apps/ferret, apps/photos]
+    sources: [apps/ferret, apps/common/photos]
     libraries: [opencv_imgproc, opencv_imgcodecs]
     serialises: true
     operators:
@@ -302,10 +302,10 @@ applications:
       work_us: {<<: *work, default: 0.417}  # at the 2.4 GHz of the paper's machine
   protocol:
     description: Names the protocol of each flow in a capture, and counts its packets
-    sources: [apps/protocol, apps/packets]
+    sources: [apps/protocol, apps/common/packets]
     libraries: [pcap, ndpi]
     operators:
-      Identify: [apps/packets/detector.cpp, 'void Detector::look_at(']
+      Identify: [apps/common/packets/detector.cpp, 'void Detector::look_at(']
     auto_batch_cap: 256
     interval_batch_cap: 100000
     writes: table
@@ -319,10 +319,10 @@ applications:
       huge: {type: traffic, packets: 3000000, answers: protocols}
   malware:
     description: Names each flow's protocol, and scans HTTP for signatures
-    sources: [apps/malware, apps/packets]
+    sources: [apps/malware, apps/common/packets]
     libraries: [pcap, ndpi, vectorscan]
     operators:
-      Identify: [apps/packets/detector.cpp, 'void Detector::look_at(']
+      Identify: [apps/common/packets/detector.cpp, 'void Detector::look_at(']
       Scan: [apps/malware/malware.cpp, void scan(]
     auto_batch_cap: 256
     interval_batch_cap: 100000
@@ -342,7 +342,7 @@ applications:
       '90000': {type: signatures, count: 90000}
   videofilter:
     description: Turns small frames grey, in order
-    sources: [apps/videofilter, apps/video]
+    sources: [apps/videofilter, apps/common/video]
     libraries: [opencv_imgproc, opencv_videoio]
     operators:
       Grey: [apps/videofilter/videofilter.cpp, void to_grey(]
@@ -425,7 +425,7 @@ applications:
       huge: {type: counted, items: 1000000000}
   grep:
     description: Counts each match of a regular expression in a text
-    sources: [apps/grep, apps/text]
+    sources: [apps/grep, apps/common/text]
     libraries: [pcre2]
     query: {}
     operators:
@@ -451,10 +451,10 @@ applications:
       huge: &dump-690 {<<: *dump, copies: 690}
   wordcount:
     description: Counts each word of a text
-    sources: [apps/wordcount, apps/text]
+    sources: [apps/wordcount, apps/common/text]
     query: {}
     operators:
-      Split: [apps/text/words.hpp, void for_each_word(]
+      Split: [apps/common/text/words.hpp, void for_each_word(]
     auto_batch_cap: 512
     interval_batch_cap: 100000
     writes: table
@@ -517,7 +517,7 @@ applications:
     inputs: *millions
   tweets:
     description: Follows the sentiment of posts, and names the most frequent words where it changes
-    sources: [apps/tweets, apps/text]
+    sources: [apps/tweets, apps/common/text]
     query: {keyed: false, forms: [query, pipeline]}
     operators:
       Score: [apps/tweets/lexicon.cpp, 'std::int64_t Lexicon::score(']
@@ -547,12 +547,12 @@ applications:
 ppis:
   sequential:
     description: One thread
-    sources: ppis/sequential
+    sources: ppis/sequential/chain.cpp
     patterns: [sequential]
     for_sources: {seq_ns: sources}
   threads:
     description: Standard C++ threads and lock-free channels
-    sources: ppis/threads
+    sources: ppis/threads/chain.cpp
     patterns: [farm, pipeline, pipe-farm, farm-pipe, ring]
     only_for: {ring: ring}
     queue: 1
@@ -566,7 +566,7 @@ ppis:
       hold_ms: {type: number, default: 2000, min: 0, wait: auto, help: How long a node is left alone after a rollback}
   omp:
     description: OpenMP tasks with dependences
-    sources: ppis/omp
+    sources: ppis/omp/chain.cpp
     libraries: [openmp]
     aliases: [openmp]
     patterns: [farm, pipeline, pipe-farm, farm-pipe]
@@ -577,13 +577,13 @@ ppis:
       spin: {OMP_WAIT_POLICY: active}
   tbb:
     description: oneTBB
-    sources: ppis/tbb
+    sources: [ppis/tbb/lanes.cpp, ppis/tbb/chain.cpp]
     libraries: [tbb]
     patterns: [farm, pipeline, pipe-farm, farm-pipe]
     queue: 10
   ff:
     description: FastFlow 3
-    sources: ppis/ff
+    sources: ppis/ff/chain.cpp
     libraries: [fastflow]
     aliases: [fastflow]
     patterns: [farm, pipeline, pipe-farm, farm-pipe, a2a_pipe-farm]
@@ -591,13 +591,13 @@ ppis:
     waits: [block, spin]
   taskflow:
     description: Taskflow
-    sources: ppis/taskflow
+    sources: ppis/taskflow/chain.cpp
     libraries: [taskflow]
     patterns: [farm, pipeline, pipe-farm]
     queue: 10
   mpi:
     description: A farm of MPI ranks, for an application that `serialises` its batches
-    sources: ppis/mpi
+    sources: ppis/mpi/chain.cpp
     libraries: [mpi]
     on_ranks: true
     patterns: [farm]
@@ -615,7 +615,7 @@ ppis:
     description: One thread
     known_as: sequential
     runs: [query, pipeline]
-    sources: windows/sequential
+    sources: ppis/sequential/windows.cpp
     patterns: [sequential]
     params:
       ordered: &ordered {type: flag, default: true, help: Whether results come in the order of the sequential run}
@@ -623,7 +623,7 @@ ppis:
     description: Standard C++ threads and lock-free channels
     known_as: threads
     runs: [query]
-    sources: windows/threads
+    sources: ppis/threads/windows.cpp
     patterns: [key-farm, win-farm, pane-farm, win-mapreduce]
     queue: 4096
     waits: [block, spin, backoff2, backoff3, auto]
@@ -640,7 +640,7 @@ ppis:
     <<: *windows
     description: oneTBB's flow graph
     known_as: tbb
-    sources: windows/tbb
+    sources: ppis/tbb/windows.cpp
     libraries: [tbb]
     waits: [block]
     params: *pattern-params
@@ -648,14 +648,14 @@ ppis:
     <<: *windows
     description: FastFlow 3
     known_as: ff
-    sources: windows/ff
+    sources: ppis/ff/windows.cpp
     libraries: [fastflow]
     waits: [block, spin]
     params: *pattern-params
   epochs:
     description: StreamBox's out-of-order engine
     runs: [pipeline, query]
-    sources: epochs
+    sources: ppis/epochs/pipeline.cpp
     patterns: [epochs]
     queue: 64
     batches_by_itself: true

@@ -1,6 +1,6 @@
 // Passes pointers from one thread to another, and prints how many a second. benchmarks/power.py
 // builds and runs it. Usage: channel KIND CAPACITY ITEMS
-#include "channels/channel.hpp"
+#include "engines/channels/channel.hpp"
 
 #include <chrono>
 #include <condition_variable>

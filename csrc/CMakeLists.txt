@@ -18,24 +18,24 @@ target_link_libraries(spb_common INTERFACE Threads::Threads)
 
 # One translation unit, so that the per-batch path inlines across files without link-time work.
 add_library(spb_harness STATIC
-  harness/batcher.cpp
-  harness/chain_stream.cpp
-  harness/clock.cpp
-  harness/depot.cpp
-  harness/energy.cpp
-  harness/failure.cpp
-  harness/histogram.cpp
-  harness/inlet.cpp
-  harness/outlet.cpp
-  harness/plugins.cpp
-  harness/process.cpp
-  harness/recorder.cpp
-  harness/replicas.cpp
-  harness/run.cpp
-  harness/summary.cpp
-  harness/tracer.cpp
-  harness/window_stream.cpp
-  harness/workshop.cpp
+  harness/core/batcher.cpp
+  harness/core/chain_stream.cpp
+  harness/core/clock.cpp
+  harness/ranks/rank_coordinator.cpp
+  harness/probes/energy.cpp
+  harness/core/failure.cpp
+  harness/core/histogram.cpp
+  harness/core/inlet.cpp
+  harness/core/outlet.cpp
+  harness/core/plugins.cpp
+  harness/probes/process.cpp
+  harness/core/recorder.cpp
+  harness/core/replicas.cpp
+  harness/core/run.cpp
+  harness/core/summary.cpp
+  harness/core/tracer.cpp
+  harness/windows/window_stream.cpp
+  harness/ranks/rank_worker.cpp
 )
 set_target_properties(spb_harness PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 # Packing neighbouring counters into vector registers only lengthens that path.

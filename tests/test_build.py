@@ -35,7 +35,7 @@ def package(installed, monkeypatch):
 
 @pytest.fixture
 def source(package):
-    file = package / "_data/csrc/ppis/sequential/sequential.cpp"
+    file = package / "_data/csrc/ppis/sequential/chain.cpp"
     original = file.read_text()
     yield file
     file.write_text(original)

@@ -65,7 +65,7 @@ def test_a_new_ppi_runs_every_application(cli, origin):
 @pytest.mark.parametrize("origin", [needing("synthetic_taskflow_farm", "synthetic_taskflow_farm")])
 def test_the_taskflow_ppi_builds_from_the_public_headers_alone(cli, origin):
     source = new(cli, f"new -ppi mine -from {origin}").read_text()
-    assert source.endswith((ROOT / "csrc/ppis/taskflow/taskflow.cpp").read_text() + "\n")
+    assert source.endswith((ROOT / "csrc/ppis/taskflow/chain.cpp").read_text() + "\n")
     assert run_ok("synthetic_mine", nthreads=2, test=True)["verified"]
 
 

@@ -6,9 +6,9 @@
 #include <array>
 #include <span>
 
-#include "harness/config.hpp"
-#include "harness/depot.hpp"
-#include "harness/run.hpp"
+#include "harness/core/config.hpp"
+#include "harness/core/run.hpp"
+#include "harness/ranks/rank_coordinator.hpp"
 #include "spbench/application.hpp"
 #include "spbench/pacer.hpp"
 

@@ -96,7 +96,7 @@ detail::StreamConfig to_config(const py::dict& job) {
                    .cache_folder = to_bytes(job["ppi_cache_folder"])},
       .pin = job["pin"].cast<bool>(),
       .routes_keys = job["routes_keys"].cast<bool>(),
-      .time_operators = job["time_operators"].cast<bool>(),
+      .time_operators = job["latency_monitor"].cast<bool>(),
       .name = job["name"].cast<std::string>()};
   if (const auto rate = field<double>(job, "frequency")) config.rate.emplace(*rate);
   if (const auto given = field<py::dict>(job, "freq_pattern"))

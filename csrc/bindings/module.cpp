@@ -9,12 +9,12 @@
 #include <vector>
 
 #include "bindings/convert.hpp"
-#include "harness/clock.hpp"
-#include "harness/depot.hpp"
-#include "harness/plugins.hpp"
-#include "harness/run.hpp"
-#include "harness/workshop.hpp"
-#include "windows/shape.hpp"
+#include "engines/windows/shape.hpp"
+#include "harness/core/clock.hpp"
+#include "harness/core/plugins.hpp"
+#include "harness/core/run.hpp"
+#include "harness/ranks/rank_coordinator.hpp"
+#include "harness/ranks/rank_worker.hpp"
 
 namespace spb::bindings {
 namespace {

@@ -15,6 +15,12 @@ REGISTRY = _DATA / "benchmarks.yaml"
 MANIFEST = _DATA / "inputs" / "manifest.yaml"
 
 
+def cpp_files(source: str) -> list[Path]:
+    """The file that a registry's `sources` names, or the .cpp files of the folder that it names."""
+    path = CSRC / source
+    return sorted(path.glob("*.cpp")) if path.is_dir() else [path]
+
+
 def cache() -> Path:
     """The folder that holds build/ and inputs/."""
     if chosen := os.environ.get("SPBENCH_CACHE"):

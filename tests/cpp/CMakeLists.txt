@@ -11,8 +11,8 @@ find_package(BZip2 REQUIRED)
 
 file(GLOB tests CONFIGURE_DEPENDS *_test.cpp)
 add_executable(native_tests ${tests}
-  ${csrc}/ppis/threads/threads.cpp ${csrc}/apps/bzip2/codec.cpp ${csrc}/apps/bzip2/pieces.cpp
+  ${csrc}/ppis/threads/chain.cpp ${csrc}/apps/bzip2/codec.cpp ${csrc}/apps/bzip2/pieces.cpp
   ${csrc}/apps/ferret/lsh.cpp ${csrc}/apps/ferret/segmentation.cpp ${csrc}/apps/ferret/signature.cpp
-  ${csrc}/apps/packets/packet.cpp ${csrc}/apps/skyline/sky_tree.cpp)
+  ${csrc}/apps/common/packets/packet.cpp ${csrc}/apps/skyline/sky_tree.cpp)
 set_target_properties(native_tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 9)
 target_link_libraries(native_tests PRIVATE spb_harness GTest::gtest_main BZip2::BZip2)

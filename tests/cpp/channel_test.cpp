@@ -1,13 +1,13 @@
 // Channels and graphs of them, while another thread switches their policies at random. A lost
 // wake-up shows as a hang.
-#include "channels/channel.hpp"
+#include "engines/channels/channel.hpp"
 
 #include <atomic>
 #include <thread>
 
-#include "channels/calibration.hpp"
-#include "channels/credits.hpp"
-#include "channels/graph.hpp"
+#include "engines/channels/calibration.hpp"
+#include "engines/channels/credits.hpp"
+#include "engines/channels/graph.hpp"
 #include "fixtures.hpp"
 
 namespace spb::detail::testing {

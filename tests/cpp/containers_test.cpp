@@ -1,5 +1,5 @@
 // The containers' life cycle and the dispatcher's choices, one step at a time.
-#include "epochs/dispatcher.hpp"
+#include "engines/epochs/dispatcher.hpp"
 #include "fixtures.hpp"
 
 namespace spb::detail::testing {

@@ -1,5 +1,5 @@
 // RAPL, on a made-up powercap folder.
-#include "harness/energy.hpp"
+#include "harness/probes/energy.hpp"
 
 #include <fstream>
 

@@ -15,7 +15,7 @@
 #include <utility>
 #include <vector>
 
-#include "harness/run.hpp"
+#include "harness/core/run.hpp"
 
 namespace spb::detail::testing {
 

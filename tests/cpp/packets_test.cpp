@@ -3,8 +3,8 @@
 
 #include <set>
 
+#include "apps/common/packets/packet.hpp"
 #include "apps/malware/direction.hpp"
-#include "apps/packets/packet.hpp"
 #include "fixtures.hpp"
 
 namespace spb::detail::testing {

@@ -1,5 +1,5 @@
 // The decisions of `-wait auto`, on made-up samples.
-#include "channels/tuner.hpp"
+#include "engines/channels/tuner.hpp"
 
 #include "fixtures.hpp"
 

@@ -4,11 +4,11 @@
 #include <map>
 #include <tuple>
 
-#include "epochs/engine.hpp"
+#include "engines/epochs/engine.hpp"
 #include "fixtures.hpp"
+#include "ppis/sequential/sequential_query.hpp"
+#include "ppis/threads/window_threads.hpp"
 #include "spbench/query.hpp"
-#include "windows/sequential/alone.hpp"
-#include "windows/threads/on_threads.hpp"
 
 namespace spb::detail::testing {
 

@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "apps/common/photos/photo_folder.hpp"
 #include "apps/ferret/signature.hpp"
-#include "apps/photos/photo_folder.hpp"
 #include "spbench/application.hpp"
 
 namespace spb::apps::ferret {

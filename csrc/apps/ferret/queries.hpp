@@ -7,8 +7,8 @@
 #include <memory>
 #include <vector>
 
+#include "apps/common/photos/photo_folder.hpp"
 #include "apps/ferret/thumbnail.hpp"
-#include "apps/photos/photo_folder.hpp"
 #include "spbench/application.hpp"
 
 namespace spb::apps::ferret {

@@ -2,7 +2,7 @@
 
 #include <opencv2/imgproc.hpp>
 
-#include "apps/photos/photo_folder.hpp"
+#include "apps/common/photos/photo_folder.hpp"
 
 namespace spb::apps::ferret {
 

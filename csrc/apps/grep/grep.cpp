@@ -4,9 +4,9 @@
 #include <memory>
 #include <utility>
 
+#include "apps/common/text/counting.hpp"
+#include "apps/common/text/text_source.hpp"
 #include "apps/grep/expression.hpp"
-#include "apps/text/counting.hpp"
-#include "apps/text/text_source.hpp"
 
 namespace spb::apps::grep {
 namespace {

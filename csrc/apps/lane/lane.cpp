@@ -13,8 +13,8 @@
 #include <vector>
 
 #include "apps/common/csv.hpp"
+#include "apps/common/video/video_chain.hpp"
 #include "apps/lane/lines.hpp"
-#include "apps/video/video_chain.hpp"
 #include "spbench/application.hpp"
 #include "spbench/items.hpp"
 

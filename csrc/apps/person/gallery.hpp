@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "apps/photos/photo_folder.hpp"
+#include "apps/common/photos/photo_folder.hpp"
 #include "spbench/application.hpp"
 
 namespace spb::apps::person {

@@ -11,9 +11,9 @@
 #include <vector>
 
 #include "apps/common/csv.hpp"
+#include "apps/common/video/video_chain.hpp"
 #include "apps/person/detector.hpp"
 #include "apps/person/gallery.hpp"
-#include "apps/video/video_chain.hpp"
 #include "spbench/application.hpp"
 #include "spbench/items.hpp"
 

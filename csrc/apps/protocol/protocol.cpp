@@ -3,7 +3,7 @@
 #include <variant>
 #include <vector>
 
-#include "apps/packets/packet_chain.hpp"
+#include "apps/common/packets/packet_chain.hpp"
 #include "spbench/output_file.hpp"
 
 namespace spb::apps::protocol {

@@ -5,7 +5,7 @@
 #include <cmath>
 
 #include "apps/common/input_file.hpp"
-#include "apps/text/words.hpp"
+#include "apps/common/text/words.hpp"
 
 namespace spb::apps::tweets {
 namespace {

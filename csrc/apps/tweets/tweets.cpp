@@ -11,8 +11,8 @@
 #include <utility>
 #include <vector>
 
-#include "apps/text/text_source.hpp"
-#include "apps/text/words.hpp"
+#include "apps/common/text/text_source.hpp"
+#include "apps/common/text/words.hpp"
 #include "apps/tweets/lexicon.hpp"
 #include "spbench/pipeline.hpp"
 

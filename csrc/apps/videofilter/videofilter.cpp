@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "apps/common/csv.hpp"
-#include "apps/video/video_chain.hpp"
+#include "apps/common/video/video_chain.hpp"
 #include "spbench/items.hpp"
 
 namespace spb::apps::videofilter {

@@ -4,9 +4,9 @@
 #include <memory>
 #include <utility>
 
-#include "apps/text/counting.hpp"
-#include "apps/text/text_source.hpp"
-#include "apps/text/words.hpp"
+#include "apps/common/text/counting.hpp"
+#include "apps/common/text/text_source.hpp"
+#include "apps/common/text/words.hpp"
 
 namespace spb::apps::wordcount {
 namespace {

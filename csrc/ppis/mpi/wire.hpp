@@ -12,7 +12,7 @@
 #include <utility>
 #include <vector>
 
-#include "support/ranks.hpp"
+#include "harness/ranks/ranks.hpp"
 
 namespace spb::mpi {
 

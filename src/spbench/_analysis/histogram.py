@@ -40,7 +40,7 @@ class Histogram:
         return int(self.counts.sum())
 
     def percentile_ms(self, percent: float) -> float:
-        """Nearest-rank, exactly as a run's own figures are (csrc/harness/histogram.cpp)."""
+        """Nearest-rank, exactly as a run's own figures are (csrc/harness/core/histogram.cpp)."""
         rank = math.ceil(percent / 100 * self.count * (1 - 1e-15))
         if rank <= 1 or rank >= self.count:
             return (self.min_ns if rank <= 1 else self.max_ns) / 1e6

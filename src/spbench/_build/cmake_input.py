@@ -24,7 +24,7 @@ def package_folder(name: str) -> Path:
 def _call(
     target: str, folders: Iterable[str], options: Iterable[str], libraries: Iterable[str]
 ) -> str:
-    sources = [str(each) for name in folders for each in sorted((_paths.CSRC / name).glob("*.cpp"))]
+    sources = [str(each) for name in folders for each in _paths.cpp_files(name)]
     lines = [f"spb_target({target}{' PROGRAM' * target.startswith('tool_')}"]
     for keyword, words in (("SOURCES", sources), ("OPTIONS", options), ("LIBRARIES", libraries)):
         lines.append(" ".join([f"  {keyword}", *(f"[==[{word}]==]" for word in words)]))

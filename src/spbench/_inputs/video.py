@@ -1,4 +1,4 @@
-"""Video files, through the OpenCV that the applications use (csrc/tools/video)."""
+"""Video files, through the OpenCV that the applications use (csrc/apps/common/video_tool)."""
 
 import subprocess
 import tempfile

@@ -33,6 +33,12 @@ def _sources(folder: Path) -> tuple[str, ...]:
     return tuple(map(str, found))
 
 
+def copied_folder(copy: Path, folder: str) -> Path:
+    """Where a copy of an application has one of its folders. Older copies have the shared ones
+    directly under apps/."""
+    return copy / folder if (copy / folder).exists() else copy / folder.replace("/common/", "/")
+
+
 def _with_toolchain(build: OwnBuild, toolchain: Toolchain, folder: Path) -> OwnBuild:
     cxx = absolute_words(words(toolchain.cxx), folder) or build.cxx
     return replace(
@@ -230,7 +236,8 @@ class _Catalog:
             if application.own:
                 build = replace(application.own, files=_sources(place))
             else:
-                sources = [each for name in application.folders for each in _sources(place / name)]
+                folders = (copied_folder(place, name) for name in application.folders)
+                sources = [each for folder in folders for each in _sources(folder)]
                 copy = OwnBuild(
                     folder=str(place), files=tuple(sources), as_one=True, flags=(f"-I{place}",)
                 )

@@ -154,6 +154,7 @@ def copy_operators(benchmark: Benchmark, wanted: str) -> tuple[Path, int]:
                 f"{each}/{name}": data
                 for each in folders
                 for name, data in source_files(_paths.CSRC / each).items()
+                if "/" not in name
             }
         with files.changing() as folder:
             add_folder(folder / files.OPERATORS / benchmark.name, contents)

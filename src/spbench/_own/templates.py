@@ -82,11 +82,7 @@ def built_in_start(name: str, patterns: Sequence[str]) -> Start:
         text = (_paths.CSRC / path).read_text("utf-8").replace("#pragma once\n", "")
         return _PRIVATE_HEADER.sub(lambda match: text_of(match[1]), text) + "\n"
 
-    sources = [
-        x
-        for each in built_in().ppis[name].folders
-        for x in sorted((_paths.CSRC / each).glob("*.cpp"))
-    ]
+    sources = [x for each in built_in().ppis[name].folders for x in _paths.cpp_files(each)]
     whole = "".join(text_of(str(each.relative_to(_paths.CSRC))) for each in sources)
     title = f"// A copy of the built-in {name} PPI. The patterns are declared at the end.\n\n"
     return Start(re.sub(r"\n{3,}", "\n\n", title + whole).encode(), _settings(name, patterns))

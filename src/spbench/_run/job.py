@@ -125,6 +125,6 @@ def _stream_job(spec: RunSpec, source: Input, application: Path, ppi: Path) -> S
         queue=spec.queue,
         wait=spec.wait or "block",
         pin=spec.pin,
-        time_operators=spec.latency_monitor,
+        latency_monitor=spec.latency_monitor,
         user_args=list(spec.user_args),
     )

@@ -15,7 +15,7 @@ _VIDEO_SUFFIXES = (
     ".mov",
     ".avi",
     ".mkv",
-)  # csrc/apps/video/video_writer.cpp has the codecs
+)  # csrc/apps/common/video/video_writer.cpp has the codecs
 _TABLE_START = b"frame,x,y,width,height,"
 _USUAL_SUFFIX = {"bytes": ".out", "table": ".csv", "video": ".mp4", "video and table": ".mp4"}
 

@@ -46,7 +46,7 @@ class StreamJob(TypedDict):
     queue: int | None
     wait: str
     pin: bool
-    time_operators: bool
+    latency_monitor: bool
     user_args: list[str]
 
 

@@ -1,0 +1,46 @@
+// nDPI, which names a flow's protocol from its first packets.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+
+#include "apps/common/packets/packet.hpp"
+
+struct ndpi_detection_module_struct;
+struct ndpi_flow_struct;  // NOLINT(readability-identifier-naming)
+
+namespace spb::apps {
+
+/// What is known of one flow.
+struct Detection {
+  struct Free {
+    void operator()(ndpi_flow_struct* state) const noexcept;
+  };
+  std::unique_ptr<ndpi_flow_struct, Free> state;  // kept only until it is settled
+  std::uint32_t packets = 0;
+  std::uint16_t protocol = 0;  // the most specific, or 0 for unknown
+  bool is_http = false;        // or is carried over it
+  bool settled = false;
+};
+
+/// For one thread at a time.
+class Detector {
+ public:
+  Detector();
+
+  /// Does nothing once the flow is settled.
+  void examine(Detection& flow, const Packet& packet) {
+    if (!flow.settled) look_at(flow, packet);
+  }
+  /// For a flow that has ended. If need be, its protocol is guessed from ports and addresses.
+  void settle(Detection& flow);
+  [[nodiscard]] std::string name_of(std::uint16_t protocol) const;
+
+ private:
+  void look_at(Detection& flow, const Packet& packet);
+
+  std::unique_ptr<ndpi_detection_module_struct, void (*)(ndpi_detection_module_struct*)> module_;
+};
+
+}  // namespace spb::apps

@@ -1,0 +1,70 @@
+// An application's input video, decoded as it is read or loaded for `-in-memory`.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <opencv2/core.hpp>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "apps/common/video/video_reader.hpp"
+#include "spbench/application.hpp"
+#include "spbench/serialise.hpp"
+
+namespace spb::apps {
+
+/// An item of a video application, which derives from it to add what its operators pass on.
+class Frame {
+ public:
+  [[nodiscard]] const cv::Mat& image() const noexcept { return image_; }
+
+  /// What goes to the sink. An item may have its own.
+  [[nodiscard]] const cv::Mat& result() const noexcept { return image_; }
+
+  /// The image, to draw on. A loaded one is copied first, since the input may loop.
+  cv::Mat& canvas() {
+    if (image_.data != buffer_.data) image_.copyTo(buffer_);
+    image_ = buffer_;
+    return image_;
+  }
+
+  void pack_image(Packer& out) const;
+  void unpack_image(Unpacker& in);
+
+ private:
+  friend class VideoInput;
+  cv::Mat image_;  // a loaded frame, or `buffer_`
+  cv::Mat buffer_;
+};
+
+inline std::uint64_t bytes_of(const cv::Mat& image) { return image.total() * image.elemSize(); }
+
+class VideoInput {
+ public:
+  explicit VideoInput(const Setup& setup);
+
+  [[nodiscard]] bool at_end() const noexcept;
+  void read(Frame& frame);
+  void rewind();
+
+  /// Known once the whole file has been decoded. Its header is not trusted.
+  [[nodiscard]] std::optional<std::uint64_t> length() const noexcept { return length_; }
+  [[nodiscard]] cv::Size size() const noexcept { return size_; }
+  [[nodiscard]] double frames_per_second() const { return reader_.frames_per_second(); }
+  /// Warns of a file that did not end where its header said it would.
+  void add_remarks(Remarks& remarks) const;
+
+ private:
+  void load(std::uint64_t bytes_per_frame);
+  void decode(cv::Mat& image);
+
+  std::string path_;
+  VideoReader reader_;
+  cv::Size size_;
+  std::optional<std::uint64_t> length_;
+  std::vector<cv::Mat> loaded_;
+  std::size_t next_ = 0;  // in `loaded_`
+};
+
+}  // namespace spb::apps

@@ -1,0 +1,35 @@
+// A bound on the batches in flight.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "engines/channels/waiting.hpp"
+
+namespace spb::detail {
+
+/// A semaphore that one thread acquires and any thread releases. The count is below 2^31.
+class Credits {
+ public:
+  Credits(std::size_t count, WaitPolicy policy)
+      : count_(static_cast<std::uint32_t>(count)), policy_(policy) {}
+
+  void acquire() noexcept {
+    // The releasing side's line is read only when the credits known so far are spent.
+    if (WaitWord::wrap(acquired_ - known_released_) == count_) {
+      await(released_, policy_, [this](std::uint32_t seen) { return seen != known_released_; });
+      known_released_ = released_.load();
+    }
+    ++acquired_;
+  }
+  void release() noexcept { released_.increment(); }
+
+ private:
+  std::uint32_t count_;
+  WaitPolicy policy_;
+  std::uint32_t acquired_ = 0;
+  std::uint32_t known_released_ = 0;
+  alignas(kCacheLine) WaitWord released_;
+};
+
+}  // namespace spb::detail

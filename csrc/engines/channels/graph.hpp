@@ -1,0 +1,247 @@
+// Threads joined by channels: pipelines, farms, all-to-all, and edges that lead back.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <deque>
+#include <functional>
+#include <optional>
+#include <span>
+#include <string>
+#include <thread>
+#include <utility>
+#include <vector>
+
+#include "engines/channels/channel.hpp"
+#include "engines/channels/waiting.hpp"
+
+namespace spb::detail {
+
+/// All of a node that does not depend on what it passes on.
+struct NodeBase {
+  std::string name;
+  std::size_t index = 0;
+  Doorbell news;
+  Doorbell room;
+  // The values that it has been sent on demand and is not yet done with.
+  alignas(kCacheLine) std::atomic<std::size_t> load{0};
+};
+
+struct Edge {
+  NodeBase* from;
+  NodeBase* to;
+  ChannelBase* channel;
+  bool feedback;
+};
+
+/// Nodes are numbered so that every edge but a feedback edge leads to a later one.
+struct Topology {
+  std::vector<NodeBase*> nodes;
+  std::vector<Edge> edges;
+};
+
+template <class T>
+class Graph;
+
+/// A thread's ends of its channels. Only that thread calls it.
+template <class T>
+class GraphNode : public NodeBase {
+ public:
+  /// From any input, in turn. Empty once all have ended.
+  std::optional<T> receive() noexcept {
+    if (std::exchange(busy_, on_demand_)) load.fetch_sub(1, std::memory_order_relaxed);
+    return inputs_.receive(news);
+  }
+  /// The same, from the edges that lead back to it.
+  std::optional<T> receive_back() noexcept { return back_inputs_.receive(news); }
+  /// Also empty if nothing comes in that time.
+  std::optional<T> receive_back_within(double seconds) noexcept {
+    if (seconds > 0 && !back_inputs_.find()) {
+      const auto deadline = steady_ns() + static_cast<std::int64_t>(std::min(seconds, 1e6) * 1e9);
+      news.wait([this] { return back_inputs_.find(); },
+                [this] { return policy_of(back_inputs_.open); }, deadline);
+    }
+    return back_inputs_.try_receive();
+  }
+
+  /// On demand: to the least loaded successor with room. Equals take turns.
+  void send(T value) {
+    if (outputs_.size() == 1) [[likely]] {
+      send_to(0, std::move(value));
+      return;
+    }
+    if (!choose()) room.wait([this] { return choose(); }, [this] { return policy_of(outputs_); });
+    send_to(chosen_, std::move(value));
+  }
+  /// For routing by key. Successors are numbered in the order in which they were connected.
+  void send_to(std::size_t successor, T value) {
+    if (NodeBase* counted = counted_[successor])
+      counted->load.fetch_add(1, std::memory_order_relaxed);
+    outputs_[successor]->push(std::move(value));
+  }
+  /// Never waits.
+  void send_back(T value, std::size_t edge = 0) { back_outputs_[edge]->put(std::move(value)); }
+
+  /// Ends its outputs. The graph does that when the node's body returns.
+  void close() noexcept {
+    for (Channel<T>* channel : outputs_) channel->close();
+    for (Channel<T>* channel : back_outputs_) channel->close();
+  }
+
+ private:
+  friend class Graph<T>;
+
+  /// A thread can sleep only if every channel that it waits for will ring.
+  static WaitPolicy policy_of(std::span<Channel<T>* const> channels) noexcept {
+    for (const Channel<T>* channel : channels) {
+      if (const WaitPolicy policy = channel->policy(); policy != WaitPolicy::block) return policy;
+    }
+    return WaitPolicy::block;
+  }
+
+  struct Inputs {
+    std::optional<T> try_receive() noexcept {
+      if (!find()) return std::nullopt;
+      return open[std::exchange(next, next + 1)]->take();
+    }
+    std::optional<T> receive(Doorbell& bell) noexcept {
+      if (open.size() == 1) [[likely]] {
+        return open.front()->pop();
+      }
+      if (!find()) {
+        const auto ready = [this] {
+          std::erase_if(open, [](Channel<T>* channel) { return channel->ended(); });
+          return open.empty() || find();
+        };
+        bell.wait(ready, [this] { return policy_of(open); });
+      }
+      return try_receive();
+    }
+    bool find() noexcept {
+      for (std::size_t left = open.size(); left != 0; --left, ++next) {
+        if (next >= open.size()) next = 0;
+        if (open[next]->has_value()) return true;
+      }
+      return false;
+    }
+
+    std::vector<Channel<T>*> open;
+    std::size_t next = 0;
+  };
+
+  bool choose() noexcept {
+    constexpr std::size_t kNone = ~std::size_t{0};
+    std::size_t least = kNone;
+    for (std::size_t left = outputs_.size(), at = chosen_; left != 0 && least != 0; --left) {
+      if (++at == outputs_.size()) at = 0;
+      const std::size_t its =
+          counted_[at] != nullptr ? counted_[at]->load.load(std::memory_order_relaxed) : 0;
+      if (its < least && outputs_[at]->has_room()) {
+        least = its;
+        chosen_ = at;
+      }
+    }
+    return least != kNone;
+  }
+
+  alignas(kCacheLine) Inputs inputs_;
+  Inputs back_inputs_;
+  std::vector<Channel<T>*> outputs_;
+  std::vector<NodeBase*> counted_;  // each output's node, if it is one of a farm
+  std::vector<Channel<T>*> back_outputs_;
+  std::size_t chosen_ = 0;
+  bool on_demand_ = false;
+  bool busy_ = false;
+  std::function<void(GraphNode&)> body_;
+};
+
+template <class T>
+class Graph {
+ public:
+  using Nodes = std::vector<GraphNode<T>*>;
+
+  explicit Graph(WaitPolicy policy) : policy_(policy) {}
+
+  /// Add nodes from the sources on. The body must not throw, and must drain its inputs.
+  GraphNode<T>& add(std::string name, std::function<void(GraphNode<T>&)> body) {
+    GraphNode<T>& node = nodes_.emplace_back();
+    node.name = std::move(name);
+    node.index = topology_.nodes.size();
+    node.body_ = std::move(body);
+    topology_.nodes.push_back(&node);
+    return node;
+  }
+
+  /// Each of one set to each of the other: a pipeline's link, either end of a farm, or all-to-all.
+  /// A node is the target of one such call. Without `on_demand`, GraphNode::send takes its
+  /// successors in turn, which spares a shared counter for nodes that route by key.
+  void connect(const Nodes& from, const Nodes& to, std::size_t capacity, bool on_demand = true) {
+    for (GraphNode<T>* target : to) {
+      target->on_demand_ = on_demand && to.size() > 1;
+      for (GraphNode<T>* origin : from) {
+        Channel<T>& channel = add_channel(*origin, *target, capacity, false);
+        origin->outputs_.push_back(&channel);
+        origin->counted_.push_back(target->on_demand_ ? target : nullptr);
+        target->inputs_.open.push_back(&channel);
+      }
+    }
+  }
+
+  /// It grows, since a cycle of full channels would wait for ever.
+  void feed_back(GraphNode<T>& from, GraphNode<T>& to) {
+    Channel<T>& channel = add_channel(from, to, kGrowing, true);
+    from.back_outputs_.push_back(&channel);
+    to.back_inputs_.open.push_back(&channel);
+  }
+
+  [[nodiscard]] const Topology& topology() const noexcept { return topology_; }
+
+  /// Runs the first node on this thread, and each other on its own, after `enter(index)` there.
+  /// Nothing runs until all threads exist, so starting them is not measured, and a failure to start
+  /// one leaves none waiting.
+  void run(const std::function<void(std::size_t)>& enter) {
+    WaitWord gate;
+    WaitWord awake;
+    bool go = false;
+    std::vector<std::jthread> threads;
+    try {
+      for (std::size_t index = 1; index < nodes_.size(); ++index) {
+        threads.emplace_back([&, index] {
+          enter(index);
+          await(gate, WaitPolicy::block, [](std::uint32_t open) { return open != 0; });
+          awake.increment();
+          if (go) work(nodes_[index]);
+        });
+      }
+    } catch (...) {
+      gate.increment();
+      throw;
+    }
+    enter(0);
+    go = true;
+    gate.increment();
+    await(awake, WaitPolicy::block, [&](std::uint32_t count) { return count == threads.size(); });
+    work(nodes_.front());
+  }
+
+ private:
+  static void work(GraphNode<T>& node) noexcept {
+    node.body_(node);
+    node.close();
+  }
+
+  Channel<T>& add_channel(GraphNode<T>& from, GraphNode<T>& to, std::size_t capacity,
+                          bool feedback) {
+    Channel<T>& channel = channels_.emplace_back(capacity, policy_, from.room, to.news);
+    topology_.edges.push_back(
+        {.from = &from, .to = &to, .channel = &channel, .feedback = feedback});
+    return channel;
+  }
+
+  WaitPolicy policy_;
+  std::deque<GraphNode<T>> nodes_;
+  std::deque<Channel<T>> channels_;
+  Topology topology_;
+};
+
+}  // namespace spb::detail

@@ -1,0 +1,24 @@
+// How a thread waits for another.
+#pragma once
+
+#include <cstdint>
+
+#include "harness/core/wait_word.hpp"
+#include "spbench/stream.hpp"
+
+namespace spb::detail {
+
+/// Returns once `ready` accepts the word's value. `block` sleeps at once and `spin` never does, so
+/// that a comparison of the two measures what their names say. Any other policy blocks here.
+template <class Ready>
+void await(WaitWord& word, WaitPolicy policy, Ready ready) noexcept {
+  for (std::uint32_t seen = word.load(); !ready(seen); seen = word.load()) {
+    if (policy == WaitPolicy::spin) {
+      cpu_relax();
+    } else {
+      word.sleep_while(seen);
+    }
+  }
+}
+
+}  // namespace spb::detail

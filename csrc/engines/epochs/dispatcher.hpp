@@ -1,0 +1,202 @@
+// Which work an evaluator takes next, by StreamBox's sections 6 and 7.1. It takes no lock.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <tuple>
+#include <vector>
+
+#include "engines/epochs/containers.hpp"
+
+namespace spb::detail::epochs {
+
+struct Policy {
+  bool priority = true;
+  bool in_order = false;  // an epoch is held until it is complete, and those before it are done
+};
+
+struct Job {
+  enum class Kind : std::uint8_t { none, ingress, bundle, watermark, task };
+
+  Kind kind = Kind::none;
+  std::size_t stage = 0;
+  Container* container = nullptr;
+  Load load;
+  Time watermark = 0;
+  std::size_t task = 0;
+};
+
+/// Where an evaluator is.
+struct Seat {
+  std::size_t node = 0;
+  std::size_t stage = 0;  // which it drains, without priority. After the last comes the ingress
+};
+
+class Dispatcher {
+ public:
+  struct Counts {
+    std::uint64_t bundles = 0;
+    std::uint64_t remote_bundles = 0;
+  };
+
+  /// A `serial` stage gets one bundle for each piece, and takes them one at a time, in their order.
+  Dispatcher(Containers& containers, Policy policy,
+             std::optional<std::size_t> serial = std::nullopt)
+      : containers_(&containers),
+        stages_(containers.stages()),
+        policy_(policy),
+        serial_(serial),
+        tasks_(stages_.size()) {}
+
+  /// The next externalization moment. Epochs that began before it come first.
+  void expect_output_at(Time moment) noexcept { moment_ = moment; }
+  [[nodiscard]] const Counts& counts() const noexcept { return counts_; }
+
+  Job take(Seat& seat, bool may_ingest) {
+    if (!policy_.priority) return take_in_turn(seat, may_ingest);
+    for (std::size_t stage = stages_.size(); stage-- > 0;) {
+      if (has_closing(stage)) return take_closing(stage);
+    }
+    Container* best = nullptr;
+    for (std::size_t stage = stages_.size(); stage-- > 0;) {
+      Container* oldest = oldest_with_bundle(stage);
+      if (oldest != nullptr && (best == nullptr || urgency(*oldest) < urgency(*best)))
+        best = oldest;
+    }
+    if (best != nullptr) return take_bundle(*best, seat.node);
+    return {.kind = may_ingest ? Job::Kind::ingress : Job::Kind::none, .load = {}};
+  }
+
+  /// Whether take() would give more than the ingress.
+  [[nodiscard]] bool has_work() {
+    for (std::size_t stage = 0; stage < stages_.size(); ++stage) {
+      if (has_closing(stage) || oldest_with_bundle(stage) != nullptr) return true;
+    }
+    return false;
+  }
+
+  void finish_bundle(const Job& job) {
+    if (job.stage == serial_) serial_busy_ = false;
+    containers_->consume(*job.container);
+  }
+  void finish_watermark(const Job& job, const Transform::Closing& closing) {
+    tasks_[job.stage] = {.closing = closing, .taken = 0, .left = closing.tasks + 1};
+    finish_task(job);
+  }
+  void finish_task(const Job& job) {
+    Tasks& tasks = tasks_[job.stage];
+    if (--tasks.left != 0) return;
+    if (job.stage == serial_) serial_busy_ = false;
+    containers_->finish_watermark(stages_[job.stage], tasks.closing.watermark);
+  }
+
+ private:
+  struct Tasks {
+    Transform::Closing closing{.watermark = 0};
+    std::size_t taken = 0;
+    std::size_t left = 0;
+  };
+
+  /// Less is sooner. Past the moment, the transform with the most containers is the bottleneck.
+  [[nodiscard]] std::tuple<bool, std::int64_t> urgency(const Container& container) const noexcept {
+    if (container.start < moment_) return {false, static_cast<std::int64_t>(container.first_item)};
+    return {true, -std::ssize(stages_[container.stage].containers)};
+  }
+
+  Job take_in_turn(Seat& seat, bool may_ingest) {
+    for (std::size_t left = stages_.size() + 1; left != 0;
+         --left, seat.stage = (seat.stage + 1) % (stages_.size() + 1)) {
+      if (seat.stage == stages_.size()) {
+        if (may_ingest) return {.kind = Job::Kind::ingress, .load = {}};
+      } else if (Container* container = oldest_with_bundle(seat.stage)) {
+        return take_bundle(*container, seat.node);
+      } else if (has_closing(seat.stage)) {
+        return take_closing(seat.stage);
+      }
+    }
+    return {};
+  }
+
+  [[nodiscard]] bool has_closing(std::size_t stage) const noexcept {
+    const Container* ready = stages_[stage].ready;
+    if (ready == nullptr) return false;
+    if (ready->state == Container::State::assigned) return stage != serial_ || !serial_busy_;
+    return tasks_[stage].taken < tasks_[stage].closing.tasks;
+  }
+
+  Job take_closing(std::size_t index) {
+    Stage& stage = stages_[index];
+    Job job{.kind = Job::Kind::task,
+            .stage = index,
+            .container = stage.ready,
+            .load = {},
+            .watermark = stage.joint};
+    if (stage.ready->state == Container::State::assigned) {
+      job.kind = Job::Kind::watermark;
+      job.watermark = Containers::retrieve(stage);
+      serial_busy_ = serial_busy_ || index == serial_;
+    } else {
+      job.task = tasks_[index].taken++;
+    }
+    return job;
+  }
+
+  /// The node and the place of the serial stage's next bundle.
+  [[nodiscard]] std::optional<std::pair<std::size_t, std::size_t>> find_next(
+      const Container& container) const {
+    for (std::size_t node = 0; node < container.unclaimed.size(); ++node) {
+      const auto& loads = container.unclaimed[node];
+      const auto found = std::ranges::find(loads, serial_next_, &Load::sequence);
+      if (found != loads.end())
+        return std::pair(node, static_cast<std::size_t>(found - loads.begin()));
+    }
+    return std::nullopt;
+  }
+
+  Container* oldest_with_bundle(std::size_t index) {
+    Stage& stage = stages_[index];
+    if (stage.waiting == 0 || (index == serial_ && serial_busy_)) return nullptr;
+    for (Container& container : stage.containers) {
+      const auto& ordered = stage.inputs[container.input].ordered;
+      if (container.waiting == 0 ||
+          (policy_.in_order && (ordered.empty() || ordered.front() != &container)))
+        continue;
+      if (index != serial_ || find_next(container)) return &container;
+    }
+    return nullptr;
+  }
+
+  /// From its own node if it can. Of those the newest, which is likely still in its cache, but at
+  /// an input the oldest, so that batches are retired in their order.
+  Job take_bundle(Container& container, std::size_t own_node) {
+    std::size_t node = own_node;
+    while (container.unclaimed[node].empty()) node = (node + 1) % container.unclaimed.size();
+    const std::deque<Load>& loads = container.unclaimed[node];
+    std::size_t place = loads.front().bundle.rows && !serial_ ? loads.size() - 1 : 0;
+    if (const auto next = container.stage == serial_ ? find_next(container) : std::nullopt) {
+      std::tie(node, place) = *next;
+      ++serial_next_;
+      serial_busy_ = true;
+    }
+    ++counts_.bundles;
+    counts_.remote_bundles += node != own_node ? 1 : 0;
+    return {.kind = Job::Kind::bundle,
+            .stage = container.stage,
+            .container = &container,
+            .load = containers_->claim(container, node, place)};
+  }
+
+  Containers* containers_;
+  std::span<Stage> stages_;
+  Policy policy_;
+  std::optional<std::size_t> serial_;
+  std::uint64_t serial_next_ = 0;
+  bool serial_busy_ = false;
+  Time moment_ = kEndOfTime;
+  std::vector<Tasks> tasks_;  // by stage
+  Counts counts_;
+};
+
+}  // namespace spb::detail::epochs

@@ -1,0 +1,266 @@
+// A pool of evaluators over the containers. One lock covers those and the dispatcher, and no
+// transform runs under it. An evaluator with nothing else to do reads the stream.
+#pragma once
+
+#include <algorithm>
+#include <deque>
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "engines/channels/graph.hpp"
+#include "engines/epochs/dispatcher.hpp"
+#include "engines/epochs/ingress.hpp"
+#include "engines/epochs/plan.hpp"
+#include "engines/epochs/topology.hpp"
+
+namespace spb::detail::epochs {
+
+class Engine {
+ public:
+  explicit Engine(QueryStream& stream)
+      : stream_(&stream),
+        settings_(&stream.input().settings()),
+        policy_{.priority = settings_->params.flag("priority"),
+                .in_order = settings_->params.flag("in_order")},
+        epoch_records_(static_cast<std::uint64_t>(settings_->params.integer("epoch_records"))),
+        topology_(static_cast<std::size_t>(settings_->params.integer("numa_nodes"))),
+        plan_(stream, settings_->nthreads),
+        containers_(plan_.steps, topology_.nodes()),
+        dispatcher_(containers_, policy_, plan_.serial),
+        ingress_(containers_, plan_.inputs, epoch_records_, stream.windows().lateness,
+                 stream.pipeline().empty() && !stream.windows().by_count
+                     ? kMostSlides * stream.windows().slide
+                     : kEndOfTime) {}
+
+  void run() {
+    Graph<bool> pool(WaitPolicy::block);
+    for (std::size_t index = 0; index < settings_->nthreads; ++index)
+      pool.add("", [this, index](auto&) { evaluate(index); });
+    pool.run([this](std::size_t index) { stream_->input().pin(index); });
+    stream_->end();
+    Stream& input = stream_->input();
+    if (ingress_.epochs() == plan_.inputs && ingress_.items() != 0 && input.frequency() &&
+        !stream_->windows().by_count) {
+      input.warn("no_watermark",
+                 "The whole run was one epoch, so every result waited for its end. Lower -param "
+                 "epoch_records.");
+    }
+    input.note("epochs", static_cast<double>(ingress_.epochs()));
+    input.note("containers", static_cast<double>(containers_.counts().made));
+    input.note("cancelled_containers", static_cast<double>(containers_.counts().cancelled));
+    input.note("bundles", static_cast<double>(dispatcher_.counts().bundles));
+    input.note("remote_bundles", static_cast<double>(dispatcher_.counts().remote_bundles));
+  }
+
+ private:
+  // Past this lead over the oldest closed epoch that is still under way, the ingress waits.
+  static constexpr std::uint64_t kLeastLead = 1'000'000;
+  static constexpr Time kMostSlides = 1000;  // in a query's epoch
+  static constexpr std::int64_t kSpinNs = 50'000;
+
+  struct Evaluator {
+    Seat seat;
+    Call call;
+    std::vector<BatchHandle> to_retire;
+    Transform::Closing closing{.watermark = 0};
+    BatchHandle batch;
+    std::span<const Scan::Advance> advances;
+  };
+
+  void evaluate(std::size_t index) noexcept {
+    Evaluator self;
+    self.call.evaluator = index;
+    self.seat.stage = plan_.steps.size();
+    std::unique_lock lock(mutex_);
+    while (!(ended_ && containers_.empty())) {
+      Job job = dispatcher_.take(self.seat, may_ingest());
+      if (job.kind == Job::Kind::none) {
+        wait(self, lock);
+        continue;
+      }
+      reading_ = reading_ || job.kind == Job::Kind::ingress;
+      ++busy_;
+      if (idle_ != 0 && (may_ingest() || dispatcher_.has_work())) changed_.increment();
+      lock.unlock();
+      retire(self);
+      self.seat.node = topology_.node_of(index);
+      work(self, job);
+      lock.lock();
+      --busy_;
+      finish(self, job);
+    }
+    changed_.increment();
+    lock.unlock();
+    retire(self);
+  }
+
+  void retire(Evaluator& self) {
+    for (const BatchHandle batch : self.to_retire) stream_->retire(batch);
+    self.to_retire.clear();
+  }
+
+  /// Another evaluator's read is mostly over sooner than this one could sleep and wake.
+  void wait(Evaluator& self, std::unique_lock<std::mutex>& lock) {
+    const std::uint32_t seen = changed_.load();
+    const bool spins = settings_->nthreads <= settings_->cores;
+    ++idle_;
+    lock.unlock();
+    retire(self);
+    for (const std::int64_t until = steady_ns() + kSpinNs;
+         spins && changed_.load() == seen && steady_ns() < until;)
+      cpu_relax();
+    changed_.sleep_while(seen);
+    lock.lock();
+    --idle_;
+  }
+
+  /// With nothing under way it always may, so that no limit can stop the run.
+  bool may_ingest() {
+    if (reading_ || ended_) return false;
+    std::uint64_t oldest = ingress_.items();
+    for (const Stage& stage : containers_.stages()) {
+      for (const Stage::Input& input : stage.inputs) {
+        if (!input.ordered.empty()) oldest = std::min(oldest, input.ordered.front()->end_item);
+      }
+    }
+    const bool has_room =
+        policy_.in_order ||
+        origins_.size() - free_origins_.size() < settings_->queue.value_or(1) * settings_->nthreads;
+    if (has_room && !ingress_.is_far_past(oldest) &&
+        ingress_.items() - oldest < std::max(epoch_records_, kLeastLead))
+      return true;
+    return busy_ == 0 && !dispatcher_.has_work();
+  }
+
+  void work(Evaluator& self, Job& job) noexcept {
+    Transform* transform = plan_.steps[job.stage].transform;
+    Call& call = self.call;
+    call.cause = job.load.origin != nullptr ? job.load.origin->batch : BatchHandle();
+    call.input = job.container != nullptr ? job.container->input : 0;
+    self.closing = {.watermark = job.watermark};
+    try {
+      if (job.kind == Job::Kind::ingress) {
+        self.batch = stream_->input().next();
+        if (self.batch) self.advances = stream_->scan(*self.batch);
+        // It has drained the ingress once nothing is due, and must not sleep there on work.
+        if (!policy_.priority && stream_->input().until_due_s() > 0) self.seat.stage = 0;
+      } else if (job.kind == Job::Kind::task) {
+        transform->close(job.task, job.watermark, call);
+      } else if (job.kind == Job::Kind::watermark) {
+        if (transform != nullptr) self.closing = transform->begin_closing(job.watermark);
+      } else if (transform != nullptr) {
+        transform->process(job.load.bundle, call);
+        job.load.bundle = {};
+      } else {
+        call.out.push_back({.rows = spare_parcel(self), .present = {}});
+        stream_->prepare(*call.cause, job.load.piece, *call.out.back().rows);
+      }
+    } catch (...) {
+      stream_->input().fail_with(std::current_exception());
+    }
+  }
+
+  /// The last owner's deleter hands it back, which orders its reads before the next use.
+  std::shared_ptr<Parcel> spare_parcel(Evaluator& self) {
+    Spares& spares = spares_[self.call.evaluator];
+    std::unique_lock lock(spares.mutex);
+    if (spares.parcels.empty())
+      spares.parcels.push_back(stream_->make_parcel(Parcel::Kind::records));
+    Parcel* parcel = spares.parcels.back().release();
+    spares.parcels.pop_back();
+    lock.unlock();
+    parcel->clear(~std::size_t{0});
+    return {parcel, [&spares](Parcel* used) {
+              const std::scoped_lock relock(spares.mutex);
+              spares.parcels.emplace_back(used);
+            }};
+  }
+
+  void finish(Evaluator& self, const Job& job) {
+    for (Bundle& bundle : self.call.out) {
+      containers_.pass_down(*job.container,
+                            {.bundle = std::move(bundle),
+                             .piece = {},
+                             .origin = job.load.origin,
+                             .sequence = job.load.sequence},
+                            self.seat.node);
+    }
+    self.call.out.clear();
+    if (job.kind == Job::Kind::ingress) {
+      take_in(self);
+    } else if (job.kind == Job::Kind::bundle) {
+      dispatcher_.finish_bundle(job);
+      if (job.load.origin != nullptr) let_go(self, *job.load.origin);
+    } else if (job.kind == Job::Kind::task) {
+      dispatcher_.finish_task(job);
+    } else {
+      if (job.stage + 1 == plan_.steps.size()) predict_output(job.watermark);
+      dispatcher_.finish_watermark(job, self.closing);
+    }
+  }
+
+  void take_in(Evaluator& self) {
+    reading_ = false;
+    if (!self.batch) {
+      ended_ = true;
+      ingress_.end();
+      return;
+    }
+    if (free_origins_.empty()) free_origins_.push_back(&origins_.emplace_back());
+    Origin& origin = *free_origins_.back() = {.batch = self.batch, .holders = 1};
+    free_origins_.pop_back();
+    ingress_.add(origin, self.advances, self.seat.node,
+                 [this](Time watermark) { stream_->note_watermark(watermark); });
+    let_go(self, origin);
+  }
+
+  void let_go(Evaluator& self, Origin& origin) {
+    if (--origin.holders != 0) return;
+    self.to_retire.push_back(origin.batch);
+    free_origins_.push_back(&origin);
+  }
+
+  /// The next end of any window, or with no windows as far on as the last output was.
+  void predict_output(Time at_sink) {
+    Time moment = kEndOfTime;
+    for (std::size_t step = plan_.inputs; step < plan_.steps.size() && at_sink != kEndOfTime;
+         ++step) {
+      const Time joint = containers_.stages()[step].joint;
+      if (joint > -kMostTime && joint < kMostTime)
+        moment = std::min(moment, plan_.steps[step].transform->next_moment(joint));
+    }
+    const Time before = std::exchange(last_output_, at_sink);
+    if (moment == kEndOfTime && at_sink < kMostTime && before > -kMostTime)
+      moment = at_sink + std::min(at_sink - before, Windows::kLongest);
+    dispatcher_.expect_output_at(moment);
+  }
+
+  struct alignas(kCacheLine) Spares {
+    std::mutex mutex;
+    std::vector<std::unique_ptr<Parcel>> parcels;  // of one evaluator's making, and so on its node
+  };
+
+  QueryStream* stream_;
+  const Settings* settings_;
+  Policy policy_;
+  std::uint64_t epoch_records_;
+  NumaTopology topology_;
+  std::vector<Spares> spares_ = std::vector<Spares>(settings_->nthreads);
+  Plan plan_;
+
+  alignas(kCacheLine) std::mutex mutex_;
+  Containers containers_;
+  Dispatcher dispatcher_;
+  Ingress ingress_;
+  std::deque<Origin> origins_;
+  std::vector<Origin*> free_origins_;
+  std::size_t busy_ = 0;
+  std::size_t idle_ = 0;
+  bool reading_ = false;
+  bool ended_ = false;
+  Time last_output_ = kStartOfTime;
+  alignas(kCacheLine) WaitWord changed_;
+};
+
+}  // namespace spb::detail::epochs

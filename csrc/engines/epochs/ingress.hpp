@@ -1,0 +1,121 @@
+// Cuts the stream into epochs, and its batches into pieces that each lie in one.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "engines/epochs/containers.hpp"
+
+namespace spb::detail::epochs {
+
+/// An input's epoch ends with its first record, at or after each multiple of `epoch_records` in the
+/// stream, that raises its largest time. So watermarks rise, and that of a second's last epoch
+/// closes that second's window. It also ends once it spans `longest`, since all that an epoch
+/// closes is in memory at once.
+class Ingress {
+ public:
+  Ingress(Containers& containers, std::size_t inputs, std::uint64_t epoch_records, Time lateness,
+          Time longest = kEndOfTime)
+      : containers_(&containers),
+        epoch_records_(epoch_records),
+        lateness_(lateness),
+        longest_(longest),
+        inputs_(inputs, {.next_end = epoch_records}) {}
+
+  /// `on_watermark` gets the joint one each time that it rises.
+  template <class OnWatermark>
+  void add(Origin& origin, std::span<const Scan::Advance> advances, std::size_t node,
+           OnWatermark on_watermark) {
+    const Batch& batch = *origin.batch;
+    for (std::uint32_t index = 0; index < inputs_.size(); ++index) {
+      inputs_[index].piece = {.from = 0, .to = 0, .input = index, .latest = inputs_[index].latest};
+    }
+    for (const Scan::Advance& advance : advances) {
+      Input& input = inputs_[advance.input];
+      if (std::exchange(input.latest, advance.time) == kStartOfTime) input.began = advance.time;
+      const std::uint64_t item = batch.first_item() + advance.item;
+      if (item < input.next_end && advance.time != kEndOfTime) {
+        if (advance.time - input.began < longest_) continue;
+        std::ranges::rotate(long_ends_, long_ends_.begin() + 1);
+        long_ends_.back() = item + 1;
+      }
+      input.began = advance.time;
+      input.next_end = item - (item % epoch_records_) + epoch_records_;
+      cut(input, advance.item + 1, origin, node);
+      end_epoch(input, item + 1, on_watermark);
+    }
+    for (Input& input : inputs_) cut(input, static_cast<std::uint32_t>(batch.size()), origin, node);
+    items_ = batch.first_item() + batch.size();
+  }
+
+  void end() {
+    for (std::uint32_t index = 0; index < inputs_.size(); ++index) {
+      Input& input = inputs_[index];
+      if (input.watermark == kEndOfTime) continue;
+      input.latest = kEndOfTime;
+      input.piece.input = index;
+      end_epoch(input, items_, [](Time) {});
+    }
+  }
+
+  [[nodiscard]] std::uint64_t items() const noexcept { return items_; }
+  /// Whether several epochs have ended for their span, from the one that ends at this item on.
+  [[nodiscard]] bool is_far_past(std::uint64_t end_item) const noexcept {
+    return long_ends_.front() != 0 && end_item <= long_ends_.front();
+  }
+  [[nodiscard]] std::uint64_t epochs() const noexcept { return epochs_; }
+
+ private:
+  struct Input {
+    std::uint64_t next_end;
+    Time latest = kStartOfTime;
+    Time began = 0;  // its open epoch
+    Time watermark = kStartOfTime;
+    Piece piece{};
+    Container* open = nullptr;
+  };
+
+  Container& container_of(Input& input) {
+    if (input.open == nullptr)
+      input.open = &containers_->open({.stage = input.piece.input, .input = 0},
+                                      items_ + input.piece.from, input.watermark);
+    return *input.open;
+  }
+
+  void cut(Input& input, std::uint32_t to, Origin& origin, std::size_t node) {
+    if (to == input.piece.from || input.watermark == kEndOfTime) return;
+    input.piece.to = to;
+    containers_->deposit(
+        container_of(input),
+        {.bundle = {}, .piece = input.piece, .origin = &origin, .sequence = pieces_++}, node);
+    input.piece.from = to;
+    input.piece.latest = input.latest;
+  }
+
+  template <class OnWatermark>
+  void end_epoch(Input& input, std::uint64_t end_item, OnWatermark on_watermark) {
+    Container& container = container_of(input);
+    input.open = nullptr;
+    input.watermark = watermark_of(input.latest, lateness_);
+    const Time joint = std::ranges::min_element(inputs_, {}, &Input::watermark)->watermark;
+    if (std::exchange(joint_, joint) != joint) on_watermark(joint);
+    ++epochs_;
+    containers_->assign(container, input.watermark, end_item);
+  }
+
+  Containers* containers_;
+  std::uint64_t epoch_records_;
+  Time lateness_;
+  Time longest_;
+  std::array<std::uint64_t, 4> long_ends_{};  // of the last that ended for their span
+  std::vector<Input> inputs_;
+  Time joint_ = kStartOfTime;
+  std::uint64_t items_ = 0;
+  std::uint64_t pieces_ = 0;
+  std::uint64_t epochs_ = 0;
+};
+
+}  // namespace spb::detail::epochs

@@ -1,0 +1,220 @@
+// A shape made of nodes, and all that a runtime needs to know of it. A runtime gives each host a
+// thread or a serial task, runs the sources, and carries letters from host to host.
+#pragma once
+
+#include <algorithm>
+#include <atomic>
+#include <cstddef>
+#include <memory>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "engines/channels/doorbell.hpp"
+#include "engines/windows/nodes.hpp"
+#include "engines/windows/shape.hpp"
+#include "spbench/ppi.hpp"
+
+namespace spb::detail::windows {
+
+/// The sources come first. Each host sends only to hosts of the next layer.
+struct Host {
+  std::string name;
+  std::size_t layer;
+  std::vector<std::size_t> successors;  // in rising order, with no gap
+};
+
+class Network {
+ public:
+  Network(QueryStream& stream, const std::string& pattern)
+      : stream_(&stream),
+        shape_(pattern, stream.input().settings().nthreads, stream.input().settings().params),
+        reading_(sources()),
+        rounds_(stream, count_nodes(), under_way(stream.input().settings()), sources()) {
+    make_nodes();
+    place_nodes();
+  }
+
+  [[nodiscard]] Stream& input() const noexcept { return stream_->input(); }
+  [[nodiscard]] const std::vector<Host>& hosts() const noexcept { return hosts_; }
+  [[nodiscard]] std::size_t sources() const noexcept { return shape_.steps().front().count; }
+  [[nodiscard]] Rounds& rounds() noexcept { return rounds_; }
+
+  /// A source's work on one round. False once it has no more to read.
+  bool read(Round& round, Outbox& out) {
+    Stream& stream = input();
+    round.records->clear(~std::size_t{0});
+    round.batch = stream.next();
+    Letter& letter = round.cell(0).letter;
+    letter = {.round = &round, .ticket = round.batch.sequence(), .parcel = round.records.get()};
+    const bool more = static_cast<bool>(round.batch);
+    if (more) {
+      stream_->prepare(*round.batch, *round.records);
+      batches_.fetch_add(1, std::memory_order_relaxed);
+    } else if (reading_.fetch_sub(1) == 1) {
+      letter.ticket = batches_.load(std::memory_order_relaxed);
+    } else {
+      rounds_.give(round);
+      return false;
+    }
+    nodes_[1].front()->send(letter, out);
+    return more;
+  }
+
+  /// All of a source that has a thread. Rounds::on_room must ring `room`.
+  void read_all(Outbox& out, Doorbell& room) {
+    const WaitPolicy asked = input().settings().wait;
+    const WaitPolicy policy = asked == WaitPolicy::automatic ? WaitPolicy::block : asked;
+    for (bool more = true; more;) {
+      if (Round* round = rounds_.take()) {
+        more = read(*round, out);
+      } else {
+        room.wait([this] { return !rounds_.full(); }, [policy] { return policy; });
+      }
+    }
+  }
+
+ private:
+  using Kind = Step::Kind;
+  using Job = Step::Job;
+  using Place = Step::Place;
+  using Row = std::vector<std::unique_ptr<Node>>;
+
+  static std::size_t under_way(const Settings& settings) {
+    return std::max(std::min<std::size_t>(settings.queue.value_or(1) * settings.nthreads, 16'384),
+                    settings.queue.value_or(1));
+  }
+
+  [[nodiscard]] std::size_t count_nodes() const {
+    std::size_t count = 0;
+    for (const Step& step : shape_.steps()) count += step.kind != Kind::source ? step.count : 0;
+    return count;
+  }
+
+  /// The windows that reach node `place` of a step, which are a share where a farm is around it.
+  [[nodiscard]] Grid grid_at(const Row* farm, std::size_t place, std::size_t count) const {
+    if (farm == nullptr) return Grid(stream_->windows());
+    const std::size_t degree = count / farm->size();
+    return static_cast<const Emitter&>(*(*farm)[place / degree]).router.grid_of(place % degree);
+  }
+
+  [[nodiscard]] std::unique_ptr<Node> make_node(std::size_t at, std::size_t place,
+                                                const Row* farm) {
+    const std::vector<Step>& steps = shape_.steps();
+    const Step& step = steps[at];
+    const Params& params = input().settings().params;
+    const bool by_count = stream_->windows().by_count;
+    const bool workers_number = steps[1].job == Job::keys && steps[2].kind == Kind::worker;
+    if (step.kind == Kind::emitter) {
+      auto emitter = std::make_unique<Emitter>(step.job, grid_at(farm, place, step.count),
+                                               steps[at + 1].count / step.count, rounds_);
+      emitter->admits = at == 1 ? stream_ : nullptr;
+      emitter->numbers = by_count && !workers_number;
+      return emitter;
+    }
+    if (step.kind == Kind::worker) {
+      StageSpec spec{
+          .name = step.name, .grid = grid_at(farm, place, step.count), .numbers = workers_number};
+      if (step.job == Job::windows_of_panes) spec.input = StageSpec::Input::panes;
+      if (step.job == Job::reduce) spec.input = StageSpec::Input::parts;
+      return std::make_unique<Worker>(*stream_, spec, rounds_);
+    }
+    if (step.kind == Kind::sink) return std::make_unique<SinkNode>(*stream_, rounds_);
+    // The panes of a count window must come in order too.
+    const bool last = steps[at + 1].kind == Kind::sink;
+    const bool sorts =
+        last ? params.flag("ordered") : by_count && steps[at + 1].job == Job::windows_of_panes;
+    return std::make_unique<Collector>(sorts, last && !sorts);
+  }
+
+  void make_nodes() {
+    const std::vector<Step>& steps = shape_.steps();
+    nodes_.resize(steps.size());
+    std::vector<const Row*> farms{nullptr};  // the emitters whose collectors are still to come
+    std::size_t index = 0;
+    for (std::size_t at = 1; at < steps.size(); ++at) {
+      const Step& step = steps[at];
+      const Row& before = nodes_[at - 1];
+      for (std::size_t place = 0; place < step.count; ++place) {
+        Node& node = *nodes_[at].emplace_back(make_node(at, place, farms.back()));
+        node.index = index++;
+        node.shared = step.place == Place::caller && steps[at - 1].count > step.count;
+        if (step.kind == Kind::collector) {
+          static_cast<Emitter&>(*(*farms.back())[place]).collector = static_cast<Collector*>(&node);
+        }
+      }
+      for (std::size_t from = 0; from < before.size(); ++from) {
+        const auto [first, count] = reach(from, before.size(), step.count);
+        for (std::size_t i = 0; i < count; ++i)
+          before[from]->next.push_back(nodes_[at][first + i].get());
+      }
+      if (step.kind == Kind::emitter) farms.push_back(&nodes_[at]);
+      if (step.kind == Kind::collector) farms.pop_back();
+    }
+  }
+
+  /// The first, and the number, of the nodes of the next step that one sends to.
+  static std::pair<std::size_t, std::size_t> reach(std::size_t from, std::size_t senders,
+                                                   std::size_t receivers) {
+    return {from * receivers / senders, std::max<std::size_t>(receivers / senders, 1)};
+  }
+
+  void place_nodes() {
+    const std::vector<Step>& steps = shape_.steps();
+    const std::vector<Layer> layers = shape_.layers();
+    std::vector<std::size_t> first_host(steps.size());
+    for (std::size_t at = 0, layer = 0; at < steps.size(); ++at) {
+      if (steps[at].place != Place::own) continue;
+      first_host[at] = hosts_.size();
+      for (std::size_t place = 0; place < steps[at].count; ++place) {
+        if (at != 0) nodes_[at][place]->host = hosts_.size();
+        const std::string number = steps[at].count > 1 ? "#" + std::to_string(place) : "";
+        hosts_.push_back({.name = layers[layer].name + number, .layer = layer, .successors = {}});
+      }
+      ++layer;
+    }
+    for (std::size_t at = steps.size() - 1; at-- > 0;) {
+      for (std::size_t place = 0; place < steps[at].count; ++place) {
+        if (steps[at].place == Place::next)
+          nodes_[at][place]->host = nodes_[at][place]->next.front()->host;
+        if (steps[at].place != Place::own) continue;
+        find_successors(first_host[at] + place,
+                        at == 0 ? std::vector{nodes_[1].front().get()} : nodes_[at][place]->next);
+      }
+    }
+  }
+
+  void find_successors(std::size_t host, std::vector<Node*> reached) {
+    std::vector<std::size_t>& successors = hosts_[host].successors;
+    while (!reached.empty()) {
+      const Node* node = reached.back();
+      reached.pop_back();
+      if (node->host != Node::kCallers) {
+        successors.push_back(node->host);
+      } else {
+        reached.insert(reached.end(), node->next.begin(), node->next.end());
+      }
+    }
+    std::ranges::sort(successors);
+  }
+
+  QueryStream* stream_;
+  Shape shape_;
+  std::atomic<std::size_t> reading_;
+  std::atomic<std::uint64_t> batches_{0};
+  Rounds rounds_;
+  std::vector<Row> nodes_;  // by step, and none for the sources
+  std::vector<Host> hosts_;
+};
+
+/// Declares the four parallel patterns, all run by one function.
+inline void declare_patterns(Ppi& ppi, void (*run)(Network&)) {
+  for (const char* pattern : kPatterns) {
+    ppi.query(pattern, [run, pattern](QueryStream& stream) {
+      Network network(stream, pattern);
+      run(network);
+    });
+  }
+}
+
+}  // namespace spb::detail::windows

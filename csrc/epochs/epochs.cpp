@@ -1,7 +1,0 @@
-// The out-of-order engine of Miao and others' StreamBox.
-#include "epochs/engine.hpp"
-#include "spbench/ppi.hpp"
-
-SPB_PPI(ppi) {
-  ppi.query("epochs", [](spb::QueryStream& stream) { spb::detail::epochs::Engine(stream).run(); });
-}

@@ -1,0 +1,218 @@
+#include "harness/core/batcher.hpp"
+
+#include <string>
+
+#include "spbench/errors.hpp"
+
+namespace spb::detail {
+namespace {
+
+[[noreturn]] void refuse_undeliverable() {
+  throw InputError(
+      "the frequency stays at 0, or too near it, before the last item is due, so the run would "
+      "never end. Raise the pattern's min, or limit the run with -duration or fewer -items.");
+}
+
+}  // namespace
+
+Step Batcher::step(Nanos now, Filling& batch, std::vector<Span>& spans) {
+  trace_to(now);
+  waited_ = waited(now);  // a wait may have been cut short
+  wait_end_ = 0;
+  const std::uint64_t left = limits_.items - schedule_.next();
+  if (left == 0) return {};
+  const std::size_t size = rule_.size(batch.size == 0 ? now : batch.first_read);
+  if (batch.size >= size) return {.action = Step::Action::close};
+  const std::size_t room = std::min(size - batch.size, left);
+  return schedule_.next_due() == kUnpaced ? step_unpaced(now, room, batch, spans)
+                                          : step_paced(now, room, batch, spans);
+}
+
+Step Batcher::step_unpaced(Nanos now, std::size_t room, Filling& batch, std::vector<Span>& spans) {
+  if (now >= limits_.duration) return end_on_time();
+  std::size_t count = room;
+  if (rule_.interval() != 0) {
+    if (now >= closing_time(batch)) return {.action = Step::Action::close};
+    count = std::min(room, next_gulp(now, batch));
+  }
+  schedule_.take_unpaced(count);
+  spans.push_back({.read = now, .count = count});
+  return count_read(now, now, count, count == room, batch);
+}
+
+Step Batcher::step_paced(Nanos now, std::size_t room, Filling& batch, std::vector<Span>& spans) {
+  const Nanos due = schedule_.next_due();
+  const Nanos closes = closing_time(batch);
+  const bool closed = schedule_.arrival() == Arrival::closed;
+  totals_.paced |= !closed;
+  if (now >= limits_.duration && (!batch.waited || due >= limits_.duration)) return end_on_time();
+  if (now >= closes && (closed || due >= closes)) return {.action = Step::Action::close};
+  const Nanos ready = due + gathering_time(due, closes, room, batch);
+  if (ready > now) return wait(now, ready, closes, batch);
+
+  // An interval spans due times, not read times, so batches are the same however fast they drain.
+  Nanos bound = std::min({now, limits_.duration - 1, closes - 1});
+  if (batch.size == 0 && rule_.interval() != 0) bound = std::min(bound, due + rule_.interval() - 1);
+  const bool crosses_warmup = due < limits_.warmup && bound >= limits_.warmup;
+  if (crosses_warmup) bound = limits_.warmup - 1;
+
+  if (limits_.warmup != 0 && (closed ? now : due) >= limits_.warmup)
+    totals_ = {.paced = totals_.paced};
+
+  const std::size_t count = schedule_.take_due(now, bound, room, spans);
+  if (closed) {
+    totals_.closed_slip += now - due;
+    totals_.last_due = now;
+    return count_read(now, now, count, count == room || rule_.eager(), batch);
+  }
+  const bool complete = count == room || (rule_.eager() && !crosses_warmup);
+  totals_.last_due = spans.back().last_due;
+  if (rule_.eager()) {
+    totals_.lag_end = now - due;
+  } else if (complete || now >= closes) {
+    totals_.lag_end = now - totals_.last_due;
+  }
+  totals_.lag_max = std::max(totals_.lag_max, totals_.lag_end);
+  watch_backlog(now, batch.waited || now == due ? 0 : count);
+  return count_read(now, due, count, complete, batch);
+}
+
+Nanos Batcher::gathering_time(Nanos due, Nanos closes, std::size_t room, const Filling& batch) {
+  // Each read leaves a span, so a huge batch read item by item would cost time and memory for each.
+  // Past its first thousand items, a read waits for a thousandth of the time left until it closes.
+  if (batch.size < 1000 || due == kNever || schedule_.arrival() != Arrival::fixed) return 0;
+  const Nanos full = schedule_.peek_due(schedule_.next() + room - 1);
+  return std::clamp<Nanos>((std::min({full, closes, limits_.duration}) - due) / 1000, 0, 1'000'000);
+}
+
+void Batcher::watch_backlog(Nanos now, std::uint64_t just_read) noexcept {
+  if (now < next_backlog_count_) return;
+  const std::uint64_t unread = just_read + backlog(now);
+  totals_.backlog_max = std::max(totals_.backlog_max, unread);
+  // Counting far ahead in a Poisson process takes microseconds, which would add to the overload.
+  if (unread > 1000 && schedule_.arrival() == Arrival::poisson) next_backlog_count_ = now + 200'000;
+}
+
+Step Batcher::wait(Nanos now, Nanos due, Nanos closes, Filling& batch) {
+  if (rule_.eager() && batch.size != 0) return {.action = Step::Action::close};
+  if (due == kNever && limits_.duration == kNever) refuse_undeliverable();
+  batch.waited = true;
+  totals_.lag_end = 0;
+  const bool last = batch.size == 0 && due >= limits_.duration;
+  wait_end_ = std::min({due, closes, limits_.duration});
+  waited_ += wait_end_ - now;
+  return {.action = last ? Step::Action::wait_for_end : Step::Action::wait, .until = wait_end_};
+}
+
+Step Batcher::end_on_time() {
+  timed_end_ = limits_.duration;
+  if (const Nanos due = schedule_.next_due();
+      schedule_.arrival() == Arrival::closed && due != kUnpaced) {
+    totals_.closed_slip += std::max<Nanos>(limits_.duration - due, 0);
+  }
+  totals_.backlog_end = backlog(limits_.duration);
+  totals_.backlog_max = std::max(totals_.backlog_max, totals_.backlog_end);
+  if (totals_.backlog_end != 0) {
+    // The lag of the batch that would have come next, if all of it is due.
+    const std::uint64_t size = rule_.eager() ? 1 : rule_.size(limits_.duration);
+    Nanos complete =
+        size <= totals_.backlog_end ? schedule_.peek_due(schedule_.next() + size - 1) : kNever;
+    if (rule_.interval() != 0)
+      complete = std::min(complete, schedule_.next_due() + rule_.interval());
+    if (complete < limits_.duration) totals_.lag_end = limits_.duration - complete;
+    totals_.lag_max = std::max(totals_.lag_max, totals_.lag_end);
+  }
+  return {};
+}
+
+std::size_t Batcher::next_gulp(Nanos now, Filling& batch) const noexcept {
+  // Unpaced reads grow while they are short, so the interval is kept to 1% with few clock reads.
+  if (batch.size != 0 && now - batch.last_read < rule_.interval() / 200) {
+    batch.gulp = std::min(batch.gulp * 2, kMaxBatchSize);
+  }
+  batch.last_read = now;
+  return batch.gulp;
+}
+
+std::uint64_t Batcher::backlog(Nanos time) noexcept {
+  time = std::min(time, limits_.duration - 1);
+  const Nanos due = schedule_.next_due();
+  if (due == kUnpaced || due > time || schedule_.arrival() == Arrival::closed) return 0;
+  const std::uint64_t next = schedule_.next();
+  const std::uint64_t arrived = std::min(std::max(schedule_.due_by(time), next + 1), limits_.items);
+  return arrived > next ? arrived - next : 0;
+}
+
+Lease Batcher::lease(Nanos now) noexcept {
+  if (rule_.interval() != 0 || rule_.varies() || limits_.warmup != 0 ||
+      schedule_.next_due() != kUnpaced)
+    return {};
+  const std::size_t size = rule_.size(now);
+  return {.until = limits_.duration,
+          .size = size,
+          .batches = (limits_.items - schedule_.next()) / size};
+}
+
+void Batcher::check_deliverable() {
+  if (limits_.duration != kNever || limits_.items == kUnlimited) return;
+  if (limits_.items <= schedule_.next()) return;
+  // A Poisson point is found by walking to it, so one that is far away is judged when it is next.
+  const bool far = !schedule_.runs_dry() || limits_.items - schedule_.next() > 100'000'000;
+  if (schedule_.arrival() == Arrival::poisson && far) return;
+  if (schedule_.peek_due(limits_.items - 1) == kNever) refuse_undeliverable();
+}
+
+void Batcher::check_warmup() {
+  if (limits_.items == kUnlimited || limits_.items == 0 || schedule_.arrival() != Arrival::fixed)
+    return;
+  const Nanos last = schedule_.peek_due(limits_.items - 1);
+  if (last != kUnpaced && last < limits_.warmup) {
+    throw InputError("all " + std::to_string(limits_.items) +
+                     " items are due within the warm-up, so nothing would be measured. Shorten "
+                     "-warmup, or raise -items.");
+  }
+}
+
+void Batcher::change_rate(Nanos now, std::optional<Curve> rate) {
+  trace_to(now);
+  count_offered(now);
+  if (!rate || rate->constant()) {  // the common call, which needs no way back
+    schedule_.change(now, std::move(rate));
+    return;
+  }
+  Schedule before = schedule_;
+  schedule_.change(now, std::move(rate));
+  try {
+    check_deliverable();
+  } catch (const InputError&) {
+    schedule_ = std::move(before);
+    throw;
+  }
+}
+
+void Batcher::count_offered(Nanos until) noexcept {
+  if (until <= offered_until_) return;
+  if (const auto items = schedule_.offered(offered_until_, until)) {
+    offered_items_ += *items;
+    offered_time_ += until - offered_until_;
+  }
+  offered_until_ = until;
+}
+
+void Batcher::close_row(Nanos end) {
+  count_offered(end);
+  ArrivalRow row;
+  if (offered_time_ != 0) row.target_frequency = offered_items_ / to_seconds(offered_time_);
+  // An item that is due just as the interval ends belongs to the next one.
+  const std::uint64_t unread = backlog(end - 1);
+  if (schedule_.arrival() != Arrival::closed && (offered_time_ != 0 || unread != 0)) {
+    row.backlog = unread;
+    totals_.backlog_max = std::max(totals_.backlog_max, unread);
+  }
+  rows_.push_back(row);
+  offered_items_ = 0;
+  offered_time_ = 0;
+  row_end_ += limits_.trace_interval;
+}
+
+}  // namespace spb::detail

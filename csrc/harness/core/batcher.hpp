@@ -1,0 +1,179 @@
+// Decides, at each moment, what the source does next. It reads no clock and takes no lock.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "harness/core/batch_rule.hpp"
+#include "spbench/detail/schedule.hpp"
+#include "spbench/detail/units.hpp"
+
+namespace spb::detail {
+
+struct Limits {
+  std::uint64_t items = kUnlimited;
+  Nanos duration = kNever;
+  Nanos warmup = 0;
+  Nanos trace_interval = 250'000'000;
+};
+
+/// The source's half of a trace row.
+struct ArrivalRow {
+  std::optional<double> target_frequency;  // the mean over the interval
+  std::optional<std::uint64_t> backlog;    // at its end
+};
+
+/// How well the source kept up, past the warm-up.
+/// A batch's lag is how long it stayed unread once it was complete.
+struct ArrivalTotals {
+  bool paced = false;  // at any time, with open arrivals
+  std::uint64_t backlog_max = 0;
+  std::uint64_t backlog_end = 0;
+  Nanos lag_max = 0;
+  Nanos lag_end = 0;
+  Nanos last_due = 0;
+  Nanos closed_slip = 0;  // the total by which closed arrivals were read late
+};
+
+/// The batch being filled.
+struct Filling {
+  std::size_t size = 0;
+  std::size_t warmup_items = 0;  // these come first
+  Nanos opened = 0;              // its first item's due time, or read time if it has none
+  Nanos first_read = 0;
+  Nanos last_read = 0;
+  std::size_t gulp = 1;
+  bool waited = false;  // the source was idle until now, so any lateness is the harness's own
+};
+
+struct Step {
+  enum class Action : std::uint8_t {
+    read,            // `count` items, and ask again
+    read_and_close,  // `count` items, which complete the batch
+    wait,            // until `until`, and ask again
+    wait_for_end,    // the same, but no further item is due before the run's duration is over
+    close,
+    end,  // close the batch if it holds anything; no item follows
+  };
+  Action action = Action::end;
+  bool measured = true;  // the items to read are past the warm-up
+  std::size_t count = 0;
+  Nanos until = 0;
+};
+
+/// A short cut for the case in which the harness's own cost matters most: unpaced, with a fixed
+/// size, past the warm-up. The source may read whole batches without asking, and so without a lock.
+struct Lease {
+  Nanos until = 0;
+  std::size_t size = 0;
+  std::uint64_t batches = 0;
+};
+
+class Batcher {
+ public:
+  Batcher(Schedule schedule, BatchRule rule, const Limits& limits)
+      : rule_(std::move(rule)),
+        limits_(limits),
+        row_end_(limits.trace_interval),
+        schedule_(std::move(schedule)) {}
+
+  /// Items to read are counted as read at `now`, and their times appended to `spans`.
+  /// Throws InputError if the next item will never be due.
+  Step step(Nanos now, Filling& batch, std::vector<Span>& spans);
+
+  /// What the last step, at `now`, allows. Any change of rate or rule ends it.
+  [[nodiscard]] Lease lease(Nanos now) noexcept;
+  /// This many items in all have been read under leases. They are no part of the schedule, so one
+  /// that is read just as the rate changes does not disturb it.
+  void settle(std::uint64_t leased_items) noexcept {
+    const std::uint64_t more = leased_items - std::exchange(leased_items_, leased_items);
+    if (limits_.items != kUnlimited) limits_.items -= more;
+  }
+
+  /// The input has ended, perhaps short of what the last step asked for.
+  void end_input() noexcept { limits_.items = schedule_.next(); }
+  /// Throws InputError, and changes nothing, if the new rate can never deliver the items left.
+  void change_rate(Nanos now, std::optional<Curve> rate);
+  /// Throws InputError if the schedule can never deliver the items left.
+  void check_deliverable();
+  /// Throws InputError if every item is known to be due within the warm-up.
+  void check_warmup();
+
+  [[nodiscard]] BatchRule& rule() noexcept { return rule_; }
+  [[nodiscard]] const Schedule& schedule() const noexcept { return schedule_; }
+  [[nodiscard]] std::uint64_t backlog(Nanos time) noexcept;
+  [[nodiscard]] const ArrivalTotals& totals() const noexcept { return totals_; }
+  /// How long the source has waited for arrivals, by `now`.
+  [[nodiscard]] Nanos waited(Nanos now) const noexcept {
+    return waited_ - std::max<Nanos>(wait_end_ - now, 0);
+  }
+  /// How long it would wait from `now` for the next item, or for the end.
+  [[nodiscard]] Nanos until_due(Nanos now) noexcept {
+    if (schedule_.next() == limits_.items) return 0;
+    return std::max<Nanos>(std::min(schedule_.next_due(), limits_.duration) - now, 0);
+  }
+  /// The run's duration, once it has ended the stream, and 0 otherwise.
+  [[nodiscard]] Nanos timed_end() const noexcept { return timed_end_; }
+
+  /// Closes the trace intervals that ended before `now`.
+  void trace_to(Nanos now) {
+    while (now > row_end_) [[unlikely]] {
+      close_row(row_end_);
+    }
+  }
+  /// Closes the present interval at `end`.
+  void close_row(Nanos end);
+  [[nodiscard]] std::vector<ArrivalRow> take_rows() { return std::exchange(rows_, {}); }
+
+ private:
+  Step step_unpaced(Nanos now, std::size_t room, Filling& batch, std::vector<Span>& spans);
+  Step step_paced(Nanos now, std::size_t room, Filling& batch, std::vector<Span>& spans);
+  Step wait(Nanos now, Nanos due, Nanos closes, Filling& batch);
+  Step end_on_time();
+  Nanos gathering_time(Nanos due, Nanos closes, std::size_t room, const Filling& batch);
+  void watch_backlog(Nanos now, std::uint64_t just_read) noexcept;
+  void count_offered(Nanos until) noexcept;
+  [[nodiscard]] std::size_t next_gulp(Nanos now, Filling& batch) const noexcept;
+
+  [[nodiscard]] Nanos closing_time(const Filling& batch) const noexcept {
+    return batch.size != 0 && rule_.interval() != 0 ? batch.opened + rule_.interval() : kNever;
+  }
+
+  Step count_read(Nanos now, Nanos due, std::size_t count, bool complete, Filling& batch) noexcept {
+    if (batch.size == 0) {
+      batch.opened = due;
+      batch.first_read = now;
+    }
+    batch.size += count;
+    batch.waited = false;
+    if (due >= limits_.warmup) {
+      limits_.warmup = 0;  // once over, it stays over, whatever a change of rate does to due times
+    } else {
+      batch.warmup_items += count;
+    }
+    return {.action = complete ? Step::Action::read_and_close : Step::Action::read,
+            .measured = limits_.warmup == 0,
+            .count = count};
+  }
+
+  std::uint64_t leased_items_ = 0;
+  BatchRule rule_;
+  Limits limits_;
+  Nanos row_end_;
+  Schedule schedule_;
+  ArrivalTotals totals_;
+  Nanos timed_end_ = 0;
+  Nanos waited_ = 0;  // with all of the last wait, which may not be over
+  Nanos wait_end_ = 0;
+  Nanos next_backlog_count_ = 0;
+  Nanos offered_until_ = 0;  // the present row's target, so far
+  Nanos offered_time_ = 0;
+  double offered_items_ = 0;
+  std::vector<ArrivalRow> rows_;
+};
+
+}  // namespace spb::detail

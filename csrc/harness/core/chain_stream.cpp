@@ -1,0 +1,197 @@
+#include "harness/core/chain_stream.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+namespace spb::detail {
+namespace {
+
+std::vector<std::unique_ptr<Replicas>> make_replicas(Chain& chain, const StreamConfig& config,
+                                                     Context& context) {
+  std::vector<std::unique_ptr<Replicas>> sets;
+  for (OperatorSpec& spec : chain.operators()) {
+    sets.push_back(std::make_unique<Replicas>(
+        std::move(spec), sets.size(), config.settings.nthreads, config.time_operators, context));
+  }
+  return sets;
+}
+
+}  // namespace
+
+ChainStream::ChainStream(Chain& chain, const StreamConfig& config, Context& context)
+    : context_(&context),
+      chain_(&chain),
+      settings_(config.settings),
+      cpus_(config.pin ? allowed_cpus() : std::vector<int>{}),
+      replicas_(make_replicas(chain, config, context)),
+      name_(config.name),
+      pool_(chain),
+      outlet_(chain, replicas_.size(), config.limits.trace_interval,
+              config.time_operators && !config.feeds_windows, pool_, context),
+      inlet_(chain, config, pool_, outlet_, context) {
+  for (const auto& set : replicas_) handles_.emplace_back(*set);
+  if (config.feeds_windows)
+    outlet_.with_recorder([](Recorder& recorder, Nanos) { recorder.expect_results(); });
+  scales_ = config.feeds_windows || std::ranges::any_of(handles_, [&](const OperatorHandle& op) {
+              return op.replicable() || (config.routes_keys && op.divisible());
+            });
+  if (!scales_) settings_.nthreads = 1;
+}
+
+void ChainStream::pin(std::size_t index) noexcept {
+  context_->process.note_thread();
+  if (cpus_.empty()) return;
+  try {
+    bind_this_thread({cpus_[index % cpus_.size()]});
+  } catch (...) {
+    context_->halt.raise_current("-pin");
+  }
+}
+
+void ChainStream::fail(const std::string& message) noexcept {
+  context_->halt.raise(Failure::Kind::failed, message);
+}
+
+void ChainStream::fail_with(std::exception_ptr error) noexcept {
+  try {
+    if (error) std::rethrow_exception(std::move(error));
+  } catch (...) {
+    context_->halt.raise_current("the PPI");
+  }
+}
+
+double ChainStream::until_due_s() {
+  return inlet_.with_batcher(
+      [](Batcher& batcher, Nanos now) { return to_seconds(batcher.until_due(now)); });
+}
+
+Usage ChainStream::usage() {
+  const Spent now = context_->process.spent();
+  const Spent spent = now - (context_->started() ? context_->spent_at_start() : now);
+  Usage used{.cpu_s = to_seconds(spent.cpu), .energy_j = {}};
+  if (spent.energy_uj) used.energy_j = static_cast<double>(*spent.energy_uj) / 1e6;
+  used.waited_s = inlet_.with_batcher(
+      [](const Batcher& batcher, Nanos time) { return to_seconds(batcher.waited(time)); });
+  return used;
+}
+
+void ChainStream::warn(const std::string& code, const std::string& message) {
+  context_->journal.with_entries([&](Journal::Entries& entries) {
+    entries.warnings.push_back({.code = code, .message = message});
+  });
+}
+
+void ChainStream::note(const std::string& name, double value) {
+  if (!std::isfinite(value)) throw InputError("the note " + name + " is not a finite number");
+  context_->journal.with_entries([&](Journal::Entries& entries) { entries.notes[name] = value; });
+}
+
+void ChainStream::note_switch(const std::string& queue, WaitPolicy policy,
+                              const std::string& reason) {
+  context_->journal.with_entries([&](Journal::Entries& entries) {
+    entries.switches.push_back(
+        {.time = context_->now(), .queue = queue, .policy = policy, .reason = reason});
+  });
+}
+
+template <class Setting, class Value, class Change>
+void ChainStream::steer(Setting& setting, const Value& value, Change change) {
+  inlet_.with_batcher([&](Batcher& batcher, Nanos now) {
+    change(batcher, now);
+    if (batcher.schedule().next() == 0) {
+      setting = value;
+    } else if (setting != Setting(value)) {
+      preset_.changed_later = true;
+    }
+  });
+  context_->halt.wake().increment();  // the source may be asleep until a time that no longer holds
+}
+
+template <class Value>
+void ChainStream::change_rate(const Value& value, std::optional<Curve> rate) {
+  steer(preset_.rate, value,
+        [&](Batcher& batcher, Nanos now) { batcher.change_rate(now, std::move(rate)); });
+}
+
+void ChainStream::set_frequency(double items_per_s) {
+  change_rate(items_per_s, Curve(items_per_s));
+}
+
+void ChainStream::set_frequency_pattern(const TimePattern& pattern) {
+  change_rate(pattern, Curve(pattern));
+}
+
+void ChainStream::set_unpaced() { change_rate(std::monostate{}, std::nullopt); }
+
+void ChainStream::set_batch_size(std::size_t items) {
+  steer(preset_.batch_size, items,
+        [&](Batcher& batcher, Nanos) { batcher.rule().set_size(items); });
+}
+
+void ChainStream::set_batch_pattern(const TimePattern& pattern) {
+  steer(preset_.batch_size, pattern,
+        [&](Batcher& batcher, Nanos now) { batcher.rule().set_pattern(pattern, now); });
+}
+
+void ChainStream::set_batch_auto(std::size_t cap) {
+  steer(preset_.batch_size, Preset::Auto{cap},
+        [&](Batcher& batcher, Nanos) { batcher.rule().set_auto(cap); });
+}
+
+void ChainStream::unset_batch_size() {
+  steer(preset_.batch_size, std::monostate{},
+        [](Batcher& batcher, Nanos) { batcher.rule().unset_size(); });
+}
+
+void ChainStream::set_batch_interval(double seconds) {
+  steer(preset_.batch_interval_s, seconds,
+        [&](Batcher& batcher, Nanos) { batcher.rule().set_interval(seconds); });
+}
+
+std::optional<double> ChainStream::frequency() {
+  return inlet_.with_batcher(
+      [](const Batcher& batcher, Nanos now) { return batcher.schedule().rate(now); });
+}
+
+std::size_t ChainStream::batch_size() {
+  return inlet_.with_batcher([](Batcher& batcher, Nanos now) { return batcher.rule().size(now); });
+}
+
+double ChainStream::batch_interval_s() {
+  return inlet_.with_batcher(
+      [](Batcher& batcher, Nanos) { return to_seconds(batcher.rule().interval()); });
+}
+
+std::uint64_t ChainStream::backlog() {
+  return inlet_.with_batcher([&](Batcher& batcher, Nanos now) -> std::uint64_t {
+    if (!context_->started()) return 0;
+    batcher.trace_to(now);  // first, because the schedule is never asked about an earlier time
+    return batcher.backlog(now);
+  });
+}
+
+Reading ChainStream::instant(double window_s) {
+  if (std::isnan(window_s) || window_s <= 0 || window_s > 3600) {
+    throw InputError("a reading's window must be above 0 and at most 3600 seconds");
+  }
+  return outlet_.with_recorder([&](const Recorder& recorder, Nanos now) {
+    return recorder.reading(now, to_nanos(window_s));
+  });
+}
+
+Reading ChainStream::average() {
+  return outlet_.with_recorder(
+      [](const Recorder& recorder, Nanos now) { return recorder.reading(now, kNever); });
+}
+
+std::vector<StageTimes> ChainStream::stage_times() const {
+  std::vector<StageTimes> stages;
+  if (inlet_.times() == nullptr) return stages;
+  stages.push_back(*inlet_.times());
+  for (const auto& set : replicas_) stages.push_back(set->times());
+  if (outlet_.times() != nullptr) stages.push_back(*outlet_.times());
+  return stages;
+}
+
+}  // namespace spb::detail

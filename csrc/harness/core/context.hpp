@@ -1,0 +1,60 @@
+// What all parts of one run share.
+#pragma once
+
+#include <atomic>
+#include <mutex>
+#include <utility>
+
+#include "harness/core/clock.hpp"
+#include "harness/core/failure.hpp"
+#include "harness/core/journal.hpp"
+#include "harness/probes/process.hpp"
+
+namespace spb::detail {
+
+class Context {
+ public:
+  explicit Context(Clock& clock) : clock_(&clock), cycle_scale_(clock.cycle_scale()) {}
+
+  /// What must come just before the start, and takes too long to be done under a lock.
+  void prepare_start() {
+    const std::scoped_lock lock(start_mutex_);
+    if (std::exchange(prepared_, true)) return;
+    process.find_threads();
+    spent_at_start_ = process.spent();
+  }
+  /// Makes this moment time 0. False if another source came first.
+  bool start() noexcept {
+    Nanos unset = kNever;
+    return origin_.compare_exchange_strong(unset, clock_->now(), std::memory_order_acq_rel);
+  }
+  /// What had been used at time 0.
+  [[nodiscard]] const Spent& spent_at_start() const noexcept { return spent_at_start_; }
+  [[nodiscard]] bool started() const noexcept {
+    return origin_.load(std::memory_order_acquire) != kNever;
+  }
+  /// 0 before the start.
+  [[nodiscard]] Nanos now() const noexcept { return started() ? running_now() : 0; }
+  /// The same, for a caller that knows that the run has started.
+  [[nodiscard, gnu::always_inline]] Nanos running_now() const noexcept {
+    return clock_->now(cycle_scale_) - origin_.load(std::memory_order_relaxed);
+  }
+  /// Returns at `deadline`, or sooner if the halt's wake word moves from `seen`.
+  void wait_until(Nanos deadline, std::uint32_t seen) noexcept {
+    clock_->wait_until(origin_.load(std::memory_order_relaxed) + deadline, halt.wake(), seen);
+  }
+
+  Halt halt;
+  ProcessProbe process;
+  Journal journal;
+
+ private:
+  Clock* clock_;
+  std::uint64_t cycle_scale_;
+  std::atomic<Nanos> origin_{kNever};
+  std::mutex start_mutex_;
+  bool prepared_ = false;
+  Spent spent_at_start_;
+};
+
+}  // namespace spb::detail

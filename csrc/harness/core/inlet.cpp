@@ -1,0 +1,191 @@
+#include "harness/core/inlet.hpp"
+
+#include <algorithm>
+#include <stdexcept>
+#include <utility>
+
+namespace spb::detail {
+namespace {
+
+Limits with_items(Limits limits, std::uint64_t items) noexcept {
+  limits.items = items;
+  return limits;
+}
+
+/// Forgets the times of items that were claimed and turned out not to exist.
+void trim_spans(std::vector<Span>& spans, std::uint64_t missing) noexcept {
+  while (missing != 0 && spans.back().count <= missing) {
+    missing -= spans.back().count;
+    spans.pop_back();
+  }
+  if (missing == 0) return;
+  Span& last = spans.back();
+  last.last_due -= static_cast<Nanos>(static_cast<Wide>(last.last_due - last.first_due) * missing /
+                                      (last.count - 1));
+  last.count -= missing;
+}
+
+}  // namespace
+
+Inlet::Inlet(Application& application, const StreamConfig& config, SlotPool& pool, Outlet& outlet,
+             Context& context)
+    : context_(&context),
+      pool_(&pool),
+      outlet_(&outlet),
+      source_(application.make_source()),
+      times_(config.time_operators ? std::make_unique<StageTimes>() : nullptr),
+      loops_(config.limits.items != kUnlimited || config.limits.duration != kNever),
+      planned_items_(loops_ ? config.limits.items : source_->length().value_or(kUnlimited)),
+      has_warmup_(config.limits.warmup != 0),
+      may_be_empty_(config.feeds_windows),
+      batcher_(Schedule(config.arrival, config.seed, config.rate), config.batches,
+               with_items(config.limits, planned_items_)) {
+  if (times_) times_->name = "Source";
+  batcher_.check_deliverable();
+  batcher_.check_warmup();
+  pool.give(pool.take());  // so that making the first payload is set-up
+}
+
+BatchHandle Inlet::next(const Meanwhile* meanwhile) noexcept {
+  const std::scoped_lock turn(turn_);
+  try {
+    if (!exhausted_) [[likely]] {
+      Slot& slot = pool_->take();
+      slot.open(issued_.batches, issued_.items);
+      if (!fill_plainly(slot)) [[unlikely]] {
+        fill(slot, meanwhile);
+      }
+      if (slot.size() != 0) [[likely]] {
+        issued_.items += slot.size();
+        slot.ticket.store(++issued_.batches, std::memory_order_relaxed);
+        return BatchHandle(&slot);
+      }
+    }
+    end();
+  } catch (...) {
+    context_->halt.raise_current("the source");
+  }
+  return {};
+}
+
+[[gnu::always_inline]] inline bool Inlet::fill_plainly(Slot& slot) {
+  if (lease_.batches == 0 || context_->halt.wake().load() != lease_seen_) return false;
+  const Nanos now = context_->running_now();
+  if (now >= lease_.until) [[unlikely]] {
+    return false;
+  }
+  const std::size_t count = lease_.size;
+  --lease_.batches;
+  leased_items_.store(leased_items_.load(std::memory_order_relaxed) + count,
+                      std::memory_order_relaxed);
+  slot.plain_read = now;
+  read(slot, count, issued_.measured_bytes);
+  return true;
+}
+
+[[gnu::noinline]] void Inlet::fill(Slot& slot, const Meanwhile* meanwhile) {
+  context_->process.note_thread();
+  Filling filling;
+  Nanos reading_time = 0;
+  for (;;) {
+    const std::uint32_t seen = context_->halt.wake().load();  // before the state that it guards
+    lease_ = {};
+    lease_seen_ = seen;
+    const Step step = context_->halt.raised() ? Step{} : decide(filling, slot);
+    if (step.count != 0) {
+      reading_time += read_step(slot, step);
+      if (step.action == Step::Action::read_and_close || exhausted_) break;
+    } else if (step.action == Step::Action::close || step.action == Step::Action::end) {
+      exhausted_ = step.action == Step::Action::end;
+      break;
+    } else {
+      if (step.action == Step::Action::wait_for_end) outlet_->expect(issued_.batches);
+      if (meanwhile == nullptr || !(*meanwhile)(to_seconds(step.until - context_->now())))
+        context_->wait_until(step.until, seen);
+    }
+  }
+  slot.warmup_items = filling.warmup_items;
+  if (slot.size() == 0) return;
+  issued_.largest_batch = std::max(issued_.largest_batch, slot.size());
+  if (times_) slot.stage_times.assign(1, reading_time);
+  if (!slot.measured()) {
+    ++issued_.warmup_batches;
+  } else if (times_) {
+    times_->add(reading_time, slot.size());
+  }
+}
+
+/// Returns how long the read took, if the source is timed.
+inline Nanos Inlet::read_step(Slot& slot, const Step& step) {
+  const Nanos stamp = slot.spans.back().read;
+  if (step.measured && issued_.first_measured_read.time == kNever) [[unlikely]] {
+    issued_.first_measured_read = {
+        .time = stamp,
+        .spent = has_warmup_ ? context_->process.spent() : context_->spent_at_start()};
+    outlet_->expect_warmup(issued_.warmup_batches);
+  }
+  std::uint64_t warmup_bytes = 0;
+  read(slot, step.count, step.measured ? issued_.measured_bytes : warmup_bytes);
+  return times_ ? context_->now() - stamp : 0;
+}
+
+inline Step Inlet::decide(Filling& filling, Slot& slot) {
+  const bool unstarted = !context_->started();
+  if (unstarted) [[unlikely]] {
+    context_->prepare_start();
+  }
+  const std::scoped_lock lock(batcher_lock_);
+  const bool first = unstarted && context_->start();
+  batcher_.settle(leased_items_.load(std::memory_order_relaxed));
+  const Nanos now = first ? 0 : context_->running_now();
+  const Step step = batcher_.step(now, filling, slot.spans);
+  if (step.action == Step::Action::read_and_close && !times_) lease_ = batcher_.lease(now);
+  return step;
+}
+
+[[gnu::always_inline]] inline void Inlet::read(Slot& slot, std::size_t count,
+                                               std::uint64_t& bytes) {
+  const ReadResult result = source_->read(slot, count);
+  if (result.end || result.items != count) [[unlikely]] {
+    read_past_end(slot, count, result, bytes);
+  } else {
+    slot.grow(count);
+    bytes += result.bytes;
+  }
+}
+
+[[gnu::noinline]] void Inlet::read_past_end(Slot& slot, std::size_t left, const ReadResult& first,
+                                            std::uint64_t& bytes) {
+  for (ReadResult result = first;; result = source_->read(slot, left)) {
+    if (result.items > left) throw std::logic_error("it read more items than it was asked for");
+    slot.grow(result.items);
+    bytes += result.bytes;
+    left -= result.items;
+    if (left == 0 && !result.end) return;
+
+    const std::uint64_t position = slot.first_item() + slot.size();
+    if (position == pass_start_ && !may_be_empty_) throw InputError("the input has no items");
+    if (!loops_ || position == pass_start_) {
+      if (!slot.spans.empty()) trim_spans(slot.spans, left);
+      with_batcher([](Batcher& batcher, Nanos) { batcher.end_input(); });
+      exhausted_ = true;
+      return;
+    }
+    pass_start_ = position;
+    source_->rewind();
+    if (left == 0) return;
+  }
+}
+
+[[gnu::noinline]] void Inlet::end() {
+  if (ended_.load(std::memory_order_relaxed)) return;
+  exhausted_ = true;
+  outlet_->expect(issued_.batches);
+  issued_.in_flight_at_end =
+      issued_.batches -
+      outlet_->with_recorder([](const Recorder& recorder, Nanos) { return recorder.batches(); });
+  ended_.store(true, std::memory_order_release);
+  context_->process.find_threads();
+}
+
+}  // namespace spb::detail

@@ -1,0 +1,78 @@
+// The locks of the per-batch path, where std::mutex would be a large part of the harness's cost.
+#pragma once
+
+#include <sched.h>
+
+#include <algorithm>
+#include <atomic>
+#include <cstdint>
+
+#include "harness/core/clock.hpp"
+#include "harness/core/wait_word.hpp"
+
+namespace spb::detail {
+
+/// For a few instructions of bookkeeping. One atomic exchange takes it, and a plain store frees it.
+class SpinLock {
+ public:
+  void lock() noexcept {
+    if (held_.exchange(true, std::memory_order_acquire)) [[unlikely]] {
+      wait();
+    }
+  }
+  void unlock() noexcept { held_.store(false, std::memory_order_release); }
+
+ private:
+  [[gnu::noinline]] void wait() noexcept {
+    for (int spins = 0; held_.load(std::memory_order_relaxed) ||
+                        held_.exchange(true, std::memory_order_acquire);) {
+      if (spins < 100) {
+        ++spins;
+        cpu_relax();
+      } else {
+        sched_yield();  // the holder may be waiting for this core
+      }
+    }
+  }
+
+  std::atomic<bool> held_{false};
+};
+
+/// For a turn at the source or the sink, which can take long. Waiters sleep.
+///
+/// Most PPIs never call from two threads at once, so until one does, a plain store frees it. The
+/// holder at that moment may miss its first waiter, which is why waiters also wake by themselves.
+class TurnLock {
+ public:
+  void lock() noexcept {
+    std::uint32_t expected = kFree;
+    if (!state_.compare_exchange_strong(expected, kHeld, std::memory_order_acquire)) [[unlikely]] {
+      wait();
+    }
+  }
+  void unlock() noexcept {
+    if (!shared_.load(std::memory_order_relaxed)) [[likely]] {
+      state_.store(kFree, std::memory_order_release);
+    } else if (state_.exchange(kFree, std::memory_order_release) == kWanted) {
+      futex_wake(state_, 1);
+    }
+  }
+
+ private:
+  [[gnu::noinline]] void wait() noexcept {
+    shared_.store(true);
+    for (Nanos patience = 50'000; state_.exchange(kWanted, std::memory_order_acquire) != kFree;
+         patience = std::min<Nanos>(patience * 8, 100'000'000)) {
+      const timespec deadline = monotonic_deadline(patience);
+      futex_sleep(state_, kWanted, &deadline);
+    }
+  }
+
+  static constexpr std::uint32_t kFree = 0;
+  static constexpr std::uint32_t kHeld = 1;
+  static constexpr std::uint32_t kWanted = 2;
+  std::atomic<std::uint32_t> state_{kFree};
+  std::atomic<bool> shared_{false};
+};
+
+}  // namespace spb::detail

@@ -1,0 +1,117 @@
+#include "harness/core/outlet.hpp"
+
+#include <stdexcept>
+#include <string>
+
+namespace spb::detail {
+
+Outlet::Outlet(Chain& chain, std::size_t operators, Nanos trace_interval, bool timed,
+               SlotPool& pool, Context& context)
+    : context_(&context),
+      pool_(&pool),
+      sink_(chain.make_sink()),
+      times_(timed ? std::make_unique<StageTimes>() : nullptr),
+      operators_(operators),
+      ordered_(chain.ordered()),
+      recorder_(trace_interval) {
+  if (times_) times_->name = "Sink";
+}
+
+[[gnu::noinline]] void Outlet::finish_in_any_order(BatchHandle batch) noexcept {
+  const std::scoped_lock turn(turn_);
+  finish_in_turn(batch);
+}
+
+[[gnu::noinline]] void Outlet::finish_in_turn(BatchHandle batch) noexcept {
+  if (context_->halt.raised()) [[unlikely]] {
+    return;
+  }
+  try {
+    auto* slot = static_cast<Slot*>(batch.get());
+    const std::uint64_t written = written_.load(std::memory_order_acquire);
+    if (slot == nullptr || slot->ticket.load(std::memory_order_relaxed) != batch.sequence() + 1 ||
+        slot->operators_done != operators_ || (ordered_ && batch.sequence() != written))
+        [[unlikely]] {
+      complain(batch);
+    }
+    if (times_) [[unlikely]] {
+      write_timed(*slot);
+    } else {
+      write(*slot);
+    }
+    slot->ticket.store(0, std::memory_order_relaxed);
+    pool_->give(*slot);
+    written_.store(written + 1, std::memory_order_release);
+  } catch (...) {
+    context_->halt.raise_current("the sink");
+  }
+}
+
+[[gnu::always_inline]] inline Nanos Outlet::write(Slot& slot) {
+  sink_->write(slot);
+  const std::scoped_lock lock(recorder_lock_);
+  const Nanos now =
+      context_->running_now();  // under the lock, so it is never in a closed trace interval
+  if (slot.spans.empty()) [[likely]] {
+    recorder_.record_plain(now, slot.plain_read, slot.size());
+  } else {
+    record_spans(now, slot);
+  }
+  if (recorder_.batches() == expected_) [[unlikely]] {
+    spent_at_end_ = context_->process.spent();
+  }
+  return now;
+}
+
+[[gnu::noinline]] void Outlet::record_spans(Nanos now, const Slot& slot) {
+  recorder_.record(now, slot.spans, slot.warmup_items);
+  if (!slot.measured() && ++warmup_finished_ == warmup_expected_) {
+    warmup_drained_ = {.time = now, .spent = context_->process.spent()};
+  }
+}
+
+[[gnu::noinline]] void Outlet::write_timed(Slot& slot) {
+  const Nanos start = context_->now();
+  const Nanos end = write(slot);
+  if (!slot.measured()) return;
+  times_->add(end - start, slot.size());
+  if (times_->per_batch.count() > kLoggedBatches || batch_times_.size() > kLoggedTimes) return;
+  batch_times_.insert(batch_times_.end(), slot.stage_times.begin(), slot.stage_times.end());
+  batch_times_.push_back(end - start);
+}
+
+[[gnu::noinline]] void Outlet::complain(BatchHandle batch) const {
+  if (!batch) throw WrongOutput("the PPI finished an empty batch handle");
+  const auto& slot = static_cast<const Slot&>(*batch);
+  const std::string finished = "the PPI finished batch " + std::to_string(batch.sequence());
+  if (slot.ticket.load(std::memory_order_relaxed) != batch.sequence() + 1) {
+    throw WrongOutput(finished + " twice");
+  }
+  if (slot.operators_done != operators_) {
+    throw WrongOutput(finished + " after " + std::to_string(slot.operators_done) + " of its " +
+                      std::to_string(operators_) + " operators");
+  }
+  throw WrongOutput(finished + " before batch " + std::to_string(written_) +
+                    " was done, though the application needs order: that one was dropped, or the "
+                    "two were reordered");
+}
+
+void Outlet::end_windows() {
+  const std::scoped_lock lock(recorder_lock_);
+  recorder_.end_results(context_->now());
+  spent_at_end_ = context_->process.spent();
+}
+
+void Outlet::expect_warmup(std::uint64_t batches) {
+  const std::scoped_lock lock(recorder_lock_);
+  warmup_expected_ = batches;
+}
+
+void Outlet::expect(std::uint64_t batches) {
+  const std::scoped_lock lock(recorder_lock_);
+  if (expected_ == batches) return;
+  expected_ = batches;
+  if (recorder_.batches() == batches) spent_at_end_ = context_->process.spent();
+}
+
+}  // namespace spb::detail

@@ -1,0 +1,98 @@
+// The sink's end of a stream: checks each batch, writes it and records it.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "harness/core/context.hpp"
+#include "harness/core/locks.hpp"
+#include "harness/core/recorder.hpp"
+#include "harness/core/slot.hpp"
+#include "harness/core/stage_times.hpp"
+
+namespace spb::detail {
+
+/// A time, and what had been used by then.
+struct Moment {
+  Nanos time = 0;
+  Spent spent;
+};
+
+class Outlet {
+ public:
+  Outlet(Chain& chain, std::size_t operators, Nanos trace_interval, bool timed, SlotPool& pool,
+         Context& context);
+
+  void finish(BatchHandle batch) noexcept {
+    // In an ordered stream the sequence numbers are the turns, and any other caller is in error.
+    ordered_ ? finish_in_turn(batch) : finish_in_any_order(batch);
+  }
+
+  /// The source has made this many batches, and may make no more. CPU time is a system call, so it
+  /// is read only at the finishes that can be the last.
+  void expect(std::uint64_t batches);
+  /// What had been used at the last sink.
+  [[nodiscard]] const Spent& spent_at_end() const noexcept { return spent_at_end_; }
+
+  /// The source has left the warm-up, after this many batches that lay wholly within it.
+  void expect_warmup(std::uint64_t batches);
+  /// When the last of those was finished, if that was after the call.
+  [[nodiscard]] const std::optional<Moment>& warmup_drained() const noexcept {
+    return warmup_drained_;
+  }
+
+  /// A query's open windows have been flushed, which is its last sink.
+  void end_windows();
+
+  /// Calls `use` with the recorder and the time, while nothing is being recorded.
+  template <class Use>
+  auto with_recorder(Use use) {
+    const std::scoped_lock lock(recorder_lock_);
+    return use(recorder_, context_->now());
+  }
+
+  [[nodiscard]] bool ordered() const noexcept { return ordered_; }
+  [[nodiscard]] std::uint64_t close() { return sink_->close(); }
+  [[nodiscard]] const StageTimes* times() const noexcept { return times_.get(); }
+
+  /// For each of the first batches past the warm-up, the time of every stage, if they were timed.
+  [[nodiscard]] std::vector<Nanos> take_batch_times() { return std::exchange(batch_times_, {}); }
+
+ private:
+  // These keep memory from growing with the stream.
+  static constexpr std::uint64_t kLoggedBatches = 10'000;
+  static constexpr std::size_t kLoggedTimes = 200'000;
+
+  void finish_in_any_order(BatchHandle batch) noexcept;
+  void finish_in_turn(BatchHandle batch) noexcept;
+  Nanos write(Slot& slot);
+  void record_spans(Nanos now, const Slot& slot);
+  void write_timed(Slot& slot);
+  [[noreturn]] void complain(BatchHandle batch) const;
+
+  Context* context_;
+  SlotPool* pool_;
+  std::unique_ptr<BatchSink> sink_;
+  std::unique_ptr<StageTimes> times_;
+  std::size_t operators_;
+  bool ordered_;
+  TurnLock turn_;
+  std::atomic<std::uint64_t> written_{0};
+
+  // Apart from the turn, so that a live reading never waits for a slow sink.
+  SpinLock recorder_lock_;
+  std::uint64_t expected_ = kUnlimited;
+  Spent spent_at_end_;
+  std::uint64_t warmup_finished_ = 0;
+  std::uint64_t warmup_expected_ = kUnlimited;
+  std::optional<Moment> warmup_drained_;
+  Recorder recorder_;
+  std::vector<Nanos> batch_times_;
+};
+
+}  // namespace spb::detail

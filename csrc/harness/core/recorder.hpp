@@ -1,0 +1,137 @@
+// Turns finished batches into histograms and trace rows. It reads no clock and takes no lock.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "harness/core/histogram.hpp"
+#include "harness/core/history.hpp"
+#include "spbench/control.hpp"
+#include "spbench/detail/schedule.hpp"
+
+namespace spb::detail {
+
+struct Times {
+  Histogram latency;
+  Histogram response;
+
+  void merge(const Times& other) noexcept {
+    latency.merge(other.latency);
+    response.merge(other.response);
+  }
+};
+
+/// The sink's half of a trace row.
+struct SinkRow {
+  Nanos end = 0;
+  Nanos length = 0;
+  std::uint64_t items = 0;
+  std::uint64_t batches = 0;
+  std::optional<double> latency_mean_ns, latency_p99_ns, response_mean_ns, response_p99_ns;
+  std::shared_ptr<const Times> times;  // if they are kept, and it has items
+
+  /// Sets the items and their figures.
+  void describe(const Times& finished) noexcept;
+};
+
+/// When an item was read, and when it was due.
+struct Stamp {
+  Nanos read = 0;
+  Nanos due = kUnpaced;
+  bool measured = true;
+
+  bool operator==(const Stamp&) const = default;
+};
+
+/// Window results whose times count from one stamp.
+struct ResultRun {
+  Stamp stamp;
+  std::uint64_t count = 0;
+};
+
+// NOLINTBEGIN(misc-no-recursion): the recorder of a query's results has none of its own
+class Recorder {
+ public:
+  explicit Recorder(Nanos trace_interval)
+      : trace_interval_(trace_interval), row_end_(trace_interval) {}
+
+  /// A batch left the sink at `now`. Its first `warmup_items` stay out of the summary.
+  [[gnu::noinline]] void record(Nanos now, std::span<const Span> spans, std::uint64_t warmup_items);
+  /// The same, for a batch that was read all at once, unpaced and past the warm-up.
+  [[gnu::always_inline]] void record_plain(Nanos now, Nanos read, std::uint64_t items) {
+    count_batch(now);
+    open_.latency.add(now - read, items);
+  }
+
+  /// For a query. Its batches then give the counts, and its results every latency.
+  void expect_results();
+  void record_results(Nanos now, std::span<const ResultRun> runs);
+  /// The last of them has left the sink.
+  void end_results(Nanos now);
+  [[nodiscard]] bool awaits_results() const noexcept { return awaits_results_; }
+  [[nodiscard]] const Recorder* results() const noexcept { return results_.get(); }
+
+  /// Closes the trace intervals that ended before `now`.
+  void trace_to(Nanos now) {
+    while (now > row_end_) close_row(row_end_);
+  }
+  /// Closes the present interval at `end`.
+  void close_row(Nanos end);
+  /// Whether closing at `end` would give a row of some length, or with items in it.
+  [[nodiscard]] bool row_pending(Nanos end) const noexcept {
+    return end > row_start_ || batches_ != closed_batches_;
+  }
+  /// Rows will have their histograms, since the percentiles of several sources do not add up.
+  void keep_times() noexcept { keeps_times_ = true; }
+  [[nodiscard]] std::vector<SinkRow> take_rows() { return std::exchange(rows_, {}); }
+
+  [[nodiscard]] std::uint64_t batches() const noexcept { return batches_; }
+  [[nodiscard]] Nanos last_sink() const noexcept { return last_sink_; }
+  /// The longest that a batch past the warm-up took from its last read to the sink, if it was
+  /// paced.
+  [[nodiscard]] Nanos longest_transit() const noexcept { return longest_transit_; }
+  /// The same time for the first batch to finish, which found the pipeline empty.
+  [[nodiscard]] Nanos first_transit() const noexcept { return first_transit_; }
+  [[nodiscard]] Totals totals() const noexcept;
+  /// What finished in the `window` before `now`, which is at most an hour or reaches back to 0.
+  [[nodiscard]] Reading reading(Nanos now, Nanos window) const noexcept;
+  /// Everything past the warm-up.
+  void summarise(Times& into) const noexcept;
+
+ private:
+  [[gnu::noinline, gnu::cold]] void catch_up(Nanos now);
+  void count_batch(Nanos now) {
+    if (now >= next_event_) [[unlikely]] {
+      catch_up(now);
+    }
+    ++batches_;
+    last_sink_ = now;
+  }
+
+  Nanos next_event_ = 0;
+  std::uint64_t batches_ = 0;
+  Nanos last_sink_ = 0;
+  Nanos first_transit_ = 0;
+  Nanos longest_transit_ = 0;
+  Times open_;
+  Times open_warmup_;
+  Times measured_;
+  Totals closed_;
+  std::uint64_t closed_batches_ = 0;
+  Nanos trace_interval_;
+  Nanos row_start_ = 0;
+  Nanos row_end_;
+  bool keeps_times_ = false;
+  std::vector<SinkRow> rows_;
+  History fine_{1'000'000, 61'000};
+  History coarse_{1'000'000'000, 3'700};
+  std::unique_ptr<Recorder> results_;
+  bool awaits_results_ = false;
+};
+// NOLINTEND(misc-no-recursion)
+
+}  // namespace spb::detail

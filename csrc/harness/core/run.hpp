@@ -1,0 +1,64 @@
+// One run, from making the application to the summary.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "harness/core/chain_stream.hpp"
+#include "harness/core/config.hpp"
+#include "harness/core/summary.hpp"
+#include "harness/core/tracer.hpp"
+
+namespace spb::detail {
+
+/// Each source has an application of its own.
+using MakeApplication = std::function<std::unique_ptr<Application>(std::size_t source)>;
+using DriveStreams = std::function<void(std::span<Stream* const>)>;
+using DriveQuery = std::function<void(QueryStream&)>;
+
+struct Progress {
+  bool started = false;
+  Nanos elapsed = 0;
+  std::uint64_t items = 0;
+  std::optional<std::uint64_t> planned_items;
+  TraceRows rows;                      // those that were closed since the last call
+  std::vector<PolicySwitch> switches;  // likewise
+};
+
+/// execute() is called once. The other calls are safe from any thread, at any time.
+class Run {
+ public:
+  /// A stream for each configuration. They share the trace's interval and `pin`.
+  Run(std::vector<StreamConfig> configs, Clock& clock)
+      : configs_(std::move(configs)), context_(clock) {}
+
+  /// Returns null if the run failed. The kind of the application chooses which drives it.
+  std::unique_ptr<Summary> execute(const MakeApplication& make, const DriveStreams& drive,
+                                   const DriveQuery& drive_query = {});
+
+  /// Ends the run early and closes its trace, without waiting for operators that are busy.
+  void stop();
+  [[nodiscard]] Progress poll();
+  [[nodiscard]] std::optional<Failure> failure() const { return context_.halt.failure(); }
+
+ private:
+  void set_up(const MakeApplication& make);
+  void monitor(const std::atomic<bool>& over, WaitWord& wake);
+  std::unique_ptr<Summary> conclude();
+
+  std::vector<StreamConfig> configs_;
+  Context context_;
+  std::vector<std::unique_ptr<Application>> applications_;
+  std::vector<std::unique_ptr<ChainStream>> chains_;
+  std::unique_ptr<WindowStream> query_;
+  std::vector<ChainStream*> streams_;  // those, or its input
+  std::unique_ptr<Tracer> tracer_;
+  std::atomic<bool> ready_{false};  // all of the above exist
+};
+
+}  // namespace spb::detail

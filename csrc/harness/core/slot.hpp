@@ -1,0 +1,104 @@
+// The harness's side of a batch, and the pool that recycles batches.
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <utility>
+#include <vector>
+
+#include "harness/core/wait_word.hpp"
+#include "spbench/application.hpp"
+#include "spbench/batch.hpp"
+#include "spbench/detail/schedule.hpp"
+#include "spbench/query_kernels.hpp"
+
+namespace spb {
+
+namespace detail {
+
+/// How a batch is divided among the parts of a keyed operator.
+struct Split {
+  std::vector<std::uint32_t> parts;               // those that have items in it
+  std::vector<std::vector<std::uint32_t>> items;  // by place in `parts`, and it may be longer
+  std::atomic<std::size_t> pending{0};
+  std::atomic<Nanos> time{0};  // of all its parts, when stages are timed
+};
+
+}  // namespace detail
+
+/// A batch with its stamps, which neither applications nor PPIs can reach.
+class alignas(detail::kCacheLine) Slot final : public Batch {
+ public:
+  explicit Slot(std::unique_ptr<Payload> payload) : Batch(std::move(payload)) {}
+
+  void open(std::uint64_t sequence, std::uint64_t first_item) noexcept {
+    sequence_ = sequence;
+    first_item_ = first_item;
+    size_ = 0;
+    operators_done = 0;
+    warmup_items = 0;
+    spans.clear();
+  }
+  void grow(std::size_t items) noexcept { size_ += items; }
+  [[nodiscard]] bool measured() const noexcept { return size_ > warmup_items; }
+
+  std::atomic<std::uint64_t> ticket{0};  // the sequence number plus 1 while in flight, else 0
+  std::size_t operators_done = 0;
+  std::size_t warmup_items = 0;
+  std::vector<detail::Span> spans;  // empty for a batch read under a Lease, which has one stamp:
+  detail::Nanos plain_read = 0;
+  Slot* next_free = nullptr;
+  std::vector<detail::Nanos> stage_times;  // so far, when stages are timed
+  std::unique_ptr<detail::Split> split;
+  std::unique_ptr<Scan> scan;  // for a query, as is the next
+  bool admitted = false;
+};
+
+namespace detail {
+
+/// One thread at a time takes, and one at a time gives. It grows to the most batches in flight.
+class SlotPool {
+ public:
+  explicit SlotPool(Application& application) : application_(&application) {}
+
+  Slot& take() {
+    Slot* slot = warm_.load(std::memory_order_acquire);
+    if (slot == nullptr) [[unlikely]] {
+      return take_spare();
+    }
+    warm_.store(nullptr, std::memory_order_relaxed);
+    return *slot;
+  }
+
+  void give(Slot& slot) noexcept {
+    if (warm_.load(std::memory_order_relaxed) == nullptr) [[likely]] {
+      warm_.store(&slot, std::memory_order_release);
+      return;
+    }
+    slot.next_free = returned_.load(std::memory_order_relaxed);
+    while (!returned_.compare_exchange_weak(slot.next_free, &slot, std::memory_order_release,
+                                            std::memory_order_relaxed)) {
+    }
+  }
+
+ private:
+  [[gnu::noinline]] Slot& take_spare() {
+    if (spare_ == nullptr) spare_ = returned_.exchange(nullptr, std::memory_order_acquire);
+    if (spare_ == nullptr) {
+      return *all_.emplace_back(std::make_unique<Slot>(application_->make_payload()));
+    }
+    return *std::exchange(spare_, spare_->next_free);
+  }
+
+  Application* application_;
+  std::vector<std::unique_ptr<Slot>> all_;
+  Slot* spare_ = nullptr;
+  alignas(kCacheLine) std::atomic<Slot*> returned_{nullptr};
+  // Only the giver fills it and only the taker empties it, so it needs no atomic exchange.
+  std::atomic<Slot*> warm_{nullptr};
+};
+
+}  // namespace detail
+}  // namespace spb

@@ -1,0 +1,56 @@
+// The figures of a stream that ended well, and those of several together.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "harness/core/chain_stream.hpp"
+#include "harness/windows/window_stream.hpp"
+
+namespace spb::detail {
+
+/// Counts and times leave out the warm-up.
+struct Summary {
+  std::uint64_t items = 0;
+  std::uint64_t warmup_items = 0;
+  std::uint64_t batches = 0;
+  std::uint64_t bytes_in = 0;
+  Moment from;  // the measured span
+  Moment to;
+  std::optional<std::uint64_t> peak_resident_bytes;
+  std::size_t nthreads = 1;
+  std::size_t threads_seen = 0;
+  std::size_t operators = 0;
+  bool replicable = false;
+  std::uint64_t digest = 0;
+  ArrivalTotals arrivals;
+  std::uint64_t in_flight_at_end = 0;
+  std::size_t largest_batch = 0;
+  Nanos longest_transit = 0;
+  Nanos shortest_transit = 0;
+  Times times;                           // of the items, or of a query's results
+  std::optional<std::uint64_t> results;  // of a query, as is the next
+  std::optional<std::uint64_t> late_records;
+  std::optional<double> output_delay_p99_ns;
+  std::vector<StageTimes> stages;
+  std::vector<Nanos> batch_times;  // of each stage, for one batch after another
+  Preset preset;
+  Remarks remarks;
+  std::map<std::string, double> notes;
+  std::vector<std::unique_ptr<Summary>> sources;  // each one's own, if there are several
+
+  [[nodiscard]] Nanos elapsed() const noexcept { return to.time - from.time; }
+};
+
+/// Throws WrongOutput unless the stream was read to its end, and all of it came out.
+void check_conservation(ChainStream& stream);
+/// Closes the stream's output. Returns null, and halts the run, if nothing was measured.
+std::unique_ptr<Summary> summarise(ChainStream& stream, Context& context);
+/// Makes the summary of a query's input that of the query.
+void add_windows(Summary& summary, WindowStream& stream);
+/// The run's own figures. One source's are that already.
+std::unique_ptr<Summary> combine(std::vector<std::unique_ptr<Summary>> sources);
+
+}  // namespace spb::detail

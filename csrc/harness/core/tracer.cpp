@@ -1,0 +1,151 @@
+#include "harness/core/tracer.hpp"
+
+#include <algorithm>
+#include <iterator>
+#include <utility>
+
+namespace spb::detail {
+
+Tracer::Tracer(std::span<ChainStream* const> streams, Context& context)
+    : context_(&context),
+      cores_(static_cast<double>(allowed_cpus().size())),
+      tracks_(streams.size()) {
+  for (std::size_t i = 0; i < streams.size(); ++i) {
+    tracks_[i].stream = streams[i];
+    if (streams.size() == 1) break;
+    streams[i]->outlet().with_recorder([](Recorder& recorder, Nanos) { recorder.keep_times(); });
+  }
+}
+
+void Tracer::sample() { collect(false); }
+void Tracer::finish() { collect(true); }
+
+TraceRows Tracer::take_rows() {
+  const std::scoped_lock lock(mutex_);
+  TraceRows taken{.whole = std::exchange(rows_, {}), .by_source = {}};
+  if (tracks_.size() == 1) return taken;
+  for (Track& track : tracks_) taken.by_source.push_back(std::exchange(track.rows, {}));
+  return taken;
+}
+
+/// When the stream ended, if it has. The PPI may take a while longer to stop its threads.
+std::optional<Nanos> Tracer::natural_end(ChainStream& stream) {
+  Inlet& inlet = stream.inlet();
+  if (!inlet.ended() || context_->halt.raised()) return std::nullopt;
+  const Nanos timed =
+      inlet.with_batcher([](const Batcher& batcher, Nanos) { return batcher.timed_end(); });
+  return stream.outlet().with_recorder(
+      [&](const Recorder& recorder, Nanos) -> std::optional<Nanos> {
+        if (recorder.batches() != inlet.issued().batches || recorder.awaits_results())
+          return std::nullopt;
+        return std::max(recorder.last_sink(), timed);
+      });
+}
+
+void Tracer::collect(bool last) {
+  const std::scoped_lock lock(mutex_);
+  if (finished_ || !context_->started()) return;
+  finished_ = last;
+  Nanos natural = 0;  // kNever while any stream goes on
+  for (Track& track : tracks_) {
+    track.end = natural_end(*track.stream);
+    natural = std::max(natural, track.end.value_or(kNever));
+  }
+
+  Moment last_sink;
+  for (Track& track : tracks_) {
+    Nanos end = 0;
+    bool partial = false;
+    Outlet& outlet = track.stream->outlet();
+    const auto sink_rows = outlet.with_recorder([&](Recorder& recorder, Nanos now) {
+      end = natural != kNever ? natural : now;
+      if (recorder.last_sink() > last_sink.time) {
+        last_sink = {.time = recorder.last_sink(), .spent = outlet.spent_at_end()};
+      }
+      recorder.trace_to(end);
+      partial = last && recorder.row_pending(end);
+      if (partial) recorder.close_row(end);
+      return recorder.take_rows();
+    });
+    const auto arrival_rows = track.stream->inlet().with_batcher([&](Batcher& batcher, Nanos) {
+      batcher.trace_to(end);
+      if (partial) batcher.close_row(end);
+      return batcher.take_rows();
+    });
+    std::ranges::copy(sink_rows, std::back_inserter(track.sink_rows));
+    std::ranges::copy(arrival_rows, std::back_inserter(track.arrival_rows));
+  }
+
+  Moment sample{.time = context_->now(), .spent = context_->process.spent()};
+  if (natural == last_sink.time && last_sink.time > sampled_.time) sample = last_sink;
+  sample.spent = sample.spent - context_->spent_at_start();
+  join(sample);
+  if (!last) context_->process.find_threads();
+}
+
+TraceRow Tracer::Track::pop_row() {
+  TraceRow row;
+  row.sink = std::move(sink_rows.front());
+  row.arrival = arrival_rows.front();
+  sink_rows.pop_front();
+  arrival_rows.pop_front();
+  return row;
+}
+
+TraceRow Tracer::add_up_sources() {
+  const auto add = []<class T>(std::optional<T>& sum, const std::optional<T>& part) {
+    if (part) sum = sum.value_or(0) + *part;
+  };
+  TraceRow whole;
+  const auto times = std::make_unique<Times>();
+  for (Track& track : tracks_) {
+    TraceRow row = track.pop_row();
+    whole.sink.end = row.sink.end;
+    whole.sink.length = row.sink.length;
+    if (track.end && *track.end <= row.sink.end - row.sink.length) continue;  // it offers no more
+    whole.sink.batches += row.sink.batches;
+    if (const auto own = std::exchange(row.sink.times, nullptr)) times->merge(*own);
+    add(whole.arrival.target_frequency, row.arrival.target_frequency);
+    add(whole.arrival.backlog, row.arrival.backlog);
+    track.rows.push_back(std::move(row));
+  }
+  whole.sink.describe(*times);
+  return whole;
+}
+
+void Tracer::join(const Moment& sample) {
+  const std::optional<std::uint64_t> resident = resident_bytes();
+  while (std::ranges::all_of(tracks_, &Track::has_row)) {
+    TraceRow row = tracks_.size() == 1 ? tracks_.front().pop_row() : add_up_sources();
+    row.resident_bytes = resident;
+    const SinkRow& sink = row.sink;
+    if (sample.time > sampled_.time && sink.length > 0) {
+      // A sample comes a little after its interval's end, so what had been used then is
+      // interpolated.
+      const double share = static_cast<double>(sink.end - sampled_.time) /
+                           static_cast<double>(sample.time - sampled_.time);
+      const auto at_end = [share](std::int64_t before, std::int64_t after) {
+        return static_cast<double>(before) +
+               (std::max(share, 0.0) * static_cast<double>(after - before));
+      };
+      const double cpu = at_end(sampled_.spent.cpu, sample.spent.cpu);
+      std::optional<double> energy;
+      if (sampled_.spent.energy_uj && sample.spent.energy_uj) {
+        energy = at_end(*sampled_.spent.energy_uj, *sample.spent.energy_uj);
+      }
+      // A counter that stands still, as in a virtual machine, has measured nothing.
+      if (const auto before = std::exchange(energy_at_row_start_, energy);
+          before && energy && *energy > *before) {
+        row.power_w = (*energy - *before) / 1e6 / to_seconds(sink.length);
+      }
+      // The clocks are read microseconds apart, which shows in an interval that is as short.
+      const double busy = (cpu - cpu_at_row_start_) / static_cast<double>(sink.length);
+      row.cpu_percent = 100 * std::clamp(busy, 0.0, cores_);
+      cpu_at_row_start_ = cpu;
+    }
+    rows_.push_back(row);
+  }
+  sampled_ = sample;
+}
+
+}  // namespace spb::detail

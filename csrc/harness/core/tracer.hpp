@@ -1,0 +1,71 @@
+// Joins the source's and the sink's halves of each trace row with samples of CPU, energy and
+// memory.
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "harness/core/chain_stream.hpp"
+
+namespace spb::detail {
+
+struct TraceRow {
+  SinkRow sink;
+  ArrivalRow arrival;
+  std::optional<double> cpu_percent;
+  std::optional<double> power_w;
+  std::optional<std::uint64_t> resident_bytes;
+};
+
+struct TraceRows {
+  std::vector<TraceRow> whole;
+  std::vector<std::vector<TraceRow>> by_source;  // if there are several
+};
+
+/// The source and the sink close an interval themselves, by their own stamps, so no count depends
+/// on when this runs. It closes the intervals in which they were idle. Safe from any thread.
+class Tracer {
+ public:
+  Tracer(std::span<ChainStream* const> streams, Context& context);
+
+  /// Call just after each interval ends.
+  void sample();
+  /// Adds the last, shorter interval. Later calls of either do nothing.
+  void finish();
+  [[nodiscard]] TraceRows take_rows();
+
+ private:
+  /// A stream's half rows that wait for their other halves.
+  struct Track {
+    ChainStream* stream = nullptr;
+    std::optional<Nanos> end;
+    std::deque<SinkRow> sink_rows;
+    std::deque<ArrivalRow> arrival_rows;
+    std::vector<TraceRow> rows;  // its own, as one of several
+
+    [[nodiscard]] bool has_row() const { return !sink_rows.empty() && !arrival_rows.empty(); }
+    TraceRow pop_row();
+  };
+
+  void collect(bool last);
+  [[nodiscard]] std::optional<Nanos> natural_end(ChainStream& stream);
+  [[nodiscard]] TraceRow add_up_sources();
+  void join(const Moment& sample);
+
+  Context* context_;
+  double cores_;
+  std::mutex mutex_;
+  bool finished_ = false;
+  std::vector<Track> tracks_;
+  Moment sampled_{.time = 0, .spent = {.cpu = 0, .energy_uj = 0}};  // since time 0
+  double cpu_at_row_start_ = 0;
+  std::optional<double> energy_at_row_start_ = 0;
+  std::vector<TraceRow> rows_;
+};
+
+}  // namespace spb::detail

@@ -1,0 +1,129 @@
+#include "harness/probes/process.hpp"
+
+#include <sched.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <ctime>
+#include <filesystem>
+#include <fstream>
+#include <string>
+#include <string_view>
+#include <system_error>
+#include <utility>
+
+namespace spb::detail {
+namespace {
+
+using CpuMask = std::array<cpu_set_t, 8>;  // 8,192 CPUs, the kernel's own limit
+
+std::vector<pid_t> list_threads() {
+  std::vector<pid_t> threads;
+  std::error_code ignored;  // without /proc there is no count, and the rest still works
+  for (const auto& entry : std::filesystem::directory_iterator("/proc/self/task", ignored)) {
+    threads.push_back(std::stoi(entry.path().filename().string()));
+  }
+  return threads;
+}
+
+std::optional<Nanos> read_cpu_clock(clockid_t clock) noexcept {
+  timespec time{};
+  if (clock_gettime(clock, &time) != 0) return std::nullopt;
+  return (time.tv_sec * 1'000'000'000) + time.tv_nsec;
+}
+
+/// The kernel's encoding of a thread's CPU clock. pthread_getcpuclockid wants a pthread_t.
+clockid_t clock_of_thread(pid_t thread) noexcept {
+  return static_cast<clockid_t>((~static_cast<unsigned>(thread) << 3U) | 6U);
+}
+
+std::optional<std::uint64_t> status_bytes(std::string_view key) {
+  std::ifstream status("/proc/self/status");
+  for (std::string line; std::getline(status, line);) {
+    if (line.starts_with(key)) return std::stoull(line.substr(key.size())) * 1024;
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+void ProcessProbe::mark_launcher() {
+  const std::scoped_lock lock(mutex_);
+  launcher_ = __builtin_thread_pointer();
+  launcher_id_ = gettid();
+  for (const pid_t thread : list_threads()) {
+    if (thread != gettid()) helpers_[thread] = 0;
+  }
+}
+
+void ProcessProbe::replace_launcher() {
+  const std::scoped_lock lock(mutex_);
+  if (launcher_id_ != gettid()) helpers_[std::exchange(launcher_id_, gettid())] = 0;
+  launcher_ = __builtin_thread_pointer();
+}
+
+void ProcessProbe::find_threads() {
+  std::vector<pid_t> threads = list_threads();
+  const std::scoped_lock lock(mutex_);
+  std::erase_if(threads, [&](pid_t thread) { return helpers_.contains(thread); });
+  most_workers_ = std::max(most_workers_, threads.size());
+  workers_ = std::move(threads);
+}
+
+std::size_t ProcessProbe::threads_seen() const {
+  const std::scoped_lock lock(mutex_);
+  return most_workers_ - std::min(most_workers_, watchers_ + (launcher_worked_ ? 0 : 1));
+}
+
+void ProcessProbe::follow_energy() {
+  const std::scoped_lock lock(mutex_);
+  (void)meter_.microjoules();
+}
+
+Spent ProcessProbe::spent() {
+  const std::scoped_lock lock(mutex_);
+  // The process's clock lags by up to a scheduler tick for each thread that is running elsewhere.
+  // Reading a thread's own clock brings its share up to date.
+  for (const pid_t thread : workers_) read_cpu_clock(clock_of_thread(thread));
+  Nanos helped = 0;
+  for (auto& [thread, time] : helpers_) {
+    time = read_cpu_clock(clock_of_thread(thread)).value_or(time);
+    helped += time;
+  }
+  return {.cpu = read_cpu_clock(CLOCK_PROCESS_CPUTIME_ID).value_or(0) - helped,
+          .energy_uj = reads_energy_ ? meter_.microjoules() : std::nullopt};
+}
+
+std::optional<std::uint64_t> resident_bytes() { return status_bytes("VmRSS:"); }
+std::optional<std::uint64_t> peak_resident_bytes() { return status_bytes("VmHWM:"); }
+
+std::string host_name() {
+  utsname system{};
+  uname(&system);
+  return system.nodename;
+}
+
+std::vector<int> allowed_cpus() {
+  CpuMask mask{};
+  if (sched_getaffinity(0, sizeof mask, mask.data()) != 0) {
+    throw std::system_error(errno, std::generic_category(), "cannot read the allowed CPUs");
+  }
+  std::vector<int> cpus;
+  for (std::size_t cpu = 0; cpu < sizeof mask * 8; ++cpu) {
+    if (CPU_ISSET_S(cpu, sizeof mask, mask.data())) cpus.push_back(static_cast<int>(cpu));
+  }
+  return cpus;
+}
+
+void bind_this_thread(const std::vector<int>& cpus) {
+  CpuMask mask{};
+  for (const int cpu : cpus) CPU_SET_S(static_cast<std::size_t>(cpu), sizeof mask, mask.data());
+  if (sched_setaffinity(0, sizeof mask, mask.data()) != 0) {
+    throw std::system_error(errno, std::generic_category(), "cannot pin a thread");
+  }
+}
+
+}  // namespace spb::detail

@@ -1,0 +1,49 @@
+// What the harness on rank 0 and on the worker ranks say to each other.
+//
+// A request is a Request and the packed batch. All that a worker sends starts with a byte that says
+// whether it has failed, and is then either the failure or:
+//   greeting  its host and its allowed CPUs
+//   reply     the packed batch and, if they are timed, each operator's time
+//   time      its clock
+//   account   its peak memory, its threads, and its CpuSamples
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+
+#include "harness/ranks/ranks.hpp"
+#include "spbench/application.hpp"
+#include "spbench/serialise.hpp"
+
+namespace spb::detail {
+
+struct Request {
+  std::uint64_t sequence = 0;
+  std::uint64_t first_item = 0;
+  std::size_t size = 0;
+  Leg leg;
+};
+
+inline const Serialiser& serialiser_of(const Application& application) {
+  const auto* serialiser = dynamic_cast<const Serialiser*>(&application);
+  if (serialiser == nullptr || dynamic_cast<const Chain*>(&application) == nullptr) {
+    throw InputError(
+        "the application cannot run on ranks: its entry has `serialises`, and it does not derive "
+        "from both spb::Chain and spb::Serialiser.");
+  }
+  return *serialiser;
+}
+
+inline void check_size(const Message& message, const Batch& batch) {
+  if (message.size() <= kMaxMessageBytes) return;
+  throw InputError("a batch of " + std::to_string(batch.size()) + " items takes " +
+                   std::to_string(message.size()) +
+                   " bytes, and a message holds under 2 GiB. Lower -batch-size.");
+}
+
+inline void check_unpacked(const Unpacker& in) {
+  if (!in.at_end()) throw std::length_error("less was unpacked than had been packed");
+}
+
+}  // namespace spb::detail

@@ -1,0 +1,67 @@
+// The record from which a window's latency counts. It reads no clock and takes no lock.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <deque>
+
+#include "harness/core/recorder.hpp"
+#include "harness/core/slot.hpp"
+#include "spbench/windows.hpp"
+
+namespace spb::detail {
+
+/// Finds the stamps of a batch's items, fastest in their order.
+class Stamps {
+ public:
+  explicit Stamps(const Slot& slot) noexcept : slot_(&slot) {}
+
+  Stamp of(std::uint64_t item) noexcept {
+    if (slot_->spans.empty()) return {.read = slot_->plain_read, .due = kUnpaced, .measured = true};
+    if (item < first_) first_ = place_ = 0;
+    while (item - first_ >= slot_->spans[place_].count) first_ += slot_->spans[place_++].count;
+    const Span& span = slot_->spans[place_];
+    Stamp stamp{.read = span.read, .due = span.first_due, .measured = item >= slot_->warmup_items};
+    if (span.last_due != span.first_due && item != first_) {
+      stamp.due += static_cast<Nanos>(static_cast<Wide>(span.last_due - span.first_due) *
+                                      (item - first_) / (span.count - 1));
+    }
+    return stamp;
+  }
+
+ private:
+  const Slot* slot_;
+  std::size_t place_ = 0;
+  std::uint64_t first_ = 0;  // of that span
+};
+
+/// The records at which the watermark reached the ends of time windows that are not yet out.
+class Triggers {
+ public:
+  void add(Time watermark, const Stamp& stamp) {
+    entries_.push_back({.watermark = watermark, .stamp = stamp});
+  }
+
+  /// Null if it never got there, so that the window was flushed.
+  [[nodiscard]] const Stamp* find(Time end) const {
+    if (entries_.empty() || entries_.back().watermark < end) return nullptr;
+    if (entries_.front().watermark >= end) return &entries_.front().stamp;
+    // A join asks for each result, and mostly there is an entry for each millisecond.
+    const auto guess = static_cast<std::size_t>(end - entries_.front().watermark);
+    if (guess < entries_.size() && entries_[guess].watermark == end) return &entries_[guess].stamp;
+    return &std::ranges::lower_bound(entries_, end, {}, &Entry::watermark)->stamp;
+  }
+
+  void forget_to(Time watermark) noexcept {
+    while (!entries_.empty() && entries_.front().watermark <= watermark) entries_.pop_front();
+  }
+
+ private:
+  struct Entry {
+    Time watermark;
+    Stamp stamp;
+  };
+  std::deque<Entry> entries_;
+};
+
+}  // namespace spb::detail

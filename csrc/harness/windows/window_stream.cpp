@@ -1,0 +1,390 @@
+#include "harness/windows/window_stream.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace spb::detail {
+namespace {
+
+constexpr Nanos kNotTimed = -1;
+
+std::unique_ptr<StageTimes> times_if(bool timed, const std::string& name) {
+  if (!timed) return nullptr;
+  auto times = std::make_unique<StageTimes>();
+  times->name = name;
+  return times;
+}
+
+Scan& emptied_scan(Slot& slot) {
+  if (!slot.scan) slot.scan = std::make_unique<Scan>();
+  slot.scan->advances.clear();
+  slot.scan->least = kEndOfTime;
+  slot.scan->late = 0;
+  return *slot.scan;
+}
+
+void check_size(const Parcel& records) {
+  if (records.heads().size() >= kOnlyCloses)
+    throw InputError("one batch gave 2^31 values. Lower -batch-size.");
+}
+
+}  // namespace
+
+/// Finishing one of its batches retires that.
+class WindowStream::Feed final : public Chain {
+ public:
+  Feed(Query& query, ResultSink& sink) : query_(&query), sink_(&sink) {}
+
+  std::unique_ptr<Payload> make_payload() override { return query_->make_payload(); }
+  std::unique_ptr<BatchSource> make_source() override { return query_->make_source(); }
+  std::vector<OperatorSpec> operators() override { return {}; }
+  [[nodiscard]] bool ordered() const override { return false; }
+  std::unique_ptr<BatchSink> make_sink() override {
+    struct Closer final : BatchSink {
+      explicit Closer(ResultSink* given) : sink(given) {}
+      void write(Batch& batch) override {
+        if (!std::exchange(static_cast<Slot&>(batch).admitted, false)) {
+          throw WrongOutput("the PPI retired batch " + std::to_string(batch.sequence()) +
+                            " without admitting it");
+        }
+      }
+      std::uint64_t close() override { return sink->close(); }
+      ResultSink* sink;
+    };
+    return std::make_unique<Closer>(sink_);
+  }
+
+ private:
+  Query* query_;
+  ResultSink* sink_;
+};
+
+template <class Work>
+void WindowStream::guarded(std::string_view place, Work work) noexcept {
+  if (context_->halt.raised()) [[unlikely]] {
+    return;
+  }
+  try {
+    work();
+  } catch (...) {
+    context_->halt.raise_current(place);
+  }
+}
+
+class WindowStream::GuardedStage final : public WindowStage {
+ public:
+  GuardedStage(WindowStream& stream, const StageSpec& spec)
+      : times(times_if(stream.timed_, spec.name)),
+        stream_(&stream),
+        stage_(stream.query_->make_stage(spec)) {}
+
+  void fold(const Parcel& in, const Picks* picks, Parcel& out) override {
+    call([&] { stage_->fold(in, picks, out); },
+         [&] { return picks != nullptr ? picks->size() : in.heads().size(); });
+  }
+  void close(Time watermark, Parcel& out) override {
+    call([&] { stage_->close(watermark, out); }, [] { return std::size_t{0}; });
+  }
+
+  std::unique_ptr<StageTimes> times;
+
+ private:
+  void call(auto work, auto rows) noexcept {
+    const Nanos start = stream_->start_timing();
+    stream_->guarded("the window function", work);
+    if (start != kNotTimed) times->add(stream_->context_->now() - start, rows());
+  }
+
+  WindowStream* stream_;
+  std::unique_ptr<WindowStage> stage_;
+};
+
+class WindowStream::GuardedTransform final : public Transform {
+ public:
+  GuardedTransform(WindowStream& stream, const PipelineStep& step)
+      : times(times_if(stream.timed_, step.name)),
+        stream_(&stream),
+        own_(step.transform),
+        place_("the transform " + step.name) {}
+
+  void start(std::size_t evaluators) override {
+    if (times) times->replicas = evaluators;
+    own_->start(evaluators);
+  }
+  void process(const Bundle& bundle, Call& call) override {
+    make_call(bundle.rows->heads().size(), [&] { own_->process(bundle, call); });
+  }
+  Closing begin_closing(Time watermark) override {
+    Closing closing{.watermark = watermark};
+    make_call(0, [&] { closing = own_->begin_closing(watermark); });
+    return closing;
+  }
+  void close(std::size_t task, Time watermark, Call& call) override {
+    make_call(0, [&] { own_->close(task, watermark, call); });
+  }
+  [[nodiscard]] Time next_moment(Time watermark) const noexcept override {
+    return own_->next_moment(watermark);
+  }
+
+  std::unique_ptr<StageTimes> times;
+
+ private:
+  void make_call(std::size_t rows, auto work) noexcept {
+    const Nanos start = stream_->start_timing();
+    stream_->guarded(place_, work);
+    if (start == kNotTimed) return;
+    const Nanos time = stream_->context_->now() - start;
+    const std::scoped_lock lock(lock_);
+    times->add(time, rows);
+  }
+
+  WindowStream* stream_;
+  Transform* own_;
+  std::string place_;
+  SpinLock lock_;
+};
+
+WindowStream::WindowStream(Query& query, const StreamConfig& config, Context& context)
+    : query_(&query),
+      context_(&context),
+      windows_(query.windows()),
+      timed_(config.time_operators),
+      sink_(query.make_sink()),
+      feed_(std::make_unique<Feed>(query, *sink_)),
+      warm_(config.limits.warmup == 0),
+      sink_times_(times_if(timed_, "Sink")),
+      prepare_times_(times_if(timed_, "Prepare")) {
+  windows_.check();
+  for (const PipelineStep& step : query.pipeline()) {
+    pipeline_.push_back(step);
+    if (step.transform == nullptr) continue;
+    pipeline_.back().transform =
+        transforms_.emplace_back(std::make_unique<GuardedTransform>(*this, step)).get();
+  }
+  latest_by_input_.assign(std::max<std::size_t>(pipeline_.size() - transforms_.size(), 1),
+                          kStartOfTime);
+  StreamConfig its = config;
+  its.feeds_windows = true;
+  input_ = std::make_unique<ChainStream>(*feed_, its, context);
+}
+
+WindowStream::~WindowStream() = default;
+
+WindowStage& WindowStream::make_stage(const StageSpec& spec) {
+  return *stages_.emplace_back(std::make_unique<GuardedStage>(*this, spec));
+}
+
+Nanos WindowStream::start_timing() const noexcept {
+  return timed_ && warm_.load(std::memory_order_relaxed) ? context_->now() : kNotTimed;
+}
+
+void WindowStream::prepare_whole(Slot& slot, Parcel& records) {
+  if (!pipeline_.empty())
+    throw InputError("it is a pipeline of transforms, which this PPI does not run");
+  query_->prepare(slot, {.latest = latest_.load(std::memory_order_relaxed)}, emptied_scan(slot),
+                  records);
+  check_size(records);
+}
+
+void WindowStream::time_prepare(Nanos start, std::size_t items) noexcept {
+  if (start == kNotTimed) return;
+  const Nanos time = context_->now() - start;
+  const std::scoped_lock lock(lock_);
+  prepare_times_->add(time, items);
+}
+
+void WindowStream::prepare(Batch& batch, Parcel& records) noexcept {
+  auto& slot = static_cast<Slot&>(batch);
+  if (timed_ && slot.measured()) warm_.store(true, std::memory_order_relaxed);
+  const Nanos start = start_timing();
+  guarded("the query", [&] { prepare_whole(slot, records); });
+  time_prepare(start, slot.size());
+}
+
+void WindowStream::prepare(const Batch& batch, const Piece& piece, Parcel& records) noexcept {
+  const Nanos start = start_timing();
+  guarded("the query", [&] {
+    Scan known;
+    query_->prepare(batch, piece, known, records);
+    check_size(records);
+  });
+  time_prepare(start,
+               piece.input == 0 ? std::min<std::size_t>(piece.to, batch.size()) - piece.from : 0);
+}
+
+void WindowStream::count_admitted(Slot& slot) {
+  if (slot.sequence() != admitted_++) {
+    throw WrongOutput("the PPI admitted batch " + std::to_string(slot.sequence()) +
+                      " out of order");
+  }
+  slot.admitted = true;
+  late_records_ += slot.scan->late;
+}
+
+std::span<const Scan::Advance> WindowStream::scan(Batch& batch) noexcept {
+  auto& slot = static_cast<Slot&>(batch);
+  if (timed_ && slot.measured()) warm_.store(true, std::memory_order_relaxed);
+  std::span<const Scan::Advance> advances;
+  guarded("the query", [&] {
+    query_->scan(slot, latest_by_input_, emptied_scan(slot));
+    count_admitted(slot);
+    joint_advances_.clear();
+    for (const Scan::Advance& each : slot.scan->advances) {
+      latest_by_input_[each.input] = each.time;
+      const Time joint = std::ranges::min(latest_by_input_);
+      if (joint != kStartOfTime && joint != kEndOfTime)
+        joint_advances_.push_back({.item = each.item, .time = joint});
+    }
+    advance(slot, joint_advances_);
+    advances = slot.scan->advances;
+  });
+  return advances;
+}
+
+void WindowStream::note_watermark(Time watermark) noexcept {
+  if (windows_.by_count || watermark == kEndOfTime) return;
+  guarded("the query", [&] {
+    const std::scoped_lock lock(lock_);
+    watermarks_.add(watermark, {.read = context_->now()});
+  });
+}
+
+// Batches are prepared side by side, each against the largest time that was known then. In the rare
+// case that one before it has since made a record late, it is prepared again.
+QueryStream::Admitted WindowStream::admit(Batch& batch, Parcel& records) noexcept {
+  auto& slot = static_cast<Slot&>(batch);
+  const auto watermark = [this] {
+    return watermark_of(latest_.load(std::memory_order_relaxed), windows_.lateness);
+  };
+  bool closes = false;
+  guarded("the query", [&] {
+    if (!slot.scan) throw WrongOutput("the PPI admitted a batch that it had not prepared");
+    if (slot.scan->least <= -kMostTime ||
+        (!slot.scan->advances.empty() && slot.scan->advances.back().time >= kMostTime)) {
+      throw InputError("a record's time is beyond 2^62");
+    }
+    if (slot.scan->least < watermark()) [[unlikely]] {
+      records.clear(kUnlimited);
+      prepare_whole(slot, records);
+    }
+    count_admitted(slot);
+    closes = advance(slot, slot.scan->advances);
+  });
+  return {.watermark = watermark(), .closes = closes};
+}
+
+bool WindowStream::advance(const Slot& slot, std::span<const Scan::Advance> advances) {
+  if (advances.empty() || advances.back().time <= latest_.load(std::memory_order_relaxed))
+    return false;
+  latest_.store(advances.back().time, std::memory_order_relaxed);
+  if (windows_.by_count || advances.back().time - windows_.lateness < next_end_) return false;
+  const Grid grid(windows_);
+  Stamps stamps(slot);
+  const std::scoped_lock lock(lock_);
+  for (const auto& [item, input, time] : advances) {
+    const Time watermark = time - windows_.lateness;
+    if (watermark < next_end_) continue;
+    triggers_.add(watermark, stamps.of(item));
+    next_end_ = grid.first_start(watermark, 0) + windows_.window;
+  }
+  return true;
+}
+
+void WindowStream::number(Parcel& records) noexcept {
+  guarded("the query", [&] { query_->number(records); });
+}
+
+void WindowStream::add_run(const Stamp* stamp) {
+  results_ += stamp == nullptr || stamp->measured ? 1 : 0;
+  if (stamp == nullptr) return;
+  if (runs_.empty() || runs_.back().stamp != *stamp) runs_.push_back({.stamp = *stamp, .count = 0});
+  ++runs_.back().count;
+}
+
+void WindowStream::find_time_triggers(const Parcel& results) {
+  const Heads heads = results.heads();
+  const std::scoped_lock lock(lock_);
+  const Stamp* stamp = nullptr;
+  bool delayed = false;
+  for (std::size_t row = 0; row < heads.size(); ++row) {
+    if (row == 0 || heads[row].at != heads[row - 1].at) {
+      stamp = triggers_.find(heads[row].at + results.length);
+      const Stamp* sent = watermarks_.find(heads[row].at + results.length);
+      delayed = sent != nullptr && stamp != nullptr && stamp->measured;
+      if (delayed && (delays_.empty() || delays_.back().stamp != *sent))
+        delays_.push_back({.stamp = *sent, .count = 0});
+    }
+    add_run(stamp);
+    if (delayed) ++delays_.back().count;
+  }
+}
+
+void WindowStream::find_count_triggers(const Parcel& results, BatchHandle cause) {
+  const Heads heads = results.heads();
+  std::optional<Stamps> stamps;
+  if (cause) stamps.emplace(static_cast<const Slot&>(*cause));
+  for (std::size_t row = 0; row < heads.size(); ++row) {
+    if (heads[row].item == Head::kNoItem) {
+      add_run(nullptr);
+    } else if (stamps && heads[row].item < cause->size()) {
+      const Stamp stamp = stamps->of(heads[row].item);
+      add_run(&stamp);
+    } else {
+      throw WrongOutput("the PPI emitted a count window without the batch that closed it");
+    }
+  }
+}
+
+void WindowStream::emit(const Parcel& results, BatchHandle cause) noexcept {
+  if (results.heads().size() == 0) return;
+  guarded("the sink", [&] {
+    runs_.clear();
+    delays_.clear();
+    windows_.by_count ? find_count_triggers(results, cause) : find_time_triggers(results);
+    const Nanos start = start_timing();
+    sink_->write(results);
+    input_->outlet().with_recorder([&](Recorder& recorder, Nanos now) {
+      recorder.record_results(now, runs_);
+      for (const auto& [sent, count] : delays_) output_delay_->add(now - sent.read, count);
+      if (start != kNotTimed) sink_times_->add(now - start, results.heads().size());
+    });
+  });
+}
+
+void WindowStream::emitted_to(Time watermark) noexcept {
+  if (windows_.by_count) return;
+  const std::scoped_lock lock(lock_);
+  triggers_.forget_to(watermark);
+  watermarks_.forget_to(watermark);
+}
+
+void WindowStream::retire(BatchHandle batch) noexcept { input_->finish(batch); }
+
+void WindowStream::end() noexcept {
+  ended_ = true;
+  guarded("the sink", [&] { input_->outlet().end_windows(); });
+}
+
+WindowTotals WindowStream::totals() const {
+  if (!ended_) throw WrongOutput("the PPI returned without flushing the open windows");
+  WindowTotals totals{.results = results_,
+                      .late_records = late_records_,
+                      .output_delay = output_delay_.get(),
+                      .stages = {}};
+  if (!timed_) return totals;
+  totals.stages.push_back(*prepare_times_);
+  for (const auto& stage : stages_) {
+    const auto same = std::ranges::find(totals.stages, stage->times->name, &StageTimes::name);
+    same != totals.stages.end() ? same->merge(*stage->times)
+                                : totals.stages.push_back(*stage->times);
+  }
+  for (const auto& transform : transforms_) {
+    totals.stages.push_back(*transform->times);
+    totals.stages.back().name +=
+        std::to_string(totals.stages.size() - 1);  // several may be of one kind
+  }
+  totals.stages.push_back(*sink_times_);
+  return totals;
+}
+
+}  // namespace spb::detail

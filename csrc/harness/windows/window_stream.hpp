@@ -1,0 +1,105 @@
+// The QueryStream of a Query. Its input is the stream of a chain with no operators.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "harness/core/chain_stream.hpp"
+#include "harness/windows/triggers.hpp"
+#include "spbench/query_stream.hpp"
+
+namespace spb::detail {
+
+/// What a query adds to a summary.
+struct WindowTotals {
+  std::uint64_t results = 0;  // past the warm-up
+  std::uint64_t late_records = 0;
+  const Histogram* output_delay = nullptr;
+  std::vector<StageTimes> stages;  // after the source, if they were timed
+};
+
+class WindowStream final : public QueryStream {
+ public:
+  WindowStream(Query& query, const StreamConfig& config, Context& context);
+  ~WindowStream() override;
+
+  [[nodiscard]] ChainStream& input() noexcept override { return *input_; }
+  [[nodiscard]] const Windows& windows() const noexcept override { return windows_; }
+  [[nodiscard]] std::unique_ptr<Parcel> make_parcel(Parcel::Kind kind) const override {
+    return query_->make_parcel(kind);
+  }
+  [[nodiscard]] WindowStage& make_stage(const StageSpec& spec) override;
+  void prepare(Batch& batch, Parcel& records) noexcept override;
+  Admitted admit(Batch& batch, Parcel& records) noexcept override;
+  void number(Parcel& records) noexcept override;
+  std::span<const Scan::Advance> scan(Batch& batch) noexcept override;
+  void prepare(const Batch& batch, const Piece& piece, Parcel& records) noexcept override;
+  void note_watermark(Time watermark) noexcept override;
+  [[nodiscard]] bool combines() const override { return query_->combines(); }
+  [[nodiscard]] std::span<const PipelineStep> pipeline() const noexcept override {
+    return pipeline_;
+  }
+  void emit(const Parcel& results, BatchHandle cause) noexcept override;
+  void emitted_to(Time watermark) noexcept override;
+  void retire(BatchHandle batch) noexcept override;
+  void end() noexcept override;
+
+  /// Throws WrongOutput unless the engine has ended the stream.
+  [[nodiscard]] WindowTotals totals() const;
+
+ private:
+  class Feed;
+  class GuardedStage;
+  class GuardedTransform;
+
+  template <class Work>
+  void guarded(std::string_view place, Work work) noexcept;
+  [[nodiscard]] Nanos start_timing() const noexcept;
+  void prepare_whole(Slot& slot, Parcel& records);
+  void time_prepare(Nanos start, std::size_t items) noexcept;
+  void count_admitted(Slot& slot);
+  bool advance(const Slot& slot, std::span<const Scan::Advance> advances);
+  void add_run(const Stamp* stamp);
+  void find_time_triggers(const Parcel& results);
+  void find_count_triggers(const Parcel& results, BatchHandle cause);
+
+  Query* query_;
+  Context* context_;
+  Windows windows_;
+  bool timed_;
+  std::unique_ptr<ResultSink> sink_;
+  std::unique_ptr<Feed> feed_;
+  std::unique_ptr<ChainStream> input_;
+  std::vector<std::unique_ptr<GuardedStage>> stages_;
+  std::vector<std::unique_ptr<GuardedTransform>> transforms_;
+  std::vector<PipelineStep> pipeline_;
+  std::atomic<bool> warm_;  // an item past the warm-up has been prepared
+
+  // For whoever admits.
+  alignas(kCacheLine) std::atomic<Time> latest_{kStartOfTime};
+  alignas(kCacheLine) Time next_end_ = kStartOfTime;
+  std::uint64_t admitted_ = 0;
+  std::vector<Time> latest_by_input_;
+  std::vector<Scan::Advance> joint_advances_;
+  std::uint64_t late_records_ = 0;
+
+  // For whoever emits.
+  alignas(kCacheLine) std::vector<ResultRun> runs_;
+  std::vector<ResultRun> delays_;  // from their watermarks
+  std::unique_ptr<Histogram> output_delay_ = std::make_unique<Histogram>();
+  std::uint64_t results_ = 0;
+  bool ended_ = false;
+  std::unique_ptr<StageTimes> sink_times_;
+
+  alignas(kCacheLine) SpinLock lock_;
+  Triggers triggers_;
+  Triggers watermarks_;
+  std::unique_ptr<StageTimes> prepare_times_;
+};
+
+}  // namespace spb::detail

@@ -1,0 +1,266 @@
+// FastFlow 3, set up as in the SPBench paper: blocking, queues of 1, on-demand, no pinning.
+
+// Ordered farms ignore no_mapping(), and FastFlow's own pinning leaves the affinity mask.
+#define NO_DEFAULT_MAPPING
+#define MAX_NUM_THREADS 8704  // kMaxNodes, with an emitter and a collector for each farm
+
+#include <cstddef>
+#include <cstdint>
+#include <ff/ff.hpp>
+#include <memory>
+#include <utility>
+#include <vector>
+
+#include "engines/channels/credits.hpp"
+#include "ppis/common/layout.hpp"
+#include "ppis/common/reorder.hpp"
+#include "ppis/ff/joined.hpp"
+
+namespace spb::detail {
+namespace {
+
+/// What the nodes of one graph share.
+struct Crew {
+  Credits window;
+  WaitWord started;
+  std::size_t size = 0;
+  Stream* stream;
+};
+
+// Nothing here throws, as nothing may in svc(): the stream keeps the application's exceptions.
+class Pinned : public ff::ff_node_t<Batch> {
+ public:
+  Pinned(Crew& crew, std::size_t cpu) : crew_(&crew), cpu_(cpu) { ++crew.size; }
+  int svc_init() override {
+    crew_->stream->pin(cpu_);
+    crew_->started.increment();
+    return 0;
+  }
+
+ protected:
+  Crew* crew_;
+
+ private:
+  std::size_t cpu_;
+};
+
+class SourceNode final : public Pinned {
+ public:
+  using Pinned::Pinned;
+
+  Batch* svc(Batch* /*none*/) override {
+    // FastFlow starts this thread first, and starting the others must not be measured.
+    await(crew_->started, WaitPolicy::block,
+          [&](std::uint32_t count) { return count == crew_->size; });
+    Credits& window = crew_->window;
+    for (window.acquire(); const BatchHandle batch = crew_->stream->next(); window.acquire()) {
+      ff_send_out(batch.get());
+    }
+    return EOS;
+  }
+};
+
+class WorkerNode final : public Pinned {
+ public:
+  WorkerNode(Crew& crew, std::size_t cpu, const Node& node) : Pinned(crew, cpu), node_(&node) {}
+
+  Batch* svc(Batch* batch) override {
+    (*node_)(*batch);
+    return batch;
+  }
+
+ private:
+  const Node* node_;
+};
+
+class SerialNode final : public Pinned {
+ public:
+  SerialNode(Crew& crew, std::size_t cpu, const Section& section)
+      : Pinned(crew, cpu), node_(&section.lanes.front().front()), reorder_(section.in_order) {}
+
+  Batch* svc(Batch* arrived) override {
+    reorder_.push(BatchHandle(arrived), [&](BatchHandle batch) {
+      (*node_)(*batch);
+      ff_send_out(batch.get());
+    });
+    return GO_ON;
+  }
+
+ private:
+  const Node* node_;
+  Reorder reorder_;
+};
+
+class SinkNode final : public Pinned {
+ public:
+  SinkNode(Crew& crew, std::size_t cpu) : Pinned(crew, cpu), reorder_(crew.stream->ordered()) {}
+
+  Batch* svc(Batch* arrived) override {
+    reorder_.push(BatchHandle(arrived), [&](BatchHandle batch) {
+      crew_->stream->finish(batch);
+      crew_->window.release();
+    });
+    return GO_ON;
+  }
+
+ private:
+  Reorder reorder_;
+};
+
+/// The emitter between two farms, which is the first one's collector too.
+class RelayNode final : public Pinned {
+ public:
+  using Pinned::Pinned;
+  Batch* svc(Batch* batch) override { return batch; }
+};
+
+class Graph {
+ public:
+  Graph(Stream& stream, Pattern pattern)
+      : layout_(lay_out(stream, pattern)),
+        queue_(static_cast<int>(stream.settings().queue.value_or(1))),
+        blocking_(stream.settings().wait == WaitPolicy::block),
+        in_flight_(layout_.window(static_cast<std::size_t>(queue_))),
+        next_cpu_(layout_.nodes()),
+        crew_{.window = Credits(in_flight_, stream.settings().wait),
+              .started = {},
+              .stream = &stream} {}
+
+  Graph(const Graph&) = delete;
+  Graph& operator=(const Graph&) = delete;
+  ~Graph() {
+    for (auto& node : owned_) node = nullptr;  // in order of making: a container before its nodes
+  }
+
+  /// As in the paper, the source is the first farm's emitter and the sink the last one's collector.
+  void run_farms(Pattern pattern) {
+    ff::ff_pipeline& pipeline = make_pipeline();
+    ff::ff_node* emitter = &make<SourceNode>(crew_, next_cpu_++);
+    for (const Section& section : layout_.sections) {
+      if (section.replicated) {
+        ff::ff_farm& farm = make_farm(section);
+        farm.add_emitter(emitter != nullptr ? emitter : &make<RelayNode>(crew_, next_cpu_++));
+        pipeline.add_stage(&farm);
+        emitter = nullptr;
+        open_farm_ = &farm;
+      } else {
+        if (emitter != nullptr) pipeline.add_stage(std::exchange(emitter, nullptr));
+        add_single(pipeline, make<SerialNode>(crew_, worker_cpu_++, section),
+                   pattern == Pattern::farm);
+      }
+    }
+    if (emitter != nullptr) pipeline.add_stage(emitter);
+    add_single(pipeline, make<SinkNode>(crew_, next_cpu_++),
+               pattern == Pattern::farm && crew_.stream->ordered());
+    run(pipeline);
+  }
+
+  /// Each worker sends straight to those of the next operator, with no thread in between. The
+  /// second set of each all-to-all is one pipeline, which holds the next all-to-all.
+  void run_all_to_all() {
+    ff::ff_pipeline& top = make_pipeline();
+    ff::ff_pipeline* holder = &top;
+    for (std::size_t index = 0; index <= layout_.sections.size(); ++index) {
+      auto& stage = make<ff::ff_a2a>(false, queue_, queue_, true);
+      holder->add_stage(&stage);
+      stage.add_firstset(index == 0
+                             ? std::vector{&join(make<SourceNode>(crew_, next_cpu_++), false)}
+                             : make_set(layout_.sections[index - 1]),
+                         queue_);
+      if (index == layout_.sections.size()) {
+        stage.add_secondset(std::vector{&make<SinkNode>(crew_, next_cpu_++)});
+      } else {
+        holder = &make_pipeline();
+        stage.add_secondset(std::vector{holder});
+      }
+    }
+    run(top);
+  }
+
+ private:
+  void run(ff::ff_pipeline& top) const {
+    if (top.run_and_wait_end() < 0) crew_.stream->fail("FastFlow could not start its threads");
+  }
+
+  template <class T, class... Args>
+  T& make(Args&&... args) {
+    return static_cast<T&>(*owned_.emplace_back(std::make_unique<T>(std::forward<Args>(args)...)));
+  }
+
+  ff::ff_node& join(ff::ff_node& node, bool gathers) {
+    ff::ff_node* first = gathers ? &make<Joined>(&make<Gather>(), &node) : &node;
+    return make<Joined>(first, &make<Scatter>());
+  }
+
+  std::vector<ff::ff_node*> make_set(const Section& section) {
+    if (!section.replicated) return {&join(make<SerialNode>(crew_, worker_cpu_++, section), true)};
+    std::vector<ff::ff_node*> set;
+    set.reserve(section.lanes.size());
+    for (const Lane& lane : section.lanes) {
+      set.push_back(&join(make<WorkerNode>(crew_, worker_cpu_++, lane.front()), true));
+    }
+    return set;
+  }
+
+  ff::ff_pipeline& make_pipeline() {
+    auto& pipeline = make<ff::ff_pipeline>();
+    pipeline.setXNodeInputQueueLength(queue_, true);
+    pipeline.setXNodeOutputQueueLength(queue_, true);
+    pipeline.blocking_mode(blocking_);
+    return pipeline;
+  }
+
+  ff::ff_farm& make_farm(const Section& section) {
+    auto& farm = make<ff::ff_farm>(false, queue_, queue_, false, section.lanes.size() + 1);
+    std::vector<ff::ff_node*> workers;
+    for (const Lane& lane : section.lanes) {
+      if (lane.size() == 1) {
+        workers.push_back(&make<WorkerNode>(crew_, worker_cpu_++, lane.front()));
+        continue;
+      }
+      ff::ff_pipeline& inner = make_pipeline();
+      for (const Node& node : lane) inner.add_stage(&make<WorkerNode>(crew_, worker_cpu_++, node));
+      workers.push_back(&inner);
+    }
+    farm.add_workers(workers);
+    farm.set_scheduling_ondemand(queue_);
+    farm.setInputQueueLength(queue_, true);
+    farm.setOutputQueueLength(queue_, true);
+    farm.blocking_mode(blocking_);
+    return farm;
+  }
+
+  /// FastFlow's ordered farm takes only plain workers, and needs a collector of its own. It serves
+  /// the `farm` pattern, and in the others the node that needs order restores it.
+  void add_single(ff::ff_pipeline& pipeline, ff::ff_node& node, bool ordered_farm) {
+    if (open_farm_ == nullptr) {
+      pipeline.add_stage(&node);
+      return;
+    }
+    open_farm_->add_collector(&node);
+    // If its reorder buffer overflows it loses every item, so it holds all that can be in flight.
+    if (ordered_farm) open_farm_->set_ordered(in_flight_);
+    open_farm_ = nullptr;
+  }
+
+  Layout layout_;
+  int queue_;
+  bool blocking_;
+  std::size_t in_flight_;
+  std::size_t worker_cpu_ = 0;
+  std::size_t next_cpu_;
+  ff::ff_farm* open_farm_ = nullptr;  // the last stage so far, if it is a farm with no collector
+  std::vector<std::unique_ptr<ff::ff_node>> owned_;
+  Crew crew_;
+};
+
+void run(Stream& stream, Pattern pattern) { Graph(stream, pattern).run_farms(pattern); }
+void run_all_to_all(Stream& stream) { Graph(stream, Pattern::pipe_farm).run_all_to_all(); }
+
+}  // namespace
+}  // namespace spb::detail
+
+SPB_PPI(ppi) {
+  spb::detail::declare_patterns(ppi, spb::detail::run);
+  ppi.chain("a2a_pipe-farm", spb::detail::run_all_to_all);
+}

@@ -1,0 +1,110 @@
+// OpenMP tasks. One thread reads batches and makes a task for each node on a batch's way, and
+// `depend` clauses do the rest: one on the batch chains its tasks, and one on the node keeps a
+// replica to one task at a time, in the order in which they were made.
+#include <atomic>
+#include <cstddef>
+#include <string>
+#include <vector>
+
+#include "engines/channels/credits.hpp"
+#include "ppis/common/lane_picker.hpp"
+#include "ppis/common/layout.hpp"
+
+namespace spb::detail {
+namespace {
+
+class TaskMaker {
+ public:
+  TaskMaker(Stream& stream, const Layout& layout)
+      : window_(layout.window(queue(stream)), stream.settings().wait),
+        entrance_(entrance(layout, queue(stream)), stream.settings().wait),
+        stream_(&stream),
+        layout_(&layout) {
+    pickers_.reserve(layout.sections.size());
+    for (const Section& section : layout.sections) pickers_.emplace_back(section.lanes.size());
+  }
+
+  void run() {
+    for (;;) {
+      window_.acquire();
+      entrance_.acquire();
+      Batch* batch = stream_->next().get();
+      if (batch == nullptr) return;
+      for (std::size_t index = 0; index < pickers_.size(); ++index) add_section(batch, index);
+      add_sink(batch);
+    }
+  }
+
+ private:
+  static std::size_t queue(const Stream& stream) { return stream.settings().queue.value_or(1); }
+
+  /// Tasks have no queues to fill, so the source is held back by counting: each node has room for
+  /// one batch at work and `queue` waiting, from the source until the batch has left the last node.
+  static std::size_t entrance(const Layout& layout, std::size_t queue) {
+    return std::min(std::max<std::size_t>(layout.nodes(), 1) * (queue + 1), layout.window(queue));
+  }
+
+  void add_section(Batch* batch, std::size_t index) {
+    const std::size_t chosen = pickers_[index].pick();
+    const Lane& lane = layout_->sections[index].lanes[chosen];
+    for (const Node& each : lane) {
+      const Node* node = &each;
+      const bool leaves_lane = node == &lane.back();
+#pragma omp task firstprivate(batch, node, index, chosen, leaves_lane) \
+    depend(inout : batch[0], node[0])
+      {
+        (*node)(*batch);
+        if (leaves_lane) pickers_[index].leave(chosen);
+        if (leaves_lane && index + 1 == pickers_.size()) entrance_.release();
+      }
+    }
+  }
+
+  void add_sink(Batch* batch) {
+    if (stream_->ordered()) {  // any one address chains the sink's tasks, and the layout's is free
+#pragma omp task firstprivate(batch) depend(inout : batch[0], layout_[0])
+      finish(batch);
+    } else {
+#pragma omp task firstprivate(batch) depend(inout : batch[0])
+      finish(batch);
+    }
+  }
+
+  void finish(Batch* batch) {
+    stream_->finish(BatchHandle(batch));
+    window_.release();
+    if (pickers_.empty()) entrance_.release();
+  }
+
+  Credits window_;
+  Credits entrance_;
+  Stream* stream_;
+  const Layout* layout_;
+  std::vector<LanePicker> pickers_;
+};
+
+void run(Stream& stream, Pattern pattern) {
+  const Layout layout = lay_out(stream, pattern);
+  TaskMaker maker(stream, layout);
+  const std::size_t wanted = layout.nodes() + 2;  // with the source and the sink
+  std::atomic<std::size_t> team{0};
+#pragma omp parallel num_threads(static_cast<int>(wanted))
+  {
+    stream.pin(team++);
+#pragma omp barrier
+#pragma omp single
+    {
+      if (team == wanted) {
+        maker.run();
+      } else {
+        stream.fail("OpenMP gave " + std::to_string(team) + " of the " + std::to_string(wanted) +
+                    " threads asked for. Unset OMP_THREAD_LIMIT and OMP_DYNAMIC.");
+      }
+    }
+  }
+}
+
+}  // namespace
+}  // namespace spb::detail
+
+SPB_PPI(ppi) { spb::detail::declare_patterns(ppi, spb::detail::run); }

@@ -1,0 +1,74 @@
+// The window patterns as a oneTBB flow graph, with a serial node for each host, on a pool of
+// `nthreads` threads.
+#include <oneapi/tbb/flow_graph.h>
+
+#include <deque>
+
+#include "engines/windows/network.hpp"
+#include "ppis/tbb/pool.hpp"
+
+namespace spb::detail::windows {
+namespace {
+
+namespace flow = tbb::flow;
+
+// Every host outranks the sources, which may sleep, and the one nearer the sink goes first.
+// Otherwise a small pool would wait for the next arrival while the last one lay unprocessed.
+class FlowGraph {
+ public:
+  explicit FlowGraph(Network& network)
+      : network_(&network), source_(graph_, flow::unlimited, [this](flow::continue_msg token) {
+          read_once();
+          return token;
+        }) {
+    for (std::size_t host = network.sources(); host < network.hosts().size(); ++host) {
+      const auto body = [this, host](Letter* letter) {
+        NodeOutbox out(*this, host);
+        letter->to->accept(*letter, out);
+        return flow::continue_msg{};
+      };
+      hosts_.emplace_back(graph_, flow::serial, body,
+                          static_cast<flow::node_priority_t>(network.hosts()[host].layer));
+    }
+    network.rounds().on_room = [this](std::size_t refused) { start_sources(refused); };
+  }
+
+  void run() {
+    start_sources(network_->sources());
+    graph_.wait_for_all();
+  }
+
+ private:
+  struct NodeOutbox final : Outbox {
+    NodeOutbox(FlowGraph& given, std::size_t own_host) : Outbox(own_host), owner(&given) {}
+    void post(std::size_t to, Letter& letter) override {
+      owner->hosts_[to - owner->network_->sources()].try_put(&letter);
+    }
+    FlowGraph* owner;
+  };
+
+  void start_sources(std::size_t count) {
+    while (count-- != 0) source_.try_put({});
+  }
+
+  /// A source is a task that starts its own successor. One that is refused is started again later.
+  void read_once() {
+    NodeOutbox out(*this, 0);
+    Round* round = network_->rounds().take();
+    if (round != nullptr && network_->read(*round, out)) start_sources(1);
+  }
+
+  Network* network_;
+  flow::graph graph_;
+  flow::function_node<flow::continue_msg> source_;
+  std::deque<flow::function_node<Letter*>> hosts_;
+};
+
+void run_on_pool(Network& network) {
+  in_pool(network.input(), network.input().settings().nthreads, [&] { FlowGraph(network).run(); });
+}
+
+}  // namespace
+}  // namespace spb::detail::windows
+
+SPB_PPI(ppi) { spb::detail::windows::declare_patterns(ppi, spb::detail::windows::run_on_pool); }

@@ -1,0 +1,208 @@
+// Standard C++ threads on the channels of csrc/engines/channels: one for the source, one for each
+// node and one for the sink.
+#include <algorithm>
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "engines/channels/auto_wait_controller.hpp"
+#include "engines/channels/credits.hpp"
+#include "engines/channels/graph.hpp"
+#include "ppis/common/layout.hpp"
+#include "ppis/common/reorder.hpp"
+
+namespace spb::detail {
+namespace {
+
+using Thread = GraphNode<BatchHandle>;
+using Threads = std::vector<Thread*>;
+
+// Past this many channels between two farms, one more thread joins them with far fewer.
+constexpr std::size_t kMostAllToAll = 4096;
+
+/// To the next section: on demand, or to each worker that has a part of the batch.
+void pass_on(Thread& thread, BatchHandle batch, const OperatorHandle* keyed) {
+  if (keyed == nullptr) {
+    thread.send(batch);
+    return;
+  }
+  for (const std::uint32_t part : keyed->split(*batch)) thread.send_to(part, batch);
+}
+
+class Builder {
+ public:
+  Builder(Stream& stream, Pattern pattern)
+      : stream_(&stream),
+        layout_(lay_out(stream, pattern, true)),
+        queue_(stream.settings().queue.value_or(1)),
+        automatic_(stream.settings().wait == WaitPolicy::automatic),
+        graph_(automatic_ ? WaitPolicy::block : stream.settings().wait) {}
+
+  void run_chain() {
+    // Only where one batch can overtake another can more pile up than the channels hold.
+    std::optional<Credits> window;
+    if (std::ranges::any_of(layout_.sections,
+                            [](const Section& each) { return each.lanes.size() > 1; })) {
+      window.emplace(layout_.window(queue_), stream_->settings().wait);
+    }
+    last_ = {&graph_.add("Source", [&, stream = stream_, keyed = keyed_at(0)](Thread& thread) {
+      for (;;) {
+        if (window) window->acquire();
+        const BatchHandle batch = stream->next();
+        if (!batch) return;
+        pass_on(thread, batch, keyed);
+      }
+    })};
+    add_sections();
+    follow({&graph_.add("Sink", [&, stream = stream_](Thread& thread) {
+      Reorder reorder(stream->ordered());
+      while (const auto arrived = thread.receive()) {
+        reorder.push(*arrived, [&](BatchHandle batch) {
+          stream->finish(batch);
+          if (window) window->release();
+        });
+      }
+    })});
+    run();
+  }
+
+  /// The paper's ring: one thread is both the source and the sink.
+  void run_ring() {
+    Thread& master = graph_.add("Source", [this](Thread& thread) { lead_ring(thread); });
+    last_ = {&master};
+    ring_end_ = layout_.sections.size();
+    add_sections();
+    graph_.feed_back(*last_.front(), master);
+    run();
+  }
+
+ private:
+  [[nodiscard]] const OperatorHandle* keyed_at(std::size_t section) const {
+    return section < layout_.sections.size() ? layout_.sections[section].keyed : nullptr;
+  }
+
+  void follow(Threads next, bool on_demand = true) {
+    graph_.connect(last_, next, queue_, on_demand);
+    last_ = std::move(next);
+  }
+
+  void add_sections() {
+    for (std::size_t index = 0; index < layout_.sections.size(); ++index) {
+      const Section& section = layout_.sections[index];
+      // Batches are split in stream order, so by one thread.
+      const bool lacks_router = section.keyed != nullptr && last_.size() > 1;
+      if (lacks_router || last_.size() * section.lanes.size() > kMostAllToAll) add_router(section);
+      if (section.keyed != nullptr) {
+        add_keyed(section);
+      } else {
+        add_lanes(section, index);
+      }
+    }
+  }
+
+  void add_router(const Section& to) {
+    follow({&graph_.add("Router", [keyed = to.keyed](Thread& thread) {
+      Reorder reorder(keyed != nullptr);
+      while (const auto arrived = thread.receive()) {
+        reorder.push(*arrived, [&](BatchHandle batch) { pass_on(thread, batch, keyed); });
+      }
+    })});
+  }
+
+  void add_keyed(const Section& section) {
+    Threads workers(section.lanes.size());
+    for (std::size_t lane = 0; lane < workers.size(); ++lane) {
+      const auto body = [&part = section.keyed->part(lane)](Thread& thread) {
+        while (const auto batch = thread.receive()) {
+          if (part(**batch)) thread.send(*batch);
+        }
+      };
+      workers[lane] = &graph_.add(section.keyed->name() + "#" + std::to_string(lane), body);
+    }
+    follow(std::move(workers), false);
+  }
+
+  void add_lanes(const Section& section, std::size_t index) {
+    const std::size_t lanes = section.lanes.size();
+    for (std::size_t depth = 0; depth < section.depth(); ++depth) {
+      const bool leaves = depth + 1 == section.depth();
+      const OperatorHandle* keyed = leaves && lanes == 1 ? keyed_at(index + 1) : nullptr;
+      Threads workers(lanes);
+      for (std::size_t lane = 0; lane < lanes; ++lane) {
+        const Node& node = section.lanes[lane][depth];
+        const auto body = [&node, in_order = section.in_order, keyed,
+                           back = index + 1 == ring_end_](Thread& thread) {
+          Reorder reorder(in_order);
+          while (const auto arrived = thread.receive()) {
+            reorder.push(*arrived, [&](BatchHandle batch) {
+              node(*batch);
+              back ? thread.send_back(batch) : pass_on(thread, batch, keyed);
+            });
+          }
+        };
+        workers[lane] =
+            &graph_.add(node.name + (lanes > 1 ? "#" + std::to_string(lane) : ""), body);
+        if (depth != 0) graph_.connect({last_[lane]}, {workers[lane]}, queue_);
+      }
+      if (depth == 0) {
+        follow(std::move(workers));
+      } else {
+        last_ = std::move(workers);
+      }
+    }
+  }
+
+  void lead_ring(Thread& thread) const {
+    constexpr double kWakeEarlyS = 100e-6;  // a sleep is not precise, so it polls for the rest
+    std::size_t in_flight = 0;
+    const auto take_back = [&](double seconds) {
+      const auto back = thread.receive_back_within(seconds);
+      if (!back) return false;
+      stream_->finish(*back);
+      --in_flight;
+      return true;
+    };
+    const Meanwhile meanwhile = [&](double seconds) {
+      if (in_flight == 0) return false;
+      take_back(seconds - kWakeEarlyS);
+      return true;
+    };
+    while (const BatchHandle batch = stream_->next_attending(meanwhile)) {
+      ring_end_ == 0 ? thread.send_back(batch) : thread.send(batch);
+      ++in_flight;
+      while (take_back(0)) {
+      }
+    }
+    thread.close();
+    while (const auto back = thread.receive_back()) stream_->finish(*back);
+  }
+
+  void run() {
+    std::optional<Manager> manager;
+    if (automatic_) manager.emplace(graph_.topology(), *stream_);
+    // Workers get the first CPUs, and the source the last.
+    const std::size_t count = graph_.topology().nodes.size();
+    graph_.run([&](std::size_t index) { stream_->pin((index + count - 1) % count); });
+  }
+
+  Stream* stream_;
+  Layout layout_;
+  std::size_t queue_;
+  bool automatic_;
+  Graph<BatchHandle> graph_;
+  Threads last_;              // those that the next are to follow
+  std::size_t ring_end_ = 0;  // in a ring, the sections before the edge that leads back
+};
+
+void run(Stream& stream, Pattern pattern) { Builder(stream, pattern).run_chain(); }
+void run_ring(Stream& stream) { Builder(stream, Pattern::pipeline).run_ring(); }
+
+}  // namespace
+}  // namespace spb::detail
+
+SPB_PPI(ppi) {
+  spb::detail::declare_patterns(ppi, spb::detail::run);
+  ppi.chain("ring", spb::detail::run_ring);
+}

@@ -1,3 +1,0 @@
-#include "windows/threads/on_threads.hpp"
-
-SPB_PPI(ppi) { spb::detail::windows::declare_patterns(ppi, spb::detail::windows::run_on_threads); }

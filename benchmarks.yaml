@@ -1,129 +1,15 @@
-# The registry. An application is a chain of operators or, with `query`, has the `forms` given there.
-# It runs under every pattern of every PPI that `runs` one of them.
+# The registry of applications and PPIs. The classes in src/spbench/_model/registry.py explain the keys.
+# An application is a chain of operators or, with `query`, has the `forms` given there. It runs under
+# every pattern of every PPI that `runs` one of its forms.
 # `sources` has the files under csrc/ that make one plug-in. A folder stands for its .cpp files.
+# `libraries` names entries of libraries.yaml.
 
-libraries:
-  bz2:
-    title: libbz2
-    header: bzlib.h
-    link: [bz2]
-    version: {header: bzlib.h, pattern: 'libbzip2 version (\S+)'}
-    packages: {apt: libbz2-dev, dnf: bzip2-devel, pacman: bzip2, zypper: libbz2-devel}
-    conda: bzip2
-  tbb:
-    title: oneTBB
-    header: oneapi/tbb/parallel_pipeline.h
-    link: [tbb]
-    version:
-      header: oneapi/tbb/version.h
-      pattern: '(?s)define TBB_VERSION_MAJOR (\d+).*?define TBB_VERSION_MINOR (\d+)'
-    packages: {apt: libtbb-dev, dnf: tbb-devel, pacman: onetbb, zypper: tbb-devel}
-    conda: tbb-devel>=2021
-  openmp:
-    title: GCC's OpenMP
-    header: omp.h
-    flags: [-fopenmp]
-    # LLVM's runtime can leave a task unstarted for as long as the thread that made it sleeps.
-    part_of_gcc: true
-  fastflow:
-    title: FastFlow 3
-    header: ff/ff.hpp
-    version: {header: ff/version.h, pattern: 'define FF_VERSION "([^"]+)"'}
-    provide: >-
-      It is header-only: get it from https://github.com/fastflow/fastflow, and put the folder that
-      holds ff/ on CMAKE_PREFIX_PATH or CPATH.
-  taskflow:
-    title: Taskflow
-    header: taskflow/algorithm/pipeline.hpp
-    version: {header: taskflow/taskflow.hpp, pattern: 'define TF_VERSION (\d)00?(\d\d?)0(\d)\b'}
-    conda: taskflow=4
-  mpi:
-    title: Open MPI
-    header: mpi.h
-    subfolders: [., openmpi, openmpi-x86_64, openmpi-aarch64]
-    program: mpirun
-    # Fedora and openSUSE keep it off PATH.
-    program_folders: [/usr/lib64/openmpi/bin, /usr/lib64/mpi/gcc/openmpi4/bin]
-    link: [mpi]
-    version:
-      header: mpi.h
-      pattern: '(?s)OMPI_MAJOR_VERSION +(\d+).*?OMPI_MINOR_VERSION +(\d+).*?OMPI_RELEASE_VERSION +(\d+)'
-    # Debian's brings openmpi-bin with it.
-    packages: {apt: libopenmpi-dev, dnf: openmpi-devel, pacman: openmpi, zypper: openmpi4-devel}
-    conda: openmpi
-  pcre2:
-    title: PCRE2
-    header: pcre2.h
-    link: [pcre2-8]
-    version: {header: pcre2.h, pattern: '(?s)define PCRE2_MAJOR +(\d+).*?PCRE2_MINOR +(\d+)'}
-    packages: {apt: libpcre2-dev, dnf: pcre2-devel, pacman: pcre2, zypper: pcre2-devel}
-    conda: pcre2
-  pcap:
-    title: libpcap
-    header: pcap/pcap.h
-    link: [pcap]
-    packages: {apt: libpcap-dev, dnf: libpcap-devel, pacman: libpcap, zypper: libpcap-devel}
-    conda: libpcap
-  ndpi:
-    title: nDPI 4.2
-    header: ndpi_api.h
-    subfolders: [ndpi]
-    link: [ndpi]
-    version: {header: ndpi_define.h, pattern: '(?s)NDPI_MAJOR +(\d+).*?NDPI_MINOR +(\d+)'}
-    needs_version: '4.2'  # each release changes both its interface and its answers
-    packages: {apt: libndpi-dev}
-  vectorscan:
-    title: Vectorscan or Hyperscan
-    header: hs.h
-    subfolders: [hs]
-    link: [hs]
-    version: {header: hs.h, pattern: '(?s)HS_MAJOR +(\d+).*?HS_MINOR +(\d+)'}
-    packages: {apt: libvectorscan-dev, dnf: vectorscan-devel, pacman: vectorscan, zypper: vectorscan-devel}
-    conda: vectorscan
-  # OpenCV's modules are apart, because Debian's packages are.
-  opencv_imgproc: &opencv
-    title: OpenCV 4 (imgproc)
-    header: opencv2/imgproc.hpp
-    subfolders: [opencv4, .]
-    link: [opencv_imgproc, opencv_core]
-    version:
-      header: opencv2/core/version.hpp
-      pattern: '(?s)CV_VERSION_MAJOR +(\d+).*?CV_VERSION_MINOR +(\d+).*?CV_VERSION_REVISION +(\d+)'
-    packages: {apt: libopencv-imgproc-dev, dnf: opencv-devel, pacman: opencv, zypper: opencv-devel}
-    conda: &conda-opencv libopencv=4.*=headless*
-    may_load: [tbb]
-    # Some builds bring in a BLAS, which starts a thread for each core when it is loaded.
-    environment: {OPENBLAS_NUM_THREADS: '1'}
-  opencv_imgcodecs:
-    <<: *opencv
-    title: OpenCV 4 (imgcodecs)
-    header: opencv2/imgcodecs.hpp
-    link: [opencv_imgcodecs]
-    packages: {apt: libopencv-imgcodecs-dev, dnf: opencv-devel, pacman: opencv, zypper: opencv-devel}
-  opencv_videoio:
-    <<: *opencv
-    title: OpenCV 4 (videoio)
-    header: opencv2/videoio.hpp
-    link: [opencv_videoio]
-    packages: {apt: libopencv-videoio-dev, dnf: opencv-devel, pacman: opencv, zypper: opencv-devel}
-  opencv_highgui:  # only ever for a classic benchmark
-    <<: *opencv
-    title: OpenCV 4 (highgui)
-    header: opencv2/highgui.hpp
-    link: [opencv_highgui]
-    packages: {apt: libopencv-highgui-dev, dnf: opencv-devel, pacman: opencv, zypper: opencv-devel}
-  opencv_face:
-    <<: *opencv
-    title: OpenCV 4 (face)
-    header: opencv2/face.hpp
-    link: [opencv_face, opencv_objdetect]
-    packages: {apt: libopencv-contrib-dev, dnf: opencv-devel, pacman: opencv, zypper: opencv-devel}
-  opencv_cascades:
-    title: OpenCV's set of Haar cascades
-    header: haarcascade_frontalface_alt.xml
-    subfolders: [../share/opencv4/haarcascades, ../share/OpenCV/haarcascades]
-    packages: {apt: opencv-data, dnf: opencv-data, pacman: opencv, zypper: opencv4-cascades-data}
-    conda: *conda-opencv
+roles:
+  reference_ppi: sequential
+  template_ppi: threads
+  query_params: [aggregate, ysb]
+  self_check: synthetic_sequential
+  demo: [bzip2_threads_farm, bzip2_tbb_farm]
 
 # Programs that prepare inputs.
 tools:
@@ -146,6 +32,7 @@ applications:
       Decompress: [apps/bzip2/bzip2.cpp, class Decompress]
     auto_batch_cap: 8
     interval_batch_cap: 256
+    compressed_input: {param: decompress, suffix: _d, extension: .bz2}
     params:
       decompress: {type: flag, default: false, help: The same as -d}
     inputs:
@@ -200,6 +87,7 @@ applications:
     auto_batch_cap: 4
     interval_batch_cap: 256
     writes: video and table
+    table_header: frame,x,y,width,height,
     params:
       train: {type: folder, default: signers, help: 'Photos, in a subfolder for each person'}
       cascade: {type: file, default: haarcascade_frontalface_alt.xml, library: opencv_cascades, help: "One of OpenCV's cascades, or a path"}
@@ -541,124 +429,138 @@ applications:
       made-up: {type: lexicon}
       vader: {type: lexicon, download: lexicon}
 
-# `queue` is the default of -queue, for a PPI that honours it, and `waits` the -wait policies it has.
-# `for_sources` has the patterns that take several sources, by the end of their benchmarks' names.
-# A pattern in `only_for` is listed for that application alone, and runs any other that is named.
+# A PPI has one adapter, or several under `adapters`, each of which is a plug-in and inherits the PPI's keys.
+# The `queue` of a `windows` adapter is for batches of one item. Colours are from Okabe and Ito's
+# colour-blind-safe set, but for that of `epochs`, which is from Paul Tol's muted one.
 ppis:
   sequential:
     description: One thread
-    sources: ppis/sequential/chain.cpp
+    colour: '#555555'
     patterns: [sequential]
-    for_sources: {seq_ns: sources}
+    adapters:
+      chain:
+        sources: ppis/sequential/chain.cpp
+        template: {source: sequential.cpp}
+        for_sources: {seq_ns: sources}
+      windows:
+        runs: [query, pipeline]
+        sources: ppis/sequential/windows.cpp
+        params:
+          ordered: &ordered {type: flag, default: true, help: Whether results come in the order of the sequential run}
   threads:
     description: Standard C++ threads and lock-free channels
-    sources: ppis/threads/chain.cpp
-    patterns: [farm, pipeline, pipe-farm, farm-pipe, ring]
-    only_for: {ring: ring}
-    queue: 1
+    colour: '#0072B2'
     waits: [block, spin, backoff2, backoff3, auto]
-    routes_keys: true
-    params: &auto-params
-      power_per_percent: {type: number, min: 0, wait: auto, help: 'The percent of power that 1% of throughput is worth [1, or 10 of CPU time]'}
-      power_cap_w: {type: number, min: 0, wait: auto, help: 'In place of that, the most power'}
-      cpu_cap_percent: {type: number, min: 0, wait: auto, help: 'In place of that, the most CPU'}
-      interval_ms: {type: number, default: 50, min: 1, max: 1.0e+7, wait: auto, help: Between two decisions}
-      hold_ms: {type: number, default: 2000, min: 0, wait: auto, help: How long a node is left alone after a rollback}
+    adapters:
+      chain:
+        sources: ppis/threads/chain.cpp
+        template: {source: threads.cpp, settings: {queue: ~, waits: ~, routes_keys: ~, params: ~}}
+        patterns: [farm, pipeline, pipe-farm, farm-pipe, ring]
+        only_for: {ring: ring}
+        queue: 1
+        routes_keys: true
+        params: &auto-params
+          power_per_percent: {type: number, min: 0, wait: auto, help: 'The percent of power that 1% of throughput is worth [1, or 10 of CPU time]'}
+          power_cap_w: {type: number, min: 0, wait: auto, help: 'In place of that, the most power'}
+          cpu_cap_percent: {type: number, min: 0, wait: auto, help: 'In place of that, the most CPU'}
+          interval_ms: {type: number, default: 50, min: 1, max: 1.0e+7, wait: auto, help: Between two decisions}
+          hold_ms: {type: number, default: 2000, min: 0, wait: auto, help: How long a node is left alone after a rollback}
+      windows: &windows
+        runs: [query]
+        sources: ppis/threads/windows.cpp
+        patterns: [key-farm, win-farm, pane-farm, win-mapreduce]
+        queue: 4096
+        graph: threads
+        params:
+          <<: [&pattern-params {
+            ordered: *ordered,
+            sources: {type: integer, default: 1, min: 1, max: 1024, help: 'Replicas of the source, which also map and filter'},
+            fusion: {type: integer, default: 2, min: 0, max: 2, help: How many emitters and collectors share a thread},
+            degrees: {type: integers, min: 0, max: 1024, help: 'Workers in each of two farms, where 0 is -nthreads [pane-farm 0,0; win-mapreduce 0,1]'},
+            inner: {type: text, choices: [pane-farm, win-mapreduce], help: What each worker of key-farm or win-farm is},
+            inner_degrees: {type: integers, min: 1, max: 1024, help: 'Workers in each of its two farms [1,1]'}
+          }, *auto-params]
   omp:
     description: OpenMP tasks with dependences
+    colour: '#009E73'
     sources: ppis/omp/chain.cpp
+    template: {source: omp.cpp}
     libraries: [openmp]
     aliases: [openmp]
     patterns: [farm, pipeline, pipe-farm, farm-pipe]
     queue: 1
     waits: [block, spin]
-    environment:
-      block: {OMP_WAIT_POLICY: passive}
-      spin: {OMP_WAIT_POLICY: active}
   tbb:
     description: oneTBB
-    sources: [ppis/tbb/lanes.cpp, ppis/tbb/chain.cpp]
+    colour: '#D55E00'
     libraries: [tbb]
-    patterns: [farm, pipeline, pipe-farm, farm-pipe]
-    queue: 10
+    adapters:
+      chain:
+        sources: [ppis/tbb/lanes.cpp, ppis/tbb/chain.cpp]
+        template: {source: tbb.cpp, settings: {pins: false}}
+        patterns: [farm, pipeline, pipe-farm, farm-pipe]
+        queue: 10
+      windows:
+        <<: *windows
+        sources: ppis/tbb/windows.cpp
+        graph: pool
+        params: *pattern-params
   ff:
-    description: FastFlow 3
-    sources: ppis/ff/chain.cpp
+    description: FastFlow
+    colour: '#CC79A7'
     libraries: [fastflow]
     aliases: [fastflow]
-    patterns: [farm, pipeline, pipe-farm, farm-pipe, a2a_pipe-farm]
-    queue: 1
     waits: [block, spin]
+    adapters:
+      chain:
+        sources: ppis/ff/chain.cpp
+        template: {source: ff.cpp}
+        patterns: [farm, pipeline, pipe-farm, farm-pipe, a2a_pipe-farm]
+        queue: 1
+        wakeup_us: 200
+      windows:
+        <<: *windows
+        sources: ppis/ff/windows.cpp
+        params: *pattern-params
   taskflow:
     description: Taskflow
+    colour: '#56B4E9'
     sources: ppis/taskflow/chain.cpp
     libraries: [taskflow]
     patterns: [farm, pipeline, pipe-farm]
     queue: 10
   mpi:
     description: A farm of MPI ranks, for an application that `serialises` its batches
+    colour: '#E69F00'
     sources: ppis/mpi/chain.cpp
     libraries: [mpi]
-    on_ranks: true
+    backend: mpi
     patterns: [farm]
     queue: 1
     waits: [block, spin]
     pins: false
-    environment:
-      # A rank that yields to a busy one is not back until that one's time slice is over.
-      block: {OMPI_MCA_mpi_yield_when_idle: '0'}
+    refuses:
+      - flags: {pin: 'True'}
+        message: "-pin: the launcher places ranks. Give it the binding, as in -executor 'mpirun --bind-to core'."
+      - flags: {wait: spin}
+        params: {poll_us: '*'}
+        message: -param poll_us would do nothing with -wait spin, which never sleeps.
     params:
       transport: {type: text, default: auto, choices: [auto, tcp], help: 'Open MPI''s choice, or TCP even within a machine'}
       poll_us: {type: integer, default: 500, min: 1, max: 100000, help: The longest that a rank sleeps between two looks for a message}
-  # The same runtimes for window queries. Their `queue` is for batches of one item.
-  sequential_windows:
-    description: One thread
-    known_as: sequential
-    runs: [query, pipeline]
-    sources: ppis/sequential/windows.cpp
-    patterns: [sequential]
-    params:
-      ordered: &ordered {type: flag, default: true, help: Whether results come in the order of the sequential run}
-  threads_windows: &windows
-    description: Standard C++ threads and lock-free channels
-    known_as: threads
-    runs: [query]
-    sources: ppis/threads/windows.cpp
-    patterns: [key-farm, win-farm, pane-farm, win-mapreduce]
-    queue: 4096
-    waits: [block, spin, backoff2, backoff3, auto]
-    params:
-      <<: [&pattern-params {
-        ordered: *ordered,
-        sources: {type: integer, default: 1, min: 1, max: 1024, help: 'Replicas of the source, which also map and filter'},
-        fusion: {type: integer, default: 2, min: 0, max: 2, help: How many emitters and collectors share a thread},
-        degrees: {type: integers, min: 0, max: 1024, help: 'Workers in each of two farms, where 0 is -nthreads [pane-farm 0,0; win-mapreduce 0,1]'},
-        inner: {type: text, choices: [pane-farm, win-mapreduce], help: What each worker of key-farm or win-farm is},
-        inner_degrees: {type: integers, min: 1, max: 1024, help: 'Workers in each of its two farms [1,1]'}
-      }, *auto-params]
-  tbb_windows:
-    <<: *windows
-    description: oneTBB's flow graph
-    known_as: tbb
-    sources: ppis/tbb/windows.cpp
-    libraries: [tbb]
-    waits: [block]
-    params: *pattern-params
-  ff_windows:
-    <<: *windows
-    description: FastFlow 3
-    known_as: ff
-    sources: ppis/ff/windows.cpp
-    libraries: [fastflow]
-    waits: [block, spin]
-    params: *pattern-params
   epochs:
     description: StreamBox's out-of-order engine
+    colour: '#332288'
     runs: [pipeline, query]
     sources: ppis/epochs/pipeline.cpp
     patterns: [epochs]
     queue: 64
     batches_by_itself: true
+    watermark_param: epoch_records
+    refuses:
+      - flags: {queue: '*'}
+        params: {in_order: 'true'}
+        message: "-queue: with -param in_order, a whole epoch's batches are held."
     params:
       ordered: *ordered
       epoch_records: {type: integer, default: 1000000, min: 1, help: Records between two watermarks}

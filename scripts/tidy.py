@@ -11,11 +11,11 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from spbench._build.builder import build_folder
-from spbench._build.compiler import find_compiler
-from spbench._build.libraries import find_library
-from spbench._machine.hardware import usable_cores
-from spbench._registry import registry
+from spbench._toolchain.builder import build_folder
+from spbench._toolchain.compiler import find_compiler
+from spbench._toolchain.libraries import find_library
+from spbench._toolchain.library_list import known_libraries
+from spbench._util.hardware import usable_cores
 
 ROOT = Path(__file__).resolve().parents[1]
 
@@ -36,7 +36,7 @@ def units(folder: Path, containing: str = "") -> list[list[str]]:
 def loose_units() -> Iterator[list[str]]:
     """What is built only as a user's own plug-in, or with one."""
     compiler = find_compiler()
-    found = {name: find_library(each, compiler) for name, each in registry().libraries.items()}
+    found = {name: find_library(each, compiler) for name, each in known_libraries().items()}
     folders = (
         "csrc",
         "csrc/include",
@@ -52,7 +52,7 @@ def loose_units() -> Iterator[list[str]]:
     ]
     for pattern, checks in (
         ("csrc/classic/runtime/*.cpp", ""),
-        ("benchmarks/**/*.cpp", ""),
+        ("scripts/measure/**/*.cpp", ""),
         ("csrc/templates/*.cpp", _PLAIN_STYLE),
         ("examples/**/*.cpp", _PLAIN_STYLE),
         ("tests/classic/**/*.cpp", _CLASSIC_STYLE),

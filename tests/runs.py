@@ -7,8 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
+from spbench._model.columns import OPERATOR_COLUMNS, RUN_COLUMNS, TRACE_COLUMNS
 from spbench._results.csv_files import to_csv
-from spbench._results.schema import OPERATOR_COLUMNS, RUN_COLUMNS, TRACE_COLUMNS
 
 _NUMBERS = itertools.count()
 USUAL = {

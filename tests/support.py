@@ -14,8 +14,8 @@ import psutil
 import pytest
 
 import spbench
-from spbench._build.libraries import why_unavailable
-from spbench._registry import registry
+from spbench._catalog.registry import registry
+from spbench._toolchain.libraries import why_unavailable
 
 ROOT = Path(__file__).resolve().parents[1]
 PATIENCE_S = 120  # only ever reached by a hang

@@ -11,7 +11,7 @@ import xxhash
 from support import PPIS, run, run_ok
 
 import spbench
-from spbench._inputs.text import generate_text
+from spbench._inputs.generators.text import generate_text
 
 TEXT = generate_text(2_000_000)
 FARM = "bzip2_threads_farm"

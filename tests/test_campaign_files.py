@@ -205,7 +205,7 @@ HUNDRED = str(list(range(1, 101)))
         (f"{ENTRY}  - bench: synthetic_sequential\n    queue: 2\n", "line 4: -queue 2"),
         (f"{ENTRY}  - bench: bzip2_tb_farm\n", "line 3: .*Did you mean bzip2_tbb_farm?"),
         (f"{ENTRY}  - items: 1\n", "line 3: say what to run"),
-        (f"{ENTRY}---\n{ENTRY}", "line 4: a file holds one campaign"),
+        (f"{ENTRY}---\n{ENTRY}", "line 4: a file holds one document"),
         (f"name: ../x\n{ENTRY}", "line 1: name: use up to 60"),
         (f"format: 2\n{ENTRY}", "needs a newer spbench"),
         ("runs:\n  - bench: *_farm\n", "line 2: .*Quote a glob"),

@@ -7,14 +7,14 @@ import pytest
 from campaigns import good_runs, is_each_once, sleeping, write
 
 from spbench import UsageError
-from spbench._campaign.bench import Facts
-from spbench._campaign.conductor import Conductor
-from spbench._campaign.link import LostError
-from spbench._campaign.matrix import plan_campaign
-from spbench._campaign.reply import Notes
-from spbench._results.record import Record
-from spbench._results.schema import RUN_COLUMNS
-from spbench._run.rows import setting_columns
+from spbench._experiments.campaign.coordinator import Coordinator
+from spbench._experiments.campaign.errors import LostError
+from spbench._experiments.campaign.host_session import HostInfo
+from spbench._experiments.campaign.matrix import plan_campaign
+from spbench._experiments.cluster.reply import Notes
+from spbench._model.columns import RUN_COLUMNS
+from spbench._model.record import Record
+from spbench._planning.rows import setting_columns
 
 _NUMBERS = itertools.count()
 
@@ -24,11 +24,11 @@ class Command:
         self.campaign = plan_campaign(Path("c.yaml"), False, 1, lambda _: None)
         self.notes = Notes()
         Path("results").mkdir(exist_ok=True)
-        self.conductor = Conductor(self.campaign, Path("results"), changed, self.notes, False)
+        self.coordinator = Coordinator(self.campaign, Path("results"), changed, self.notes, False)
 
     def host(self, name, machine="x", build="b1", read="i1"):
         lineages = (each.identity.lineage for each in self.campaign.configurations)
-        return Facts(name, machine, dict.fromkeys(lineages, f"{build}-{read}"))
+        return HostInfo(name, machine, dict.fromkeys(lineages, f"{build}-{read}"))
 
     def work(self, host, absent=(), lost_after=None):
         """One group. The host is lost just after it has given that many runs."""
@@ -44,22 +44,22 @@ class Command:
                 raise LostError
 
         if lost_after is None:
-            return self.conductor.work(host, make, absent)
+            return self.coordinator.work(host, make, absent)
         with pytest.raises(LostError):
-            self.conductor.work(host, make, absent)
+            self.coordinator.work(host, make, absent)
         return True
 
     def finish(self, host, absent=()):
         while self.work(host, absent):
             pass
-        assert self.conductor.is_over()
-        return self.conductor.board.rows()
+        assert self.coordinator.is_over()
+        return self.coordinator.board.rows()
 
 
 def finished_on_a():
     sleeping(2, 1)
     command = Command()
-    command.conductor.begin([host := command.host("a")])
+    command.coordinator.begin([host := command.host("a")])
     command.finish(host)
 
 
@@ -71,23 +71,23 @@ def test_a_group_that_moves_to_another_kind_of_host_is_made_again(other, groups)
         entries = (f"- {{bench: synthetic_sequential, items: {x}, group: g{x}}}\n" for x in (1, 2))
         write(f"repeat: 3\nruns:\n{''.join(entries)}")
     command = Command()
-    command.conductor.begin([a := command.host("a"), b := command.host("b", **other)])
+    command.coordinator.begin([a := command.host("a"), b := command.host("b", **other)])
     command.work(a, lost_after=2)
     rows = command.finish(b, absent={"a"})
     assert [row["host"] for row in rows] == ["b"] * 6
     assert [row["revision"] for row in rows] == [None] * 3 + [2] * 3
 
     again = Command()
-    again.conductor.begin([again.host("b", **other)])
-    assert again.conductor.is_over()
+    again.coordinator.begin([again.host("b", **other)])
+    assert again.coordinator.is_over()
 
 
 def test_a_late_host_of_other_hardware_takes_what_no_one_has_begun():
     sleeping(1, 1, 2)
     command = Command()
-    command.conductor.begin([a := command.host("a")])
+    command.coordinator.begin([a := command.host("a")])
     command.work(a)
-    command.conductor.welcome(late := command.host("b", machine="y"))
+    command.coordinator.welcome(late := command.host("b", machine="y"))
     assert [row["revision"] for row in command.finish(late)] == [None, None]
     assert command.notes.notices == []
 
@@ -104,23 +104,23 @@ def test_a_change_is_noticed_while_the_host_of_the_stored_runs_is_away(other, wh
     finished_on_a()
     command = Command()
     with pytest.raises(UsageError, match=f"the {what} of synthetic_sequential"):
-        command.conductor.begin([command.host("b", **other)])
+        command.coordinator.begin([command.host("b", **other)])
     command = Command("redo")
-    command.conductor.begin([b := command.host("b", **other)])
+    command.coordinator.begin([b := command.host("b", **other)])
     assert [row["revision"] for row in command.finish(b, absent={"a"})] == [2, 2]
 
 
 def test_other_hardware_says_nothing_of_an_absent_hosts_build():
     finished_on_a()
     command = Command()
-    command.conductor.begin([command.host("b", machine="y", build="b2")])
-    assert [row["host"] for row in command.conductor.board.rows()] == ["a", "a"]
+    command.coordinator.begin([command.host("b", machine="y", build="b2")])
+    assert [row["host"] for row in command.coordinator.board.rows()] == ["a", "a"]
 
 
 def test_a_run_that_arrives_as_its_host_is_lost_is_not_made_again():
     sleeping(3, 1)
     command = Command()
-    command.conductor.begin([a := command.host("a"), b := command.host("b")])
+    command.coordinator.begin([a := command.host("a"), b := command.host("b")])
     command.work(a, lost_after=3)
     assert not command.work(b, absent={"a"})
     assert is_each_once(3)
@@ -130,8 +130,8 @@ def test_a_run_that_arrives_as_its_host_is_lost_is_not_made_again():
 def test_it_names_what_no_host_that_is_left_can_build():
     sleeping(1, 1)
     command = Command()
-    assert command.conductor.unfit_for([Facts("b", "x", {})]) == "synthetic_sequential"
-    assert command.conductor.unfit_for([command.host("a")]) == ""
+    assert command.coordinator.unfit_for([HostInfo("b", "x", {})]) == "synthetic_sequential"
+    assert command.coordinator.unfit_for([command.host("a")]) == ""
 
 
 def test_groups_that_share_a_run_or_differ_only_in_seed_are_one():

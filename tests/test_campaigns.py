@@ -10,7 +10,7 @@ from campaigns import good_runs, is_each_once, sleeping, write
 from support import run_ok, wait_for
 
 import spbench
-from spbench._campaign.forecast import Forecast, in_words
+from spbench._experiments.campaign.forecast import Forecast, in_words
 
 WORDS = """repeat: 2
 runs:

@@ -8,8 +8,8 @@ import pytest
 from support import ROOT, needing, run, run_ok
 
 import spbench
-from spbench._classic.importer import import_classic
-from spbench._classic.scan import Scan
+from spbench._catalog.authoring.importer import import_classic
+from spbench._catalog.classic.scan import Scan
 
 CHECKOUT = ROOT / "tests" / "classic"
 SEQ = "benchmarks/bzip2/sequential/bzip2_my_seq"

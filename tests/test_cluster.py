@@ -16,7 +16,7 @@ from loopback import LoopbackCluster
 from support import ROOT, run_ok, wait_for
 
 import spbench
-from spbench._campaign.link import connect
+from spbench._experiments.cluster.connection import connect
 
 
 @pytest.fixture

@@ -15,9 +15,9 @@ from msgspec.structs import replace
 from support import PATIENCE_S, wait_for
 
 import spbench
-from spbench._events import Observer
 from spbench._inputs.download import fetch
 from spbench._inputs.manifest import manifest
+from spbench._model.observer import Observer
 
 FILES = {"a.bin": random.Random(1).randbytes(200_000), "sub/b #1.bin": b"small"}
 

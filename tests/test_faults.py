@@ -9,8 +9,8 @@ import pytest
 from support import SEQUENTIAL, is_gone, run, run_ok, wait_for
 
 import spbench
+from spbench._execution import runner
 from spbench._results import store
-from spbench._run import runner
 
 ENDLESS = f"exec -bench {SEQUENTIAL} -json -frequency 0.1 -duration 9999 -monitor 50"
 STUCK = "exec -bench synthetic_threads_farm -json -param sleep_us=9e9 -monitor 50"

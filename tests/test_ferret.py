@@ -16,7 +16,7 @@ from scipy.optimize import linprog
 from scipy.spatial.distance import cdist
 from support import first_warning, run_ok
 
-from spbench._run import job
+from spbench._execution import job
 
 FERRET = "ferret_sequential"
 

@@ -10,11 +10,11 @@ import pytest
 from accuracy import downloaded, prepared
 from media import ffmpeg, frames_of, probe
 
-from spbench._events import Observer
-from spbench._inputs.catalog import InputClass, input_classes
+from spbench._catalog.inputs import input_class, prepare_input
+from spbench._catalog.registry import registry
 from spbench._inputs.manifest import manifest
-from spbench._inputs.prepare import is_ready, prepare
-from spbench._registry import registry
+from spbench._inputs.prepare import is_ready
+from spbench._model.observer import Observer
 
 
 @pytest.fixture
@@ -23,12 +23,16 @@ def own_cache(monkeypatch):
 
 
 @pytest.mark.usefixtures("own_cache", "mirror")
+def input_classes(app):
+    return [input_class(app, name) for name in registry().applications[app].inputs]
+
+
 def test_a_class_repeats_the_dump():
-    medium = InputClass("bzip2", "medium")
+    medium = input_class("bzip2", "medium")
     text = bz2.decompress(next(downloaded("enwiki").iterdir()).read_bytes())
-    assert prepare(medium, Observer()).read_bytes() == text * 8
+    assert prepare_input(medium, Observer()).read_bytes() == text * 8
     assert len(text) * 8 == medium.size_bytes
-    packed = prepare(InputClass("bzip2", "small"), Observer(), compressed=True)
+    packed = prepare_input(input_class("bzip2", "small"), Observer(), compressed=True)
     assert bz2.decompress(packed.read_bytes()) == text
 
 
@@ -46,7 +50,7 @@ def test_a_class_that_was_changed_is_made_again(app):
     before = contents()
     for change in (Path.unlink, lambda each: each.write_text("x")):
         change(max(before))
-        assert not is_ready(InputClass(app, "test"))
+        assert not is_ready(input_class(app, "test"))
         prepared(app, "test")
         assert contents() == before
 

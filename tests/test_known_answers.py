@@ -6,9 +6,9 @@ import pytest
 from accuracy import prepared
 from support import run
 
-from spbench._inputs.catalog import InputClass
-from spbench._inputs.makers import find_fault
-from spbench._run import answers
+from spbench._catalog.inputs import input_class
+from spbench._execution import answers
+from spbench._inputs.generators.dispatch import find_fault
 
 LANE = "frame,kind,x1,y1,x2,y2\n0,left,0,100,100,0\n0,right,200,100,100,0\n"
 HEAD = "frame,name,centre_x,centre_y\n0,jet,50,50\n"
@@ -33,7 +33,7 @@ RANKS = "query,rank,photo\n"
 def test_the_judges(app, known, output, fault):
     Path("known").write_text(known)
     Path("output").write_text(output)
-    found = find_fault(InputClass(app, "test").recipe, Path("known"), Path("output"), 1)
+    found = find_fault(input_class(app, "test").recipe, Path("known"), Path("output"), 1)
     assert fault in found if fault else found is None
 
 

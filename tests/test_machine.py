@@ -5,10 +5,10 @@ from pathlib import Path
 
 import pytest
 
-from spbench._machine import hardware
-from spbench._machine.doctor import examine_machine
-from spbench._machine.hardware import cpu_quota
-from spbench._machine.provenance import describe_machine
+from spbench._experiments.doctor import examine_machine
+from spbench._toolchain.provenance import describe_machine
+from spbench._util import hardware
+from spbench._util.hardware import cpu_quota
 
 
 def tree(files):

@@ -13,9 +13,8 @@ from support import is_gone, needing, run, run_ok, stored, wait_for
 from test_ppis import expected_lines
 
 import spbench
-from spbench._run.launch import launcher
-from spbench._run.process import Outcome
-from spbench._run.ranks import add_up
+from spbench._execution.backends.backend import Outcome
+from spbench._execution.backends.mpi import add_up, launcher
 
 pytestmark = list(needing("synthetic_mpi").marks)
 MPI = "synthetic_mpi"

@@ -3,17 +3,16 @@
 import json
 import shlex
 
-import msgspec
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from support import SEQUENTIAL
 
 import spbench
-from spbench._spec import flags
-from spbench._spec.options import Options, parse_options
-from spbench._spec.plan import make_plan
-from spbench._spec.run_spec import RunSpec
+from spbench._model.run_spec import RunSpec
+from spbench._model.time_pattern import TimePattern
+from spbench._planning.options import EXEC, parse_options
+from spbench._planning.planner import make_plan
 
 
 def plan(bench=SEQUENTIAL, **options):
@@ -128,7 +127,7 @@ _ANYTHING = st.one_of(
 )
 
 
-@given(st.sampled_from(flags.EXEC), _ANYTHING)
+@given(st.sampled_from(EXEC), _ANYTHING)
 def test_any_value_is_parsed_or_refused_by_name(flag, value):
     try:
         outcome = getattr(parse_options({flag.key: value}), flag.key)
@@ -136,10 +135,6 @@ def test_any_value_is_parsed_or_refused_by_name(flag, value):
         outcome = str(error)
         assert outcome.startswith(f"-{flag.names[0]} ")
     assert outcome is not None
-
-
-def test_every_flag_has_an_option():
-    assert [flag.key for flag in flags.EXEC] == list(Options.__dataclass_fields__)
 
 
 def test_repetitions_are_interleaved_and_a_sweep_has_one_run_with_nothing_to_replicate():
@@ -172,4 +167,12 @@ def test_a_spec_survives_serialising():
     )
     assert str(spec.freq_pattern) == "spike,2,0,9,25"
     assert spec.executor == ("env", "A=b c")
-    assert msgspec.json.decode(json.dumps(spec.to_json()), type=RunSpec) == spec
+    stored = json.loads(json.dumps(spec.to_json()))
+    pattern, executor = TimePattern(**stored["freq_pattern"]), tuple(stored["executor"])
+    assert (
+        RunSpec(
+            **stored
+            | {"freq_pattern": pattern, "executor": executor, "user_args": (), "sources": ()}
+        )
+        == spec
+    )

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 import spbench
-from spbench._build.compiler import find_compiler
+from spbench._toolchain.compiler import find_compiler
 
 
 def test_paced_yields_every_item_and_none_early():

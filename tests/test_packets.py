@@ -22,8 +22,8 @@ from captures import (
 )
 from support import PARALLEL_PPIS, first_warning, needing, run, run_ok
 
-from spbench._inputs.catalog import InputClass
-from spbench._inputs.traffic import signature
+from spbench._catalog.inputs import input_class
+from spbench._inputs.generators.traffic import signature
 
 pytestmark = list(needing("malware_sequential").marks)
 PLANTED = bytes(range(200, 220))
@@ -72,7 +72,7 @@ def test_every_ppi_finds_what_the_generator_put_there(app, ppi):
 
 def test_malware_finds_what_a_plain_search_of_each_http_stream_does():
     rows = table_of("malware_threads_pipe-farm", nthreads=2, param={"signatures": "45000"})
-    data, streams, at, number = InputClass("malware", "test").path().read_bytes(), {}, 24, 0
+    data, streams, at, number = input_class("malware", "test").path().read_bytes(), {}, 24, 0
     by_start = {signature(line)[:16]: line for line in range(1, 45_001)}
     while at < len(data):
         size = struct.unpack_from("<I", data, at + 8)[0]

@@ -11,12 +11,12 @@ import pytest
 from support import ROOT, needing
 from systems import add_program, fake_system
 
-from spbench._build.compiler import find_compiler
-from spbench._build.install import Installation
-from spbench._build.libraries import find_library, python_headers, runtime_links
-from spbench._errors import SpbenchError
-from spbench._registry import registry
-from spbench._spec.selection import select
+from spbench._catalog.selection import select
+from spbench._toolchain.compiler import find_compiler
+from spbench._toolchain.install import Installation
+from spbench._toolchain.libraries import find_library, python_headers, runtime_links
+from spbench._toolchain.library_list import known_libraries
+from spbench._util.errors import SpbenchError
 
 PREFIX = Path("cache/prefix", os.uname().machine)
 REAL_PATH = os.environ["PATH"]
@@ -160,7 +160,7 @@ def test_mpis_header_library_and_launcher_all_come_from_the_prefix(machine, monk
     add_conda()
     install("synthetic_mpi")
     monkeypatch.setenv("PATH", REAL_PATH)  # which may have the system's mpirun
-    found = find_library(registry().libraries["mpi"], find_compiler())
+    found = find_library(known_libraries()["mpi"], find_compiler())
     assert [found.include_dir, *map(Path, found.link), found.program] == [
         PREFIX.absolute() / each for each in ("include", "lib/libmpi.so", "bin/mpirun")
     ]
@@ -209,7 +209,7 @@ def test_a_prefix_whose_runtime_is_older_than_the_compiler_is_not_used(machine):
     (meta / "libstdcxx-99.0-h0_0.json").rename(meta / "libstdcxx-9.0-h0_0.json")
     os.utime(meta, (1, 1))
     assert runtime_links(find_compiler()) == []
-    found = find_library(registry().libraries["bz2"], find_compiler())
+    found = find_library(known_libraries()["bz2"], find_compiler())
     assert found is None or PREFIX.absolute() not in found.include_dir.parents
 
 
@@ -219,7 +219,7 @@ def test_opencv_from_either_place_gets_the_prefixs_tbb(machine, name):
     (command,) = Installation(select(["lane_sequential"]), private=True).commands()
     assert "tbb-devel>=2021" in command
     install("synthetic_tbb_farm")
-    link = find_library(registry().libraries["opencv_imgproc"], find_compiler()).link
+    link = find_library(known_libraries()["opencv_imgproc"], find_compiler()).link
     assert link.index(str(PREFIX.absolute() / "lib/libtbb.so")) < link.index("-lopencv_core")
 
 

@@ -5,7 +5,7 @@ import pytest
 from answers import simulate_gate
 from scipy import stats
 
-from spbench._analysis import ranks
+from spbench._analysis import rank_tests
 from spbench._analysis.verdicts import judge_values
 
 
@@ -18,7 +18,7 @@ def test_the_rank_sum_test_and_its_interval(one, other):
     def p_value(shift):
         return stats.mannwhitneyu(base, candidate - shift, method=method).pvalue
 
-    found = ranks.unpaired_shift(base, candidate, 0.03)
+    found = rank_tests.unpaired_shift(base, candidate, 0.03)
     assert found.p_value == pytest.approx(p_value(0))
     if one == 1:
         assert (found.low, found.high) == (-np.inf, np.inf)
@@ -36,15 +36,15 @@ def test_the_signed_rank_test_and_its_interval(pairs):
             differences - shift, correction=True, method="exact" if pairs < 100 else "approx"
         ).pvalue
 
-    found = ranks.paired_shift(differences, 0.03)
+    found = rank_tests.paired_shift(differences, 0.03)
     assert found.p_value == pytest.approx(p_value(0))
     assert max(p_value(found.low - 1e-9), p_value(found.high + 1e-9)) <= 0.03
     assert min(p_value(found.low + 1e-9), p_value(found.high - 1e-9)) > 0.03
 
 
 def test_ties_are_no_evidence():
-    assert ranks.unpaired_shift([1] * 10, [1] * 10, 0.05) == ranks.Shift(0, 0, 0, 1)
-    assert ranks.paired_shift([0] * 9 + [1], 0.05).p_value == 1
+    assert rank_tests.unpaired_shift([1] * 10, [1] * 10, 0.05) == rank_tests.Shift(0, 0, 0, 1)
+    assert rank_tests.paired_shift([0] * 9 + [1], 0.05).p_value == 1
 
 
 @pytest.mark.parametrize("paired", [False, True])

@@ -8,7 +8,7 @@ import pytest
 from support import run_ok
 
 import spbench
-from spbench._spec.rate_file import read_rate_file
+from spbench._model.rate_file import read_rate_file
 
 VALUES = [10, 12.5, 40, 25]
 TIMES = [datetime(2024, 3, 12, 22) + timedelta(hours=each) for each in (0, 1, 3, 4)]

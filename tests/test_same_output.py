@@ -6,7 +6,7 @@ from itertools import cycle
 import pytest
 from support import PARALLEL_PPIS, run_ok
 
-from spbench._registry import registry
+from spbench._catalog.registry import registry
 
 # Past the end of `test` where that is quick, so that the input loops inside a batch.
 ITEMS = {"lane": 79, "person": 4, "ferret": 19}

@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 from support import SEQUENTIAL, run
 
 import spbench
-from spbench._results.record import Record
-from spbench._run.growth import warn_of_growth
-from spbench._run.sustain import Probe, search
+from spbench._experiments.backlog_growth import warn_of_growth
+from spbench._experiments.sustain import Probe, search
+from spbench._model.record import Record
 
 
 def queue(rate, service_s, stall_s=0.0):

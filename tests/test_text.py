@@ -11,7 +11,7 @@ import pytest
 from support import run_ok
 from windows import table_of
 
-from spbench._inputs.catalog import InputClass
+from spbench._catalog.inputs import input_class
 
 WHOLE = {"window": 10**9, "slide": 10**9}
 
@@ -116,7 +116,7 @@ def test_tweets_on_vaders_posts_and_lexicon(bench):
     params = {"epoch_records": 200} if bench == "tweets_epochs" else {}
     _, lines = table_of(bench, input="small", nthreads=2, param=params)
     posts, lexicon = (
-        InputClass("tweets", name).path().read_bytes().decode("latin-1")
+        input_class("tweets", name).path().read_bytes().decode("latin-1")
         for name in ("small", "vader")
     )
     values = {

@@ -2,8 +2,8 @@
 
 import pytest
 
-from spbench._run.warnings import find_warnings
-from spbench._spec.run_spec import RunSpec
+from spbench._execution.diagnostics import Cpus, find_warnings
+from spbench._model.run_spec import RunSpec
 
 QUIET_RUN = {
     "warnings": [],  # 10 s at 1,000 items/s
@@ -57,5 +57,5 @@ def test_codes(spec, summary, quota, codes):
         "input": "test",
         "params": {},
     }
-    found = find_warnings(RunSpec(**names | spec), QUIET_RUN | summary, cores=4, quota=quota)
+    found = find_warnings(RunSpec(**names | spec), QUIET_RUN | summary, Cpus(4, quota))
     assert [each.code for each in found] == codes.split()

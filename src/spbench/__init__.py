@@ -1,9 +1,9 @@
 """Build and measure C++ stream-processing pipelines. Only the names in `__all__` are public."""
 
-from spbench._api.judging import compare
+from spbench._api.compare import compare
 from spbench._api.pacing import paced
+from spbench._api.plots import export, plot, report
 from spbench._api.running import campaign, run, sustain
-from spbench._api.showing import export, plot, report
 from spbench._api.tables import (
     load,
     operators,
@@ -14,7 +14,7 @@ from spbench._api.tables import (
     trace,
     traces,
 )
-from spbench._errors import SpbenchError, UsageError
+from spbench._util.errors import SpbenchError, UsageError
 from spbench._version import __version__
 
 __all__ = [

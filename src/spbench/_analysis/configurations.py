@@ -3,29 +3,12 @@
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 
-from spbench._errors import UsageError
-from spbench._results.schema import UNREPLICATED, Row
-from spbench._spec.values import show
+from spbench._model.columns import CONFIGURATION, IDENTITY, Row
+from spbench._model.registry import UNREPLICATED
+from spbench._util.errors import UsageError
+from spbench._util.numbers import show
 
 NAMING = ("benchmark", "app", "ppi", "pattern")
-# All that can change a figure, but `seed`: other seeds are other samples of one configuration.
-SETTINGS = (
-    *NAMING,
-    *(
-        "input",
-        "nthreads",
-        "params",
-        "batch_size",
-        "batch_interval_s",
-        "batch_pattern",
-        "batch_cap",
-    ),
-    *("frequency", "freq_pattern", "relative_rate", "arrival", "item_limit", "duration_s"),
-    *("warmup_s", "queue", "wait", "pin", "in_memory", "latency_monitor", "writes_output"),
-    *("executor", "source", "sources", "user_args", "own_operators", "monitor_ms"),
-)
-# Runs that differ in any of these are never pooled.
-IDENTITY = (*SETTINGS, "label", "machine_id", "revision")
 
 _USUAL = {"batch_size": 1, "arrival": "fixed", "queue": 1, "wait": "block"}
 _FROM_THE_PPI = ("queue", "batch_cap")  # whose defaults differ between benchmarks
@@ -56,7 +39,7 @@ def by_settings(rows: Iterable[Row]) -> list[Row]:
     """For showing runs that were made in a shuffled order."""
 
     def key(row: Row) -> list[tuple[float, str]]:
-        values = (setting(row, column) for column in (*_SORTED_FIRST, *SETTINGS))
+        values = (setting(row, column) for column in (*_SORTED_FIRST, *CONFIGURATION))
         return [(x, "") if isinstance(x, int | float) else (0, str(x or "")) for x in values]
 
     return sorted(rows, key=key)
@@ -108,7 +91,7 @@ def words(settings: Row, columns: Iterable[str], even_usual: bool = False) -> li
 def name_of(settings: Row, more: Iterable[str] = ()) -> str:
     """The same in any company, so that a tool can follow it from one export to the next."""
     naming = settings.get("benchmark") or "_".join(filter(None, map(settings.get, NAMING[1:])))
-    return " ".join([naming, *words(settings, SETTINGS), *words(settings, more)]).strip()
+    return " ".join([naming, *words(settings, CONFIGURATION), *words(settings, more)]).strip()
 
 
 def varying(groups: Collection[Group]) -> list[str]:
@@ -128,7 +111,7 @@ def varying(groups: Collection[Group]) -> list[str]:
 
 
 def short_names(
-    groups: Sequence[Group], sayable: Iterable[str] = SETTINGS
+    groups: Sequence[Group], sayable: Iterable[str] = CONFIGURATION
 ) -> tuple[list[str], str]:
     """For a legend or a table: what tells each group apart, and what of `sayable` they share."""
     differing = varying(groups)
@@ -148,7 +131,9 @@ def named(groups: Sequence[Group]) -> list[tuple[str, Group]]:
     alike: dict[str, list[Group]] = {}
     for name, each in zip(names, groups, strict=True):
         alike.setdefault(name, []).append(each)
-    more = {name: [c for c in varying(each) if c not in SETTINGS] for name, each in alike.items()}
+    more = {
+        name: [c for c in varying(each) if c not in CONFIGURATION] for name, each in alike.items()
+    }
     return [
         (name_of(each.settings, more[name]), each) for name, each in zip(names, groups, strict=True)
     ]

@@ -7,9 +7,9 @@ from functools import cached_property
 from statistics import fmean, stdev
 
 from spbench._analysis.histogram import Histogram, has_histograms, merge, read_histograms
-from spbench._analysis.metrics import PERCENTILES, Metric
-from spbench._results.parts import with_parts
-from spbench._results.schema import Row
+from spbench._analysis.metrics import PERCENTILES
+from spbench._model.columns import Column, Row
+from spbench._results.run_files import with_parts
 
 CONFIDENCE = 0.95
 
@@ -76,13 +76,13 @@ class Repetitions:
         runs = self.histograms(kind)
         return percentile_of(runs, percent, self._confidence) if runs else None
 
-    def estimate(self, metric: Metric) -> Estimate | None:
+    def estimate(self, metric: Column) -> Estimate | None:
         """None for a figure that was not measured."""
-        values = [row[metric.column] for row in self._rows if row[metric.column] is not None]
+        values = [row[metric.name] for row in self._rows if row[metric.name] is not None]
         if not values:
             return None
         if metric.statistic in ("min", "max"):
             return Estimate(min(values) if metric.statistic == "min" else max(values), len(values))
         if metric.statistic in PERCENTILES and len(values) > 1:
-            return self.percentile(metric.kind, PERCENTILES[metric.statistic])
+            return self.percentile(metric.histogram, PERCENTILES[metric.statistic])
         return mean_of(values, self._confidence)

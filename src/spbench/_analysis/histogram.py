@@ -9,8 +9,9 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
+from spbench._model.columns import Row
+from spbench._results.layout import HISTOGRAMS_FILE
 from spbench._results.read import DamagedRunError, decode
-from spbench._results.schema import HISTOGRAMS_FILE, Row
 
 
 class _Stored(msgspec.Struct):

@@ -3,23 +3,13 @@
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 
-from spbench._analysis.configurations import (
-    IDENTITY,
-    NAMING,
-    SETTINGS,
-    Group,
-    group,
-    name_of,
-    named,
-    varying,
-    without,
-)
+from spbench._analysis.configurations import NAMING, Group, group, name_of, named, varying, without
 from spbench._analysis.verdicts import Match
-from spbench._errors import UsageError, suggest
+from spbench._model.columns import CONFIGURATION, IDENTITY, Row
 from spbench._results.filters import check_column, filter_rows
+from spbench._results.loading import rows_of
 from spbench._results.read import read_rows
-from spbench._results.schema import Row
-from spbench._results.sources import rows_of
+from spbench._util.errors import UsageError, suggest
 
 # What changes along with a column, and so is left out with it.
 _IMPLIES = {
@@ -65,14 +55,14 @@ def find_sides(
 
 def _matched_columns(ignore: Collection[str], sides: Sequence[list[Row]]) -> list[str]:
     harmless = ("label", "machine_id", "host", "seed", "repetition")  # which are never matched
-    ignored = {check_column(name, "-ignore ", (*SETTINGS, *harmless)) for name in ignore}
+    ignored = {check_column(name, "-ignore ", (*CONFIGURATION, *harmless)) for name in ignore}
     ignored |= {each for column in ignored for each in _IMPLIES.get(column, ())}
     for column, owner in _DEFAULTS_OF.items():  # unless the user has varied it as well
         if owner in ignored and all(
             len(group(side, (owner, column))) == len(group(side, (owner,))) for side in sides
         ):
             ignored.add(column)
-    return [column for column in SETTINGS if column not in ignored]
+    return [column for column in CONFIGURATION if column not in ignored]
 
 
 def _only_base(bases: list[Group], candidate: Group) -> Group:
@@ -110,11 +100,11 @@ def unmatched_hint(matches: Sequence[Match]) -> str | None:
     lone = [[each for each in matches if not getattr(each, side)] for side in ("candidate", "base")]
     if not all(lone):
         return None
-    gone = group(lone[0][0].base, SETTINGS)[0].settings
+    gone = group(lone[0][0].base, CONFIGURATION)[0].settings
     differences = (
         [
             column
-            for column, value in group(each.candidate, SETTINGS)[0].settings.items()
+            for column, value in group(each.candidate, CONFIGURATION)[0].settings.items()
             if value != gone[column]
         ]
         for each in lone[1]

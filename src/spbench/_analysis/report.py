@@ -18,14 +18,14 @@ from spbench._analysis.configurations import (
 )
 from spbench._analysis.estimates import Estimate, Repetitions
 from spbench._analysis.histogram import has_histograms
-from spbench._analysis.metrics import METRICS, USUAL_METRICS, Metric
+from spbench._analysis.metrics import USUAL_METRICS
 from spbench._analysis.plots import figure, sweeps
 from spbench._analysis.plots.style import MOST_LINES
-from spbench._errors import UsageError
-from spbench._results.parts import read_details, with_parts
+from spbench._model.columns import METRICS, Column, Row
 from spbench._results.read import leave_out
-from spbench._results.schema import Row
-from spbench._ui.tables import figure as number
+from spbench._results.run_files import read_details, with_parts
+from spbench._util.errors import UsageError
+from spbench._util.numbers import figure as number
 from spbench._version import __version__
 
 _MOST_SECTIONS_WITH_PLOTS = 12
@@ -57,7 +57,7 @@ _CAPTIONS = {
 class _Section:
     title: str
     shared: str  # settings
-    metrics: list[Metric]
+    metrics: list[Column]
     lines: list[tuple[str, int, list[Estimate | None]]]  # name, runs and figures
     plots: list[tuple[str, str]]  # caption, and the SVG in base 64
 

@@ -6,16 +6,15 @@ from pathlib import Path
 
 import pandas as pd
 
-from spbench._analysis.configurations import IDENTITY, group, named, ok_rows
+from spbench._analysis.configurations import group, named, ok_rows
 from spbench._analysis.estimates import Repetitions
-from spbench._analysis.metrics import KINDS, metric_for
-from spbench._errors import UsageError
-from spbench._results import schema
+from spbench._analysis.metrics import metric_for
+from spbench._model.columns import IDENTITY, INTEGER, NUMBER, RUN_COLUMNS, TEXT, TIMES, Row
 from spbench._results.filters import check_column
 from spbench._results.frames import to_frame
-from spbench._results.parts import with_parts
-from spbench._results.schema import INTEGER, NUMBER, TEXT, Row
-from spbench._spec import values
+from spbench._results.run_files import with_parts
+from spbench._util import values
+from spbench._util.errors import UsageError
 
 _INTERVAL = {"value": NUMBER, "low": NUMBER, "high": NUMBER, "runs": INTEGER}
 
@@ -36,7 +35,7 @@ def _table(
         for name, each in named(groups)
         for line in lines(Repetitions(each.rows, confidence), each.rows)
     ]
-    settings = {key: schema.RUN_COLUMNS[key] for key in keys}
+    settings = {key: RUN_COLUMNS[key] for key in keys}
     return to_frame(found, {"configuration": TEXT, **columns, **_INTERVAL, **settings})
 
 
@@ -46,7 +45,7 @@ def summary_table(
     def lines(repetitions: Repetitions, members: list[Row]) -> Iterator[Row]:
         for metric in dict.fromkeys(metric_for(name, members) for name in metrics):
             if estimate := repetitions.estimate(metric):
-                yield {"metric": metric.column} | asdict(estimate)
+                yield {"metric": metric.name} | asdict(estimate)
 
     return _table(rows, by, confidence, {"metric": TEXT}, lines)
 
@@ -60,7 +59,7 @@ def percentile_table(
         raise UsageError(f"percentiles={percentiles}: {error}") from None
 
     def lines(repetitions: Repetitions, _: list[Row]) -> Iterator[Row]:
-        for kind in KINDS:
+        for kind in TIMES:
             items = sum(each.count for each in repetitions.histograms(kind))
             for percent in percents:
                 if estimate := repetitions.percentile(kind, percent):
@@ -85,5 +84,5 @@ def parts_table(
         for row, part in with_parts(each.rows, read)
         for line in part
     ]
-    whose = {"configuration": TEXT} | {key: schema.RUN_COLUMNS[key] for key in own}
+    whose = {"configuration": TEXT} | {key: RUN_COLUMNS[key] for key in own}
     return to_frame(lines, {**whose, **columns})

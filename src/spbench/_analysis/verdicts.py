@@ -5,12 +5,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from statistics import median, variance
 
-from spbench._analysis import ranks
+from spbench._analysis import rank_tests
 from spbench._analysis.configurations import ended_well
 from spbench._analysis.estimates import t_quantile
-from spbench._analysis.metrics import Metric, metric_for
-from spbench._errors import UsageError
-from spbench._results.schema import INTEGER, NUMBER, TEXT, Row
+from spbench._analysis.metrics import metric_for
+from spbench._model.columns import INTEGER, NUMBER, TEXT, Column, Row
+from spbench._util.errors import UsageError
 
 ALPHA = 0.05  # for all the comparisons of one command together
 # Two one-sided tests at ALPHA. A pass needs every comparison to hold, so these need no correction.
@@ -54,7 +54,7 @@ def _runs_needed(spread: float, effect: float, threshold: float, alpha: float, p
     room, confidence = abs(effect), 1 - alpha
     if edges[0] <= effect <= edges[1]:
         room, confidence = min(effect - edges[0], edges[1] - effect), CONFIDENCE
-    count = ranks.fewest_runs(alpha, paired)
+    count = rank_tests.fewest_runs(alpha, paired)
     while count < _MOST_RUNS:
         half = t_quantile(confidence, (count - 1) * (1 if paired else 2))
         if half * math.sqrt(spread / count / _RANK_EFFICIENCY) <= room:
@@ -77,16 +77,18 @@ def judge_values(
     if paired:
         samples = [[after - before for before, after in zip(*samples, strict=True)]]
     shift = (
-        ranks.paired_shift(samples[0], 2 * ALPHA)
+        rank_tests.paired_shift(samples[0], 2 * ALPHA)
         if paired
-        else ranks.unpaired_shift(samples[0], samples[1], 2 * ALPHA)
+        else rank_tests.unpaired_shift(samples[0], samples[1], 2 * ALPHA)
     )
     ratio, low, high = (math.exp(each) for each in (shift.estimate, shift.low, shift.high))
     runs, more_runs = min(len(base), len(candidate)), None
     if shift.p_value <= alpha and abs(ratio - 1) > threshold:
         verdict = "better" if (ratio > 1) == more_is_better else "worse"
     elif (
-        1 - threshold <= low and high <= 1 + threshold and runs >= ranks.fewest_runs(alpha, paired)
+        1 - threshold <= low
+        and high <= 1 + threshold
+        and runs >= rank_tests.fewest_runs(alpha, paired)
     ):
         verdict = "same"
     else:
@@ -136,11 +138,11 @@ def differing_machines(match: Match) -> str | None:
     )
 
 
-def _notes(match: Match, metric: Metric) -> Iterator[str]:
+def _notes(match: Match, metric: Column) -> Iterator[str]:
     base, candidate = match.measured()
     if note := differing_machines(match):
         yield note
-    if metric.kind == "response" and any(row["backlog_end"] for row in (*base, *candidate)):
+    if metric.histogram == "response" and any(row["backlog_end"] for row in (*base, *candidate)):
         yield "The rate was not sustained, so response times are lower bounds"
     if left_out := len(match.base) - len(ended_well(match.base)):
         yield f"{left_out} of the base's runs did not end well, and are left out"
@@ -149,7 +151,7 @@ def _notes(match: Match, metric: Metric) -> Iterator[str]:
 def judge(matches: Sequence[Match], metrics: Sequence[str], threshold: float) -> list[Row]:
     """A row for each match and metric, or one for a match that has no figures to compare."""
     lines: list[Row] = []
-    tests: list[tuple[Row, Match, Metric, list[list[float]]]] = []
+    tests: list[tuple[Row, Match, Column, list[list[float]]]] = []
     for match in matches:
         sides = match.measured()
         start = dict.fromkeys(COLUMNS) | {"configuration": match.name}
@@ -158,8 +160,8 @@ def judge(matches: Sequence[Match], metrics: Sequence[str], threshold: float) ->
             lines.append(start | dict(zip(("verdict", "note"), obstacle, strict=True)))
             continue
         for metric in dict.fromkeys(metric_for(name, [*sides[0], *sides[1]]) for name in metrics):
-            lines.append(line := start | {"metric": metric.column})
-            figures = [[row[metric.column] for row in side] for side in sides]
+            lines.append(line := start | {"metric": metric.name})
+            figures = [[row[metric.name] for row in side] for side in sides]
             if all(side and all(side) for side in figures):  # a ratio needs figures above 0
                 tests.append((line, match, metric, figures))
             else:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, TypeAlias
 if TYPE_CHECKING:
     import pandas as pd
 
-    from spbench._results.sources import Rows
+    from spbench._results.loading import Rows
 
 StrPath: TypeAlias = str | os.PathLike[str]
 # What `load` or `run` returned, one of its rows, or what `load` takes.

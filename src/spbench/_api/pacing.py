@@ -19,7 +19,7 @@ def paced(
     The first item is due at once. A loop that falls behind gets items with no wait until it has
     caught up, unless `arrival` is `closed`. The first use on a machine builds the native module.
     """
-    from spbench._events import Observer
-    from spbench._run.pacing import Pace, pace_items
+    from spbench._execution.pacing import Pace, pace_items
+    from spbench._model.observer import Observer
 
     return pace_items(iter(iterable), Pace({"frequency": frequency, **options}, Observer()))

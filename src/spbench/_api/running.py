@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from spbench._api import StrPath
-    from spbench._results.schema import Row
+    from spbench._model.columns import Row
 
 
 def run(bench: str | Sequence[str] | None = None, **options: object) -> pd.DataFrame:
@@ -27,20 +27,20 @@ def run(bench: str | Sequence[str] | None = None, **options: object) -> pd.DataF
     UsageError. A run that fails does not raise: its `status` says so, and so does a Python warning.
     With `print=True` nothing runs, and the rows are the plan.
     """
-    from spbench import _paths
+    from spbench._experiments.sweep import execute
+    from spbench._planning.options import parse_options
+    from spbench._planning.planner import make_plan
+    from spbench._planning.rows import setting_columns
     from spbench._results.frames import to_frame
-    from spbench._run.execute import execute
-    from spbench._run.rows import setting_columns
-    from spbench._spec.options import parse_options
-    from spbench._spec.plan import make_plan
     from spbench._ui.python_report import PythonReport
+    from spbench._util import paths
 
     parsed = parse_options({"bench": bench, "quiet": True, **options})
     plan = make_plan(parsed)
-    if parsed.print:
+    if parsed.get("print"):
         return to_frame([setting_columns(spec) for spec in plan])
-    with PythonReport(quiet=parsed.quiet, as_json=parsed.json) as report:
-        execute(plan, _paths.results(parsed.results), report)
+    with PythonReport(parsed.get("quiet", False), parsed.get("json", False)) as report:
+        execute(plan, paths.results(parsed.get("results")), report)
     report.warn()
     return to_frame(report.rows)
 
@@ -52,14 +52,14 @@ def campaign(file: StrPath, **options: object) -> pd.DataFrame:
     `cluster`, `short`, `changed`, `results`, `print`, `quiet` and `json`. They and any failures
     behave as in `run`.
     """
-    from spbench._campaign.command import Request, conduct, write_report
-    from spbench._campaign.listing import planned_rows
+    from spbench._experiments.campaign.listing import planned_rows
+    from spbench._experiments.run_campaign import Request, conduct, write_report
+    from spbench._model.flags import parse_values
+    from spbench._planning.options import CAMPAIGN
     from spbench._results.frames import to_frame
-    from spbench._spec import flags
-    from spbench._spec.options import parse_values
     from spbench._ui.python_report import PythonReport
 
-    request = Request(os.fspath(file), **parse_values({"quiet": True, **options}, flags.CAMPAIGN))
+    request = Request(os.fspath(file), **parse_values({"quiet": True, **options}, CAMPAIGN))
     planned = request.plan()
     if request.print:
         return to_frame(list(planned_rows(planned, request.folder(planned))))
@@ -86,8 +86,8 @@ def sustain(
     with a warning, if no rate held or a run failed. The options are those of `run`, and every
     probe is stored as a run.
     """
+    from spbench._experiments.sustain import COLUMNS
     from spbench._results.frames import to_frame
-    from spbench._run.sustain import COLUMNS
     from spbench._ui.sustained import problem_of
 
     bounds = {"max_p99": max_p99, "max_output_delay": max_output_delay}
@@ -98,10 +98,12 @@ def sustain(
 
 
 def sustain_rows(given: Mapping[str, object]) -> Iterator[Row]:
-    from spbench import _paths
-    from spbench._run import sustain
+    from spbench._experiments import sustain
     from spbench._ui.run_report import RunReport
+    from spbench._util import paths
 
     request = sustain.parse_request(given)
-    with RunReport(quiet=request.options.quiet, as_json=False) as report:
-        yield from sustain.search_each(request, _paths.results(request.options.results), report)
+    with RunReport(quiet=request.options.get("quiet", False), as_json=False) as report:
+        yield from sustain.search_each(
+            request, paths.results(request.options.get("results")), report
+        )

@@ -25,7 +25,7 @@ def load(results: StrPath | None = None, **filters: object) -> pd.DataFrame:
     """
     from spbench._results.filters import filter_rows
     from spbench._results.frames import to_frame
-    from spbench._results.sources import rows_of
+    from spbench._results.loading import rows_of
 
     return to_frame(filter_rows(rows_of(results), filters))
 
@@ -36,9 +36,9 @@ def trace(run: object) -> pd.DataFrame:
     `run` is a row of what `run` or `load` returned, a frame with just that row, its `run_dir`, or
     a trace.csv.
     """
+    from spbench._model.columns import TRACE_COLUMNS
     from spbench._results.frames import folder_in, to_frame
-    from spbench._results.parts import read_trace
-    from spbench._results.schema import TRACE_COLUMNS
+    from spbench._results.run_files import read_trace
 
     return to_frame(read_trace(folder_in(run)), TRACE_COLUMNS)
 
@@ -46,9 +46,9 @@ def trace(run: object) -> pd.DataFrame:
 def traces(runs: Runs = None) -> pd.DataFrame:
     """The traces of several runs in one frame, with `run_id` and `configuration` on every row."""
     from spbench._analysis.summary import parts_table
-    from spbench._results.parts import read_trace
-    from spbench._results.schema import TRACE_COLUMNS
-    from spbench._results.sources import rows_of
+    from spbench._model.columns import TRACE_COLUMNS
+    from spbench._results.loading import rows_of
+    from spbench._results.run_files import read_trace
 
     return parts_table(rows_of(runs), read_trace, TRACE_COLUMNS)
 
@@ -56,9 +56,9 @@ def traces(runs: Runs = None) -> pd.DataFrame:
 def operators(runs: Runs = None) -> pd.DataFrame:
     """A row for each operator of each run that ended well under `latency_monitor`."""
     from spbench._analysis.summary import parts_table
-    from spbench._results.parts import read_operators
-    from spbench._results.schema import OPERATOR_COLUMNS
-    from spbench._results.sources import rows_of
+    from spbench._model.columns import OPERATOR_COLUMNS
+    from spbench._results.loading import rows_of
+    from spbench._results.run_files import read_operators
 
     timed = [row for row in rows_of(runs) if row["latency_monitor"] and row["status"] == "ok"]
     return parts_table(timed, read_operators, OPERATOR_COLUMNS)
@@ -67,9 +67,9 @@ def operators(runs: Runs = None) -> pd.DataFrame:
 def switches(runs: Runs = None) -> pd.DataFrame:
     """A row for each time that `wait="auto"` switched a queue between spinning and blocking."""
     from spbench._analysis.summary import parts_table
-    from spbench._results.parts import read_switches
-    from spbench._results.schema import SWITCH_COLUMNS
-    from spbench._results.sources import rows_of
+    from spbench._model.columns import SWITCH_COLUMNS
+    from spbench._results.loading import rows_of
+    from spbench._results.run_files import read_switches
 
     return parts_table(
         [row for row in rows_of(runs) if row["switches"]], read_switches, SWITCH_COLUMNS
@@ -82,8 +82,8 @@ def sources(runs: Runs = None) -> pd.DataFrame:
     They have a run's columns and files, so `trace`, `summarize` and `plot` take them too.
     """
     from spbench._results.frames import to_frame
-    from spbench._results.parts import read_sources, with_parts
-    from spbench._results.sources import rows_of
+    from spbench._results.loading import rows_of
+    from spbench._results.run_files import read_sources, with_parts
 
     several = [row for row in rows_of(runs) if row["sources"]]
     return to_frame([each for _, rows in with_parts(several, read_sources) for each in rows])
@@ -103,7 +103,7 @@ def summarize(
     """
     from spbench._analysis.metrics import USUAL_METRICS, parse_metrics
     from spbench._analysis.summary import summary_table
-    from spbench._results.sources import rows_of
+    from spbench._results.loading import rows_of
 
     return summary_table(rows_of(runs), parse_metrics(metric, USUAL_METRICS), by, confidence)
 
@@ -117,6 +117,6 @@ def percentiles(
 ) -> pd.DataFrame:
     """As `summarize`, for any percentiles of `latency_ms` and `response_ms`."""
     from spbench._analysis.summary import percentile_table
-    from spbench._results.sources import rows_of
+    from spbench._results.loading import rows_of
 
     return percentile_table(rows_of(runs), percentiles, by, confidence)

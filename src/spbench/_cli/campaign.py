@@ -4,14 +4,14 @@ from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 from spbench._cli.command import parsed_command
-from spbench._spec import flags
+from spbench._planning.options import CAMPAIGN
 
 if TYPE_CHECKING:
-    from spbench._campaign.command import Request
-    from spbench._campaign.matrix import Campaign
+    from spbench._experiments.campaign.matrix import Campaign
+    from spbench._experiments.run_campaign import Request
 
 
-@parsed_command("campaign", flags.CAMPAIGN, arguments=["file"])
+@parsed_command("campaign", CAMPAIGN, arguments=["file"])
 def campaign(**given: Any) -> int:
     """Run a whole experiment from a YAML file, here or on a cluster.
 
@@ -25,7 +25,7 @@ def campaign(**given: Any) -> int:
           input: small
           nthreads: 1:cores
     """
-    from spbench._campaign.command import Request, conduct, write_report
+    from spbench._experiments.run_campaign import Request, conduct, write_report
     from spbench._ui.campaign_report import print_summary
     from spbench._ui.progress import say
     from spbench._ui.run_report import RunReport
@@ -55,7 +55,7 @@ def campaign(**given: Any) -> int:
 
 
 def _print_plan(request: Request, planned: Campaign) -> None:
-    from spbench._campaign.listing import describe_plan
+    from spbench._experiments.campaign.listing import describe_plan
     from spbench._ui.progress import say
 
     for notice in planned.notices:

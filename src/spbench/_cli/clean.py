@@ -1,7 +1,7 @@
 from collections.abc import Sequence
 
 from spbench._cli.command import parsed_command
-from spbench._spec import flags
+from spbench._model import flags
 
 _CLASSIC = (flags.Flag("logs", None, ""), flags.Flag("outputs", None, ""))
 
@@ -12,13 +12,13 @@ def clean(logs: bool = False, outputs: bool = False, **selection: Sequence[str])
 
     With no flag, it removes the whole build for this compiler and CPU.
     """
-    from spbench._build import builder
-    from spbench._spec.selection import select
+    from spbench._catalog.selection import select
+    from spbench._toolchain import builder
     from spbench._ui.progress import ProgressDisplay, say
 
     if logs or outputs:
         say("-logs and -outputs remove nothing: results and outputs are yours to delete.")
-    targets = sorted({target for each in select(**selection) for target in each.targets})
+    targets = sorted({target for each in select(**selection) for target in each.plugins})
     with ProgressDisplay() as display:
         folder = builder.clean(targets if selection else None, display)
     print(f"Removed {', '.join(targets)} from {folder}" if selection else f"Removed {folder}")

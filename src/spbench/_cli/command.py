@@ -7,8 +7,8 @@ from typing import Any
 
 import click
 
-from spbench._errors import UsageError, suggest
-from spbench._spec.flags import Flag
+from spbench._model.flags import Flag, parse_values
+from spbench._util.errors import UsageError, suggest
 
 Given = dict[str, Any]
 
@@ -113,8 +113,6 @@ def parsed_command(
 
     def decorate(function: Callable[..., int]) -> click.Command:
         def call(given: Given) -> int:
-            from spbench._spec.options import parse_values
-
             for flag in required:
                 if flag.key not in given:
                     raise UsageError(f"{name} needs -{flag.names[0]}. See `spbench {name} --help`.")

@@ -1,20 +1,24 @@
 from spbench._cli.command import Given, command
-from spbench._errors import UsageError
-from spbench._spec import flags, values
+from spbench._cli.stored import WHERE
+from spbench._model import flags
+from spbench._model.flags import parse_values
+from spbench._planning.options import COMPARE, EXEC
+from spbench._util import values
+from spbench._util.errors import UsageError
 
 _ALLOW = flags.Flag("allow-inconclusive", None, "Exit with 0, not 4, if the runs cannot tell.")
 _MARKDOWN = flags.Flag("markdown", None, "Print Markdown, for a pull request.")
 _OWN = (
-    *flags.COMPARE,
+    *COMPARE,
     _ALLOW,
     _MARKDOWN,
-    flags.WHERE,
+    WHERE,
     *flags.SELECTION,
     flags.RESULTS,
     flags.QUIET,
     flags.JSON,
 )
-_FOR_PAIRS = [flag for flag in flags.EXEC if flag not in _OWN]
+_FOR_PAIRS = [flag for flag in EXEC if flag not in _OWN]
 
 
 @command("compare", _OWN, arguments=("base", "candidate"), hidden=_FOR_PAIRS)
@@ -30,28 +34,21 @@ def compare(given: Given) -> int:
       spbench compare threads tbb -ignore ppi -metric throughput
       spbench compare -paired ../main . -bench bzip2_tbb_farm -nthreads 2 -markdown
     """
-    from spbench._gate import compare_rows
-    from spbench._spec.options import parse_values
+    from spbench._api.compare import judged_rows
     from spbench._ui import comparison
     from spbench._ui.tables import print_json
 
-    own = (_ALLOW, _MARKDOWN, flags.WHERE, flags.JSON)
+    own = (_ALLOW, _MARKDOWN, WHERE, flags.JSON)
     shown = parse_values({flag.key: given.pop(flag.key, None) for flag in own}, own)
     if "markdown" in shown and "json" in shown:
         raise UsageError("-markdown and -json both want standard output. Give one of them.")
     base, candidate = given.pop("base"), given.pop("candidate")
-    lines = compare_rows(base, candidate, given, shown.get("where", {}))
+    lines = judged_rows(base, candidate, given, shown.get("where", {}))
     if "json" in shown:
         print_json(lines)
     else:
         threshold = values.percentage(given.get("threshold", 5), 0, 100)
         show = comparison.print_markdown if "markdown" in shown else comparison.print_plain
         show(lines, base, candidate, threshold)
-    outcome = comparison.overall(lines)
-    return (
-        3
-        if outcome == "regression"
-        else 4
-        if outcome == "inconclusive" and _ALLOW.key not in shown
-        else 0
-    )
+    exit_codes = {"regression": 3, "inconclusive": 0 if _ALLOW.key in shown else 4}
+    return exit_codes.get(comparison.overall(lines), 0)

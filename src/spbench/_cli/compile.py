@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from spbench._cli.command import parsed_command
-from spbench._spec import flags
+from spbench._model import flags
 
 if TYPE_CHECKING:
-    from spbench._registry import Benchmark
+    from spbench._model.registry import Benchmark
 
 _CLEAN = flags.Flag("clean", None, "Build the plug-ins again, even if they are up to date.")
 
@@ -17,7 +17,8 @@ def compile_(
     clean: bool = False, quiet: bool = False, json: bool = False, **selection: Sequence[str]
 ) -> int:
     """Build benchmarks ahead of time: by default, all that can be built."""
-    from spbench._spec.selection import fault_notices, select
+    from spbench._catalog.selection import select
+    from spbench._planning.skipping import fault_notices
     from spbench._ui.progress import say
 
     chosen = select(**selection)
@@ -29,24 +30,24 @@ def compile_(
 def compile_benchmarks(
     chosen: dict[Benchmark, bool], clean: bool, quiet: bool, as_json: bool
 ) -> int:
-    from spbench._build import builder
-    from spbench._build.libraries import why_unavailable
-    from spbench._spec.selection import keep_usable
+    from spbench._catalog.registry import build
+    from spbench._planning.skipping import keep_usable
+    from spbench._toolchain import builder
+    from spbench._toolchain.libraries import why_unavailable
     from spbench._ui.progress import ProgressDisplay
     from spbench._ui.tables import print_json
 
     refusals = {each: reason for each in chosen if (reason := why_unavailable(each))}
     usable, notices = keep_usable(chosen, refusals)
-    targets = [target for each in usable for target in each.targets]
     with ProgressDisplay(quiet) as display:
         for notice in notices:
             display.notice(notice)
         if clean:
-            builder.clean(targets, display)
-        libraries = builder.build(targets, display)
+            builder.clean([target for each in usable for target in each.plugins], display)
+        libraries = build(usable, display)
     if as_json:
         print_json(
-            {"benchmark": each.name, "libraries": [str(libraries[name]) for name in each.targets]}
+            {"benchmark": each.name, "libraries": [str(libraries[name]) for name in each.plugins]}
             for each in usable
         )
     elif not quiet:

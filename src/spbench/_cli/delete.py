@@ -6,10 +6,10 @@ from pathlib import Path
 import click
 
 from spbench._cli.command import parsed_command
-from spbench._errors import SpbenchError, UsageError
-from spbench._spec import flags
-from spbench._spec.flags import Flag
+from spbench._model import flags
+from spbench._model.flags import Flag
 from spbench._ui.progress import say
+from spbench._util.errors import SpbenchError, UsageError
 
 _YES = Flag("yes y", None, "Do not ask.")
 _APP = Flag("app", "NAME", "The application.", str)
@@ -30,7 +30,7 @@ def _ask(question: str, yes: bool) -> None:
 
 
 def _delete(folders: Sequence[Path], yes: bool) -> None:
-    from spbench._own.change import remove
+    from spbench._catalog.authoring.change import remove
 
     _ask(
         "".join(f"{each}\n" for each in folders) + f"Delete {'these' if folders[1:] else 'this'}?",
@@ -48,8 +48,8 @@ def _delete(folders: Sequence[Path], yes: bool) -> None:
 )
 def delete(benchmark: str, yes: bool = False) -> int:
     """Delete a benchmark of your own. An imported one is only forgotten."""
-    from spbench._own import files
-    from spbench._own.change import belongings, own_folder
+    from spbench._catalog.authoring.change import belongings, own_folder
+    from spbench._catalog.workspace import files
 
     if (place := own_folder(files.BENCHMARKS, benchmark)).name != benchmark:
         raise UsageError(
@@ -63,9 +63,9 @@ def delete(benchmark: str, yes: bool = False) -> int:
 @parsed_command("delete-app", [_YES], required=[_APP])
 def delete_app(app: str, yes: bool = False) -> int:
     """Delete an application of your own. Your benchmarks for it stay."""
-    from spbench._own import files
-    from spbench._own.change import belongings, own_folder
-    from spbench._own.inputs import forget_inputs
+    from spbench._catalog.authoring.change import belongings, own_folder
+    from spbench._catalog.authoring.input_ids import forget_inputs
+    from spbench._catalog.workspace import files
 
     _delete(belongings(own_folder(files.APPS, app)), yes)
     forget_inputs(app)
@@ -75,8 +75,8 @@ def delete_app(app: str, yes: bool = False) -> int:
 @parsed_command("delete-input", [_YES], required=[Flag("id", "NAME", "The input's id.", str), _APP])
 def delete_input(id: str, app: str, yes: bool = False) -> int:
     """Forget an input's id. Its file stays."""
-    from spbench._own.inputs import check_registered, forget_inputs
-    from spbench._spec.selection import one_application
+    from spbench._catalog.authoring.input_ids import check_registered, forget_inputs
+    from spbench._catalog.selection import one_application
 
     check_registered(app := one_application(app), id)
     _ask(f"Forget {app}'s input {id}?", yes)
@@ -88,8 +88,8 @@ def delete_input(id: str, app: str, yes: bool = False) -> int:
 @parsed_command("reset-op", [*flags.SELECTION, _YES])
 def reset_op(yes: bool = False, **selection: Sequence[str]) -> int:
     """Delete the copies of operators that edit-op made."""
-    from spbench._own.change import operator_folders
-    from spbench._spec.selection import select
+    from spbench._catalog.authoring.change import operator_folders
+    from spbench._catalog.selection import select
 
     if not selection:
         raise UsageError("reset-op needs -benchmark, -app or -ppi. `-bench all` is for all.")
@@ -109,7 +109,7 @@ _NAMES = (
 @parsed_command("rename", [], required=_NAMES)
 def rename(old_name: str, new_name: str) -> int:
     """Rename a benchmark of your own. Stored runs keep the old name."""
-    from spbench._own import change
+    from spbench._catalog.authoring import change
 
     print(change.rename(old_name, new_name))
     return 0

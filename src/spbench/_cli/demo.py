@@ -1,9 +1,9 @@
-import spbench
+from spbench._api import plots
 from spbench._cli.command import parsed_command
-from spbench._errors import SpbenchError
-from spbench._spec import flags
+from spbench._model import flags
+from spbench._util import paths
+from spbench._util.errors import SpbenchError
 
-_BENCHMARKS = ["bzip2_threads_farm", "bzip2_tbb_farm"]
 _PERIOD_S, _PERIODS = 4, 2
 
 
@@ -13,35 +13,36 @@ def demo(yes: bool = False, results: str | None = None, json: bool = False) -> i
 
     It installs and builds only what it needs, and runs bzip2 on generated text.
     """
-    from spbench import _paths
-    from spbench._build.builder import build
-    from spbench._build.install import Installation
+    from spbench._catalog.built_in import built_in
+    from spbench._catalog.registry import build
+    from spbench._catalog.selection import select
     from spbench._cli.install import install_missing
-    from spbench._machine.hardware import usable_cores
-    from spbench._results.sources import Rows
-    from spbench._run.execute import execute, measure
-    from spbench._spec.options import parse_options
-    from spbench._spec.plan import make_plan
-    from spbench._spec.selection import select
+    from spbench._experiments.sweep import execute, measure
+    from spbench._planning.options import parse_options
+    from spbench._planning.planner import make_plan
+    from spbench._results.loading import Rows
+    from spbench._toolchain.install import Installation
     from spbench._ui.progress import say
     from spbench._ui.run_report import RunReport
+    from spbench._util.hardware import usable_cores
 
-    folder, benchmarks = _paths.results(results), select(_BENCHMARKS)
+    names = built_in().roles.demo
+    folder, benchmarks = paths.results(results), select(names)
     install_missing(Installation(benchmarks), ask=not yes)
     common = {"nthreads": min(usable_cores(), 4), "in_memory": True, "label": "demo"}
     report = RunReport(quiet=False, as_json=json)
     try:
-        build([target for each in benchmarks for target in each.targets], report)
+        build(benchmarks, report)
         # As in the SPBench paper, the wave runs from 10% to 110% of the unpaced throughput.
         report.begin("Finding the unpaced rate")
-        probe = measure({"bench": _BENCHMARKS[0], "duration": 1.5, **common}).row
+        probe = measure({"bench": names[0], "duration": 1.5, **common}).row
         if probe["status"] != "ok":
             raise SpbenchError(f"{probe['benchmark']}: {probe['error']}")
         report.end(f"{probe['throughput']:.1f} items/s")
         low, high = (f"{share * probe['throughput']:.3g}" for share in (0.1, 1.1))
         wave = f"wave,{_PERIOD_S},{low},{high}"
         paced = {"freq_pattern": wave, "duration": _PERIOD_S * _PERIODS, "monitor": 500}
-        execute(make_plan(parse_options({"bench": _BENCHMARKS, **paced, **common})), folder, report)
+        execute(make_plan(parse_options({"bench": names, **paced, **common})), folder, report)
     finally:
         report.conclude()
     if report.problems():
@@ -51,7 +52,8 @@ def demo(yes: bool = False, results: str | None = None, json: bool = False) -> i
     with stem.with_suffix(".txt").open("w", encoding="utf-8") as table:
         report.print_runs(table)
     panels = ["throughput", "latency_mean_ms", "response_mean_ms", "cpu_percent"]
-    spbench.plot(Rows(report.rows, folder), "trace", metric=panels, output=stem.with_suffix(".png"))
+    plots.plot(Rows(report.rows, folder), "trace", metric=panels, output=stem.with_suffix(".png"))
     say(f"\nThe table is in {stem}.txt\nThe plot is in {stem}.png")
-    say(f"Try next: spbench exec -bench 'bzip2_*_farm' -freq-pattern {wave} -duration 8")
+    alike = "{app}_*_{pattern}".format(**probe)
+    say(f"Try next: spbench exec -bench '{alike}' -freq-pattern {wave} -duration 8")
     return 0

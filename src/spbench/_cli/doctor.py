@@ -1,5 +1,5 @@
 from spbench._cli.command import parsed_command
-from spbench._spec import flags
+from spbench._model import flags
 
 
 @parsed_command("doctor", [flags.JSON])
@@ -7,7 +7,7 @@ def doctor(json: bool = False) -> int:
     """Say what will disturb a measurement here, and what the harness itself costs."""
     from dataclasses import asdict
 
-    from spbench._machine.doctor import examine_harness, examine_machine
+    from spbench._experiments.doctor import examine_harness, examine_machine
     from spbench._ui.progress import ProgressDisplay
     from spbench._ui.tables import print_json, print_table
 

@@ -8,9 +8,10 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from spbench._cli.command import parsed_command
-from spbench._errors import SpbenchError, UsageError, describe
-from spbench._spec import flags, values
-from spbench._spec.flags import Flag
+from spbench._model import flags
+from spbench._model.flags import Flag
+from spbench._util import values
+from spbench._util.errors import SpbenchError, UsageError, describe
 
 _EDITOR = Flag("editor", "CMD", "The editor [VISUAL, EDITOR, nano or vi].", values.command)
 _BENCHMARK = Flag("benchmark bench", "NAME", "A benchmark or PPI of your own.", str)
@@ -21,7 +22,7 @@ def _open(file: Path, editor: Sequence[str] | None, line: int = 1) -> int:
     """With no terminal and no editor named, it only prints the path. Then it checks every file."""
     import subprocess
 
-    from spbench._registry import registry, reread_own
+    from spbench._catalog.registry import registry, reread_own
 
     print(file if line == 1 else f"{file}:{line}", flush=True)
     if not editor and (named := os.environ.get("VISUAL") or os.environ.get("EDITOR", "")).strip():
@@ -48,8 +49,8 @@ def _open(file: Path, editor: Sequence[str] | None, line: int = 1) -> int:
 
 
 def _folder(command: str, benchmark: str | None, app: str | None) -> Path:
-    from spbench._own import files
-    from spbench._own.change import own_folder
+    from spbench._catalog.authoring.change import own_folder
+    from spbench._catalog.workspace import files
 
     if benchmark:
         return own_folder(files.BENCHMARKS, benchmark)
@@ -63,7 +64,7 @@ def edit(
     benchmark: str | None = None, app: str | None = None, editor: Sequence[str] | None = None
 ) -> int:
     """Open the source of a benchmark or an application of your own."""
-    from spbench._own.change import main_source
+    from spbench._catalog.authoring.change import main_source
 
     return _open(main_source(_folder("edit", benchmark, app)), editor)
 
@@ -73,7 +74,7 @@ def configure(
     benchmark: str | None = None, app: str | None = None, editor: Sequence[str] | None = None
 ) -> int:
     """Open the file with its compiler, flags and libraries."""
-    from spbench._own.change import config_file
+    from spbench._catalog.authoring.change import config_file
 
     return _open(config_file(_folder("configure", benchmark, app)), editor)
 
@@ -81,10 +82,10 @@ def configure(
 @parsed_command("global-config", [_EDITOR], hidden=[_BENCHMARK])
 def global_config(editor: Sequence[str] | None = None, benchmark: str | None = None) -> int:
     """Open the compiler and flags that all of your own share."""
-    from spbench._documents import read_document
-    from spbench._own.create import shared_config
-    from spbench._own.files import Toolchain
+    from spbench._catalog.authoring.create import shared_config
+    from spbench._catalog.workspace.files import Toolchain
     from spbench._ui.progress import say
+    from spbench._util.documents import read_document
 
     if benchmark:
         say(f"This file is for all of your own. `configure` is for {benchmark} alone.")
@@ -105,8 +106,8 @@ def edit_op(benchmark: str, operator: str, editor: Sequence[str] | None = None) 
 
     -test-result still compares its output with that of the original operators.
     """
-    from spbench._own.change import copy_operators
-    from spbench._spec.selection import one_benchmark
+    from spbench._catalog.authoring.change import copy_operators
+    from spbench._catalog.selection import one_benchmark
 
     file, line = copy_operators(one_benchmark(benchmark), operator)
     return _open(file, editor, line)
@@ -118,16 +119,15 @@ def update(quiet: bool = False, **selection: Sequence[str]) -> int:
 
     exec does that too, so it is never needed.
     """
+    from spbench._catalog.registry import registry
+    from spbench._catalog.selection import select
     from spbench._cli.compile import compile_benchmarks
-    from spbench._registry import registry
-    from spbench._spec.selection import select
 
     chosen = select(**selection)
     if not selection:
         if faults := dict.fromkeys(registry().faults.values()):
             raise UsageError("\n".join(faults))
-        plugins = registry().plugins()
-        chosen = {x: False for x in chosen if any(plugins[each].own for each in x.targets)}
+        chosen = {x: False for x in chosen if any(each.own for each in x.plugins.values())}
     if not chosen:
         print("You have no benchmarks of your own.")
         return 0

@@ -3,11 +3,12 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-import spbench
+from spbench._api import plots
 from spbench._cli.command import parsed_command
-from spbench._cli.stored import chosen_runs, tell_of
-from spbench._errors import UsageError
-from spbench._spec import flags, values
+from spbench._cli.stored import FILTERS, chosen_runs, tell_of
+from spbench._model import flags
+from spbench._util import values
+from spbench._util.errors import UsageError
 
 _OWN = (
     flags.Flag(
@@ -32,7 +33,7 @@ _OWN = (
 )
 
 
-@parsed_command("export", [*_OWN, *flags.FILTERS, flags.JSON])
+@parsed_command("export", [*_OWN, *FILTERS, flags.JSON])
 def export(
     format: str | None = None,
     metric: Sequence[str] | None = None,
@@ -63,7 +64,7 @@ def export(
     if in_lines and format in ("csv", "hlog"):
         raise UsageError(f"-json and -format {format} both want standard output. Add -output.")
     name = format or ("json" if in_lines else "csv")
-    text = spbench.export(chosen_runs(**filters), name, metric=metric, output=output)
+    text = plots.export(chosen_runs(**filters), name, metric=metric, output=output)
     if output:
         tell_of(Path(output), json)
     elif in_lines:

@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING
 import click
 
 from spbench._cli.command import parsed_command
-from spbench._errors import SpbenchError
-from spbench._spec import flags
+from spbench._model import flags
+from spbench._util.errors import SpbenchError
 
 if TYPE_CHECKING:
-    from spbench._build.install import Installation
+    from spbench._toolchain.install import Installation
 
 _PRINT = flags.Flag("print", None, "Show the plan, and install nothing.")
 _PRIVATE = flags.Flag("private", None, "Use conda-forge and a private prefix, even with root.")
@@ -31,8 +31,8 @@ def install(
     It uses apt, dnf, pacman or zypper, through sudo if need be, and asks first on a terminal.
     Without root, they go from conda-forge into a private prefix, with micromamba, mamba or conda.
     """
-    from spbench._build.install import Installation
-    from spbench._spec.selection import select
+    from spbench._catalog.selection import select
+    from spbench._toolchain.install import Installation
     from spbench._ui.progress import say
     from spbench._ui.tables import print_json, print_table
 

@@ -1,13 +1,13 @@
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import TYPE_CHECKING
 
 from spbench._cli.command import parsed_command
-from spbench._spec import flags
+from spbench._model import flags
 
 if TYPE_CHECKING:
-    from spbench._registry import Benchmark
+    from spbench._model.registry import Benchmark
 
 _PARAMS = flags.Flag("params", None, "List what -param takes instead.")
 
@@ -15,12 +15,13 @@ _PARAMS = flags.Flag("params", None, "List what -param takes instead.")
 @parsed_command("list", [*flags.SELECTION, _PARAMS, flags.JSON])
 def list_(params: bool = False, json: bool = False, **selection: Sequence[str]) -> int:
     """List the benchmarks, and why any cannot be built here."""
-    from spbench._spec.selection import fault_notices, select
+    from spbench._catalog.selection import select
+    from spbench._planning.skipping import fault_notices
     from spbench._ui.progress import say
 
     chosen = select(**selection)
     if params:
-        _list_params([each.app for each in chosen], [each.driver for each in chosen], json)
+        _list_params(chosen, json)
     else:
         print_benchmarks(chosen, json)
     for notice in fault_notices(selection.get("benchmark", ())):
@@ -29,8 +30,8 @@ def list_(params: bool = False, json: bool = False, **selection: Sequence[str]) 
 
 
 def print_benchmarks(chosen: Iterable[Benchmark], as_json: bool) -> None:
-    from spbench._build.libraries import why_unavailable
-    from spbench._spec.windows import why_unfit
+    from spbench._planning.windows import why_unfit
+    from spbench._toolchain.libraries import why_unavailable
     from spbench._ui.tables import print_json, print_table
 
     reasons = {each: why_unfit(each) or why_unavailable(each) for each in chosen}
@@ -66,13 +67,13 @@ def print_benchmarks(chosen: Iterable[Benchmark], as_json: bool) -> None:
         print(f"\n[{number}] {note}")
 
 
-def _list_params(apps: list[str], ppis: list[str], as_json: bool) -> None:
-    from spbench._registry import Plugin, registry
-    from spbench._spec.params import defaults
+def _list_params(chosen: Collection[Benchmark], as_json: bool) -> None:
+    from spbench._model.params import defaults
+    from spbench._model.registry import Plugin
     from spbench._ui.tables import print_json, print_table
 
-    owners: dict[str, Plugin] = {name: registry().applications[name] for name in apps}
-    owners |= {name.removeprefix("own."): registry().ppis[name] for name in ppis}
+    owners: dict[str, Plugin] = {each.app: each.application for each in chosen}
+    owners |= {each.adapter_name.removeprefix("own."): each.adapter for each in chosen}
     rows = [
         {
             "of": owner,

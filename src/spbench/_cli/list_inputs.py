@@ -1,22 +1,22 @@
 from collections.abc import Sequence
 
 from spbench._cli.command import parsed_command
-from spbench._spec import flags
+from spbench._model import flags
 
 
 @parsed_command("list-inputs", [flags.APP, flags.PPI, flags.JSON])
 def list_inputs(json: bool = False, **selection: Sequence[str]) -> int:
     """List each application's input classes, and the collections that its parameters can name."""
-    from spbench._inputs.catalog import InputClass
+    from spbench._catalog.registry import registry
+    from spbench._catalog.selection import select
+    from spbench._inputs.input_class import InputClass
     from spbench._inputs.prepare import is_ready
-    from spbench._registry import registry
-    from spbench._spec.selection import select
     from spbench._ui.tables import print_json, print_table
 
     apps = dict.fromkeys(each.app for each in select(**selection))
     known = registry().applications
     entries = [
-        InputClass(each, name)
+        InputClass(each, name, known[each])
         for each in apps
         for name in (*known[each].inputs, *known[each].collections)
     ]

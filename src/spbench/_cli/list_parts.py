@@ -3,18 +3,18 @@
 from collections.abc import Sequence
 
 from spbench._cli.command import parsed_command
-from spbench._spec import flags
+from spbench._model import flags
 
 
 @parsed_command("list-apps", [flags.APP, flags.PPI, flags.JSON])
 def list_apps(json: bool = False, **selection: Sequence[str]) -> int:
     """List the applications."""
-    from spbench._registry import registry
-    from spbench._spec.selection import fault_notices, select
+    from spbench._catalog.selection import select
+    from spbench._planning.skipping import fault_notices
     from spbench._ui.progress import say
     from spbench._ui.tables import print_json, print_table
 
-    apps = {each.app: registry().applications[each.app] for each in select(**selection)}
+    apps = {each.app: each.application for each in select(**selection)}
     for notice in fault_notices(()):
         say(notice)
     if json:
@@ -36,16 +36,15 @@ def list_apps(json: bool = False, **selection: Sequence[str]) -> int:
 @parsed_command("list-op", [*flags.SELECTION, flags.JSON])
 def list_op(json: bool = False, **selection: Sequence[str]) -> int:
     """List the operators of benchmarks, and where each is defined."""
-    from spbench._own.change import operator_place
-    from spbench._registry import registry
-    from spbench._spec.selection import select
+    from spbench._catalog.authoring.change import operator_place
+    from spbench._catalog.selection import select
     from spbench._ui.tables import print_json, print_table
 
-    owners = {x.name if x.own_operators else x.app: x for x in select(**selection)}
+    owners = {x.name if x.operator_copy else x.app: x for x in select(**selection)}
     found = [
         (owner, name, *operator_place(benchmark, name))
         for owner, benchmark in owners.items()
-        for name in registry().applications[benchmark.app].operators
+        for name in benchmark.application.operators
     ]
     if json:
         print_json(

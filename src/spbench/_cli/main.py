@@ -31,8 +31,8 @@ from spbench._cli.plot import plot
 from spbench._cli.report import report
 from spbench._cli.sustain import sustain
 from spbench._cli.version import version
-from spbench._errors import SpbenchError, UsageError, describe, suggest
 from spbench._ui.progress import say
+from spbench._util.errors import SpbenchError, UsageError, describe, suggest
 from spbench._version import __version__
 
 _SECTIONS = {

@@ -3,9 +3,11 @@
 from collections.abc import Sequence
 
 from spbench._cli.command import parsed_command
-from spbench._errors import UsageError
-from spbench._spec import flags, values
-from spbench._spec.flags import Flag
+from spbench._model import flags
+from spbench._model.flags import Flag
+from spbench._planning.options import EXEC_BY_KEY
+from spbench._util import values
+from spbench._util.errors import UsageError
 
 _NEW = (
     Flag(
@@ -37,12 +39,13 @@ def new(
       spbench new -ppi mine -from bzip2_tbb_farm      # bzip2_mine, lane_mine, ...
       spbench new -benchmark my_farm -app bzip2 -ppi tbb
     """
-    from spbench._own.create import new_benchmark
+    from spbench._catalog.authoring.create import new_benchmark
+    from spbench._catalog.built_in import example_app
     from spbench._ui.progress import say
 
     source, added = new_benchmark(benchmark, app, ppi, from_, nsources)
     _tell_of(source, added, json)
-    example = next((each for each in added if each.startswith("synthetic_")), added[0])
+    example = next((each for each in added if each.startswith(f"{example_app()}_")), added[0])
     say(f"Try: spbench exec -bench {example} -test-result")
     return 0
 
@@ -89,8 +92,9 @@ def new_app(
       spbench new-app -app logs -operators Parse Enrich Format
       spbench new-app -app sensors -query
     """
-    from spbench._own.create import new_application
-    from spbench._registry import Form, registry
+    from spbench._catalog.authoring.create import new_application
+    from spbench._catalog.registry import registry
+    from spbench._model.registry import Form
     from spbench._ui.progress import say
 
     if query + pipeline + bool(operators) > 1:
@@ -99,9 +103,10 @@ def new_app(
         )
     form: Form = "query" if query else "pipeline" if pipeline else "chain"
     source = new_application(app, operators or ["Work"], {"title": name, **about}, form)
-    _tell_of(source, [each.name for each in registry().benchmarks() if each.app == app], json)
-    first = {"chain": "threads_farm", "query": "threads_key-farm", "pipeline": "epochs"}[form]
-    say(f"Try: spbench exec -bench {app}_{first} -nthreads 2 -test-result")
+    added = [each for each in registry().benchmarks() if each.app == app]
+    _tell_of(source, [each.name for each in added], json)
+    first = next(each.name for each in added if each.replicates)
+    say(f"Try: spbench exec -bench {first} -nthreads 2 -test-result")
     return 0
 
 
@@ -117,9 +122,9 @@ def import_(folder: str, benchmark: str | None = None, prefix: str = "", json: b
 
     Their files stay where and as they are, and nothing is built or run yet.
     """
-    from spbench._classic.importer import import_classic
+    from spbench._catalog.authoring.importer import import_classic
+    from spbench._catalog.registry import registry
     from spbench._cli.list import print_benchmarks
-    from spbench._registry import registry
     from spbench._ui.progress import say
 
     done = import_classic(folder, benchmark, prefix)
@@ -143,7 +148,7 @@ _INPUT = (
         str,
     ),
 )
-_MORE = (Flag("md5", "HEX", "That of the output, for -test-result.", str), *flags.of_exec("param"))
+_MORE = (Flag("md5", "HEX", "That of the output, for -test-result.", str), EXEC_BY_KEY["param"])
 
 
 @parsed_command("new-input", _MORE, required=_INPUT)
@@ -155,9 +160,9 @@ def new_input(
     param: dict[str, object] | None = None,
 ) -> int:
     """Give a file of your own an id for -input."""
-    from spbench._own.inputs import add_input
-    from spbench._registry import registry
-    from spbench._spec.selection import one_application
+    from spbench._catalog.authoring.input_ids import add_input
+    from spbench._catalog.registry import registry
+    from spbench._catalog.selection import one_application
     from spbench._ui.progress import say
 
     app = one_application(app)

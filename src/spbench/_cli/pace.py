@@ -1,8 +1,9 @@
 from spbench._cli.command import Given, command
-from spbench._spec import flags
+from spbench._model import flags
+from spbench._planning.options import PACE
 
 
-@command("pace", [*flags.PACE, flags.QUIET])
+@command("pace", [*PACE, flags.QUIET])
 def pace(given: Given) -> int:
     """Copy lines from standard input to standard output, each when it is due.
 
@@ -11,7 +12,7 @@ def pace(given: Given) -> int:
     \b
       spbench pace -freq-pattern taxi,60,100,5000 -arrival poisson < requests.txt | ./server
     """
-    from spbench._run.pacing import Pace, pace_lines
+    from spbench._execution.pacing import Pace, pace_lines
     from spbench._ui.progress import ProgressDisplay
 
     with ProgressDisplay(given.pop("quiet", False)) as display:

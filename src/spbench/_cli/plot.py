@@ -2,10 +2,11 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-import spbench
+from spbench._api import plots
 from spbench._cli.command import parsed_command
-from spbench._cli.stored import chosen_runs, tell_of, usual_output
-from spbench._spec import flags, values
+from spbench._cli.stored import FILTERS, chosen_runs, tell_of, usual_output
+from spbench._model import flags
+from spbench._util import values
 
 _OWN = (
     flags.Flag(
@@ -24,7 +25,7 @@ _OWN = (
 )
 
 
-@parsed_command("plot", [*_OWN, *flags.FILTERS, flags.JSON])
+@parsed_command("plot", [*_OWN, *FILTERS, flags.JSON])
 def plot(
     kind: str | None = None,
     metric: Sequence[str] | None = None,
@@ -43,6 +44,6 @@ def plot(
     runs = chosen_runs(**filters)
     kind = kind or choose_kind(runs)
     path = Path(output) if output else usual_output(filters.get("results"), f"{kind}.png")
-    spbench.plot(runs, kind, metric=metric, output=path)
+    plots.plot(runs, kind, metric=metric, output=path)
     tell_of(path, json, kind=kind)
     return 0

@@ -1,9 +1,10 @@
 from typing import Any
 
-import spbench
+from spbench._api import plots
 from spbench._cli.command import parsed_command
-from spbench._cli.stored import chosen_runs, tell_of, usual_output
-from spbench._spec import flags, values
+from spbench._cli.stored import FILTERS, chosen_runs, tell_of, usual_output
+from spbench._model import flags
+from spbench._util import values
 
 _OWN = (
     flags.Flag(
@@ -13,11 +14,11 @@ _OWN = (
 )
 
 
-@parsed_command("report", [*_OWN, *flags.FILTERS, flags.JSON])
+@parsed_command("report", [*_OWN, *FILTERS, flags.JSON])
 def report(
     output: str | None = None, title: str = "spbench report", json: bool = False, **filters: Any
 ) -> int:
     """Write one HTML file of tables, plots, machines and warnings."""
     path = output or usual_output(filters.get("results"), "report.html")
-    tell_of(spbench.report(chosen_runs(**filters), path, title=title), json)
+    tell_of(plots.report(chosen_runs(**filters), path, title=title), json)
     return 0

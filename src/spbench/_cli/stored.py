@@ -5,21 +5,42 @@ from __future__ import annotations
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from spbench._errors import UsageError, suggest
+from spbench._model import flags
+from spbench._model.flags import Flag
+from spbench._util import paths, values
+from spbench._util.errors import UsageError, suggest
 
 if TYPE_CHECKING:
-    from spbench._results.sources import Rows
+    from spbench._results.loading import Rows
+
+WHERE = Flag(
+    "where",
+    "COLUMN=VALUE",
+    "Only runs with this value. Repeat it for more columns, or more values.",
+    values.conditions,
+    repeatable=True,
+)
+FILTERS = (
+    Flag(
+        "results",
+        "PATH",
+        "A results folder, a run's folder or a CSV file [as for exec].",
+        values.path,
+    ),
+    *flags.SELECTION,
+    Flag("label", "TEXT", "Only runs with this label. Repeatable.", values.texts, repeatable=True),
+    WHERE,
+)
 
 
 def chosen_runs(
     results: str | None = None, where: dict[str, object] | None = None, **filters: Any
 ) -> Rows:
-    """For the values of `flags.FILTERS`. Raises UsageError if no run is left."""
-    from spbench import _paths
+    """For the values of `FILTERS`. Raises UsageError if no run is left."""
     from spbench._results.filters import filter_rows
-    from spbench._results.sources import Rows, rows_of
+    from spbench._results.loading import Rows, rows_of
 
-    every, place = rows_of(results), _paths.results(results)
+    every, place = rows_of(results), paths.results(results)
     if runs := filter_rows(filter_rows(every, filters), where or {}):
         return Rows(runs, place)
     if not every:
@@ -32,10 +53,9 @@ def chosen_runs(
 
 def usual_output(results: str | None, name: str) -> Path:
     """In the results folder. A run's own folder is never written again."""
-    from spbench import _paths
-    from spbench._results.schema import RUN_FILE
+    from spbench._results.layout import RUN_FILE
 
-    place = _paths.results(results)
+    place = paths.results(results)
     return (place.parent if place.is_file() or (place / RUN_FILE).exists() else place) / name
 
 

@@ -1,5 +1,5 @@
 from spbench._cli.command import Given, command
-from spbench._spec import flags
+from spbench._planning.options import EXEC, MAX_OUTPUT_DELAY, MAX_P99
 
 _RATES = ("frequency", "freq_pattern")
 
@@ -7,11 +7,11 @@ _RATES = ("frequency", "freq_pattern")
 @command(
     "sustain",
     [
-        flags.MAX_P99,
-        flags.MAX_OUTPUT_DELAY,
-        *(flag for flag in flags.EXEC if flag.key not in _RATES),
+        MAX_P99,
+        MAX_OUTPUT_DELAY,
+        *(flag for flag in EXEC if flag.key not in _RATES),
     ],
-    hidden=[flag for flag in flags.EXEC if flag.key in _RATES],
+    hidden=[flag for flag in EXEC if flag.key in _RATES],
 )
 def sustain(given: Given) -> int:
     """Find the highest rate at which the backlog does not grow.

@@ -1,5 +1,7 @@
 from spbench._cli.command import parsed_command
-from spbench._spec import flags
+from spbench._model import flags
+from spbench._results.layout import FORMAT
+from spbench._util import paths
 from spbench._version import __version__
 
 _INCLUDE = flags.Flag("include", None, "Print only the folder of the C++ headers, for -I.")
@@ -8,14 +10,12 @@ _INCLUDE = flags.Flag("include", None, "Print only the folder of the C++ headers
 @parsed_command("version", [_INCLUDE, flags.JSON])
 def version(include: bool = False, json: bool = False) -> int:
     """Show spbench's version, commit and results format."""
-    from spbench import _paths
     from spbench._cli.stored import tell_of
-    from spbench._machine.provenance import git_commit
-    from spbench._results.schema import FORMAT
+    from spbench._toolchain.provenance import git_commit
     from spbench._ui.tables import print_json
 
     if include:
-        tell_of(_paths.INCLUDE, json)
+        tell_of(paths.INCLUDE, json)
         return 0
     commit = git_commit()
     if json:

@@ -11,11 +11,11 @@ from multiprocessing.pool import ThreadPool
 from pathlib import Path
 from urllib.parse import quote, unquote, urlsplit
 
-from spbench import _paths
-from spbench._errors import UsageError
-from spbench._events import Observer
 from spbench._inputs.manifest import Download
 from spbench._inputs.transfer import CONNECTIONS, Transfers
+from spbench._model.observer import Observer
+from spbench._util import paths
+from spbench._util.errors import UsageError
 
 _HOME = "https://raw.githubusercontent.com"
 
@@ -91,7 +91,7 @@ def _fetch_member(download: Download, name: str, target: Path, transfers: Transf
 
 def fetch(download: Download, observer: Observer, force: bool = False) -> Path:
     """The folder of its files, each with the right hash. The caller holds the inputs' lock."""
-    folder = _paths.cache() / "inputs" / "downloads" / download.repository / download.folder
+    folder = paths.cache() / "inputs" / "downloads" / download.repository / download.folder
     files = download.files()
     missing = [name for name in files if force or _sha256(folder / name) != files[name]]
     if not missing:

@@ -2,8 +2,8 @@
 
 from functools import cache
 
-from spbench import _paths
-from spbench._model import Model, read_yaml
+from spbench._util import paths
+from spbench._util.structs import Model, read_yaml
 
 
 class Download(Model, frozen=True):
@@ -19,7 +19,7 @@ class Download(Model, frozen=True):
 
     def files(self) -> dict[str, str]:
         """The SHA-256 of each, by its path below `folder`."""
-        lines = (_paths.MANIFEST.parent / self.checksums).read_text("utf-8").splitlines()
+        lines = (paths.MANIFEST.parent / self.checksums).read_text("utf-8").splitlines()
         return {name: sha256 for sha256, name in (line.split(maxsplit=1) for line in lines)}
 
     @property
@@ -29,4 +29,4 @@ class Download(Model, frozen=True):
 
 @cache
 def manifest() -> dict[str, Download]:
-    return read_yaml(_paths.MANIFEST, dict[str, Download])
+    return read_yaml(paths.MANIFEST, dict[str, Download])

@@ -3,14 +3,15 @@
 import hashlib
 import os
 import shutil
+from collections.abc import Callable
 from contextlib import AbstractContextManager
 from pathlib import Path
 
-from spbench import _paths
-from spbench._errors import SpbenchError, describe
-from spbench._events import Observer
-from spbench._files import files_under, locked
-from spbench._inputs.catalog import InputClass
+from spbench._inputs.input_class import InputClass
+from spbench._model.observer import Observer
+from spbench._util import paths
+from spbench._util.errors import SpbenchError, describe
+from spbench._util.files import files_under, locked
 
 
 def _fingerprint(entry: InputClass, made: Path) -> str:
@@ -27,7 +28,7 @@ def _stamp(made: Path) -> Path:
 
 def inputs_lock(observer: Observer) -> AbstractContextManager[int]:
     return locked(
-        _paths.cache() / "inputs" / ".lock",
+        paths.cache() / "inputs" / ".lock",
         lambda: observer.begin("Waiting for another spbench command to prepare an input"),
     )
 
@@ -42,7 +43,11 @@ def is_ready(entry: InputClass, compressed: bool = False) -> bool:
 
 
 def prepare(
-    entry: InputClass, observer: Observer, compressed: bool = False, force: bool = False
+    entry: InputClass,
+    observer: Observer,
+    video_tool: Callable[[], Path],
+    compressed: bool,
+    force: bool,
 ) -> Path | None:
     """Its path, made if it is missing or was changed. None for a class that has no file."""
     made = entry.place(compressed)
@@ -50,7 +55,7 @@ def prepare(
         try:
             with inputs_lock(observer):
                 if force or not is_ready(entry, compressed):
-                    _make(entry, made, compressed, observer)
+                    _make(entry, made, video_tool, compressed, observer)
         except OSError as error:
             raise SpbenchError(
                 f"cannot write {made}: {describe(error)}. SPBENCH_CACHE chooses another place."
@@ -65,13 +70,18 @@ def _remove(path: Path) -> None:
         path.unlink(missing_ok=True)
 
 
-def _make(entry: InputClass, made: Path, compressed: bool, observer: Observer) -> None:
+def _make(
+    entry: InputClass,
+    made: Path,
+    video_tool: Callable[[], Path],
+    compressed: bool,
+    observer: Observer,
+) -> None:
     from spbench._inputs.download import fetch
-    from spbench._inputs.makers import make
-    from spbench._inputs.video import build_video_tool
-    from spbench._inputs.workshop import Workshop
+    from spbench._inputs.generators.dispatch import make
+    from spbench._inputs.generators.generator_context import GeneratorContext
 
-    tool = build_video_tool(observer) if entry.recipe.needs_video_tool else None
+    tool = video_tool() if entry.recipe.needs_video_tool else None
     origin = fetch(entry.download, observer) if entry.download else None
     observer.begin(f"Preparing {entry.app}'s {entry.name} input{', compressed' * compressed}")
     draft = made.with_name(f".{made.name}.part")  # one name: a killed try leaves nothing for long
@@ -82,7 +92,7 @@ def _make(entry: InputClass, made: Path, compressed: bool, observer: Observer) -
         downloads = {name: origin / name for name in names} if origin else {}
         make(
             entry.recipe,
-            Workshop(draft / entry.recipe.member, downloads, tool, compressed, observer),
+            GeneratorContext(draft / entry.recipe.member, downloads, tool, compressed, observer),
         )
         size = sum(_write_back(each) for each in files_under(draft))
         if draft.is_dir():

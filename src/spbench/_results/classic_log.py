@@ -4,9 +4,10 @@ import re
 from datetime import UTC, datetime
 from pathlib import Path
 
-from spbench._errors import UsageError
+from spbench._model.columns import NUMBER, RUN_COLUMNS, TEXT, Row
+from spbench._model.warnings import FREQUENCY_COUNTS_BATCHES
 from spbench._results.csv_files import column_key, read_csv
-from spbench._results.schema import NUMBER, RUN_COLUMNS, TEXT, Row
+from spbench._util.errors import UsageError
 
 FILE = "general_log.csv"
 TIME_FORMAT = "%d/%m/%y %H:%M:%S"
@@ -84,7 +85,7 @@ def _row(line: Row, number: int, file: Path) -> Row:
         | {
             "run_id": f"{time:%Y%m%d-%H%M%S}-{number:06d}-{name}-classic",
             "status": "ok",
-            "warnings": "frequency_counts_batches" if interval_ms and paced else "",
+            "warnings": FREQUENCY_COUNTS_BATCHES.code if interval_ms and paced else "",
             "params": "",
             "started_at": time.isoformat(timespec="microseconds"),
             "benchmark": name,

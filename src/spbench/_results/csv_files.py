@@ -9,9 +9,10 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from datetime import datetime
 from pathlib import Path
 
-from spbench._errors import UsageError, describe
-from spbench._results import schema
-from spbench._results.schema import Row
+from spbench._model.columns import NUMBER, RUN_COLUMNS, SIZE, STATUSES, SWITCH, TEXT, TIME, Row
+from spbench._util.errors import UsageError, describe
+from spbench._util.files import read_text
+from spbench._util.table_reader import likely_delimiters, split_lines
 
 # A spreadsheet takes such text for a formula, unless an apostrophe comes first.
 _FORMULA = re.compile(r"'*\s*[=+\-@]")
@@ -39,21 +40,21 @@ class _Cells:
         self._only_points = False
 
     def parse(self, cell: str, kind: str) -> object:
-        if kind == schema.NUMBER and self._only_points and _PLAIN(cell):  # nearly every cell
+        if kind == NUMBER and self._only_points and _PLAIN(cell):  # nearly every cell
             return float(cell)
-        if kind == schema.TEXT:
+        if kind == TEXT:
             return (cell[1:] if cell[:1] == "'" and _FORMULA.match(cell) else cell) or None
         if not (text := cell.strip()):
             return None
-        if kind == schema.SWITCH:
+        if kind == SWITCH:
             if text.lower() not in ("true", "false", "1", "0"):
                 raise ValueError("it is neither True nor False")
             return text.lower() in ("true", "1")
-        if kind == schema.TIME:
+        if kind == TIME:
             return _time(text)
-        if kind == schema.SIZE and text.lower() == "auto":
+        if kind == SIZE and text.lower() == "auto":
             return "auto"
-        return self._number(text) if kind == schema.NUMBER else self._integer(text)
+        return self._number(text) if kind == NUMBER else self._integer(text)
 
     def _number(self, text: str) -> float:
         if not _NUMBER.fullmatch(text) or not math.isfinite(
@@ -90,33 +91,29 @@ def column_key(cell: str) -> str:
     return "_".join(cell.lower().split())
 
 
-def _find_header(text: str, required: Collection[str]) -> tuple[list[str], str, int]:
-    """The names, the delimiter, and how many lines the header and what is above it take."""
-    nearest: list[str] = []
+def _find_header(text: str, required: Collection[str]) -> tuple[int, str, str]:
+    """The number, the text and the delimiter of the first line that names the required columns."""
+    fewest_lacking, delimiters = list(required), likely_delimiters(text)
     for number, line in zip(range(1, _HEADER_WITHIN_LINES), io.StringIO(text, None), strict=False):
-        for delimiter in ",;\t|":
-            names = [column_key(cell) for cell in next(csv.reader([line], delimiter=delimiter), [])]
-            if set(required) <= set(names):
-                if twice := [each for each in names if each and names.count(each) > 1]:
-                    raise ValueError(f"the header names {twice[0]} twice")
-                return names, delimiter, number
-            nearest = max(nearest, names, key=lambda each: len(set(required) & set(each)))
-    lacking = [name for name in required if name not in nearest]
-    raise ValueError(f"no header with the column {lacking[0]} is among its first lines")
+        for delimiter in delimiters:
+            names = {column_key(x) for _, cells in split_lines(line, delimiter) for x in cells}
+            if not (lacking := [name for name in required if name not in names]):
+                return number, line, delimiter
+            fewest_lacking = min(fewest_lacking, lacking, key=len)
+    raise ValueError(f"no header with the column {fewest_lacking[0]} is among its first lines")
 
 
 def _rows(text: str, columns: Mapping[str, str], required: Collection[str]) -> Iterator[Row]:
-    names, delimiter, skipped = _find_header(text, required)
+    first, line, delimiter = _find_header(text, required)
+    spaced = f"{delimiter} " in line
+    ((_, header),) = split_lines(line, delimiter, skip_spaces=spaced)
+    names, parser = [column_key(cell) for cell in header], _Cells()
+    if twice := [each for each in names if each and names.count(each) > 1]:
+        raise ValueError(f"the header names {twice[0]} twice")
     known = [(place, name, columns[name]) for place, name in enumerate(names) if name in columns]
-    source, parser = io.StringIO(text, newline=""), _Cells()
-    header = [source.readline() for _ in range(skipped)][-1]
-    lines = csv.reader(
-        source, delimiter=delimiter, strict=True, skipinitialspace=f"{delimiter} " in header
-    )
-    header_cells = next(csv.reader([header], lines.dialect))
-    for cells in lines:
-        where = f"Line {skipped + lines.line_num}"
-        if not any(map(str.strip, cells)) or cells == header_cells:  # files that were joined
+    for number, cells in split_lines(text, delimiter, strict=True, skip_spaces=spaced, above=first):
+        where = f"Line {number}"
+        if cells == header:  # Files that were joined repeat their header.
             continue
         # pandas would fill a line that was cut short with empty values.
         if len(cells) <= known[-1][0] or any(map(str.strip, cells[len(names) :])):
@@ -135,7 +132,7 @@ def _rows(text: str, columns: Mapping[str, str], required: Collection[str]) -> I
 def read_csv(file: Path, columns: Mapping[str, str], required: Collection[str]) -> list[Row]:
     """Columns that it lacks are empty, and those that are not in `columns` are passed over."""
     try:
-        return list(_rows(file.read_bytes().decode("utf-8-sig"), columns, required))
+        return list(_rows(read_text(file), columns, required))
     except OSError as error:
         raise UsageError(f"cannot read {file}: {describe(error)}.") from None
     except UnicodeError:
@@ -147,10 +144,10 @@ def read_csv(file: Path, columns: Mapping[str, str], required: Collection[str]) 
 
 
 def read_runs_csv(file: Path) -> list[Row]:
-    rows = read_csv(file, schema.RUN_COLUMNS, ("run_id", "status", "benchmark"))
+    rows = read_csv(file, RUN_COLUMNS, ("run_id", "status", "benchmark"))
     for row in rows:
         row["status"] = row["status"].strip().lower()
-        if row["status"] not in schema.STATUSES:
+        if row["status"] not in STATUSES:
             raise UsageError(
                 f"{file}: the run {row['run_id']} has no such status: {row['status']}."
             )

@@ -3,19 +3,18 @@
 from collections.abc import Callable, Iterable, Mapping
 from fnmatch import fnmatchcase
 
-from spbench._errors import UsageError, suggest
-from spbench._results import schema
-from spbench._results.schema import Row
-from spbench._spec import values
+from spbench._model.columns import NUMBER, RUN_COLUMNS, SWITCH, TEXT, TIME, Row
+from spbench._util import values
+from spbench._util.errors import UsageError, suggest
 
 _NAMES = ("benchmark", "app", "ppi")  # which take globs, as they do in `exec`
 
 
-def check_column(name: str, flag: str, known: Iterable[str] = schema.RUN_COLUMNS) -> str:
+def check_column(name: str, flag: str, known: Iterable[str] = RUN_COLUMNS) -> str:
     column = {"bench": "benchmark"}.get(name, name.replace("-", "_"))
     if column not in known:
         hint = suggest(
-            column, known, "docs/results.md lists them." if known is schema.RUN_COLUMNS else None
+            column, known, "docs/results.md lists them." if known is RUN_COLUMNS else None
         )
         raise UsageError(f"{flag}{name}: there is no such column. {hint}")
     return column
@@ -23,17 +22,17 @@ def check_column(name: str, flag: str, known: Iterable[str] = schema.RUN_COLUMNS
 
 def _value(column: str, wanted: object) -> object:
     """As a row has it. A shell gives every value as text."""
-    kind = schema.RUN_COLUMNS[column]
+    kind = RUN_COLUMNS[column]
     if wanted is None or wanted == "":
         return None
-    if kind in (schema.TEXT, schema.TIME) or wanted == "auto":
+    if kind in (TEXT, TIME) or wanted == "auto":
         return str(wanted)
     try:
-        if kind == schema.SWITCH:
+        if kind == SWITCH:
             return values.switch(wanted)
         return (
             values.number(wanted, -1e30, 1e30)
-            if kind == schema.NUMBER
+            if kind == NUMBER
             else values.integer(wanted, 0, 1e30)
         )
     except ValueError as error:

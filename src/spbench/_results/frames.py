@@ -6,27 +6,26 @@ from typing import Any
 
 import pandas as pd
 
-from spbench._errors import UsageError
-from spbench._results import schema
+from spbench._model.columns import INTEGER, NUMBER, RUN_COLUMNS, SIZE, SWITCH, TIME, Row
 from spbench._results.read import distinct
-from spbench._results.schema import Row
+from spbench._util.errors import UsageError
 
 _BLOCK_ROWS = 128
 
 
 def _typed(values: list[object], kind: str) -> "pd.Series":
-    if kind == schema.TIME:
+    if kind == TIME:
         return pd.to_datetime(pd.Series(values, dtype=object), utc=True, format="ISO8601")
-    if kind == schema.NUMBER:
+    if kind == NUMBER:
         return pd.Series(values, dtype="float64")
-    if kind == schema.INTEGER or (kind == schema.SIZE and "auto" not in values):
+    if kind == INTEGER or (kind == SIZE and "auto" not in values):
         return pd.Series(values, dtype="Int64")
-    if kind == schema.SWITCH:
+    if kind == SWITCH:
         return pd.Series(values, dtype="boolean")
     return pd.Series(values, dtype=object)
 
 
-def to_frame(rows: list[Row], columns: Mapping[str, str] = schema.RUN_COLUMNS) -> pd.DataFrame:
+def to_frame(rows: list[Row], columns: Mapping[str, str] = RUN_COLUMNS) -> pd.DataFrame:
     """In blocks: a pass over very many rows for each column would miss the cache each time."""
     values: dict[str, list[object]] = {name: [] for name in columns}
     for start in range(0, len(rows), _BLOCK_ROWS):
@@ -61,7 +60,7 @@ def runs_in(runs: object) -> list[Row]:
         raise UsageError(
             "those are not runs. Give what spbench.load or spbench.run returns, or a path."
         )
-    if lacking := [name for name in schema.RUN_COLUMNS if name not in runs.columns]:
+    if lacking := [name for name in RUN_COLUMNS if name not in runs.columns]:
         # Without a setting's column, runs that differ in it would be pooled.
         raise UsageError(
             f"the frame lacks the column {lacking[0]}. Choose rows of it, and not columns."

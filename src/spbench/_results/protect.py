@@ -2,27 +2,27 @@
 
 from pathlib import Path
 
-from spbench._errors import UsageError, describe
-from spbench._files import replacing
-from spbench._results import schema
+from spbench._results import layout
 from spbench._results.read import run_folders
+from spbench._util.errors import UsageError, describe
+from spbench._util.files import replacing
 
 _OF_A_RUN = (
-    schema.RUN_FILE,
-    schema.TRACE_FILE,
-    schema.HISTOGRAMS_FILE,
-    schema.OPERATORS_FILE,
-    schema.BATCHES_FILE,
-    schema.SWITCHES_FILE,
+    layout.RUN_FILE,
+    layout.TRACE_FILE,
+    layout.HISTOGRAMS_FILE,
+    layout.OPERATORS_FILE,
+    layout.BATCHES_FILE,
+    layout.SWITCHES_FILE,
 )
 
 
 def _is_a_result(file: Path, source: Path | None) -> bool:
-    if source and file in (source.resolve(), (source / schema.INDEX_FILE).resolve()):
+    if source and file in (source.resolve(), (source / layout.INDEX_FILE).resolve()):
         return True
-    if file.name == schema.INDEX_FILE:
-        return any((each / schema.RUN_FILE).exists() for each in run_folders(file.parent))
-    return file.name in _OF_A_RUN and file.with_name(schema.RUN_FILE).exists()
+    if file.name == layout.INDEX_FILE:
+        return any((each / layout.RUN_FILE).exists() for each in run_folders(file.parent))
+    return file.name in _OF_A_RUN and file.with_name(layout.RUN_FILE).exists()
 
 
 def save_beside_results(path: Path, contents: bytes, source: Path | None) -> Path:

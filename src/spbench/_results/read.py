@@ -12,10 +12,21 @@ from typing import Any, Literal, TypeVar
 
 import msgspec
 
-from spbench._errors import UsageError, describe
-from spbench._results import classic_log, schema
+from spbench._model.columns import (
+    INTEGER,
+    NUMBER,
+    RUN_COLUMNS,
+    SIZE,
+    STATUSES,
+    SWITCH,
+    TEXT,
+    TIME,
+    Row,
+    setting_cells,
+)
+from spbench._results import classic_log, layout
 from spbench._results.csv_files import read_runs_csv
-from spbench._results.schema import Row
+from spbench._util.errors import UsageError, describe
 
 _RUN_ID = re.compile(r"\d{8}-\d{6}-\d{6}-")
 _DRAFT = re.compile(r"\.spbench-\w+\.part")
@@ -23,20 +34,20 @@ _WRITING_TAKES_S = 60
 
 _T = TypeVar("_T")
 _TYPES: dict[str, Any] = {
-    schema.TEXT: str,
-    schema.TIME: str,
-    schema.INTEGER: int,
-    schema.NUMBER: int | float,
-    schema.SWITCH: bool,
-    schema.SIZE: int | Literal["auto"],
+    TEXT: str,
+    TIME: str,
+    INTEGER: int,
+    NUMBER: int | float,
+    SWITCH: bool,
+    SIZE: int | Literal["auto"],
 }
-_NEEDED: dict[str, Any] = {"run_id": str, "status": Literal[schema.STATUSES], "benchmark": str}
+_NEEDED: dict[str, Any] = {"run_id": str, "status": Literal[STATUSES], "benchmark": str}
 # Decoding straight into this checks every value, and is several times as quick as `json`.
 _Summary: Any = msgspec.defstruct(
     "Summary",
     [
         (name, _NEEDED[name]) if name in _NEEDED else (name, _TYPES[kind] | None, None)
-        for name, kind in schema.RUN_COLUMNS.items()
+        for name, kind in RUN_COLUMNS.items()
     ],
     kw_only=True,
     gc=False,
@@ -91,9 +102,9 @@ def _refuse(constant: str) -> None:
 
 
 def _check_format(file: str, number: int) -> None:
-    if number > schema.FORMAT:
+    if number > layout.FORMAT:
         raise UsageError(
-            f"{file} has format {number}, and this spbench reads up to format {schema.FORMAT}. "
+            f"{file} has format {number}, and this spbench reads up to format {layout.FORMAT}. "
             "Upgrade spbench."
         )
 
@@ -108,15 +119,20 @@ def run_folders(results: Path) -> list[Path]:
     return [results / name for name in _folder_names(results) if not name.startswith(".")]
 
 
+def columns_from_spec(spec: Row) -> Row:
+    """The columns that the earliest runs lack, and have only in their specification."""
+    return setting_cells(spec, ("items", "latency_monitor", "output", "executor", "monitor_ms"))
+
+
 def read_row(folder: str | Path) -> Row | None:
     """None for a folder that is not a run. `run_dir` is where the folder is now."""
-    file = f"{folder}/{schema.RUN_FILE}"
+    file = f"{folder}/{layout.RUN_FILE}"
     try:
         stored = decode(file, _Run)
     except DamagedRunError:
         if Path(file).exists():  # a newer format need not have this one's shape
             _check_format(file, decode(file, _Format).format)
-        elif not (_RUN_ID.match(Path(folder).name) or Path(folder, schema.TRACE_FILE).exists()):
+        elif not (_RUN_ID.match(Path(folder).name) or Path(folder, layout.TRACE_FILE).exists()):
             return None
         raise
     _check_format(file, stored.format)
@@ -124,9 +140,9 @@ def read_row(folder: str | Path) -> Row | None:
     try:
         datetime.fromisoformat(row["started_at"])
         if row["writes_output"] is None:
-            row |= schema.columns_from_spec(stored.spec)
+            row |= columns_from_spec(stored.spec)
         elif row["monitor_ms"] is None:
-            row["monitor_ms"] = schema.monitor_from_spec(stored.spec)
+            row |= setting_cells(stored.spec, ["monitor_ms"])
     except (ValueError, TypeError):
         raise DamagedRunError(f"{file} is damaged: its started_at or its spec is wrong.") from None
     row["run_dir"] = str(folder)
@@ -148,7 +164,7 @@ def _rows_in(results: Path) -> list[Row]:
                 rows.append(row)
         except DamagedRunError as error:
             leave_out(error)
-    index = results / schema.INDEX_FILE
+    index = results / layout.INDEX_FILE
     if not rows and not any(map(_RUN_ID.match, names)) and index.is_file():
         return read_runs_csv(index)  # a folder that was passed on without its runs
     if not rows and (log := results / classic_log.FILE).is_file():
@@ -171,7 +187,7 @@ def read_rows(path: Path) -> list[Row]:
                 if classic_log.is_classic_log(path)
                 else read_runs_csv(path)
             )
-        elif (path / schema.RUN_FILE).exists():
+        elif (path / layout.RUN_FILE).exists():
             rows = [row] if (row := read_row(path)) else []
         else:
             rows = _rows_in(path)

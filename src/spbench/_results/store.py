@@ -4,15 +4,15 @@ import json
 import os
 import shutil
 from contextlib import suppress
-from dataclasses import asdict
 from pathlib import Path
 
-from spbench._errors import UsageError, describe
-from spbench._files import draft_path, locked, replacing
-from spbench._results import schema
+from spbench._model.columns import OPERATOR_COLUMNS, RUN_COLUMNS, SWITCH_COLUMNS, TRACE_COLUMNS
+from spbench._model.record import Record
+from spbench._results import layout
 from spbench._results.csv_files import to_csv
 from spbench._results.read import read_row, run_folders
-from spbench._results.record import Record
+from spbench._util.errors import UsageError, describe
+from spbench._util.files import draft_path, locked, replacing
 
 
 def _to_json(value: object, indent: int | None = None) -> bytes:
@@ -30,20 +30,19 @@ def _write_run(record: Record, draft: Path, final: Path) -> None:
     """Each of several sources is kept as a run of its own, so that all that reads runs reads it."""
     record.row["run_dir"] = str(final)
     described = {
-        "format": schema.FORMAT,
+        "format": layout.FORMAT,
         "spec": record.spec,
         "machine": record.machine,
         "summary": record.row,
-        "warnings": [asdict(warning) for warning in record.warnings],
+        "warnings": [warning._asdict() for warning in record.warnings],
     } | ({"notes": record.notes} if record.notes else {})
     files = {
-        schema.RUN_FILE: _to_json(described, indent=1),
-        schema.TRACE_FILE: to_csv(schema.TRACE_COLUMNS, record.trace),
-        schema.HISTOGRAMS_FILE: record.histograms and _to_json(record.histograms),
-        schema.OPERATORS_FILE: record.operators
-        and to_csv(schema.OPERATOR_COLUMNS, record.operators),
-        schema.BATCHES_FILE: record.batches and to_csv(record.batches[0], record.batches),
-        schema.SWITCHES_FILE: record.switches and to_csv(schema.SWITCH_COLUMNS, record.switches),
+        layout.RUN_FILE: _to_json(described, indent=1),
+        layout.TRACE_FILE: to_csv(TRACE_COLUMNS, record.trace),
+        layout.HISTOGRAMS_FILE: record.histograms and _to_json(record.histograms),
+        layout.OPERATORS_FILE: record.operators and to_csv(OPERATOR_COLUMNS, record.operators),
+        layout.BATCHES_FILE: record.batches and to_csv(record.batches[0], record.batches),
+        layout.SWITCHES_FILE: record.switches and to_csv(SWITCH_COLUMNS, record.switches),
         "log.txt": record.log,
     }
     draft.mkdir(parents=True)
@@ -51,7 +50,7 @@ def _write_run(record: Record, draft: Path, final: Path) -> None:
         if isinstance(contents, bytes) and contents:
             _write_durably(draft / name, contents)
     for source in record.sources:
-        place = Path(schema.SOURCES_FOLDER, source.row["source"])
+        place = Path(layout.SOURCES_FOLDER, source.row["source"])
         _write_run(source, draft / place, final / place)
 
 
@@ -80,8 +79,8 @@ class Store:
 
     def index(self, record: Record) -> None:
         """Adds to runs.csv this run, and any other that it lacks."""
-        index = self.folder / schema.INDEX_FILE
-        header = to_csv(schema.RUN_COLUMNS, [])
+        index = self.folder / layout.INDEX_FILE
+        header = to_csv(RUN_COLUMNS, [])
         with locked(self.folder / ".lock"):
             contents = index.read_bytes() if index.exists() else b""
             if contents and not (contents.startswith(header) and contents.endswith(b"\n")):
@@ -98,5 +97,5 @@ class Store:
                             listed.add(str(row["run_id"]).encode())
                             rows.append(row)
             with replacing(index) as draft:
-                added = to_csv(schema.RUN_COLUMNS, rows, header=False)
+                added = to_csv(RUN_COLUMNS, rows, header=False)
                 draft.write_bytes((contents or header) + added)

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from spbench._analysis.configurations import by_settings, ended_well, group, short_names
 from spbench._analysis.estimates import Estimate, Repetitions
-from spbench._analysis.metrics import METRICS
-from spbench._results.schema import Row
-from spbench._ui.tables import figure, print_table
+from spbench._model.columns import METRICS, Row
+from spbench._ui.tables import print_table
+from spbench._util.numbers import figure
 
 _MOST_LINES = 200
 _FIGURES = {

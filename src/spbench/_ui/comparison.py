@@ -4,9 +4,10 @@ from collections import Counter
 from collections.abc import Sequence
 
 from spbench._analysis.verdicts import CONFIDENCE, FAILING
-from spbench._results.schema import Row
+from spbench._model.columns import Row
 from spbench._ui import markdown
-from spbench._ui.tables import figure, print_table
+from spbench._ui.tables import print_table
+from spbench._util.numbers import figure
 
 _HEADERS = ("configuration", "metric", "verdict", "base", "candidate", "ratio", "interval", "runs")
 _TEXT_COLUMNS = 3

@@ -9,7 +9,7 @@ import time
 from contextlib import suppress
 from typing import TYPE_CHECKING, Self
 
-from spbench._events import Observer
+from spbench._model.observer import Observer
 
 if TYPE_CHECKING:
     from rich.progress import Progress

@@ -2,25 +2,14 @@
 
 from typing import TextIO
 
-from spbench._results.record import Record
-from spbench._results.schema import UNREPLICATED, Row
+from spbench._model.columns import COLUMNS, Row
+from spbench._model.record import Record
+from spbench._model.registry import UNREPLICATED
 from spbench._ui.progress import ProgressDisplay, say
-from spbench._ui.tables import figure, print_json, print_table
+from spbench._ui.tables import print_json, print_table
+from spbench._util.numbers import figure
 
-_FIGURES = {
-    "items": "items",
-    "results": "results",
-    "throughput": "items/s",
-    "latency_mean_ms": "latency ms\nmean",
-    "latency_p99_ms": "p99",
-    "response_mean_ms": "response ms\nmean",
-    "response_p99_ms": "p99",
-    "output_delay_p99_ms": "output delay\np99 ms",
-    "cpu_percent": "CPU %",
-    "peak_rss_mb": "MB",
-    "energy_j": "J",
-    "switches": "switches",
-}
+_FIGURES = {column.name: column.heading for column in COLUMNS if column.heading}
 
 
 def _name(row: Row) -> str:

@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 
-from spbench._results.schema import Row
+from spbench._model.columns import Row
 from spbench._ui.progress import say
-from spbench._ui.tables import figure, print_table
+from spbench._ui.tables import print_table
+from spbench._util.numbers import figure
 
 
 def print_rates(rows: Sequence[Row]) -> None:

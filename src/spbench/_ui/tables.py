@@ -1,7 +1,6 @@
 """Data on standard output: tables for people, JSON lines for programs."""
 
 import json
-import math
 import sys
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import TextIO
@@ -10,15 +9,6 @@ from typing import TextIO
 def print_json(rows: Iterable[Mapping[str, object]]) -> None:
     for row in rows:
         print(json.dumps(row, allow_nan=False), flush=True)
-
-
-def figure(value: float | None) -> str:
-    """At least three significant digits, and never an exponent. A dash for what is not known."""
-    if value is None:
-        return "-"
-    if isinstance(value, int) or value == 0 or abs(value) >= 100:
-        return f"{value:,.0f}"
-    return f"{value:.{2 - math.floor(math.log10(abs(value)))}f}"
 
 
 def print_table(

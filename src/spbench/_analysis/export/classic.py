@@ -10,11 +10,12 @@ from pathlib import Path
 from statistics import fmean, stdev
 
 from spbench._analysis.configurations import group, latest, ok_rows, without
-from spbench._errors import UsageError, describe
-from spbench._results import classic_log, schema
-from spbench._results.parts import read_batches, read_trace, with_parts
+from spbench._catalog.built_in import built_in
+from spbench._model.columns import Row
+from spbench._results import classic_log, layout
 from spbench._results.protect import save_beside_results
-from spbench._results.schema import Row
+from spbench._results.run_files import read_batches, read_trace, with_parts
+from spbench._util.errors import UsageError, describe
 
 _MONITORING = "Timestamp CPU_usage Mem_usage Avg_thr Inst_thr Avg_lat Inst_lat Tgt_freq Batch_size"
 _SWEEP = (
@@ -44,19 +45,27 @@ def _mean_size(row: Row, measured: float | None = None) -> float:
     return float(row["items"] / row["batches"])
 
 
+def _input(row: Row) -> str:
+    """SPBench names a compressed class by a suffix."""
+    name, given = row["input"] or "", (row["params"] or "").split()
+    packed = filter(None, (each.compressed_input for each in built_in().applications.values()))
+    return name + next(
+        (x.suffix for x in packed if f"{x.param}=true" in given and "/" not in name), ""
+    )
+
+
 def general_log(rows: Sequence[Row]) -> str:
     text = io.StringIO()
     writer = csv.writer(text, delimiter=";", lineterminator="\n")
     writer.writerow(classic_log.HEADER)
     for row in ok_rows(rows):
         time = datetime.fromisoformat(row["started_at"]).astimezone()
-        compressed = "decompress=true" in (row["params"] or "") and "/" not in row["input"]
         writer.writerow(
             [
                 time.strftime(classic_log.TIME_FORMAT),
                 _stem(row),
                 *(_number(row[column]) for column in classic_log.FIGURES.values()),
-                (row["input"] or "") + "_d" * compressed,
+                _input(row),
                 row["nthreads"],
                 _size(row),
                 _number((row["batch_interval_s"] or 0) * 1000.0),
@@ -122,7 +131,7 @@ def _files_of(stem: str, rows: list[Row]) -> Iterator[tuple[str, str]]:
             f"{stem}_monitoring_{row['nthreads']}nth.dat",
             _dat(_MONITORING, _monitoring(row, trace)),
         )
-    timed = [row for row in stored if Path(row["run_dir"], schema.BATCHES_FILE).exists()]
+    timed = [row for row in stored if Path(row["run_dir"], layout.BATCHES_FILE).exists()]
     for _, batches in with_parts([latest(timed)] if timed else [], read_batches):
         header = " ".join("_".join(name.split()) for name in batches[0])
         yield f"{stem}_latency.dat", _dat(header, (each.values() for each in batches))
@@ -156,7 +165,7 @@ def write_logs(rows: Sequence[Row], folder: Path, source: Path | None) -> list[P
     for row in ok_rows(rows):
         by_stem.setdefault(_stem(row), []).append(row)
     texts = {name: text for stem, runs in by_stem.items() for name, text in _files_of(stem, runs)}
-    if (folder / schema.RUN_FILE).exists():
+    if (folder / layout.RUN_FILE).exists():
         raise UsageError(f"-output {folder} is a run's own folder, which is never written again.")
     log = folder / classic_log.FILE
     try:

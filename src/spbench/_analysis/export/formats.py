@@ -4,11 +4,11 @@ import json
 from collections.abc import Sequence
 
 from spbench._analysis.export import gbench, trackers
-from spbench._analysis.metrics import KINDS, USUAL_METRICS, parse_metrics
-from spbench._errors import UsageError, suggest
+from spbench._analysis.metrics import USUAL_METRICS, parse_metrics
+from spbench._model.columns import RUN_COLUMNS, TIMES, Row
 from spbench._results.csv_files import to_csv
-from spbench._results.schema import RUN_COLUMNS, Row
-from spbench._spec import values
+from spbench._util import values
+from spbench._util.errors import UsageError, suggest
 
 _OF_METRICS = {
     "github-action": (trackers.github_action, ("throughput",)),
@@ -34,7 +34,7 @@ def export(rows: Sequence[Row], name: str, metric: object) -> str:
     if name == "hlog":
         from spbench._analysis.export.hlog import hlog
 
-        return hlog(rows, [str(each) for each in values.parts(metric or list(KINDS))])
+        return hlog(rows, [str(each) for each in values.parts(metric or list(TIMES))])
     if name in _OF_METRICS:
         write, usual = _OF_METRICS[name]
         if not (exported := write(rows, metrics := parse_metrics(metric, usual))):

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from spbench._analysis.configurations import group, named, ok_rows
 from spbench._analysis.metrics import metric_for
-from spbench._errors import UsageError
-from spbench._results.parts import read_details, with_parts
-from spbench._results.schema import Row
+from spbench._model.columns import Row
+from spbench._results.run_files import read_details, with_parts
+from spbench._util.errors import UsageError
 
 
 def gbench(rows: Sequence[Row], metrics: Sequence[str]) -> Row:
@@ -27,7 +27,7 @@ def gbench(rows: Sequence[Row], metrics: Sequence[str]) -> Row:
     groups = group(done)
     benchmarks = []
     for name, each in named(groups):
-        columns = [metric_for(metric, each.rows).column for metric in metrics]
+        columns = [metric_for(metric, each.rows).name for metric in metrics]
         for index, row in enumerate(each.rows):
             entry: Row = {"name": name, "run_name": name, "run_type": "iteration"}
             entry |= {"repetitions": len(each.rows), "repetition_index": index}

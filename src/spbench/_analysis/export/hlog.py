@@ -8,10 +8,9 @@ from hdrh.histogram import HdrHistogram
 
 from spbench._analysis.configurations import group, named, ok_rows
 from spbench._analysis.histogram import Histogram, has_histograms, read_histograms
-from spbench._analysis.metrics import KINDS
-from spbench._errors import UsageError
-from spbench._results.parts import with_parts
-from spbench._results.schema import Row
+from spbench._model.columns import TIMES, Row
+from spbench._results.run_files import with_parts
+from spbench._util.errors import UsageError
 
 _DIGITS = 2  # which gives the borders of our buckets
 _LONGEST_NS = 2**56  # two years
@@ -26,7 +25,7 @@ def _encode(histogram: Histogram) -> str:
 
 # The package's own log writer has no tags, and so only version 1.2.
 def hlog(rows: Sequence[Row], kinds: Sequence[str]) -> str:
-    for kind in set(kinds) - set(KINDS):
+    for kind in set(kinds) - set(TIMES):
         raise UsageError(f"-metric {kind}: a histogram is of latency or of response.")
     groups = group(ok_rows(rows))
     intervals = [

@@ -12,16 +12,16 @@ from spbench._analysis.configurations import (
     words,
 )
 from spbench._analysis.estimates import Estimate, Repetitions
-from spbench._analysis.metrics import Metric, metric_for
-from spbench._errors import UsageError
-from spbench._results.schema import Row
+from spbench._analysis.metrics import metric_for
+from spbench._model.columns import Column, Row
+from spbench._util.errors import UsageError
 
 _MOST_PARAMETERS = 8  # Bencher's limit
 
 
 def _figures(
     rows: Sequence[Row], metrics: Sequence[str]
-) -> Iterator[tuple[str, Group, dict[Metric, Estimate]]]:
+) -> Iterator[tuple[str, Group, dict[Column, Estimate]]]:
     """What was not measured is left out, since these tools would read it as 0."""
     groups = group(ok_rows(rows))
     for name, each in named(groups):
@@ -41,7 +41,7 @@ def github_action(rows: Sequence[Row], metrics: Sequence[str]) -> list[Row]:
     for name, _, found in _figures(rows, metrics):
         for metric, estimate in found.items():
             entry: Row = {
-                "name": f"{name}: {metric.column}",
+                "name": f"{name}: {metric.name}",
                 "unit": metric.unit,
                 "value": estimate.value,
             }
@@ -53,9 +53,9 @@ def github_action(rows: Sequence[Row], metrics: Sequence[str]) -> list[Row]:
     return entries
 
 
-def _measures(found: dict[Metric, Estimate]) -> dict[str, dict[str, float]]:
+def _measures(found: dict[Column, Estimate]) -> dict[str, dict[str, float]]:
     return {
-        metric.column.replace("_", "-"): {
+        metric.name.replace("_", "-"): {
             key: value
             for key, value in (
                 ("value", each.value),

@@ -13,9 +13,9 @@ from spbench._analysis.configurations import ended_well, group, latest, ok_rows
 from spbench._analysis.metrics import parse_metrics
 from spbench._analysis.plots import operators, spectrum, sweeps, trace
 from spbench._analysis.plots.style import MOST_LINES
-from spbench._errors import UsageError, suggest
-from spbench._results.schema import Row
-from spbench._spec import values
+from spbench._model.columns import Row
+from spbench._util import values
+from spbench._util.errors import UsageError, suggest
 
 KINDS = ("trace", *sweeps.SWEEPS, "spectrum", "operators")
 FORMATS = ("png", "svg", "pdf")

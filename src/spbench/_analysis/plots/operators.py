@@ -8,9 +8,9 @@ from matplotlib.axes import Axes
 from spbench._analysis.configurations import group
 from spbench._analysis.estimates import mean_of
 from spbench._analysis.plots.style import add_legend, add_title, finish_axis, fit, lines_for
-from spbench._errors import UsageError
-from spbench._results.parts import read_operators, with_parts
-from spbench._results.schema import Row
+from spbench._model.columns import Row
+from spbench._results.run_files import read_operators, with_parts
+from spbench._util.errors import UsageError
 
 _HATCHES = ("", "////", "....", "xxxx")
 

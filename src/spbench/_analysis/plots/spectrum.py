@@ -10,17 +10,16 @@ from matplotlib.ticker import NullLocator
 from spbench._analysis.configurations import group
 from spbench._analysis.estimates import Repetitions
 from spbench._analysis.histogram import merge
-from spbench._analysis.metrics import KINDS
 from spbench._analysis.plots.style import add_legend, add_title, finish_axis, lines_for
-from spbench._errors import UsageError
-from spbench._results.schema import Row
+from spbench._model.columns import TIMES, Row
+from spbench._util.errors import UsageError
 
 _TICKS = {1: "0", 2: "50", 10: "90", 100: "99", 1000: "99.9", 10_000: "99.99"}  # at 1 / (1 - share)
 _STEPS_PER_DECADE = 30
 
 
 def choose_panels(rows: Sequence[Row], given: Sequence[str] | None) -> list[str]:
-    for name in set(given or ()) - set(KINDS):
+    for name in set(given or ()) - set(TIMES):
         raise UsageError(f"-metric {name}: a spectrum is of latency or of response.")
     paced = any(row["response_mean_ms"] is not None for row in rows)
     return list(given or ["latency", *["response"] * paced])
@@ -44,8 +43,8 @@ def draw(rows: Sequence[Row], panels: Sequence[tuple[Axes, str]]) -> None:
                 )
                 drawn += times
         if not drawn:
-            raise UsageError(f"none of these runs has a histogram of its {KINDS[kind].lower()}.")
-        finish_axis(axes.yaxis, f"{KINDS[kind]} (ms)", drawn, log=True)
+            raise UsageError(f"none of these runs has a histogram of its {TIMES[kind].lower()}.")
+        finish_axis(axes.yaxis, f"{TIMES[kind]} (ms)", drawn, log=True)
         axes.set(xscale="log", xlim=(1, 11_000))
         axes.set_xticks(list(_TICKS), list(_TICKS.values()))
         axes.xaxis.set_minor_locator(NullLocator())

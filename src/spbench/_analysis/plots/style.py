@@ -14,19 +14,10 @@ from matplotlib.axis import Axis
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
 from spbench._analysis.configurations import Group, short_names
-from spbench._results.schema import Row
+from spbench._catalog.built_in import built_in
+from spbench._model.columns import Row
 
-# From Okabe and Ito's colour-blind-safe set, and for other PPIs from Paul Tol's muted one.
-_COLOURS = {
-    "sequential": "#555555",
-    "threads": "#0072B2",
-    "tbb": "#D55E00",
-    "omp": "#009E73",
-    "ff": "#CC79A7",
-    "taskflow": "#56B4E9",
-    "mpi": "#E69F00",
-    "epochs": "#332288",
-}
+# A built-in PPI has its colour in the registry. Other PPIs get one of Paul Tol's muted set.
 _OTHER_COLOURS = ("#882255", "#999933", "#44AA99", "#AA4499", "#117733")
 _MARKERS = "os^DvPX<>ph*"
 _DASHES = ("-", ":", "-.", (0, (5, 1, 1, 1, 1, 1)))  # plain dashes are for targets and ideals
@@ -39,10 +30,8 @@ REFERENCE: dict[str, Any] = {"color": "black", "linestyle": "--", "linewidth": 1
 
 
 def colour_of(ppi: str | None) -> str:
-    return (
-        _COLOURS.get(ppi or "")
-        or _OTHER_COLOURS[zlib.crc32(ascii(ppi).encode()) % len(_OTHER_COLOURS)]
-    )
+    own = (each.colour for each in built_in().adapters.values() if each.ppi == ppi)
+    return next(own, "") or _OTHER_COLOURS[zlib.crc32(ascii(ppi).encode()) % len(_OTHER_COLOURS)]
 
 
 @dataclass(frozen=True)

@@ -11,10 +11,11 @@ from matplotlib.ticker import MaxNLocator, NullLocator
 
 from spbench._analysis.configurations import Group, group, without
 from spbench._analysis.estimates import Estimate, Repetitions
-from spbench._analysis.metrics import Metric, metric_for
+from spbench._analysis.metrics import metric_for
 from spbench._analysis.plots.style import Line, add_legend, add_title, finish_axis, lines_for
-from spbench._errors import UsageError
-from spbench._results.schema import Row
+from spbench._model.columns import Column, Row
+from spbench._model.warnings import RATE_NOT_SUSTAINED
+from spbench._util.errors import UsageError
 
 _MOST_TICKS = 12
 
@@ -65,7 +66,7 @@ class _Point:
     rows: list[Row]
 
 
-def _points(sweep: Sweep, line: Line, metric: Metric) -> list[_Point]:
+def _points(sweep: Sweep, line: Line, metric: Column) -> list[_Point]:
     estimated = (
         (x, Repetitions(rows).estimate(metric), rows) for x, rows in sweep.points(line.rows).items()
     )
@@ -73,7 +74,7 @@ def _points(sweep: Sweep, line: Line, metric: Metric) -> list[_Point]:
 
 
 def _is_overloaded(point: _Point) -> bool:
-    return any("rate_not_sustained" in (row["warnings"] or "") for row in point.rows)
+    return any(RATE_NOT_SUSTAINED.code in (row["warnings"] or "") for row in point.rows)
 
 
 def _draw_line(axes: Axes, line: Line, points: list[_Point]) -> Artist:
@@ -129,7 +130,7 @@ def draw(kind: str, rows: Sequence[Row], panels: Sequence[tuple[Axes, str]]) -> 
         metric = metric_for(name, [row for line in lines for row in line.rows])
         by_line = [(line, points) for line in lines if (points := _points(sweep, line, metric))]
         if not by_line:
-            raise UsageError(f"-metric {metric.column}: these runs did not measure that.")
+            raise UsageError(f"-metric {metric.name}: these runs did not measure that.")
         for line, points in by_line:
             entries[line.name + (_threads_used(line) if kind == "scaling" else "")] = _draw_line(
                 axes, line, points

@@ -15,9 +15,9 @@ from spbench._analysis.plots.style import (
     finish_axis,
     lines_for,
 )
-from spbench._errors import UsageError, suggest
-from spbench._results.parts import read_switches, read_trace, with_parts
-from spbench._results.schema import Row
+from spbench._model.columns import Row
+from spbench._results.run_files import read_switches, read_trace, with_parts
+from spbench._util.errors import UsageError, suggest
 
 PANELS = {
     "throughput": "Throughput\n(items/s)",

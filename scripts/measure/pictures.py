@@ -1,0 +1,146 @@
+"""Draws the pictures of docs/applications.md and docs/analysis.md, from runs that it makes."""
+
+import os
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+from unittest.mock import patch
+
+from accuracy import prepared, table
+from figures import row
+from PIL import Image, ImageDraw, ImageFont
+
+import spbench
+
+DOCS = Path(__file__).resolve().parents[2] / "docs"
+TILE, GAP, CAPTION = 96, 8, 18
+
+
+def first_frame(app: str) -> Image.Image:
+    with tempfile.TemporaryDirectory() as folder:
+        row(f"{app}_sequential", items=1, output=f"{folder}/out.mkv")
+        subprocess.run(
+            ["ffmpeg", "-v", "error", "-i", "out.mkv", "out.png"], cwd=folder, check=True
+        )
+        return Image.open(f"{folder}/out.png").convert("RGB")
+
+
+def rankings(queries: int = 3, ranks: int = 5) -> Image.Image:
+    results = table("ferret", "test", queries, top_k=ranks)[0].sort_values(["query", "rank"])
+    sheet = Image.new(
+        "RGB",
+        ((ranks + 1) * (TILE + GAP) + 3 * GAP, queries * (TILE + CAPTION + GAP) + GAP),
+        "white",
+    )
+
+    def show(photo: Path, caption: str, column: int, line: int) -> None:
+        x, y = (
+            GAP + column * (TILE + GAP) + 2 * GAP * bool(column),
+            GAP + line * (TILE + CAPTION + GAP),
+        )
+        sheet.paste(Image.open(photo).resize((TILE, TILE)), (x, y))
+        ImageDraw.Draw(sheet).text((x, y + TILE + 2), caption, "black", ImageFont.load_default(13))
+
+    for line, (query, found) in enumerate(results.groupby("query")):
+        show(prepared("ferret", "test") / str(query), "query", 0, line)
+        for rank, photo, distance in found[["rank", "photo", "distance"]].to_numpy():
+            show(prepared("ferret", "collages") / photo, f"{rank}: {distance:.3f}", rank, line)
+    return sheet
+
+
+def plots() -> Image.Image:
+    farms = "synthetic_t*_farm"
+    work = {"work_us": 500}
+    sweeps: dict[str, list[dict[str, Any]]] = {
+        "trace": [
+            {
+                "bench": farms,
+                "param": work,
+                "freq_pattern": "wave,2,10%,110%",
+                "duration": 4,
+                "monitor": 100,
+                "batch": "auto",
+            }
+        ],
+        "spectrum": [
+            {
+                "bench": farms,
+                "param": {"work_us": 50},
+                "frequency": 1e4,
+                "arrival": "poisson",
+                "duration": 2,
+            }
+        ],
+        "rate": [
+            {"bench": farms, "param": work, "frequency": rate, "arrival": "poisson", "duration": 1}
+            for rate in (400, 1000, 1400, 1700, 2200)
+        ],
+        "scaling": [{"bench": farms, "param": {"sleep_us": 1000}, "nthreads": "1:6", "repeat": 3}],
+        "operators": [{"bench": "lane_sequential", "latency_monitor": True, "repeat": 5}],
+        "batches": [
+            {
+                "bench": farms,
+                "param": {"work_us": 2},
+                "nthreads": 2,
+                "items": 50_000,
+                "batch": size,
+                "repeat": 5,
+            }
+            for size in (1, 4, 16, 64)
+        ],
+    }
+    pictures = []
+    with tempfile.TemporaryDirectory() as folder:
+        for kind, commands in sweeps.items():
+            for options in commands:
+                spbench.run(**options, label=kind, results=folder)
+            panels = {"trace": None, "rate": None, "operators": None, "spectrum": "response"}
+            file = Path(folder, f"{kind}.png")
+            spbench.plot(
+                spbench.load(folder, label=kind),
+                kind,
+                metric=panels.get(kind, "throughput"),
+                output=file,
+            )
+            pictures.append(Image.open(file).convert("RGB"))
+    trace, spectrum, rate, scaling, operators, batches = pictures
+    columns = ([trace, operators], [scaling, batches, rate, spectrum])
+    sheet = Image.new(
+        "RGB",
+        (2 * trace.width, max(sum(each.height for each in column) for column in columns)),
+        "white",
+    )
+    for place, column in enumerate(columns):
+        for line, picture in enumerate(column):
+            sheet.paste(picture, (place * trace.width, sum(each.height for each in column[:line])))
+    return sheet.resize((sheet.width * 2 // 3, sheet.height * 2 // 3), Image.Resampling.LANCZOS)
+
+
+def adaptive() -> Image.Image:
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        patch.dict(os.environ, SPBENCH_HOME=str(DOCS.parent / "examples/adaptive")),
+    ):
+        runs = spbench.run(
+            "synthetic_adaptive", freq_pattern="wave,4,1000,9000", duration=8, results=folder
+        )
+        file = Path(folder, "plot.png")
+        spbench.plot(runs, metric="throughput,batch_size,latency_mean_ms", output=file)
+        return Image.open(file).convert("RGB").reduce(2)
+
+
+if __name__ == "__main__":
+    every: dict[str, Callable[[], Image.Image]] = {
+        "lane": partial(first_frame, "lane"),
+        "person": partial(first_frame, "person"),
+        "ferret": rankings,
+        "plots": plots,
+        "adaptive": adaptive,
+    }
+    for name in sys.argv[1:] or every:
+        picture = every[name]().quantize(256, Image.Quantize.FASTOCTREE)
+        picture.save(DOCS / f"{name}.png", optimize=True)

@@ -1,0 +1,56 @@
+"""The regression gate."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
+
+from spbench._api import Runs
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from spbench._model.columns import Row
+
+
+def compare(
+    base: Runs,
+    candidate: Runs,
+    *,
+    metric: str | Sequence[str] | None = None,
+    threshold: float | str = 5,
+    ignore: str | Sequence[str] = (),
+    where: Mapping[str, object] | None = None,
+    paired: bool = False,
+    **options: object,
+) -> pd.DataFrame:
+    """Judge a candidate against a base: a row for each configuration and metric, with a `verdict`.
+
+    Each side is a label in `results`, a results folder or a frame of runs. `where` has filters, as
+    `load` takes them. `threshold` is in percent. `metric` is throughput and p99 unless given.
+
+    With `paired`, each side is a benchmark's name or a checkout's folder, and they are run here in
+    alternation, ten times unless `repeat` says otherwise. The options are then those of `run`, and
+    `candidate_param` has parameters for the candidate alone.
+    """
+    from spbench._analysis.verdicts import COLUMNS
+    from spbench._results.frames import to_frame
+
+    settings = {"metric": metric, "threshold": threshold, "ignore": ignore or None}
+    given = {"quiet": True, **settings, "paired": paired, **options}
+    return to_frame(judged_rows(base, candidate, given, where or {}), COLUMNS)
+
+
+def judged_rows(
+    base: object, candidate: object, given: Mapping[str, object], where: Mapping[str, object]
+) -> list[Row]:
+    from spbench._experiments.compare import compare_rows
+    from spbench._model.flags import QUIET, parse_values
+    from spbench._ui.run_report import RunReport
+
+    quiet = parse_values({"quiet": given.get("quiet")}, [QUIET]).get("quiet", False)
+    with RunReport(quiet, as_json=False) as report:
+        rows = compare_rows(base, candidate, given, where, report)
+    if not quiet:
+        report.conclude(with_tables=False)
+    return rows

@@ -1,1 +1,0 @@
-"""Whole experiments from one file, on this machine or on a Dask cluster."""

@@ -1,0 +1,1 @@
+"""The benchmarks that exist: the built-in ones, and the user's own."""

@@ -1,0 +1,1 @@
+"""Adding to spbench-own/, and changing what it holds."""

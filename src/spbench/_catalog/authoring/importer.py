@@ -1,0 +1,96 @@
+"""`import`: records where classic benchmarks are. It changes no file of theirs, and runs none."""
+
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from spbench._catalog.authoring.writing import add_folder, changing, check_free, to_yaml
+from spbench._catalog.built_in import built_in
+from spbench._catalog.classic import config
+from spbench._catalog.classic.survey import survey
+from spbench._catalog.registry import registry
+from spbench._catalog.workspace import files
+from spbench._util.errors import UsageError
+
+
+@dataclass
+class Imported:
+    names: list[str] = field(default_factory=list)
+    notices: list[str] = field(default_factory=list)
+    errors: list[str] = field(default_factory=list)
+
+
+def _source_in(folder: Path, names: list[str]) -> Path | None:
+    sources = [name for name in names if name.endswith(".cpp")]
+    if f"{folder.name}.cpp" in sources:
+        return folder / f"{folder.name}.cpp"
+    return folder / sources[0] if len(sources) == 1 else None
+
+
+def _find(top: Path) -> Iterator[Path]:
+    for place, folders, names in os.walk(top):
+        source = _source_in(Path(place), names) if config.FILE in names else None
+        # A checkout has its libraries' sources and its own templates in these.
+        passed = {"libs", "ppis", "sys"} if "benchmarks" in folders else {"spbench-own"}
+        folders[:] = [] if source else sorted(x for x in folders if x[0] != "." and x not in passed)
+        if source:
+            yield source
+
+
+def _left_aside(source: Path, app_header: str) -> Iterator[str]:
+    aside = [
+        *[app_header] * bool(app_header),
+        *["operators/"] * source.with_name("operators").is_dir(),
+    ]
+    if aside:
+        yield (
+            f"{source.parent}: leaving aside {' and '.join(aside)}, written against SPBench's "
+            "internals. spbench's own operators run instead, and edit-op changes those."
+        )
+
+
+def _import_one(source: Path, name: str, done: Imported) -> None:
+    found = survey(source)
+    with changing() as folder:
+        known = registry().adapters.get(f"own.{name}")
+        if not (known and known.own and known.own.files == (str(source),)):
+            check_free(
+                files.check_name("the name", name),
+                [name],
+                "Give another with -benchmark, or a -prefix.",
+            )
+            described = to_yaml({"classic": str(source)})
+            add_folder(folder / files.BENCHMARKS / name, {files.BENCHMARK_FILE: described})
+    done.names.append(name)
+    done.notices += _left_aside(source, found.build.hidden_header)
+
+
+def import_classic(given: str, name: str | None, prefix: str) -> Imported:
+    top = Path(given).expanduser().resolve()
+    if not top.is_dir():
+        raise UsageError(f"{given} is not a folder. Name a classic benchmark's, or one above it.")
+    if not (sources := list(_find(top))):
+        raise UsageError(
+            f"{top} has no classic benchmark: a folder with <its name>.cpp and {config.FILE}."
+        )
+    if name and len(sources) > 1:
+        raise UsageError(f"-benchmark {name}: {top} has {len(sources)} benchmarks. Use -prefix.")
+    done, stock = Imported(), []
+    for source in sources:
+        wanted = prefix + (name or source.stem)
+        if len(sources) > 1 and wanted in built_in().by_name:
+            stock.append(wanted)
+            continue
+        try:
+            _import_one(source, wanted, done)
+        except UsageError as error:
+            done.errors.append(
+                str(error) if str(source.parent) in str(error) else f"{source.parent}: {error}"
+            )
+    if stock:
+        (done.notices if done.names else done.errors).append(
+            f"Not imported, since built-in benchmarks have their names: {', '.join(stock)}. "
+            "-prefix classic_ imports them too."
+        )
+    return done

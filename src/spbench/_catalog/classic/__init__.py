@@ -1,0 +1,1 @@
+"""Reading the files of benchmarks that were written for SPBench."""

@@ -1,0 +1,81 @@
+"""Which benchmarks -bench, -app and -ppi mean."""
+
+from collections.abc import Collection, Sequence
+from fnmatch import fnmatchcase
+
+from spbench._catalog.built_in import example_app, ppi_named
+from spbench._catalog.registry import registry, reread_own
+from spbench._model.registry import Benchmark
+from spbench._util.errors import UsageError, suggest
+
+_WHAT = {"-bench": "benchmark", "-app": "application", "-ppi": "PPI"}
+
+
+def _refuse_faulty(wanted: str) -> None:
+    """A name may be unknown only because the file that would declare it cannot be read."""
+    for name, fault in registry().faults.items():
+        if f"_{name}_" in f"_{wanted}_" or fnmatchcase(name, wanted):
+            raise UsageError(fault)
+
+
+def match_names(flag: str, wanted: Sequence[str], known: Collection[str]) -> list[str]:
+    """The known names that match, in the order asked for. Nothing wanted means all."""
+    apps = registry().applications
+    aliases = {alias: name for name, each in apps.items() for alias in each.aliases}
+    found: list[str] = []
+    for each in wanted or ["all"]:
+        plain = aliases.get(each, each) if flag == "-app" else ppi_named(each)
+        pattern = each if each in known else plain
+        matches = [name for name in known if each == "all" or fnmatchcase(name, pattern)]
+        if not matches:
+            _refuse_faulty(each)
+            hint = suggest(each, known, "See `spbench list`." if flag == "-bench" else None)
+            if flag == "-bench" and f"own.{each}" in registry().adapters:
+                hint = f"It is a PPI: name an application too, as in {example_app()}_{each}."
+            raise UsageError(f"{flag} {each}: there is no such {_WHAT[flag]}. {hint}")
+        found += matches
+    return list(dict.fromkeys(found))
+
+
+def one_application(name: str) -> str:
+    found = match_names("-app", [name], registry().applications)
+    if len(found) > 1:
+        raise UsageError(f"-app {name}: name one application.")
+    return found[0]
+
+
+def _moved_to(apps: Sequence[str], name: str) -> list[str]:
+    """A benchmark of the user's that belongs to one application runs on any other that is named."""
+    known = registry().by_name
+    if name not in known or not known[name].adapter.own:
+        return [name]
+    moved = [name if app == known[name].app else f"{app}_{name}" for app in apps]
+    return [each for each in moved if each in known] or [name]
+
+
+def select(
+    benchmark: Sequence[str] = (), app: Sequence[str] = (), ppi: Sequence[str] = ()
+) -> dict[Benchmark, bool]:
+    """The benchmarks, each with whether it was named, as opposed to matched."""
+    reread_own()
+    apps = match_names("-app", app, registry().applications)
+    if app:
+        benchmark = [moved for name in benchmark for moved in _moved_to(apps, name)]
+    known = {n: each for n, each in registry().by_name.items() if each.listed or n in benchmark}
+    ppis = match_names("-ppi", ppi, {each.ppi: None for each in known.values()})
+    chosen: dict[Benchmark, bool] = {}
+    for name in match_names("-bench", benchmark, known):
+        if known[name].app in apps and known[name].ppi in ppis:
+            chosen[known[name]] = name in benchmark
+        elif name in benchmark:
+            raise UsageError(f"-bench {name} is left out by -app or -ppi. Drop that filter.")
+    if not chosen:
+        raise UsageError("no benchmark matches -bench, -app and -ppi at once. See `spbench list`.")
+    return chosen
+
+
+def one_benchmark(name: str) -> Benchmark:
+    found = list(select([name]))
+    if len(found) > 1:
+        raise UsageError(f"-bench {name}: name one benchmark.")
+    return found[0]

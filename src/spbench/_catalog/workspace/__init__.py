@@ -1,0 +1,1 @@
+"""Reading spbench-own/, which holds the user's own benchmarks, applications and inputs."""

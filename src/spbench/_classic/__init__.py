@@ -1,1 +1,0 @@
-"""Benchmarks that were written for SPBench: reading their files, and importing them."""

@@ -1,0 +1,24 @@
+"""The backend that makes a run in one child process."""
+
+import sys
+from pathlib import Path
+
+from spbench._execution.backends.backend import Backend, Outcome, RunRequest
+from spbench._execution.backends.process import run_child
+from spbench._toolchain.library_list import known_libraries
+
+CHILD = [sys.executable, "-I", "-S", str(Path(__file__).with_name("child.py"))]
+
+
+def environment_of(request: RunRequest) -> dict[str, str]:
+    """The variables that the run's libraries need, and those for its PPI's wait policy."""
+    known, benchmark = known_libraries(), request.benchmark
+    of_ppi = (known[name].wait_environment for name in benchmark.adapter.libraries)
+    wanted = [known[name].environment for name in benchmark.libraries]
+    wanted += [each.get(request.spec.wait or "", {}) for each in of_ppi]
+    return {name: value for each in wanted for name, value in each.items()}
+
+
+class NativeBackend(Backend):
+    def run(self, request: RunRequest) -> Outcome:
+        return run_child(request, [*request.spec.executor, *CHILD], environment_of(request))

@@ -1,0 +1,133 @@
+"""What a parent and a run's child say to each other.
+
+The parent writes a Job to the child's standard input as one line: its length, a space and JSON.
+Anything more, or the end of that input, stops the run.
+
+The child writes a Report a line to its standard output, each after MARK.
+Those two channels pass through any executor, which other descriptors may not.
+
+A run on MPI ranks has a child for each, with a RankJob on its command line. Rank 0 then does all of
+the above.
+"""
+
+from typing import Any, Literal, NotRequired, TypedDict
+
+MARK = "\x1espbench "
+
+
+# A stream's job has every field of its RunSpec under the field's name, and what job.py adds.
+StreamJob = dict[str, Any]
+
+
+class Job(TypedDict):
+    mark: str
+    module: str
+    application: str
+    ppi: str
+    pattern: str
+    drafts: list[str]  # The child removes these files if the parent dies.
+    debug: bool
+    streams: list[StreamJob]
+
+
+class RankJob(TypedDict):
+    module: str
+    application: str
+    ppi: str
+    environment: dict[str, str]  # A launcher may not pass variables on to another host.
+    stream: StreamJob  # This is what a worker rank is told.
+
+
+class Rank(TypedDict):
+    host: str
+    allowed_cpus: list[int]
+    threads_seen: int
+    cpu_s: float  # This counts the measured span only.
+    peak_rss_mb: float | None
+
+
+class Histogram(TypedDict):
+    count: int
+    sum_ns: int
+    min_ns: int
+    max_ns: int
+    p50_ns: float
+    p90_ns: float
+    p99_ns: float
+    p999_ns: float
+    buckets: list[tuple[int, int, int]]  # Each has a least and greatest value, and a count.
+
+
+class Stage(TypedDict):
+    name: str
+    replicas: int
+    items: int
+    per_batch: Histogram | None
+
+
+class Summary(TypedDict):
+    """The figures of a good run that Python works with. Columns may copy further keys."""
+
+    items: int
+    warmup_items: int
+    batches: int
+    elapsed_s: float
+    cpu_s: float
+    energy_j: float | None
+    peak_rss_mb: float | None
+    nthreads: int
+    threads_seen: int
+    operators: int
+    replicable: bool
+    digest: int
+    paced: bool
+    backlog_max: int
+    backlog_end: int
+    lag_max_s: float
+    lag_end_s: float
+    closed_slip_s: float
+    last_due_s: float
+    largest_batch: int
+    longest_transit_s: float
+    last_sink_s: float
+    in_flight_at_end: int
+    shortest_transit_s: float
+    results: int | None  # Only a query has this and the next.
+    late_records: int | None
+    latency: Histogram | None  # A query that closed no window has None.
+    response: Histogram | None
+    stages: list[Stage]
+    warnings: list[tuple[str, str]]  # Each is a code and a message from a plug-in.
+    batch_times_ns: list[int]  # This has each stage's time, for one batch after another.
+    preset: dict[str, Any]  # The benchmark set these fields of RunSpec before its first read.
+    steered: bool  # The benchmark set another value later.
+    notes: dict[str, float]
+    sources: list["Summary"]  # A run with one source has none here.
+    ranks: NotRequired[list[Rank]]
+
+
+class Failure(TypedDict):
+    kind: Literal["failed", "bad_input", "wrong_output", "stopped"]
+    message: str
+
+
+class Progress(TypedDict):
+    started: bool
+    elapsed_s: float
+    items: int
+    planned_items: int | None
+    rows: list[dict[str, float | None]]  # These trace rows are new since the last report.
+    source_rows: list[list[dict[str, float | None]]]  # Each of several sources has its own.
+    switches: list[dict[str, Any]]  # These are new since the last report.
+
+
+class Ending(TypedDict):
+    summary: Summary | None
+    failure: Failure | None
+    clock: str
+    allowed_cpus: list[int]
+
+
+class Report(TypedDict):
+    progress: Progress
+    ending: NotRequired[Ending]

@@ -1,0 +1,118 @@
+"""Finds what makes the figures of a good run easy to misread. _model/warnings.py has the texts."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from spbench._catalog.built_in import built_in
+from spbench._execution.backends.protocol import Summary
+from spbench._model import warnings
+from spbench._model.run_spec import SETTINGS, RunSpec
+from spbench._model.warnings import RunWarning
+
+_ITEMS_FOR_PERCENTILE = {"p50": 2, "p90": 10, "p99": 100, "p99.9": 1000}
+
+
+class Cpus(NamedTuple):
+    """The cores that a run was allowed, and the cores' worth of time that its quota allowed."""
+
+    cores: int
+    quota: float | None = None
+
+
+def find_warnings(spec: RunSpec, summary: Summary, cpus: Cpus) -> Iterator[RunWarning]:
+    """For a run with several sources, this leaves out what each source is checked for by itself."""
+    yield from map(RunWarning._make, summary["warnings"])
+    if not spec.sources:
+        yield from _arrivals(spec, summary)
+    yield from _threads(spec, summary, cpus)
+    if summary["results"] is None:
+        yield from _wakeups(spec, summary)
+        yield from _percentiles(summary["items"], "items")
+        return
+    if late := summary["late_records"]:
+        yield warnings.LATE_RECORDS(count=late)
+    if latency := summary["latency"]:
+        yield from _percentiles(latency["count"], "results")
+    else:
+        yield warnings.NO_WINDOW_CLOSED()
+
+
+def find_overridden(asked: RunSpec, started: RunSpec) -> list[RunWarning]:
+    lost = [
+        f"-{SETTINGS[name].names[0]}"
+        for name, value in asked.chosen().items()
+        if value and SETTINGS[name].spellings and value != getattr(started, name)
+    ]
+    return [warnings.FLAG_OVERRIDDEN(flags=" and ".join(lost))] if lost else []
+
+
+def _arrivals(spec: RunSpec, summary: Summary) -> Iterator[RunWarning]:
+    if summary["steered"]:
+        yield warnings.SETTINGS_CHANGED_LIVE()
+    if cause := _why_not_sustained(spec, summary):
+        yield warnings.RATE_NOT_SUSTAINED(why=f"{cause}. Lower the rate, or add threads")
+    if summary["backlog_end"] > 0:
+        yield warnings.RESPONSE_LOWER_BOUND(backlog=summary["backlog_end"])
+    if spec.batch_size is None and summary["largest_batch"] == spec.batch_cap:
+        yield warnings.BATCH_CAP_REACHED(app=spec.app, cap=spec.batch_cap)
+
+
+def _why_not_sustained(spec: RunSpec, summary: Summary) -> str | None:
+    """The margins let a stall of the machine, or a burst of a Poisson process, pass."""
+    if not summary["paced"] and spec.arrival != "closed":
+        return None
+    span_s = summary["last_due_s"]
+    if summary["closed_slip_s"] > 0.01 + 0.05 * (span_s - spec.warmup_s):
+        return f"closed arrivals lost {summary['closed_slip_s']:.3g} s to a busy pipeline"
+    gap_s = span_s / max(summary["items"] + summary["warmup_items"] - 1, 1)
+    burst_s = gap_s * (8 if spec.arrival == "poisson" else 1)
+    at_end_s, at_worst_s = max(0.02 + 0.01 * span_s, burst_s), max(0.1 + 0.02 * span_s, 4 * burst_s)
+    hidden = "Latency leaves that wait out, and response time includes it"
+    if summary["lag_end_s"] > at_end_s:
+        return f"the source ended {summary['lag_end_s']:.3g} s behind the arrivals. {hidden}"
+    if summary["lag_max_s"] > at_worst_s:
+        return f"for a time, the source was {summary['lag_max_s']:.3g} s behind. {hidden}"
+
+    # Queues let the source keep up while items pile up behind it. A slow item looks the same by
+    # its time alone, so there must also be more batches under way than the threads can hold.
+    places = summary["nthreads"] * summary["operators"] + 2
+    service_s = summary["shortest_transit_s"]
+    ended_s = max(span_s, spec.duration_s or 0) if spec.batch_size != 1 else span_s
+    late_s = summary["last_sink_s"] - ended_s - service_s
+    crowded = summary["in_flight_at_end"] > (1 if late_s > max(span_s / 4, service_s) else places)
+    if crowded and late_s > at_end_s:
+        return f"items piled up in the queues, and the last one waited {late_s:.3g} s there"
+    waited_s = summary["longest_transit_s"] - service_s - (spec.batch_interval_s or 0)
+    batch_gap_s = gap_s * summary["largest_batch"]
+    if waited_s > max(at_worst_s, 4 * places * batch_gap_s):
+        return f"for a time, items piled up in the queues, and waited {waited_s:.3g} s there"
+    return None
+
+
+def _threads(spec: RunSpec, summary: Summary, cpus: Cpus) -> Iterator[RunWarning]:
+    if (threads := summary["threads_seen"]) > cpus.cores:
+        yield warnings.OVERSUBSCRIBED(where="", threads=threads, cores=cpus.cores)
+        if spec.wait == "spin":
+            yield warnings.SPIN_OVERSUBSCRIBED()
+    if cpus.quota is not None and min(threads, cpus.cores) > cpus.quota:
+        yield warnings.CPU_QUOTA_EXCEEDED(threads=threads, quota=cpus.quota)
+
+
+def _wakeups(spec: RunSpec, summary: Summary) -> Iterator[RunWarning]:
+    """Where a blocked producer wakes only on a timeout, a queue passes its length once a timeout.
+
+    The PPI is looked up by its name, so that a user's benchmark that is written in it counts too.
+    """
+    adapter = built_in().adapters.get(spec.ppi)
+    if adapter and adapter.wakeup_us and spec.wait == "block" and spec.queue:
+        ceiling = spec.queue * 1e6 / adapter.wakeup_us
+        behind = not summary["paced"] or summary["backlog_max"] > spec.queue
+        if behind and summary["batches"] > 0.25 * ceiling * summary["elapsed_s"]:
+            runtime = adapter.description
+            yield warnings.WAKEUP_LIMITED(runtime=runtime, queue=spec.queue, ceiling=ceiling)
+
+
+def _percentiles(count: int, what: str) -> Iterator[RunWarning]:
+    if short := [name for name, least in _ITEMS_FOR_PERCENTILE.items() if count < least]:
+        which = f"{', '.join(short)} {'are' if len(short) > 1 else 'is'}"
+        yield warnings.TOO_FEW_ITEMS(what=what, count=count, percentiles=which)

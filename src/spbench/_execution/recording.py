@@ -1,0 +1,109 @@
+"""From a run's outcome to its record, and to the record of each of its sources."""
+
+from collections.abc import Mapping
+
+from spbench._execution.backends.backend import Outcome
+from spbench._execution.backends.protocol import Stage, Summary
+from spbench._execution.diagnostics import Cpus, find_overridden, find_warnings
+from spbench._model.columns import COLUMNS, RUN_COLUMNS, STATISTICS, Row, statistic_ms
+from spbench._model.record import Record
+from spbench._model.run_spec import RunSpec
+from spbench._model.time_pattern import TimePattern
+from spbench._model.warnings import TOO_FEW_ITEMS, RunWarning
+from spbench._planning.rows import setting_columns
+from spbench._planning.sources import together
+from spbench._results.run_files import batch_columns
+
+
+def make_record(spec: RunSpec, outcome: Outcome, about: Row, machine: Row) -> Record:
+    """`about` has the columns that are neither settings nor figures."""
+    summary, hosts = outcome.summary, outcome.cores_by_host
+    quota = machine["cpu_quota"] if len(hosts) < 2 else None  # A quota is that of one host.
+    cpus = Cpus(hosts.total() or len(machine["allowed_cpus"]), quota)
+    record = _record(spec, summary, about, machine, cpus)
+    record.trace, record.log, record.switches = outcome.trace, outcome.log, outcome.switches
+    record.notes, record.started = summary["notes"] if summary else {}, outcome.started
+    if outcome.switches or spec.wait == "auto":
+        record.row["switches"] = len(outcome.switches)
+    for place, part in enumerate(spec.parts() if spec.sources else []):
+        own = summary["sources"][place] if summary else None
+        run_id = f"{about['run_id']}-{part.source}"
+        source = _record(part, own, about | {"run_id": run_id}, machine, cpus)
+        source.trace = outcome.source_traces.get(place, [])
+        source.row |= {column.name: None for column in COLUMNS if column.per_process}
+        record.sources.append(source)
+        # A source's own percentiles may have too few items while those of the run have enough.
+        shared = (each for each in source.warnings if each.code != TOO_FEW_ITEMS.code)
+        named = (RunWarning(code, f"{part.source}: {message}") for code, message in shared)
+        record.set_warnings(*record.warnings, *named)
+    return record
+
+
+def _record(
+    asked: RunSpec, summary: Summary | None, about: Row, machine: Row, cpus: Cpus
+) -> Record:
+    spec = _as_started(asked, summary)
+    row = dict.fromkeys(RUN_COLUMNS) | setting_columns(spec) | about | {"warnings": ""}
+    record = Record(row, asked.to_json(), machine)
+    if summary is None:
+        return record
+    row["digest"] = f"{summary['digest']:016x}"
+    if row["status"] == "ok":
+        overridden = [] if spec.sources else find_overridden(asked, spec)
+        record.set_warnings(*overridden, *find_warnings(spec, summary, cpus))
+        row |= _measured_columns(summary, cpus.cores) | {"verified": spec.test_result}
+        record.histograms = {
+            "latency": _stored(summary["latency"]),
+            "response": _stored(summary["response"]),
+        }
+        record.operators = [_operator_row(stage) for stage in summary["stages"]]
+        record.batches = _batch_rows(summary)
+        record.replicable = summary["replicable"]
+    return record
+
+
+def _as_started(spec: RunSpec, summary: Summary | None) -> RunSpec:
+    """The specification, with the settings that the benchmark's code made before its first read."""
+    if summary is None:
+        return spec
+    if spec.sources:
+        pairs = zip(spec.parts(), summary["sources"], strict=True)
+        return together([_as_started(part, own) for part, own in pairs])
+    preset: Row = {
+        key: TimePattern(**x) if isinstance(x, dict) else x for key, x in summary["preset"].items()
+    }
+    return spec._replace(**preset)
+
+
+def _measured_columns(summary: Summary, cores: int) -> Row:
+    # CPU time is read some microseconds outside the span, which would show in a run that short.
+    most_cpu_s = summary["elapsed_s"] * min(cores, summary["threads_seen"] or cores)
+    figures = {**summary, "cpu_s": min(summary["cpu_s"], most_cpu_s)}
+    return {"nthreads": summary["nthreads"]} | {
+        each.name: each.measure(figures) if callable(each.measure) else figures.get(each.name)
+        for each in COLUMNS
+        if each.measure
+    }
+
+
+def _stored(histogram: Mapping[str, object] | None) -> Row | None:
+    kept = ("count", "sum_ns", "min_ns", "max_ns", "buckets")
+    return {key: histogram[key] for key in kept} if histogram else None
+
+
+def _operator_row(stage: Stage) -> Row:
+    row: Row = {"operator": stage["name"], "replicas": stage["replicas"], "items": stage["items"]}
+    if times := stage["per_batch"]:
+        row |= {"batches": times["count"], "total_s": times["sum_ns"] / 1e9}
+        row["item_mean_ms"] = times["sum_ns"] / stage["items"] / 1e6 if stage["items"] else None
+        row |= {f"batch_{name}_ms": statistic_ms(times, name) for name in STATISTICS}
+    return row
+
+
+def _batch_rows(summary: Summary) -> list[Row]:
+    names = batch_columns([each["name"] for each in summary["stages"]])
+    times = summary["batch_times_ns"]
+    return [
+        {name: times[start + place] / 1e6 for place, name in enumerate(names)}
+        for start in range(0, len(times), len(names) or 1)
+    ]

@@ -1,0 +1,163 @@
+"""Makes one run through its backend, checks its output, and returns its record."""
+
+import os
+from collections.abc import Callable, Mapping, Sequence
+from datetime import UTC, datetime
+from pathlib import Path
+
+from spbench._catalog.registry import benchmark_of, registry
+from spbench._execution.answers import known_answers
+from spbench._execution.backends.backend import Outcome, RunRequest
+from spbench._execution.backends.choice import backend_of
+from spbench._execution.backends.protocol import Job, Progress, StreamJob, Summary
+from spbench._execution.job import Input, make_job, reference_spec
+from spbench._execution.output import Output, outputs_for
+from spbench._execution.recording import make_record
+from spbench._execution.verdict import Verdict, judge
+from spbench._model.columns import Row
+from spbench._model.observer import Observer
+from spbench._model.record import Record
+from spbench._model.registry import Benchmark
+from spbench._model.run_spec import RunSpec
+from spbench._toolchain.cmake_input import NATIVE
+from spbench._toolchain.provenance import describe_machine, library_versions, own_builds
+from spbench._util import hardware
+from spbench._util.errors import UsageError, describe
+
+
+class Runner:
+    def __init__(self, files: Mapping[str, Path], observer: Observer) -> None:
+        """`files` has what was built for the runs, by target."""
+        self._files, self._observer = files, observer
+        self._machine = describe_machine()
+        self._reference_digests: dict[str, int] = {}
+
+    def run(
+        self, spec: RunSpec, inputs: Sequence[Input], interrupted: Callable[[], bool]
+    ) -> Record:
+        """`inputs` has one member for each source."""
+        started, load, benchmark = datetime.now(UTC), hardware.load(), benchmark_of(spec)
+        run_id = f"{started:%Y%m%d-%H%M%S-%f}-{spec.benchmark}-{os.urandom(2).hex()}"
+        job, parts = make_job(spec, benchmark, self._files, inputs), spec.parts()
+        by_source = [_outputs(*each, run_id) for each in zip(parts, job["streams"], strict=True)]
+        outputs = [output for each in by_source for output in each]
+        job["drafts"] = [str(output.draft) for output in outputs if output.draft]
+        try:
+            outcome = self._start(spec, benchmark, job, interrupted, "")
+            verdict = judge(outcome, spec.timeout_s)
+            if (summary := outcome.summary) and spec.test_result:
+                threads = max(summary["threads_seen"], 1)
+                for each in zip(parts, inputs, summary["sources"] or [summary], strict=True):
+                    if verdict.status == "ok":
+                        verdict = self._check(*each, threads, interrupted)
+            for output in outputs:
+                if verdict.status == "ok":
+                    verdict = _keep(output)
+        finally:
+            for output in outputs:
+                output.discard()
+
+        machine = self._provenance(benchmark, outcome) | {"load": load}
+        about = {
+            "run_id": run_id,
+            "status": verdict.status,
+            "error": verdict.error,
+            "started_at": started.isoformat(timespec="microseconds"),
+            "host": machine["host"],
+            "machine_id": machine["machine_id"],
+        }
+        record = make_record(spec, outcome, about, machine)
+        record.bad_input = verdict.bad_input
+        if outputs and verdict.status == "ok":
+            record.row["output"] = str(outputs[0].path.parent)
+            for source, kept in zip(record.sources or [record], by_source, strict=True):
+                source.row["output"] = str(kept[0].path)
+        return record
+
+    def _start(
+        self, spec: RunSpec, benchmark: Benchmark, job: Job, stop: Callable[[], bool], doing: str
+    ) -> Outcome:
+        def on_progress(progress: Progress) -> None:
+            self._observer.advance(_share_done(spec, progress), doing + _pace(progress))
+
+        request = RunRequest(spec, benchmark, job, stop, on_progress, self._observer.echo)
+        try:
+            return backend_of(benchmark).run(request)
+        except OSError as error:
+            if not spec.executor or error.filename != spec.executor[0]:
+                raise
+            cause = describe(error)
+            raise UsageError(f"-executor: cannot run {error.filename}: {cause}.") from None
+
+    def _check(
+        self, spec: RunSpec, source: Input, summary: Summary, threads: int, stop: Callable[[], bool]
+    ) -> Verdict:
+        """Compares the digest of one source's output with that of a reference run."""
+        reference = reference_spec(spec, summary["items"] + summary["warmup_items"])
+        key, whose = repr(reference), f"{spec.source}: " if spec.source else ""
+        if key not in self._reference_digests:
+            # One thread does the work of all, and checks it as well.
+            reference = reference._replace(
+                timeout_s=spec.timeout_s and spec.timeout_s * 2 * threads
+            )
+            benchmark = registry().reference_of(spec.app)
+            job = make_job(reference, benchmark, self._files, [source])
+            job["streams"][0]["checking"] = True
+            with known_answers(spec, job["streams"][0]) as judge_answers:
+                outcome = self._start(reference, benchmark, job, stop, "checking: ")
+                verdict = judge(outcome, reference.timeout_s)
+                if verdict.status == "ok":
+                    verdict = judge_answers()
+            if verdict.status != "ok" or not outcome.summary:
+                return Verdict(verdict.status, f"{whose}in the reference run: {verdict.error}")
+            self._reference_digests[key] = outcome.summary["digest"]
+        if (found := summary["digest"]) != (right := self._reference_digests[key]):
+            digests = f"digest is {found:016x}, and the sequential run's is {right:016x}"
+            return Verdict("wrong_output", f"{whose}the output's {digests}")
+        return Verdict("ok")
+
+    def code_of(self, benchmark: Benchmark) -> Row:
+        """The builds and the libraries that a run of the benchmark loads."""
+        hashes = [self._files[target].stem for target in (NATIVE, *benchmark.plugins)]
+        return {"libraries": library_versions(benchmark.libraries), "build": hashes}
+
+    def _provenance(self, benchmark: Benchmark, outcome: Outcome) -> Row:
+        machine = self._machine | self.code_of(benchmark) | {"clock": None}
+        if own := own_builds(benchmark.plugins):
+            machine["own_builds"] = own
+        if ending := outcome.ending:  # An executor may have narrowed the allowed CPUs.
+            machine |= {"clock": ending["clock"], "allowed_cpus": ending["allowed_cpus"]}
+        return machine | outcome.machine
+
+
+def _outputs(part: RunSpec, job: StreamJob, run_id: str) -> list[Output]:
+    """The files that one source writes. Their paths are added to the source's job."""
+    stem = f"{run_id}-{part.source}" if part.source else run_id
+    outputs = outputs_for(part.output, part.app, stem) if part.output else []
+    for output in outputs:
+        job["table_path" if output.is_table else "output_path"] = str(output.draft or output.path)
+    return outputs
+
+
+def _keep(output: Output) -> Verdict:
+    try:
+        output.keep()
+    except OSError as error:
+        return Verdict("failed", f"cannot write the output {output.path}: {describe(error)}")
+    return Verdict("ok")
+
+
+def _share_done(spec: RunSpec, progress: Progress) -> float | None:
+    shares = []
+    if progress["planned_items"]:
+        shares.append(progress["items"] / progress["planned_items"])
+    if spec.duration_s:
+        shares.append(min(progress["elapsed_s"] / spec.duration_s, 1))
+    return max(shares, default=None)
+
+
+def _pace(progress: Progress) -> str:
+    if not progress["started"]:
+        return "setting up"
+    rate = progress["items"] / max(progress["elapsed_s"], 1e-9)
+    return f"{progress['items']:,} items, {rate:,.{0 if rate >= 100 else 1}f}/s"

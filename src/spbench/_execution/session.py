@@ -1,0 +1,145 @@
+"""A session is what the runs of one command share: their builds, inputs and results folder."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from spbench._catalog.registry import benchmark_of, registry
+from spbench._execution.backends.backend import Backend
+from spbench._execution.backends.choice import backend_of
+from spbench._execution.interrupts import deferred_interrupts
+from spbench._execution.job import Input, resolve_input
+from spbench._execution.output import check_output
+from spbench._execution.runner import Runner
+from spbench._model.columns import Row
+from spbench._model.observer import Observer
+from spbench._model.record import Record
+from spbench._model.registry import Benchmark
+from spbench._model.run_spec import RunSpec
+from spbench._planning.planner import Plan
+from spbench._results.store import Store
+from spbench._util.errors import UsageError, describe
+
+
+def title_of(spec: RunSpec) -> str:
+    return spec.benchmark + (f", nthreads {spec.nthreads}" if benchmark_of(spec).replicates else "")
+
+
+class Session:
+    def __init__(
+        self, plan: Plan, results: Path | None, observer: Observer, same_items: bool = False
+    ) -> None:
+        """Prepares and builds all that the planned runs need.
+
+        `same_items` says that all runs read the same items, and so may share an output file.
+        With no `results` folder, nothing is stored.
+        """
+        for notice in plan.notices:
+            observer.notice(notice)
+        specs = plan.configurations
+        self._observer = observer
+        self._store = Store(results) if results else None
+        self._receiver: Callable[[Record], None] | None = None
+        self._inputs: dict[str, Input] = {}
+        sources = {id(each): each for spec in specs for each in self.inputs_of(spec)}
+        read = {path for each in sources.values() for path in each.paths}
+        for output in {spec.output for spec in specs if spec.output}:
+            alike = same_items and len(self._inputs) == 1 and not any(s.sources for s in specs)
+            check_output(output, {x.app for x in specs if x.output == output}, read, alike)
+
+        checked = dict.fromkeys(spec.app for spec in specs if spec.test_result)
+        by_backend: dict[Backend, list[Benchmark]] = {}
+        for each in (
+            *dict.fromkeys(map(benchmark_of, specs)),
+            *map(registry().reference_of, checked),
+        ):
+            by_backend.setdefault(backend_of(each), []).append(each)
+        files: dict[str, Path] = {}
+        for backend, benchmarks in by_backend.items():
+            files |= backend.build(benchmarks, observer)
+        self.runner = Runner(files, observer)
+
+    def inputs_of(self, spec: RunSpec) -> list[Input]:
+        """What each source of the run reads. An input is prepared only once in a session."""
+        found, application = [], benchmark_of(spec).application
+        for part in spec.parts():
+            files = [part.params.get(x) for x, each in application.params.items() if each.is_path]
+            compressed = application.reads_compressed(part.params)
+            key = repr((part.app, part.input, compressed, sorted(part.shapes()), files))
+            if key not in self._inputs:
+                self._inputs[key] = resolve_input(part, self._observer)
+            found.append(self._inputs[key])
+        return found
+
+    def measure(self, spec: RunSpec) -> Record:
+        """Makes a run that is neither stored nor reported."""
+        return self.runner.run(spec, self.inputs_of(spec), interrupted=lambda: False)
+
+    def try_set_up(self, spec: RunSpec) -> None:
+        """Runs one item, and raises UsageError if the application refuses its input."""
+        self._observer.begin(f"Checking the input of {spec.benchmark}")
+        brief: Row = {"items": 1, "duration_s": None, "warmup_s": 0, "arrival": "fixed"}
+        brief |= {"output": None, "test_result": False, "frequency": None, "freq_pattern": None}
+        sources = tuple(each._replace(**brief) for each in spec.sources)
+        if (record := self.measure(spec._replace(**brief, sources=sources))).bad_input:
+            raise UsageError(f"{spec.benchmark}: {record.row['error']}")
+        self._observer.end("done")
+
+    @contextmanager
+    def sending_to(self, receiver: Callable[[Record], None]) -> Iterator[None]:
+        """Within this context, records go to `receiver`, and not to the store or the observer."""
+        self._receiver = receiver
+        try:
+            yield
+        finally:
+            self._receiver = None
+
+    def run(
+        self,
+        spec: RunSpec,
+        title: str,
+        keep: bool = True,
+        review: Callable[[Record], None] | None = None,
+    ) -> Record:
+        """Makes the run, lets `review` amend its record, stores it and tells the observer.
+
+        Without `keep`, the run is stored and reported only if it did not end well.
+        """
+        inputs = self.inputs_of(spec)
+        self._observer.begin(title)
+        with deferred_interrupts() as signals:
+            record = self.runner.run(spec, inputs, lambda: bool(signals))
+            if review:
+                review(record)
+            if not keep and record.row["status"] == "ok":
+                if not record.row["items"]:
+                    raise UsageError("the input has no items, and so no rate to take a share of.")
+                self._observer.end(f"{record.row['throughput']:,.1f} items/s")
+                return record
+            if record.started or not record.bad_input:
+                (self._receiver or self._save)(record)
+            if record.bad_input:
+                raise UsageError(record.row["error"])
+            if not self._receiver:
+                self._observer.recorded(record)
+        return record
+
+    def _save(self, record: Record) -> None:
+        if self._store is None:
+            return
+        try:
+            self._store.save(record)
+        except OSError as error:
+            # The figures stay in the row, which is now the only place that has them.
+            problem = f"cannot store the run in {self._store.folder}: {describe(error)}"
+            earlier = f"{record.row['error']}; " if record.row["error"] else ""
+            status = "failed" if record.row["status"] == "ok" else record.row["status"]
+            record.row |= {"status": status, "error": earlier + problem, "run_dir": None}
+            return
+        try:
+            self._store.index(record)
+        except OSError as error:
+            self._observer.notice(
+                f"The run is stored, but runs.csv could not be extended: {describe(error)}. "
+                "The next run will add its row."
+            )

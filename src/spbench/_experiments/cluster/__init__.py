@@ -1,0 +1,1 @@
+"""Making a campaign's runs on the hosts of a Dask cluster."""

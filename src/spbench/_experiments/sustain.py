@@ -1,0 +1,226 @@
+"""The search for the highest rate that a benchmark sustains."""
+
+import math
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from spbench._catalog.registry import benchmark_of, registry
+from spbench._execution.session import Session, title_of
+from spbench._experiments.backlog_growth import warn_of_growth
+from spbench._model.columns import INTEGER, NUMBER, RUN_COLUMNS, TEXT, Row
+from spbench._model.flags import Options, parse_values
+from spbench._model.observer import Observer
+from spbench._model.rates import Relative
+from spbench._model.record import Record
+from spbench._model.run_spec import RunSpec
+from spbench._model.warnings import RATE_NOT_SUSTAINED
+from spbench._planning.options import EXEC, MAX_OUTPUT_DELAY, MAX_P99, check_together
+from spbench._planning.planner import make_plan
+from spbench._planning.rows import setting_columns
+from spbench._util.errors import UsageError
+from spbench._util.values import MAX_FREQUENCY
+
+_SETTINGS = "app ppi pattern input params batch_size batch_interval_s arrival queue wait label"
+COLUMNS = {
+    **{"benchmark": TEXT, "nthreads": INTEGER, "sustainable_rate": NUMBER, "unpaced_rate": NUMBER},
+    **{"response_p99_ms": NUMBER, "max_p99_ms": NUMBER, "limit": TEXT, "probes": INTEGER},
+    **{name: RUN_COLUMNS[name] for name in f"status error run_id run_dir {_SETTINGS}".split()},
+    **{"output_delay_p99_ms": NUMBER, "max_output_delay_ms": NUMBER},
+}
+# By `limit`: its flag, and the figure that it bounds.
+_BOUNDS = {
+    "p99": (MAX_P99, "response_p99_ms"),
+    "output_delay": (MAX_OUTPUT_DELAY, "output_delay_p99_ms"),
+}
+_PROBE_S = 2.0
+_LEAST_BATCHES = 100  # of a probe, which is longer if need be
+_FEWEST_BATCHES = 20  # of one whose length the user chose
+_TRACE_ROWS = 24
+_MORE_TRIES = 2
+_PRECISION = 1.01
+# Shares of the capacity. They are all tried in turn, since a batch fills too slowly at a low rate.
+_LADDER = (0.96, 0.85, 0.7, 0.5, 0.3, 0.15, 0.07, 0.03, 0.01)
+
+
+@dataclass(frozen=True)
+class Probe:
+    rate: float
+    limit: str | None  # what it broke: "backlog", or one of _BOUNDS
+    row: Row
+
+
+class _RunFailedError(Exception):
+    pass
+
+
+def search(probe: Callable[[float], Probe], unpaced_rate: float) -> tuple[Probe | None, Probe]:
+    """The highest probe that held, and the lowest above it that did not."""
+    best, above = None, probe(1.1 * unpaced_rate)
+    # The unpaced run may have met a slow spell. But overload too slight to show in a probe must not
+    # lift the answer past any throughput that was seen.
+    while above.limit is None and 0.995 * above.rate <= above.row["throughput"] < MAX_FREQUENCY:
+        best, above = above, probe(1.25 * above.rate)
+    ceiling = capacity = min(above.rate, max(unpaced_rate, above.row["throughput"]))
+    ladder = iter(_LADDER)
+    while best is None or ceiling / best.rate > _PRECISION:
+        if not (rate := math.sqrt(best.rate * ceiling) if best else next(ladder, 0) * capacity):
+            break
+        if (tried := probe(rate)).limit is None:
+            best = tried
+        else:
+            above, ceiling = tried, min(ceiling, tried.rate)
+    return best, above
+
+
+class _Search:
+    def __init__(
+        self, session: Session, spec: RunSpec, repeat: int, bounds_ms: Mapping[str, float]
+    ) -> None:
+        self._session = session
+        self._spec = spec
+        self._repeat = repeat
+        self._bounds_ms = bounds_ms
+        self.unpaced_rate: float | None = None
+        self.records: list[Record] = []
+
+    def _run(self, spec: RunSpec, what: str) -> Record:
+        self.records.append(
+            record := self._session.run(spec, f"{title_of(spec)}, {what}", review=warn_of_growth)
+        )
+        if record.row["status"] != "ok":
+            raise _RunFailedError
+        if record.row["frequency"] != spec.frequency or record.row["freq_pattern"]:
+            raise UsageError(f"{spec.benchmark} sets its own rate, so sustain cannot choose it.")
+        return record
+
+    def measure_unpaced(self, own_trace: bool) -> float:
+        """Also settles how long the probes are."""
+        spec = self._spec
+        chosen = spec.items or spec.duration_s
+        if not chosen:
+            spec = spec._replace(duration_s=spec.warmup_s + _PROBE_S)
+        row = self._run(spec._replace(arrival="fixed"), "unpaced").row
+        if not row["items"]:
+            raise UsageError(f"the input of {spec.benchmark} has no items, so it has no rate.")
+        # Unpaced, `auto` takes its cap. At a rate that holds, its batches are small.
+        batches = row["items" if spec.batch_size == "auto" else "batches"]
+        if chosen and batches < _FEWEST_BATCHES:
+            raise UsageError(
+                f"a probe of {spec.benchmark} would have only {batches} batches, in which no "
+                f"growth can show. It needs {_FEWEST_BATCHES}: raise -items or -duration."
+            )
+        if not chosen and batches < _LEAST_BATCHES:
+            seconds = row["elapsed_s"] * _LEAST_BATCHES / batches
+            spec = spec._replace(duration_s=spec.warmup_s + math.ceil(seconds))
+            row = self._run(spec._replace(arrival="fixed"), "unpaced, for longer").row
+        monitor_ms = max(round(1000 * row["elapsed_s"] / _TRACE_ROWS), 1)
+        self._spec = spec if own_trace else spec._replace(monitor_ms=monitor_ms)
+        self.unpaced_rate = rate = float(row["throughput"])
+        return rate
+
+    def _limit(self, record: Record) -> str | None:
+        if RATE_NOT_SUSTAINED.code in record.row["warnings"]:
+            return "backlog"
+        for limit, bound_ms in self._bounds_ms.items():
+            flag, column = _BOUNDS[limit]
+            if record.row[column] is None:
+                raise UsageError(
+                    f"-{flag.key.replace('_', '-')}: no window closed in a probe at "
+                    f"{record.row['frequency']:,g} items/s. "
+                    "Raise -duration, or shorten the windows and epochs."
+                )
+            if record.row[column] > bound_ms:
+                return limit
+        return None
+
+    def _may_have_stalled(self, record: Record) -> bool:
+        """Near its capacity, a pipeline takes long to recover from one stall of the machine."""
+        rate, seen = record.row["frequency"], max(each.row["throughput"] for each in self.records)
+        return (
+            self._limit(record) == "backlog"
+            and 0.9 * rate < record.row["throughput"]
+            and rate < seen
+        )
+
+    def probe(self, exact: float) -> Probe:
+        rate = min(float(f"{exact:.4g}"), MAX_FREQUENCY)
+        for repetition in range(1, self._repeat + 1):
+            spec = self._spec._replace(frequency=rate, repetition=repetition)
+            record = self._run(spec, f"at {rate:,g} items/s")
+            for _ in range(_MORE_TRIES):
+                if self._may_have_stalled(record):
+                    record = self._run(spec, f"at {rate:,g} items/s, again")
+            if limit := self._limit(record):
+                break
+        return Probe(rate, limit, record.row)
+
+
+@dataclass(frozen=True)
+class Request:
+    options: Options
+    bounds_ms: dict[str, float]  # by `limit`
+
+
+def parse_request(given: Mapping[str, object]) -> Request:
+    parsed = parse_values(given, (*(flag for flag, _ in _BOUNDS.values()), *EXEC))
+    for key in parsed.keys() & {"frequency", "freq_pattern"}:
+        raise UsageError(f"-{key.replace('_', '-')}: sustain chooses the rates itself.")
+    if parsed.get("arrival") == "closed":
+        raise UsageError("-arrival closed waits for the pipeline, so it sustains any rate.")
+    bounds_ms = {limit: parsed.pop(x.key) for limit, (x, _) in _BOUNDS.items() if x.key in parsed}
+    parsed.setdefault("label", "sustain")
+    check_together(parsed | {"frequency": Relative("100%")})
+    return Request(parsed, bounds_ms)
+
+
+def search_each(request: Request, results: Path, observer: Observer) -> Iterator[Row]:
+    """A row of COLUMNS for each configuration."""
+    plan, bounds_ms = make_plan(request.options), request.bounds_ms
+    for spec in plan.configurations:
+        if "output_delay" in bounds_ms and not benchmark_of(spec).adapter.watermark_param:
+            able = next(x.ppi for x in registry().adapters.values() if x.watermark_param)
+            raise UsageError(
+                f"-max-output-delay: {spec.benchmark} has no watermarks, as `{able}` does. "
+                "Use -max-p99."
+            )
+        if "output_delay" in bounds_ms and spec.params.get("unit") == "items":
+            raise UsageError("-max-output-delay: no watermark closes a count window. Use -max-p99.")
+        if spec.sources or spec.frequency or spec.freq_pattern or spec.relative_rate:
+            raise UsageError(f"{spec.benchmark}: sustain chooses the rate, and for one source.")
+    if request.options.get("print"):
+        yield from (_row(setting_columns(spec)) for spec in plan.configurations)
+        return
+    session = Session(plan, results, observer, same_items="items" in request.options)
+    settled = set()  # benchmarks that turned out to have nothing to replicate
+    for spec in plan.configurations:
+        if (spec.benchmark, spec.input) in settled:
+            continue
+        each = _Search(session, spec, plan.repeat, bounds_ms)
+        try:
+            best, above = search(each.probe, each.measure_unpaced("monitor" in request.options))
+            found = {"status": "ok", "limit": above.limit or "backlog"} | _best_columns(best)
+        except _RunFailedError:
+            found = {key: each.records[-1].row[key] for key in ("status", "error")}
+        if not each.records[0].replicable:
+            settled.add((spec.benchmark, spec.input))
+        found |= {
+            "unpaced_rate": each.unpaced_rate,
+            "max_p99_ms": bounds_ms.get("p99"),
+            "max_output_delay_ms": bounds_ms.get("output_delay"),
+            "probes": len(each.records),
+        }
+        yield _row(setting_columns(spec) | {"nthreads": each.records[0].row["nthreads"]} | found)
+
+
+def _row(known: Row) -> Row:
+    return {column: known.get(column) for column in COLUMNS}
+
+
+def _best_columns(best: Probe | None) -> Row:
+    if best is None:
+        return {}
+    return {"sustainable_rate": best.rate} | {
+        key: best.row[key]
+        for key in ("response_p99_ms", "output_delay_p99_ms", "run_id", "run_dir")
+    }

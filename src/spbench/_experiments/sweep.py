@@ -1,0 +1,37 @@
+"""Carries out a plan: builds, prepares inputs, then makes and stores each run."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from spbench._execution.relative_rate import with_absolute_rate
+from spbench._execution.session import Session, title_of
+from spbench._model.observer import Observer
+from spbench._model.record import Record
+from spbench._planning.options import parse_options
+from spbench._planning.planner import Plan, make_plan
+
+
+def execute(plan: Plan, results: Path, observer: Observer) -> None:
+    """Gives each run to `observer.recorded`. A run that fails does not stop the others, unless
+    the input is at fault: that raises UsageError."""
+    session = Session(
+        plan, results, observer, len(plan) == 1 or not plan.configurations[0].duration_s
+    )
+    only_count: dict[str, int] = {}  # of benchmarks that turned out to have nothing to replicate
+    several_inputs = len({spec.input for spec in plan.configurations}) > 1
+    for number, spec in enumerate(plan, 1):
+        if only_count.get(spec.benchmark, spec.nthreads) != spec.nthreads:
+            continue
+        if (paced := with_absolute_rate(session, spec)) is None:
+            continue
+        repetition = f", repetition {spec.repetition}" if plan.repeat > 1 else ""
+        title = title_of(spec) + (f", {spec.input}" if several_inputs else "") + repetition
+        record = session.run(paced, f"[{number}/{len(plan)}] {title}")
+        if not record.replicable:
+            only_count[spec.benchmark] = spec.nthreads
+
+
+def measure(given: Mapping[str, object]) -> Record:
+    """One silent run that is not stored, for the project's own measurements."""
+    (spec,) = make_plan(parse_options(given))
+    return Session(Plan([spec]), None, Observer()).measure(spec)

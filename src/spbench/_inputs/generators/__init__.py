@@ -1,0 +1,1 @@
+"""The code that makes each kind of input class, and judges outputs by known answers."""

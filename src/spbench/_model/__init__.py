@@ -1,0 +1,1 @@
+"""What spbench talks about: settings, columns, warnings, runs and the types of the registry."""

@@ -1,0 +1,89 @@
+"""The one declaration of each warning that a run can be stored with. A code never changes."""
+
+from typing import NamedTuple
+
+WARNINGS: dict[str, "WarningKind"] = {}
+
+
+class RunWarning(NamedTuple):
+    code: str
+    message: str  # It says what the warning means for this run, and what to do.
+
+
+class WarningKind:
+    """Calling a kind with the values that its message needs gives the warning for one run."""
+
+    def __init__(self, code: str, message: str = "{message}") -> None:
+        self.code, self._message = code, message
+        WARNINGS[code] = self
+
+    def __call__(self, **facts: object) -> RunWarning:
+        return RunWarning(self.code, self._message.format(**facts))
+
+
+RATE_NOT_SUSTAINED = WarningKind("rate_not_sustained", "The offered rate was not sustained: {why}.")
+RESPONSE_LOWER_BOUND = WarningKind(
+    "response_lower_bound",
+    "The run ended with a backlog of {backlog:,}, due and still unread, so the response times are "
+    "only a lower bound.",
+)
+BATCH_CAP_REACHED = WarningKind(
+    "batch_cap_reached",
+    "Batches were closed by {app}'s cap of {cap:,} items, and not by the interval. Add -batch-size "
+    "to choose that limit yourself.",
+)
+FLAG_OVERRIDDEN = WarningKind(
+    "flag_overridden",
+    "The benchmark's own code replaced {flags} before the first item. The run's row has what it "
+    "set.",
+)
+SETTINGS_CHANGED_LIVE = WarningKind(
+    "settings_changed_live",
+    "The benchmark's own code set the rate or the batching during the run. The run's row has them "
+    "as they were at the first item, and its trace has what followed.",
+)
+OVERSUBSCRIBED = WarningKind(
+    "oversubscribed",
+    "More threads than cores{where}: {threads} threads ran on {cores}, so times include waiting "
+    "for a core.",
+)
+SPIN_OVERSUBSCRIBED = WarningKind(
+    "spin_oversubscribed",
+    "Spinning threads took cores from working ones, which can be thousands of times slower. Use "
+    "-wait block, or fewer threads.",
+)
+CPU_QUOTA_EXCEEDED = WarningKind(
+    "cpu_quota_exceeded",
+    "{threads} threads ran under a CPU quota of {quota:g} cores, so the kernel may have paused "
+    "them all at times.",
+)
+WAKEUP_LIMITED = WarningKind(
+    "ff_wakeup_limited",
+    "In blocking mode, a {runtime} queue of {queue} carries fewer than {ceiling:,.0f} batches/s, "
+    "which may be what was measured. Raise -queue or -batch-size.",
+)
+LATE_RECORDS = WarningKind(
+    "late_records",
+    "Records that came too late were dropped: {count:,}. -param lateness keeps them.",
+)
+NO_WINDOW_CLOSED = WarningKind(
+    "no_window_closed",
+    "No window closed before the stream's end, so there is no latency. Raise -items, or shorten "
+    "the window.",
+)
+TOO_FEW_ITEMS = WarningKind(
+    "too_few_items",
+    "Too few {what} for a percentile: with {count}, {percentiles} just the maximum. p99 needs 100 "
+    "{what}, and p99.9 needs 1,000: raise -items.",
+)
+CAMPAIGN_CHANGED = WarningKind("campaign_changed", "earlier runs had another {what}.")
+HOST_CHANGED = WarningKind("host_changed", "earlier runs were on another host, of this kind.")
+FREQUENCY_COUNTS_BATCHES = WarningKind("frequency_counts_batches")
+
+# The built-in plug-ins raise these, with messages of their own. A user's plug-in may add others.
+for _code in (
+    *("auto_stays_blocking", "auto_uses_cpu_time", "no_watermark", "values_rounded", "capture_cut"),
+    *("video_ends_early", "video_damaged", "video_may_be_longer", "files_skipped"),
+    *("person_not_trained", "index_rebuilt", "index_not_saved"),
+):
+    WarningKind(_code)

@@ -1,1 +1,0 @@
-"""The user's own benchmarks, applications and inputs, in spbench-own/."""

@@ -1,0 +1,117 @@
+"""The flags of the commands that make runs, and the checks of their values against each other."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import partial
+
+from spbench._model import flags
+from spbench._model.flags import Flag, Options, names_flag, parse_values
+from spbench._model.rates import Relative
+from spbench._model.run_spec import SETTINGS
+from spbench._model.time_pattern import PATTERN_HELP
+from spbench._util import values
+from spbench._util.errors import UsageError
+from spbench._util.numbers import show
+from spbench._util.values import Auto, one_of, time_in, whole
+
+# Each of these switches is short for `-param <its key>=true`.
+PARAM_SWITCHES = (Flag("decompress d", None, "Decompress, with an application that can."),)
+EXEC = (
+    *flags.SELECTION,
+    *(setting for setting in SETTINGS.values() if setting.spellings),
+    *PARAM_SWITCHES,
+    Flag("latency", None, "Accepted: latency is always measured."),
+    Flag("throughput thr", None, "Accepted: throughput is always measured."),
+    Flag("resource-usage", None, "Accepted: CPU and memory are always measured."),
+    Flag("repeat", "N", "Repetitions, interleaved across configurations [1].", whole(1, 100_000)),
+    *(flags.PRINT, flags.QUIET, flags.RESULTS, flags.JSON),
+)
+EXEC_BY_KEY = {flag.key: flag for flag in EXEC}
+
+CAMPAIGN = (
+    Flag("cluster", "ADDRESS", "A Dask scheduler, or its scheduler file.", values.path),
+    Flag("short", None, "Run the file's short form."),
+    Flag(
+        "changed",
+        "WHAT",
+        "If a build or an input has changed: stop, redo its runs, or keep them [stop].",
+        one_of("stop", "redo", "keep"),
+    ),
+    *(flags.PRINT, flags.QUIET, flags.RESULTS, flags.JSON),
+)
+PACE = (
+    replace(SETTINGS["frequency"], help="Lines per second."),
+    replace(SETTINGS["freq_pattern"], help=PATTERN_HELP),
+    SETTINGS["arrival"],
+    SETTINGS["seed"],
+    replace(SETTINGS["items"], help="Stop after N lines."),
+    replace(SETTINGS["duration_s"], help="Stop after S seconds."),
+)
+_BOUND = time_in("ms", 1e-6, 1e9)
+MAX_P99 = Flag("max-p99", "MS", "Also keep the response time's p99 within this.", _BOUND)
+MAX_OUTPUT_DELAY = Flag(
+    "max-output-delay", "MS", "Also keep the p99 of the output delay within this.", _BOUND
+)
+COMPARE = (
+    names_flag("metric", "The figures to judge [throughput,p99]."),
+    Flag(
+        "threshold",
+        "PERCENT",
+        "The least change that matters [5].",
+        partial(values.percentage, low=0, high=99),
+    ),
+    names_flag("ignore", "Match runs that differ in this, such as ppi.", "COLUMN"),
+    Flag("paired", None, "Run both sides here, in alternation."),
+    Flag(
+        "candidate-param",
+        "KEY=VALUE",
+        "With -paired, a parameter for the candidate alone.",
+        values.assignments,
+        repeatable=True,
+    ),
+)
+
+
+def parse_options(given: Mapping[str, object]) -> Options:
+    """Parses the flags of `exec`. With -source, the planner checks each source's own flags."""
+    options = parse_values(given, EXEC)
+    if not options.get("source"):
+        check_together(options)
+    return options
+
+
+def check_together(options: Options) -> None:
+    """Raises UsageError for flags that contradict each other, whatever the benchmark is."""
+    given = options.get
+    rate, size = given("frequency") or given("freq_pattern"), given("batch_size")
+    arrival, warmup_s = given("arrival", "fixed"), given("warmup", 0)
+    if given("frequency") and given("freq_pattern"):
+        raise UsageError("-frequency and -freq-pattern both set the rate. Give one of them.")
+    if size and given("batch_pattern"):
+        raise UsageError("-batch-size and -batch-pattern both set the size. Give one of them.")
+    if isinstance(size, Auto) and given("batch_interval"):
+        raise UsageError(
+            "-batch-size auto never waits to fill, so -batch-interval would do nothing. "
+            "Give one of them."
+        )
+    if arrival != "fixed" and not rate:
+        raise UsageError(f"-arrival {arrival} needs a rate. Add -frequency or -freq-pattern.")
+    only_interval = given("batch_interval") and not (size or given("batch_pattern"))
+    if isinstance(rate, Relative) and only_interval:
+        raise UsageError(
+            "this needs an unpaced run first, in which -batch-interval alone would fill each batch "
+            "with all that can be read. Add -batch-size as a limit."
+        )
+    if (duration_s := given("duration")) and warmup_s >= duration_s:
+        raise UsageError(
+            f"-warmup {show(warmup_s)} is not shorter than -duration {show(duration_s)}, so "
+            "nothing would be measured. The duration includes the warm-up."
+        )
+    if (items := given("items")) and isinstance(rate, float) and arrival == "fixed":
+        last_due_s = (items - 1) / rate
+        if warmup_s > last_due_s:
+            raise UsageError(
+                f"-warmup {show(warmup_s)}: the last of the {items} items is due after "
+                f"{last_due_s:g} s, so nothing would be measured. Shorten the warm-up, or raise "
+                "-items."
+            )

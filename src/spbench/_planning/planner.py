@@ -1,0 +1,150 @@
+"""The one planner, which turns options into the list of runs for every command."""
+
+import shutil
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+
+from spbench._catalog.selection import select
+from spbench._model import flags
+from spbench._model.flags import Options
+from spbench._model.registry import Benchmark
+from spbench._model.run_spec import RunSpec
+from spbench._planning import windows
+from spbench._planning.skipping import fault_notices, keep_usable
+from spbench._planning.sources import check_source_count, join_sources, options_by_source
+from spbench._planning.stream_plan import StreamPlan
+from spbench._toolchain.libraries import why_unavailable
+from spbench._util.errors import UsageError
+
+MAX_RUNS = 1_000_000
+ONLY_ONE_SOURCE = "has a source for each -input or -source, and so only one here."
+WhyUnavailable = Callable[[Benchmark], str | None]
+# For each flow, the options of each source, with the name that the source was given.
+_Sources = Sequence[Sequence[tuple[str | None, Options]]]
+
+
+@dataclass(frozen=True)
+class Plan:
+    configurations: list[RunSpec]
+    repeat: int = 1
+    notices: Sequence[str] = ()
+
+    def __len__(self) -> int:
+        return len(self.configurations) * self.repeat
+
+    def __iter__(self) -> Iterator[RunSpec]:
+        """Runs come in rounds, so that a machine that drifts treats every configuration alike."""
+        for repetition in range(1, self.repeat + 1):
+            for spec in self.configurations:
+                yield spec._replace(repetition=repetition)
+
+
+class _Candidate:
+    """One selected benchmark, on every input and under every flow of a sweep."""
+
+    def __init__(self, benchmark: Benchmark, sources: _Sources, missing: str | None) -> None:
+        self._benchmark, self._names = benchmark, [name for name, _ in sources[0]]
+        self._streams = [
+            StreamPlan(benchmark, [flow[place][1] for flow in sources], missing)
+            for place in range(len(self._names))
+        ]
+        if not benchmark.nsources:  # Each input is a run of its own, and is made only once.
+            self._streams = list({each.input: each for each in self._streams}.values())
+        elif len(self._streams) == 1:
+            self._streams *= benchmark.nsources
+            self._names = [None] * benchmark.nsources
+
+    def specify(self, given: Mapping[str, object], nthreads: Sequence[int]) -> list[RunSpec]:
+        """The runs with those parameters. Raises UsageError if the benchmark refuses them."""
+        counts = nthreads if self._benchmark.replicates else (1,)
+        if not self._benchmark.nsources:
+            return [spec for each in self._streams for spec in each.specify(given, counts)]
+        flows = zip(*(each.specify(given, (1,)) for each in self._streams), strict=True)
+        joined = (join_sources(list(zip(self._names, parts, strict=True))) for parts in flows)
+        return [spec._replace(nthreads=count) for spec in joined for count in counts]
+
+
+class Planner:
+    """It gathers the notices of all its sweeps.
+
+    A cluster passes its own `why_unavailable`, since the libraries of its hosts are what counts.
+    """
+
+    def __init__(self, why_unavailable: WhyUnavailable = why_unavailable) -> None:
+        self.notices: dict[str, None] = {}
+        self._why_unavailable = cache(why_unavailable)
+        self._select = cache(select)
+
+    def sweep(
+        self,
+        options: Options,
+        param_sets: Iterable[Mapping[str, object]],
+        flows: Sequence[Options] = ({},),
+    ) -> Iterator[RunSpec]:
+        """A run for each set of parameters, benchmark, input, flow and thread count, in that order.
+
+        A flow has values for the flags that cannot make a benchmark refuse a run. Each benchmark
+        is checked once for all flows, which is what keeps a large campaign quick to plan.
+        """
+        named = [options.get(flag.key, ()) for flag in flags.SELECTION]
+        if not any(named):
+            raise UsageError(
+                "say what to run with -bench, -app or -ppi. `spbench list` has the names."
+            )
+        if (executor := options.get("executor")) and not shutil.which(executor[0]):
+            raise UsageError(f"-executor: there is no command {executor[0]} to run.")
+        chosen, nthreads = self._select(*named), options.get("nthreads", (1,))
+        sources = [options_by_source(options | flow) for flow in flows]
+        candidates, refused = {}, {}
+        for benchmark in chosen:
+            try:
+                check_source_count(benchmark, options)
+                missing = self._why_unavailable(benchmark)
+                candidates[benchmark] = _Candidate(benchmark, sources, missing)
+            except UsageError as error:
+                refused[benchmark] = str(error)
+        self._notice(fault_notices(named[0]))
+        notices = {x: list(_notices(x, chosen[x], options, len(sources[0]))) for x in candidates}
+        for given in param_sets:
+            specs, refusals = [], refused.copy()
+            for benchmark, candidate in candidates.items():
+                try:
+                    specs += (found := candidate.specify(given, nthreads))
+                except UsageError as error:
+                    refusals[benchmark] = str(error)
+                    continue
+                self._notice(notices[benchmark])
+                self._notice(windows.query_notices(benchmark, found[0], max(nthreads)))
+            if refusals:
+                self._notice(keep_usable(chosen, refusals)[1])
+            yield from specs
+
+    def _notice(self, messages: Iterable[str]) -> None:
+        for message in messages:
+            self.notices[message] = None
+
+
+def _notices(benchmark: Benchmark, named: bool, options: Options, sources: int) -> Iterator[str]:
+    if benchmark.operator_copy:
+        yield f"{benchmark.name} runs its own copy of the operators. reset-op undoes that."
+    own = benchmark.adapter.own
+    if own and not benchmark.replicates and options.get("nthreads", (1,)) != (1,):
+        pattern = f"has the pattern {benchmark.pattern}"
+        cause = "never reads spb::nthreads" if own.classic else pattern
+        yield f"{benchmark.name} {cause}, so it runs once, with nthreads 1."
+    if named and benchmark.nsources == sources == 1:
+        yield f"{benchmark.name} {ONLY_ONE_SOURCE}"
+
+
+def make_plan(options: Options) -> Plan:
+    """The plan of one `exec`."""
+    planner = Planner()
+    configurations = list(planner.sweep(options, [options.get("param", {})]))
+    plan = Plan(configurations, options.get("repeat", 1), list(planner.notices))
+    if len(plan) > MAX_RUNS:
+        raise UsageError(
+            f"that makes {len(plan):,} runs, and the limit is {MAX_RUNS:,}. "
+            "Lower -repeat, or narrow -nthreads."
+        )
+    return plan

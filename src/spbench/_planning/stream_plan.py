@@ -1,0 +1,143 @@
+"""The runs of one benchmark on one input: what it refuses, and the defaults that it fills in."""
+
+from collections.abc import Mapping, Sequence
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+from spbench._catalog.inputs import check_input, check_path_param, split_compressed
+from spbench._model import params
+from spbench._model.flags import Options
+from spbench._model.rates import Relative
+from spbench._model.registry import Benchmark
+from spbench._model.run_spec import SETTINGS, RunSpec
+from spbench._planning import windows
+from spbench._planning.options import PARAM_SWITCHES
+from spbench._util.errors import UsageError
+from spbench._util.values import Auto
+
+# The other flags give their fields their values as they are.
+_PLANNED = ("input", "nthreads", "params", "sources")
+_FIELDS = {x.key: name for name, x in SETTINGS.items() if x.spellings and name not in _PLANNED}
+
+
+class StreamPlan:
+    """Raises UsageError for a flag that the benchmark cannot honour, or an input that is wrong.
+
+    `flows` has the whole options of each flow. `missing` says why the benchmark cannot be built.
+    """
+
+    def __init__(self, benchmark: Benchmark, flows: Sequence[Options], missing: str | None) -> None:
+        self._benchmark, self._options, self._missing = benchmark, flows[0], missing
+        application = benchmark.application
+        name, compressed = split_compressed(application, self._options["input"][0])
+        name = check_input(benchmark.app, name)
+        self._declared = benchmark.params_for(name)
+        self._generated = application.generates(name)
+        # A switch such as -d, or the suffix of a compressed class, sets a parameter to true.
+        packed = application.compressed_input
+        self._switches = [
+            flag
+            for flag in PARAM_SWITCHES
+            if self._options.get(flag.key) or (compressed and packed and packed.param == flag.key)
+        ]
+        for flag in self._switches:
+            if flag.key not in self._declared:
+                raise UsageError(f"-{flag.names[-1]}: {benchmark.app} has nothing to {flag.key}.")
+        _check_honoured(benchmark, self._options)
+        self.input = name, bool(self._switches)
+        self._defaults = params.defaults(self._declared)
+        self._texts: dict[tuple[str, str], str] = {}
+        self._specs = [_specify(benchmark, name, options) for options in flows]
+
+    def specify(self, given: Mapping[str, object], nthreads: Sequence[int]) -> list[RunSpec]:
+        """A run for each flow and thread count. Raises UsageError for a wrong parameter."""
+        resolved = self._defaults.copy()
+        for name, value in given.items():
+            if (text := self._texts.get(key := (name, repr(value)))) is None:
+                text = self._texts[key] = self._text(name, value)
+            resolved[name] = text
+        for flag in self._switches:
+            if flag.key in given and resolved[flag.key] != "true":
+                both = f"-{flag.names[-1]} contradicts -param {flag.key}=false"
+                raise UsageError(f"{both}. Give one of them.")
+            resolved[flag.key] = "true"
+        windows.check_query(self._benchmark, resolved, given, self._generated)
+        for rule in self._benchmark.adapter.refuses:
+            if _has(self._options, rule.flags) and _has(
+                {x: resolved[x] for x in given}, rule.params
+            ):
+                raise UsageError(rule.message)
+        if self._missing:
+            raise UsageError(self._missing)
+        return [x._replace(params=resolved, nthreads=n) for x in self._specs for n in nthreads]
+
+    def _text(self, name: str, value: object) -> str:
+        """The parameter's value in its one spelling."""
+        benchmark = self._benchmark
+        text = params.resolve(self._declared, {name: value}, benchmark.app)[name]
+        declared = self._declared[name]
+        policy = declared.wait if name in benchmark.adapter.params else ""
+        if policy and self._options.get("wait") != policy:
+            cause = f"-param {name} is for -wait {policy}"
+            raise UsageError(f"{cause}, and would do nothing without it.")
+        if declared.is_path and name in benchmark.application.params and not self._missing:
+            return check_path_param(benchmark.app, name, declared, text)
+        return text
+
+
+def _has(given: Mapping[str, object], wanted: Mapping[str, str]) -> bool:
+    return all(key in given and fnmatchcase(str(given[key]), x) for key, x in wanted.items())
+
+
+def _check_honoured(benchmark: Benchmark, options: Options) -> None:
+    adapter, queue, wait = benchmark.adapter, options.get("queue"), options.get("wait")
+    who = benchmark.name if adapter.own else f"the {benchmark.ppi} PPI"
+    hint = " Its benchmark.yaml says which flags it honours." if adapter.own else ""
+    if adapter.own and adapter.own.classic and (queue or wait):
+        flag = "-queue" if queue else "-wait"
+        raise UsageError(f"{flag}: {who} is a classic benchmark, whose own source decides that.")
+    if adapter.backend != "native" and not benchmark.application.serialises:
+        raise UsageError(
+            f"{benchmark.name}: {benchmark.app} does not serialise its batches, so they cannot go "
+            f"to another rank. `spbench list -ppi {benchmark.ppi}` has those that do."
+        )
+    for rule in adapter.refuses:
+        if not rule.params and _has(options, rule.flags):
+            raise UsageError(rule.message)
+    if queue and adapter.queue is None:
+        raise UsageError(f"-queue {queue}: {who} has no queues.{hint}")
+    if wait and wait not in adapter.waits:
+        raise UsageError(f"-wait {wait}: {who} has no such policy.{hint}")
+    if options.get("pin") and not adapter.pins:
+        raise UsageError(f"-pin: {who} does not pin its threads.{hint}")
+    if options.get("user_arg") and not adapter.own:
+        raise UsageError(f"-user-arg: {who} reads no arguments. See `spbench list -params`.")
+
+
+def _specify(benchmark: Benchmark, input_name: str, options: Options) -> RunSpec:
+    """The run for those options, but for its parameters and its thread count."""
+    adapter, application = benchmark.adapter, benchmark.application
+    fields = {_FIELDS[key]: value for key, value in options.items() if key in _FIELDS}
+    for name in ("frequency", "freq_pattern"):
+        if isinstance(fields.get(name), Relative):
+            fields["relative_rate"] = fields.pop(name).text
+    if output := fields.get("output"):  # A final slash stays, since it says that this is a folder.
+        fields["output"] = str(Path(output).absolute()) + "/" * output.endswith("/")
+
+    size, pattern = fields.get("batch_size"), fields.get("batch_pattern")
+    if not (size or pattern):
+        if "batch_interval_s" in fields:
+            fields["batch_cap"] = application.interval_batch_cap
+        else:
+            size = Auto(None) if adapter.batches_by_itself else 1
+    if isinstance(size, Auto):
+        fields["batch_cap"], size = size.cap or application.auto_batch_cap, "auto"
+    fields["batch_size"] = size
+
+    queue = adapter.queue
+    if queue and adapter.queries:
+        largest = pattern.max if pattern else fields.get("batch_cap", fields["batch_size"])
+        queue = windows.default_queue(queue, largest)
+    usual: Options = {"queue": queue, "wait": next(iter(adapter.waits), None)}
+    naming = benchmark.name, benchmark.app, benchmark.ppi, benchmark.pattern, input_name
+    return RunSpec(*naming, **(usual | fields))

@@ -1,0 +1,11 @@
+"""The names of the files in a results folder, and the number of its format."""
+
+FORMAT = 1
+INDEX_FILE = "runs.csv"
+RUN_FILE = "run.json"
+TRACE_FILE = "trace.csv"
+HISTOGRAMS_FILE = "histograms.json"
+OPERATORS_FILE = "operators.csv"
+BATCHES_FILE = "batches.csv"
+SWITCHES_FILE = "switches.csv"
+SOURCES_FOLDER = "sources"

@@ -1,1 +1,0 @@
-"""Making runs: a child process for each, and what it reports turned into a record."""

@@ -1,1 +1,0 @@
-"""From options, as typed or passed, to the specifications of runs."""

@@ -1,0 +1,201 @@
+"""Finding native libraries by their headers, without building anything."""
+
+import os
+import re
+import shutil
+import subprocess
+import sysconfig
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from spbench._model.registry import Benchmark, Plugin
+from spbench._toolchain.compiler import HEADER_VARIABLES, Compiler, find_compiler
+from spbench._toolchain.library_list import Library, known_libraries
+from spbench._toolchain.prefix import Prefix, private_compiler, private_prefix
+from spbench._util.errors import UsageError
+
+
+@dataclass(frozen=True)
+class Found:
+    include_dir: Path
+    options: tuple[str, ...]
+    link: tuple[str, ...]
+    program: Path | None = None
+
+
+def _folders(variable: str) -> list[Path]:
+    entries = os.environ.get(variable, "").split(os.pathsep)
+    return [Path(entry).resolve() for entry in entries if entry]
+
+
+def _has(path: Path) -> bool:
+    return os.access(path, os.R_OK)
+
+
+def _prefix_for(compiler: Compiler) -> Prefix | None:
+    """Not one whose C++ runtime is older than the compiler, until `install` has renewed that."""
+    prefix = private_prefix()
+    if prefix and (prefix.major_version("libstdcxx") or 0) < (compiler.gcc_release or 0):
+        return None
+    return prefix
+
+
+def loaded_prefix(compiler: Compiler) -> Prefix | None:
+    """The private prefix, if runs load code from it. One that gives only headers changes no run."""
+    if (prefix := _prefix_for(compiler)) is None:
+        return None
+    linked = (each for each in known_libraries().values() if each.link)
+    headers = (Path(place, each.header) for each in linked for place in each.subfolders)
+    loads = private_compiler() or any(_has(prefix.folder / "include" / each) for each in headers)
+    return prefix if loads else None
+
+
+def runtime_links(compiler: Compiler) -> list[str]:
+    """What everything links last, which also puts the private prefix on its rpath.
+
+    A process has one libstdc++, the first that it loads, and conda-forge's libraries need their
+    own, newer one. So the module and every plug-in must ask for that, whatever else they link.
+    """
+    prefix = loaded_prefix(compiler)
+    return [str(prefix.folder / "lib" / "libstdc++.so")] if prefix else []
+
+
+def find_library(library: Library, compiler: Compiler) -> Found | None:
+    """In CMAKE_PREFIX_PATH, CPATH, the private prefix or else the compiler's own folders."""
+    if library.part_of_gcc and not compiler.name.startswith("gcc"):
+        return None
+    if library.program:
+        return _beside_program(library, compiler)
+    prefixes = _folders("CMAKE_PREFIX_PATH")
+    folders = [each for prefix in prefixes for each in (prefix / "include", prefix)]
+    folders += [each for variable in HEADER_VARIABLES for each in _folders(variable)]
+    if private := _prefix_for(compiler):
+        folders.append(private.folder / "include")
+    for base in (*folders, *compiler.include_dirs):
+        for folder in (base / each for each in library.subfolders):
+            if _has(folder / library.header):
+                found = _found(library, base, folder.resolve(), compiler)
+                if (
+                    not (wanted := library.needs_version)
+                    or library_version(library, found) == wanted
+                ):
+                    return found
+    return None
+
+
+def _beside_program(library: Library, compiler: Compiler) -> Found | None:
+    """A program of one installation cannot start what was linked with another's library."""
+    folders = [prefix / "bin" for prefix in _folders("CMAKE_PREFIX_PATH")]
+    folders += [private.folder / "bin"] if (private := _prefix_for(compiler)) else []
+    for folder in (*folders, *_folders("PATH"), *map(Path, library.program_folders)):
+        if not os.access(program := folder / library.program, os.X_OK):
+            continue
+        for prefix in (folder.parent, program.resolve().parents[1]):
+            links = tuple(_library_file(prefix, name) for name in library.link)
+            bases = (prefix / "include", *compiler.include_dirs)
+            places = (base / each for base in bases for each in library.subfolders)
+            headers = next((each for each in places if _has(each / library.header)), None)
+            if headers and all(map(os.path.isabs, links)):
+                found = _found(library, prefix / "include", headers.resolve(), compiler)
+                return replace(found, link=links, program=program)
+    return None
+
+
+def _found(library: Library, base: Path, folder: Path, compiler: Compiler) -> Found:
+    private = private_prefix()  # whose own compiler has it among its folders
+    if base in compiler.include_dirs and not (private and base.parent == private.folder):
+        links = [f"-l{name}" for name in library.link]
+    else:
+        links = [_library_file(base.parent, name) for name in library.link]
+    search = () if folder in compiler.include_dirs else (f"-isystem{folder}",)
+    return Found(
+        folder,
+        (*library.flags, *search),
+        (*library.flags, *_loaded_first(library, compiler), *links),
+    )
+
+
+def _loaded_first(library: Library, compiler: Compiler) -> list[str]:
+    """The system's OpenCV would load the system's TBB, which a PPI built for another then gets."""
+    others = (find_library(known_libraries()[name], compiler) for name in library.may_load)
+    files = [word for each in others if each for word in each.link if word.startswith("/")]
+    return ["-Wl,--push-state,--no-as-needed", *files, "-Wl,--pop-state"] if files else []
+
+
+def library_files(name: str) -> dict[str, Path]:
+    """For a library that is a folder of data, such as OpenCV's cascades."""
+    found = find_library(known_libraries()[name], find_compiler())
+    return {each.name: each for each in sorted(found.include_dir.iterdir())} if found else {}
+
+
+def _library_file(prefix: Path, name: str) -> str:
+    multiarch = sysconfig.get_config_var("MULTIARCH") or ""
+    for folder in ("lib", "lib64", f"lib/{multiarch}", "lib/intel64/gcc4.8"):
+        if _has(file := prefix / folder / f"lib{name}.so"):
+            return str(file)
+    return f"-l{name}"
+
+
+def library_version(library: Library, found: Found) -> str | None:
+    if library.version is None or not _has(header := found.include_dir / library.version.header):
+        return None
+    match = re.search(library.version.pattern, header.read_text("latin-1"))
+    return ".".join(match.groups()) if match else None
+
+
+def python_headers() -> Path | None:
+    folders = [Path(sysconfig.get_path("include"))]
+    if prefix := private_prefix():
+        folders.append(prefix.folder / "include" / f"python{sysconfig.get_config_var('LDVERSION')}")
+    return next((each for each in folders if _has(each / "Python.h")), None)
+
+
+def why_missing(library: Library) -> str:
+    if library.part_of_gcc:
+        return f"{library.title} was not found. Build with GCC: set CXX=g++."
+    advice = library.provide or "Run `spbench install`, or put it on CMAKE_PREFIX_PATH."
+    lacking = library.header + " of that version" * bool(library.needs_version)
+    lacking += f" with {library.program}" * bool(library.program)
+    return f"{library.title} was not found (no {lacking}). {advice}"
+
+
+def why_unavailable(benchmark: Benchmark) -> str | None:
+    """What keeps it from being built on this machine, and what to do."""
+    if reason := why_unbuildable(benchmark.libraries):
+        return reason
+    return next(filter(None, map(_why_own_unbuildable, benchmark.plugins.values())), None)
+
+
+def _why_own_unbuildable(plugin: Plugin) -> str | None:
+    """It runs nothing that the user's files name."""
+    if (own := plugin.own) is None:
+        return None
+    for tool in own.tools:
+        if not shutil.which(Path(own.folder, tool) if "/" in tool else tool):
+            return f"The tool {tool} was not found. Install it, or see `spbench configure`."
+    for name in own.packages:
+        if subprocess.run(["pkg-config", "--exists", "--", name], check=False).returncode:
+            return f"pkg-config does not know {name}. Install it, or set PKG_CONFIG_PATH."
+    compiler = find_compiler()
+    found = (find_library(known_libraries()[name], compiler) for name in plugin.libraries)
+    folders = [each.include_dir for each in found if each] + list(compiler.include_dirs)
+    folders += [each for variable in HEADER_VARIABLES for each in _folders(variable)]
+    for header in own.headers:
+        if not any(_has(folder / header) for folder in folders):
+            return f"The header {header} was not found. Install it, or put it on CPATH."
+    return None
+
+
+def why_unbuildable(libraries: Iterable[str]) -> str | None:
+    try:
+        compiler = find_compiler()
+    except UsageError as error:
+        return str(error)
+    if python_headers() is None:
+        return "Python's C headers were not found (no Python.h). Run `spbench install`."
+    for name in libraries:
+        library = known_libraries()[name]
+        if find_library(library, compiler) is None:
+            return why_missing(library)
+    return None

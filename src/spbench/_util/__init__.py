@@ -1,0 +1,1 @@
+"""Helpers that know nothing of benchmarks: errors, paths, files, readers and hardware facts."""

@@ -44,11 +44,11 @@ def test_thread_counts(given, counts):
     [("2", 2), ("100ms", 0.1), ("250 us", 0.00025), ("1.5min", 90), (1e-3, 1e-3)],
 )
 def test_times_take_units(given, seconds):
-    assert parse_options({"batch_interval": given}).batch_interval == seconds
+    assert parse_options({"batch_interval": given})["batch_interval"] == seconds
 
 
 def test_monitor_is_in_milliseconds_unless_it_has_a_unit():
-    assert [parse_options({"monitor": each}).monitor for each in ("50", "2s")] == [50, 2000]
+    assert [parse_options({"monitor": each})["monitor"] for each in ("50", "2s")] == [50, 2000]
 
 
 @pytest.mark.parametrize(
@@ -130,7 +130,7 @@ _ANYTHING = st.one_of(
 @given(st.sampled_from(EXEC), _ANYTHING)
 def test_any_value_is_parsed_or_refused_by_name(flag, value):
     try:
-        outcome = getattr(parse_options({flag.key: value}), flag.key)
+        outcome = parse_options({flag.key: value})[flag.key]
     except spbench.UsageError as error:
         outcome = str(error)
         assert outcome.startswith(f"-{flag.names[0]} ")

@@ -248,7 +248,7 @@ repeat: 2
 short: {items: 5, repeat: 1}
 runs:
   - bench: bzip2_tbb_farm
-    input: [small, test_d, notes, /proc/self/cwd/rates.csv]
+    input: [small, test_d, notes, /etc/passwd]
     output: [~, /data/out/]
     debug: true
   - bench: synthetic_threads_farm

@@ -52,4 +52,10 @@ def runs_of(
     for options in _choices([x for x in axes if x.flag != "param" and not _is_flow(x)]):
         if "executor" in options and "/" in (executor := options["executor"])[0]:
             options["executor"] = (str(Path(executor[0]).absolute()), *executor[1:])
-        yield from planner.sweep(options, _param_choices(param_axes), flows)
+        first = planner.sweep(options, itertools.islice(_param_choices(param_axes), 1), flows[:1])
+        if "source" not in options and not any(spec.sources for spec in first):
+            yield from planner.sweep(options, _param_choices(param_axes), flows)
+            continue
+        # Runs with sources come flow by flow. An order seed shuffles this order, so it is fixed.
+        for given, flow in itertools.product(_param_choices(param_axes), flows):
+            yield from planner.sweep(options, [given], [flow])

@@ -25,8 +25,8 @@ add_library(spb_harness STATIC
   harness/probes/energy.cpp
   harness/core/failure.cpp
   harness/core/histogram.cpp
-  harness/core/inlet.cpp
-  harness/core/outlet.cpp
+  harness/core/source_stage.cpp
+  harness/core/sink_stage.cpp
   harness/core/plugins.cpp
   harness/probes/process.cpp
   harness/core/recorder.cpp

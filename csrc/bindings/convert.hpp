@@ -30,7 +30,7 @@ std::string to_bytes(const pybind11::handle& text);
 pybind11::dict from_progress(const detail::Progress& progress);
 pybind11::dict from_summary(const detail::Summary& summary);
 /// Rank 0, whose figures the summary has, and then the workers.
-pybind11::list from_ranks(std::span<const detail::RankAccount> workers,
+pybind11::list from_ranks(std::span<const detail::RankReport> workers,
                           const detail::Summary& summary);
 pybind11::dict from_failure(const detail::Failure& failure);
 

@@ -31,22 +31,22 @@ std::vector<T> for_each_stream(const py::dict& job, T (*convert)(const py::dict&
 /// One of the processes that a launcher has started for a run.
 class Rank {
  public:
-  explicit Rank(const py::dict& ticket)
-      : make_(detail::load_application(to_bytes(ticket["application"]))) {
-    const std::string path = to_bytes(ticket["ppi"]);
+  explicit Rank(const py::dict& job)
+      : make_(detail::load_application(to_bytes(job["application"]))) {
+    const std::string path = to_bytes(job["ppi"]);
     const py::gil_scoped_release released;
     ranks_ = detail::join_ranks(path);
   }
 
-  [[nodiscard]] detail::Ranks& ranks() const { return *ranks_; }
+  [[nodiscard]] detail::RankGroup& ranks() const { return *ranks_; }
 
   void serve(const py::dict& stream) {
     const Setup setup = to_setup(stream);
     const detail::StreamConfig config = to_config(stream);
     const py::gil_scoped_release released;
-    detail::RankWorkshop workshop([&] { return std::unique_ptr<Application>(make_(setup)); },
-                                  config.time_operators);
-    ranks_->serve(workshop, config.settings);
+    detail::ChainWorker worker([&] { return std::unique_ptr<Application>(make_(setup)); },
+                               config.time_operators);
+    ranks_->serve(worker, config.settings);
     std::fflush(nullptr);
   }
 
@@ -57,7 +57,7 @@ class Rank {
 
  private:
   detail::ApplicationEntry* make_;
-  std::unique_ptr<detail::Ranks> ranks_;
+  std::unique_ptr<detail::RankGroup> ranks_;
 };
 
 class Job {
@@ -92,7 +92,7 @@ class Job {
     }
     if (!summary) return py::none();
     py::dict out = from_summary(*summary);
-    if (depot_) out["ranks"] = from_ranks(depot_->accounts(), *summary);
+    if (coordinator_) out["ranks"] = from_ranks(coordinator_->reports(), *summary);
     return out;
   }
 
@@ -114,17 +114,17 @@ class Job {
           " ranks, and the launcher joined " + std::to_string(ranks_->size()) +
           ". Leave their number to spbench, and give srun an --mpi that Open MPI has.");
     }
-    const auto lead = [this](std::span<Stream* const> streams) {
+    const auto coordinate = [this](std::span<Stream* const> streams) {
       auto& stream = static_cast<detail::ChainStream&>(*streams.front());
-      ranks_->lead(stream, depot_.emplace(stream, nthreads_));
+      ranks_->coordinate(stream, coordinator_.emplace(stream, nthreads_));
     };
     const auto refuse = [](QueryStream&) { throw InputError("a query cannot run on ranks."); };
-    return {.chains = lead, .query = refuse};
+    return {.chains = coordinate, .query = refuse};
   }
 
-  detail::Ranks* ranks_;
+  detail::RankGroup* ranks_;
   std::size_t nthreads_;
-  std::optional<detail::RankDepot> depot_;
+  std::optional<detail::ChainCoordinator> coordinator_;
   std::string application_path_;
   std::string ppi_path_;
   std::string pattern_;

@@ -154,9 +154,9 @@ py::dict from_summary(const detail::Summary& summary) {
   out["batches"] = summary.batches;
   out["bytes_in"] = summary.bytes_in;
   out["elapsed_s"] = seconds(summary.elapsed());
-  const detail::Spent spent = summary.to.spent - summary.from.spent;
-  out["cpu_s"] = seconds(std::max<detail::Nanos>(0, spent.cpu));
-  out["energy_j"] = divided(spent.energy_uj, 1e6);
+  const detail::ResourceUsage usage = summary.to.usage - summary.from.usage;
+  out["cpu_s"] = seconds(std::max<detail::Nanos>(0, usage.cpu));
+  out["energy_j"] = divided(usage.energy_uj, 1e6);
   out["peak_rss_mb"] = divided(summary.peak_resident_bytes, 1e6);
   out["nthreads"] = summary.nthreads;
   out["threads_seen"] = summary.threads_seen;
@@ -199,15 +199,15 @@ py::dict from_summary(const detail::Summary& summary) {
   return out;
 }
 
-py::list from_ranks(std::span<const detail::RankAccount> workers, const detail::Summary& summary) {
+py::list from_ranks(std::span<const detail::RankReport> workers, const detail::Summary& summary) {
   py::list ranks;
-  const auto add = [&](const detail::RankAccount& account, detail::Nanos cpu) {
+  const auto add = [&](const detail::RankReport& report, detail::Nanos cpu) {
     py::dict out;
-    out["host"] = from_message(account.host);
-    out["allowed_cpus"] = account.cpus;
-    out["threads_seen"] = account.threads;
+    out["host"] = from_message(report.host);
+    out["allowed_cpus"] = report.cpus;
+    out["threads_seen"] = report.threads;
     out["cpu_s"] = seconds(std::max<detail::Nanos>(0, cpu));
-    out["peak_rss_mb"] = divided(account.peak_resident_bytes, 1e6);
+    out["peak_rss_mb"] = divided(report.peak_resident_bytes, 1e6);
     ranks.append(out);
   };
   add({.host = detail::host_name(),
@@ -215,7 +215,7 @@ py::list from_ranks(std::span<const detail::RankAccount> workers, const detail::
        .threads = summary.threads_seen,
        .peak_resident_bytes = summary.peak_resident_bytes,
        .samples = {}},
-      (summary.to.spent - summary.from.spent).cpu);
+      (summary.to.usage - summary.from.usage).cpu);
   for (const auto& worker : workers) add(worker, worker.cpu(summary.from.time, summary.to.time));
   return ranks;
 }

@@ -24,29 +24,30 @@ std::jthread switch_at_random(std::vector<ChannelBase*> channels, std::uint64_t 
   });
 }
 
-void dawdle(std::uint64_t seed, std::uint64_t value) {
+void yield_sometimes(std::uint64_t seed, std::uint64_t value) {
   if (mix(seed ^ mix(value)) % 64 == 0) std::this_thread::yield();
 }
 
 TEST(Channel, DeliversEachValueOnceAndInOrderWhileItsPolicyChanges) {
   std::uint64_t seed = 0;
-  for (const std::size_t capacity : {std::size_t{1}, std::size_t{3}, std::size_t{64}, kGrowing}) {
+  for (const std::size_t capacity : {std::size_t{1}, std::size_t{3}, std::size_t{64}, kUnbounded}) {
     const std::uint64_t count = capacity < 64 ? 4000 : 100'000;
-    Doorbell room;
-    Doorbell news;
-    Channel<std::unique_ptr<std::uint64_t>> channel(capacity, WaitPolicy::block, room, news);
+    Notifier not_full;
+    Notifier not_empty;
+    Channel<std::unique_ptr<std::uint64_t>> channel(capacity, WaitPolicy::block, not_full,
+                                                    not_empty);
     const std::jthread switcher = switch_at_random({&channel}, ++seed);
     const std::jthread producer([&] {
       for (std::uint64_t value = 0; value < count; ++value) {
         channel.push(std::make_unique<std::uint64_t>(value));
-        dawdle(seed, value);
+        yield_sometimes(seed, value);
       }
       channel.close();
     });
     std::vector<std::uint64_t> received;
     while (const auto value = channel.pop()) {
       received.push_back(**value);
-      dawdle(~seed, **value);
+      yield_sometimes(~seed, **value);
     }
     EXPECT_EQ(received, counting_to(count)) << capacity;
   }
@@ -55,13 +56,13 @@ TEST(Channel, DeliversEachValueOnceAndInOrderWhileItsPolicyChanges) {
 // Nothing else would wake it here, as a later switch does in the test above.
 TEST(Channel, NoValueIsStuckWhenThePolicyChangesJustAsItIsPushed) {
   constexpr std::uint64_t kRounds = 3000;
-  Doorbell room;
-  Doorbell news;
-  Channel<std::uint64_t> channel(1, WaitPolicy::block, room, news);
-  WaitWord received;
-  WaitWord round;
-  WaitWord switched;
-  const auto await_count = [](WaitWord& word, std::uint64_t count) {
+  Notifier not_full;
+  Notifier not_empty;
+  Channel<std::uint64_t> channel(1, WaitPolicy::block, not_full, not_empty);
+  FutexCounter received;
+  FutexCounter round;
+  FutexCounter switched;
+  const auto await_count = [](FutexCounter& word, std::uint64_t count) {
     await(word, WaitPolicy::block, [count](std::uint32_t seen) { return seen >= count; });
   };
   const std::jthread consumer([&] {
@@ -86,12 +87,12 @@ TEST(Channel, NoValueIsStuckWhenThePolicyChangesJustAsItIsPushed) {
 }
 
 TEST(Channel, HoldsExactlyItsCapacityOrElseGrows) {
-  for (const std::size_t capacity : {std::size_t{1}, std::size_t{5}, std::size_t{8}, kGrowing}) {
-    Doorbell room;
-    Doorbell news;
-    Channel<std::size_t> channel(capacity, WaitPolicy::block, room, news);
+  for (const std::size_t capacity : {std::size_t{1}, std::size_t{5}, std::size_t{8}, kUnbounded}) {
+    Notifier not_full;
+    Notifier not_empty;
+    Channel<std::size_t> channel(capacity, WaitPolicy::block, not_full, not_empty);
     std::size_t held = 0;
-    for (; held < 5000 && channel.has_room(); ++held) channel.put(held);
+    for (; held < 5000 && channel.has_space(); ++held) channel.put(held);
     EXPECT_EQ(held, std::min<std::size_t>(capacity, 5000));
     channel.close();
     for (std::size_t value = 0; value < held; ++value) ASSERT_EQ(channel.pop(), value);
@@ -101,9 +102,9 @@ TEST(Channel, HoldsExactlyItsCapacityOrElseGrows) {
 
 TEST(Credits, NeverLetMoreThroughThanTheirCount) {
   Credits credits(5, WaitPolicy::block);
-  Doorbell room;
-  Doorbell news;
-  Channel<int> channel(kGrowing, WaitPolicy::block, room, news);
+  Notifier not_full;
+  Notifier not_empty;
+  Channel<int> channel(kUnbounded, WaitPolicy::block, not_full, not_empty);
   std::atomic<int> held{0};
   const std::jthread consumer([&] {
     for (; channel.pop(); credits.release()) --held;
@@ -137,7 +138,7 @@ TEST(Graph, LosesAndRepeatsNothingWhilePoliciesChange) {
     for (auto*& each : farm) {
       each = &graph.add("Farm", [&](auto& node) {
         while (const auto value = node.receive()) {
-          dawdle(seed, *value);
+          yield_sometimes(seed, *value);
           node.send_to(*value % keyed.size(), *value);
         }
       });
@@ -152,7 +153,7 @@ TEST(Graph, LosesAndRepeatsNothingWhilePoliciesChange) {
     }
     auto& sink = graph.add("Sink", send_back);
     graph.connect({&source}, farm, random.between<std::size_t>(1, 8));
-    graph.connect(farm, keyed, seed % 2 == 0 ? kGrowing : 4, false);
+    graph.connect(farm, keyed, seed % 2 == 0 ? kUnbounded : 4, false);
     graph.connect(keyed, {&sink}, random.between<std::size_t>(1, 8));
     graph.feed_back(sink, source);
     std::vector<ChannelBase*> channels;
@@ -164,23 +165,23 @@ TEST(Graph, LosesAndRepeatsNothingWhilePoliciesChange) {
   }
 }
 
-TEST(Doorbell, CountsAWaitThatIsStillGoingOn) {
-  Doorbell bell;
-  bell.time_waits();
+TEST(Notifier, CountsAWaitThatIsStillGoingOn) {
+  Notifier notifier;
+  notifier.time_waits();
   std::atomic<bool> ready{false};
   std::jthread waiter(
-      [&] { bell.wait([&] { return ready.load(); }, [] { return WaitPolicy::block; }); });
-  while (bell.idle_ns(steady_ns()) <= 0) std::this_thread::yield();
+      [&] { notifier.wait([&] { return ready.load(); }, [] { return WaitPolicy::block; }); });
+  while (notifier.idle_ns(steady_ns()) <= 0) std::this_thread::yield();
   const std::int64_t now = steady_ns();
-  EXPECT_EQ(bell.idle_ns(now + kSec) - bell.idle_ns(now), kSec);
+  EXPECT_EQ(notifier.idle_ns(now + kSec) - notifier.idle_ns(now), kSec);
   ready = true;
-  bell.ring();
+  notifier.notify();
   waiter.join();
-  EXPECT_EQ(bell.idle_ns(now + kSec), bell.idle_ns(now));
+  EXPECT_EQ(notifier.idle_ns(now + kSec), notifier.idle_ns(now));
 }
 
 TEST(Calibration, IsMeasuredOnceAndAgainIfItsFileIsDamaged) {
-  const Scratch scratch;
+  const TempFolder scratch;
   (void)calibrated_costs(scratch.folder);
   const std::filesystem::path file = *std::filesystem::directory_iterator(scratch.folder);
   std::ofstream(file) << "27000 800\n";

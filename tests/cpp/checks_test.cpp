@@ -20,7 +20,7 @@ void swap_first_two(Stream& stream) {
   const BatchHandle first = stream.next();
   process(stream, stream.next());
   process(stream, first);
-  drive_in_turn(stream);
+  drive_sequentially(stream);
 }
 
 TEST(Checks, ALostBatch) {
@@ -100,9 +100,10 @@ TEST(Checks, StopWakesTheSourceAndKeepsTheTrace) {
     while (run.poll().items == 0) std::this_thread::yield();
     run.stop();
   });
-  EXPECT_EQ(run.execute([&](std::size_t) { return std::make_unique<Scripted>(trial.script); },
-                        [](std::span<Stream* const> streams) { drive_in_turn(*streams.front()); }),
-            nullptr);
+  EXPECT_EQ(
+      run.execute([&](std::size_t) { return std::make_unique<Scripted>(trial.script); },
+                  [](std::span<Stream* const> streams) { drive_sequentially(*streams.front()); }),
+      nullptr);
   EXPECT_EQ(run.failure().value_or(trial.failure).kind, Failure::Kind::stopped);
   EXPECT_FALSE(run.poll().rows.whole.empty());
 }

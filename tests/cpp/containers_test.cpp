@@ -26,9 +26,9 @@ struct Cascade {
     containers.deposit(container, {.bundle = {}, .piece = {}, .sequence = age}, node);
     return container;
   }
-  epochs::Job take() { return dispatcher.take(seat, false); }
+  epochs::Job take() { return dispatcher.take(position, false); }
   void pass_on(const epochs::Job& job) {
-    containers.pass_down(*job.container, job.load, 0);
+    containers.pass_down(*job.container, job.work_item, 0);
     dispatcher.finish_bundle(job);
   }
   /// Does all that can be done. Returns the watermarks that the last stage got.
@@ -47,7 +47,7 @@ struct Cascade {
 
   epochs::Containers containers;
   epochs::Dispatcher dispatcher;
-  epochs::Seat seat;
+  epochs::EvaluatorPosition position;
 };
 
 TEST(Containers, ALaterEpochGoesAheadButItsWatermarkWaits) {
@@ -103,7 +103,7 @@ std::vector<std::pair<std::size_t, std::uint64_t>> order_of_work(Cascade& cascad
   std::vector<std::pair<std::size_t, std::uint64_t>> order;
   for (const std::uint64_t age : {0U, 1U, 2U}) cascade.epoch(age);
   for (epochs::Job job; (job = cascade.take()).kind != JobKind::none; cascade.pass_on(job))
-    order.emplace_back(job.stage, job.load.sequence);
+    order.emplace_back(job.stage, job.work_item.sequence);
   return order;
 }
 
@@ -132,9 +132,9 @@ TEST(Dispatcher, PrefersItsOwnNodeWithinAnEpochAndStarvesNoOlderOne) {
   Cascade cascade(From(1));
   cascade.containers.deposit(cascade.epoch(0, 0, 0), {.bundle = {}, .piece = {}, .sequence = 7}, 1);
   cascade.epoch(1, 0, 1);
-  cascade.seat.node = 1;
+  cascade.position.node = 1;
   for (const std::uint64_t expected : {7U, 0U, 1U})
-    EXPECT_EQ(cascade.take().load.sequence, expected);
+    EXPECT_EQ(cascade.take().work_item.sequence, expected);
   EXPECT_EQ(cascade.dispatcher.counts().remote_bundles, 1U);
 }
 

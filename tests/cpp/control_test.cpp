@@ -8,11 +8,11 @@ namespace spb::detail::testing {
 namespace {
 
 /// Drives a stream in turn, calling `steer` with the number of each batch that has finished.
-DriveStream steered(std::function<void(Stream&, std::uint64_t)> steer) {
-  return [steer = std::move(steer)](Stream& stream) {
+DriveStream with_control(std::function<void(Stream&, std::uint64_t)> control) {
+  return [control = std::move(control)](Stream& stream) {
     while (const BatchHandle batch = stream.next()) {
       process(stream, batch);
-      steer(stream, batch.sequence());
+      control(stream, batch.sequence());
     }
   };
 }
@@ -21,7 +21,7 @@ TEST(Control, ThePapersListing1RaisesTheRateWithEachItem) {
   Trial trial;
   ASSERT_TRUE(trial.execute([](Stream& stream) {
     stream.set_frequency(10);
-    steered([](Stream& live, std::uint64_t) {
+    with_control([](Stream& live, std::uint64_t) {
       live.set_frequency(live.frequency().value_or(0) + 0.5);
     })(stream);
   }));
@@ -33,7 +33,7 @@ TEST(Control, ThePapersListing1RaisesTheRateWithEachItem) {
 TEST(Control, PacingStartsAndEndsMidRun) {
   Trial trial;
   trial.cost(kMs);
-  ASSERT_TRUE(trial.execute(steered([](Stream& stream, std::uint64_t done) {
+  ASSERT_TRUE(trial.execute(with_control([](Stream& stream, std::uint64_t done) {
     if (done == 49) stream.set_frequency(100);
     if (done == 59) stream.set_unpaced();
     EXPECT_EQ(stream.frequency().has_value(), done >= 49 && done < 59);
@@ -47,7 +47,7 @@ TEST(Control, APatternsTimeStartsAtTheCall) {
   Trial trial;
   trial.script.length = 4;
   trial.config.rate = Curve(1 / 0.7);
-  ASSERT_TRUE(trial.execute(steered([](Stream& stream, std::uint64_t done) {
+  ASSERT_TRUE(trial.execute(with_control([](Stream& stream, std::uint64_t done) {
     if (done == 1)
       stream.set_frequency_pattern({.shape = Shape::binary, .period_s = 2, .min = 0, .max = 10});
   })));
@@ -57,7 +57,7 @@ TEST(Control, APatternsTimeStartsAtTheCall) {
 TEST(Control, BatchingChangesFromTheNextBatchOn) {
   Trial trial;
   trial.script.length = 20;
-  ASSERT_TRUE(trial.execute(steered([](Stream& stream, std::uint64_t done) {
+  ASSERT_TRUE(trial.execute(with_control([](Stream& stream, std::uint64_t done) {
     if (done == 2) stream.set_batch_size(3);
     if (done == 3) stream.set_batch_pattern({.shape = Shape::binary, .min = 5, .max = 9});
     if (done == 4) stream.set_batch_auto(2);
@@ -80,7 +80,7 @@ TEST(Control, ReadingsCoverTheirWindowAlone) {
   };
   ASSERT_TRUE(trial.execute([&](Stream& stream) {
     EXPECT_FALSE(stream.instant(1).latency_ms);
-    drive_in_turn(stream);
+    drive_sequentially(stream);
     EXPECT_DOUBLE_EQ(stream.elapsed_s(), 70.3);
     const Reading recent = stream.instant(0.199);
     EXPECT_EQ(recent.items, 50U);
@@ -99,7 +99,7 @@ TEST(Control, TheBacklogCanBeRead) {
   Trial trial;
   trial.cost(10 * kMs);
   trial.config.rate = Curve(300);
-  ASSERT_TRUE(trial.execute(steered([](Stream& stream, std::uint64_t done) {
+  ASSERT_TRUE(trial.execute(with_control([](Stream& stream, std::uint64_t done) {
     EXPECT_EQ(stream.backlog(), std::min<std::uint64_t>((3 * (done + 1)) + 1, 100) - (done + 1));
   })));
 }
@@ -107,7 +107,7 @@ TEST(Control, TheBacklogCanBeRead) {
 TEST(Control, ItemsReadUnpacedCountTowardTheLimit) {
   Trial trial;
   trial.config.batches.set_size(3);
-  ASSERT_TRUE(trial.execute(steered([&](Stream& stream, std::uint64_t done) {
+  ASSERT_TRUE(trial.execute(with_control([&](Stream& stream, std::uint64_t done) {
     if (done != 29) return;
     stream.set_frequency_pattern(
         {.shape = Shape::decreasing, .max = 30});  // 16 items, and 10 are left
@@ -127,7 +127,7 @@ TEST(Control, ABadValueThrowsAndChangesNothing) {
     EXPECT_THROW(stream.set_batch_pattern({.min = 0, .max = 5}), InputError);
     EXPECT_THROW((void)stream.instant(0), InputError);
     EXPECT_THROW(stream.set_frequency_pattern({.shape = Shape::decreasing, .max = 5}), InputError);
-    drive_in_turn(stream);
+    drive_sequentially(stream);
   }));
   EXPECT_EQ(trial.summary->elapsed(), 9900 * kMs);
 }
@@ -141,12 +141,12 @@ TEST(Control, AChangeFromAnotherThreadWakesASleepingSource) {
       while (stream.average().items == 0) std::this_thread::yield();
       stream.set_frequency(1e6);
     });
-    drive_in_turn(stream);
+    drive_sequentially(stream);
   }));
   EXPECT_EQ(trial.summary->items, 100U);
 }
 
-TEST(Control, RandomSteeringFromOtherThreadsLosesNothing) {
+TEST(Control, RandomChangesFromOtherThreadsLoseNothing) {
   for (const Arrival arrival : {Arrival::fixed, Arrival::poisson, Arrival::closed}) {
     Trial trial;
     trial.use_real_clock();
@@ -172,7 +172,7 @@ TEST(Control, RandomSteeringFromOtherThreadsLosesNothing) {
           }
         }
       });
-      drive_in_turn(stream);
+      drive_sequentially(stream);
     })) << trial.failure.message;
     EXPECT_EQ(trial.script.positions, counting_to(60'000, 100));
     std::uint64_t traced = 0;
@@ -188,7 +188,7 @@ TEST(Control, TellsAChangeAfterTheFirstReadFromARepeat) {
       stream.set_batch_size(2);
       process(stream, stream.next());
       stream.set_batch_size(later);
-      drive_in_turn(stream);
+      drive_sequentially(stream);
     }));
     EXPECT_EQ(trial.summary->preset.changed_later, later != 2);
   }

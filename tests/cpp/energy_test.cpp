@@ -10,7 +10,7 @@ namespace {
 
 constexpr std::uint64_t kRange = 262'143'328'850;
 
-struct Powercap : Scratch {
+struct Powercap : TempFolder {
   void add(const std::string& zone, const std::string& name, std::uint64_t microjoules = 0) const {
     std::filesystem::create_directories(folder / zone);
     std::ofstream(folder / zone / "name") << name << '\n';

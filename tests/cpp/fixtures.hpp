@@ -27,7 +27,8 @@ inline constexpr Nanos kSec = 1'000'000'000;
 class FakeClock final : public Clock {
  public:
   void advance(Nanos time) { time_ += time; }
-  void wait_until(Nanos deadline, WaitWord& /*wake*/, std::uint32_t /*seen*/) noexcept override {
+  void wait_until(Nanos deadline, FutexCounter& /*wake*/,
+                  std::uint32_t /*seen*/) noexcept override {
     time_ = std::max<Nanos>(time_, deadline + lateness);
   }
   [[nodiscard]] const char* name() const noexcept override { return "fake"; }
@@ -65,9 +66,9 @@ class Random {
 };
 
 /// An empty folder, for as long as this lives.
-struct Scratch : Interface {
-  Scratch() { std::filesystem::create_directories(folder); }
-  ~Scratch() override {
+struct TempFolder : Interface {
+  TempFolder() { std::filesystem::create_directories(folder); }
+  ~TempFolder() override {
     std::error_code ignored;
     std::filesystem::remove_all(folder, ignored);
   }
@@ -183,7 +184,7 @@ inline void process(Stream& stream, BatchHandle batch) {
   stream.finish(batch);
 }
 
-inline void drive_in_turn(Stream& stream) {
+inline void drive_sequentially(Stream& stream) {
   while (const BatchHandle batch = stream.next()) process(stream, batch);
 }
 
@@ -198,7 +199,7 @@ struct Trial {
   void use_real_clock() { real_clock = make_clock(); }
 
   /// True if the run ended well.
-  bool execute(const DriveStream& drive = drive_in_turn) {
+  bool execute(const DriveStream& drive = drive_sequentially) {
     detail::Run run({config}, real_clock ? *real_clock : clock);
     summary = run.execute([this](std::size_t) { return std::make_unique<Scripted>(script); },
                           [&](std::span<Stream* const> streams) { drive(*streams.front()); });

@@ -103,7 +103,7 @@ TEST(Pacer, EndsWhenItsRateDoes) {
   EXPECT_FALSE(pacer.wait());
 }
 
-TEST(Pacer, GivesUpAfterItsPatienceAndTakesANewRate) {
+TEST(Pacer, GivesUpAfterItsTimeoutAndTakesANewRate) {
   Pacer pacer(1e-4);
   EXPECT_EQ(pacer.take(5), 1U);
   EXPECT_EQ(pacer.take(5, 0.001), 0U);

@@ -12,14 +12,15 @@ namespace {
 
 // AddressSanitizer checks the reads, since each frame has a block of just its size.
 TEST(Packet, NoFrameLeadsOutsideItself) {
-  constexpr std::array kTelling{0x00, 0x00, 0x00, 0x06, 0x08, 0x11, 0x2C, 0x45,
-                                0x50, 0x60, 0x81, 0x86, 0xDD, 0x88, 0x47};
+  constexpr std::array kHeaderBytes{0x00, 0x00, 0x00, 0x06, 0x08, 0x11, 0x2C, 0x45,
+                                    0x50, 0x60, 0x81, 0x86, 0xDD, 0x88, 0x47};
   Random random(1);
   std::set<apps::Packet::Kind> kinds;
   for (int round = 0; round < 30'000; ++round) {
     std::vector<char> frame(random.between<std::size_t>(0, 90));
     for (char& each : frame)
-      each = static_cast<char>(kTelling.at(random.between<std::size_t>(0, kTelling.size() - 1)));
+      each = static_cast<char>(
+          kHeaderBytes.at(random.between<std::size_t>(0, kHeaderBytes.size() - 1)));
     apps::Packet packet;
     packet.frame = frame;
     apps::decode(packet, std::array{DLT_EN10MB, DLT_RAW, DLT_LINUX_SLL2}.at(
@@ -32,10 +33,10 @@ TEST(Packet, NoFrameLeadsOutsideItself) {
   EXPECT_EQ(kinds.size(), 4U);
 }
 
-std::size_t count_across(std::string_view text, std::string_view wanted, std::size_t meet = 0) {
+std::size_t count_across(std::string_view text, std::string_view wanted, std::size_t offset = 0) {
   std::size_t count = 0;
   for (std::size_t at = 0; (at = text.find(wanted, at)) != std::string::npos; ++at) {
-    count += meet == 0 || (at < meet && at + wanted.size() > meet) ? 1U : 0U;
+    count += offset == 0 || (at < offset && at + wanted.size() > offset) ? 1U : 0U;
   }
   return count;
 }
@@ -64,12 +65,13 @@ TEST(Direction, FindsEachMatchOnceHoweverTheSegmentsCome) {
     apps::malware::Direction direction;
     std::size_t found = 0;
     for (const std::string_view segment : segments) {
-      apps::malware::Excerpt excerpt;
+      apps::malware::ScanInput scan_input;
       direction.add(first + static_cast<std::uint32_t>(segment.data() - text.data()), false,
-                    segment, 5, excerpt);
-      for (const auto fresh : excerpt.fresh)
+                    segment, 5, scan_input);
+      for (const auto fresh : scan_input.fresh)
         found += count_across({fresh.data(), fresh.size()}, wanted);
-      for (const auto& seam : excerpt.seams()) found += count_across(seam.text, wanted, seam.meet);
+      for (const auto& boundary : scan_input.boundaries())
+        found += count_across(boundary.text, wanted, boundary.offset);
     }
     ASSERT_EQ(found, count_across(text, wanted)) << seed;
   }

@@ -38,7 +38,7 @@ TEST(CpuLog, KeepsItsSizeAndItsAnswersOverALongRun) {
     const Nanos cpu = time < 100 * kSecond ? 0 : (time - (100 * kSecond)) / 2;
     if (log.wants(time)) log.add({.time = time, .cpu = cpu});
   }
-  EXPECT_LE(log.samples().size(), CpuLog::kMostSamples);
+  EXPECT_LE(log.samples().size(), CpuLog::kMaxSamples);
   EXPECT_EQ(cpu_at(log.samples(), -kSecond), 0);
   EXPECT_NEAR(to_seconds(cpu_at(log.samples(), 100 * kSecond)), 0, 0.02);
   EXPECT_NEAR(to_seconds(cpu_at(log.samples(), 300 * kSecond)), 100, 1e-6);

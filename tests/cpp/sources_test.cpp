@@ -69,8 +69,8 @@ TEST(Sources, StartAtOnceOnThreadsOfTheirOwn) {
     pair.configs[0].rate = Curve(50'000);
     pair.configs[1].batches.set_size(7);
     pair.execute(*make_clock(), [](std::span<Stream* const> streams) {
-      const std::jthread first(drive_in_turn, std::ref(*streams[0]));
-      const std::jthread second(drive_in_turn, std::ref(*streams[1]));
+      const std::jthread first(drive_sequentially, std::ref(*streams[0]));
+      const std::jthread second(drive_sequentially, std::ref(*streams[1]));
     });
     ASSERT_TRUE(pair.summary) << pair.message;
     EXPECT_EQ(pair.summary->batches, 100U + 15U);
@@ -83,7 +83,7 @@ TEST(Sources, StartAtOnceOnThreadsOfTheirOwn) {
 TEST(Sources, OneThatIsNotReadFailsTheRun) {
   FakeClock clock;
   Pair pair;
-  pair.execute(clock, [](std::span<Stream* const> streams) { drive_in_turn(*streams[0]); });
+  pair.execute(clock, [](std::span<Stream* const> streams) { drive_sequentially(*streams[0]); });
   EXPECT_FALSE(pair.summary);
   EXPECT_TRUE(pair.message.starts_with("second: the PPI returned after 0 items")) << pair.message;
 }

@@ -13,7 +13,7 @@ constexpr ChannelCosts kPapersCosts{.push_s = 27e-6, .pop_s = 0.8e-6};
 
 /// Source, a middle node and sink, over one second.
 struct Pipeline {
-  explicit Pipeline(Rule rule = {.cost_per_percent = 1, .cap = {}, .hold_s = 3},
+  explicit Pipeline(CostRule rule = {.cost_per_percent = 1, .cap = {}, .hold_s = 3},
                     bool bounded = true)
       : tuner(3,
               {{.from = 0, .to = 1, .bounded = bounded}, {.from = 1, .to = 2, .bounded = bounded}},
@@ -76,7 +76,7 @@ TEST(Tuner, BlocksOnceBothEndsHaveTheTimeToAbsorbIt) {
 }
 
 TEST(Tuner, KeepsToACap) {
-  const Rule rule{.cost_per_percent = 1, .cap = 150, .hold_s = 9};
+  const CostRule rule{.cost_per_percent = 1, .cap = 150, .hold_s = 9};
   EXPECT_EQ(Pipeline(rule).saturated(10'000, 150), Made{});
   Pipeline over(rule);
   over.saturated(10'000, 100);

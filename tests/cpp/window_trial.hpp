@@ -83,7 +83,7 @@ struct WindowTrial {
                               return;
                             }
                             if (pattern == "sequential") {
-                              windows::run_alone(stream);
+                              windows::run_sequentially(stream);
                               return;
                             }
                             windows::Network network(stream, pattern);

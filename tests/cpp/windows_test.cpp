@@ -14,7 +14,7 @@ TEST(KeyFarm, AsManyKeysAsWorkersGiveEachOne) {
   const std::array<Head, 3> heads{{{.hash = 1ULL << 52U, .at = 0, .item = 0},
                                    {.hash = 2ULL << 52U, .at = 0, .item = 1},
                                    {.hash = 1ULL << 52U, .at = 0, .item = 2}}};
-  windows::Router router(windows::Step::Job::keys, Grid(Windows{}), 2);
+  windows::Router router(windows::Step::Role::keys, Grid(Windows{}), 2);
   EXPECT_EQ(router.route({heads.data(), sizeof(Head), heads.size()}, nullptr).size(), 2U);
   EXPECT_EQ(router.picks(0), (Picks{0, 2}));
   EXPECT_EQ(router.picks(1), (Picks{1}));

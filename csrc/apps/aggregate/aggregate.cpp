@@ -11,12 +11,12 @@
 namespace spb::apps::aggregate {
 namespace {
 
-constexpr Decimal::Units kMostUnits = ~Decimal::Bits{0} >> 1U;
+constexpr Decimal::Units kMaxUnits = ~Decimal::Bits{0} >> 1U;
 
 struct Totals {
   Decimal sum;
-  Decimal min{kMostUnits / 2};
-  Decimal max{-kMostUnits / 2};
+  Decimal min{kMaxUnits / 2};
+  Decimal max{-kMaxUnits / 2};
   std::uint64_t count = 0;
 };
 
@@ -29,7 +29,7 @@ struct Totals {
 
 void write_totals(Lines& line, const Word& key, const Totals& totals) {
   const Decimal::Units largest = std::max(totals.max.units, -totals.min.units);
-  if (largest > INT64_MAX && largest > kMostUnits / totals.count) {
+  if (largest > INT64_MAX && largest > kMaxUnits / totals.count) {
     throw InputError("a sum for the key " + std::string(key.text()) +
                      " may pass 10^23, which cannot be kept exact");
   }

@@ -6,8 +6,8 @@ namespace spb::apps::aggregate {
 namespace {
 
 constexpr std::size_t kPieceBytes = 65'536;
-constexpr std::size_t kMostFieldBytes = 1'000'000;
-constexpr std::size_t kMostFields = 20'000;
+constexpr std::size_t kMaxFieldBytes = 1'000'000;
+constexpr std::size_t kMaxFields = 20'000;
 
 }  // namespace
 
@@ -50,7 +50,7 @@ bool CsvRows::take_line_end() {
 }
 
 void CsvRows::add(std::string& field) {
-  if (field.size() == kMostFieldBytes) refuse("a field is longer than 1 MB. A quote may be open");
+  if (field.size() == kMaxFieldBytes) refuse("a field is longer than 1 MB. A quote may be open");
   field += piece_[at_++];
 }
 
@@ -91,7 +91,7 @@ std::span<const std::string> CsvRows::next(char delimiter, bool lenient) {
     std::size_t count = 0;
     bool blank = true;
     for (;; ++at_) {
-      if (count == kMostFields) refuse("it has over 20,000 fields");
+      if (count == kMaxFields) refuse("it has over 20,000 fields");
       if (count == fields_.size()) fields_.emplace_back();
       read_field(fields_[count], delimiter, lenient);
       blank = fields_[count++].empty() && blank;

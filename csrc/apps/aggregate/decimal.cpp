@@ -7,7 +7,7 @@
 namespace spb::apps::aggregate {
 namespace {
 
-constexpr int kMostWholeDigits = 20;
+constexpr int kMaxWholeDigits = 20;
 
 bool take_sign(std::string_view& text) {
   const bool negative = text.starts_with('-');
@@ -76,7 +76,7 @@ ParsedDecimal parse_decimal(std::string_view text) {
   Decimal::Units& units = parsed.value.units;
   for (const std::string_view digits : {whole, fraction}) {
     for (const char digit : digits) {
-      if (--power >= kMostWholeDigits && digit != '0')
+      if (--power >= kMaxWholeDigits && digit != '0')
         throw std::invalid_argument("is 10^20 or more");
       if (power >= -Decimal::kPlaces) {
         units = (units * 10) + (digit - '0');

@@ -12,7 +12,7 @@ namespace spb::apps::aggregate {
 namespace {
 
 constexpr std::array kColumns{"time", "key", "value"};
-constexpr int kMostTitleRows = 50;
+constexpr int kMaxTitleRows = 50;
 
 bool is_utf8(std::string_view text) {
   int following = 0;
@@ -53,7 +53,7 @@ Table::Table(const Setup& setup) : rows_(std::make_unique<CsvRows>(setup.input_p
 
 bool Table::find_header(char delimiter) {
   rows_->go_to(rows_->start());
-  for (int row = 0; row <= kMostTitleRows; ++row) {
+  for (int row = 0; row <= kMaxTitleRows; ++row) {
     const std::span<const std::string> fields = rows_->next(delimiter, true);
     std::array<int, 3> counts{};
     for (std::size_t place = 0; place < fields.size(); ++place) {

@@ -13,7 +13,7 @@ void check_start(int status) {
   if (status != BZ_OK) throw std::runtime_error("libbz2 returned " + std::to_string(status));
 }
 
-using Ending = std::unique_ptr<bz_stream, int (*)(bz_stream*)>;
+using StreamGuard = std::unique_ptr<bz_stream, int (*)(bz_stream*)>;
 
 }  // namespace
 
@@ -50,7 +50,7 @@ bz_stream Codec::stream_over(std::span<const char> input) {
 void Codec::compress(std::span<const char> input, Buffer& output) {
   bz_stream stream = stream_over(input);
   check_start(BZ2_bzCompressInit(&stream, 9, 0, 30));
-  const Ending ending(&stream, BZ2_bzCompressEnd);
+  const StreamGuard guard(&stream, BZ2_bzCompressEnd);
   output.resize(input.size() + (input.size() / 100) + 601);  // the manual's bound
   stream.next_out = output.data();
   stream.avail_out = static_cast<unsigned>(output.size());
@@ -63,7 +63,7 @@ void Codec::compress(std::span<const char> input, Buffer& output) {
 bool Codec::decompress(std::span<const char> input, Buffer& output) {
   bz_stream stream = stream_over(input);
   check_start(BZ2_bzDecompressInit(&stream, 0, 0));
-  const Ending ending(&stream, BZ2_bzDecompressEnd);
+  const StreamGuard guard(&stream, BZ2_bzDecompressEnd);
   output.resize(std::max<std::size_t>(output.capacity(), std::size_t{1} << 20U));
   for (std::size_t done = 0;; output.resize(output.size() * 2)) {
     stream.next_out = output.data() + done;

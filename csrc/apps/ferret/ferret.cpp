@@ -87,7 +87,7 @@ class ResultSink final : public BatchSink {
 };
 
 /// The corpus's photo of the same name, which leads among equals: a corpus may hold one twice.
-std::optional<std::uint32_t> namesake(const Query& query, const Corpus& corpus) {
+std::optional<std::uint32_t> photo_of_same_name(const Query& query, const Corpus& corpus) {
   const auto found = std::ranges::lower_bound(corpus.names, query.name);
   if (found == corpus.names.end() || *found != query.name) return std::nullopt;
   return found - corpus.names.begin();
@@ -132,7 +132,8 @@ class Ferret final : public SerialisingChain<Query> {
       search_.find_candidates(query.signature, query.candidates);
     };
     const auto rank = [this](Query& query) {
-      search_.rank(query.signature, query.candidates, namesake(query, corpus_), query.results);
+      search_.rank(query.signature, query.candidates, photo_of_same_name(query, corpus_),
+                   query.results);
     };
     return {each_item<Query>("Segmentation", segment), each_item<Query>("Extract", describe),
             each_item<Query>("Vectorization", probe), each_item<Query>("Rank", rank)};

@@ -12,10 +12,10 @@ namespace spb::apps::ferret {
 namespace {
 
 void keep_nearest(std::vector<Result>& results, std::size_t count,
-                  std::optional<std::uint32_t> favourite = {}) {
+                  std::optional<std::uint32_t> preferred = {}) {
   const auto end = results.begin() + static_cast<std::ptrdiff_t>(std::min(count, results.size()));
-  std::ranges::partial_sort(results, end, {}, [favourite](const Result& each) {
-    return std::tuple(each.distance, each.photo != favourite, each.photo);
+  std::ranges::partial_sort(results, end, {}, [preferred](const Result& each) {
+    return std::tuple(each.distance, each.photo != preferred, each.photo);
   });
   results.erase(end, results.end());
 }
@@ -76,12 +76,12 @@ void Search::scan(const Signature& query, std::vector<std::uint32_t>& photos) co
 }
 
 void Search::rank(const Signature& query, std::span<const std::uint32_t> photos,
-                  std::optional<std::uint32_t> favourite, std::vector<Result>& results) const {
+                  std::optional<std::uint32_t> preferred, std::vector<Result>& results) const {
   results.clear();
   for (const std::uint32_t photo : photos) {
     results.push_back({.distance = earth_movers_distance(query, corpus_[photo]), .photo = photo});
   }
-  keep_nearest(results, top_k_, favourite);
+  keep_nearest(results, top_k_, preferred);
 }
 
 }  // namespace spb::apps::ferret

@@ -30,7 +30,7 @@ class Search {
   /// The K nearest by earth mover's distance, nearest first. Among equals, `favourite` leads, and
   /// the corpus's order holds.
   void rank(const Signature& query, std::span<const std::uint32_t> photos,
-            std::optional<std::uint32_t> favourite, std::vector<Result>& results) const;
+            std::optional<std::uint32_t> preferred, std::vector<Result>& results) const;
 
  private:
   void scan(const Signature& query, std::vector<std::uint32_t>& photos) const;

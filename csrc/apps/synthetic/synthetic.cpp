@@ -151,9 +151,9 @@ class Stage final : public Operator {
   std::uint64_t sum_ = 0;
 };
 
-class Tally final : public BatchSink {
+class DigestSink final : public BatchSink {
  public:
-  Tally(const Setup& setup, const std::vector<StagePlan>& stages, bool ordered, Fault fault)
+  DigestSink(const Setup& setup, const std::vector<StagePlan>& stages, bool ordered, Fault fault)
       : output_(setup),
         ordered_(ordered),
         checking_(setup.checking),
@@ -255,7 +255,7 @@ class Synthetic final : public Chain, public Serialiser {
     return std::make_unique<Counter>(setup_.input_items, fault_in(0));
   }
   std::unique_ptr<BatchSink> make_sink() override {
-    return std::make_unique<Tally>(setup_, stages_, ordered(), fault_in(stages_.size() + 1));
+    return std::make_unique<DigestSink>(setup_, stages_, ordered(), fault_in(stages_.size() + 1));
   }
   [[nodiscard]] bool ordered() const override { return setup_.params.flag("ordered"); }
 

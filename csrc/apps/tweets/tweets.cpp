@@ -19,7 +19,7 @@
 namespace spb::apps::tweets {
 namespace {
 
-constexpr std::size_t kLeastLetters = 4;
+constexpr std::size_t kMinLetters = 4;
 constexpr std::size_t kTopWords = 5;
 constexpr auto kColumns = "posts,sentiment,change,words";
 
@@ -32,15 +32,15 @@ std::string_view post_of(const Text& line) {
 template <class Use>
 void for_each_long_word(std::string_view post, Use use) {
   for_each_word(post, [&](const Word& word) {
-    if (word.text().size() >= kLeastLetters) use(word);
+    if (word.text().size() >= kMinLetters) use(word);
   });
 }
 
-struct Mood {
+struct Sentiment {
   std::int64_t posts = 0;
   std::int64_t score = 0;
 
-  Mood operator+(const Mood& other) const {
+  Sentiment operator+(const Sentiment& other) const {
     return {.posts = posts + other.posts, .score = score + other.score};
   }
   [[nodiscard]] double mean() const {
@@ -71,7 +71,7 @@ class Top {
 };
 
 struct Report {
-  Mood mood;
+  Sentiment sentiment;
   std::optional<double> change;  // from the window before, if that had posts
   bool significant = false;
   std::string words;
@@ -83,12 +83,12 @@ class Changes {
   explicit Changes(const Setup& setup)
       : slide_(Windows::of(setup.params).slide), least_(setup.params.number("change")) {}
 
-  Report next(Time start, const Mood& mood) {
-    Report report{.mood = mood, .change = {}, .words = {}};
-    if (last_start_ == start - slide_) report.change = mood.mean() - last_mean_;
+  Report next(Time start, const Sentiment& sentiment) {
+    Report report{.sentiment = sentiment, .change = {}, .words = {}};
+    if (last_start_ == start - slide_) report.change = sentiment.mean() - last_mean_;
     report.significant = report.change && std::abs(*report.change) >= least_;
     last_start_ = start;
-    last_mean_ = mood.mean();
+    last_mean_ = sentiment.mean();
     return report;
   }
 
@@ -101,8 +101,8 @@ class Changes {
 
 /// Holds each window until the watermark says that none before it can still come.
 struct ChangeTransform {
-  void process_record(const Mood& mood, Time start, Emit<Report>& /*emit*/) {
-    waiting.emplace(start, mood);
+  void process_record(const Sentiment& sentiment, Time start, Emit<Report>& /*emit*/) {
+    waiting.emplace(start, sentiment);
   }
   Time process_watermark(Time watermark, Emit<Report>& emit) {
     for (; !waiting.empty() && waiting.begin()->first < watermark; waiting.erase(waiting.begin())) {
@@ -112,11 +112,11 @@ struct ChangeTransform {
   }
 
   Changes changes;
-  std::map<Time, Mood> waiting;
+  std::map<Time, Sentiment> waiting;
 };
 
 void write_report(Lines& line, const Report& report) {
-  line(report.mood.posts, report.mood.mean(), report.change, report.words);
+  line(report.sentiment.posts, report.sentiment.mean(), report.change, report.words);
 }
 
 std::unique_ptr<RecordSource<Text>> read_lines(const Setup& setup) {
@@ -133,7 +133,7 @@ std::unique_ptr<Query> make_pipeline(const Setup& setup,
   const auto reports =
       posts
           .map([lexicon](const Text& line) {
-            return Mood{.posts = 1, .score = lexicon->score(post_of(line))};
+            return Sentiment{.posts = 1, .score = lexicon->score(post_of(line))};
           })
           .window(windows)
           .reduce(std::plus())
@@ -169,7 +169,7 @@ std::unique_ptr<Query> make_pipeline(const Setup& setup,
 }
 
 struct Summary {
-  Mood mood;
+  Sentiment sentiment;
   std::unordered_map<std::string, std::int64_t> words;
 };
 
@@ -182,16 +182,17 @@ std::unique_ptr<Query> make_query(const Setup& setup,
       .window()
       .fold(Summary{},
             [lexicon](Summary& summary, std::string_view post) {
-              summary.mood = summary.mood + Mood{.posts = 1, .score = lexicon->score(post)};
+              summary.sentiment =
+                  summary.sentiment + Sentiment{.posts = 1, .score = lexicon->score(post)};
               for_each_long_word(
                   post, [&](const Word& word) { ++summary.words[std::string(word.text())]; });
             })
       .combine([](Summary& summary, const Summary& more) {
-        summary.mood = summary.mood + more.mood;
+        summary.sentiment = summary.sentiment + more.sentiment;
         for (const auto& [word, count] : more.words) summary.words[word] += count;
       })
       .write(kColumns, [changes = Changes(setup)](Lines& line, const Summary& summary) mutable {
-        Report report = changes.next(line.window_start(), summary.mood);
+        Report report = changes.next(line.window_start(), summary.sentiment);
         Top top;
         for (const auto& [word, count] : summary.words) top.add(Word(word), count);
         if (report.significant) report.words = top.text();

@@ -11,7 +11,7 @@
 namespace spb {
 namespace {
 
-using classic::Feed;
+using classic::ClassicStream;
 using classic::Runtime;
 
 // A source with no limit on its queue would otherwise read an input that loops until memory is
@@ -20,18 +20,18 @@ constexpr std::size_t kLoopingQueue = 64;
 
 template <class Use>
 void with_source(int source, Use use) {
-  Runtime::get().when_running([source, use] { use(Runtime::get().feed(source)); });
+  Runtime::get().when_running([source, use] { use(Runtime::get().classic_stream(source)); });
 }
 
 template <class Use>
 void with_every_source(const Use& use) {
   Runtime::get().when_running([use] {
-    for (Feed& feed : Runtime::get().feeds()) use(feed);
+    for (ClassicStream& classic_stream : Runtime::get().classic_streams()) use(classic_stream);
   });
 }
 
 [[noreturn]] void refuse(const std::string& message) {
-  Runtime::get().abandon(std::make_exception_ptr(InputError(message)));
+  Runtime::get().fail_run(std::make_exception_ptr(InputError(message)));
 }
 
 Shape shape_named(std::string name) {
@@ -55,7 +55,8 @@ void init_bench(int /*argc*/, char** /*argv*/) {
 void end_bench() { Runtime::get().note_end(); }
 
 void classic::run_bzip2(void (*compress)(), void (*decompress)()) {
-  const bool decompressing = Runtime::get().feed(0).stream->settings().params.flag("decompress");
+  const bool decompressing =
+      Runtime::get().classic_stream(0).stream->settings().params.flag("decompress");
   void (*const body)() = decompressing ? decompress : compress;
   if (body == nullptr) {
     refuse(decompressing ? "-d: the benchmark has no decompress()."
@@ -70,8 +71,8 @@ void Sink::op(Item& item) { Runtime::get().sink(item); }
 
 bool Source::op(Item& item) {
   Runtime& runtime = Runtime::get();
-  runtime.enlist();
-  item = Runtime::item_of(runtime.feed(0).stream->next(), 0);
+  runtime.register_thread();
+  item = Runtime::item_of(runtime.classic_stream(0).stream->next(), 0);
   return !item.empty();
 }
 
@@ -88,56 +89,57 @@ Source::Source(int batch_size, double batch_interval_ms, int queue_size, double 
 
 // NOLINTBEGIN(readability-make-member-function-const): they change the source, which is elsewhere
 void Source::init() {
-  with_source(id_, [](Feed& feed) {
-    if (feed.started.exchange(true)) return;
-    std::thread([&feed] {
-      Runtime::get().enlist();
-      feed.ahead.fill_from(*feed.stream);
+  with_source(id_, [](ClassicStream& classic_stream) {
+    if (classic_stream.started.exchange(true)) return;
+    std::thread([&classic_stream] {
+      Runtime::get().register_thread();
+      classic_stream.ahead.fill_from(*classic_stream.stream);
     }).detach();
   });
 }
 
 Item Source::getItem() {
-  Feed& feed = Runtime::get().feed(id_);
-  if (!feed.started) refuse("the benchmark calls getItem() on a source before its init().");
-  return Runtime::item_of(feed.ahead.take(), id_);
+  ClassicStream& classic_stream = Runtime::get().classic_stream(id_);
+  if (!classic_stream.started)
+    refuse("the benchmark calls getItem() on a source before its init().");
+  return Runtime::item_of(classic_stream.ahead.take(), id_);
 }
 
 void Source::setBatchSize(int items) {
-  with_source(id_, [items](Feed& feed) {
-    if (items > 1 || feed.started) feed.set_batch_size(items);
+  with_source(id_, [items](ClassicStream& classic_stream) {
+    if (items > 1 || classic_stream.started) classic_stream.set_batch_size(items);
   });
 }
 
 void Source::setBatchInterval(double ms) {
-  with_source(id_, [ms](Feed& feed) {
-    if (ms > 0 || feed.started) feed.set_batch_interval(ms);
+  with_source(id_, [ms](ClassicStream& classic_stream) {
+    if (ms > 0 || classic_stream.started) classic_stream.set_batch_interval(ms);
   });
 }
 
 void Source::setFrequency(double items_per_s) {
-  with_source(id_, [items_per_s](Feed& feed) {
-    if (items_per_s > 0 || feed.started) feed.set_frequency(items_per_s);
+  with_source(id_, [items_per_s](ClassicStream& classic_stream) {
+    if (items_per_s > 0 || classic_stream.started) classic_stream.set_frequency(items_per_s);
   });
 }
 
 void Source::setQueueMaxSize(int batches) {
-  with_source(id_, [batches](Feed& feed) {
-    const std::size_t unlimited = feed.stream->loops() ? kLoopingQueue : 0;
-    feed.ahead.limit(batches > 0 ? static_cast<std::size_t>(batches) : unlimited);
+  with_source(id_, [batches](ClassicStream& classic_stream) {
+    const std::size_t unlimited = classic_stream.stream->loops() ? kLoopingQueue : 0;
+    classic_stream.ahead.limit(batches > 0 ? static_cast<std::size_t>(batches) : unlimited);
   });
 }
 // NOLINTEND(readability-make-member-function-const)
 
-bool Source::depleted() const { return Runtime::get().feed(id_).ahead.depleted(); }
+bool Source::depleted() const { return Runtime::get().classic_stream(id_).ahead.depleted(); }
 
 std::string Source::getSourceName() const {
-  const std::string& name = Runtime::get().feed(id_).stream->name();
+  const std::string& name = Runtime::get().classic_stream(id_).stream->name();
   return name.empty() ? "source_0" : name;
 }
 
 std::string SPBench::getArg(int index) {
-  const auto& args = Runtime::get().feed(0).stream->settings().user_args;
+  const auto& args = Runtime::get().classic_stream(0).stream->settings().user_args;
   if (index < 0 || std::cmp_greater_equal(index, args.size())) {
     refuse("the benchmark calls getArg(" + std::to_string(index) + "), and -user-arg has " +
            std::to_string(args.size()) + " values. They count from 0.");
@@ -146,22 +148,24 @@ std::string SPBench::getArg(int index) {
 }
 
 void SPBench::setBatchSize(int items) {
-  with_every_source([items](Feed& feed) { feed.set_batch_size(items); });
+  with_every_source(
+      [items](ClassicStream& classic_stream) { classic_stream.set_batch_size(items); });
 }
 
 void SPBench::setBatchInterval(double ms) {
-  with_every_source([ms](Feed& feed) { feed.set_batch_interval(ms); });
+  with_every_source([ms](ClassicStream& classic_stream) { classic_stream.set_batch_interval(ms); });
 }
 
 void SPBench::setFrequency(double items_per_s) {
-  with_every_source([items_per_s](Feed& feed) { feed.set_frequency(items_per_s); });
+  with_every_source(
+      [items_per_s](ClassicStream& classic_stream) { classic_stream.set_frequency(items_per_s); });
 }
 
 void SPBench::setFrequencyPattern(const std::string& name, double period_s, double low, double high,
                                   double spike_percent) {
-  with_every_source([=](Feed& feed) {
+  with_every_source([=](ClassicStream& classic_stream) {
     const Shape shape = shape_named(name);
-    feed.stream->set_frequency_pattern(
+    classic_stream.stream->set_frequency_pattern(
         {.shape = shape,
          .period_s = period_s,
          .min = low,
@@ -170,14 +174,14 @@ void SPBench::setFrequencyPattern(const std::string& name, double period_s, doub
   });
 }
 
-int SPBench::getBatchSize() { return Runtime::get().feed(0).batch_size(); }
+int SPBench::getBatchSize() { return Runtime::get().classic_stream(0).batch_size(); }
 
 float SPBench::getBatchInterval() {
-  return static_cast<float>(1000 * Runtime::get().feed(0).stream->batch_interval_s());
+  return static_cast<float>(1000 * Runtime::get().classic_stream(0).stream->batch_interval_s());
 }
 
 float SPBench::getFrequency() {
-  return static_cast<float>(Runtime::get().feed(0).stream->frequency().value_or(0));
+  return static_cast<float>(Runtime::get().classic_stream(0).stream->frequency().value_or(0));
 }
 
 }  // namespace spb

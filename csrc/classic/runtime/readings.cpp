@@ -22,8 +22,8 @@ Figures of_all_sources(Read read) {
   double items = 0;
   double total_ms = 0;
   double throughput = 0;
-  for (const classic::Feed& feed : classic::Runtime::get().feeds()) {
-    const Reading reading = read(*feed.stream);
+  for (const classic::ClassicStream& classic_stream : classic::Runtime::get().classic_streams()) {
+    const Reading reading = read(*classic_stream.stream);
     items += static_cast<double>(reading.items);
     total_ms += static_cast<double>(reading.items) * reading.latency_ms.value_or(0);
     throughput += reading.throughput;

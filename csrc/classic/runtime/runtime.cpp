@@ -16,7 +16,7 @@
 // one.
 int benchmark_main(int argc, char** argv, char** environment) asm("main");
 [[noreturn]] void benchmark_exit(int code) asm("exit");  // NOLINT(misc-use-internal-linkage)
-void benchmark_exit(int code) { spb::classic::Runtime::get().leave(code); }
+void benchmark_exit(int code) { spb::classic::Runtime::get().exit_benchmark(code); }
 extern char this_library asm("__dso_handle") __attribute__((visibility("hidden")));
 
 int spb::nthreads = 1;
@@ -29,7 +29,7 @@ Runtime& Runtime::get() {
 }
 
 void Runtime::run(std::span<Stream* const> streams) {
-  for (Stream* stream : streams) feeds_.emplace_back(*stream);
+  for (Stream* stream : streams) streams_.emplace_back(*stream);
   nthreads = static_cast<int>(streams.front()->settings().nthreads);
   std::thread([this] { call_main(); }).detach();
   std::unique_lock lock(mutex_);
@@ -37,57 +37,58 @@ void Runtime::run(std::span<Stream* const> streams) {
 }
 
 void Runtime::call_main() {
-  std::vector<std::string> words = feed(0).stream->settings().user_args;
+  std::vector<std::string> words = classic_stream(0).stream->settings().user_args;
   words.insert(words.begin(), "benchmark");
   std::vector<char*> argv(words.size() + 1);
   std::ranges::transform(words, argv.begin(), [](std::string& word) { return word.data(); });
   try {
-    feed(0).stream->take_over();
+    classic_stream(0).stream->take_over();
     for (const auto& action : deferred_) action();
-    leave(benchmark_main(static_cast<int>(words.size()), argv.data(), environ));
+    exit_benchmark(benchmark_main(static_cast<int>(words.size()), argv.data(), environ));
   } catch (...) {
-    abandon(std::current_exception());
+    fail_run(std::current_exception());
   }
 }
 
-void Runtime::leave(int code) {
-  if (feeds_.empty()) _exit(code);  // from the constructor of a global
+void Runtime::exit_benchmark(int code) {
+  if (streams_.empty()) _exit(code);  // from the constructor of a global
   // Destructors of globals and atexit handlers, which may be what writes the benchmark's own files.
   abi::__cxa_finalize(&this_library);
   try {
     check_end(code);
   } catch (...) {
-    abandon(std::current_exception());
+    fail_run(std::current_exception());
   }
-  park();
+  finish_and_block();
 }
 
 void Runtime::check_end(int code) {
   if (code != 0) {
-    feed(0).stream->fail("the benchmark ended with the exit code " + std::to_string(code));
+    classic_stream(0).stream->fail("the benchmark ended with the exit code " +
+                                   std::to_string(code));
   } else if (!ended_) {
-    feed(0).stream->fail("the benchmark ended without calling spb::end_bench()");
+    classic_stream(0).stream->fail("the benchmark ended without calling spb::end_bench()");
   }
-  const auto started =
-      std::ranges::count_if(feeds_, [](const Feed& each) { return each.started.load(); });
-  if (feeds_.size() > 1 && std::cmp_less(started, feeds_.size())) {
-    throw InputError("the run has " + std::to_string(feeds_.size()) +
+  const auto started = std::ranges::count_if(
+      streams_, [](const ClassicStream& each) { return each.started.load(); });
+  if (streams_.size() > 1 && std::cmp_less(started, streams_.size())) {
+    throw InputError("the run has " + std::to_string(streams_.size()) +
                      " sources, and the benchmark started " + std::to_string(started) +
                      ". Give one -input for each of its sources.");
   }
   // A source may not have seen its end yet. If it has a batch instead, the harness finds that lost.
-  for (Feed& each : feeds_) {
+  for (ClassicStream& each : streams_) {
     if (each.started && code == 0 && ended_) each.ahead.take();
   }
 }
 
-void Runtime::abandon(std::exception_ptr error) {
-  if (feeds_.empty()) std::rethrow_exception(std::move(error));
-  feeds_.front().stream->fail_with(std::move(error));
-  park();
+void Runtime::fail_run(std::exception_ptr error) {
+  if (streams_.empty()) std::rethrow_exception(std::move(error));
+  streams_.front().stream->fail_with(std::move(error));
+  finish_and_block();
 }
 
-void Runtime::park() {
+void Runtime::finish_and_block() {
   std::cout.flush();
   std::unique_lock lock(mutex_);
   over_ = true;
@@ -97,29 +98,29 @@ void Runtime::park() {
 }
 
 void Runtime::when_running(const std::function<void()>& action) {
-  if (feeds_.empty()) {
+  if (streams_.empty()) {
     deferred_.push_back(action);
     return;
   }
   try {
     action();
   } catch (...) {
-    abandon(std::current_exception());
+    fail_run(std::current_exception());
   }
 }
 
-Feed& Runtime::feed(int source) {
-  if (std::cmp_less(source, feeds_.size())) return feeds_[static_cast<std::size_t>(source)];
-  abandon(std::make_exception_ptr(
-      InputError(feeds_.empty() ? "the benchmark reads from spb:: before its main has started"
-                                : "the benchmark has at least " + std::to_string(source + 1) +
-                                      " sources, and the run has " + std::to_string(feeds_.size()) +
-                                      ". Give one -input for each of its sources.")));
+ClassicStream& Runtime::classic_stream(int source) {
+  if (std::cmp_less(source, streams_.size())) return streams_[static_cast<std::size_t>(source)];
+  fail_run(std::make_exception_ptr(InputError(
+      streams_.empty() ? "the benchmark reads from spb:: before its main has started"
+                       : "the benchmark has at least " + std::to_string(source + 1) +
+                             " sources, and the run has " + std::to_string(streams_.size()) +
+                             ". Give one -input for each of its sources.")));
 }
 
-void Runtime::enlist() noexcept {
-  thread_local bool enlisted = false;
-  if (!std::exchange(enlisted, true)) feed(0).stream->pin(threads_++);
+void Runtime::register_thread() noexcept {
+  thread_local bool registered = false;
+  if (!std::exchange(registered, true)) classic_stream(0).stream->pin(threads_++);
 }
 
 Item Runtime::item_of(BatchHandle batch, int source) noexcept {
@@ -134,22 +135,22 @@ Item Runtime::item_of(BatchHandle batch, int source) noexcept {
 }
 
 BatchHandle Runtime::batch_of(const Item& item) {
-  enlist();
+  register_thread();
   const BatchHandle batch(item.batch_);
   if (batch.sequence() != item.sequence_) {
-    abandon(std::make_exception_ptr(WrongOutput("the benchmark repeated batch " +
-                                                std::to_string(item.sequence_) +
-                                                ": it used it, or a copy of it, after the sink")));
+    fail_run(std::make_exception_ptr(WrongOutput("the benchmark repeated batch " +
+                                                 std::to_string(item.sequence_) +
+                                                 ": it used it, or a copy of it, after the sink")));
   }
   return batch;
 }
 
 void Runtime::apply(std::string_view name, const Item& item) {
   if (item.empty()) return;
-  auto& operators = feeds_[item.source_].operators;
+  auto& operators = streams_[item.source_].operators;
   const auto found = std::ranges::find(operators, name, &ReplicaPool::name);
   if (found == operators.end()) {
-    abandon(
+    fail_run(
         std::make_exception_ptr(InputError("the benchmark calls " + std::string(name) +
                                            ", which is no operator of this run. Compress is for "
                                            "runs without -d, and Decompress for those with it.")));
@@ -158,7 +159,7 @@ void Runtime::apply(std::string_view name, const Item& item) {
 }
 
 void Runtime::sink(const Item& item) {
-  if (!item.empty()) feeds_[item.source_].stream->finish(batch_of(item));
+  if (!item.empty()) streams_[item.source_].stream->finish(batch_of(item));
 }
 
 }  // namespace spb::classic

@@ -11,7 +11,7 @@
 #include <span>
 #include <vector>
 
-#include "classic/runtime/feed.hpp"
+#include "classic/runtime/classic_stream.hpp"
 #include "classic/spbench_classic.hpp"
 
 namespace spb::classic {
@@ -24,21 +24,21 @@ class Runtime {
   /// Returns when `main` has returned, or any thread has called exit().
   void run(std::span<Stream* const> streams);
   /// What exit() does here: the process must live on to report the run.
-  [[noreturn]] void leave(int code);
+  [[noreturn]] void exit_benchmark(int code);
   /// Fails the run. The benchmark has no way to go on, so this thread stops too.
-  [[noreturn]] void abandon(std::exception_ptr error);
+  [[noreturn]] void fail_run(std::exception_ptr error);
 
   /// Calls `action` now, or as `main` starts if the caller is the constructor of a global.
   /// An exception from it fails the run.
   void when_running(const std::function<void()>& action);
   /// Abandons the run if it has no such source.
-  Feed& feed(int source);
-  [[nodiscard]] std::deque<Feed>& feeds() noexcept { return feeds_; }
+  ClassicStream& classic_stream(int source);
+  [[nodiscard]] std::deque<ClassicStream>& classic_streams() noexcept { return streams_; }
   [[nodiscard]] int add_source() noexcept { return sources_made_++; }
   void note_end() noexcept { ended_ = true; }
 
   /// Call on each thread that works, for `-pin`.
-  void enlist() noexcept;
+  void register_thread() noexcept;
   static Item item_of(BatchHandle batch, int source) noexcept;
   void apply(std::string_view name, const Item& item);
   void sink(const Item& item);
@@ -46,10 +46,10 @@ class Runtime {
  private:
   void call_main();
   void check_end(int code);
-  [[noreturn]] void park();
+  [[noreturn]] void finish_and_block();
   BatchHandle batch_of(const Item& item);
 
-  std::deque<Feed> feeds_;
+  std::deque<ClassicStream> streams_;
   std::vector<std::function<void()>> deferred_;
   std::atomic<int> sources_made_{0};
   std::atomic<std::size_t> threads_{0};

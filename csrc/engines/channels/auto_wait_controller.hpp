@@ -18,12 +18,12 @@
 namespace spb::detail {
 
 /// The graph's channels start as `block`, and the nodes with no input read the stream.
-class Manager {
+class AutoWaitController {
  public:
   /// Call before the graph runs. Throws InputError for a rule that cannot be followed.
-  Manager(const Topology& graph, Stream& stream) : graph_(&graph), stream_(&stream) {
+  AutoWaitController(const Topology& graph, Stream& stream) : graph_(&graph), stream_(&stream) {
     const Settings& settings = stream.settings();
-    const Rule rule = read_rule(settings.params);
+    const CostRule rule = read_rule(settings.params);
     if (graph.nodes.size() > settings.cores) {
       stream.warn("auto_stays_blocking",
                   "-wait auto left every queue blocking: spinning would take cores from the " +
@@ -38,16 +38,16 @@ class Manager {
     const ChannelCosts costs = calibrated_costs(settings.cache_folder);
     stream.note("blocking_push_us", costs.push_s * 1e6);
     stream.note("blocking_pop_us", costs.pop_s * 1e6);
-    has_barrier_everywhere();  // now, since the first call is slow
+    has_membarrier();  // now, since the first call is slow
     for (NodeBase* node : graph.nodes) {
-      node->news.time_waits();
-      node->room.time_waits();
+      node->not_empty.time_waits();
+      node->not_full.time_waits();
     }
     const std::chrono::duration<double, std::milli> interval(settings.params.number("interval_ms"));
     thread_ =
         std::jthread([this, interval, tuner = Tuner(graph.nodes.size(), links(), costs, rule)](
                          const std::stop_token& stop) mutable { watch(tuner, interval, stop); });
-    enrolled_.wait();
+    thread_started_.wait();
   }
 
  private:
@@ -59,7 +59,7 @@ class Manager {
     std::vector<Sample::OfNode> nodes;
   };
 
-  Rule read_rule(const Params& params) {
+  CostRule read_rule(const Params& params) {
     const auto given = [&](const char* name) {
       return params.has(name) ? std::optional(params.number(name)) : std::nullopt;
     };
@@ -104,8 +104,8 @@ class Manager {
                   .cost = in_watts_ ? usage.energy_j.value_or(0) : 100 * usage.cpu_s,
                   .nodes = {}};
     for (const NodeBase* node : graph_->nodes) {
-      totals.nodes.push_back({.idle_s = static_cast<double>(node->news.idle_ns(now)) / 1e9,
-                              .blocked_s = static_cast<double>(node->room.idle_ns(now)) / 1e9});
+      totals.nodes.push_back({.idle_s = static_cast<double>(node->not_empty.idle_ns(now)) / 1e9,
+                              .blocked_s = static_cast<double>(node->not_full.idle_ns(now)) / 1e9});
     }
     std::vector<bool> has_input(totals.nodes.size());
     for (const Edge& edge : graph_->edges)
@@ -150,7 +150,7 @@ class Manager {
              const std::stop_token& stop) noexcept {
     try {
       stream_->stand_aside();
-      enrolled_.count_down();
+      thread_started_.count_down();
       std::mutex mutex;
       std::unique_lock lock(mutex);
       std::condition_variable_any never;
@@ -168,7 +168,7 @@ class Manager {
   const Topology* graph_;
   Stream* stream_;
   bool in_watts_ = false;
-  std::latch enrolled_{1};
+  std::latch thread_started_{1};
   std::jthread thread_;
 };
 

@@ -23,9 +23,9 @@ namespace spb::detail {
 inline ChannelCosts time_calls(WaitPolicy policy) {
   constexpr std::size_t kValues = 1001;
   constexpr std::int64_t kGapNs = 60'000;  // for the consumer to fall asleep
-  Doorbell room;
-  Doorbell news;
-  Channel<std::size_t> channel(kValues, policy, room, news);
+  Notifier not_full;
+  Notifier not_empty;
+  Channel<std::size_t> channel(kValues, policy, not_full, not_empty);
   std::vector<std::int64_t> pushes(kValues);
   std::vector<std::int64_t> pushed_at(kValues);
   std::vector<std::int64_t> pops(kValues);

@@ -13,28 +13,29 @@
 #include <utility>
 #include <vector>
 
-#include "engines/channels/doorbell.hpp"
+#include "engines/channels/notifier.hpp"
 
 namespace spb::detail {
 
 /// The capacity of a channel that is never full.
-inline constexpr std::size_t kGrowing = std::numeric_limits<std::size_t>::max();
+inline constexpr std::size_t kUnbounded = std::numeric_limits<std::size_t>::max();
 
 /// All of a channel that does not depend on what it carries.
 class ChannelBase {
  public:
   /// The producer waits on `room`, and the consumer on `news`. Other channels may share them.
-  ChannelBase(std::size_t capacity, WaitPolicy policy, Doorbell& room, Doorbell& news) noexcept
+  ChannelBase(std::size_t capacity, WaitPolicy policy, Notifier& not_full,
+              Notifier& not_empty) noexcept
       : capacity_(capacity),
-        room_(&room),
-        news_(&news),
+        not_full_(&not_full),
+        not_empty_(&not_empty),
         policy_(policy),
-        rings_(policy == WaitPolicy::block || !has_barrier_everywhere()) {}
+        notifies_(policy == WaitPolicy::block || !has_membarrier()) {}
 
   [[nodiscard]] WaitPolicy policy() const noexcept {
     return policy_.load(std::memory_order_acquire);
   }
-  [[nodiscard]] bool bounded() const noexcept { return capacity_ != kGrowing; }
+  [[nodiscard]] bool bounded() const noexcept { return capacity_ != kUnbounded; }
   /// How many values have come out. For any thread.
   [[nodiscard]] std::uint64_t popped() const noexcept {
     return head_.load(std::memory_order_relaxed);
@@ -45,23 +46,23 @@ class ChannelBase {
   /// it stored without ringing. The barrier ensures one or the other.
   void set_policy(WaitPolicy policy) noexcept {
     if (policy == WaitPolicy::block) {
-      if (!rings_.exchange(true)) barrier_everywhere();
+      if (!notifies_.exchange(true)) membarrier_all_threads();
       policy_.store(policy);
       return;
     }
     policy_.store(policy);
-    room_->ring();
-    news_->ring();
-    rings_.store(!has_barrier_everywhere());
+    not_full_->notify();
+    not_empty_->notify();
+    notifies_.store(!has_membarrier());
   }
 
   /// For the producer, after its last push.
   void close() noexcept {
     closed_.store(true, std::memory_order_release);
-    news_->ring();
+    not_empty_->notify();
   }
   /// For the producer.
-  [[nodiscard]] bool has_room() noexcept {
+  [[nodiscard]] bool has_space() noexcept {
     if (pushed_ - known_head_ < capacity_) [[likely]] {
       return true;
     }
@@ -82,18 +83,18 @@ class ChannelBase {
   }
 
  protected:
-  void publish(std::atomic<std::uint64_t>& index, std::uint64_t count, Doorbell& other) noexcept {
+  void publish(std::atomic<std::uint64_t>& index, std::uint64_t count, Notifier& other) noexcept {
     index.store(count, std::memory_order_release);
     std::atomic_signal_fence(std::memory_order_seq_cst);  // the compiler's half of the barrier
-    if (rings_.load(std::memory_order_relaxed)) other.ring();
+    if (notifies_.load(std::memory_order_relaxed)) other.notify();
   }
 
   // Read by both sides, and hardly ever written.
   alignas(kCacheLine) std::size_t capacity_;
-  Doorbell* room_;
-  Doorbell* news_;
+  Notifier* not_full_;
+  Notifier* not_empty_;
   std::atomic<WaitPolicy> policy_;
-  std::atomic<bool> rings_;
+  std::atomic<bool> notifies_;
   std::atomic<bool> closed_{false};
   // Each index has a line to itself, and each side a private copy of both, so that a side reads a
   // shared line only when its copy says that it has to wait.
@@ -109,8 +110,8 @@ class ChannelBase {
 template <class T>
 class Channel final : public ChannelBase {
  public:
-  Channel(std::size_t capacity, WaitPolicy policy, Doorbell& room, Doorbell& news)
-      : ChannelBase(capacity, policy, room, news),
+  Channel(std::size_t capacity, WaitPolicy policy, Notifier& not_full, Notifier& not_empty)
+      : ChannelBase(capacity, policy, not_full, not_empty),
         mask_((bounded() ? std::bit_ceil(capacity) : kBlockCells) - 1),
         front_(std::make_unique<Block>(mask_ + 1)),
         back_(front_.get()) {}
@@ -128,14 +129,14 @@ class Channel final : public ChannelBase {
     } else {
       back_->cells[pushed_ & mask_] = std::move(value);
     }
-    publish(tail_, ++pushed_, *news_);
+    publish(tail_, ++pushed_, *not_empty_);
   }
 
   /// There must be a value.
   T take() noexcept {
     T value = std::move(front_->cells[taken_ & mask_]);
     if (bounded()) [[likely]] {
-      publish(head_, ++taken_, *room_);
+      publish(head_, ++taken_, *not_full_);
     } else {
       head_.store(++taken_, std::memory_order_relaxed);
       if ((taken_ & mask_) == 0) front_ = std::move(front_->next);
@@ -145,8 +146,8 @@ class Channel final : public ChannelBase {
 
   /// Waits for room.
   void push(T value) {
-    if (!has_room()) [[unlikely]] {
-      room_->wait([this] { return has_room(); }, [this] { return policy(); });
+    if (!has_space()) [[unlikely]] {
+      not_full_->wait([this] { return has_space(); }, [this] { return policy(); });
     }
     put(std::move(value));
   }
@@ -154,7 +155,7 @@ class Channel final : public ChannelBase {
   /// Waits for a value. Empty at the end.
   std::optional<T> pop() noexcept {
     if (!has_value()) [[unlikely]] {
-      news_->wait([this] { return has_value() || ended(); }, [this] { return policy(); });
+      not_empty_->wait([this] { return has_value() || ended(); }, [this] { return policy(); });
       if (!has_value()) return std::nullopt;
     }
     return take();

@@ -21,8 +21,8 @@ namespace spb::detail {
 struct NodeBase {
   std::string name;
   std::size_t index = 0;
-  Doorbell news;
-  Doorbell room;
+  Notifier not_empty;
+  Notifier not_full;
   // The values that it has been sent on demand and is not yet done with.
   alignas(kCacheLine) std::atomic<std::size_t> load{0};
 };
@@ -50,16 +50,16 @@ class GraphNode : public NodeBase {
   /// From any input, in turn. Empty once all have ended.
   std::optional<T> receive() noexcept {
     if (std::exchange(busy_, on_demand_)) load.fetch_sub(1, std::memory_order_relaxed);
-    return inputs_.receive(news);
+    return inputs_.receive(not_empty);
   }
   /// The same, from the edges that lead back to it.
-  std::optional<T> receive_back() noexcept { return back_inputs_.receive(news); }
+  std::optional<T> receive_back() noexcept { return back_inputs_.receive(not_empty); }
   /// Also empty if nothing comes in that time.
   std::optional<T> receive_back_within(double seconds) noexcept {
     if (seconds > 0 && !back_inputs_.find()) {
       const auto deadline = steady_ns() + static_cast<std::int64_t>(std::min(seconds, 1e6) * 1e9);
-      news.wait([this] { return back_inputs_.find(); },
-                [this] { return policy_of(back_inputs_.open); }, deadline);
+      not_empty.wait([this] { return back_inputs_.find(); },
+                     [this] { return policy_of(back_inputs_.open); }, deadline);
     }
     return back_inputs_.try_receive();
   }
@@ -70,7 +70,8 @@ class GraphNode : public NodeBase {
       send_to(0, std::move(value));
       return;
     }
-    if (!choose()) room.wait([this] { return choose(); }, [this] { return policy_of(outputs_); });
+    if (!choose())
+      not_full.wait([this] { return choose(); }, [this] { return policy_of(outputs_); });
     send_to(chosen_, std::move(value));
   }
   /// For routing by key. Successors are numbered in the order in which they were connected.
@@ -104,7 +105,7 @@ class GraphNode : public NodeBase {
       if (!find()) return std::nullopt;
       return open[std::exchange(next, next + 1)]->take();
     }
-    std::optional<T> receive(Doorbell& bell) noexcept {
+    std::optional<T> receive(Notifier& notifier) noexcept {
       if (open.size() == 1) [[likely]] {
         return open.front()->pop();
       }
@@ -113,7 +114,7 @@ class GraphNode : public NodeBase {
           std::erase_if(open, [](Channel<T>* channel) { return channel->ended(); });
           return open.empty() || find();
         };
-        bell.wait(ready, [this] { return policy_of(open); });
+        notifier.wait(ready, [this] { return policy_of(open); });
       }
       return try_receive();
     }
@@ -136,7 +137,7 @@ class GraphNode : public NodeBase {
       if (++at == outputs_.size()) at = 0;
       const std::size_t its =
           counted_[at] != nullptr ? counted_[at]->load.load(std::memory_order_relaxed) : 0;
-      if (its < least && outputs_[at]->has_room()) {
+      if (its < least && outputs_[at]->has_space()) {
         least = its;
         chosen_ = at;
       }
@@ -189,7 +190,7 @@ class Graph {
 
   /// It grows, since a cycle of full channels would wait for ever.
   void feed_back(GraphNode<T>& from, GraphNode<T>& to) {
-    Channel<T>& channel = add_channel(from, to, kGrowing, true);
+    Channel<T>& channel = add_channel(from, to, kUnbounded, true);
     from.back_outputs_.push_back(&channel);
     to.back_inputs_.open.push_back(&channel);
   }
@@ -200,8 +201,8 @@ class Graph {
   /// Nothing runs until all threads exist, so starting them is not measured, and a failure to start
   /// one leaves none waiting.
   void run(const std::function<void(std::size_t)>& enter) {
-    WaitWord gate;
-    WaitWord awake;
+    FutexCounter gate;
+    FutexCounter awake;
     bool go = false;
     std::vector<std::jthread> threads;
     try {
@@ -232,7 +233,7 @@ class Graph {
 
   Channel<T>& add_channel(GraphNode<T>& from, GraphNode<T>& to, std::size_t capacity,
                           bool feedback) {
-    Channel<T>& channel = channels_.emplace_back(capacity, policy_, from.room, to.news);
+    Channel<T>& channel = channels_.emplace_back(capacity, policy_, from.not_full, to.not_empty);
     topology_.edges.push_back(
         {.from = &from, .to = &to, .channel = &channel, .feedback = feedback});
     return channel;

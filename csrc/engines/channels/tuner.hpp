@@ -19,7 +19,7 @@ struct ChannelCosts {
 };
 
 /// What a switch to `spin` may cost. The cost is watts, or CPU time where those cannot be read.
-struct Rule {
+struct CostRule {
   double cost_per_percent = 1;  ///< The percent of cost that 1% of throughput is worth.
   std::optional<double> cap;    ///< In place of that, the most that the whole may cost.
   double hold_s = 1;            ///< How long a node is left alone after a rollback.
@@ -57,7 +57,7 @@ class Tuner {
   };
 
   /// All channels start as `block`.
-  Tuner(std::size_t nodes, std::vector<Link> links, ChannelCosts costs, Rule rule)
+  Tuner(std::size_t nodes, std::vector<Link> links, ChannelCosts costs, CostRule rule)
       : links_(std::move(links)),
         costs_(costs),
         rule_(rule),
@@ -94,7 +94,7 @@ class Tuner {
  private:
   // A node that waits for less of its time than this has, in the paper's terms, no idle time.
   static constexpr double kNoIdle = 0.05;
-  static constexpr double kLeastGain = 0.01;
+  static constexpr double kMinGain = 0.01;
 
   struct Trial {
     std::vector<std::size_t> edges;
@@ -190,12 +190,12 @@ class Tuner {
     std::vector<bool> chosen = slowest_on_a_path(busy);
     const bool behind = source_is_behind(sample);
     for (std::size_t node = 0; node < busy.size(); ++node) {
-      const bool pressed = behind || busy[node] > 1 - kNoIdle;
-      if (!pressed) held_until_s_[node] = 0;  // the load that the rollback was about is gone
+      const bool saturated = behind || busy[node] > 1 - kNoIdle;
+      if (!saturated) held_until_s_[node] = 0;  // the load that the rollback was about is gone
       const double most_gain =
           sample.nodes[node].items * (costs_.push_s + costs_.pop_s) / sample.length_s;
       chosen[node] =
-          chosen[node] && pressed && time_s_ >= held_until_s_[node] && most_gain >= kLeastGain;
+          chosen[node] && saturated && time_s_ >= held_until_s_[node] && most_gain >= kMinGain;
     }
     return chosen;
   }
@@ -221,7 +221,7 @@ class Tuner {
 
   std::vector<Link> links_;
   ChannelCosts costs_;
-  Rule rule_;
+  CostRule rule_;
   std::vector<bool> spins_;
   std::vector<double> held_until_s_;
   std::vector<bool> is_source_;

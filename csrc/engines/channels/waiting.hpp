@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "harness/core/wait_word.hpp"
+#include "harness/core/futex.hpp"
 #include "spbench/stream.hpp"
 
 namespace spb::detail {
@@ -11,7 +11,7 @@ namespace spb::detail {
 /// Returns once `ready` accepts the word's value. `block` sleeps at once and `spin` never does, so
 /// that a comparison of the two measures what their names say. Any other policy blocks here.
 template <class Ready>
-void await(WaitWord& word, WaitPolicy policy, Ready ready) noexcept {
+void await(FutexCounter& word, WaitPolicy policy, Ready ready) noexcept {
   for (std::uint32_t seen = word.load(); !ready(seen); seen = word.load()) {
     if (policy == WaitPolicy::spin) {
       cpu_relax();

@@ -16,16 +16,16 @@
 namespace spb::detail::epochs {
 
 /// A batch is retired when nothing that came of it is left.
-struct Origin {
+struct BatchReference {
   BatchHandle batch;
-  std::size_t holders = 0;
+  std::size_t references = 0;
 };
 
 /// A bundle in a container. At an input it is a piece of a batch instead.
-struct Load {
+struct WorkItem {
   Bundle bundle;
   Piece piece;
-  Origin* origin = nullptr;
+  BatchReference* batch_ref = nullptr;
   std::uint64_t sequence = 0;  // of that piece
 };
 
@@ -40,10 +40,10 @@ struct Container {
   std::uint64_t end_item = 0;
   Time start = kStartOfTime;  // the watermark before it, at the ingress
   Time watermark = kStartOfTime;
-  std::vector<std::deque<Load>> unclaimed;  // by NUMA node
-  std::size_t waiting = 0;                  // in all of those
-  std::size_t unconsumed = 0;               // with those being processed
-  std::vector<Container*> down;             // made on demand, one for each of the stage's outputs
+  std::vector<std::deque<WorkItem>> unclaimed;  // by NUMA node
+  std::size_t waiting = 0;                      // in all of those
+  std::size_t unconsumed = 0;                   // with those being processed
+  std::vector<Container*> down;  // made on demand, one for each of the stage's outputs
 };
 
 /// A transform's containers. One that is open has no place in the order yet. It gets that with its
@@ -100,39 +100,39 @@ class Containers {
     return added;
   }
 
-  void deposit(Container& container, Load load, std::size_t node) {
-    if (load.origin != nullptr) ++load.origin->holders;
-    container.unclaimed[node].push_back(std::move(load));
+  void deposit(Container& container, WorkItem work_item, std::size_t node) {
+    if (work_item.batch_ref != nullptr) ++work_item.batch_ref->references;
+    container.unclaimed[node].push_back(std::move(work_item));
     ++container.waiting;
     ++container.unconsumed;
     ++stages_[container.stage].waiting;
   }
 
   /// What a transform made of one epoch goes to that epoch's containers: the first invariant.
-  void pass_down(Container& from, const Load& load, std::size_t node) {
-    for (Container* next : downstream(from)) deposit(*next, load, node);
+  void pass_down(Container& from, const WorkItem& work_item, std::size_t node) {
+    for (Container* next : downstream(from)) deposit(*next, work_item, node);
   }
 
-  Load claim(Container& container, std::size_t node, std::size_t place) {
-    std::deque<Load>& loads = container.unclaimed[node];
-    Load load = std::move(loads[place]);
-    loads.erase(loads.begin() + static_cast<std::ptrdiff_t>(place));
+  WorkItem claim(Container& container, std::size_t node, std::size_t place) {
+    std::deque<WorkItem>& work_items = container.unclaimed[node];
+    WorkItem work_item = std::move(work_items[place]);
+    work_items.erase(work_items.begin() + static_cast<std::ptrdiff_t>(place));
     --container.waiting;
     --stages_[container.stage].waiting;
-    return load;
+    return work_item;
   }
 
   /// A claimed bundle is done with, and what came of it has been passed down.
   void consume(Container& container) {
     if (--container.unconsumed == 0 && container.state != Container::State::open)
-      settle(container.stage);
+      advance_watermarks(container.stage);
   }
 
   /// The ingress ends an epoch.
   void assign(Container& container, Time watermark, std::uint64_t end_item) {
     container.end_item = end_item;
     seal(container, Container::State::assigned, watermark);
-    settle(container.stage);
+    advance_watermarks(container.stage);
   }
 
   /// The joint watermark of a stage that is ready.
@@ -149,7 +149,7 @@ class Containers {
     const bool rises = watermark > stage.passed;
     stage.passed = std::max(stage.passed, watermark);
     destroy(container, rises ? Container::State::assigned : Container::State::cancelled);
-    settle(index);
+    advance_watermarks(index);
   }
 
  private:
@@ -182,7 +182,7 @@ class Containers {
 
   /// Only the first of an order, with no bundle left, gives up its watermark: the second invariant.
   /// One that was cancelled just merges into the next, and so does its own downstream.
-  void settle(std::size_t first) {
+  void advance_watermarks(std::size_t first) {
     for (Stage& stage : std::span(stages_).subspan(first)) {
       for (Stage::Input& input : stage.inputs) {
         while (stage.ready == nullptr && !input.ordered.empty() &&

@@ -23,13 +23,13 @@ struct Job {
   Kind kind = Kind::none;
   std::size_t stage = 0;
   Container* container = nullptr;
-  Load load;
+  WorkItem work_item;
   Time watermark = 0;
   std::size_t task = 0;
 };
 
 /// Where an evaluator is.
-struct Seat {
+struct EvaluatorPosition {
   std::size_t node = 0;
   std::size_t stage = 0;  // which it drains, without priority. After the last comes the ingress
 };
@@ -54,19 +54,19 @@ class Dispatcher {
   void expect_output_at(Time moment) noexcept { moment_ = moment; }
   [[nodiscard]] const Counts& counts() const noexcept { return counts_; }
 
-  Job take(Seat& seat, bool may_ingest) {
-    if (!policy_.priority) return take_in_turn(seat, may_ingest);
+  Job take(EvaluatorPosition& position, bool may_ingest) {
+    if (!policy_.priority) return take_in_turn(position, may_ingest);
     for (std::size_t stage = stages_.size(); stage-- > 0;) {
       if (has_closing(stage)) return take_closing(stage);
     }
     Container* best = nullptr;
     for (std::size_t stage = stages_.size(); stage-- > 0;) {
       Container* oldest = oldest_with_bundle(stage);
-      if (oldest != nullptr && (best == nullptr || urgency(*oldest) < urgency(*best)))
+      if (oldest != nullptr && (best == nullptr || priority_key(*oldest) < priority_key(*best)))
         best = oldest;
     }
-    if (best != nullptr) return take_bundle(*best, seat.node);
-    return {.kind = may_ingest ? Job::Kind::ingress : Job::Kind::none, .load = {}};
+    if (best != nullptr) return take_bundle(*best, position.node);
+    return {.kind = may_ingest ? Job::Kind::ingress : Job::Kind::none, .work_item = {}};
   }
 
   /// Whether take() would give more than the ingress.
@@ -100,20 +100,21 @@ class Dispatcher {
   };
 
   /// Less is sooner. Past the moment, the transform with the most containers is the bottleneck.
-  [[nodiscard]] std::tuple<bool, std::int64_t> urgency(const Container& container) const noexcept {
+  [[nodiscard]] std::tuple<bool, std::int64_t> priority_key(
+      const Container& container) const noexcept {
     if (container.start < moment_) return {false, static_cast<std::int64_t>(container.first_item)};
     return {true, -std::ssize(stages_[container.stage].containers)};
   }
 
-  Job take_in_turn(Seat& seat, bool may_ingest) {
+  Job take_in_turn(EvaluatorPosition& position, bool may_ingest) {
     for (std::size_t left = stages_.size() + 1; left != 0;
-         --left, seat.stage = (seat.stage + 1) % (stages_.size() + 1)) {
-      if (seat.stage == stages_.size()) {
-        if (may_ingest) return {.kind = Job::Kind::ingress, .load = {}};
-      } else if (Container* container = oldest_with_bundle(seat.stage)) {
-        return take_bundle(*container, seat.node);
-      } else if (has_closing(seat.stage)) {
-        return take_closing(seat.stage);
+         --left, position.stage = (position.stage + 1) % (stages_.size() + 1)) {
+      if (position.stage == stages_.size()) {
+        if (may_ingest) return {.kind = Job::Kind::ingress, .work_item = {}};
+      } else if (Container* container = oldest_with_bundle(position.stage)) {
+        return take_bundle(*container, position.node);
+      } else if (has_closing(position.stage)) {
+        return take_closing(position.stage);
       }
     }
     return {};
@@ -131,7 +132,7 @@ class Dispatcher {
     Job job{.kind = Job::Kind::task,
             .stage = index,
             .container = stage.ready,
-            .load = {},
+            .work_item = {},
             .watermark = stage.joint};
     if (stage.ready->state == Container::State::assigned) {
       job.kind = Job::Kind::watermark;
@@ -147,10 +148,10 @@ class Dispatcher {
   [[nodiscard]] std::optional<std::pair<std::size_t, std::size_t>> find_next(
       const Container& container) const {
     for (std::size_t node = 0; node < container.unclaimed.size(); ++node) {
-      const auto& loads = container.unclaimed[node];
-      const auto found = std::ranges::find(loads, serial_next_, &Load::sequence);
-      if (found != loads.end())
-        return std::pair(node, static_cast<std::size_t>(found - loads.begin()));
+      const auto& work_items = container.unclaimed[node];
+      const auto found = std::ranges::find(work_items, serial_next_, &WorkItem::sequence);
+      if (found != work_items.end())
+        return std::pair(node, static_cast<std::size_t>(found - work_items.begin()));
     }
     return std::nullopt;
   }
@@ -173,8 +174,8 @@ class Dispatcher {
   Job take_bundle(Container& container, std::size_t own_node) {
     std::size_t node = own_node;
     while (container.unclaimed[node].empty()) node = (node + 1) % container.unclaimed.size();
-    const std::deque<Load>& loads = container.unclaimed[node];
-    std::size_t place = loads.front().bundle.rows && !serial_ ? loads.size() - 1 : 0;
+    const std::deque<WorkItem>& work_items = container.unclaimed[node];
+    std::size_t place = work_items.front().bundle.rows && !serial_ ? work_items.size() - 1 : 0;
     if (const auto next = container.stage == serial_ ? find_next(container) : std::nullopt) {
       std::tie(node, place) = *next;
       ++serial_next_;
@@ -185,7 +186,7 @@ class Dispatcher {
     return {.kind = Job::Kind::bundle,
             .stage = container.stage,
             .container = &container,
-            .load = containers_->claim(container, node, place)};
+            .work_item = containers_->claim(container, node, place)};
   }
 
   Containers* containers_;

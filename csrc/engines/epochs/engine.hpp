@@ -30,7 +30,7 @@ class Engine {
         dispatcher_(containers_, policy_, plan_.serial),
         ingress_(containers_, plan_.inputs, epoch_records_, stream.windows().lateness,
                  stream.pipeline().empty() && !stream.windows().by_count
-                     ? kMostSlides * stream.windows().slide
+                     ? kMaxSlides * stream.windows().slide
                      : kEndOfTime) {}
 
   void run() {
@@ -55,12 +55,12 @@ class Engine {
 
  private:
   // Past this lead over the oldest closed epoch that is still under way, the ingress waits.
-  static constexpr std::uint64_t kLeastLead = 1'000'000;
-  static constexpr Time kMostSlides = 1000;  // in a query's epoch
+  static constexpr std::uint64_t kMinLead = 1'000'000;
+  static constexpr Time kMaxSlides = 1000;  // in a query's epoch
   static constexpr std::int64_t kSpinNs = 50'000;
 
   struct Evaluator {
-    Seat seat;
+    EvaluatorPosition position;
     Call call;
     std::vector<BatchHandle> to_retire;
     Transform::Closing closing{.watermark = 0};
@@ -71,10 +71,10 @@ class Engine {
   void evaluate(std::size_t index) noexcept {
     Evaluator self;
     self.call.evaluator = index;
-    self.seat.stage = plan_.steps.size();
+    self.position.stage = plan_.steps.size();
     std::unique_lock lock(mutex_);
     while (!(ended_ && containers_.empty())) {
-      Job job = dispatcher_.take(self.seat, may_ingest());
+      Job job = dispatcher_.take(self.position, may_ingest());
       if (job.kind == Job::Kind::none) {
         wait(self, lock);
         continue;
@@ -84,7 +84,7 @@ class Engine {
       if (idle_ != 0 && (may_ingest() || dispatcher_.has_work())) changed_.increment();
       lock.unlock();
       retire(self);
-      self.seat.node = topology_.node_of(index);
+      self.position.node = topology_.node_of(index);
       work(self, job);
       lock.lock();
       --busy_;
@@ -124,11 +124,11 @@ class Engine {
         if (!input.ordered.empty()) oldest = std::min(oldest, input.ordered.front()->end_item);
       }
     }
-    const bool has_room =
-        policy_.in_order ||
-        origins_.size() - free_origins_.size() < settings_->queue.value_or(1) * settings_->nthreads;
-    if (has_room && !ingress_.is_far_past(oldest) &&
-        ingress_.items() - oldest < std::max(epoch_records_, kLeastLead))
+    const bool has_space =
+        policy_.in_order || batch_refs_.size() - free_batch_refs_.size() <
+                                settings_->queue.value_or(1) * settings_->nthreads;
+    if (has_space && !ingress_.is_far_past(oldest) &&
+        ingress_.items() - oldest < std::max(epoch_records_, kMinLead))
       return true;
     return busy_ == 0 && !dispatcher_.has_work();
   }
@@ -136,7 +136,8 @@ class Engine {
   void work(Evaluator& self, Job& job) noexcept {
     Transform* transform = plan_.steps[job.stage].transform;
     Call& call = self.call;
-    call.cause = job.load.origin != nullptr ? job.load.origin->batch : BatchHandle();
+    call.cause =
+        job.work_item.batch_ref != nullptr ? job.work_item.batch_ref->batch : BatchHandle();
     call.input = job.container != nullptr ? job.container->input : 0;
     self.closing = {.watermark = job.watermark};
     try {
@@ -144,17 +145,17 @@ class Engine {
         self.batch = stream_->input().next();
         if (self.batch) self.advances = stream_->scan(*self.batch);
         // It has drained the ingress once nothing is due, and must not sleep there on work.
-        if (!policy_.priority && stream_->input().until_due_s() > 0) self.seat.stage = 0;
+        if (!policy_.priority && stream_->input().until_due_s() > 0) self.position.stage = 0;
       } else if (job.kind == Job::Kind::task) {
         transform->close(job.task, job.watermark, call);
       } else if (job.kind == Job::Kind::watermark) {
         if (transform != nullptr) self.closing = transform->begin_closing(job.watermark);
       } else if (transform != nullptr) {
-        transform->process(job.load.bundle, call);
-        job.load.bundle = {};
+        transform->process(job.work_item.bundle, call);
+        job.work_item.bundle = {};
       } else {
         call.out.push_back({.rows = spare_parcel(self), .present = {}});
-        stream_->prepare(*call.cause, job.load.piece, *call.out.back().rows);
+        stream_->prepare(*call.cause, job.work_item.piece, *call.out.back().rows);
       }
     } catch (...) {
       stream_->input().fail_with(std::current_exception());
@@ -182,16 +183,16 @@ class Engine {
       containers_.pass_down(*job.container,
                             {.bundle = std::move(bundle),
                              .piece = {},
-                             .origin = job.load.origin,
-                             .sequence = job.load.sequence},
-                            self.seat.node);
+                             .batch_ref = job.work_item.batch_ref,
+                             .sequence = job.work_item.sequence},
+                            self.position.node);
     }
     self.call.out.clear();
     if (job.kind == Job::Kind::ingress) {
-      take_in(self);
+      ingest(self);
     } else if (job.kind == Job::Kind::bundle) {
       dispatcher_.finish_bundle(job);
-      if (job.load.origin != nullptr) let_go(self, *job.load.origin);
+      if (job.work_item.batch_ref != nullptr) drop_reference(self, *job.work_item.batch_ref);
     } else if (job.kind == Job::Kind::task) {
       dispatcher_.finish_task(job);
     } else {
@@ -200,25 +201,25 @@ class Engine {
     }
   }
 
-  void take_in(Evaluator& self) {
+  void ingest(Evaluator& self) {
     reading_ = false;
     if (!self.batch) {
       ended_ = true;
       ingress_.end();
       return;
     }
-    if (free_origins_.empty()) free_origins_.push_back(&origins_.emplace_back());
-    Origin& origin = *free_origins_.back() = {.batch = self.batch, .holders = 1};
-    free_origins_.pop_back();
-    ingress_.add(origin, self.advances, self.seat.node,
+    if (free_batch_refs_.empty()) free_batch_refs_.push_back(&batch_refs_.emplace_back());
+    BatchReference& batch_ref = *free_batch_refs_.back() = {.batch = self.batch, .references = 1};
+    free_batch_refs_.pop_back();
+    ingress_.add(batch_ref, self.advances, self.position.node,
                  [this](Time watermark) { stream_->note_watermark(watermark); });
-    let_go(self, origin);
+    drop_reference(self, batch_ref);
   }
 
-  void let_go(Evaluator& self, Origin& origin) {
-    if (--origin.holders != 0) return;
-    self.to_retire.push_back(origin.batch);
-    free_origins_.push_back(&origin);
+  void drop_reference(Evaluator& self, BatchReference& batch_ref) {
+    if (--batch_ref.references != 0) return;
+    self.to_retire.push_back(batch_ref.batch);
+    free_batch_refs_.push_back(&batch_ref);
   }
 
   /// The next end of any window, or with no windows as far on as the last output was.
@@ -253,14 +254,14 @@ class Engine {
   Containers containers_;
   Dispatcher dispatcher_;
   Ingress ingress_;
-  std::deque<Origin> origins_;
-  std::vector<Origin*> free_origins_;
+  std::deque<BatchReference> batch_refs_;
+  std::vector<BatchReference*> free_batch_refs_;
   std::size_t busy_ = 0;
   std::size_t idle_ = 0;
   bool reading_ = false;
   bool ended_ = false;
   Time last_output_ = kStartOfTime;
-  alignas(kCacheLine) WaitWord changed_;
+  alignas(kCacheLine) FutexCounter changed_;
 };
 
 }  // namespace spb::detail::epochs

@@ -27,9 +27,9 @@ class Ingress {
 
   /// `on_watermark` gets the joint one each time that it rises.
   template <class OnWatermark>
-  void add(Origin& origin, std::span<const Scan::Advance> advances, std::size_t node,
+  void add(BatchReference& batch_ref, std::span<const Scan::Advance> advances, std::size_t node,
            OnWatermark on_watermark) {
-    const Batch& batch = *origin.batch;
+    const Batch& batch = *batch_ref.batch;
     for (std::uint32_t index = 0; index < inputs_.size(); ++index) {
       inputs_[index].piece = {.from = 0, .to = 0, .input = index, .latest = inputs_[index].latest};
     }
@@ -44,10 +44,11 @@ class Ingress {
       }
       input.began = advance.time;
       input.next_end = item - (item % epoch_records_) + epoch_records_;
-      cut(input, advance.item + 1, origin, node);
+      cut(input, advance.item + 1, batch_ref, node);
       end_epoch(input, item + 1, on_watermark);
     }
-    for (Input& input : inputs_) cut(input, static_cast<std::uint32_t>(batch.size()), origin, node);
+    for (Input& input : inputs_)
+      cut(input, static_cast<std::uint32_t>(batch.size()), batch_ref, node);
     items_ = batch.first_item() + batch.size();
   }
 
@@ -85,12 +86,12 @@ class Ingress {
     return *input.open;
   }
 
-  void cut(Input& input, std::uint32_t to, Origin& origin, std::size_t node) {
+  void cut(Input& input, std::uint32_t to, BatchReference& batch_ref, std::size_t node) {
     if (to == input.piece.from || input.watermark == kEndOfTime) return;
     input.piece.to = to;
     containers_->deposit(
         container_of(input),
-        {.bundle = {}, .piece = input.piece, .origin = &origin, .sequence = pieces_++}, node);
+        {.bundle = {}, .piece = input.piece, .batch_ref = &batch_ref, .sequence = pieces_++}, node);
     input.piece.from = to;
     input.piece.latest = input.latest;
   }

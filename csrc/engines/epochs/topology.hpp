@@ -14,7 +14,7 @@ class NumaTopology {
   /// With `simulated` nodes, evaluators are dealt out among them. With 0 they are the machine's.
   explicit NumaTopology(std::size_t simulated) : simulated_(simulated != 0), nodes_(simulated) {
     std::error_code absent;
-    for (std::size_t node = 0; !simulated_ && node < kMostNodes; ++node) {
+    for (std::size_t node = 0; !simulated_ && node < kMaxNodes; ++node) {
       if (node == 0 ||
           std::filesystem::exists("/sys/devices/system/node/node" + std::to_string(node), absent))
         nodes_ = node + 1;
@@ -30,7 +30,7 @@ class NumaTopology {
   }
 
  private:
-  static constexpr std::size_t kMostNodes = 64;
+  static constexpr std::size_t kMaxNodes = 64;
   bool simulated_;
   std::size_t nodes_;
 };

@@ -10,7 +10,7 @@
 #include <utility>
 #include <vector>
 
-#include "engines/channels/doorbell.hpp"
+#include "engines/channels/notifier.hpp"
 #include "engines/windows/nodes.hpp"
 #include "engines/windows/shape.hpp"
 #include "spbench/ppi.hpp"
@@ -18,7 +18,7 @@
 namespace spb::detail::windows {
 
 /// The sources come first. Each host sends only to hosts of the next layer.
-struct Host {
+struct NodeGroup {
   std::string name;
   std::size_t layer;
   std::vector<std::size_t> successors;  // in rising order, with no gap
@@ -30,57 +30,58 @@ class Network {
       : stream_(&stream),
         shape_(pattern, stream.input().settings().nthreads, stream.input().settings().params),
         reading_(sources()),
-        rounds_(stream, count_nodes(), under_way(stream.input().settings()), sources()) {
+        contexts_(stream, count_nodes(), in_flight(stream.input().settings()), sources()) {
     make_nodes();
     place_nodes();
   }
 
   [[nodiscard]] Stream& input() const noexcept { return stream_->input(); }
-  [[nodiscard]] const std::vector<Host>& hosts() const noexcept { return hosts_; }
+  [[nodiscard]] const std::vector<NodeGroup>& groups() const noexcept { return groups_; }
   [[nodiscard]] std::size_t sources() const noexcept { return shape_.steps().front().count; }
-  [[nodiscard]] Rounds& rounds() noexcept { return rounds_; }
+  [[nodiscard]] BatchContextPool& contexts() noexcept { return contexts_; }
 
   /// A source's work on one round. False once it has no more to read.
-  bool read(Round& round, Outbox& out) {
+  bool read(BatchContext& context, MessageSender& out) {
     Stream& stream = input();
-    round.records->clear(~std::size_t{0});
-    round.batch = stream.next();
-    Letter& letter = round.cell(0).letter;
-    letter = {.round = &round, .ticket = round.batch.sequence(), .parcel = round.records.get()};
-    const bool more = static_cast<bool>(round.batch);
+    context.records->clear(~std::size_t{0});
+    context.batch = stream.next();
+    NodeMessage& message = context.node_state(0).message;
+    message = {
+        .context = &context, .sequence = context.batch.sequence(), .parcel = context.records.get()};
+    const bool more = static_cast<bool>(context.batch);
     if (more) {
-      stream_->prepare(*round.batch, *round.records);
+      stream_->prepare(*context.batch, *context.records);
       batches_.fetch_add(1, std::memory_order_relaxed);
     } else if (reading_.fetch_sub(1) == 1) {
-      letter.ticket = batches_.load(std::memory_order_relaxed);
+      message.sequence = batches_.load(std::memory_order_relaxed);
     } else {
-      rounds_.give(round);
+      contexts_.release(context);
       return false;
     }
-    nodes_[1].front()->send(letter, out);
+    nodes_[1].front()->send(message, out);
     return more;
   }
 
-  /// All of a source that has a thread. Rounds::on_room must ring `room`.
-  void read_all(Outbox& out, Doorbell& room) {
+  /// All of a source that has a thread. BatchContextPool::on_capacity must ring `room`.
+  void read_all(MessageSender& out, Notifier& not_full) {
     const WaitPolicy asked = input().settings().wait;
     const WaitPolicy policy = asked == WaitPolicy::automatic ? WaitPolicy::block : asked;
     for (bool more = true; more;) {
-      if (Round* round = rounds_.take()) {
-        more = read(*round, out);
+      if (BatchContext* context = contexts_.try_acquire()) {
+        more = read(*context, out);
       } else {
-        room.wait([this] { return !rounds_.full(); }, [policy] { return policy; });
+        not_full.wait([this] { return !contexts_.full(); }, [policy] { return policy; });
       }
     }
   }
 
  private:
   using Kind = Step::Kind;
-  using Job = Step::Job;
-  using Place = Step::Place;
+  using Role = Step::Role;
+  using Placement = Step::Placement;
   using Row = std::vector<std::unique_ptr<Node>>;
 
-  static std::size_t under_way(const Settings& settings) {
+  static std::size_t in_flight(const Settings& settings) {
     return std::max(std::min<std::size_t>(settings.queue.value_or(1) * settings.nthreads, 16'384),
                     settings.queue.value_or(1));
   }
@@ -104,10 +105,10 @@ class Network {
     const Step& step = steps[at];
     const Params& params = input().settings().params;
     const bool by_count = stream_->windows().by_count;
-    const bool workers_number = steps[1].job == Job::keys && steps[2].kind == Kind::worker;
+    const bool workers_number = steps[1].role == Role::keys && steps[2].kind == Kind::worker;
     if (step.kind == Kind::emitter) {
-      auto emitter = std::make_unique<Emitter>(step.job, grid_at(farm, place, step.count),
-                                               steps[at + 1].count / step.count, rounds_);
+      auto emitter = std::make_unique<Emitter>(step.role, grid_at(farm, place, step.count),
+                                               steps[at + 1].count / step.count, contexts_);
       emitter->admits = at == 1 ? stream_ : nullptr;
       emitter->numbers = by_count && !workers_number;
       return emitter;
@@ -115,15 +116,15 @@ class Network {
     if (step.kind == Kind::worker) {
       StageSpec spec{
           .name = step.name, .grid = grid_at(farm, place, step.count), .numbers = workers_number};
-      if (step.job == Job::windows_of_panes) spec.input = StageSpec::Input::panes;
-      if (step.job == Job::reduce) spec.input = StageSpec::Input::parts;
-      return std::make_unique<Worker>(*stream_, spec, rounds_);
+      if (step.role == Role::windows_of_panes) spec.input = StageSpec::Input::panes;
+      if (step.role == Role::reduce) spec.input = StageSpec::Input::parts;
+      return std::make_unique<Worker>(*stream_, spec, contexts_);
     }
-    if (step.kind == Kind::sink) return std::make_unique<SinkNode>(*stream_, rounds_);
+    if (step.kind == Kind::sink) return std::make_unique<SinkNode>(*stream_, contexts_);
     // The panes of a count window must come in order too.
     const bool last = steps[at + 1].kind == Kind::sink;
     const bool sorts =
-        last ? params.flag("ordered") : by_count && steps[at + 1].job == Job::windows_of_panes;
+        last ? params.flag("ordered") : by_count && steps[at + 1].role == Role::windows_of_panes;
     return std::make_unique<Collector>(sorts, last && !sorts);
   }
 
@@ -138,7 +139,7 @@ class Network {
       for (std::size_t place = 0; place < step.count; ++place) {
         Node& node = *nodes_[at].emplace_back(make_node(at, place, farms.back()));
         node.index = index++;
-        node.shared = step.place == Place::caller && steps[at - 1].count > step.count;
+        node.shared = step.place == Placement::caller && steps[at - 1].count > step.count;
         if (step.kind == Kind::collector) {
           static_cast<Emitter&>(*(*farms.back())[place]).collector = static_cast<Collector*>(&node);
         }
@@ -162,35 +163,35 @@ class Network {
   void place_nodes() {
     const std::vector<Step>& steps = shape_.steps();
     const std::vector<Layer> layers = shape_.layers();
-    std::vector<std::size_t> first_host(steps.size());
+    std::vector<std::size_t> first_group(steps.size());
     for (std::size_t at = 0, layer = 0; at < steps.size(); ++at) {
-      if (steps[at].place != Place::own) continue;
-      first_host[at] = hosts_.size();
+      if (steps[at].place != Placement::own) continue;
+      first_group[at] = groups_.size();
       for (std::size_t place = 0; place < steps[at].count; ++place) {
-        if (at != 0) nodes_[at][place]->host = hosts_.size();
+        if (at != 0) nodes_[at][place]->group = groups_.size();
         const std::string number = steps[at].count > 1 ? "#" + std::to_string(place) : "";
-        hosts_.push_back({.name = layers[layer].name + number, .layer = layer, .successors = {}});
+        groups_.push_back({.name = layers[layer].name + number, .layer = layer, .successors = {}});
       }
       ++layer;
     }
     for (std::size_t at = steps.size() - 1; at-- > 0;) {
       for (std::size_t place = 0; place < steps[at].count; ++place) {
-        if (steps[at].place == Place::next)
-          nodes_[at][place]->host = nodes_[at][place]->next.front()->host;
-        if (steps[at].place != Place::own) continue;
-        find_successors(first_host[at] + place,
+        if (steps[at].place == Placement::next)
+          nodes_[at][place]->group = nodes_[at][place]->next.front()->group;
+        if (steps[at].place != Placement::own) continue;
+        find_successors(first_group[at] + place,
                         at == 0 ? std::vector{nodes_[1].front().get()} : nodes_[at][place]->next);
       }
     }
   }
 
-  void find_successors(std::size_t host, std::vector<Node*> reached) {
-    std::vector<std::size_t>& successors = hosts_[host].successors;
+  void find_successors(std::size_t group, std::vector<Node*> reached) {
+    std::vector<std::size_t>& successors = groups_[group].successors;
     while (!reached.empty()) {
       const Node* node = reached.back();
       reached.pop_back();
-      if (node->host != Node::kCallers) {
-        successors.push_back(node->host);
+      if (node->group != Node::kCallersGroup) {
+        successors.push_back(node->group);
       } else {
         reached.insert(reached.end(), node->next.begin(), node->next.end());
       }
@@ -202,9 +203,9 @@ class Network {
   Shape shape_;
   std::atomic<std::size_t> reading_;
   std::atomic<std::uint64_t> batches_{0};
-  Rounds rounds_;
+  BatchContextPool contexts_;
   std::vector<Row> nodes_;  // by step, and none for the sources
-  std::vector<Host> hosts_;
+  std::vector<NodeGroup> groups_;
 };
 
 /// Declares the four parallel patterns, all run by one function.

@@ -9,77 +9,77 @@
 #include <utility>
 #include <vector>
 
-#include "engines/windows/rounds.hpp"
+#include "engines/windows/batch_context.hpp"
 
 namespace spb::detail::windows {
 
 /// A host is a thread, or a serial node of a task graph. This is its end of the runtime.
-class Outbox : public Interface {
+class MessageSender : public Interface {
  public:
-  explicit Outbox(std::size_t own_host) : host(own_host) {}
+  explicit MessageSender(std::size_t own_group) : group(own_group) {}
   /// It never waits. The host there is to call Node::accept of `letter.to`.
-  virtual void post(std::size_t to, Letter& letter) = 0;
+  virtual void post(std::size_t to, NodeMessage& message) = 0;
 
-  std::size_t host;
+  std::size_t group;
 };
 
 // NOLINTBEGIN(misc-no-recursion): nodes that share a thread call each other, and only forwards
 class Node : public Interface {
  public:
-  static constexpr std::size_t kCallers = ~std::size_t{0};
+  static constexpr std::size_t kCallersGroup = ~std::size_t{0};
 
   /// From the thread that has `out`.
-  void send(Letter& letter, Outbox& out) {
-    letter.to = this;
-    host == kCallers || host == out.host ? accept(letter, out) : out.post(host, letter);
+  void send(NodeMessage& message, MessageSender& out) {
+    message.to = this;
+    group == kCallersGroup || group == out.group ? accept(message, out) : out.post(group, message);
   }
 
-  void accept(Letter& letter, Outbox& out) {
+  void accept(NodeMessage& message, MessageSender& out) {
     if (!shared) {
-      arrive(letter, out);
+      arrive(message, out);
       return;
     }
     // Whoever is at work here takes the others' letters too, so nobody waits.
     std::unique_lock lock(mutex_);
-    left_.push_back(&letter);
-    if (std::exchange(at_work_, true)) return;
-    for (; !left_.empty(); lock.lock()) {
-      left_.swap(taken_);
+    pending_.push_back(&message);
+    if (std::exchange(draining_, true)) return;
+    for (; !pending_.empty(); lock.lock()) {
+      pending_.swap(taken_);
       lock.unlock();
-      for (Letter* each : taken_) arrive(*each, out);
+      for (NodeMessage* each : taken_) arrive(*each, out);
       taken_.clear();
     }
-    at_work_ = false;
+    draining_ = false;
   }
 
   std::size_t index = 0;
-  std::size_t host = kCallers;
+  std::size_t group = kCallersGroup;
   bool shared = false;  // its callers are several
   std::vector<Node*> next;
 
  protected:
-  virtual void arrive(Letter& letter, Outbox& out) {
-    if (letter.ticket != expected_) {
-      early_.emplace(letter.ticket, &letter);
+  virtual void arrive(NodeMessage& message, MessageSender& out) {
+    if (message.sequence != expected_) {
+      early_.emplace(message.sequence, &message);
       return;
     }
-    handle(letter, out);
+    handle(message, out);
     for (++expected_; !early_.empty() && early_.top().first == expected_; ++expected_) {
-      Letter* held = early_.top().second;
+      NodeMessage* held = early_.top().second;
       early_.pop();
       handle(*held, out);
     }
   }
-  virtual void handle(Letter& letter, Outbox& out) = 0;
+  virtual void handle(NodeMessage& message, MessageSender& out) = 0;
 
  private:
-  using Early = std::pair<std::uint64_t, Letter*>;
+  using Early = std::pair<std::uint64_t, NodeMessage*>;
   std::uint64_t expected_ = 0;
   std::priority_queue<Early, std::vector<Early>, std::greater<>> early_;
   std::mutex mutex_;
-  std::vector<Letter*> left_;
-  std::vector<Letter*> taken_;
-  bool at_work_ = false;
+  std::vector<NodeMessage*> pending_;
+  std::vector<NodeMessage*> taken_;
+  bool draining_ = false;
 };
 // NOLINTEND(misc-no-recursion)
 

@@ -14,54 +14,56 @@ namespace spb::detail::windows {
 
 class Collector final : public Node {
  public:
-  /// `hands_on`: it is the last, and results need no order, so each worker's go on as they come.
-  Collector(bool sorts, bool hands_on) : sorts_(sorts), hands_on_(hands_on) {}
+  /// `forwards_at_once`: it is the last, and results need no order, so each worker's go on as they
+  /// come.
+  Collector(bool sorts, bool forwards_at_once)
+      : sorts_(sorts), forwards_at_once_(forwards_at_once) {}
 
   /// For its emitter, before that sends anything of the round.
-  void await(Round& round, std::size_t workers, std::uint64_t ticket) const {
-    Cell& cell = round.cell(index);
-    cell.awaited = workers;
-    cell.letter = {.round = &round, .ticket = ticket, .completes = true};
+  void expect(BatchContext& context, std::size_t workers, std::uint64_t sequence) const {
+    NodeState& state = context.node_state(index);
+    state.awaited = workers;
+    state.message = {.context = &context, .sequence = sequence, .completes = true};
   }
 
  protected:
-  void arrive(Letter& letter, Outbox& out) override {
-    Cell& cell = letter.round->cell(index);
-    if (hands_on_) {
-      letter.completes = false;
-      if (letter.parcel->heads().size() != 0) pass(letter, out);
-    } else if (cell.letter.parcel == nullptr) {
-      cell.letter.parcel = letter.parcel;
+  void arrive(NodeMessage& message, MessageSender& out) override {
+    NodeState& state = message.context->node_state(index);
+    if (forwards_at_once_) {
+      message.completes = false;
+      if (message.parcel->heads().size() != 0) pass(message, out);
+    } else if (state.message.parcel == nullptr) {
+      state.message.parcel = message.parcel;
     } else {
-      cell.letter.parcel->absorb(*letter.parcel);
+      state.message.parcel->absorb(*message.parcel);
     }
-    if (--cell.awaited == 0) Node::arrive(cell.letter, out);
+    if (--state.awaited == 0) Node::arrive(state.message, out);
   }
 
-  void handle(Letter& letter, Outbox& out) override {
-    if (sorts_ && letter.parcel != nullptr) letter.parcel->sort();
-    pass(letter, out);
+  void handle(NodeMessage& message, MessageSender& out) override {
+    if (sorts_ && message.parcel != nullptr) message.parcel->sort();
+    pass(message, out);
   }
 
  private:
-  void pass(Letter& letter, Outbox& out) {
-    letter.ticket = passed_++;
-    next.front()->send(letter, out);
+  void pass(NodeMessage& message, MessageSender& out) {
+    message.sequence = passed_++;
+    next.front()->send(message, out);
   }
 
   bool sorts_;
-  bool hands_on_;
+  bool forwards_at_once_;
   std::uint64_t passed_ = 0;
 };
 
 class Emitter final : public Node {
  public:
-  Emitter(Step::Job job, const Grid& grid, std::size_t degree, Rounds& rounds)
-      : router(job, grid, degree),
-        rounds_(&rounds),
+  Emitter(Step::Role role, const Grid& grid, std::size_t degree, BatchContextPool& contexts)
+      : router(role, grid, degree),
+        contexts_(&contexts),
         by_count_(grid.by_count()),
         slide_(grid.slide()),
-        tickets_(degree) {}
+        sequences_(degree) {}
 
   Router router;
   Collector* collector = nullptr;
@@ -69,126 +71,127 @@ class Emitter final : public Node {
   bool numbers = false;
 
  protected:
-  void handle(Letter& letter, Outbox& out) override {
-    Round& round = *letter.round;
-    if (admits != nullptr) admit(round);
-    choose(letter);
-    const bool closes = round.closes;
+  void handle(NodeMessage& message, MessageSender& out) override {
+    BatchContext& context = *message.context;
+    if (admits != nullptr) admit(context);
+    choose(message);
+    const bool closes = context.closes;
     if (closes) {
-      collector->await(round, chosen_.size(), collected_++);
+      collector->expect(context, chosen_.size(), collected_++);
     } else {
-      round.holders.fetch_add(chosen_.size(), std::memory_order_relaxed);
+      context.references.fetch_add(chosen_.size(), std::memory_order_relaxed);
     }
     for (const std::uint32_t worker : chosen_) {
-      Cell& cell = round.cell(next[worker]->index);
-      cell.letter = {.round = &round,
-                     .ticket = tickets_[worker]++,
-                     .parcel = letter.parcel,
-                     .picks = letter.picks};
-      if (!router.all_need_all()) {
-        cell.picks.swap(router.picks(worker));
+      NodeState& state = context.node_state(next[worker]->index);
+      state.message = {.context = &context,
+                       .sequence = sequences_[worker]++,
+                       .parcel = message.parcel,
+                       .picks = message.picks};
+      if (!router.broadcasts()) {
+        state.picks.swap(router.picks(worker));
         router.picks(worker).clear();
-        cell.letter.picks = &cell.picks;
+        state.message.picks = &state.picks;
       }
-      next[worker]->send(cell.letter, out);
+      next[worker]->send(state.message, out);
     }
-    if (!closes) rounds_->let_go(round);
+    if (!closes) contexts_->drop_reference(context);
   }
 
  private:
-  void admit(Round& round) {
-    round.watermark = kEndOfTime;
-    round.closes = true;
-    round.holders.store(1, std::memory_order_relaxed);
-    if (!round.batch) return;
-    const auto [watermark, closes] = admits->admit(*round.batch, *round.records);
-    if (numbers) admits->number(*round.records);
-    round.watermark = watermark;
-    round.closes = by_count_ ? round.records->heads().size() != 0 : closes;
+  void admit(BatchContext& context) {
+    context.watermark = kEndOfTime;
+    context.closes = true;
+    context.references.store(1, std::memory_order_relaxed);
+    if (!context.batch) return;
+    const auto [watermark, closes] = admits->admit(*context.batch, *context.records);
+    if (numbers) admits->number(*context.records);
+    context.watermark = watermark;
+    context.closes = by_count_ ? context.records->heads().size() != 0 : closes;
     if (!closes) return;
     const Time before = std::exchange(closed_to_, watermark);
-    rounds_->count_slides(round,
-                          before == kStartOfTime
-                              ? 1
-                              : (std::min(watermark, before + (kMostTime / 2)) - before) / slide_);
+    contexts_->count_slides(
+        context, before == kStartOfTime
+                     ? 1
+                     : (std::min(watermark, before + (kMostTime / 2)) - before) / slide_);
   }
 
   /// Only a time window, or a flush, can close at a worker that gets no row.
-  void choose(const Letter& letter) {
-    const Round& round = *letter.round;
-    const Heads heads = letter.parcel->heads();
-    const bool has_rows = letter.picks != nullptr ? !letter.picks->empty() : heads.size() != 0;
+  void choose(const NodeMessage& message) {
+    const BatchContext& context = *message.context;
+    const Heads heads = message.parcel->heads();
+    const bool has_rows = message.picks != nullptr ? !message.picks->empty() : heads.size() != 0;
     chosen_.clear();
-    if (has_rows && !router.all_need_all()) {
-      const auto needing = router.route(heads, letter.picks);
+    if (has_rows && !router.broadcasts()) {
+      const auto needing = router.route(heads, message.picks);
       chosen_.assign(needing.begin(), needing.end());
     }
-    if ((has_rows && router.all_need_all()) || (round.closes && (!by_count_ || !round.batch))) {
+    if ((has_rows && router.broadcasts()) || (context.closes && (!by_count_ || !context.batch))) {
       chosen_.resize(next.size());
       std::iota(chosen_.begin(), chosen_.end(), 0U);
     }
-    if (round.closes && chosen_.empty()) chosen_.push_back(0);  // the one way to the collector
+    if (context.closes && chosen_.empty()) chosen_.push_back(0);  // the one way to the collector
   }
 
-  Rounds* rounds_;
+  BatchContextPool* contexts_;
   bool by_count_;
   Time slide_;
   Time closed_to_ = kStartOfTime;
-  std::vector<std::uint64_t> tickets_;
+  std::vector<std::uint64_t> sequences_;
   std::uint64_t collected_ = 0;
   std::vector<std::uint32_t> chosen_;
 };
 
 class Worker final : public Node {
  public:
-  Worker(QueryStream& stream, const StageSpec& spec, Rounds& rounds)
+  Worker(QueryStream& stream, const StageSpec& spec, BatchContextPool& contexts)
       : stream_(&stream),
         stage_(&stream.make_stage(spec)),
-        rounds_(&rounds),
+        contexts_(&contexts),
         unused_(stream.make_parcel(Parcel::Kind::results)) {}
 
  protected:
-  void handle(Letter& letter, Outbox& out) override {
-    Round& round = *letter.round;
-    if (!round.closes) {
-      stage_->fold(*letter.parcel, letter.picks, *unused_);
-      rounds_->let_go(round);
+  void handle(NodeMessage& message, MessageSender& out) override {
+    BatchContext& context = *message.context;
+    if (!context.closes) {
+      stage_->fold(*message.parcel, message.picks, *unused_);
+      contexts_->drop_reference(context);
       return;
     }
-    std::unique_ptr<Parcel>& results = round.cell(index).results;
+    std::unique_ptr<Parcel>& results = context.node_state(index).results;
     if (!results) results = stream_->make_parcel(Parcel::Kind::results);
-    stage_->fold(*letter.parcel, letter.picks, *results);
-    if (!round.batch || !stream_->windows().by_count) stage_->close(round.watermark, *results);
-    round.keep(round.cell(index));
-    letter.parcel = results.get();
-    letter.picks = nullptr;
-    next.front()->send(letter, out);
+    stage_->fold(*message.parcel, message.picks, *results);
+    if (!context.batch || !stream_->windows().by_count) stage_->close(context.watermark, *results);
+    context.keep(context.node_state(index));
+    message.parcel = results.get();
+    message.picks = nullptr;
+    next.front()->send(message, out);
   }
 
  private:
   QueryStream* stream_;
   WindowStage* stage_;
-  Rounds* rounds_;
+  BatchContextPool* contexts_;
   std::unique_ptr<Parcel> unused_;
 };
 
 class SinkNode final : public Node {
  public:
-  SinkNode(QueryStream& stream, Rounds& rounds) : stream_(&stream), rounds_(&rounds) {}
+  SinkNode(QueryStream& stream, BatchContextPool& contexts)
+      : stream_(&stream), contexts_(&contexts) {}
 
  protected:
-  void handle(Letter& letter, Outbox& /*out*/) override {
-    Round& round = *letter.round;
-    if (letter.parcel != nullptr) stream_->emit(*letter.parcel, round.batch);
-    if (!letter.completes) return;
-    stream_->emitted_to(round.watermark);
-    round.clear_results();
-    rounds_->retire(round);
+  void handle(NodeMessage& message, MessageSender& /*out*/) override {
+    BatchContext& context = *message.context;
+    if (message.parcel != nullptr) stream_->emit(*message.parcel, context.batch);
+    if (!message.completes) return;
+    stream_->emitted_to(context.watermark);
+    context.clear_results();
+    contexts_->retire(context);
   }
 
  private:
   QueryStream* stream_;
-  Rounds* rounds_;
+  BatchContextPool* contexts_;
 };
 
 }  // namespace spb::detail::windows

@@ -15,38 +15,38 @@ namespace spb::detail::windows {
 class Router {
  public:
   /// `grid` has the windows of the pattern that the farm is a part of.
-  Router(Step::Job job, const Grid& grid, std::size_t degree)
-      : job_(job), grid_(grid), degree_(static_cast<Time>(degree)), picks_(degree) {
+  Router(Step::Role role, const Grid& grid, std::size_t degree)
+      : role_(role), grid_(grid), degree_(static_cast<Time>(degree)), picks_(degree) {
     const Time pane = std::gcd(grid.window(), grid.slide());
-    if (job == Step::Job::keys) owners_.assign(std::size_t{1} << kBucketBits, kNobody);
-    if (job == Step::Job::panes) grid_ = grid.with(pane, pane);
-    if (job == Step::Job::reduce)
+    if (role == Step::Role::keys) owners_.assign(std::size_t{1} << kBucketBits, kUnassigned);
+    if (role == Step::Role::panes) grid_ = grid.with(pane, pane);
+    if (role == Step::Role::reduce)
       grid_ = grid.with(grid.slide(), grid.slide());  // a part is at its window's start
   }
 
   [[nodiscard]] Grid grid_of(std::size_t worker) const {
     return by_window() ? grid_.share(static_cast<Time>(worker), degree_) : grid_;
   }
-  [[nodiscard]] bool all_need_all() const noexcept {
+  [[nodiscard]] bool broadcasts() const noexcept {
     return degree_ == 1 || (by_window() && grid_.window() >= degree_ * grid_.slide());
   }
 
   /// Returns the workers that need any. Empty their picks() before the next call.
   std::span<const std::uint32_t> route(const Heads& heads, const Picks* picks) {
     chosen_.clear();
-    if (job_ == Step::Job::keys) {
+    if (role_ == Step::Role::keys) {
       for_each_pick(picks, heads.size(),
-                    [&](std::uint32_t row) { give(owner_of(heads[row].hash), row); });
+                    [&](std::uint32_t row) { route_to(owner_of(heads[row].hash), row); });
     } else if (by_window()) {
       for_each_pick(picks, heads.size(),
-                    [&](std::uint32_t row) { give_to_its_windows(heads[row], row); });
+                    [&](std::uint32_t row) { route_by_window(heads[row], row); });
     } else if (grid_.by_count()) {
       for_each_pick(picks, heads.size(),
-                    [&](std::uint32_t row) { give_by_position(heads[row], row); });
+                    [&](std::uint32_t row) { route_by_position(heads[row], row); });
     } else {
       for_each_pick(picks, heads.size(), [&](std::uint32_t row) {
-        give(turn_, row);
-        turn_ = turn_ + 1 == picks_.size() ? 0 : turn_ + 1;
+        route_to(next_worker_, row);
+        next_worker_ = next_worker_ + 1 == picks_.size() ? 0 : next_worker_ + 1;
       });
     }
     return chosen_;
@@ -55,23 +55,23 @@ class Router {
 
  private:
   static constexpr unsigned kBucketBits = 12;
-  static constexpr std::uint32_t kNobody = ~std::uint32_t{0};
+  static constexpr std::uint32_t kUnassigned = ~std::uint32_t{0};
 
   [[nodiscard]] bool by_window() const noexcept {
-    return job_ != Step::Job::keys && job_ != Step::Job::map;
+    return role_ != Step::Role::keys && role_ != Step::Role::map;
   }
 
   /// Buckets of keys are dealt in turn as they first come. By hash alone, two keys would leave one
   /// of two workers idle half of the time.
   std::size_t owner_of(std::uint64_t hash) noexcept {
     std::uint32_t& owner = owners_[hash >> (64U - kBucketBits)];
-    if (owner == kNobody) [[unlikely]] {
-      owner = static_cast<std::uint32_t>(turn_++ % picks_.size());
+    if (owner == kUnassigned) [[unlikely]] {
+      owner = static_cast<std::uint32_t>(next_worker_++ % picks_.size());
     }
     return owner;
   }
 
-  [[gnu::always_inline]] void give(std::size_t worker, std::uint32_t pick) {
+  [[gnu::always_inline]] void route_to(std::size_t worker, std::uint32_t pick) {
     Picks& its = picks_[worker];
     if (its.empty()) [[unlikely]] {
       chosen_.push_back(static_cast<std::uint32_t>(worker));
@@ -80,41 +80,41 @@ class Router {
   }
 
   /// Algorithm 2 of the paper. Neighbouring rows mostly have one time, and so share its divisions.
-  void give_to_its_windows(const Head& head, std::uint32_t row) {
+  void route_by_window(const Head& head, std::uint32_t row) {
     const Time at = head.at - grid_.offset(head.hash);
     if (at != last_at_) {
       last_at_ = at;
       const Time first = grid_.first_start(at, 0);
-      last_turn_ = floor_mod(first / grid_.slide(), degree_);
+      last_first_worker_ = floor_mod(first / grid_.slide(), degree_);
       last_windows_ = first > at ? 0 : std::min(((at - first) / grid_.slide()) + 1, degree_);
     }
-    Time worker = grid_.first_worker(head.hash, degree_) + last_turn_;
+    Time worker = grid_.first_worker(head.hash, degree_) + last_first_worker_;
     for (Time left = last_windows_; left != 0; --left, ++worker) {
       worker -= worker >= degree_ ? degree_ : 0;
-      give(static_cast<std::size_t>(worker), row);
+      route_to(static_cast<std::size_t>(worker), row);
     }
   }
 
   /// Each worker must learn that a window is complete, though only one has its last record.
-  void give_by_position(const Head& head, std::uint32_t row) {
+  void route_by_position(const Head& head, std::uint32_t row) {
     const auto owner = static_cast<std::size_t>(head.at % degree_);
     if (grid_.first_start(head.at, grid_.offset(head.hash)) + grid_.window() != head.at + 1) {
-      give(owner, row);
+      route_to(owner, row);
       return;
     }
     for (std::size_t worker = 0; worker < picks_.size(); ++worker)
-      give(worker, worker == owner ? row : row | kOnlyCloses);
+      route_to(worker, worker == owner ? row : row | kOnlyCloses);
   }
 
-  Step::Job job_;
+  Step::Role role_;
   Grid grid_;
   Time degree_;
   std::vector<Picks> picks_;
   std::vector<std::uint32_t> chosen_;
   std::vector<std::uint32_t> owners_;
-  std::size_t turn_ = 0;
+  std::size_t next_worker_ = 0;
   Time last_at_ = kStartOfTime;
-  Time last_turn_ = 0;
+  Time last_first_worker_ = 0;
   Time last_windows_ = 0;
 };
 

@@ -18,15 +18,15 @@ namespace spb::detail::windows {
 struct Step {
   enum class Kind : std::uint8_t { source, emitter, worker, collector, sink };
   /// What an emitter divides among its workers, and what a worker takes.
-  enum class Job : std::uint8_t { keys, windows, panes, windows_of_panes, map, reduce };
+  enum class Role : std::uint8_t { keys, windows, panes, windows_of_panes, map, reduce };
   /// Whose thread it runs on.
-  enum class Place : std::uint8_t { own, caller, next };
+  enum class Placement : std::uint8_t { own, caller, next };
 
   Kind kind;
   std::string name;  // empty for one that has only one worker to serve
   std::size_t count = 1;
-  Place place = Place::own;
-  Job job = Job::keys;
+  Placement place = Placement::own;
+  Role role = Role::keys;
 };
 
 /// Equal threads side by side.
@@ -46,17 +46,18 @@ class Shape {
       return;
     }
     fusion_ = params.integer("fusion");
-    add(Kind::source, "Source", static_cast<std::size_t>(params.integer("sources")), Place::own);
+    add(Kind::source, "Source", static_cast<std::size_t>(params.integer("sources")),
+        Placement::own);
     if (pattern == "key-farm" || pattern == "win-farm") {
-      add_outer_farm(pattern == "key-farm" ? Job::keys : Job::windows, nthreads, params);
+      add_outer_farm(pattern == "key-farm" ? Role::keys : Role::windows, nthreads, params);
     } else {
       const std::size_t second = pattern == "pane-farm" ? nthreads : 1;
       add_two_farms(pattern, 1, degrees(params, "degrees", nthreads, {nthreads, second}));
     }
-    add(Kind::sink, "Sink", 1, Place::own);
-    if (threads() > kMostThreads) {
+    add(Kind::sink, "Sink", 1, Placement::own);
+    if (threads() > kMaxThreads) {
       throw InputError("that graph has " + std::to_string(threads()) +
-                       " threads, and the limit is " + std::to_string(kMostThreads) +
+                       " threads, and the limit is " + std::to_string(kMaxThreads) +
                        ". Lower -nthreads or the degrees.");
     }
   }
@@ -70,8 +71,8 @@ class Shape {
       names += names.empty() || name.empty() ? name : "+" + name;
     };
     for (const Step& step : steps_) {
-      join(step.place == Place::caller ? all.back().name : waiting, step.name);
-      if (step.place == Place::own)
+      join(step.place == Placement::caller ? all.back().name : waiting, step.name);
+      if (step.place == Placement::own)
         all.push_back({.name = std::exchange(waiting, {}), .count = step.count});
     }
     return all;
@@ -85,10 +86,10 @@ class Shape {
 
  private:
   using Kind = Step::Kind;
-  using Job = Step::Job;
-  using Place = Step::Place;
+  using Role = Step::Role;
+  using Placement = Step::Placement;
   using Degrees = std::array<std::size_t, 2>;
-  static constexpr std::size_t kMostThreads = 4096;
+  static constexpr std::size_t kMaxThreads = 4096;
 
   static Degrees degrees(const Params& params, const std::string& name, std::size_t nthreads,
                          Degrees usual) {
@@ -101,49 +102,51 @@ class Shape {
     return usual;
   }
 
-  void add(Kind kind, std::string name, std::size_t count, Place place, Job job = Job::keys) {
+  void add(Kind kind, std::string name, std::size_t count, Placement place,
+           Role role = Role::keys) {
     steps_.push_back(
-        {.kind = kind, .name = std::move(name), .count = count, .place = place, .job = job});
+        {.kind = kind, .name = std::move(name), .count = count, .place = place, .role = role});
   }
 
   void add_sequential() {
-    add(Kind::source, "Source", 1, Place::own);
-    add(Kind::emitter, "", 1, Place::caller);
-    add(Kind::worker, "Window", 1, Place::caller);
-    add(Kind::collector, "", 1, Place::caller);
-    add(Kind::sink, "Sink", 1, Place::caller);
+    add(Kind::source, "Source", 1, Placement::own);
+    add(Kind::emitter, "", 1, Placement::caller);
+    add(Kind::worker, "Window", 1, Placement::caller);
+    add(Kind::collector, "", 1, Placement::caller);
+    add(Kind::sink, "Sink", 1, Placement::caller);
   }
 
-  void add_outer_farm(Job job, std::size_t degree, const Params& params) {
-    add(Kind::emitter, "Emitter", 1, fusion_ == 2 ? Place::caller : Place::own, job);
+  void add_outer_farm(Role role, std::size_t degree, const Params& params) {
+    add(Kind::emitter, "Emitter", 1, fusion_ == 2 ? Placement::caller : Placement::own, role);
     if (params.has("inner")) {
       add_two_farms(params.text("inner"), degree, degrees(params, "inner_degrees", 1, {1, 1}));
     } else {
-      add(Kind::worker, "Window", degree, Place::own, job);
+      add(Kind::worker, "Window", degree, Placement::own, role);
     }
-    add(Kind::collector, "Collector", 1, fusion_ == 0 ? Place::own : Place::next);
+    add(Kind::collector, "Collector", 1, fusion_ == 0 ? Placement::own : Placement::next);
   }
 
   /// A farm of one worker is just that worker, as in the paper. The rest is its figures 12 and 13.
   void add_two_farms(const std::string& pattern, std::size_t copies, Degrees degrees) {
     const auto [first, second] = degrees;
     const bool panes = pattern == "pane-farm";
-    const auto add_emitter = [&](std::size_t degree, bool fused, Job job) {
-      const Place alone = degree > 1 ? Place::own : Place::next;
-      add(Kind::emitter, degree > 1 ? "Emitter" : "", copies, fused ? Place::caller : alone, job);
+    const auto add_emitter = [&](std::size_t degree, bool fused, Role role) {
+      const Placement alone = degree > 1 ? Placement::own : Placement::next;
+      add(Kind::emitter, degree > 1 ? "Emitter" : "", copies, fused ? Placement::caller : alone,
+          role);
     };
-    const auto add_collector = [&](std::size_t degree, Place place) {
+    const auto add_collector = [&](std::size_t degree, Placement place) {
       add(Kind::collector, degree > 1 ? "Collector" : "", copies, place);
     };
-    add_emitter(first, fusion_ == 2, panes ? Job::panes : Job::map);
-    add(Kind::worker, panes ? "PLQ" : "MAP", copies * first, Place::own, steps_.back().job);
+    add_emitter(first, fusion_ == 2, panes ? Role::panes : Role::map);
+    add(Kind::worker, panes ? "PLQ" : "MAP", copies * first, Placement::own, steps_.back().role);
     const bool all_to_all = fusion_ == 2 && second > 1;
-    add_collector(first, first > 1 && !all_to_all ? Place::own : Place::caller);
-    add_emitter(second, fusion_ > 0, panes ? Job::windows_of_panes : Job::reduce);
+    add_collector(first, first > 1 && !all_to_all ? Placement::own : Placement::caller);
+    add_emitter(second, fusion_ > 0, panes ? Role::windows_of_panes : Role::reduce);
     add(Kind::worker, panes ? "WLQ" : "REDUCE", copies * second,
-        fusion_ > 0 && second == 1 ? Place::caller : Place::own, steps_.back().job);
-    const Place unfused = second > 1 ? Place::own : Place::caller;
-    add_collector(second, fusion_ > 0 ? Place::next : unfused);
+        fusion_ > 0 && second == 1 ? Placement::caller : Placement::own, steps_.back().role);
+    const Placement unfused = second > 1 ? Placement::own : Placement::caller;
+    add_collector(second, fusion_ > 0 ? Placement::next : unfused);
   }
 
   std::int64_t fusion_ = 0;

@@ -23,7 +23,7 @@ class BatchRule {
   void set_size(std::size_t items) {
     check_size(static_cast<double>(items));
     size_ = items;
-    eager_ = false;
+    automatic_ = false;
     pattern_.reset();
   }
   void unset_size() {
@@ -32,14 +32,14 @@ class BatchRule {
   }
   void set_auto(std::size_t cap) {
     set_size(cap);
-    eager_ = true;
+    automatic_ = true;
   }
   void set_pattern(const TimePattern& pattern, Nanos now) {
     check_size(pattern.min);
     check_size(pattern.max);
     pattern_ = Curve(pattern);
     pattern_start_ = now;
-    eager_ = false;
+    automatic_ = false;
   }
   void set_interval(double seconds) {
     if (std::isnan(seconds) || seconds < 0 || seconds > 1e9) {
@@ -61,7 +61,7 @@ class BatchRule {
   /// 0 for none.
   [[nodiscard]] Nanos interval() const noexcept { return interval_; }
   /// `auto`: take what is due, and never wait to fill.
-  [[nodiscard]] bool eager() const noexcept { return eager_; }
+  [[nodiscard]] bool automatic() const noexcept { return automatic_; }
 
  private:
   static void check_size(double items) {
@@ -72,7 +72,7 @@ class BatchRule {
 
   std::size_t size_ = 0;  // not set
   Nanos interval_ = 0;
-  bool eager_ = false;
+  bool automatic_ = false;
   std::size_t interval_cap_;
   Nanos pattern_start_ = 0;
   std::optional<Curve> pattern_;

@@ -15,7 +15,7 @@ namespace {
 
 }  // namespace
 
-Step Batcher::step(Nanos now, Filling& batch, std::vector<Span>& spans) {
+Step Batcher::step(Nanos now, OpenBatch& batch, std::vector<Span>& spans) {
   trace_to(now);
   waited_ = waited(now);  // a wait may have been cut short
   wait_end_ = 0;
@@ -23,31 +23,33 @@ Step Batcher::step(Nanos now, Filling& batch, std::vector<Span>& spans) {
   if (left == 0) return {};
   const std::size_t size = rule_.size(batch.size == 0 ? now : batch.first_read);
   if (batch.size >= size) return {.action = Step::Action::close};
-  const std::size_t room = std::min(size - batch.size, left);
-  return schedule_.next_due() == kUnpaced ? step_unpaced(now, room, batch, spans)
-                                          : step_paced(now, room, batch, spans);
+  const std::size_t remaining = std::min(size - batch.size, left);
+  return schedule_.next_due() == kUnpaced ? step_unpaced(now, remaining, batch, spans)
+                                          : step_paced(now, remaining, batch, spans);
 }
 
-Step Batcher::step_unpaced(Nanos now, std::size_t room, Filling& batch, std::vector<Span>& spans) {
+Step Batcher::step_unpaced(Nanos now, std::size_t remaining, OpenBatch& batch,
+                           std::vector<Span>& spans) {
   if (now >= limits_.duration) return end_on_time();
-  std::size_t count = room;
+  std::size_t count = remaining;
   if (rule_.interval() != 0) {
     if (now >= closing_time(batch)) return {.action = Step::Action::close};
-    count = std::min(room, next_gulp(now, batch));
+    count = std::min(remaining, next_read_size(now, batch));
   }
   schedule_.take_unpaced(count);
   spans.push_back({.read = now, .count = count});
-  return count_read(now, now, count, count == room, batch);
+  return count_read(now, now, count, count == remaining, batch);
 }
 
-Step Batcher::step_paced(Nanos now, std::size_t room, Filling& batch, std::vector<Span>& spans) {
+Step Batcher::step_paced(Nanos now, std::size_t remaining, OpenBatch& batch,
+                         std::vector<Span>& spans) {
   const Nanos due = schedule_.next_due();
   const Nanos closes = closing_time(batch);
   const bool closed = schedule_.arrival() == Arrival::closed;
   totals_.paced |= !closed;
   if (now >= limits_.duration && (!batch.waited || due >= limits_.duration)) return end_on_time();
   if (now >= closes && (closed || due >= closes)) return {.action = Step::Action::close};
-  const Nanos ready = due + gathering_time(due, closes, room, batch);
+  const Nanos ready = due + coalescing_delay(due, closes, remaining, batch);
   if (ready > now) return wait(now, ready, closes, batch);
 
   // An interval spans due times, not read times, so batches are the same however fast they drain.
@@ -59,33 +61,34 @@ Step Batcher::step_paced(Nanos now, std::size_t room, Filling& batch, std::vecto
   if (limits_.warmup != 0 && (closed ? now : due) >= limits_.warmup)
     totals_ = {.paced = totals_.paced};
 
-  const std::size_t count = schedule_.take_due(now, bound, room, spans);
+  const std::size_t count = schedule_.take_due(now, bound, remaining, spans);
   if (closed) {
     totals_.closed_slip += now - due;
     totals_.last_due = now;
-    return count_read(now, now, count, count == room || rule_.eager(), batch);
+    return count_read(now, now, count, count == remaining || rule_.automatic(), batch);
   }
-  const bool complete = count == room || (rule_.eager() && !crosses_warmup);
+  const bool complete = count == remaining || (rule_.automatic() && !crosses_warmup);
   totals_.last_due = spans.back().last_due;
-  if (rule_.eager()) {
+  if (rule_.automatic()) {
     totals_.lag_end = now - due;
   } else if (complete || now >= closes) {
     totals_.lag_end = now - totals_.last_due;
   }
   totals_.lag_max = std::max(totals_.lag_max, totals_.lag_end);
-  watch_backlog(now, batch.waited || now == due ? 0 : count);
+  sample_backlog(now, batch.waited || now == due ? 0 : count);
   return count_read(now, due, count, complete, batch);
 }
 
-Nanos Batcher::gathering_time(Nanos due, Nanos closes, std::size_t room, const Filling& batch) {
+Nanos Batcher::coalescing_delay(Nanos due, Nanos closes, std::size_t remaining,
+                                const OpenBatch& batch) {
   // Each read leaves a span, so a huge batch read item by item would cost time and memory for each.
   // Past its first thousand items, a read waits for a thousandth of the time left until it closes.
   if (batch.size < 1000 || due == kNever || schedule_.arrival() != Arrival::fixed) return 0;
-  const Nanos full = schedule_.peek_due(schedule_.next() + room - 1);
+  const Nanos full = schedule_.peek_due(schedule_.next() + remaining - 1);
   return std::clamp<Nanos>((std::min({full, closes, limits_.duration}) - due) / 1000, 0, 1'000'000);
 }
 
-void Batcher::watch_backlog(Nanos now, std::uint64_t just_read) noexcept {
+void Batcher::sample_backlog(Nanos now, std::uint64_t just_read) noexcept {
   if (now < next_backlog_count_) return;
   const std::uint64_t unread = just_read + backlog(now);
   totals_.backlog_max = std::max(totals_.backlog_max, unread);
@@ -93,8 +96,8 @@ void Batcher::watch_backlog(Nanos now, std::uint64_t just_read) noexcept {
   if (unread > 1000 && schedule_.arrival() == Arrival::poisson) next_backlog_count_ = now + 200'000;
 }
 
-Step Batcher::wait(Nanos now, Nanos due, Nanos closes, Filling& batch) {
-  if (rule_.eager() && batch.size != 0) return {.action = Step::Action::close};
+Step Batcher::wait(Nanos now, Nanos due, Nanos closes, OpenBatch& batch) {
+  if (rule_.automatic() && batch.size != 0) return {.action = Step::Action::close};
   if (due == kNever && limits_.duration == kNever) refuse_undeliverable();
   batch.waited = true;
   totals_.lag_end = 0;
@@ -114,7 +117,7 @@ Step Batcher::end_on_time() {
   totals_.backlog_max = std::max(totals_.backlog_max, totals_.backlog_end);
   if (totals_.backlog_end != 0) {
     // The lag of the batch that would have come next, if all of it is due.
-    const std::uint64_t size = rule_.eager() ? 1 : rule_.size(limits_.duration);
+    const std::uint64_t size = rule_.automatic() ? 1 : rule_.size(limits_.duration);
     Nanos complete =
         size <= totals_.backlog_end ? schedule_.peek_due(schedule_.next() + size - 1) : kNever;
     if (rule_.interval() != 0)
@@ -125,13 +128,13 @@ Step Batcher::end_on_time() {
   return {};
 }
 
-std::size_t Batcher::next_gulp(Nanos now, Filling& batch) const noexcept {
+std::size_t Batcher::next_read_size(Nanos now, OpenBatch& batch) const noexcept {
   // Unpaced reads grow while they are short, so the interval is kept to 1% with few clock reads.
   if (batch.size != 0 && now - batch.last_read < rule_.interval() / 200) {
-    batch.gulp = std::min(batch.gulp * 2, kMaxBatchSize);
+    batch.read_size = std::min(batch.read_size * 2, kMaxBatchSize);
   }
   batch.last_read = now;
-  return batch.gulp;
+  return batch.read_size;
 }
 
 std::uint64_t Batcher::backlog(Nanos time) noexcept {
@@ -143,7 +146,7 @@ std::uint64_t Batcher::backlog(Nanos time) noexcept {
   return arrived > next ? arrived - next : 0;
 }
 
-Lease Batcher::lease(Nanos now) noexcept {
+FastPathQuota Batcher::fast_path_quota(Nanos now) noexcept {
   if (rule_.interval() != 0 || rule_.varies() || limits_.warmup != 0 ||
       schedule_.next_due() != kUnpaced)
     return {};

@@ -40,13 +40,13 @@ struct ArrivalTotals {
 };
 
 /// The batch being filled.
-struct Filling {
+struct OpenBatch {
   std::size_t size = 0;
   std::size_t warmup_items = 0;  // these come first
   Nanos opened = 0;              // its first item's due time, or read time if it has none
   Nanos first_read = 0;
   Nanos last_read = 0;
-  std::size_t gulp = 1;
+  std::size_t read_size = 1;
   bool waited = false;  // the source was idle until now, so any lateness is the harness's own
 };
 
@@ -67,7 +67,7 @@ struct Step {
 
 /// A short cut for the case in which the harness's own cost matters most: unpaced, with a fixed
 /// size, past the warm-up. The source may read whole batches without asking, and so without a lock.
-struct Lease {
+struct FastPathQuota {
   Nanos until = 0;
   std::size_t size = 0;
   std::uint64_t batches = 0;
@@ -83,14 +83,14 @@ class Batcher {
 
   /// Items to read are counted as read at `now`, and their times appended to `spans`.
   /// Throws InputError if the next item will never be due.
-  Step step(Nanos now, Filling& batch, std::vector<Span>& spans);
+  Step step(Nanos now, OpenBatch& batch, std::vector<Span>& spans);
 
   /// What the last step, at `now`, allows. Any change of rate or rule ends it.
-  [[nodiscard]] Lease lease(Nanos now) noexcept;
+  [[nodiscard]] FastPathQuota fast_path_quota(Nanos now) noexcept;
   /// This many items in all have been read under leases. They are no part of the schedule, so one
   /// that is read just as the rate changes does not disturb it.
-  void settle(std::uint64_t leased_items) noexcept {
-    const std::uint64_t more = leased_items - std::exchange(leased_items_, leased_items);
+  void count_fast_path_items(std::uint64_t fast_path_items) noexcept {
+    const std::uint64_t more = fast_path_items - std::exchange(fast_path_items_, fast_path_items);
     if (limits_.items != kUnlimited) limits_.items -= more;
   }
 
@@ -130,20 +130,21 @@ class Batcher {
   [[nodiscard]] std::vector<ArrivalRow> take_rows() { return std::exchange(rows_, {}); }
 
  private:
-  Step step_unpaced(Nanos now, std::size_t room, Filling& batch, std::vector<Span>& spans);
-  Step step_paced(Nanos now, std::size_t room, Filling& batch, std::vector<Span>& spans);
-  Step wait(Nanos now, Nanos due, Nanos closes, Filling& batch);
+  Step step_unpaced(Nanos now, std::size_t remaining, OpenBatch& batch, std::vector<Span>& spans);
+  Step step_paced(Nanos now, std::size_t remaining, OpenBatch& batch, std::vector<Span>& spans);
+  Step wait(Nanos now, Nanos due, Nanos closes, OpenBatch& batch);
   Step end_on_time();
-  Nanos gathering_time(Nanos due, Nanos closes, std::size_t room, const Filling& batch);
-  void watch_backlog(Nanos now, std::uint64_t just_read) noexcept;
+  Nanos coalescing_delay(Nanos due, Nanos closes, std::size_t remaining, const OpenBatch& batch);
+  void sample_backlog(Nanos now, std::uint64_t just_read) noexcept;
   void count_offered(Nanos until) noexcept;
-  [[nodiscard]] std::size_t next_gulp(Nanos now, Filling& batch) const noexcept;
+  [[nodiscard]] std::size_t next_read_size(Nanos now, OpenBatch& batch) const noexcept;
 
-  [[nodiscard]] Nanos closing_time(const Filling& batch) const noexcept {
+  [[nodiscard]] Nanos closing_time(const OpenBatch& batch) const noexcept {
     return batch.size != 0 && rule_.interval() != 0 ? batch.opened + rule_.interval() : kNever;
   }
 
-  Step count_read(Nanos now, Nanos due, std::size_t count, bool complete, Filling& batch) noexcept {
+  Step count_read(Nanos now, Nanos due, std::size_t count, bool complete,
+                  OpenBatch& batch) noexcept {
     if (batch.size == 0) {
       batch.opened = due;
       batch.first_read = now;
@@ -160,7 +161,7 @@ class Batcher {
             .count = count};
   }
 
-  std::uint64_t leased_items_ = 0;
+  std::uint64_t fast_path_items_ = 0;
   BatchRule rule_;
   Limits limits_;
   Nanos row_end_;

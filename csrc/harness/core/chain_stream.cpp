@@ -27,12 +27,12 @@ ChainStream::ChainStream(Chain& chain, const StreamConfig& config, Context& cont
       replicas_(make_replicas(chain, config, context)),
       name_(config.name),
       pool_(chain),
-      outlet_(chain, replicas_.size(), config.limits.trace_interval,
-              config.time_operators && !config.feeds_windows, pool_, context),
-      inlet_(chain, config, pool_, outlet_, context) {
+      sink_stage_(chain, replicas_.size(), config.limits.trace_interval,
+                  config.time_operators && !config.feeds_windows, pool_, context),
+      source_stage_(chain, config, pool_, sink_stage_, context) {
   for (const auto& set : replicas_) handles_.emplace_back(*set);
   if (config.feeds_windows)
-    outlet_.with_recorder([](Recorder& recorder, Nanos) { recorder.expect_results(); });
+    sink_stage_.with_recorder([](Recorder& recorder, Nanos) { recorder.expect_results(); });
   scales_ = config.feeds_windows || std::ranges::any_of(handles_, [&](const OperatorHandle& op) {
               return op.replicable() || (config.routes_keys && op.divisible());
             });
@@ -62,42 +62,42 @@ void ChainStream::fail_with(std::exception_ptr error) noexcept {
 }
 
 double ChainStream::until_due_s() {
-  return inlet_.with_batcher(
+  return source_stage_.with_batcher(
       [](Batcher& batcher, Nanos now) { return to_seconds(batcher.until_due(now)); });
 }
 
 Usage ChainStream::usage() {
-  const Spent now = context_->process.spent();
-  const Spent spent = now - (context_->started() ? context_->spent_at_start() : now);
-  Usage used{.cpu_s = to_seconds(spent.cpu), .energy_j = {}};
-  if (spent.energy_uj) used.energy_j = static_cast<double>(*spent.energy_uj) / 1e6;
-  used.waited_s = inlet_.with_batcher(
+  const ResourceUsage now = context_->process.usage();
+  const ResourceUsage usage = now - (context_->started() ? context_->usage_at_start() : now);
+  Usage used{.cpu_s = to_seconds(usage.cpu), .energy_j = {}};
+  if (usage.energy_uj) used.energy_j = static_cast<double>(*usage.energy_uj) / 1e6;
+  used.waited_s = source_stage_.with_batcher(
       [](const Batcher& batcher, Nanos time) { return to_seconds(batcher.waited(time)); });
   return used;
 }
 
 void ChainStream::warn(const std::string& code, const std::string& message) {
-  context_->journal.with_entries([&](Journal::Entries& entries) {
+  context_->ppi_log.with_entries([&](PpiLog::Entries& entries) {
     entries.warnings.push_back({.code = code, .message = message});
   });
 }
 
 void ChainStream::note(const std::string& name, double value) {
   if (!std::isfinite(value)) throw InputError("the note " + name + " is not a finite number");
-  context_->journal.with_entries([&](Journal::Entries& entries) { entries.notes[name] = value; });
+  context_->ppi_log.with_entries([&](PpiLog::Entries& entries) { entries.notes[name] = value; });
 }
 
 void ChainStream::note_switch(const std::string& queue, WaitPolicy policy,
                               const std::string& reason) {
-  context_->journal.with_entries([&](Journal::Entries& entries) {
+  context_->ppi_log.with_entries([&](PpiLog::Entries& entries) {
     entries.switches.push_back(
         {.time = context_->now(), .queue = queue, .policy = policy, .reason = reason});
   });
 }
 
 template <class Setting, class Value, class Change>
-void ChainStream::steer(Setting& setting, const Value& value, Change change) {
-  inlet_.with_batcher([&](Batcher& batcher, Nanos now) {
+void ChainStream::apply_change(Setting& setting, const Value& value, Change change) {
+  source_stage_.with_batcher([&](Batcher& batcher, Nanos now) {
     change(batcher, now);
     if (batcher.schedule().next() == 0) {
       setting = value;
@@ -110,8 +110,8 @@ void ChainStream::steer(Setting& setting, const Value& value, Change change) {
 
 template <class Value>
 void ChainStream::change_rate(const Value& value, std::optional<Curve> rate) {
-  steer(preset_.rate, value,
-        [&](Batcher& batcher, Nanos now) { batcher.change_rate(now, std::move(rate)); });
+  apply_change(preset_.rate, value,
+               [&](Batcher& batcher, Nanos now) { batcher.change_rate(now, std::move(rate)); });
 }
 
 void ChainStream::set_frequency(double items_per_s) {
@@ -125,46 +125,47 @@ void ChainStream::set_frequency_pattern(const TimePattern& pattern) {
 void ChainStream::set_unpaced() { change_rate(std::monostate{}, std::nullopt); }
 
 void ChainStream::set_batch_size(std::size_t items) {
-  steer(preset_.batch_size, items,
-        [&](Batcher& batcher, Nanos) { batcher.rule().set_size(items); });
+  apply_change(preset_.batch_size, items,
+               [&](Batcher& batcher, Nanos) { batcher.rule().set_size(items); });
 }
 
 void ChainStream::set_batch_pattern(const TimePattern& pattern) {
-  steer(preset_.batch_size, pattern,
-        [&](Batcher& batcher, Nanos now) { batcher.rule().set_pattern(pattern, now); });
+  apply_change(preset_.batch_size, pattern,
+               [&](Batcher& batcher, Nanos now) { batcher.rule().set_pattern(pattern, now); });
 }
 
 void ChainStream::set_batch_auto(std::size_t cap) {
-  steer(preset_.batch_size, Preset::Auto{cap},
-        [&](Batcher& batcher, Nanos) { batcher.rule().set_auto(cap); });
+  apply_change(preset_.batch_size, Preset::Auto{cap},
+               [&](Batcher& batcher, Nanos) { batcher.rule().set_auto(cap); });
 }
 
 void ChainStream::unset_batch_size() {
-  steer(preset_.batch_size, std::monostate{},
-        [](Batcher& batcher, Nanos) { batcher.rule().unset_size(); });
+  apply_change(preset_.batch_size, std::monostate{},
+               [](Batcher& batcher, Nanos) { batcher.rule().unset_size(); });
 }
 
 void ChainStream::set_batch_interval(double seconds) {
-  steer(preset_.batch_interval_s, seconds,
-        [&](Batcher& batcher, Nanos) { batcher.rule().set_interval(seconds); });
+  apply_change(preset_.batch_interval_s, seconds,
+               [&](Batcher& batcher, Nanos) { batcher.rule().set_interval(seconds); });
 }
 
 std::optional<double> ChainStream::frequency() {
-  return inlet_.with_batcher(
+  return source_stage_.with_batcher(
       [](const Batcher& batcher, Nanos now) { return batcher.schedule().rate(now); });
 }
 
 std::size_t ChainStream::batch_size() {
-  return inlet_.with_batcher([](Batcher& batcher, Nanos now) { return batcher.rule().size(now); });
+  return source_stage_.with_batcher(
+      [](Batcher& batcher, Nanos now) { return batcher.rule().size(now); });
 }
 
 double ChainStream::batch_interval_s() {
-  return inlet_.with_batcher(
+  return source_stage_.with_batcher(
       [](Batcher& batcher, Nanos) { return to_seconds(batcher.rule().interval()); });
 }
 
 std::uint64_t ChainStream::backlog() {
-  return inlet_.with_batcher([&](Batcher& batcher, Nanos now) -> std::uint64_t {
+  return source_stage_.with_batcher([&](Batcher& batcher, Nanos now) -> std::uint64_t {
     if (!context_->started()) return 0;
     batcher.trace_to(now);  // first, because the schedule is never asked about an earlier time
     return batcher.backlog(now);
@@ -175,22 +176,22 @@ Reading ChainStream::instant(double window_s) {
   if (std::isnan(window_s) || window_s <= 0 || window_s > 3600) {
     throw InputError("a reading's window must be above 0 and at most 3600 seconds");
   }
-  return outlet_.with_recorder([&](const Recorder& recorder, Nanos now) {
+  return sink_stage_.with_recorder([&](const Recorder& recorder, Nanos now) {
     return recorder.reading(now, to_nanos(window_s));
   });
 }
 
 Reading ChainStream::average() {
-  return outlet_.with_recorder(
+  return sink_stage_.with_recorder(
       [](const Recorder& recorder, Nanos now) { return recorder.reading(now, kNever); });
 }
 
 std::vector<StageTimes> ChainStream::stage_times() const {
   std::vector<StageTimes> stages;
-  if (inlet_.times() == nullptr) return stages;
-  stages.push_back(*inlet_.times());
+  if (source_stage_.times() == nullptr) return stages;
+  stages.push_back(*source_stage_.times());
   for (const auto& set : replicas_) stages.push_back(set->times());
-  if (outlet_.times() != nullptr) stages.push_back(*outlet_.times());
+  if (sink_stage_.times() != nullptr) stages.push_back(*sink_stage_.times());
   return stages;
 }
 

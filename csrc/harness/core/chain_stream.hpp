@@ -10,10 +10,10 @@
 
 #include "harness/core/config.hpp"
 #include "harness/core/context.hpp"
-#include "harness/core/inlet.hpp"
-#include "harness/core/outlet.hpp"
 #include "harness/core/replicas.hpp"
+#include "harness/core/sink_stage.hpp"
 #include "harness/core/slot.hpp"
+#include "harness/core/source_stage.hpp"
 #include "spbench/application.hpp"
 #include "spbench/stream.hpp"
 
@@ -35,27 +35,27 @@ class ChainStream final : public Stream {
  public:
   ChainStream(Chain& chain, const StreamConfig& config, Context& context);
 
-  BatchHandle next() noexcept override { return inlet_.next(nullptr); }
+  BatchHandle next() noexcept override { return source_stage_.next(nullptr); }
   BatchHandle next_attending(const Meanwhile& meanwhile) noexcept override {
-    return inlet_.next(&meanwhile);
+    return source_stage_.next(&meanwhile);
   }
-  void finish(BatchHandle batch) noexcept override { outlet_.finish(batch); }
+  void finish(BatchHandle batch) noexcept override { sink_stage_.finish(batch); }
   [[nodiscard]] std::span<const OperatorHandle> operators() const noexcept override {
     return handles_;
   }
-  [[nodiscard]] bool ordered() const noexcept override { return outlet_.ordered(); }
+  [[nodiscard]] bool ordered() const noexcept override { return sink_stage_.ordered(); }
   [[nodiscard]] const Settings& settings() const noexcept override { return settings_; }
   void pin(std::size_t index) noexcept override;
   void take_over() override { context_->process.replace_launcher(); }
   void fail(const std::string& message) noexcept override;
   void fail_with(std::exception_ptr error) noexcept override;
-  void stand_aside() noexcept override { context_->process.add_watcher(); }
+  void stand_aside() noexcept override { context_->process.add_monitor_thread(); }
   [[nodiscard]] double until_due_s() override;
   [[nodiscard]] Usage usage() override;
   void warn(const std::string& code, const std::string& message) override;
   void note(const std::string& name, double value) override;
   void note_switch(const std::string& queue, WaitPolicy policy, const std::string& reason) override;
-  [[nodiscard]] bool loops() const noexcept override { return inlet_.loops(); }
+  [[nodiscard]] bool loops() const noexcept override { return source_stage_.loops(); }
   [[nodiscard]] const std::string& name() const noexcept override { return name_; }
 
   void set_frequency(double items_per_s) override;
@@ -77,8 +77,8 @@ class ChainStream final : public Stream {
   [[nodiscard]] const Chain& chain() const noexcept { return *chain_; }
   [[nodiscard]] Halt& halt() noexcept { return context_->halt; }
   [[nodiscard]] std::span<const std::unique_ptr<Replicas>> replicas() noexcept { return replicas_; }
-  [[nodiscard]] Inlet& inlet() noexcept { return inlet_; }
-  [[nodiscard]] Outlet& outlet() noexcept { return outlet_; }
+  [[nodiscard]] SourceStage& source_stage() noexcept { return source_stage_; }
+  [[nodiscard]] SinkStage& sink_stage() noexcept { return sink_stage_; }
   /// The source, each operator and the sink, or nothing if they were not timed.
   [[nodiscard]] std::vector<StageTimes> stage_times() const;
   /// Whether `nthreads` makes any difference.
@@ -87,7 +87,7 @@ class ChainStream final : public Stream {
 
  private:
   template <class Setting, class Value, class Change>
-  void steer(Setting& setting, const Value& value, Change change);
+  void apply_change(Setting& setting, const Value& value, Change change);
   template <class Value>
   void change_rate(const Value& value, std::optional<Curve> rate);
 
@@ -101,8 +101,8 @@ class ChainStream final : public Stream {
   std::string name_;
   Preset preset_;  // under the batcher's lock
   alignas(kCacheLine) SlotPool pool_;
-  alignas(kCacheLine) Outlet outlet_;
-  alignas(kCacheLine) Inlet inlet_;
+  alignas(kCacheLine) SinkStage sink_stage_;
+  alignas(kCacheLine) SourceStage source_stage_;
 };
 
 }  // namespace spb::detail

@@ -7,7 +7,7 @@
 
 #include "harness/core/clock.hpp"
 #include "harness/core/failure.hpp"
-#include "harness/core/journal.hpp"
+#include "harness/core/ppi_log.hpp"
 #include "harness/probes/process.hpp"
 
 namespace spb::detail {
@@ -21,7 +21,7 @@ class Context {
     const std::scoped_lock lock(start_mutex_);
     if (std::exchange(prepared_, true)) return;
     process.find_threads();
-    spent_at_start_ = process.spent();
+    usage_at_start_ = process.usage();
   }
   /// Makes this moment time 0. False if another source came first.
   bool start() noexcept {
@@ -29,7 +29,7 @@ class Context {
     return origin_.compare_exchange_strong(unset, clock_->now(), std::memory_order_acq_rel);
   }
   /// What had been used at time 0.
-  [[nodiscard]] const Spent& spent_at_start() const noexcept { return spent_at_start_; }
+  [[nodiscard]] const ResourceUsage& usage_at_start() const noexcept { return usage_at_start_; }
   [[nodiscard]] bool started() const noexcept {
     return origin_.load(std::memory_order_acquire) != kNever;
   }
@@ -46,7 +46,7 @@ class Context {
 
   Halt halt;
   ProcessProbe process;
-  Journal journal;
+  PpiLog ppi_log;
 
  private:
   Clock* clock_;
@@ -54,7 +54,7 @@ class Context {
   std::atomic<Nanos> origin_{kNever};
   std::mutex start_mutex_;
   bool prepared_ = false;
-  Spent spent_at_start_;
+  ResourceUsage usage_at_start_;
 };
 
 }  // namespace spb::detail

@@ -8,7 +8,7 @@
 #include <string>
 #include <string_view>
 
-#include "harness/core/wait_word.hpp"
+#include "harness/core/futex.hpp"
 
 namespace spb::detail {
 
@@ -29,11 +29,11 @@ class Halt {
   [[nodiscard]] std::optional<Failure> failure() const;
 
   /// Moves on a failure, and on anything else that a sleeping source must look at.
-  [[nodiscard]] WaitWord& wake() noexcept { return wake_; }
+  [[nodiscard]] FutexCounter& wake() noexcept { return wake_; }
 
  private:
   std::atomic<bool> raised_{false};
-  alignas(kCacheLine) WaitWord wake_;
+  alignas(kCacheLine) FutexCounter wake_;
   mutable std::mutex mutex_;
   std::optional<Failure> failure_;
 };

@@ -8,7 +8,7 @@
 #include <cstdint>
 
 #include "harness/core/clock.hpp"
-#include "harness/core/wait_word.hpp"
+#include "harness/core/futex.hpp"
 
 namespace spb::detail {
 
@@ -42,7 +42,7 @@ class SpinLock {
 ///
 /// Most PPIs never call from two threads at once, so until one does, a plain store frees it. The
 /// holder at that moment may miss its first waiter, which is why waiters also wake by themselves.
-class TurnLock {
+class FutexLock {
  public:
   void lock() noexcept {
     std::uint32_t expected = kFree;
@@ -53,7 +53,7 @@ class TurnLock {
   void unlock() noexcept {
     if (!shared_.load(std::memory_order_relaxed)) [[likely]] {
       state_.store(kFree, std::memory_order_release);
-    } else if (state_.exchange(kFree, std::memory_order_release) == kWanted) {
+    } else if (state_.exchange(kFree, std::memory_order_release) == kContended) {
       futex_wake(state_, 1);
     }
   }
@@ -61,16 +61,16 @@ class TurnLock {
  private:
   [[gnu::noinline]] void wait() noexcept {
     shared_.store(true);
-    for (Nanos patience = 50'000; state_.exchange(kWanted, std::memory_order_acquire) != kFree;
-         patience = std::min<Nanos>(patience * 8, 100'000'000)) {
-      const timespec deadline = monotonic_deadline(patience);
-      futex_sleep(state_, kWanted, &deadline);
+    for (Nanos timeout_ns = 50'000; state_.exchange(kContended, std::memory_order_acquire) != kFree;
+         timeout_ns = std::min<Nanos>(timeout_ns * 8, 100'000'000)) {
+      const timespec deadline = monotonic_deadline(timeout_ns);
+      futex_sleep(state_, kContended, &deadline);
     }
   }
 
   static constexpr std::uint32_t kFree = 0;
   static constexpr std::uint32_t kHeld = 1;
-  static constexpr std::uint32_t kWanted = 2;
+  static constexpr std::uint32_t kContended = 2;
   std::atomic<std::uint32_t> state_{kFree};
   std::atomic<bool> shared_{false};
 };

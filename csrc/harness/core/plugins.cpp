@@ -51,8 +51,8 @@ ApplicationEntry* load_application(const std::string& path) {
   return find_entry<ApplicationEntry>(path, "spb_application_v1", "SPB_APPLICATION");
 }
 
-std::unique_ptr<Ranks> join_ranks(const std::string& path) {
-  return std::unique_ptr<Ranks>(find_entry<JoinRanks>(path, "spb_join_ranks", "ranks")());
+std::unique_ptr<RankGroup> join_ranks(const std::string& path) {
+  return std::unique_ptr<RankGroup>(find_entry<JoinRanks>(path, "spb_join_ranks", "ranks")());
 }
 
 Drivers load_pattern(const std::string& path, const std::string& pattern) {

@@ -5,7 +5,7 @@
 #include <string>
 
 #include "harness/core/run.hpp"
-#include "harness/ranks/ranks.hpp"
+#include "harness/ranks/rank_group.hpp"
 #include "spbench/application.hpp"
 
 namespace spb::detail {
@@ -24,6 +24,6 @@ struct Drivers {
 ApplicationEntry* load_application(const std::string& path);
 Drivers load_pattern(const std::string& path, const std::string& pattern);
 /// Returns when all ranks have called it.
-std::unique_ptr<Ranks> join_ranks(const std::string& path);
+std::unique_ptr<RankGroup> join_ranks(const std::string& path);
 
 }  // namespace spb::detail

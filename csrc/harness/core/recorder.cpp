@@ -66,7 +66,7 @@ void Recorder::end_results(Nanos now) {
 }
 
 // NOLINTBEGIN(misc-no-recursion)
-void Recorder::catch_up(Nanos now) {
+void Recorder::advance_to(Nanos now) {
   trace_to(now);
   const Totals so_far = totals();
   fine_.note(now, so_far);

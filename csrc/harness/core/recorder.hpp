@@ -62,7 +62,7 @@ class Recorder {
   /// A batch left the sink at `now`. Its first `warmup_items` stay out of the summary.
   [[gnu::noinline]] void record(Nanos now, std::span<const Span> spans, std::uint64_t warmup_items);
   /// The same, for a batch that was read all at once, unpaced and past the warm-up.
-  [[gnu::always_inline]] void record_plain(Nanos now, Nanos read, std::uint64_t items) {
+  [[gnu::always_inline]] void record_unpaced(Nanos now, Nanos read, std::uint64_t items) {
     count_batch(now);
     open_.latency.add(now - read, items);
   }
@@ -103,10 +103,10 @@ class Recorder {
   void summarise(Times& into) const noexcept;
 
  private:
-  [[gnu::noinline, gnu::cold]] void catch_up(Nanos now);
+  [[gnu::noinline, gnu::cold]] void advance_to(Nanos now);
   void count_batch(Nanos now) {
     if (now >= next_event_) [[unlikely]] {
-      catch_up(now);
+      advance_to(now);
     }
     ++batches_;
     last_sink_ = now;

@@ -25,10 +25,10 @@ class alignas(kCacheLine) Replicas::Guarded final : public Replica {
     auto& slot = static_cast<Slot&>(batch);
     try {
       if (slot.operators_done++ != position_) [[unlikely]] {
-        complain(batch, "twice, or before an earlier operator");
+        throw_misuse(batch, "twice, or before an earlier operator");
       }
       if (in_order_ && batch.sequence() != expected_++) [[unlikely]] {
-        complain(batch, "out of order, though it is not stateless");
+        throw_misuse(batch, "out of order, though it is not stateless");
       }
       if (times_) [[unlikely]] {
         process_timed(slot);
@@ -46,9 +46,9 @@ class alignas(kCacheLine) Replicas::Guarded final : public Replica {
     try {
       const std::vector<std::uint32_t>& parts = slot.split->parts;
       const auto place = std::ranges::find(parts, part);
-      if (place == parts.end()) complain(slot, "in a part that has none of its keys");
+      if (place == parts.end()) throw_misuse(slot, "in a part that has none of its keys");
       if (std::exchange(expected_, slot.sequence() + 1) > slot.sequence())
-        complain(slot, "twice, or out of order");
+        throw_misuse(slot, "twice, or out of order");
       const std::vector<std::uint32_t>& items =
           slot.split->items[static_cast<std::size_t>(place - parts.begin())];
       const Nanos start = times_ ? context_->now() : 0;
@@ -76,7 +76,7 @@ class alignas(kCacheLine) Replicas::Guarded final : public Replica {
   [[gnu::noinline]] void raise() const noexcept {
     context_->halt.raise_current("the operator " + set_->name());
   }
-  [[noreturn, gnu::noinline]] void complain(const Batch& batch, const char* fault) const {
+  [[noreturn, gnu::noinline]] void throw_misuse(const Batch& batch, const char* fault) const {
     throw WrongOutput("the PPI gave batch " + std::to_string(batch.sequence()) +
                       " to the operator " + set_->name() + " " + fault);
   }
@@ -182,25 +182,25 @@ std::span<const std::uint32_t> Replicas::split(Batch& batch) noexcept {
   return slot.split->parts;
 }
 
-void Replicas::run_elsewhere(std::size_t replicas) {
+void Replicas::set_remote_replicas(std::size_t replicas) {
   if (!timed_) return;
-  times_elsewhere_ = std::make_unique<StageTimes>();
-  times_elsewhere_->name = name();
-  times_elsewhere_->replicas = replicas;
+  remote_times_ = std::make_unique<StageTimes>();
+  remote_times_->name = name();
+  remote_times_->replicas = replicas;
 }
 
-void Replicas::done_elsewhere(Slot& slot, Nanos time) {
+void Replicas::record_remote_call(Slot& slot, Nanos time) {
   if (slot.operators_done++ != position_) {
     throw WrongOutput("the PPI sent batch " + std::to_string(slot.sequence()) +
                       " to the operator " + name() + " twice, or before an earlier operator");
   }
-  if (!times_elsewhere_) return;
+  if (!remote_times_) return;
   slot.stage_times.push_back(time);
-  if (slot.measured()) times_elsewhere_->add(time, slot.size());
+  if (slot.measured()) remote_times_->add(time, slot.size());
 }
 
 StageTimes Replicas::times() const {
-  if (times_elsewhere_) return *times_elsewhere_;
+  if (remote_times_) return *remote_times_;
   StageTimes sum;
   sum.name = name();
   sum.replicas = 0;

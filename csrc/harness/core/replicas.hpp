@@ -32,9 +32,9 @@ class Replicas final : public ReplicaSet {
   std::span<const std::uint32_t> split(Batch& batch) noexcept override;
 
   /// Its replicas are in that many other processes, in place of this one.
-  void run_elsewhere(std::size_t replicas);
+  void set_remote_replicas(std::size_t replicas);
   /// One of them has processed the batch, in that time. For one thread. Throws WrongOutput.
-  void done_elsewhere(Slot& slot, Nanos time);
+  void record_remote_call(Slot& slot, Nanos time);
 
   [[nodiscard]] bool timed() const noexcept { return timed_; }
   /// For a timed operator, once no replica is running.
@@ -53,7 +53,7 @@ class Replicas final : public ReplicaSet {
   std::mutex mutex_;
   std::vector<std::unique_ptr<Guarded>> replicas_;
   std::vector<std::unique_ptr<GuardedPart>> parts_;
-  std::unique_ptr<StageTimes> times_elsewhere_;
+  std::unique_ptr<StageTimes> remote_times_;
   // For the thread that splits.
   std::vector<std::uint32_t> places_;  // of each part in the present Split
   std::uint64_t next_to_split_ = 0;

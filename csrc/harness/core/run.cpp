@@ -10,11 +10,11 @@ std::unique_ptr<Summary> Run::execute(const MakeApplication& make, const DriveSt
                                       const DriveQuery& drive_query) {
   std::string stage = "setting up the application";
   std::atomic<bool> over{false};
-  WaitWord wake_monitor;
-  std::thread watcher;
+  FutexCounter wake_monitor;
+  std::thread monitor_thread;
   std::unique_ptr<Summary> summary;
   try {
-    watcher = std::thread([&] { monitor(over, wake_monitor); });
+    monitor_thread = std::thread([&] { monitor(over, wake_monitor); });
     context_.process.mark_launcher();
     set_up(make);
     stage = "the PPI";
@@ -24,9 +24,9 @@ std::unique_ptr<Summary> Run::execute(const MakeApplication& make, const DriveSt
     tracer_->finish();
     if (configs_.front().pin) bind_this_thread(cpus);
     if (!context_.halt.raised()) {
-      for (const auto& stream : streams_) check_conservation(*stream);
+      for (const auto& stream : streams_) check_item_counts(*stream);
       stage = "closing the output";
-      summary = conclude();
+      summary = make_summary();
     }
   } catch (...) {
     context_.halt.raise_current(stage);
@@ -34,7 +34,7 @@ std::unique_ptr<Summary> Run::execute(const MakeApplication& make, const DriveSt
   }
   over = true;
   wake_monitor.increment();
-  if (watcher.joinable()) watcher.join();
+  if (monitor_thread.joinable()) monitor_thread.join();
   return summary;
 }
 
@@ -57,7 +57,7 @@ void Run::set_up(const MakeApplication& make) {
   ready_ = true;
 }
 
-void Run::monitor(const std::atomic<bool>& over, WaitWord& wake) {
+void Run::monitor(const std::atomic<bool>& over, FutexCounter& wake) {
   const Nanos interval = configs_.front().limits.trace_interval;
   // The source is also due to wake at a round time, and should not find this thread in its way.
   const Nanos delay = std::min<Nanos>(interval / 4, 330'000);
@@ -69,7 +69,7 @@ void Run::monitor(const std::atomic<bool>& over, WaitWord& wake) {
       const Nanos now = context_.now();
       if (now < next) {
         sleep_for(next - now, wake, seen);  // for a second at most
-        context_.process.follow_energy();
+        context_.process.poll_energy();
       } else if (ready_) {
         tracer_->sample();
         next = now - (now % interval) + interval + delay;
@@ -80,7 +80,7 @@ void Run::monitor(const std::atomic<bool>& over, WaitWord& wake) {
   }
 }
 
-std::unique_ptr<Summary> Run::conclude() {
+std::unique_ptr<Summary> Run::make_summary() {
   std::vector<std::unique_ptr<Summary>> sources;
   for (std::size_t i = 0; i < streams_.size(); ++i) {
     if (!sources.emplace_back(summarise(*streams_[i], context_))) return nullptr;
@@ -88,7 +88,7 @@ std::unique_ptr<Summary> Run::conclude() {
     sources.back()->remarks = applications_[i]->remarks();
   }
   std::unique_ptr<Summary> summary = combine(std::move(sources));
-  context_.journal.with_entries([&](const Journal::Entries& entries) {
+  context_.ppi_log.with_entries([&](const PpiLog::Entries& entries) {
     std::ranges::copy(entries.warnings, std::back_inserter(summary->remarks.warnings));
     summary->notes = entries.notes;
   });
@@ -110,12 +110,12 @@ Progress Run::poll() {
   progress.planned_items = 0;
   for (const auto& stream : streams_) {
     progress.items += stream->average().items;
-    const std::uint64_t planned = stream->inlet().planned_items();
+    const std::uint64_t planned = stream->source_stage().planned_items();
     if (planned == kUnlimited) progress.planned_items.reset();
     if (progress.planned_items) *progress.planned_items += planned;
   }
-  progress.switches = context_.journal.with_entries(
-      [](Journal::Entries& entries) { return std::exchange(entries.switches, {}); });
+  progress.switches = context_.ppi_log.with_entries(
+      [](PpiLog::Entries& entries) { return std::exchange(entries.switches, {}); });
   progress.rows = tracer_->take_rows();
   return progress;
 }

@@ -48,8 +48,8 @@ class Run {
 
  private:
   void set_up(const MakeApplication& make);
-  void monitor(const std::atomic<bool>& over, WaitWord& wake);
-  std::unique_ptr<Summary> conclude();
+  void monitor(const std::atomic<bool>& over, FutexCounter& wake);
+  std::unique_ptr<Summary> make_summary();
 
   std::vector<StreamConfig> configs_;
   Context context_;

@@ -8,7 +8,7 @@
 #include <utility>
 #include <vector>
 
-#include "harness/core/wait_word.hpp"
+#include "harness/core/futex.hpp"
 #include "spbench/application.hpp"
 #include "spbench/batch.hpp"
 #include "spbench/detail/schedule.hpp"
@@ -44,11 +44,11 @@ class alignas(detail::kCacheLine) Slot final : public Batch {
   void grow(std::size_t items) noexcept { size_ += items; }
   [[nodiscard]] bool measured() const noexcept { return size_ > warmup_items; }
 
-  std::atomic<std::uint64_t> ticket{0};  // the sequence number plus 1 while in flight, else 0
+  std::atomic<std::uint64_t> in_flight_id{0};  // the sequence number plus 1 while in flight, else 0
   std::size_t operators_done = 0;
   std::size_t warmup_items = 0;
   std::vector<detail::Span> spans;  // empty for a batch read under a Lease, which has one stamp:
-  detail::Nanos plain_read = 0;
+  detail::Nanos fast_path_read = 0;
   Slot* next_free = nullptr;
   std::vector<detail::Nanos> stage_times;  // so far, when stages are timed
   std::unique_ptr<detail::Split> split;
@@ -63,18 +63,18 @@ class SlotPool {
  public:
   explicit SlotPool(Application& application) : application_(&application) {}
 
-  Slot& take() {
-    Slot* slot = warm_.load(std::memory_order_acquire);
+  Slot& acquire() {
+    Slot* slot = cached_.load(std::memory_order_acquire);
     if (slot == nullptr) [[unlikely]] {
-      return take_spare();
+      return acquire_spare();
     }
-    warm_.store(nullptr, std::memory_order_relaxed);
+    cached_.store(nullptr, std::memory_order_relaxed);
     return *slot;
   }
 
-  void give(Slot& slot) noexcept {
-    if (warm_.load(std::memory_order_relaxed) == nullptr) [[likely]] {
-      warm_.store(&slot, std::memory_order_release);
+  void release(Slot& slot) noexcept {
+    if (cached_.load(std::memory_order_relaxed) == nullptr) [[likely]] {
+      cached_.store(&slot, std::memory_order_release);
       return;
     }
     slot.next_free = returned_.load(std::memory_order_relaxed);
@@ -84,7 +84,7 @@ class SlotPool {
   }
 
  private:
-  [[gnu::noinline]] Slot& take_spare() {
+  [[gnu::noinline]] Slot& acquire_spare() {
     if (spare_ == nullptr) spare_ = returned_.exchange(nullptr, std::memory_order_acquire);
     if (spare_ == nullptr) {
       return *all_.emplace_back(std::make_unique<Slot>(application_->make_payload()));
@@ -97,7 +97,7 @@ class SlotPool {
   Slot* spare_ = nullptr;
   alignas(kCacheLine) std::atomic<Slot*> returned_{nullptr};
   // Only the giver fills it and only the taker empties it, so it needs no atomic exchange.
-  std::atomic<Slot*> warm_{nullptr};
+  std::atomic<Slot*> cached_{nullptr};
 };
 
 }  // namespace detail

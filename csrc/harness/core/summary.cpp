@@ -7,19 +7,20 @@
 namespace spb::detail {
 namespace {
 
-std::string whose(const Stream& stream) {
+std::string name_prefix(const Stream& stream) {
   return stream.name().empty() ? "" : stream.name() + ": ";
 }
 
 /// Warm-up batches that are still in the queues at the first measured read would take up time in
 /// which they are not counted, and so lower the throughput by the depth of the queues. The span
 /// then starts when they are out, unless that leaves less than half a batch's time.
-Moment measured_from(ChainStream& stream) {
-  const std::optional<Moment>& drained = stream.outlet().warmup_drained();
-  const Nanos latest = stream.outlet().with_recorder([](const Recorder& recorder, Nanos) {
+UsageSample measured_from(ChainStream& stream) {
+  const std::optional<UsageSample>& drained = stream.sink_stage().warmup_drained();
+  const Nanos latest = stream.sink_stage().with_recorder([](const Recorder& recorder, Nanos) {
     return recorder.last_sink() - (recorder.first_transit() / 2);
   });
-  return drained && drained->time < latest ? *drained : stream.inlet().issued().first_measured_read;
+  return drained && drained->time < latest ? *drained
+                                           : stream.source_stage().totals().first_measured_read;
 }
 
 void add_source(Summary& whole, const Summary& part) {
@@ -27,8 +28,8 @@ void add_source(Summary& whole, const Summary& part) {
   whole.warmup_items += part.warmup_items;
   whole.batches += part.batches;
   whole.bytes_in += part.bytes_in;
-  whole.from = std::ranges::min(whole.from, part.from, {}, &Moment::time);
-  whole.to = std::ranges::max(whole.to, part.to, {}, &Moment::time);
+  whole.from = std::ranges::min(whole.from, part.from, {}, &UsageSample::time);
+  whole.to = std::ranges::max(whole.to, part.to, {}, &UsageSample::time);
   whole.digest = mix(whole.digest) ^ part.digest;
   whole.arrivals.paced |= part.arrivals.paced;
   whole.arrivals.backlog_max = std::max(whole.arrivals.backlog_max, part.arrivals.backlog_max);
@@ -46,41 +47,42 @@ void add_source(Summary& whole, const Summary& part) {
 
 }  // namespace
 
-void check_conservation(ChainStream& stream) {
-  const Inlet& inlet = stream.inlet();
+void check_item_counts(ChainStream& stream) {
+  const SourceStage& source_stage = stream.source_stage();
   const std::uint64_t out = stream.average().items;
-  if (out != inlet.issued().items) {
-    throw WrongOutput(whose(stream) +
-                      "the PPI lost items: " + std::to_string(inlet.issued().items) +
+  if (out != source_stage.totals().items) {
+    throw WrongOutput(name_prefix(stream) +
+                      "the PPI lost items: " + std::to_string(source_stage.totals().items) +
                       " went in and " + std::to_string(out) + " came out");
   }
-  if (!inlet.ended()) {
-    throw WrongOutput(whose(stream) + "the PPI returned after " + std::to_string(out) +
+  if (!source_stage.ended()) {
+    throw WrongOutput(name_prefix(stream) + "the PPI returned after " + std::to_string(out) +
                       " items, before the end of the stream");
   }
 }
 
 std::unique_ptr<Summary> summarise(ChainStream& stream, Context& context) {
   auto summary = std::make_unique<Summary>();
-  const Issued& issued = stream.inlet().issued();
+  const SourceTotals& totals = stream.source_stage().totals();
   bool is_empty_query = false;
-  stream.outlet().with_recorder([&](const Recorder& recorder, Nanos) {
-    is_empty_query = recorder.results() != nullptr && issued.items == 0;
+  stream.sink_stage().with_recorder([&](const Recorder& recorder, Nanos) {
+    is_empty_query = recorder.results() != nullptr && totals.items == 0;
     recorder.summarise(summary->times);
-    summary->to = {.time = recorder.last_sink(), .spent = stream.outlet().spent_at_end()};
+    summary->to = {.time = recorder.last_sink(), .usage = stream.sink_stage().usage_at_end()};
     summary->longest_transit = recorder.longest_transit();
   });
   summary->items = summary->times.latency.count();
   if (is_empty_query) {
     summary->from = summary->to;
     summary->nthreads = stream.settings().nthreads;
-    summary->digest = stream.outlet().close();
+    summary->digest = stream.sink_stage().close();
     return summary;
   }
-  if (issued.items == 0 && stream.name().empty()) throw InputError("the input has no items");
-  if (issued.items == 0) throw InputError(whose(stream) + "no item was read before the run's end");
-  summary->arrivals =
-      stream.inlet().with_batcher([](const Batcher& batcher, Nanos) { return batcher.totals(); });
+  if (totals.items == 0 && stream.name().empty()) throw InputError("the input has no items");
+  if (totals.items == 0)
+    throw InputError(name_prefix(stream) + "no item was read before the run's end");
+  summary->arrivals = stream.source_stage().with_batcher(
+      [](const Batcher& batcher, Nanos) { return batcher.totals(); });
   if (summary->items == 0) {
     const std::string advice =
         summary->arrivals.backlog_end != 0
@@ -88,24 +90,24 @@ std::unique_ptr<Summary> summarise(ChainStream& stream, Context& context) {
             : "Shorten -warmup, or lengthen the run with -items or -duration.";
     context.halt.raise(
         Failure::Kind::failed,
-        whose(stream) + "all " + std::to_string(issued.items) +
+        name_prefix(stream) + "all " + std::to_string(totals.items) +
             " items that were read fell within the warm-up, so nothing was measured. " + advice);
     return nullptr;
   }
   summary->shortest_transit = summary->times.latency.min();
-  summary->warmup_items = issued.items - summary->items;
-  summary->batches = issued.batches - issued.warmup_batches;
-  summary->bytes_in = issued.measured_bytes;
-  summary->largest_batch = issued.largest_batch;
+  summary->warmup_items = totals.items - summary->items;
+  summary->batches = totals.batches - totals.warmup_batches;
+  summary->bytes_in = totals.measured_bytes;
+  summary->largest_batch = totals.largest_batch;
   summary->from = measured_from(stream);
   summary->nthreads = stream.settings().nthreads;
   summary->operators = stream.operators().size();
   summary->replicable = stream.scales();
-  summary->in_flight_at_end = issued.in_flight_at_end;
+  summary->in_flight_at_end = totals.in_flight_at_end;
   summary->stages = stream.stage_times();
-  summary->batch_times = stream.outlet().take_batch_times();
+  summary->batch_times = stream.sink_stage().take_batch_times();
   summary->preset = stream.preset();
-  summary->digest = stream.outlet().close();
+  summary->digest = stream.sink_stage().close();
   return summary;
 }
 
@@ -119,7 +121,7 @@ void add_windows(Summary& summary, WindowStream& stream) {
   if (!summary.stages.empty()) std::ranges::move(totals.stages, std::back_inserter(summary.stages));
   summary.times.latency.clear();
   summary.times.response.clear();
-  stream.input().outlet().with_recorder(
+  stream.input().sink_stage().with_recorder(
       [&](const Recorder& recorder, Nanos) { recorder.results()->summarise(summary.times); });
 }
 

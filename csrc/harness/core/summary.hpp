@@ -17,8 +17,8 @@ struct Summary {
   std::uint64_t warmup_items = 0;
   std::uint64_t batches = 0;
   std::uint64_t bytes_in = 0;
-  Moment from;  // the measured span
-  Moment to;
+  UsageSample from;  // the measured span
+  UsageSample to;
   std::optional<std::uint64_t> peak_resident_bytes;
   std::size_t nthreads = 1;
   std::size_t threads_seen = 0;
@@ -45,7 +45,7 @@ struct Summary {
 };
 
 /// Throws WrongOutput unless the stream was read to its end, and all of it came out.
-void check_conservation(ChainStream& stream);
+void check_item_counts(ChainStream& stream);
 /// Closes the stream's output. Returns null, and halts the run, if nothing was measured.
 std::unique_ptr<Summary> summarise(ChainStream& stream, Context& context);
 /// Makes the summary of a query's input that of the query.

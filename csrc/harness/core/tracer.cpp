@@ -9,11 +9,12 @@ namespace spb::detail {
 Tracer::Tracer(std::span<ChainStream* const> streams, Context& context)
     : context_(&context),
       cores_(static_cast<double>(allowed_cpus().size())),
-      tracks_(streams.size()) {
+      sources_(streams.size()) {
   for (std::size_t i = 0; i < streams.size(); ++i) {
-    tracks_[i].stream = streams[i];
+    sources_[i].stream = streams[i];
     if (streams.size() == 1) break;
-    streams[i]->outlet().with_recorder([](Recorder& recorder, Nanos) { recorder.keep_times(); });
+    streams[i]->sink_stage().with_recorder(
+        [](Recorder& recorder, Nanos) { recorder.keep_times(); });
   }
 }
 
@@ -23,20 +24,20 @@ void Tracer::finish() { collect(true); }
 TraceRows Tracer::take_rows() {
   const std::scoped_lock lock(mutex_);
   TraceRows taken{.whole = std::exchange(rows_, {}), .by_source = {}};
-  if (tracks_.size() == 1) return taken;
-  for (Track& track : tracks_) taken.by_source.push_back(std::exchange(track.rows, {}));
+  if (sources_.size() == 1) return taken;
+  for (SourceRows& source : sources_) taken.by_source.push_back(std::exchange(source.rows, {}));
   return taken;
 }
 
 /// When the stream ended, if it has. The PPI may take a while longer to stop its threads.
-std::optional<Nanos> Tracer::natural_end(ChainStream& stream) {
-  Inlet& inlet = stream.inlet();
-  if (!inlet.ended() || context_->halt.raised()) return std::nullopt;
+std::optional<Nanos> Tracer::end_time(ChainStream& stream) {
+  SourceStage& source_stage = stream.source_stage();
+  if (!source_stage.ended() || context_->halt.raised()) return std::nullopt;
   const Nanos timed =
-      inlet.with_batcher([](const Batcher& batcher, Nanos) { return batcher.timed_end(); });
-  return stream.outlet().with_recorder(
+      source_stage.with_batcher([](const Batcher& batcher, Nanos) { return batcher.timed_end(); });
+  return stream.sink_stage().with_recorder(
       [&](const Recorder& recorder, Nanos) -> std::optional<Nanos> {
-        if (recorder.batches() != inlet.issued().batches || recorder.awaits_results())
+        if (recorder.batches() != source_stage.totals().batches || recorder.awaits_results())
           return std::nullopt;
         return std::max(recorder.last_sink(), timed);
       });
@@ -46,44 +47,45 @@ void Tracer::collect(bool last) {
   const std::scoped_lock lock(mutex_);
   if (finished_ || !context_->started()) return;
   finished_ = last;
-  Nanos natural = 0;  // kNever while any stream goes on
-  for (Track& track : tracks_) {
-    track.end = natural_end(*track.stream);
-    natural = std::max(natural, track.end.value_or(kNever));
+  Nanos all_ended_at = 0;  // kNever while any stream goes on
+  for (SourceRows& source : sources_) {
+    source.end = end_time(*source.stream);
+    all_ended_at = std::max(all_ended_at, source.end.value_or(kNever));
   }
 
-  Moment last_sink;
-  for (Track& track : tracks_) {
+  UsageSample last_sink;
+  for (SourceRows& source : sources_) {
     Nanos end = 0;
     bool partial = false;
-    Outlet& outlet = track.stream->outlet();
-    const auto sink_rows = outlet.with_recorder([&](Recorder& recorder, Nanos now) {
-      end = natural != kNever ? natural : now;
+    SinkStage& sink_stage = source.stream->sink_stage();
+    const auto sink_rows = sink_stage.with_recorder([&](Recorder& recorder, Nanos now) {
+      end = all_ended_at != kNever ? all_ended_at : now;
       if (recorder.last_sink() > last_sink.time) {
-        last_sink = {.time = recorder.last_sink(), .spent = outlet.spent_at_end()};
+        last_sink = {.time = recorder.last_sink(), .usage = sink_stage.usage_at_end()};
       }
       recorder.trace_to(end);
       partial = last && recorder.row_pending(end);
       if (partial) recorder.close_row(end);
       return recorder.take_rows();
     });
-    const auto arrival_rows = track.stream->inlet().with_batcher([&](Batcher& batcher, Nanos) {
-      batcher.trace_to(end);
-      if (partial) batcher.close_row(end);
-      return batcher.take_rows();
-    });
-    std::ranges::copy(sink_rows, std::back_inserter(track.sink_rows));
-    std::ranges::copy(arrival_rows, std::back_inserter(track.arrival_rows));
+    const auto arrival_rows =
+        source.stream->source_stage().with_batcher([&](Batcher& batcher, Nanos) {
+          batcher.trace_to(end);
+          if (partial) batcher.close_row(end);
+          return batcher.take_rows();
+        });
+    std::ranges::copy(sink_rows, std::back_inserter(source.sink_rows));
+    std::ranges::copy(arrival_rows, std::back_inserter(source.arrival_rows));
   }
 
-  Moment sample{.time = context_->now(), .spent = context_->process.spent()};
-  if (natural == last_sink.time && last_sink.time > sampled_.time) sample = last_sink;
-  sample.spent = sample.spent - context_->spent_at_start();
+  UsageSample sample{.time = context_->now(), .usage = context_->process.usage()};
+  if (all_ended_at == last_sink.time && last_sink.time > sampled_.time) sample = last_sink;
+  sample.usage = sample.usage - context_->usage_at_start();
   join(sample);
   if (!last) context_->process.find_threads();
 }
 
-TraceRow Tracer::Track::pop_row() {
+TraceRow Tracer::SourceRows::pop_row() {
   TraceRow row;
   row.sink = std::move(sink_rows.front());
   row.arrival = arrival_rows.front();
@@ -98,25 +100,25 @@ TraceRow Tracer::add_up_sources() {
   };
   TraceRow whole;
   const auto times = std::make_unique<Times>();
-  for (Track& track : tracks_) {
-    TraceRow row = track.pop_row();
+  for (SourceRows& source : sources_) {
+    TraceRow row = source.pop_row();
     whole.sink.end = row.sink.end;
     whole.sink.length = row.sink.length;
-    if (track.end && *track.end <= row.sink.end - row.sink.length) continue;  // it offers no more
+    if (source.end && *source.end <= row.sink.end - row.sink.length) continue;  // it offers no more
     whole.sink.batches += row.sink.batches;
     if (const auto own = std::exchange(row.sink.times, nullptr)) times->merge(*own);
     add(whole.arrival.target_frequency, row.arrival.target_frequency);
     add(whole.arrival.backlog, row.arrival.backlog);
-    track.rows.push_back(std::move(row));
+    source.rows.push_back(std::move(row));
   }
   whole.sink.describe(*times);
   return whole;
 }
 
-void Tracer::join(const Moment& sample) {
+void Tracer::join(const UsageSample& sample) {
   const std::optional<std::uint64_t> resident = resident_bytes();
-  while (std::ranges::all_of(tracks_, &Track::has_row)) {
-    TraceRow row = tracks_.size() == 1 ? tracks_.front().pop_row() : add_up_sources();
+  while (std::ranges::all_of(sources_, &SourceRows::has_row)) {
+    TraceRow row = sources_.size() == 1 ? sources_.front().pop_row() : add_up_sources();
     row.resident_bytes = resident;
     const SinkRow& sink = row.sink;
     if (sample.time > sampled_.time && sink.length > 0) {
@@ -128,10 +130,10 @@ void Tracer::join(const Moment& sample) {
         return static_cast<double>(before) +
                (std::max(share, 0.0) * static_cast<double>(after - before));
       };
-      const double cpu = at_end(sampled_.spent.cpu, sample.spent.cpu);
+      const double cpu = at_end(sampled_.usage.cpu, sample.usage.cpu);
       std::optional<double> energy;
-      if (sampled_.spent.energy_uj && sample.spent.energy_uj) {
-        energy = at_end(*sampled_.spent.energy_uj, *sample.spent.energy_uj);
+      if (sampled_.usage.energy_uj && sample.usage.energy_uj) {
+        energy = at_end(*sampled_.usage.energy_uj, *sample.usage.energy_uj);
       }
       // A counter that stands still, as in a virtual machine, has measured nothing.
       if (const auto before = std::exchange(energy_at_row_start_, energy);

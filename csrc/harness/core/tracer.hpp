@@ -41,7 +41,7 @@ class Tracer {
 
  private:
   /// A stream's half rows that wait for their other halves.
-  struct Track {
+  struct SourceRows {
     ChainStream* stream = nullptr;
     std::optional<Nanos> end;
     std::deque<SinkRow> sink_rows;
@@ -53,16 +53,16 @@ class Tracer {
   };
 
   void collect(bool last);
-  [[nodiscard]] std::optional<Nanos> natural_end(ChainStream& stream);
+  [[nodiscard]] std::optional<Nanos> end_time(ChainStream& stream);
   [[nodiscard]] TraceRow add_up_sources();
-  void join(const Moment& sample);
+  void join(const UsageSample& sample);
 
   Context* context_;
   double cores_;
   std::mutex mutex_;
   bool finished_ = false;
-  std::vector<Track> tracks_;
-  Moment sampled_{.time = 0, .spent = {.cpu = 0, .energy_uj = 0}};  // since time 0
+  std::vector<SourceRows> sources_;
+  UsageSample sampled_{.time = 0, .usage = {.cpu = 0, .energy_uj = 0}};  // since time 0
   double cpu_at_row_start_ = 0;
   std::optional<double> energy_at_row_start_ = 0;
   std::vector<TraceRow> rows_;

@@ -75,25 +75,25 @@ void ProcessProbe::find_threads() {
 
 std::size_t ProcessProbe::threads_seen() const {
   const std::scoped_lock lock(mutex_);
-  return most_workers_ - std::min(most_workers_, watchers_ + (launcher_worked_ ? 0 : 1));
+  return most_workers_ - std::min(most_workers_, monitor_threads_ + (launcher_worked_ ? 0 : 1));
 }
 
-void ProcessProbe::follow_energy() {
+void ProcessProbe::poll_energy() {
   const std::scoped_lock lock(mutex_);
   (void)meter_.microjoules();
 }
 
-Spent ProcessProbe::spent() {
+ResourceUsage ProcessProbe::usage() {
   const std::scoped_lock lock(mutex_);
   // The process's clock lags by up to a scheduler tick for each thread that is running elsewhere.
   // Reading a thread's own clock brings its share up to date.
   for (const pid_t thread : workers_) read_cpu_clock(clock_of_thread(thread));
-  Nanos helped = 0;
+  Nanos helpers_cpu = 0;
   for (auto& [thread, time] : helpers_) {
     time = read_cpu_clock(clock_of_thread(thread)).value_or(time);
-    helped += time;
+    helpers_cpu += time;
   }
-  return {.cpu = read_cpu_clock(CLOCK_PROCESS_CPUTIME_ID).value_or(0) - helped,
+  return {.cpu = read_cpu_clock(CLOCK_PROCESS_CPUTIME_ID).value_or(0) - helpers_cpu,
           .energy_uj = reads_energy_ ? meter_.microjoules() : std::nullopt};
 }
 

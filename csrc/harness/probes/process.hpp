@@ -18,12 +18,12 @@
 namespace spb::detail {
 
 /// What has been used so far, from no set origin.
-struct Spent {
+struct ResourceUsage {
   Nanos cpu = 0;
   std::optional<std::int64_t> energy_uj;
 
-  [[nodiscard]] Spent operator-(const Spent& earlier) const noexcept {
-    Spent since{.cpu = cpu - earlier.cpu, .energy_uj = {}};
+  [[nodiscard]] ResourceUsage operator-(const ResourceUsage& earlier) const noexcept {
+    ResourceUsage since{.cpu = cpu - earlier.cpu, .energy_uj = {}};
     if (energy_uj && earlier.energy_uj) since.energy_uj = *energy_uj - *earlier.energy_uj;
     return since;
   }
@@ -52,11 +52,11 @@ class ProcessProbe {
   /// The most that were alive at once, without the helpers.
   [[nodiscard]] std::size_t threads_seen() const;
   /// One more of them only watches.
-  void add_watcher() noexcept { ++watchers_; }
+  void add_monitor_thread() noexcept { ++monitor_threads_; }
   /// The CPU time is without the helpers'.
-  [[nodiscard]] Spent spent();
+  [[nodiscard]] ResourceUsage usage();
   /// Call every few seconds, so that no energy counter wraps twice unseen.
-  void follow_energy();
+  void poll_energy();
 
  private:
   bool reads_energy_;
@@ -67,7 +67,7 @@ class ProcessProbe {
   std::map<pid_t, Nanos> helpers_;  // with their CPU time when last seen
   std::vector<pid_t> workers_;
   std::size_t most_workers_ = 0;
-  std::atomic<std::size_t> watchers_{0};
+  std::atomic<std::size_t> monitor_threads_{0};
   EnergyMeter meter_{EnergyMeter::usual_folder()};
 };
 

@@ -18,16 +18,16 @@ struct CpuSample {
 /// Of a fixed size however long the run: when it is full, it keeps every other sample.
 class CpuLog {
  public:
-  static constexpr std::size_t kMostSamples = 8192;
+  static constexpr std::size_t kMaxSamples = 8192;
 
   [[nodiscard]] bool wants(Nanos time) const noexcept {
     return samples_.empty() || time - samples_.back().time >= gap_;
   }
   void add(CpuSample sample) {
-    if (samples_.size() == kMostSamples) {
-      for (std::size_t i = 0; i < kMostSamples / 2; ++i) samples_[i] = samples_[2 * i];
-      samples_.resize(kMostSamples / 2);
-      gap_ = std::max(gap_, (sample.time - samples_.front().time) / Nanos{kMostSamples / 2});
+    if (samples_.size() == kMaxSamples) {
+      for (std::size_t i = 0; i < kMaxSamples / 2; ++i) samples_[i] = samples_[2 * i];
+      samples_.resize(kMaxSamples / 2);
+      gap_ = std::max(gap_, (sample.time - samples_.front().time) / Nanos{kMaxSamples / 2});
     }
     samples_.push_back(sample);
   }

@@ -12,7 +12,7 @@
 #include <cstdint>
 #include <string>
 
-#include "harness/ranks/ranks.hpp"
+#include "harness/ranks/rank_group.hpp"
 #include "spbench/application.hpp"
 #include "spbench/serialise.hpp"
 
@@ -22,7 +22,7 @@ struct Request {
   std::uint64_t sequence = 0;
   std::uint64_t first_item = 0;
   std::size_t size = 0;
-  Leg leg;
+  OperatorRange range;
 };
 
 inline const Serialiser& serialiser_of(const Application& application) {

@@ -14,14 +14,14 @@ Nanos own_time() noexcept {
 
 }  // namespace
 
-RankWorkshop::RankWorkshop(std::function<std::unique_ptr<Application>()> make, bool timed)
+ChainWorker::ChainWorker(std::function<std::unique_ptr<Application>()> make, bool timed)
     : make_(std::move(make)), timed_(timed) {
   process_.mark_launcher();
   process_.note_thread();
 }
 
 template <class Write>
-void RankWorkshop::answer(Message& message, Write write) {
+void ChainWorker::write_message(Message& message, Write write) {
   Packer out(message);
   try {
     if (!halt_.raised()) {
@@ -30,7 +30,7 @@ void RankWorkshop::answer(Message& message, Write write) {
       return;
     }
   } catch (...) {
-    halt_.raise_current(place_);
+    halt_.raise_current(activity_);
   }
   message.assign(1, 1);
   if (const auto failure = halt_.failure()) {
@@ -39,12 +39,12 @@ void RankWorkshop::answer(Message& message, Write write) {
   }
 }
 
-void RankWorkshop::greet(Message& greeting) {
-  answer(greeting, [this](Packer& out) {
+void ChainWorker::set_up(Message& ready) {
+  write_message(ready, [this](Packer& out) {
     application_ = make_();
     serialiser_ = &serialiser_of(*application_);
     for (const OperatorSpec& spec : dynamic_cast<Chain&>(*application_).operators()) {
-      places_.push_back("the operator " + spec.name);
+      operator_labels_.push_back("the operator " + spec.name);
       operators_.push_back(spec.kind == OperatorKind::stateless ? spec.make() : nullptr);
     }
     slot_ = std::make_unique<Slot>(application_->make_payload());
@@ -55,47 +55,47 @@ void RankWorkshop::greet(Message& greeting) {
   sample();
 }
 
-void RankWorkshop::process(std::span<const char> request, Message& reply) {
+void ChainWorker::process(std::span<const char> request, Message& reply) {
   idle();
-  answer(reply, [&](Packer& out) {
-    place_ = "unpacking a batch";
+  write_message(reply, [&](Packer& out) {
+    activity_ = "unpacking a batch";
     Unpacker in(request);
     const auto asked = in.value<Request>();
     slot_->open(asked.sequence, asked.first_item);
     slot_->grow(asked.size);
-    serialiser_->unpack(*slot_, asked.leg.first, in);
+    serialiser_->unpack(*slot_, asked.range.first, in);
     check_unpacked(in);
 
     slot_->stage_times.clear();
-    for (std::size_t i = asked.leg.first; i < asked.leg.end; ++i) {
-      place_ = places_.at(i).c_str();
+    for (std::size_t i = asked.range.first; i < asked.range.end; ++i) {
+      activity_ = operator_labels_.at(i).c_str();
       const Nanos start = timed_ ? own_time() : 0;
       operators_[i]->process(*slot_);
       if (timed_) slot_->stage_times.push_back(own_time() - start);
     }
 
-    place_ = "packing a batch";
-    serialiser_->pack(*slot_, asked.leg.end, out);
+    activity_ = "packing a batch";
+    serialiser_->pack(*slot_, asked.range.end, out);
     for (const Nanos time : slot_->stage_times) out.value(time);
     check_size(reply, *slot_);
   });
   idle();
 }
 
-void RankWorkshop::sample() { log_.add({.time = own_time(), .cpu = process_.spent().cpu}); }
+void ChainWorker::sample() { log_.add({.time = own_time(), .cpu = process_.usage().cpu}); }
 
-void RankWorkshop::idle() {
+void ChainWorker::idle() {
   if (log_.wants(own_time())) sample();
 }
 
-void RankWorkshop::tell_time(Message& time) {
-  answer(time, [](Packer& out) { out.value(own_time()); });
+void ChainWorker::write_time(Message& time) {
+  write_message(time, [](Packer& out) { out.value(own_time()); });
 }
 
-void RankWorkshop::give_account(Message& account) {
+void ChainWorker::write_report(Message& report) {
   sample();
-  answer(account, [this](Packer& out) {
-    place_ = "reading what it used";
+  write_message(report, [this](Packer& out) {
+    activity_ = "reading what it used";
     process_.find_threads();
     out.value(peak_resident_bytes().value_or(0));
     out.value(process_.threads_seen());

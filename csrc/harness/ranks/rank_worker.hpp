@@ -11,34 +11,34 @@
 #include "harness/core/slot.hpp"
 #include "harness/probes/process.hpp"
 #include "harness/ranks/cpu_log.hpp"
-#include "harness/ranks/ranks.hpp"
+#include "harness/ranks/rank_group.hpp"
 #include "spbench/serialise.hpp"
 
 namespace spb::detail {
 
-class RankWorkshop final : public Workshop {
+class ChainWorker final : public RankWorker {
  public:
-  RankWorkshop(std::function<std::unique_ptr<Application>()> make, bool timed);
+  ChainWorker(std::function<std::unique_ptr<Application>()> make, bool timed);
 
-  void greet(Message& greeting) override;
+  void set_up(Message& ready) override;
   void process(std::span<const char> request, Message& reply) override;
   void idle() override;
-  void tell_time(Message& time) override;
-  void give_account(Message& account) override;
+  void write_time(Message& time) override;
+  void write_report(Message& report) override;
 
  private:
   template <class Write>
-  void answer(Message& message, Write write);
+  void write_message(Message& message, Write write);
   void sample();
 
   std::function<std::unique_ptr<Application>()> make_;
   bool timed_;
   std::unique_ptr<Application> application_;
   const Serialiser* serialiser_ = nullptr;
-  std::vector<std::string> places_;                   // for each operator's errors
+  std::vector<std::string> operator_labels_;          // for each operator's errors
   std::vector<std::unique_ptr<Operator>> operators_;  // null for those that stay on rank 0
   std::unique_ptr<Slot> slot_;
-  const char* place_ = "setting up the application";
+  const char* activity_ = "setting up the application";
   Halt halt_;
   ProcessProbe process_{false};
   CpuLog log_;

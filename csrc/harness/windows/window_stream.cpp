@@ -31,17 +31,17 @@ void check_size(const Parcel& records) {
 }  // namespace
 
 /// Finishing one of its batches retires that.
-class WindowStream::Feed final : public Chain {
+class WindowStream::InputChain final : public Chain {
  public:
-  Feed(Query& query, ResultSink& sink) : query_(&query), sink_(&sink) {}
+  InputChain(Query& query, ResultSink& sink) : query_(&query), sink_(&sink) {}
 
   std::unique_ptr<Payload> make_payload() override { return query_->make_payload(); }
   std::unique_ptr<BatchSource> make_source() override { return query_->make_source(); }
   std::vector<OperatorSpec> operators() override { return {}; }
   [[nodiscard]] bool ordered() const override { return false; }
   std::unique_ptr<BatchSink> make_sink() override {
-    struct Closer final : BatchSink {
-      explicit Closer(ResultSink* given) : sink(given) {}
+    struct RetiringSink final : BatchSink {
+      explicit RetiringSink(ResultSink* given) : sink(given) {}
       void write(Batch& batch) override {
         if (!std::exchange(static_cast<Slot&>(batch).admitted, false)) {
           throw WrongOutput("the PPI retired batch " + std::to_string(batch.sequence()) +
@@ -51,7 +51,7 @@ class WindowStream::Feed final : public Chain {
       std::uint64_t close() override { return sink->close(); }
       ResultSink* sink;
     };
-    return std::make_unique<Closer>(sink_);
+    return std::make_unique<RetiringSink>(sink_);
   }
 
  private:
@@ -150,8 +150,8 @@ WindowStream::WindowStream(Query& query, const StreamConfig& config, Context& co
       windows_(query.windows()),
       timed_(config.time_operators),
       sink_(query.make_sink()),
-      feed_(std::make_unique<Feed>(query, *sink_)),
-      warm_(config.limits.warmup == 0),
+      input_chain_(std::make_unique<InputChain>(query, *sink_)),
+      past_warmup_(config.limits.warmup == 0),
       sink_times_(times_if(timed_, "Sink")),
       prepare_times_(times_if(timed_, "Prepare")) {
   windows_.check();
@@ -163,9 +163,9 @@ WindowStream::WindowStream(Query& query, const StreamConfig& config, Context& co
   }
   latest_by_input_.assign(std::max<std::size_t>(pipeline_.size() - transforms_.size(), 1),
                           kStartOfTime);
-  StreamConfig its = config;
-  its.feeds_windows = true;
-  input_ = std::make_unique<ChainStream>(*feed_, its, context);
+  StreamConfig input_config = config;
+  input_config.feeds_windows = true;
+  input_ = std::make_unique<ChainStream>(*input_chain_, input_config, context);
 }
 
 WindowStream::~WindowStream() = default;
@@ -175,7 +175,7 @@ WindowStage& WindowStream::make_stage(const StageSpec& spec) {
 }
 
 Nanos WindowStream::start_timing() const noexcept {
-  return timed_ && warm_.load(std::memory_order_relaxed) ? context_->now() : kNotTimed;
+  return timed_ && past_warmup_.load(std::memory_order_relaxed) ? context_->now() : kNotTimed;
 }
 
 void WindowStream::prepare_whole(Slot& slot, Parcel& records) {
@@ -195,7 +195,7 @@ void WindowStream::time_prepare(Nanos start, std::size_t items) noexcept {
 
 void WindowStream::prepare(Batch& batch, Parcel& records) noexcept {
   auto& slot = static_cast<Slot&>(batch);
-  if (timed_ && slot.measured()) warm_.store(true, std::memory_order_relaxed);
+  if (timed_ && slot.measured()) past_warmup_.store(true, std::memory_order_relaxed);
   const Nanos start = start_timing();
   guarded("the query", [&] { prepare_whole(slot, records); });
   time_prepare(start, slot.size());
@@ -223,7 +223,7 @@ void WindowStream::count_admitted(Slot& slot) {
 
 std::span<const Scan::Advance> WindowStream::scan(Batch& batch) noexcept {
   auto& slot = static_cast<Slot&>(batch);
-  if (timed_ && slot.measured()) warm_.store(true, std::memory_order_relaxed);
+  if (timed_ && slot.measured()) past_warmup_.store(true, std::memory_order_relaxed);
   std::span<const Scan::Advance> advances;
   guarded("the query", [&] {
     query_->scan(slot, latest_by_input_, emptied_scan(slot));
@@ -343,7 +343,7 @@ void WindowStream::emit(const Parcel& results, BatchHandle cause) noexcept {
     windows_.by_count ? find_count_triggers(results, cause) : find_time_triggers(results);
     const Nanos start = start_timing();
     sink_->write(results);
-    input_->outlet().with_recorder([&](Recorder& recorder, Nanos now) {
+    input_->sink_stage().with_recorder([&](Recorder& recorder, Nanos now) {
       recorder.record_results(now, runs_);
       for (const auto& [sent, count] : delays_) output_delay_->add(now - sent.read, count);
       if (start != kNotTimed) sink_times_->add(now - start, results.heads().size());
@@ -362,7 +362,7 @@ void WindowStream::retire(BatchHandle batch) noexcept { input_->finish(batch); }
 
 void WindowStream::end() noexcept {
   ended_ = true;
-  guarded("the sink", [&] { input_->outlet().end_windows(); });
+  guarded("the sink", [&] { input_->sink_stage().end_windows(); });
 }
 
 WindowTotals WindowStream::totals() const {

@@ -53,7 +53,7 @@ class WindowStream final : public QueryStream {
   [[nodiscard]] WindowTotals totals() const;
 
  private:
-  class Feed;
+  class InputChain;
   class GuardedStage;
   class GuardedTransform;
 
@@ -73,12 +73,12 @@ class WindowStream final : public QueryStream {
   Windows windows_;
   bool timed_;
   std::unique_ptr<ResultSink> sink_;
-  std::unique_ptr<Feed> feed_;
+  std::unique_ptr<InputChain> input_chain_;
   std::unique_ptr<ChainStream> input_;
   std::vector<std::unique_ptr<GuardedStage>> stages_;
   std::vector<std::unique_ptr<GuardedTransform>> transforms_;
   std::vector<PipelineStep> pipeline_;
-  std::atomic<bool> warm_;  // an item past the warm-up has been prepared
+  std::atomic<bool> past_warmup_;  // an item past the warm-up has been prepared
 
   // For whoever admits.
   alignas(kCacheLine) std::atomic<Time> latest_{kStartOfTime};

@@ -34,19 +34,19 @@ class Pacer {
   bool wait() { return take(1) != 0; }
 
   /// Waits for the next item, and counts as taken all that are due by then, up to `most`. Returns
-  /// their number. That is 0 if none ever will be due, or none was within `patience_s`.
-  std::size_t take(std::size_t most, double patience_s = std::numeric_limits<double>::infinity()) {
+  /// their number. That is 0 if none ever will be due, or none was within `timeout_s`.
+  std::size_t take(std::size_t most, double timeout_s = std::numeric_limits<double>::infinity()) {
     const detail::Nanos due = schedule_.next_due();
     if (most == 0 || due == detail::kNever) return 0;
     detail::Nanos time = now();
     if (!origin_) origin_ = Clock::now();
     if (due > time) {
-      const detail::Nanos patience = detail::to_nanos(std::max(patience_s, 0.0));
-      time = wait_until(time + std::min(due - time, patience));
+      const detail::Nanos timeout = detail::to_nanos(std::max(timeout_s, 0.0));
+      time = wait_until(time + std::min(due - time, timeout));
       if (due > time) return 0;
     }
     spans_.clear();
-    return schedule_.take_due(time, time, std::min(most, kMostAtOnce), spans_);
+    return schedule_.take_due(time, time, std::min(most, kMaxAtOnce), spans_);
   }
 
   /// When the next item is due, in seconds from time 0. Empty if it never will be.
@@ -67,7 +67,7 @@ class Pacer {
 
  private:
   using Clock = std::chrono::steady_clock;
-  static constexpr std::size_t kMostAtOnce = std::size_t{1} << 20U;  // each may leave a span
+  static constexpr std::size_t kMaxAtOnce = std::size_t{1} << 20U;  // each may leave a span
   // Twice the harness's margin, since the thread's timer slack is the caller's, and stays as it is.
   static constexpr detail::Nanos kSpinNs = 100'000;
 

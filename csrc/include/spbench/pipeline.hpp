@@ -32,19 +32,20 @@ class Values;
 namespace detail {
 
 /// The output of one step. Copies share the pipeline, until one of them writes it.
-struct Tap {
+struct StepOutput {
   [[nodiscard]] PipelineBase& pipeline() const {
     if (!*shared) throw InputError("a pipeline is used after its write()");
     return **shared;
   }
-  [[nodiscard]] Tap then(const std::string& name, std::unique_ptr<Transform> transform) const {
+  [[nodiscard]] StepOutput then(const std::string& name,
+                                std::unique_ptr<Transform> transform) const {
     return {.shared = shared,
             .step = pipeline().add(name, std::move(transform), {step}),
             .length = length};
   }
-  [[nodiscard]] Tap with(const Tap& other, const std::string& name,
-                         std::unique_ptr<Transform> transform,
-                         std::optional<Time> its_length) const {
+  [[nodiscard]] StepOutput with(const StepOutput& other, const std::string& name,
+                                std::unique_ptr<Transform> transform,
+                                std::optional<Time> its_length) const {
     if (other.shared != shared) throw InputError(name + " takes two outputs of one pipeline");
     return {.shared = shared,
             .step = pipeline().add(name, std::move(transform), {step, other.step}),
@@ -59,7 +60,7 @@ struct Tap {
     return *length;
   }
   template <class In, class Out, class Each>
-  [[nodiscard]] Tap by_row(const std::string& name, Each each) const {
+  [[nodiscard]] StepOutput by_row(const std::string& name, Each each) const {
     return then(name, std::make_unique<RowByRow<In, Out, Each>>(std::move(each)));
   }
 
@@ -67,6 +68,7 @@ struct Tap {
   std::size_t step;
   std::optional<Time> length = 1;  // of its values' windows, if they all have the same
 };
+using Tap = StepOutput;  // The name in the first release.
 
 }  // namespace detail
 
@@ -75,14 +77,15 @@ struct Tap {
 template <class Key, class Value>
 class [[nodiscard]] InWindows {
  public:
-  InWindows(detail::Tap tap, const Windows& windows) : tap_(std::move(tap)), windows_(windows) {
+  InWindows(detail::StepOutput output, const Windows& windows)
+      : output_(std::move(output)), windows_(windows) {
     windows.check();
     if (windows.by_count)
       throw InputError("a pipeline's values have no order, and so no count windows");
-    if (windows.lateness != 0 && windows.lateness != tap_.pipeline().windows().lateness)
+    if (windows.lateness != 0 && windows.lateness != output_.pipeline().windows().lateness)
       throw InputError(
           "lateness is the whole stream's, and not one window's. Use -param lateness.");
-    tap_.length = windows.window;
+    output_.length = windows.window;
   }
 
   /// As fold() and combine() of query.hpp.
@@ -115,12 +118,11 @@ class [[nodiscard]] InWindows {
         std::conditional_t<std::same_as<Key, detail::NoKey>, Unwrapped, std::pair<Key, Unwrapped>>;
     const detail::WindowKernels kernels{
         .windows = windows_,
-        .make_stage = [function, owner = &tap_.pipeline()](const StageSpec& spec) -> WindowStage& {
-          return owner->keep(detail::make_stage<Key, Value>(function, spec));
-        },
+        .make_stage = [function, owner = &output_.pipeline()](const StageSpec& spec)
+            -> WindowStage& { return owner->keep(detail::make_stage<Key, Value>(function, spec)); },
         .make_results = [] { return std::make_unique<Results>(); }};
-    const detail::Tap merged =
-        tap_.then("Window", std::make_unique<detail::PaneTransform>(kernels))
+    const detail::StepOutput merged =
+        output_.then("Window", std::make_unique<detail::PaneTransform>(kernels))
             .then("Merge", std::make_unique<detail::MergeTransform>(kernels, false));
     return Values<Out>(
         merged.by_row<Results, detail::Plain<Out>>("Results", [unwrap](const auto& row, auto& out) {
@@ -132,7 +134,7 @@ class [[nodiscard]] InWindows {
         }));
   }
 
-  detail::Tap tap_;
+  detail::StepOutput output_;
   Windows windows_;
 };
 
@@ -140,9 +142,9 @@ class [[nodiscard]] InWindows {
 template <class Key, class Value>
 class [[nodiscard]] Groups {
  public:
-  explicit Groups(detail::Tap tap) : tap_(std::move(tap)) {}
+  explicit Groups(detail::StepOutput output) : output_(std::move(output)) {}
 
-  InWindows<Key, Value> window(const Windows& windows) const { return {tap_, windows}; }
+  InWindows<Key, Value> window(const Windows& windows) const { return {output_, windows}; }
 
   /// `pair(key, value, other)` for each two with one key, whose times differ by at most
   /// `within_ms`. What it gives has the later time.
@@ -151,18 +153,18 @@ class [[nodiscard]] Groups {
     using Out = detail::Gives<Pair, Key, Value, Other>;
     if (within_ms < 0 || within_ms > Windows::kLongest)
       throw InputError("a join's reach must be from 0 to 10^14");
-    const Time length = std::max(tap_.one_length("a join"), others.tap_.one_length("a join"));
+    const Time length = std::max(output_.one_length("a join"), others.output_.one_length("a join"));
     return Values<Out>(
-        tap_.with(others.tap_, "Join",
-                  std::make_unique<detail::TemporalJoin<Key, Value, Other, Out, Pair>>(
-                      within_ms, std::move(pair), length),
-                  length));
+        output_.with(others.output_, "Join",
+                     std::make_unique<detail::TemporalJoin<Key, Value, Other, Out, Pair>>(
+                         within_ms, std::move(pair), length),
+                     length));
   }
 
  private:
   template <class, class>
   friend class Groups;
-  detail::Tap tap_;
+  detail::StepOutput output_;
 };
 
 /// The output of a transform, which any number of others may take. The functions are as in
@@ -170,12 +172,12 @@ class [[nodiscard]] Groups {
 template <class Value>
 class [[nodiscard]] Values {
  public:
-  explicit Values(detail::Tap tap) : tap_(std::move(tap)) {}
+  explicit Values(detail::StepOutput output) : output_(std::move(output)) {}
 
   template <class Out, class Function>
   Values<Out> flat_map(const Function& function) const {
-    return Values<Out>(tap_.by_row<Own, detail::Plain<Out>>("Map", [function](const auto& row,
-                                                                              auto& out) {
+    return Values<Out>(output_.by_row<Own, detail::Plain<Out>>("Map", [function](const auto& row,
+                                                                                 auto& out) {
       function(row.value, [&](const Out& value) { out.emplace_back(row, detail::NoKey{}, value); });
     }));
   }
@@ -186,20 +188,21 @@ class [[nodiscard]] Values {
   }
   template <class Keep>
   Values filter(Keep keep) const {
-    return Values(tap_.then(
+    return Values(output_.then(
         "Filter", std::make_unique<detail::FilterTransform<Value, Keep>>(std::move(keep))));
   }
   /// The values of both.
   Values unite(const Values& other) const {
-    return Values(tap_.with(other.tap_, "Union", std::make_unique<detail::UnionTransform>(),
-                            tap_.length == other.tap_.length ? tap_.length : std::nullopt));
+    return Values(
+        output_.with(other.output_, "Union", std::make_unique<detail::UnionTransform>(),
+                     output_.length == other.output_.length ? output_.length : std::nullopt));
   }
 
   template <class KeyOf, class ValueOf = std::identity>
   auto group_by(KeyOf key_of, ValueOf value_of = {}) const {
     using Key = detail::Gives<KeyOf, Value>;
     using Kept = detail::Gives<ValueOf, Value>;
-    return Groups<Key, Kept>(tap_.by_row<Own, detail::Rows<Key, Kept>>(
+    return Groups<Key, Kept>(output_.by_row<Own, detail::Rows<Key, Kept>>(
         "GroupBy", [key_of, value_of](const auto& row, auto& out) {
           const auto& key = std::invoke(key_of, row.value);
           out.emplace_back(Head{.hash = detail::hash_of(key), .at = row.at, .item = row.item}, key,
@@ -222,28 +225,28 @@ class [[nodiscard]] Values {
   template <class Out, class Callbacks>
   Values<Out> transform(const std::string& name, Callbacks callbacks) const {
     return Values<Out>(
-        tap_.then(name, std::make_unique<detail::CustomTransform<Value, Out, Callbacks>>(
-                            name, std::move(callbacks), tap_.one_length(name))));
+        output_.then(name, std::make_unique<detail::CustomTransform<Value, Out, Callbacks>>(
+                               name, std::move(callbacks), output_.one_length(name))));
   }
 
   /// Ends the pipeline. `lines` is `(Lines&, const Value&)`. A value that came of no window has the
   /// bounds of its millisecond.
   template <class Write>
   [[nodiscard]] std::unique_ptr<Query> write(const std::string& columns, Write lines) const {
-    detail::PipelineBase& pipeline = tap_.pipeline();
+    detail::PipelineBase& pipeline = output_.pipeline();
     const std::span<const PipelineStep> steps = pipeline.pipeline();
-    const std::string& last = steps[tap_.step].name;
+    const std::string& last = steps[output_.step].name;
     // The sink takes the last step's rows, without a bitmap.
-    if (tap_.step + 1 != steps.size() || last == "Filter" || last == "Union" || last == "Input")
+    if (output_.step + 1 != steps.size() || last == "Filter" || last == "Union" || last == "Input")
       (void)map(std::identity());
     pipeline.sink = std::make_unique<detail::TableSink<detail::NoKey, Value, Write>>(
         pipeline.setup, columns, std::move(lines));
-    return std::move(*tap_.shared);
+    return std::move(*output_.shared);
   }
 
  private:
   using Own = detail::Plain<Value>;
-  detail::Tap tap_;
+  detail::StepOutput output_;
 };
 
 /// The records of a stream, each at its time. Those of a stream with two inputs have a member `bool

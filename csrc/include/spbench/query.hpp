@@ -45,13 +45,13 @@ struct StepList {
 
 /// What a query has so far.
 template <class Record, class Steps>
-struct Front {
+struct QueryPrefix {
   const Setup* setup;
   std::unique_ptr<RecordSource<Record>> source;
   Steps steps;
 
   template <class Keep, class Rest>
-  Front<Record, StepList<Keep, Rest>> with(Keep keeps, Rest rest) && {
+  QueryPrefix<Record, StepList<Keep, Rest>> with(Keep keeps, Rest rest) && {
     return {.setup = setup,
             .source = std::move(source),
             .steps = {.keeps = std::move(keeps), .rest = std::move(rest)}};
@@ -65,6 +65,8 @@ struct Front {
     return std::move(*this).with(steps.keeps, std::move(joined));
   }
 };
+template <class Record, class Steps>
+using Front = QueryPrefix<Record, Steps>;  // The name in the first release.
 
 }  // namespace detail
 
@@ -72,15 +74,15 @@ struct Front {
 template <class Key, class Value, class Function, class Record, class Steps>
 class [[nodiscard]] Aggregated {
  public:
-  Aggregated(detail::Front<Record, Steps> front, const Windows& windows, Function function)
-      : front_(std::move(front)), windows_(windows), function_(std::move(function)) {}
+  Aggregated(detail::QueryPrefix<Record, Steps> prefix, const Windows& windows, Function function)
+      : prefix_(std::move(prefix)), windows_(windows), function_(std::move(function)) {}
 
   /// Lets a window be computed in parts, whose sizes and order must make no difference. After
   /// fold() it is `(Result&, const Result&)`, and after apply() `Result(std::span<const Result>)`.
   template <class Combine>
   auto combine(Combine given) && {
     auto function = function_.combined_by(std::move(given));
-    return Aggregated<Key, Value, decltype(function), Record, Steps>(std::move(front_), windows_,
+    return Aggregated<Key, Value, decltype(function), Record, Steps>(std::move(prefix_), windows_,
                                                                      std::move(function));
   }
 
@@ -89,14 +91,14 @@ class [[nodiscard]] Aggregated {
   template <class Write>
   std::unique_ptr<Query> write(const std::string& columns, Write lines) && {
     auto sink = std::make_unique<detail::TableSink<Key, typename Function::Result, Write>>(
-        *front_.setup, columns, std::move(lines));
+        *prefix_.setup, columns, std::move(lines));
     return std::make_unique<detail::BuiltQuery<Record, Key, Value, Steps, Function>>(
-        std::move(front_.source), std::move(front_.steps), windows_, std::move(function_),
+        std::move(prefix_.source), std::move(prefix_.steps), windows_, std::move(function_),
         std::move(sink));
   }
 
  private:
-  detail::Front<Record, Steps> front_;
+  detail::QueryPrefix<Record, Steps> prefix_;
   Windows windows_;
   Function function_;
 };
@@ -105,8 +107,8 @@ class [[nodiscard]] Aggregated {
 template <class Key, class Value, class Record, class Steps>
 class [[nodiscard]] Windowed {
  public:
-  Windowed(detail::Front<Record, Steps> front, const Windows& windows)
-      : front_(std::move(front)), windows_(windows) {
+  Windowed(detail::QueryPrefix<Record, Steps> prefix, const Windows& windows)
+      : prefix_(std::move(prefix)), windows_(windows) {
     windows.check();
   }
 
@@ -127,11 +129,11 @@ class [[nodiscard]] Windowed {
  private:
   template <class Function>
   auto with(Function function) {
-    return Aggregated<Key, Value, Function, Record, Steps>(std::move(front_), windows_,
+    return Aggregated<Key, Value, Function, Record, Steps>(std::move(prefix_), windows_,
                                                            std::move(function));
   }
 
-  detail::Front<Record, Steps> front_;
+  detail::QueryPrefix<Record, Steps> prefix_;
   Windows windows_;
 };
 
@@ -139,35 +141,35 @@ class [[nodiscard]] Windowed {
 template <class Key, class Value, class Record, class Steps>
 class [[nodiscard]] Keyed {
  public:
-  explicit Keyed(detail::Front<Record, Steps> front) : front_(std::move(front)) {}
+  explicit Keyed(detail::QueryPrefix<Record, Steps> prefix) : prefix_(std::move(prefix)) {}
 
   Windowed<Key, Value, Record, Steps> window(const Windows& windows) && {
-    return {std::move(front_), windows};
+    return {std::move(prefix_), windows};
   }
   /// Those that `-param` gives.
   auto window() && {
-    const Windows windows = Windows::of(front_.setup->params);
+    const Windows windows = Windows::of(prefix_.setup->params);
     return std::move(*this).window(windows);
   }
 
  private:
-  detail::Front<Record, Steps> front_;
+  detail::QueryPrefix<Record, Steps> prefix_;
 };
 
 /// Values that come of records. Each keeps its record's time, and must not point into the record.
 template <class Value, class Record, class Steps>
 class [[nodiscard]] Flow {
  public:
-  explicit Flow(detail::Front<Record, Steps> front) : front_(std::move(front)) {}
+  explicit Flow(detail::QueryPrefix<Record, Steps> prefix) : prefix_(std::move(prefix)) {}
 
   /// `function(const Value&, emit)` calls `emit(const Out&)` any number of times.
   template <class Out, class Function>
   auto flat_map(Function function) && {
-    auto front = std::move(front_).then(
+    auto prefix = std::move(prefix_).then(
         [function = std::move(function)](const Value& value, const auto& emit) {
           function(value, [&](const Out& out) { emit(out); });
         });
-    return Flow<Out, Record, decltype(front.steps)>(std::move(front));
+    return Flow<Out, Record, decltype(prefix.steps)>(std::move(prefix));
   }
   template <class Function>
   auto map(Function function) && {
@@ -177,11 +179,11 @@ class [[nodiscard]] Flow {
   template <class Keep>
   auto filter(Keep keep) && {
     if constexpr (std::same_as<decltype(Steps::rest), detail::Itself>) {
-      auto both = [first = front_.steps.keeps, keep](const Record& record) -> bool {
+      auto both = [first = prefix_.steps.keeps, keep](const Record& record) -> bool {
         return first(record) && std::invoke(keep, record);
       };
-      auto front = std::move(front_).with(std::move(both), detail::Itself{});
-      return Flow<Value, Record, decltype(front.steps)>(std::move(front));
+      auto prefix = std::move(prefix_).with(std::move(both), detail::Itself{});
+      return Flow<Value, Record, decltype(prefix.steps)>(std::move(prefix));
     } else {
       return std::move(*this).template flat_map<Value>(
           [keep](const Value& value, const auto& emit) {
@@ -194,11 +196,11 @@ class [[nodiscard]] Flow {
   /// `hash()` or std::hash. `value_of` picks what the windows get.
   template <class KeyOf, class ValueOf = std::identity>
   auto key_by(KeyOf key_of, ValueOf value_of = {}) && {
-    auto front = std::move(front_).then([key_of, value_of](const Value& value, const auto& emit) {
+    auto prefix = std::move(prefix_).then([key_of, value_of](const Value& value, const auto& emit) {
       emit(std::invoke(key_of, value), std::invoke(value_of, value));
     });
     return Keyed<detail::Gives<KeyOf, Value>, detail::Gives<ValueOf, Value>, Record,
-                 decltype(front.steps)>(std::move(front));
+                 decltype(prefix.steps)>(std::move(prefix));
   }
 
   /// Without keys.
@@ -210,7 +212,7 @@ class [[nodiscard]] Flow {
     return std::move(*this).key_by([](const Value&) { return detail::NoKey{}; });
   }
 
-  detail::Front<Record, Steps> front_;
+  detail::QueryPrefix<Record, Steps> prefix_;
 };
 
 template <Timed Record>

@@ -235,13 +235,13 @@ inline std::uint64_t records_in_a_window(const Setup& setup) {
 template <class Make, Timed Record = std::invoke_result_t<Make&, std::uint64_t>>
 std::unique_ptr<RecordSource<Record>> generate(const Setup& setup, std::uint64_t buffer_items,
                                                Make make) {
-  constexpr std::uint64_t kMostBytes = 4'000'000'000;
+  constexpr std::uint64_t kMaxBytes = 4'000'000'000;
   const EventClock clock(setup);
   if (clock.period() > 10'000'000)
     throw InputError("-param event_rate: above 10,000,000 it must be a multiple of 1,000");
   buffer_items = (buffer_items + clock.period() - 1) / clock.period() * clock.period();
   buffer_items = std::max<std::uint64_t>(std::min(buffer_items, setup.most_items), 1);
-  if (buffer_items > kMostBytes / sizeof(Record)) {
+  if (buffer_items > kMaxBytes / sizeof(Record)) {
     throw InputError("it needs " + std::to_string(buffer_items) +
                      " generated records in memory, which take over 4 GB. Shorten the window, or "
                      "lower event_rate or -items.");

@@ -14,55 +14,56 @@
 #include "engines/channels/credits.hpp"
 #include "ppis/common/layout.hpp"
 #include "ppis/common/reorder.hpp"
-#include "ppis/ff/joined.hpp"
+#include "ppis/ff/combined_node.hpp"
 
 namespace spb::detail {
 namespace {
 
 /// What the nodes of one graph share.
-struct Crew {
+struct SharedState {
   Credits window;
-  WaitWord started;
+  FutexCounter started;
   std::size_t size = 0;
   Stream* stream;
 };
 
 // Nothing here throws, as nothing may in svc(): the stream keeps the application's exceptions.
-class Pinned : public ff::ff_node_t<Batch> {
+class PinnedNode : public ff::ff_node_t<Batch> {
  public:
-  Pinned(Crew& crew, std::size_t cpu) : crew_(&crew), cpu_(cpu) { ++crew.size; }
+  PinnedNode(SharedState& shared, std::size_t cpu) : shared_(&shared), cpu_(cpu) { ++shared.size; }
   int svc_init() override {
-    crew_->stream->pin(cpu_);
-    crew_->started.increment();
+    shared_->stream->pin(cpu_);
+    shared_->started.increment();
     return 0;
   }
 
  protected:
-  Crew* crew_;
+  SharedState* shared_;
 
  private:
   std::size_t cpu_;
 };
 
-class SourceNode final : public Pinned {
+class SourceNode final : public PinnedNode {
  public:
-  using Pinned::Pinned;
+  using PinnedNode::PinnedNode;
 
   Batch* svc(Batch* /*none*/) override {
     // FastFlow starts this thread first, and starting the others must not be measured.
-    await(crew_->started, WaitPolicy::block,
-          [&](std::uint32_t count) { return count == crew_->size; });
-    Credits& window = crew_->window;
-    for (window.acquire(); const BatchHandle batch = crew_->stream->next(); window.acquire()) {
+    await(shared_->started, WaitPolicy::block,
+          [&](std::uint32_t count) { return count == shared_->size; });
+    Credits& window = shared_->window;
+    for (window.acquire(); const BatchHandle batch = shared_->stream->next(); window.acquire()) {
       ff_send_out(batch.get());
     }
     return EOS;
   }
 };
 
-class WorkerNode final : public Pinned {
+class WorkerNode final : public PinnedNode {
  public:
-  WorkerNode(Crew& crew, std::size_t cpu, const Node& node) : Pinned(crew, cpu), node_(&node) {}
+  WorkerNode(SharedState& shared, std::size_t cpu, const Node& node)
+      : PinnedNode(shared, cpu), node_(&node) {}
 
   Batch* svc(Batch* batch) override {
     (*node_)(*batch);
@@ -73,10 +74,12 @@ class WorkerNode final : public Pinned {
   const Node* node_;
 };
 
-class SerialNode final : public Pinned {
+class SerialNode final : public PinnedNode {
  public:
-  SerialNode(Crew& crew, std::size_t cpu, const Section& section)
-      : Pinned(crew, cpu), node_(&section.lanes.front().front()), reorder_(section.in_order) {}
+  SerialNode(SharedState& shared, std::size_t cpu, const Section& section)
+      : PinnedNode(shared, cpu),
+        node_(&section.lanes.front().front()),
+        reorder_(section.in_order) {}
 
   Batch* svc(Batch* arrived) override {
     reorder_.push(BatchHandle(arrived), [&](BatchHandle batch) {
@@ -91,14 +94,15 @@ class SerialNode final : public Pinned {
   Reorder reorder_;
 };
 
-class SinkNode final : public Pinned {
+class SinkNode final : public PinnedNode {
  public:
-  SinkNode(Crew& crew, std::size_t cpu) : Pinned(crew, cpu), reorder_(crew.stream->ordered()) {}
+  SinkNode(SharedState& shared, std::size_t cpu)
+      : PinnedNode(shared, cpu), reorder_(shared.stream->ordered()) {}
 
   Batch* svc(Batch* arrived) override {
     reorder_.push(BatchHandle(arrived), [&](BatchHandle batch) {
-      crew_->stream->finish(batch);
-      crew_->window.release();
+      shared_->stream->finish(batch);
+      shared_->window.release();
     });
     return GO_ON;
   }
@@ -108,9 +112,9 @@ class SinkNode final : public Pinned {
 };
 
 /// The emitter between two farms, which is the first one's collector too.
-class RelayNode final : public Pinned {
+class RelayNode final : public PinnedNode {
  public:
-  using Pinned::Pinned;
+  using PinnedNode::PinnedNode;
   Batch* svc(Batch* batch) override { return batch; }
 };
 
@@ -122,9 +126,9 @@ class Graph {
         blocking_(stream.settings().wait == WaitPolicy::block),
         in_flight_(layout_.window(static_cast<std::size_t>(queue_))),
         next_cpu_(layout_.nodes()),
-        crew_{.window = Credits(in_flight_, stream.settings().wait),
-              .started = {},
-              .stream = &stream} {}
+        shared_{.window = Credits(in_flight_, stream.settings().wait),
+                .started = {},
+                .stream = &stream} {}
 
   Graph(const Graph&) = delete;
   Graph& operator=(const Graph&) = delete;
@@ -135,23 +139,23 @@ class Graph {
   /// As in the paper, the source is the first farm's emitter and the sink the last one's collector.
   void run_farms(Pattern pattern) {
     ff::ff_pipeline& pipeline = make_pipeline();
-    ff::ff_node* emitter = &make<SourceNode>(crew_, next_cpu_++);
+    ff::ff_node* emitter = &make<SourceNode>(shared_, next_cpu_++);
     for (const Section& section : layout_.sections) {
       if (section.replicated) {
         ff::ff_farm& farm = make_farm(section);
-        farm.add_emitter(emitter != nullptr ? emitter : &make<RelayNode>(crew_, next_cpu_++));
+        farm.add_emitter(emitter != nullptr ? emitter : &make<RelayNode>(shared_, next_cpu_++));
         pipeline.add_stage(&farm);
         emitter = nullptr;
         open_farm_ = &farm;
       } else {
         if (emitter != nullptr) pipeline.add_stage(std::exchange(emitter, nullptr));
-        add_single(pipeline, make<SerialNode>(crew_, worker_cpu_++, section),
+        add_single(pipeline, make<SerialNode>(shared_, worker_cpu_++, section),
                    pattern == Pattern::farm);
       }
     }
     if (emitter != nullptr) pipeline.add_stage(emitter);
-    add_single(pipeline, make<SinkNode>(crew_, next_cpu_++),
-               pattern == Pattern::farm && crew_.stream->ordered());
+    add_single(pipeline, make<SinkNode>(shared_, next_cpu_++),
+               pattern == Pattern::farm && shared_.stream->ordered());
     run(pipeline);
   }
 
@@ -164,11 +168,11 @@ class Graph {
       auto& stage = make<ff::ff_a2a>(false, queue_, queue_, true);
       holder->add_stage(&stage);
       stage.add_firstset(index == 0
-                             ? std::vector{&join(make<SourceNode>(crew_, next_cpu_++), false)}
+                             ? std::vector{&join(make<SourceNode>(shared_, next_cpu_++), false)}
                              : make_set(layout_.sections[index - 1]),
                          queue_);
       if (index == layout_.sections.size()) {
-        stage.add_secondset(std::vector{&make<SinkNode>(crew_, next_cpu_++)});
+        stage.add_secondset(std::vector{&make<SinkNode>(shared_, next_cpu_++)});
       } else {
         holder = &make_pipeline();
         stage.add_secondset(std::vector{holder});
@@ -179,7 +183,7 @@ class Graph {
 
  private:
   void run(ff::ff_pipeline& top) const {
-    if (top.run_and_wait_end() < 0) crew_.stream->fail("FastFlow could not start its threads");
+    if (top.run_and_wait_end() < 0) shared_.stream->fail("FastFlow could not start its threads");
   }
 
   template <class T, class... Args>
@@ -188,16 +192,17 @@ class Graph {
   }
 
   ff::ff_node& join(ff::ff_node& node, bool gathers) {
-    ff::ff_node* first = gathers ? &make<Joined>(&make<Gather>(), &node) : &node;
-    return make<Joined>(first, &make<Scatter>());
+    ff::ff_node* first = gathers ? &make<CombinedNode>(&make<Gather>(), &node) : &node;
+    return make<CombinedNode>(first, &make<Scatter>());
   }
 
   std::vector<ff::ff_node*> make_set(const Section& section) {
-    if (!section.replicated) return {&join(make<SerialNode>(crew_, worker_cpu_++, section), true)};
+    if (!section.replicated)
+      return {&join(make<SerialNode>(shared_, worker_cpu_++, section), true)};
     std::vector<ff::ff_node*> set;
     set.reserve(section.lanes.size());
     for (const Lane& lane : section.lanes) {
-      set.push_back(&join(make<WorkerNode>(crew_, worker_cpu_++, lane.front()), true));
+      set.push_back(&join(make<WorkerNode>(shared_, worker_cpu_++, lane.front()), true));
     }
     return set;
   }
@@ -215,11 +220,12 @@ class Graph {
     std::vector<ff::ff_node*> workers;
     for (const Lane& lane : section.lanes) {
       if (lane.size() == 1) {
-        workers.push_back(&make<WorkerNode>(crew_, worker_cpu_++, lane.front()));
+        workers.push_back(&make<WorkerNode>(shared_, worker_cpu_++, lane.front()));
         continue;
       }
       ff::ff_pipeline& inner = make_pipeline();
-      for (const Node& node : lane) inner.add_stage(&make<WorkerNode>(crew_, worker_cpu_++, node));
+      for (const Node& node : lane)
+        inner.add_stage(&make<WorkerNode>(shared_, worker_cpu_++, node));
       workers.push_back(&inner);
     }
     farm.add_workers(workers);
@@ -251,7 +257,7 @@ class Graph {
   std::size_t next_cpu_;
   ff::ff_farm* open_farm_ = nullptr;  // the last stage so far, if it is a farm with no collector
   std::vector<std::unique_ptr<ff::ff_node>> owned_;
-  Crew crew_;
+  SharedState shared_;
 };
 
 void run(Stream& stream, Pattern pattern) { Graph(stream, pattern).run_farms(pattern); }

@@ -10,59 +10,61 @@
 
 #include "engines/channels/waiting.hpp"
 #include "engines/windows/network.hpp"
-#include "ppis/ff/joined.hpp"
+#include "ppis/ff/combined_node.hpp"
 
 namespace spb::detail::windows {
 namespace {
 
 /// What the nodes of one graph share.
-struct Crew {
+struct SharedState {
   Network* network;
-  WaitWord started;
-  std::deque<Doorbell> rooms;  // by source
+  FutexCounter started;
+  std::deque<Notifier> not_full_by_source;  // by source
 };
 
 /// `Base` has several outputs, or is the sink.
 template <class Base>
-class HostNode final : public Base, Outbox {  // NOLINT(misc-multiple-inheritance)
+class GroupNode final : public Base, MessageSender {  // NOLINT(misc-multiple-inheritance)
  public:
-  HostNode(Crew& crew, std::size_t own_host, std::size_t first_next)
-      : Outbox(own_host), crew_(&crew), first_next_(first_next) {}
+  GroupNode(SharedState& shared, std::size_t own_group, std::size_t first_next)
+      : MessageSender(own_group), shared_(&shared), first_next_(first_next) {}
 
   int svc_init() override {
-    crew_->network->input().pin(host);
-    crew_->started.increment();
+    shared_->network->input().pin(group);
+    shared_->started.increment();
     return 0;
   }
 
   void* svc(void* task) override {
-    if (auto* letter = static_cast<Letter*>(task)) {
-      letter->to->accept(*letter, *this);
+    if (auto* message = static_cast<NodeMessage*>(task)) {
+      message->to->accept(*message, *this);
       return this->GO_ON;
     }
-    await(crew_->started, WaitPolicy::block,
-          [&](std::uint32_t count) { return count == crew_->network->hosts().size(); });
-    crew_->network->read_all(*this, crew_->rooms[host]);
+    await(shared_->started, WaitPolicy::block,
+          [&](std::uint32_t count) { return count == shared_->network->groups().size(); });
+    shared_->network->read_all(*this, shared_->not_full_by_source[group]);
     return this->EOS;
   }
 
  private:
-  void post([[maybe_unused]] std::size_t to, [[maybe_unused]] Letter& letter) override {
+  void post([[maybe_unused]] std::size_t to, [[maybe_unused]] NodeMessage& message) override {
     if constexpr (std::same_as<Base, ff::ff_monode>)
-      this->ff_send_out_to(&letter, static_cast<int>(to - first_next_));
+      this->ff_send_out_to(&message, static_cast<int>(to - first_next_));
   }
 
-  Crew* crew_;
+  SharedState* shared_;
   std::size_t first_next_;
 };
 
 class Layers {
  public:
   explicit Layers(Network& network)
-      : crew_{.network = &network, .started = {}, .rooms = std::deque<Doorbell>(network.sources())},
+      : shared_{.network = &network,
+                .started = {},
+                .not_full_by_source = std::deque<Notifier>(network.sources())},
         blocking_(network.input().settings().wait == WaitPolicy::block) {
-    network.rounds().on_room = [this](std::size_t /*refused*/) {
-      for (Doorbell& room : crew_.rooms) room.ring();
+    network.contexts().on_capacity = [this](std::size_t /*refused*/) {
+      for (Notifier& not_full : shared_.not_full_by_source) not_full.notify();
     };
   }
   Layers(const Layers&) = delete;
@@ -72,16 +74,16 @@ class Layers {
   }
 
   void run() {
-    const std::vector<Host>& hosts = crew_.network->hosts();
+    const std::vector<NodeGroup>& groups = shared_.network->groups();
     ff::ff_pipeline* rest =
-        &pipeline_of(make<HostNode<ff::ff_minode>>(crew_, hosts.size() - 1, 0U));
-    for (std::size_t end = hosts.size() - 1; end != 0;) {
+        &pipeline_of(make<GroupNode<ff::ff_minode>>(shared_, groups.size() - 1, 0U));
+    for (std::size_t end = groups.size() - 1; end != 0;) {
       std::size_t first = end - 1;
-      while (first != 0 && hosts[first - 1].layer == hosts[first].layer) --first;
+      while (first != 0 && groups[first - 1].layer == groups[first].layer) --first;
       std::vector<ff::ff_node*> layer;
-      for (std::size_t host = first; host < end; ++host) {
-        ff::ff_node* node = &make<HostNode<ff::ff_monode>>(crew_, host, end);
-        if (first != 0) node = &make<Joined>(&make<Gather>(), node);
+      for (std::size_t group = first; group < end; ++group) {
+        ff::ff_node* node = &make<GroupNode<ff::ff_monode>>(shared_, group, end);
+        if (first != 0) node = &make<CombinedNode>(&make<Gather>(), node);
         layer.push_back(&pipeline_of(*node));
       }
       auto& sets = make<ff::ff_a2a>();
@@ -91,7 +93,7 @@ class Layers {
       end = first;
     }
     if (rest->run_and_wait_end() < 0)
-      crew_.network->input().fail("FastFlow could not run the graph");
+      shared_.network->input().fail("FastFlow could not run the graph");
   }
 
  private:
@@ -109,7 +111,7 @@ class Layers {
     return pipeline;
   }
 
-  Crew crew_;
+  SharedState shared_;
   bool blocking_;
   std::vector<std::unique_ptr<ff::ff_node>> owned_;
 };

@@ -4,17 +4,17 @@
 #include <optional>
 #include <stdexcept>
 
-#include "harness/ranks/ranks.hpp"
+#include "harness/ranks/rank_group.hpp"
+#include "ppis/mpi/connection.hpp"
 #include "ppis/mpi/mpi_dispatcher.hpp"
 #include "ppis/mpi/poll_backoff.hpp"
-#include "ppis/mpi/wire.hpp"
 
 namespace spb::mpi {
 namespace {
 
-class World final : public detail::Ranks {
+class MpiRankGroup final : public detail::RankGroup {
  public:
-  World() {
+  MpiRankGroup() {
     int level = 0;
     MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &level);
     if (level < MPI_THREAD_FUNNELED) throw std::runtime_error("this MPI allows no threads");
@@ -29,31 +29,31 @@ class World final : public detail::Ranks {
     return static_cast<std::size_t>(size_);
   }
 
-  void lead(Stream& stream, detail::Depot& depot) override {
-    courier_.emplace(stream, depot, size() - 1).run();
+  void coordinate(Stream& stream, detail::RankCoordinator& coordinator) override {
+    dispatcher_.emplace(stream, coordinator, size() - 1).run();
   }
 
-  void serve(detail::Workshop& workshop, const Settings& settings) override {
-    Wire wire(0);
-    Patience patience(settings);
+  void serve(detail::RankWorker& worker, const Settings& settings) override {
+    Connection connection(0);
+    PollBackoff backoff(settings);
     const auto pause = [&] {
-      if (wire.stirred()) patience.reset();
-      patience.pause();
-      workshop.idle();
+      if (connection.started_receiving()) backoff.reset();
+      backoff.pause();
+      worker.idle();
     };
-    workshop.greet(wire.draft());
-    for (Tag tag = Tag::greeting;;) {
+    worker.set_up(connection.send_buffer());
+    for (Tag tag = Tag::ready;;) {
       // A long result would otherwise stay here for as long as the next batch takes.
-      wire.send(tag);
-      for (patience.reset(); !wire.flushed();) pause();
-      if (tag == Tag::account) return;
+      connection.send(tag);
+      for (backoff.reset(); !connection.flushed();) pause();
+      if (tag == Tag::report) return;
 
-      std::optional<Letter> letter;
-      for (patience.reset(); !(letter = wire.receive());) pause();
-      tag = letter->tag;
-      if (tag == Tag::batch) workshop.process(letter->bytes, wire.draft());
-      if (tag == Tag::time) workshop.tell_time(wire.draft());
-      if (tag == Tag::account) workshop.give_account(wire.draft());
+      std::optional<ReceivedMessage> received;
+      for (backoff.reset(); !(received = connection.receive());) pause();
+      tag = received->tag;
+      if (tag == Tag::batch) worker.process(received->bytes, connection.send_buffer());
+      if (tag == Tag::time) worker.write_time(connection.send_buffer());
+      if (tag == Tag::report) worker.write_report(connection.send_buffer());
     }
   }
 
@@ -62,10 +62,12 @@ class World final : public detail::Ranks {
  private:
   int rank_ = 0;
   int size_ = 0;
-  std::optional<Courier> courier_;  // after a halt, MPI may still be reading its messages
+  std::optional<MpiDispatcher> dispatcher_;  // after a halt, MPI may still be reading its messages
 };
 
 }  // namespace
 }  // namespace spb::mpi
 
-extern "C" SPB_EXPORT spb::detail::Ranks* spb_join_ranks() { return new spb::mpi::World(); }
+extern "C" SPB_EXPORT spb::detail::RankGroup* spb_join_ranks() {
+  return new spb::mpi::MpiRankGroup();
+}

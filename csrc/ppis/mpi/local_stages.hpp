@@ -12,7 +12,7 @@
 #include <vector>
 
 #include "engines/channels/credits.hpp"
-#include "harness/core/wait_word.hpp"
+#include "harness/core/futex.hpp"
 #include "ppis/common/layout.hpp"
 #include "ppis/common/reorder.hpp"
 #include "spbench/stream.hpp"
@@ -20,61 +20,62 @@
 namespace spb::mpi {
 
 /// A batch, and how many operators it has been through.
-struct Visit {
+struct QueuedBatch {
   BatchHandle batch;
   std::size_t done = 0;
 };
 
 /// From any thread to one. The source's credits bound it.
-class Tray {
+class StageQueue {
  public:
-  void put(Visit visit) {
+  void put(QueuedBatch queued) {
     {
       const std::scoped_lock lock(mutex_);
-      visits_.push_back(visit);
+      batches_.push_back(queued);
     }
-    bell_.increment();
+    changes_.increment();
   }
   void close() noexcept {
     closed_ = true;
-    bell_.increment();
+    changes_.increment();
   }
 
-  std::optional<Visit> try_take() {
+  std::optional<QueuedBatch> try_take() {
     const std::scoped_lock lock(mutex_);
-    if (visits_.empty()) return std::nullopt;
-    const Visit visit = visits_.front();
-    visits_.pop_front();
-    return visit;
+    if (batches_.empty()) return std::nullopt;
+    const QueuedBatch queued = batches_.front();
+    batches_.pop_front();
+    return queued;
   }
   /// Empty once it is closed.
-  std::optional<Visit> take() {
+  std::optional<QueuedBatch> take() {
     for (;;) {
-      const std::uint32_t seen = bell_.load();
-      if (const auto visit = try_take(); visit || closed_) return visit;
-      bell_.sleep_while(seen);
+      const std::uint32_t seen = changes_.load();
+      if (const auto queued = try_take(); queued || closed_) return queued;
+      changes_.sleep_while(seen);
     }
   }
   [[nodiscard]] bool closed() const noexcept { return closed_; }
-  [[nodiscard]] detail::WaitWord& bell() noexcept { return bell_; }
+  [[nodiscard]] detail::FutexCounter& changes() noexcept { return changes_; }
 
  private:
   std::mutex mutex_;
-  std::deque<Visit> visits_;
+  std::deque<QueuedBatch> batches_;
   std::atomic<bool> closed_{false};
-  detail::WaitWord bell_;
+  detail::FutexCounter changes_;
 };
 
-class Stations {
+class LocalStages {
  public:
   /// Starts the threads, and so the run. `depth` is how many batches a worker or a stage may hold.
-  Stations(Stream& stream, std::size_t depth)
+  LocalStages(Stream& stream, std::size_t depth)
       : stream_(&stream),
         operators_(stream.operators()),
-        trays_(operators_.size() + 1),
-        window_size_(std::min(holders(stream) * (depth + 32), detail::kMaxInFlight)),
-        places_(std::min(holders(stream) * depth, window_size_), WaitPolicy::block),
-        window_(window_size_, WaitPolicy::block) {
+        queues_(operators_.size() + 1),
+        max_in_flight_(std::min(count_processors(stream) * (depth + 32), detail::kMaxInFlight)),
+        upstream_credits_(std::min(count_processors(stream) * depth, max_in_flight_),
+                          WaitPolicy::block),
+        in_flight_credits_(max_in_flight_, WaitPolicy::block) {
     try {
       for (std::size_t i = 0; i < operators_.size(); ++i) {
         if (!operators_[i].replicable()) threads_.emplace_back([this, i] { apply_in_order(i); });
@@ -88,36 +89,36 @@ class Stations {
   }
 
   /// The batches that need a worker. It is closed when the last batch has been through the sink.
-  [[nodiscard]] Tray& outgoing() noexcept { return outgoing_; }
+  [[nodiscard]] StageQueue& outgoing() noexcept { return outgoing_; }
 
   /// To whoever is next.
-  void pass_on(Visit visit) {
-    const bool leaves = visit.done < operators_.size() && operators_[visit.done].replicable();
-    (leaves ? outgoing_ : trays_[visit.done]).put(visit);
+  void pass_on(QueuedBatch queued) {
+    const bool leaves = queued.done < operators_.size() && operators_[queued.done].replicable();
+    (leaves ? outgoing_ : queues_[queued.done]).put(queued);
   }
 
  private:
-  static std::size_t holders(const Stream& stream) {
+  static std::size_t count_processors(const Stream& stream) {
     const auto serial = std::ranges::count(stream.operators(), false, &OperatorHandle::replicable);
     return stream.settings().nthreads + static_cast<std::size_t>(serial);
   }
 
   void source() {
     for (;;) {
-      window_.acquire();
-      places_.acquire();
+      in_flight_credits_.acquire();
+      upstream_credits_.acquire();
       const BatchHandle batch = stream_->next();
       if (!batch) break;
       pass_on({.batch = batch, .done = 0});
     }
-    for (std::size_t held = 1; held < window_size_; ++held) window_.acquire();
+    for (std::size_t held = 1; held < max_in_flight_; ++held) in_flight_credits_.acquire();
     close();
   }
 
   void apply_in_order(std::size_t index) {
     detail::Reorder reorder(true);
-    while (const auto visit = trays_[index].take()) {
-      reorder.push(visit->batch, [&](BatchHandle batch) {
+    while (const auto queued = queues_[index].take()) {
+      reorder.push(queued->batch, [&](BatchHandle batch) {
         operators_[index](*batch);
         pass_on({.batch = batch, .done = index + 1});
       });
@@ -126,27 +127,27 @@ class Stations {
 
   void sink() {
     detail::Reorder reorder(stream_->ordered());
-    while (const auto visit = trays_.back().take()) {
-      places_.release();
-      reorder.push(visit->batch, [this](BatchHandle batch) {
+    while (const auto queued = queues_.back().take()) {
+      upstream_credits_.release();
+      reorder.push(queued->batch, [this](BatchHandle batch) {
         stream_->finish(batch);
-        window_.release();
+        in_flight_credits_.release();
       });
     }
   }
 
   void close() noexcept {
-    for (Tray& tray : trays_) tray.close();
+    for (StageQueue& queue : queues_) queue.close();
     outgoing_.close();
   }
 
   Stream* stream_;
   std::span<const OperatorHandle> operators_;
-  std::vector<Tray> trays_;  // before each operator, and the sink
-  Tray outgoing_;
-  std::size_t window_size_;
-  detail::Credits places_;  // for batches that have not reached the sink's thread
-  detail::Credits window_;  // and for those too that wait there behind a slow one
+  std::vector<StageQueue> queues_;  // before each operator, and the sink
+  StageQueue outgoing_;
+  std::size_t max_in_flight_;
+  detail::Credits upstream_credits_;   // for batches that have not reached the sink's thread
+  detail::Credits in_flight_credits_;  // and for those too that wait there behind a slow one
   std::vector<std::jthread> threads_;
 };
 

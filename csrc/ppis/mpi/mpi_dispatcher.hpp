@@ -8,90 +8,93 @@
 #include <span>
 #include <vector>
 
-#include "harness/ranks/ranks.hpp"
+#include "harness/ranks/rank_group.hpp"
+#include "ppis/mpi/connection.hpp"
 #include "ppis/mpi/local_stages.hpp"
 #include "ppis/mpi/poll_backoff.hpp"
-#include "ppis/mpi/wire.hpp"
 
 namespace spb::mpi {
 
-class Courier {
+class MpiDispatcher {
  public:
-  Courier(Stream& stream, detail::Depot& depot, std::size_t workers)
+  MpiDispatcher(Stream& stream, detail::RankCoordinator& coordinator, std::size_t workers)
       : stream_(&stream),
-        depot_(&depot),
-        patience_(stream.settings()),
+        coordinator_(&coordinator),
+        backoff_(stream.settings()),
         depth_(stream.settings().queue.value_or(1) + 1) {
     for (std::size_t rank = 1; rank <= workers; ++rank) workers_.emplace_back(rank);
   }
 
   void run() {
-    for (Worker& worker : workers_) depot_->take_greeting(worker.rank, answer_of(worker));
-    if (depot_->halted()) return;
+    for (Worker& worker : workers_)
+      coordinator_->read_ready_message(worker.rank, wait_for_reply(worker));
+    if (coordinator_->halted()) return;
     stream_->pin(0);
-    Stations stations(*stream_, depth_);
-    carry(stations);
-    for (Worker& worker : workers_) settle_with(worker);
+    LocalStages stages(*stream_, depth_);
+    dispatch_until_closed(stages);
+    for (Worker& worker : workers_) collect_report(worker);
   }
 
  private:
-  struct Lent {
+  struct SentBatch {
     BatchHandle batch;
-    detail::Leg leg;
+    detail::OperatorRange range;
   };
   struct Worker {
-    explicit Worker(std::size_t number) : rank(number), wire(number) {}
+    explicit Worker(std::size_t number) : rank(number), connection(number) {}
     std::size_t rank;
-    Wire wire;
-    std::deque<Lent> lent;  // in the order in which they will come back
+    Connection connection;
+    std::deque<SentBatch> in_flight;  // in the order in which they will come back
   };
   static constexpr int kClockReadings = 5;
 
-  void carry(Stations& stations) noexcept {
-    Tray& outgoing = stations.outgoing();
+  void dispatch_until_closed(LocalStages& stages) noexcept {
+    StageQueue& outgoing = stages.outgoing();
     for (;;) {
-      const std::uint32_t seen = outgoing.bell().load();
+      const std::uint32_t seen = outgoing.changes().load();
       if (outgoing.closed()) return;
-      for (Worker& worker : workers_) collect(worker, stations);
-      hand_out(stations);
-      if (std::ranges::all_of(workers_, [](const Worker& each) { return each.lent.empty(); })) {
-        outgoing.bell().sleep_while(seen);
+      for (Worker& worker : workers_) collect(worker, stages);
+      send_batches(stages);
+      if (std::ranges::all_of(workers_,
+                              [](const Worker& each) { return each.in_flight.empty(); })) {
+        outgoing.changes().sleep_while(seen);
       } else {
-        patience_.pause(outgoing.bell(), seen);
+        backoff_.pause(outgoing.changes(), seen);
       }
     }
   }
 
   /// Once the run has halted, batches drain without waiting for the workers.
-  void collect(Worker& worker, Stations& stations) {
-    for (; !worker.lent.empty(); worker.lent.pop_front()) {
-      const auto [batch, leg] = worker.lent.front();
-      if (!depot_->halted()) {
-        const auto reply = worker.wire.receive();
-        if (worker.wire.stirred() || reply) patience_.reset();
+  void collect(Worker& worker, LocalStages& stages) {
+    for (; !worker.in_flight.empty(); worker.in_flight.pop_front()) {
+      const auto [batch, range] = worker.in_flight.front();
+      if (!coordinator_->halted()) {
+        const auto reply = worker.connection.receive();
+        if (worker.connection.started_receiving() || reply) backoff_.reset();
         if (!reply) return;
-        depot_->take_reply(worker.rank, *batch, leg, reply->bytes);
+        coordinator_->read_reply(worker.rank, *batch, range, reply->bytes);
       }
-      stations.pass_on({.batch = batch, .done = leg.end});
+      stages.pass_on({.batch = batch, .done = range.end});
     }
   }
 
-  void hand_out(Stations& stations) {
+  void send_batches(LocalStages& stages) {
     for (;;) {
-      Worker& worker =
-          *std::ranges::min_element(workers_, {}, [](const Worker& w) { return w.lent.size(); });
-      if (worker.lent.size() == depth_ && !depot_->halted()) return;
-      const std::optional<Visit> visit = stations.outgoing().try_take();
-      if (!visit) return;
-      const detail::Leg leg = leg_from(visit->done);
-      worker.lent.push_back({.batch = visit->batch, .leg = leg});
-      if (!depot_->halted()) depot_->make_request(*visit->batch, leg, worker.wire.draft());
-      if (!depot_->halted()) worker.wire.send(Tag::batch);
-      patience_.reset();
+      Worker& worker = *std::ranges::min_element(
+          workers_, {}, [](const Worker& w) { return w.in_flight.size(); });
+      if (worker.in_flight.size() == depth_ && !coordinator_->halted()) return;
+      const std::optional<QueuedBatch> queued = stages.outgoing().try_take();
+      if (!queued) return;
+      const detail::OperatorRange range = range_from(queued->done);
+      worker.in_flight.push_back({.batch = queued->batch, .range = range});
+      if (!coordinator_->halted())
+        coordinator_->make_request(*queued->batch, range, worker.connection.send_buffer());
+      if (!coordinator_->halted()) worker.connection.send(Tag::batch);
+      backoff_.reset();
     }
   }
 
-  [[nodiscard]] detail::Leg leg_from(std::size_t first) const {
+  [[nodiscard]] detail::OperatorRange range_from(std::size_t first) const {
     const std::span<const OperatorHandle> operators = stream_->operators();
     std::size_t end = first;
     while (end < operators.size() && operators[end].replicable()) ++end;
@@ -99,34 +102,34 @@ class Courier {
   }
 
   /// The worker's clock is needed only to find the measured span in its record of CPU time.
-  void settle_with(Worker& worker) {
+  void collect_report(Worker& worker) {
     for (int reading = 0; reading < kClockReadings; ++reading) {
       const double asked_s = stream_->elapsed_s();
-      const std::span<const char> time = ask(worker, Tag::time);
-      depot_->take_time(worker.rank, asked_s, stream_->elapsed_s(), time);
+      const std::span<const char> time = request_from(worker, Tag::time);
+      coordinator_->read_time(worker.rank, asked_s, stream_->elapsed_s(), time);
     }
-    depot_->take_account(worker.rank, ask(worker, Tag::account));
+    coordinator_->read_report(worker.rank, request_from(worker, Tag::report));
   }
 
-  std::span<const char> ask(Worker& worker, Tag tag) {
-    if (depot_->halted()) return {};
-    worker.wire.draft().clear();
-    worker.wire.send(tag);
-    return answer_of(worker);
+  std::span<const char> request_from(Worker& worker, Tag tag) {
+    if (coordinator_->halted()) return {};
+    worker.connection.send_buffer().clear();
+    worker.connection.send(tag);
+    return wait_for_reply(worker);
   }
 
   /// Empty if the run halts first.
-  std::span<const char> answer_of(Worker& worker) {
-    for (patience_.reset(); !depot_->halted(); patience_.pause()) {
-      if (!worker.wire.flushed()) continue;
-      if (const auto letter = worker.wire.receive()) return letter->bytes;
+  std::span<const char> wait_for_reply(Worker& worker) {
+    for (backoff_.reset(); !coordinator_->halted(); backoff_.pause()) {
+      if (!worker.connection.flushed()) continue;
+      if (const auto received = worker.connection.receive()) return received->bytes;
     }
     return {};
   }
 
   Stream* stream_;
-  detail::Depot* depot_;
-  Patience patience_;
+  detail::RankCoordinator* coordinator_;
+  PollBackoff backoff_;
   std::size_t depth_;  // the batch that a worker is at, and its queue
   std::vector<Worker> workers_;
 };

@@ -17,7 +17,7 @@ class TaskMaker {
  public:
   TaskMaker(Stream& stream, const Layout& layout)
       : window_(layout.window(queue(stream)), stream.settings().wait),
-        entrance_(entrance(layout, queue(stream)), stream.settings().wait),
+        admission_(admission_limit(layout, queue(stream)), stream.settings().wait),
         stream_(&stream),
         layout_(&layout) {
     pickers_.reserve(layout.sections.size());
@@ -27,7 +27,7 @@ class TaskMaker {
   void run() {
     for (;;) {
       window_.acquire();
-      entrance_.acquire();
+      admission_.acquire();
       Batch* batch = stream_->next().get();
       if (batch == nullptr) return;
       for (std::size_t index = 0; index < pickers_.size(); ++index) add_section(batch, index);
@@ -40,7 +40,7 @@ class TaskMaker {
 
   /// Tasks have no queues to fill, so the source is held back by counting: each node has room for
   /// one batch at work and `queue` waiting, from the source until the batch has left the last node.
-  static std::size_t entrance(const Layout& layout, std::size_t queue) {
+  static std::size_t admission_limit(const Layout& layout, std::size_t queue) {
     return std::min(std::max<std::size_t>(layout.nodes(), 1) * (queue + 1), layout.window(queue));
   }
 
@@ -55,7 +55,7 @@ class TaskMaker {
       {
         (*node)(*batch);
         if (leaves_lane) pickers_[index].leave(chosen);
-        if (leaves_lane && index + 1 == pickers_.size()) entrance_.release();
+        if (leaves_lane && index + 1 == pickers_.size()) admission_.release();
       }
     }
   }
@@ -73,11 +73,11 @@ class TaskMaker {
   void finish(Batch* batch) {
     stream_->finish(BatchHandle(batch));
     window_.release();
-    if (pickers_.empty()) entrance_.release();
+    if (pickers_.empty()) admission_.release();
   }
 
   Credits window_;
-  Credits entrance_;
+  Credits admission_;
   Stream* stream_;
   const Layout* layout_;
   std::vector<LanePicker> pickers_;

@@ -13,9 +13,9 @@
 
 namespace spb::detail::windows {
 
-class PipelineAlone {
+class SequentialPipeline {
  public:
-  explicit PipelineAlone(QueryStream& stream)
+  explicit SequentialPipeline(QueryStream& stream)
       : stream_(&stream),
         steps_(stream.pipeline()),
         outputs_(steps_.size()),

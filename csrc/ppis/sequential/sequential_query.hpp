@@ -8,24 +8,24 @@
 
 namespace spb::detail::windows {
 
-class NoOutbox final : public Outbox {
+class NoSender final : public MessageSender {
  public:
-  NoOutbox() : Outbox(0) {}
-  void post(std::size_t /*to*/, Letter& /*letter*/) override {
+  NoSender() : MessageSender(0) {}
+  void post(std::size_t /*to*/, NodeMessage& /*message*/) override {
     throw std::logic_error("there is one host");
   }
 };
 
-inline void run_alone(QueryStream& stream) {
+inline void run_sequentially(QueryStream& stream) {
   stream.input().pin(0);
   if (!stream.pipeline().empty()) {
-    PipelineAlone(stream).run();
+    SequentialPipeline(stream).run();
     return;
   }
   Network network(stream, "sequential");
-  NoOutbox out;
-  Doorbell room;
-  network.read_all(out, room);
+  NoSender out;
+  Notifier not_full;
+  network.read_all(out, not_full);
 }
 
 }  // namespace spb::detail::windows

@@ -52,7 +52,7 @@ std::size_t thread_index(const tf::Executor& pool) {
 }
 
 /// Returns once every thread of the pool has started and is pinned.
-void meet_threads(spb::Stream& stream, tf::Executor& pool) {
+void start_threads(spb::Stream& stream, tf::Executor& pool) {
   std::latch all(static_cast<std::ptrdiff_t>(pool.num_workers()));
   for (std::size_t i = 0; i < pool.num_workers(); ++i) {
     pool.silent_async([&] {
@@ -99,7 +99,7 @@ void run(spb::Stream& stream, Shape shape) {
   tf::ScalablePipeline pipeline(lines.size(), pipes.begin(), pipes.end());
   tf::Taskflow graph;
   graph.composed_of(pipeline);
-  meet_threads(stream, pool);
+  start_threads(stream, pool);
   pool.run(graph).get();
 }
 

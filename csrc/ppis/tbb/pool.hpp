@@ -39,13 +39,13 @@ class Pinner final : public tbb::task_scheduler_observer {
 inline void start_threads(std::size_t threads) {
   const auto give_up = std::chrono::steady_clock::now() + std::chrono::seconds(5);
   std::atomic<std::size_t> present{0};
-  const auto meet = [&](std::size_t) {
+  const auto wait_for_others = [&](std::size_t) {
     ++present;
     while (present < threads && std::chrono::steady_clock::now() < give_up) {
       std::this_thread::yield();
     }
   };
-  tbb::parallel_for(std::size_t{0}, threads, meet, tbb::simple_partitioner());
+  tbb::parallel_for(std::size_t{0}, threads, wait_for_others, tbb::simple_partitioner());
 }
 
 template <class Work>

@@ -21,16 +21,16 @@ class FlowGraph {
           read_once();
           return token;
         }) {
-    for (std::size_t host = network.sources(); host < network.hosts().size(); ++host) {
-      const auto body = [this, host](Letter* letter) {
-        NodeOutbox out(*this, host);
-        letter->to->accept(*letter, out);
+    for (std::size_t group = network.sources(); group < network.groups().size(); ++group) {
+      const auto body = [this, group](NodeMessage* message) {
+        FlowSender out(*this, group);
+        message->to->accept(*message, out);
         return flow::continue_msg{};
       };
-      hosts_.emplace_back(graph_, flow::serial, body,
-                          static_cast<flow::node_priority_t>(network.hosts()[host].layer));
+      groups_.emplace_back(graph_, flow::serial, body,
+                           static_cast<flow::node_priority_t>(network.groups()[group].layer));
     }
-    network.rounds().on_room = [this](std::size_t refused) { start_sources(refused); };
+    network.contexts().on_capacity = [this](std::size_t refused) { start_sources(refused); };
   }
 
   void run() {
@@ -39,10 +39,10 @@ class FlowGraph {
   }
 
  private:
-  struct NodeOutbox final : Outbox {
-    NodeOutbox(FlowGraph& given, std::size_t own_host) : Outbox(own_host), owner(&given) {}
-    void post(std::size_t to, Letter& letter) override {
-      owner->hosts_[to - owner->network_->sources()].try_put(&letter);
+  struct FlowSender final : MessageSender {
+    FlowSender(FlowGraph& given, std::size_t own_group) : MessageSender(own_group), owner(&given) {}
+    void post(std::size_t to, NodeMessage& message) override {
+      owner->groups_[to - owner->network_->sources()].try_put(&message);
     }
     FlowGraph* owner;
   };
@@ -53,15 +53,15 @@ class FlowGraph {
 
   /// A source is a task that starts its own successor. One that is refused is started again later.
   void read_once() {
-    NodeOutbox out(*this, 0);
-    Round* round = network_->rounds().take();
-    if (round != nullptr && network_->read(*round, out)) start_sources(1);
+    FlowSender out(*this, 0);
+    BatchContext* context = network_->contexts().try_acquire();
+    if (context != nullptr && network_->read(*context, out)) start_sources(1);
   }
 
   Network* network_;
   flow::graph graph_;
   flow::function_node<flow::continue_msg> source_;
-  std::deque<flow::function_node<Letter*>> hosts_;
+  std::deque<flow::function_node<NodeMessage*>> groups_;
 };
 
 void run_on_pool(Network& network) {

@@ -20,7 +20,7 @@ using Thread = GraphNode<BatchHandle>;
 using Threads = std::vector<Thread*>;
 
 // Past this many channels between two farms, one more thread joins them with far fewer.
-constexpr std::size_t kMostAllToAll = 4096;
+constexpr std::size_t kMaxAllToAll = 4096;
 
 /// To the next section: on demand, or to each worker that has a part of the batch.
 void pass_on(Thread& thread, BatchHandle batch, const OperatorHandle* keyed) {
@@ -56,7 +56,7 @@ class Builder {
       }
     })};
     add_sections();
-    follow({&graph_.add("Sink", [&, stream = stream_](Thread& thread) {
+    append_stage({&graph_.add("Sink", [&, stream = stream_](Thread& thread) {
       Reorder reorder(stream->ordered());
       while (const auto arrived = thread.receive()) {
         reorder.push(*arrived, [&](BatchHandle batch) {
@@ -70,11 +70,11 @@ class Builder {
 
   /// The paper's ring: one thread is both the source and the sink.
   void run_ring() {
-    Thread& master = graph_.add("Source", [this](Thread& thread) { lead_ring(thread); });
-    last_ = {&master};
+    Thread& source = graph_.add("Source", [this](Thread& thread) { run_ring_source(thread); });
+    last_ = {&source};
     ring_end_ = layout_.sections.size();
     add_sections();
-    graph_.feed_back(*last_.front(), master);
+    graph_.feed_back(*last_.front(), source);
     run();
   }
 
@@ -83,7 +83,7 @@ class Builder {
     return section < layout_.sections.size() ? layout_.sections[section].keyed : nullptr;
   }
 
-  void follow(Threads next, bool on_demand = true) {
+  void append_stage(Threads next, bool on_demand = true) {
     graph_.connect(last_, next, queue_, on_demand);
     last_ = std::move(next);
   }
@@ -93,7 +93,7 @@ class Builder {
       const Section& section = layout_.sections[index];
       // Batches are split in stream order, so by one thread.
       const bool lacks_router = section.keyed != nullptr && last_.size() > 1;
-      if (lacks_router || last_.size() * section.lanes.size() > kMostAllToAll) add_router(section);
+      if (lacks_router || last_.size() * section.lanes.size() > kMaxAllToAll) add_router(section);
       if (section.keyed != nullptr) {
         add_keyed(section);
       } else {
@@ -103,7 +103,7 @@ class Builder {
   }
 
   void add_router(const Section& to) {
-    follow({&graph_.add("Router", [keyed = to.keyed](Thread& thread) {
+    append_stage({&graph_.add("Router", [keyed = to.keyed](Thread& thread) {
       Reorder reorder(keyed != nullptr);
       while (const auto arrived = thread.receive()) {
         reorder.push(*arrived, [&](BatchHandle batch) { pass_on(thread, batch, keyed); });
@@ -121,7 +121,7 @@ class Builder {
       };
       workers[lane] = &graph_.add(section.keyed->name() + "#" + std::to_string(lane), body);
     }
-    follow(std::move(workers), false);
+    append_stage(std::move(workers), false);
   }
 
   void add_lanes(const Section& section, std::size_t index) {
@@ -147,32 +147,32 @@ class Builder {
         if (depth != 0) graph_.connect({last_[lane]}, {workers[lane]}, queue_);
       }
       if (depth == 0) {
-        follow(std::move(workers));
+        append_stage(std::move(workers));
       } else {
         last_ = std::move(workers);
       }
     }
   }
 
-  void lead_ring(Thread& thread) const {
+  void run_ring_source(Thread& thread) const {
     constexpr double kWakeEarlyS = 100e-6;  // a sleep is not precise, so it polls for the rest
     std::size_t in_flight = 0;
-    const auto take_back = [&](double seconds) {
+    const auto finish_returned = [&](double seconds) {
       const auto back = thread.receive_back_within(seconds);
       if (!back) return false;
       stream_->finish(*back);
       --in_flight;
       return true;
     };
-    const Meanwhile meanwhile = [&](double seconds) {
+    const Meanwhile on_idle = [&](double seconds) {
       if (in_flight == 0) return false;
-      take_back(seconds - kWakeEarlyS);
+      finish_returned(seconds - kWakeEarlyS);
       return true;
     };
-    while (const BatchHandle batch = stream_->next_attending(meanwhile)) {
+    while (const BatchHandle batch = stream_->next_attending(on_idle)) {
       ring_end_ == 0 ? thread.send_back(batch) : thread.send(batch);
       ++in_flight;
-      while (take_back(0)) {
+      while (finish_returned(0)) {
       }
     }
     thread.close();
@@ -180,8 +180,8 @@ class Builder {
   }
 
   void run() {
-    std::optional<Manager> manager;
-    if (automatic_) manager.emplace(graph_.topology(), *stream_);
+    std::optional<AutoWaitController> controller;
+    if (automatic_) controller.emplace(graph_.topology(), *stream_);
     // Workers get the first CPUs, and the source the last.
     const std::size_t count = graph_.topology().nodes.size();
     graph_.run([&](std::size_t index) { stream_->pin((index + count - 1) % count); });

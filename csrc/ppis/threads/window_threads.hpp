@@ -10,42 +10,43 @@
 
 namespace spb::detail::windows {
 
-using Thread = GraphNode<Letter*>;
+using Thread = GraphNode<NodeMessage*>;
 
-class ChannelOutbox final : public Outbox {
+class ChannelSender final : public MessageSender {
  public:
-  ChannelOutbox(Thread& thread, const Host& own)
-      : Outbox(thread.index), thread_(&thread), own_(&own) {}
-  void post(std::size_t to, Letter& letter) override {
-    thread_->send_to(to - own_->successors.front(), &letter);
+  ChannelSender(Thread& thread, const NodeGroup& own)
+      : MessageSender(thread.index), thread_(&thread), own_(&own) {}
+  void post(std::size_t to, NodeMessage& message) override {
+    thread_->send_to(to - own_->successors.front(), &message);
   }
 
  private:
   Thread* thread_;
-  const Host* own_;
+  const NodeGroup* own_;
 };
 
 inline void run_on_threads(Network& network) {
   Stream& stream = network.input();
   const bool automatic = stream.settings().wait == WaitPolicy::automatic;
-  Graph<Letter*> graph(automatic ? WaitPolicy::block : stream.settings().wait);
+  Graph<NodeMessage*> graph(automatic ? WaitPolicy::block : stream.settings().wait);
   std::vector<Thread*> threads;
-  for (const Host& host : network.hosts()) {
-    threads.push_back(&graph.add(host.name, [&](Thread& thread) {
-      ChannelOutbox out(thread, host);
-      if (host.layer == 0) network.read_all(out, thread.room);
-      while (const auto letter = thread.receive()) (*letter)->to->accept(**letter, out);
+  for (const NodeGroup& group : network.groups()) {
+    threads.push_back(&graph.add(group.name, [&](Thread& thread) {
+      ChannelSender out(thread, group);
+      if (group.layer == 0) network.read_all(out, thread.not_full);
+      while (const auto message = thread.receive()) (*message)->to->accept(**message, out);
     }));
   }
   for (Thread* thread : threads) {
-    for (const std::size_t next : network.hosts()[thread->index].successors)
-      graph.connect({thread}, {threads[next]}, kGrowing);
+    for (const std::size_t next : network.groups()[thread->index].successors)
+      graph.connect({thread}, {threads[next]}, kUnbounded);
   }
-  network.rounds().on_room = [&](std::size_t /*refused*/) {
-    for (std::size_t source = 0; source < network.sources(); ++source) threads[source]->room.ring();
+  network.contexts().on_capacity = [&](std::size_t /*refused*/) {
+    for (std::size_t source = 0; source < network.sources(); ++source)
+      threads[source]->not_full.notify();
   };
-  std::optional<Manager> manager;
-  if (automatic) manager.emplace(graph.topology(), stream);
+  std::optional<AutoWaitController> controller;
+  if (automatic) controller.emplace(graph.topology(), stream);
   graph.run([&](std::size_t index) { stream.pin(index); });
 }
 

@@ -20,7 +20,7 @@ class CaptureClock {
 
   /// Returns the time since the start, which never goes back.
   std::uint64_t advance(std::int64_t time_us) noexcept {
-    if (time_us < followed_us_ && ++behind_ < kMostBehind) return now_us_;
+    if (time_us < followed_us_ && ++behind_ < kMaxBehind) return now_us_;
     const std::int64_t step = time_us - (time_us >= largest_us_ ? largest_us_ : followed_us_);
     now_us_ += static_cast<std::uint64_t>(std::clamp<std::int64_t>(step, 0, kLongestStepUs));
     largest_us_ = std::max(largest_us_, time_us);
@@ -30,7 +30,7 @@ class CaptureClock {
   }
 
  private:
-  static constexpr std::uint32_t kMostBehind = 1000;
+  static constexpr std::uint32_t kMaxBehind = 1000;
   static constexpr std::int64_t kLongestStepUs = 70'000'000'000'000;  // two years
 
   std::int64_t largest_us_ = 0;

@@ -26,8 +26,8 @@ namespace spb::apps {
 namespace {
 
 // The limits of nDPI's own reader, from which its expected results come.
-constexpr std::uint32_t kMostTcpPackets = 80;
-constexpr std::uint32_t kMostOtherPackets = 24;
+constexpr std::uint32_t kMaxTcpPackets = 80;
+constexpr std::uint32_t kMaxOtherPackets = 24;
 
 void note(Detection& flow, const ndpi_protocol& found) {
   flow.protocol = found.app_protocol;
@@ -60,7 +60,7 @@ void Detector::look_at(Detection& flow, const Packet& packet) {
                                            reinterpret_cast<const unsigned char*>(packet.ip.data()),
                                            length, packet.time_ms + 1));
   const bool enough =
-      ++flow.packets > (packet.key.transport == kTcp ? kMostTcpPackets : kMostOtherPackets);
+      ++flow.packets > (packet.key.transport == kTcp ? kMaxTcpPackets : kMaxOtherPackets);
   // Later packets may still name the service behind a known protocol, as a certificate does.
   const bool known = flow.protocol != NDPI_PROTOCOL_UNKNOWN;
   if (!enough && (!known || ndpi_extra_dissection_possible(module_.get(), flow.state.get()) != 0))

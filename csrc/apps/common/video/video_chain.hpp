@@ -50,7 +50,7 @@ class FrameSink final : public BatchSink {
     table_.write(Item::kColumns);
     if (setup.output_path.empty()) return;
     video_.emplace(setup.output_path, input.size(), input.frames_per_second());
-    room_ = available_memory();
+    bytes_left_ = available_memory();
   }
 
   void write(Batch& batch) override {
@@ -77,12 +77,12 @@ class FrameSink final : public BatchSink {
 
  private:
   void defer(const cv::Mat& image) {
-    if (bytes_of(image) > room_) {
+    if (bytes_of(image) > bytes_left_) {
       throw InputError("-in-memory holds the frames of -output until the end, and " +
                        std::to_string(deferred_.size()) +
                        " have filled the memory. Shorten the run, or drop one of the two flags.");
     }
-    room_ -= bytes_of(image);
+    bytes_left_ -= bytes_of(image);
     deferred_.push_back(image.clone());
   }
 
@@ -90,7 +90,7 @@ class FrameSink final : public BatchSink {
   bool deferring_;
   std::optional<VideoWriter> video_;
   std::vector<cv::Mat> deferred_;
-  std::uint64_t room_ = 0;
+  std::uint64_t bytes_left_ = 0;
   Digest digest_;
 };
 

@@ -60,7 +60,7 @@ class BuiltPipeline final : public PipelineBase {
 
   std::unique_ptr<Payload> make_payload() override { return std::make_unique<Records<Record>>(); }
   std::unique_ptr<BatchSource> make_source() override { return std::move(source_); }
-  [[nodiscard]] Remarks remarks() const override { return lent_source_->remarks(); }
+  [[nodiscard]] Remarks remarks() const override { return source_for_remarks_->remarks(); }
   [[nodiscard]] std::unique_ptr<Parcel> make_parcel(Parcel::Kind /*kind*/) const override {
     return std::make_unique<Plain<Record>>();
   }
@@ -84,7 +84,7 @@ class BuiltPipeline final : public PipelineBase {
 
  private:
   std::unique_ptr<RecordSource<Record>> source_;
-  const RecordSource<Record>* lent_source_ =
+  const RecordSource<Record>* source_for_remarks_ =
       source_.get();  // the stream has it until the run's end
 };
 

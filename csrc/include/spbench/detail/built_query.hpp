@@ -39,7 +39,7 @@ class BuiltQuery final : public Query {
   std::unique_ptr<Payload> make_payload() override { return std::make_unique<Records<Record>>(); }
   std::unique_ptr<BatchSource> make_source() override { return std::move(source_); }
   std::unique_ptr<ResultSink> make_sink() override { return std::move(sink_); }
-  [[nodiscard]] Remarks remarks() const override { return lent_source_->remarks(); }
+  [[nodiscard]] Remarks remarks() const override { return source_for_remarks_->remarks(); }
   [[nodiscard]] const Windows& windows() const override { return windows_; }
 
   [[nodiscard]] std::unique_ptr<Parcel> make_parcel(Parcel::Kind kind) const override {
@@ -131,7 +131,7 @@ class BuiltQuery final : public Query {
   }
 
   std::unique_ptr<RecordSource<Record>> source_;
-  const RecordSource<Record>* lent_source_ =
+  const RecordSource<Record>* source_for_remarks_ =
       source_.get();  // the stream has it until the run's end
   Steps steps_;
   Windows windows_;

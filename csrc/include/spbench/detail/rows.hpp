@@ -85,11 +85,11 @@ class Rows final : public Parcel {
       return one.at != other.at ? one.at < other.at : one.key < other.key;
     };
     std::vector<std::ptrdiff_t> runs{0};  // the borders of those that are in order already
-    for (auto at = rows_.begin(); at != rows_.end() && runs.size() <= kMostRuns;) {
+    for (auto at = rows_.begin(); at != rows_.end() && runs.size() <= kMaxRuns;) {
       at = std::is_sorted_until(at, rows_.end(), before);
       runs.push_back(at - rows_.begin());
     }
-    if (runs.size() <= kMostRuns) {
+    if (runs.size() <= kMaxRuns) {
       for (std::size_t step = 1, last = runs.size() - 1; step < last; step *= 2) {
         for (std::size_t run = 0; run + step < last; run += 2 * step) {
           std::inplace_merge(rows_.begin() + runs[run], rows_.begin() + runs[run + step],
@@ -110,7 +110,7 @@ class Rows final : public Parcel {
   }
 
  private:
-  static constexpr std::size_t kMostRuns = 130;
+  static constexpr std::size_t kMaxRuns = 130;
 
   List rows_;
 };

@@ -51,7 +51,7 @@ class Schedule {
   void take_unpaced(std::uint64_t count) noexcept { next_ += count; }
 
   [[nodiscard]] bool runs_dry() const noexcept {
-    const std::optional<Curve>& rate = eras_.back().rate;
+    const std::optional<Curve>& rate = segments_.back().rate;
     return rate && rate->runs_dry();
   }
   [[nodiscard]] Arrival arrival() const noexcept { return arrival_; }
@@ -62,7 +62,7 @@ class Schedule {
  private:
   static constexpr Nanos kStale = -2;
   /// The stretch between two changes of rate.
-  struct Era {
+  struct RateSegment {
     Nanos start;
     std::uint64_t first_item;
     double start_mark;
@@ -70,16 +70,17 @@ class Schedule {
   };
 
   [[nodiscard]] double mark(std::uint64_t item) noexcept;
-  [[nodiscard]] const Era& era_of(std::uint64_t item) const noexcept;
+  [[nodiscard]] const RateSegment& segment_of(std::uint64_t item) const noexcept;
   [[nodiscard]] Nanos due(std::uint64_t item) noexcept;
-  [[nodiscard]] static double mark_at(const Era& era, const Curve& rate, Nanos time) noexcept;
+  [[nodiscard]] static double mark_at(const RateSegment& segment, const Curve& rate,
+                                      Nanos time) noexcept;
   void add_even_spans(std::uint64_t first, Span all, std::vector<Span>& spans);
   void move_to(std::uint64_t item) noexcept;
 
   Arrival arrival_;
   std::uint64_t next_ = 0;
   Nanos next_due_ = kStale;
-  std::deque<Era> eras_;  // from that of the next item on
+  std::deque<RateSegment> segments_;  // from that of the next item on
   double closed_mark_ = 0;
   double guess_s_ = 0;
   PoissonPoints reader_;
@@ -88,26 +89,27 @@ class Schedule {
 
 inline Schedule::Schedule(Arrival arrival, std::uint64_t seed, std::optional<Curve> rate)
     : arrival_(arrival), reader_(seed), counter_(seed) {
-  eras_.push_back({.start = 0, .first_item = 0, .start_mark = 0, .rate = std::move(rate)});
+  segments_.push_back({.start = 0, .first_item = 0, .start_mark = 0, .rate = std::move(rate)});
 }
 
 inline void Schedule::change(Nanos now, std::optional<Curve> rate) {
-  if (now == 0 && next_ == 0) eras_.back().rate.reset();  // before the run, nothing is due yet
-  const Era& last = eras_.back();
-  Era era{.start = now,
-          .first_item = std::max(next_, due_by(now)),
-          .start_mark = 0,
-          .rate = std::move(rate)};
+  if (now == 0 && next_ == 0) segments_.back().rate.reset();  // before the run, nothing is due yet
+  const RateSegment& last = segments_.back();
+  RateSegment segment{.start = now,
+                      .first_item = std::max(next_, due_by(now)),
+                      .start_mark = 0,
+                      .rate = std::move(rate)};
   if (last.rate) {
-    era.start_mark = mark_at(last, *last.rate, now);  // the wait so far counts toward the next item
+    segment.start_mark =
+        mark_at(last, *last.rate, now);  // the wait so far counts toward the next item
   } else {
     const PoissonPoints saved = reader_;
-    era.start_mark = mark(era.first_item);  // so that it is due at once, and alone
+    segment.start_mark = mark(segment.first_item);  // so that it is due at once, and alone
     reader_ = saved;
   }
   // An era that no item belongs to is of no more use, however often a controller calls.
-  if (last.first_item == era.first_item) eras_.pop_back();
-  eras_.push_back(std::move(era));
+  if (last.first_item == segment.first_item) segments_.pop_back();
+  segments_.push_back(std::move(segment));
   move_to(next_);
 }
 
@@ -117,23 +119,24 @@ inline double Schedule::mark(std::uint64_t item) noexcept {
   return closed_mark_ + static_cast<double>(item - next_);
 }
 
-inline double Schedule::mark_at(const Era& era, const Curve& rate, Nanos time) noexcept {
-  return era.start_mark + rate.integral(to_seconds(time - era.start));
+inline double Schedule::mark_at(const RateSegment& segment, const Curve& rate,
+                                Nanos time) noexcept {
+  return segment.start_mark + rate.integral(to_seconds(time - segment.start));
 }
 
-inline const Schedule::Era& Schedule::era_of(std::uint64_t item) const noexcept {
-  if (eras_.back().first_item <= item) [[likely]] {
-    return eras_.back();
+inline const Schedule::RateSegment& Schedule::segment_of(std::uint64_t item) const noexcept {
+  if (segments_.back().first_item <= item) [[likely]] {
+    return segments_.back();
   }
-  return *(std::ranges::upper_bound(eras_, item, {}, &Era::first_item) - 1);
+  return *(std::ranges::upper_bound(segments_, item, {}, &RateSegment::first_item) - 1);
 }
 
 inline Nanos Schedule::due(std::uint64_t item) noexcept {
-  const Era& era = era_of(item);
-  if (!era.rate) return kUnpaced;
-  guess_s_ = era.rate->inverse(mark(item) - era.start_mark, guess_s_);
+  const RateSegment& segment = segment_of(item);
+  if (!segment.rate) return kUnpaced;
+  guess_s_ = segment.rate->inverse(mark(item) - segment.start_mark, guess_s_);
   const Nanos offset = to_nanos(guess_s_);
-  return offset == kNever ? kNever : era.start + offset;
+  return offset == kNever ? kNever : segment.start + offset;
 }
 
 inline Nanos Schedule::peek_due(std::uint64_t item) {
@@ -145,18 +148,18 @@ inline Nanos Schedule::peek_due(std::uint64_t item) {
 }
 
 inline std::uint64_t Schedule::due_by(Nanos time) noexcept {
-  const Era* era = &eras_.back();
+  const RateSegment* segment = &segments_.back();
   std::uint64_t most = kUnlimited;
-  if (time < era->start) {
-    const auto after = std::ranges::upper_bound(eras_, time, {}, &Era::start);
-    if (after == eras_.begin()) return after->first_item;
-    era = &*(after - 1);
+  if (time < segment->start) {
+    const auto after = std::ranges::upper_bound(segments_, time, {}, &RateSegment::start);
+    if (after == segments_.begin()) return after->first_item;
+    segment = &*(after - 1);
     most = after->first_item;
   }
-  if (!era->rate) return era->first_item;
+  if (!segment->rate) return segment->first_item;
   // Due times are rounded to the nearest nanosecond, hence the half.
-  const double area = era->rate->integral(to_seconds(time - era->start) + 0.5e-9);
-  const double reached = (era->start_mark + area) * (1 + Curve::kTolerance);
+  const double area = segment->rate->integral(to_seconds(time - segment->start) + 0.5e-9);
+  const double reached = (segment->start_mark + area) * (1 + Curve::kTolerance);
   std::uint64_t count = 0;
   if (arrival_ == Arrival::fixed) {
     count = static_cast<std::uint64_t>(reached) + 1;
@@ -165,13 +168,14 @@ inline std::uint64_t Schedule::due_by(Nanos time) noexcept {
   } else {
     count = next_ + (reached >= closed_mark_ ? 1 : 0);
   }
-  return std::clamp(count, era->first_item, most);
+  return std::clamp(count, segment->first_item, most);
 }
 
 inline void Schedule::move_to(std::uint64_t item) noexcept {
   next_ = item;
   next_due_ = kStale;
-  while (&eras_.front() != &eras_.back() && eras_[1].first_item <= next_) eras_.pop_front();
+  while (&segments_.front() != &segments_.back() && segments_[1].first_item <= next_)
+    segments_.pop_front();
 }
 
 inline std::uint64_t Schedule::take_due(Nanos now, Nanos bound, std::uint64_t most,
@@ -180,8 +184,8 @@ inline std::uint64_t Schedule::take_due(Nanos now, Nanos bound, std::uint64_t mo
   if (arrival_ == Arrival::closed) {
     spans.push_back({.read = now, .count = 1});
     move_to(first + 1);
-    const Era& era = eras_.back();
-    if (era.rate) closed_mark_ = mark_at(era, *era.rate, now) + 1;
+    const RateSegment& segment = segments_.back();
+    if (segment.rate) closed_mark_ = mark_at(segment, *segment.rate, now) + 1;
     return 1;
   }
   if (arrival_ == Arrival::poisson || most == 1) {
@@ -194,7 +198,7 @@ inline std::uint64_t Schedule::take_due(Nanos now, Nanos bound, std::uint64_t mo
   }
   const std::uint64_t end = std::clamp(due_by(bound), first + 1, first + most);
   while (next_ < end) {
-    const std::uint64_t stop = eras_.size() > 1 ? std::min(end, eras_[1].first_item) : end;
+    const std::uint64_t stop = segments_.size() > 1 ? std::min(end, segments_[1].first_item) : end;
     Span all{.read = now, .first_due = std::min(next_due(), bound), .count = stop - next_};
     all.last_due = all.count == 1 ? all.first_due : std::min(due(stop - 1), bound);
     add_even_spans(next_, all, spans);
@@ -205,8 +209,8 @@ inline std::uint64_t Schedule::take_due(Nanos now, Nanos bound, std::uint64_t mo
 
 // NOLINTNEXTLINE(misc-no-recursion): the depth is the logarithm of the batch size
 inline void Schedule::add_even_spans(std::uint64_t first, Span all, std::vector<Span>& spans) {
-  const Era& era = eras_.front();
-  if (all.count <= 2 || !era.rate || era.rate->constant()) {
+  const RateSegment& segment = segments_.front();
+  if (all.count <= 2 || !segment.rate || segment.rate->constant()) {
     spans.push_back(all);
     return;
   }
@@ -217,8 +221,8 @@ inline void Schedule::add_even_spans(std::uint64_t first, Span all, std::vector<
   const double straight = static_cast<double>(all.last_due - all.first_due) *
                           static_cast<double>(half) / static_cast<double>(all.count - 1);
   if (std::abs(static_cast<double>(middle - all.first_due) - straight) <= 1 &&
-      era.rate->monotonic(to_seconds(all.first_due - era.start),
-                          to_seconds(all.last_due - era.start))) {
+      segment.rate->monotonic(to_seconds(all.first_due - segment.start),
+                              to_seconds(all.last_due - segment.start))) {
     spans.push_back(all);
     return;
   }
@@ -232,17 +236,17 @@ inline void Schedule::add_even_spans(std::uint64_t first, Span all, std::vector<
 }
 
 inline std::optional<double> Schedule::rate(Nanos time) const noexcept {
-  const Era& era = eras_.back();
-  if (!era.rate) return std::nullopt;
-  return era.rate->value(to_seconds(time - era.start));
+  const RateSegment& segment = segments_.back();
+  if (!segment.rate) return std::nullopt;
+  return segment.rate->value(to_seconds(time - segment.start));
 }
 
 inline std::optional<double> Schedule::offered(Nanos from, Nanos to) const noexcept {
-  const Era& era = eras_.back();
-  if (!era.rate) return std::nullopt;
-  if (era.rate->constant()) return era.rate->integral(to_seconds(to - from));
-  return era.rate->integral(to_seconds(to - era.start)) -
-         era.rate->integral(to_seconds(from - era.start));
+  const RateSegment& segment = segments_.back();
+  if (!segment.rate) return std::nullopt;
+  if (segment.rate->constant()) return segment.rate->integral(to_seconds(to - from));
+  return segment.rate->integral(to_seconds(to - segment.start)) -
+         segment.rate->integral(to_seconds(from - segment.start));
 }
 
 }  // namespace spb::detail

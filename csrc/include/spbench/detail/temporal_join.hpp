@@ -89,18 +89,18 @@ class TemporalJoin final : public Transform {
       : within_(within), pair_(std::move(pair)), length_(length) {}
 
   void start(std::size_t evaluators) override {
-    parts_ = std::vector<Part>(std::max<std::size_t>(kLeastParts, evaluators));
+    parts_ = std::vector<Part>(std::max<std::size_t>(kMinParts, evaluators));
     tasks_ = std::min(parts_.size(), 8 * evaluators);
     for (std::size_t i = 0; i < evaluators; ++i)
-      inboxes_.emplace_back().by_part.resize(parts_.size());
+      received_.emplace_back().by_part.resize(parts_.size());
   }
 
   void process(const Bundle& bundle, Call& call) override {
-    Inbox& inbox = inboxes_[call.evaluator];
-    const std::scoped_lock lock(inbox.mutex);
+    EvaluatorRows& received = received_[call.evaluator];
+    const std::scoped_lock lock(received.mutex);
     const auto divide = [&](const auto& rows, auto side) {
       for (const auto& row : rows)
-        (inbox.by_part[((row.hash >> 48U) * parts_.size()) >> 16U].*side).push_back(row);
+        (received.by_part[((row.hash >> 48U) * parts_.size()) >> 16U].*side).push_back(row);
     };
     if (call.input == 0) {
       divide(Rows<Key, Left>::of(*bundle.rows), &Lists::left);
@@ -110,10 +110,10 @@ class TemporalJoin final : public Transform {
   }
 
   Closing begin_closing(Time watermark) override {
-    for (Inbox& inbox : inboxes_) {
-      const std::scoped_lock lock(inbox.mutex);
-      inbox.closing.resize(parts_.size());
-      inbox.closing.swap(inbox.by_part);
+    for (EvaluatorRows& received : received_) {
+      const std::scoped_lock lock(received.mutex);
+      received.closing.resize(parts_.size());
+      received.closing.swap(received.by_part);
     }
     return {.watermark = watermark, .tasks = tasks_};
   }
@@ -126,14 +126,14 @@ class TemporalJoin final : public Transform {
   }
 
  private:
-  static constexpr std::size_t kLeastParts = 128;  // so that one part's rows stay in the cache
+  static constexpr std::size_t kMinParts = 128;  // so that one part's rows stay in the cache
   static constexpr std::size_t kAtOnce = 32;
 
   struct Lists {
     Rows<Key, Left>::List left;
     Rows<Key, Right>::List right;
   };
-  struct alignas(128) Inbox {
+  struct alignas(128) EvaluatorRows {
     std::mutex mutex;
     std::vector<Lists> by_part;
     std::vector<Lists> closing;
@@ -148,8 +148,8 @@ class TemporalJoin final : public Transform {
   };
 
   /// Of `rows`, those before the watermark meet `others` and join `own`. The others go to `rest`.
-  void meet(auto& rows, auto& rest, Time& least_of_rest, Time watermark, auto& own,
-            const auto& others, auto emit_pair) const {
+  void join_rows(auto& rows, auto& rest, Time& least_of_rest, Time watermark, auto& own,
+                 const auto& others, auto emit_pair) const {
     for (std::size_t place = 0; place < rows.size(); ++place) {
       if (place % kAtOnce == 0) {  // so that their misses of the cache overlap
         const auto next = std::span(rows).subspan(place, std::min(kAtOnce, rows.size() - place));
@@ -179,9 +179,10 @@ class TemporalJoin final : public Transform {
       emit(pair_(left.key, left.value, right.value), std::max(left.at, right.at));
     };
     const auto take = [&](Lists& lists) {
-      meet(lists.left, part.rest.left, part.least_of_rest, watermark, part.left, part.right, pair);
-      meet(lists.right, part.rest.right, part.least_of_rest, watermark, part.right, part.left,
-           [&](const auto& right, const auto& left) { pair(left, right); });
+      join_rows(lists.left, part.rest.left, part.least_of_rest, watermark, part.left, part.right,
+                pair);
+      join_rows(lists.right, part.rest.right, part.least_of_rest, watermark, part.right, part.left,
+                [&](const auto& right, const auto& left) { pair(left, right); });
     };
     const auto set_rest_aside = [&] {
       if (part.least_of_rest == kEndOfTime) return;
@@ -194,7 +195,7 @@ class TemporalJoin final : public Transform {
       set_rest_aside();
       part.rest = std::move(reached.mapped());  // for its memory
     }
-    for (Inbox& inbox : inboxes_) take(inbox.closing[index]);
+    for (EvaluatorRows& received : received_) take(received.closing[index]);
     set_rest_aside();
     part.left.drop_before(watermark - within_);
     part.right.drop_before(watermark - within_);
@@ -204,7 +205,7 @@ class TemporalJoin final : public Transform {
   Pair pair_;
   Time length_;
   std::size_t tasks_ = 1;
-  std::deque<Inbox> inboxes_;  // by evaluator
+  std::deque<EvaluatorRows> received_;  // by evaluator
   std::vector<Part> parts_;
 };
 

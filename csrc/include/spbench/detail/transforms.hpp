@@ -95,7 +95,7 @@ template <class In, class Out, class Callbacks>
 class CustomTransform final : public Transform {
  public:
   CustomTransform(const std::string& name, Callbacks callbacks, Time length)
-      : whose_("the transform " + name), callbacks_(std::move(callbacks)), length_(length) {}
+      : label_("the transform " + name), callbacks_(std::move(callbacks)), length_(length) {}
 
   void process(const Bundle& bundle, Call& call) override {
     const auto& rows = Plain<In>::of(std::as_const(*bundle.rows));
@@ -112,10 +112,10 @@ class CustomTransform final : public Transform {
               [&](Emit<Out>& emit) { passed = callbacks_.process_watermark(watermark, emit); });
     if (watermark == kEndOfTime) passed = watermark;
     if (passed > watermark)
-      throw WrongOutput(whose_ + ": its watermark " + std::to_string(passed) +
+      throw WrongOutput(label_ + ": its watermark " + std::to_string(passed) +
                         " is ahead of its input's, " + std::to_string(watermark));
     if (passed < passed_)
-      throw WrongOutput(whose_ + ": its watermark went back from " + std::to_string(passed_) +
+      throw WrongOutput(label_ + ": its watermark went back from " + std::to_string(passed_) +
                         " to " + std::to_string(passed));
     passed_ = passed;
     return {.watermark = std::max(passed, -kMostTime), .tasks = flushed_.out.size()};
@@ -135,7 +135,7 @@ class CustomTransform final : public Transform {
       use(emit);
       for (const auto& row : Plain<Out>::of(rows)) {
         if (row.at < passed) {
-          throw WrongOutput(whose_ + ": it emitted the time " + std::to_string(row.at) +
+          throw WrongOutput(label_ + ": it emitted the time " + std::to_string(row.at) +
                             " after the watermark " + std::to_string(passed));
         }
         if (row.at <= -kMostTime || row.at >= kMostTime)
@@ -144,7 +144,7 @@ class CustomTransform final : public Transform {
     });
   }
 
-  std::string whose_;
+  std::string label_;
   Callbacks callbacks_;
   Time length_;
   std::mutex mutex_;

@@ -20,7 +20,7 @@ struct PolicySwitch {
   std::string reason;
 };
 
-class Journal {
+class PpiLog {
  public:
   struct Entries {
     std::vector<Remarks::Warning> warnings;

@@ -8,20 +8,20 @@
 #include <cstdint>
 #include <thread>
 
-#include "harness/core/wait_word.hpp"
+#include "harness/core/futex.hpp"
 #include "spbench/stream.hpp"
 
 namespace spb::detail {
 
-/// Whether barrier_everywhere() works. The first call takes some milliseconds.
-inline bool has_barrier_everywhere() noexcept {
+/// Whether membarrier_all_threads() works. The first call takes some milliseconds.
+inline bool has_membarrier() noexcept {
   static const bool has =
       syscall(SYS_membarrier, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED, 0, 0) == 0;
   return has;
 }
 
 /// As if every thread of the process had run a full fence, which they so need not do themselves.
-inline void barrier_everywhere() noexcept {
+inline void membarrier_all_threads() noexcept {
   syscall(SYS_membarrier, MEMBARRIER_CMD_PRIVATE_EXPEDITED, 0, 0);
 }
 
@@ -30,11 +30,11 @@ inline std::int64_t steady_ns() noexcept {
 }
 
 /// One thread waits, and any may ring.
-class alignas(kCacheLine) Doorbell {
+class alignas(kCacheLine) Notifier {
  public:
   /// Call after making true what the waiter may be waiting for. Both sides exchange the same word,
   /// so either the waiter sees that, or this sees the waiter.
-  void ring() noexcept {
+  void notify() noexcept {
     if (asleep_.exchange(0, std::memory_order_acq_rel) != 0) futex_wake(asleep_, 1);
   }
 

@@ -1,12 +1,12 @@
-#include "harness/core/outlet.hpp"
+#include "harness/core/sink_stage.hpp"
 
 #include <stdexcept>
 #include <string>
 
 namespace spb::detail {
 
-Outlet::Outlet(Chain& chain, std::size_t operators, Nanos trace_interval, bool timed,
-               SlotPool& pool, Context& context)
+SinkStage::SinkStage(Chain& chain, std::size_t operators, Nanos trace_interval, bool timed,
+                     SlotPool& pool, Context& context)
     : context_(&context),
       pool_(&pool),
       sink_(chain.make_sink()),
@@ -17,60 +17,61 @@ Outlet::Outlet(Chain& chain, std::size_t operators, Nanos trace_interval, bool t
   if (times_) times_->name = "Sink";
 }
 
-[[gnu::noinline]] void Outlet::finish_in_any_order(BatchHandle batch) noexcept {
-  const std::scoped_lock turn(turn_);
-  finish_in_turn(batch);
+[[gnu::noinline]] void SinkStage::finish_with_lock(BatchHandle batch) noexcept {
+  const std::scoped_lock call(call_lock_);
+  finish_exclusively(batch);
 }
 
-[[gnu::noinline]] void Outlet::finish_in_turn(BatchHandle batch) noexcept {
+[[gnu::noinline]] void SinkStage::finish_exclusively(BatchHandle batch) noexcept {
   if (context_->halt.raised()) [[unlikely]] {
     return;
   }
   try {
     auto* slot = static_cast<Slot*>(batch.get());
     const std::uint64_t written = written_.load(std::memory_order_acquire);
-    if (slot == nullptr || slot->ticket.load(std::memory_order_relaxed) != batch.sequence() + 1 ||
+    if (slot == nullptr ||
+        slot->in_flight_id.load(std::memory_order_relaxed) != batch.sequence() + 1 ||
         slot->operators_done != operators_ || (ordered_ && batch.sequence() != written))
         [[unlikely]] {
-      complain(batch);
+      throw_misuse(batch);
     }
     if (times_) [[unlikely]] {
       write_timed(*slot);
     } else {
       write(*slot);
     }
-    slot->ticket.store(0, std::memory_order_relaxed);
-    pool_->give(*slot);
+    slot->in_flight_id.store(0, std::memory_order_relaxed);
+    pool_->release(*slot);
     written_.store(written + 1, std::memory_order_release);
   } catch (...) {
     context_->halt.raise_current("the sink");
   }
 }
 
-[[gnu::always_inline]] inline Nanos Outlet::write(Slot& slot) {
+[[gnu::always_inline]] inline Nanos SinkStage::write(Slot& slot) {
   sink_->write(slot);
   const std::scoped_lock lock(recorder_lock_);
   const Nanos now =
       context_->running_now();  // under the lock, so it is never in a closed trace interval
   if (slot.spans.empty()) [[likely]] {
-    recorder_.record_plain(now, slot.plain_read, slot.size());
+    recorder_.record_unpaced(now, slot.fast_path_read, slot.size());
   } else {
     record_spans(now, slot);
   }
   if (recorder_.batches() == expected_) [[unlikely]] {
-    spent_at_end_ = context_->process.spent();
+    usage_at_end_ = context_->process.usage();
   }
   return now;
 }
 
-[[gnu::noinline]] void Outlet::record_spans(Nanos now, const Slot& slot) {
+[[gnu::noinline]] void SinkStage::record_spans(Nanos now, const Slot& slot) {
   recorder_.record(now, slot.spans, slot.warmup_items);
   if (!slot.measured() && ++warmup_finished_ == warmup_expected_) {
-    warmup_drained_ = {.time = now, .spent = context_->process.spent()};
+    warmup_drained_ = {.time = now, .usage = context_->process.usage()};
   }
 }
 
-[[gnu::noinline]] void Outlet::write_timed(Slot& slot) {
+[[gnu::noinline]] void SinkStage::write_timed(Slot& slot) {
   const Nanos start = context_->now();
   const Nanos end = write(slot);
   if (!slot.measured()) return;
@@ -80,11 +81,11 @@ Outlet::Outlet(Chain& chain, std::size_t operators, Nanos trace_interval, bool t
   batch_times_.push_back(end - start);
 }
 
-[[gnu::noinline]] void Outlet::complain(BatchHandle batch) const {
+[[gnu::noinline]] void SinkStage::throw_misuse(BatchHandle batch) const {
   if (!batch) throw WrongOutput("the PPI finished an empty batch handle");
   const auto& slot = static_cast<const Slot&>(*batch);
   const std::string finished = "the PPI finished batch " + std::to_string(batch.sequence());
-  if (slot.ticket.load(std::memory_order_relaxed) != batch.sequence() + 1) {
+  if (slot.in_flight_id.load(std::memory_order_relaxed) != batch.sequence() + 1) {
     throw WrongOutput(finished + " twice");
   }
   if (slot.operators_done != operators_) {
@@ -96,22 +97,22 @@ Outlet::Outlet(Chain& chain, std::size_t operators, Nanos trace_interval, bool t
                     "two were reordered");
 }
 
-void Outlet::end_windows() {
+void SinkStage::end_windows() {
   const std::scoped_lock lock(recorder_lock_);
   recorder_.end_results(context_->now());
-  spent_at_end_ = context_->process.spent();
+  usage_at_end_ = context_->process.usage();
 }
 
-void Outlet::expect_warmup(std::uint64_t batches) {
+void SinkStage::expect_warmup(std::uint64_t batches) {
   const std::scoped_lock lock(recorder_lock_);
   warmup_expected_ = batches;
 }
 
-void Outlet::expect(std::uint64_t batches) {
+void SinkStage::expect(std::uint64_t batches) {
   const std::scoped_lock lock(recorder_lock_);
   if (expected_ == batches) return;
   expected_ = batches;
-  if (recorder_.batches() == batches) spent_at_end_ = context_->process.spent();
+  if (recorder_.batches() == batches) usage_at_end_ = context_->process.usage();
 }
 
 }  // namespace spb::detail

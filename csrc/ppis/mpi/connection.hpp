@@ -12,36 +12,36 @@
 #include <utility>
 #include <vector>
 
-#include "harness/ranks/ranks.hpp"
+#include "harness/ranks/rank_group.hpp"
 
 namespace spb::mpi {
 
 using detail::Message;
 
 /// A worker answers with the tag that it was asked with.
-enum class Tag : std::uint8_t { greeting, batch, time, account };
+enum class Tag : std::uint8_t { ready, batch, time, report };
 
-struct Letter {
+struct ReceivedMessage {
   Tag tag;
   std::span<const char> bytes;  // until the next call of receive
 };
 
 /// To and from one other rank. Messages keep their order.
-class Wire {
+class Connection {
  public:
-  explicit Wire(std::size_t peer) : peer_(static_cast<int>(peer)) {}
+  explicit Connection(std::size_t peer) : peer_(static_cast<int>(peer)) {}
 
   /// The message that send() will take. It has an earlier one's bytes, and its capacity.
-  Message& draft() noexcept { return draft_; }
+  Message& send_buffer() noexcept { return send_buffer_; }
 
   void send(Tag tag) {
     Sent& sent = sent_.emplace_back();
-    sent.message = std::exchange(draft_, {});
+    sent.message = std::exchange(send_buffer_, {});
     MPI_Isend(sent.message.data(), static_cast<int>(sent.message.size()), MPI_BYTE, peer_,
               static_cast<int>(tag), MPI_COMM_WORLD, &sent.request);
     flushed();
     if (spare_.empty()) return;
-    draft_ = std::move(spare_.back());
+    send_buffer_ = std::move(spare_.back());
     spare_.pop_back();
   }
 
@@ -54,7 +54,7 @@ class Wire {
   }
 
   /// The next message, if the whole of it is here.
-  std::optional<Letter> receive() {
+  std::optional<ReceivedMessage> receive() {
     if (!arriving_) {
       int found = 0;
       MPI_Message message = MPI_MESSAGE_NULL;
@@ -64,17 +64,18 @@ class Wire {
       int count = 0;
       MPI_Get_count(&status, MPI_BYTE, &count);
       const auto size = static_cast<std::size_t>(count);
-      if (inbox_.size() < size) inbox_.resize(size);
-      MPI_Imrecv(inbox_.data(), count, MPI_BYTE, &message, &receiving_);
-      arriving_ = {.tag = static_cast<Tag>(status.MPI_TAG), .bytes = {inbox_.data(), size}};
-      begun_ = true;
+      if (receive_buffer_.size() < size) receive_buffer_.resize(size);
+      MPI_Imrecv(receive_buffer_.data(), count, MPI_BYTE, &message, &receiving_);
+      arriving_ = {.tag = static_cast<Tag>(status.MPI_TAG),
+                   .bytes = {receive_buffer_.data(), size}};
+      started_receiving_ = true;
     }
     if (!is_done(receiving_)) return std::nullopt;
     return std::exchange(arriving_, std::nullopt);
   }
 
   /// Whether a message has begun to arrive since the last call. The rest is then worth a look soon.
-  bool stirred() noexcept { return std::exchange(begun_, false); }
+  bool started_receiving() noexcept { return std::exchange(started_receiving_, false); }
 
  private:
   struct Sent {
@@ -89,13 +90,13 @@ class Wire {
   }
 
   int peer_;
-  Message draft_;
+  Message send_buffer_;
   std::deque<Sent> sent_;
   std::vector<Message> spare_;
-  Message inbox_;
-  std::optional<Letter> arriving_;
+  Message receive_buffer_;
+  std::optional<ReceivedMessage> arriving_;
   MPI_Request receiving_ = MPI_REQUEST_NULL;
-  bool begun_ = false;
+  bool started_receiving_ = false;
 };
 
 }  // namespace spb::mpi

@@ -14,9 +14,9 @@ struct Scatter final : ff::ff_monode {
 };
 
 /// ff_comb's own blocking_mode leaves out the part that gathers, which would then spin.
-class Joined final : public ff::ff_comb {
+class CombinedNode final : public ff::ff_comb {
  public:
-  Joined(ff::ff_node* first, ff::ff_node* second) : ff::ff_comb(first, second) {}
+  CombinedNode(ff::ff_node* first, ff::ff_node* second) : ff::ff_comb(first, second) {}
 
  protected:
   void blocking_mode(bool blocking) override {

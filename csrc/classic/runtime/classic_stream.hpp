@@ -54,7 +54,7 @@ class ReadAhead {
   void limit(std::size_t batches) {
     const std::scoped_lock lock(mutex_);
     limit_ = batches;
-    room_.notify_one();
+    not_full_.notify_one();
   }
 
   /// The body of the source's thread. It waits for room before a read, which starts a latency.
@@ -65,20 +65,20 @@ class ReadAhead {
       ended_ = !batch;
       if (ended_) break;
       batches_.push_back(batch);
-      news_.notify_all();
-      room_.wait(lock, [&] { return limit_ == 0 || batches_.size() < limit_; });
+      not_empty_.notify_all();
+      not_full_.wait(lock, [&] { return limit_ == 0 || batches_.size() < limit_; });
     }
-    news_.notify_all();
+    not_empty_.notify_all();
   }
 
   /// The empty handle at the end.
   BatchHandle take() {
     std::unique_lock lock(mutex_);
-    news_.wait(lock, [&] { return ended_ || !batches_.empty(); });
+    not_empty_.wait(lock, [&] { return ended_ || !batches_.empty(); });
     if (batches_.empty()) return {};
     const BatchHandle batch = batches_.front();
     batches_.pop_front();
-    room_.notify_one();
+    not_full_.notify_one();
     return batch;
   }
 
@@ -89,16 +89,16 @@ class ReadAhead {
 
  private:
   std::mutex mutex_;
-  std::condition_variable news_;
-  std::condition_variable room_;
+  std::condition_variable not_empty_;
+  std::condition_variable not_full_;
   std::deque<BatchHandle> batches_;
   std::size_t limit_ = 0;
   bool ended_ = false;
 };
 
-class Feed {
+class ClassicStream {
  public:
-  explicit Feed(Stream& given) : stream(&given) {
+  explicit ClassicStream(Stream& given) : stream(&given) {
     for (const OperatorHandle& op : given.operators()) {
       operators.emplace_back(op, given.settings().nthreads);
     }

@@ -36,7 +36,7 @@ inline void futex_wake(std::atomic<std::uint32_t>& word, int threads) noexcept {
 }
 
 /// A counter whose waiters are woken when it moves. With no waiter, moving it makes no system call.
-class WaitWord {
+class FutexCounter {
  public:
   /// What load() gives after that many increments: it counts modulo 2^31.
   static constexpr std::uint32_t wrap(std::uint64_t count) noexcept {
@@ -48,14 +48,14 @@ class WaitWord {
   }
 
   void increment() noexcept {
-    if ((word_.fetch_add(2, std::memory_order_release) & kSlept) == 0) return;
-    word_.fetch_and(~kSlept, std::memory_order_relaxed);
+    if ((word_.fetch_add(2, std::memory_order_release) & kHasSleeper) == 0) return;
+    word_.fetch_and(~kHasSleeper, std::memory_order_relaxed);
     futex_wake(word_, INT_MAX);
   }
 
   /// May return early.
   void sleep_while(std::uint32_t seen, const timespec* deadline = nullptr) noexcept {
-    const std::uint32_t word = word_.fetch_or(kSlept, std::memory_order_relaxed) | kSlept;
+    const std::uint32_t word = word_.fetch_or(kHasSleeper, std::memory_order_relaxed) | kHasSleeper;
     if (word >> 1U == seen) futex_sleep(word_, word, deadline);
   }
 
@@ -63,7 +63,7 @@ class WaitWord {
   // A flag that the waker clears, not a count of sleepers: a woken thread takes microseconds to
   // run, and a count would cost a system call on every increment until it has. It is in the word
   // itself, so the kernel refuses to put to sleep a thread whose flag was cleared on its way there.
-  static constexpr std::uint32_t kSlept = 1;
+  static constexpr std::uint32_t kHasSleeper = 1;
   std::atomic<std::uint32_t> word_{0};
 };
 

@@ -1,4 +1,4 @@
-#include "harness/core/inlet.hpp"
+#include "harness/core/source_stage.hpp"
 
 #include <algorithm>
 #include <stdexcept>
@@ -27,11 +27,11 @@ void trim_spans(std::vector<Span>& spans, std::uint64_t missing) noexcept {
 
 }  // namespace
 
-Inlet::Inlet(Application& application, const StreamConfig& config, SlotPool& pool, Outlet& outlet,
-             Context& context)
+SourceStage::SourceStage(Application& application, const StreamConfig& config, SlotPool& pool,
+                         SinkStage& sink_stage, Context& context)
     : context_(&context),
       pool_(&pool),
-      outlet_(&outlet),
+      sink_stage_(&sink_stage),
       source_(application.make_source()),
       times_(config.time_operators ? std::make_unique<StageTimes>() : nullptr),
       loops_(config.limits.items != kUnlimited || config.limits.duration != kNever),
@@ -43,21 +43,21 @@ Inlet::Inlet(Application& application, const StreamConfig& config, SlotPool& poo
   if (times_) times_->name = "Source";
   batcher_.check_deliverable();
   batcher_.check_warmup();
-  pool.give(pool.take());  // so that making the first payload is set-up
+  pool.release(pool.acquire());  // so that making the first payload is set-up
 }
 
-BatchHandle Inlet::next(const Meanwhile* meanwhile) noexcept {
-  const std::scoped_lock turn(turn_);
+BatchHandle SourceStage::next(const Meanwhile* meanwhile) noexcept {
+  const std::scoped_lock call(call_lock_);
   try {
     if (!exhausted_) [[likely]] {
-      Slot& slot = pool_->take();
-      slot.open(issued_.batches, issued_.items);
-      if (!fill_plainly(slot)) [[unlikely]] {
+      Slot& slot = pool_->acquire();
+      slot.open(totals_.batches, totals_.items);
+      if (!fill_fast(slot)) [[unlikely]] {
         fill(slot, meanwhile);
       }
       if (slot.size() != 0) [[likely]] {
-        issued_.items += slot.size();
-        slot.ticket.store(++issued_.batches, std::memory_order_relaxed);
+        totals_.items += slot.size();
+        slot.in_flight_id.store(++totals_.batches, std::memory_order_relaxed);
         return BatchHandle(&slot);
       }
     }
@@ -68,30 +68,30 @@ BatchHandle Inlet::next(const Meanwhile* meanwhile) noexcept {
   return {};
 }
 
-[[gnu::always_inline]] inline bool Inlet::fill_plainly(Slot& slot) {
-  if (lease_.batches == 0 || context_->halt.wake().load() != lease_seen_) return false;
+[[gnu::always_inline]] inline bool SourceStage::fill_fast(Slot& slot) {
+  if (quota_.batches == 0 || context_->halt.wake().load() != quota_wake_count_) return false;
   const Nanos now = context_->running_now();
-  if (now >= lease_.until) [[unlikely]] {
+  if (now >= quota_.until) [[unlikely]] {
     return false;
   }
-  const std::size_t count = lease_.size;
-  --lease_.batches;
-  leased_items_.store(leased_items_.load(std::memory_order_relaxed) + count,
-                      std::memory_order_relaxed);
-  slot.plain_read = now;
-  read(slot, count, issued_.measured_bytes);
+  const std::size_t count = quota_.size;
+  --quota_.batches;
+  fast_path_items_.store(fast_path_items_.load(std::memory_order_relaxed) + count,
+                         std::memory_order_relaxed);
+  slot.fast_path_read = now;
+  read(slot, count, totals_.measured_bytes);
   return true;
 }
 
-[[gnu::noinline]] void Inlet::fill(Slot& slot, const Meanwhile* meanwhile) {
+[[gnu::noinline]] void SourceStage::fill(Slot& slot, const Meanwhile* meanwhile) {
   context_->process.note_thread();
-  Filling filling;
+  OpenBatch open_batch;
   Nanos reading_time = 0;
   for (;;) {
     const std::uint32_t seen = context_->halt.wake().load();  // before the state that it guards
-    lease_ = {};
-    lease_seen_ = seen;
-    const Step step = context_->halt.raised() ? Step{} : decide(filling, slot);
+    quota_ = {};
+    quota_wake_count_ = seen;
+    const Step step = context_->halt.raised() ? Step{} : decide(open_batch, slot);
     if (step.count != 0) {
       reading_time += read_step(slot, step);
       if (step.action == Step::Action::read_and_close || exhausted_) break;
@@ -99,52 +99,53 @@ BatchHandle Inlet::next(const Meanwhile* meanwhile) noexcept {
       exhausted_ = step.action == Step::Action::end;
       break;
     } else {
-      if (step.action == Step::Action::wait_for_end) outlet_->expect(issued_.batches);
+      if (step.action == Step::Action::wait_for_end) sink_stage_->expect(totals_.batches);
       if (meanwhile == nullptr || !(*meanwhile)(to_seconds(step.until - context_->now())))
         context_->wait_until(step.until, seen);
     }
   }
-  slot.warmup_items = filling.warmup_items;
+  slot.warmup_items = open_batch.warmup_items;
   if (slot.size() == 0) return;
-  issued_.largest_batch = std::max(issued_.largest_batch, slot.size());
+  totals_.largest_batch = std::max(totals_.largest_batch, slot.size());
   if (times_) slot.stage_times.assign(1, reading_time);
   if (!slot.measured()) {
-    ++issued_.warmup_batches;
+    ++totals_.warmup_batches;
   } else if (times_) {
     times_->add(reading_time, slot.size());
   }
 }
 
 /// Returns how long the read took, if the source is timed.
-inline Nanos Inlet::read_step(Slot& slot, const Step& step) {
+inline Nanos SourceStage::read_step(Slot& slot, const Step& step) {
   const Nanos stamp = slot.spans.back().read;
-  if (step.measured && issued_.first_measured_read.time == kNever) [[unlikely]] {
-    issued_.first_measured_read = {
+  if (step.measured && totals_.first_measured_read.time == kNever) [[unlikely]] {
+    totals_.first_measured_read = {
         .time = stamp,
-        .spent = has_warmup_ ? context_->process.spent() : context_->spent_at_start()};
-    outlet_->expect_warmup(issued_.warmup_batches);
+        .usage = has_warmup_ ? context_->process.usage() : context_->usage_at_start()};
+    sink_stage_->expect_warmup(totals_.warmup_batches);
   }
   std::uint64_t warmup_bytes = 0;
-  read(slot, step.count, step.measured ? issued_.measured_bytes : warmup_bytes);
+  read(slot, step.count, step.measured ? totals_.measured_bytes : warmup_bytes);
   return times_ ? context_->now() - stamp : 0;
 }
 
-inline Step Inlet::decide(Filling& filling, Slot& slot) {
+inline Step SourceStage::decide(OpenBatch& open_batch, Slot& slot) {
   const bool unstarted = !context_->started();
   if (unstarted) [[unlikely]] {
     context_->prepare_start();
   }
   const std::scoped_lock lock(batcher_lock_);
   const bool first = unstarted && context_->start();
-  batcher_.settle(leased_items_.load(std::memory_order_relaxed));
+  batcher_.count_fast_path_items(fast_path_items_.load(std::memory_order_relaxed));
   const Nanos now = first ? 0 : context_->running_now();
-  const Step step = batcher_.step(now, filling, slot.spans);
-  if (step.action == Step::Action::read_and_close && !times_) lease_ = batcher_.lease(now);
+  const Step step = batcher_.step(now, open_batch, slot.spans);
+  if (step.action == Step::Action::read_and_close && !times_)
+    quota_ = batcher_.fast_path_quota(now);
   return step;
 }
 
-[[gnu::always_inline]] inline void Inlet::read(Slot& slot, std::size_t count,
-                                               std::uint64_t& bytes) {
+[[gnu::always_inline]] inline void SourceStage::read(Slot& slot, std::size_t count,
+                                                     std::uint64_t& bytes) {
   const ReadResult result = source_->read(slot, count);
   if (result.end || result.items != count) [[unlikely]] {
     read_past_end(slot, count, result, bytes);
@@ -154,8 +155,8 @@ inline Step Inlet::decide(Filling& filling, Slot& slot) {
   }
 }
 
-[[gnu::noinline]] void Inlet::read_past_end(Slot& slot, std::size_t left, const ReadResult& first,
-                                            std::uint64_t& bytes) {
+[[gnu::noinline]] void SourceStage::read_past_end(Slot& slot, std::size_t left,
+                                                  const ReadResult& first, std::uint64_t& bytes) {
   for (ReadResult result = first;; result = source_->read(slot, left)) {
     if (result.items > left) throw std::logic_error("it read more items than it was asked for");
     slot.grow(result.items);
@@ -177,13 +178,13 @@ inline Step Inlet::decide(Filling& filling, Slot& slot) {
   }
 }
 
-[[gnu::noinline]] void Inlet::end() {
+[[gnu::noinline]] void SourceStage::end() {
   if (ended_.load(std::memory_order_relaxed)) return;
   exhausted_ = true;
-  outlet_->expect(issued_.batches);
-  issued_.in_flight_at_end =
-      issued_.batches -
-      outlet_->with_recorder([](const Recorder& recorder, Nanos) { return recorder.batches(); });
+  sink_stage_->expect(totals_.batches);
+  totals_.in_flight_at_end =
+      totals_.batches - sink_stage_->with_recorder(
+                            [](const Recorder& recorder, Nanos) { return recorder.batches(); });
   ended_.store(true, std::memory_order_release);
   context_->process.find_threads();
 }

@@ -18,31 +18,31 @@
 namespace spb::detail {
 
 /// A time, and what had been used by then.
-struct Moment {
+struct UsageSample {
   Nanos time = 0;
-  Spent spent;
+  ResourceUsage usage;
 };
 
-class Outlet {
+class SinkStage {
  public:
-  Outlet(Chain& chain, std::size_t operators, Nanos trace_interval, bool timed, SlotPool& pool,
-         Context& context);
+  SinkStage(Chain& chain, std::size_t operators, Nanos trace_interval, bool timed, SlotPool& pool,
+            Context& context);
 
   void finish(BatchHandle batch) noexcept {
     // In an ordered stream the sequence numbers are the turns, and any other caller is in error.
-    ordered_ ? finish_in_turn(batch) : finish_in_any_order(batch);
+    ordered_ ? finish_exclusively(batch) : finish_with_lock(batch);
   }
 
   /// The source has made this many batches, and may make no more. CPU time is a system call, so it
   /// is read only at the finishes that can be the last.
   void expect(std::uint64_t batches);
   /// What had been used at the last sink.
-  [[nodiscard]] const Spent& spent_at_end() const noexcept { return spent_at_end_; }
+  [[nodiscard]] const ResourceUsage& usage_at_end() const noexcept { return usage_at_end_; }
 
   /// The source has left the warm-up, after this many batches that lay wholly within it.
   void expect_warmup(std::uint64_t batches);
   /// When the last of those was finished, if that was after the call.
-  [[nodiscard]] const std::optional<Moment>& warmup_drained() const noexcept {
+  [[nodiscard]] const std::optional<UsageSample>& warmup_drained() const noexcept {
     return warmup_drained_;
   }
 
@@ -68,12 +68,12 @@ class Outlet {
   static constexpr std::uint64_t kLoggedBatches = 10'000;
   static constexpr std::size_t kLoggedTimes = 200'000;
 
-  void finish_in_any_order(BatchHandle batch) noexcept;
-  void finish_in_turn(BatchHandle batch) noexcept;
+  void finish_with_lock(BatchHandle batch) noexcept;
+  void finish_exclusively(BatchHandle batch) noexcept;
   Nanos write(Slot& slot);
   void record_spans(Nanos now, const Slot& slot);
   void write_timed(Slot& slot);
-  [[noreturn]] void complain(BatchHandle batch) const;
+  [[noreturn]] void throw_misuse(BatchHandle batch) const;
 
   Context* context_;
   SlotPool* pool_;
@@ -81,16 +81,16 @@ class Outlet {
   std::unique_ptr<StageTimes> times_;
   std::size_t operators_;
   bool ordered_;
-  TurnLock turn_;
+  FutexLock call_lock_;
   std::atomic<std::uint64_t> written_{0};
 
   // Apart from the turn, so that a live reading never waits for a slow sink.
   SpinLock recorder_lock_;
   std::uint64_t expected_ = kUnlimited;
-  Spent spent_at_end_;
+  ResourceUsage usage_at_end_;
   std::uint64_t warmup_finished_ = 0;
   std::uint64_t warmup_expected_ = kUnlimited;
-  std::optional<Moment> warmup_drained_;
+  std::optional<UsageSample> warmup_drained_;
   Recorder recorder_;
   std::vector<Nanos> batch_times_;
 };

@@ -23,7 +23,7 @@ struct Cascade {
   epochs::Container& epoch(std::uint64_t age, std::size_t input = 0, std::size_t node = 0) {
     epochs::Container& container =
         containers.open({.stage = input, .input = 0}, age, static_cast<Time>(age));
-    containers.deposit(container, {.bundle = {}, .piece = {}, .sequence = age}, node);
+    containers.deposit(container, {.bundle = {}, .slice = {}, .sequence = age}, node);
     return container;
   }
   epochs::Job take() { return dispatcher.take(position, false); }
@@ -130,7 +130,7 @@ TEST(Dispatcher, InOrderHoldsAnEpochUntilItIsCompleteAndFirst) {
 
 TEST(Dispatcher, PrefersItsOwnNodeWithinAnEpochAndStarvesNoOlderOne) {
   Cascade cascade(From(1));
-  cascade.containers.deposit(cascade.epoch(0, 0, 0), {.bundle = {}, .piece = {}, .sequence = 7}, 1);
+  cascade.containers.deposit(cascade.epoch(0, 0, 0), {.bundle = {}, .slice = {}, .sequence = 7}, 1);
   cascade.epoch(1, 0, 1);
   cascade.position.node = 1;
   for (const std::uint64_t expected : {7U, 0U, 1U})

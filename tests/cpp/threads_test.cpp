@@ -94,6 +94,27 @@ TEST(Threads, AFarmMakesNthreadsCallsAtOnce) {
   EXPECT_EQ(trial.summary->threads_seen, 7U);
 }
 
+/// Reads the stream on two threads, of which the second has called `mark`, if that is not null.
+std::size_t threads_seen_with(void (Stream::*mark)()) {
+  Trial trial;
+  EXPECT_TRUE(trial.execute([mark](Stream& stream) {
+    process(stream, stream.next());
+    const std::jthread second([&] {
+      if (mark != nullptr) (stream.*mark)();
+      drive_sequentially(stream);
+    });
+  }));
+  return trial.summary ? trial.summary->threads_seen : 0;
+}
+
+TEST(Threads, AMonitorAndAReplacedDriverAreNotCountedUnderEitherName) {
+  EXPECT_EQ(threads_seen_with(nullptr), 2U);
+  EXPECT_EQ(threads_seen_with(&Stream::mark_monitor_thread), 1U);
+  EXPECT_EQ(threads_seen_with(&Stream::stand_aside), 1U);
+  EXPECT_EQ(threads_seen_with(&Stream::mark_driver_thread), 1U);
+  EXPECT_EQ(threads_seen_with(&Stream::take_over), 1U);
+}
+
 TEST(Threads, AnExceptionInAnyStageDrainsAnEndlessStream) {
   for (const auto& [name, drive] : threads_patterns()) {
     for (std::size_t place = 0; place < 4; ++place) {

@@ -11,13 +11,13 @@ struct Nesting {
 class EveryWindowPattern : public ::testing::TestWithParam<Nesting> {};
 
 TEST(KeyFarm, AsManyKeysAsWorkersGiveEachOne) {
-  const std::array<Head, 3> heads{{{.hash = 1ULL << 52U, .at = 0, .item = 0},
-                                   {.hash = 2ULL << 52U, .at = 0, .item = 1},
-                                   {.hash = 1ULL << 52U, .at = 0, .item = 2}}};
+  const std::array<RowHeader, 3> headers{{{.hash = 1ULL << 52U, .at = 0, .item = 0},
+                                          {.hash = 2ULL << 52U, .at = 0, .item = 1},
+                                          {.hash = 1ULL << 52U, .at = 0, .item = 2}}};
   windows::Router router(windows::Step::Role::keys, Grid(Windows{}), 2);
-  EXPECT_EQ(router.route({heads.data(), sizeof(Head), heads.size()}, nullptr).size(), 2U);
-  EXPECT_EQ(router.picks(0), (Picks{0, 2}));
-  EXPECT_EQ(router.picks(1), (Picks{1}));
+  EXPECT_EQ(router.route({headers.data(), sizeof(RowHeader), headers.size()}, nullptr).size(), 2U);
+  EXPECT_EQ(router.indices(0), (RowIndices{0, 2}));
+  EXPECT_EQ(router.indices(1), (RowIndices{1}));
 }
 
 TEST_P(EveryWindowPattern, GivesWhatBruteForceDoesInTheSequentialOrder) {

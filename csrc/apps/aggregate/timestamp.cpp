@@ -87,7 +87,7 @@ Time parse_time(std::string_view text) {
   const std::string_view rest = text.substr(static_cast<std::size_t>(stop - text.data()));
   if (error == std::errc::invalid_argument) refuse_time();
   if (!rest.empty() && rest != ".0" && rest != ",0") return IsoText(text).milliseconds();
-  if (error != std::errc{} || time <= -kMostTime || time >= kMostTime)
+  if (error != std::errc{} || time <= -kMaxTime || time >= kMaxTime)
     throw std::invalid_argument("is beyond 2^62");
   return time;
 }

@@ -42,7 +42,7 @@ void Runtime::call_main() {
   std::vector<char*> argv(words.size() + 1);
   std::ranges::transform(words, argv.begin(), [](std::string& word) { return word.data(); });
   try {
-    classic_stream(0).stream->take_over();
+    classic_stream(0).stream->mark_driver_thread();
     for (const auto& action : deferred_) action();
     exit_benchmark(benchmark_main(static_cast<int>(words.size()), argv.data(), environ));
   } catch (...) {

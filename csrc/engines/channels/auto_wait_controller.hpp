@@ -149,7 +149,7 @@ class AutoWaitController {
   void watch(Tuner& tuner, std::chrono::duration<double, std::milli> interval,
              const std::stop_token& stop) noexcept {
     try {
-      stream_->stand_aside();
+      stream_->mark_monitor_thread();
       thread_started_.count_down();
       std::mutex mutex;
       std::unique_lock lock(mutex);

@@ -24,7 +24,7 @@ struct BatchReference {
 /// A bundle in a container. At an input it is a piece of a batch instead.
 struct WorkItem {
   Bundle bundle;
-  Piece piece;
+  BatchSlice slice;
   BatchReference* batch_ref = nullptr;
   std::uint64_t sequence = 0;  // of that piece
 };

@@ -65,7 +65,7 @@ class Engine {
     std::vector<BatchHandle> to_retire;
     Transform::Closing closing{.watermark = 0};
     BatchHandle batch;
-    std::span<const Scan::Advance> advances;
+    std::span<const TimeScan::Advance> advances;
   };
 
   void evaluate(std::size_t index) noexcept {
@@ -154,8 +154,8 @@ class Engine {
         transform->process(job.work_item.bundle, call);
         job.work_item.bundle = {};
       } else {
-        call.out.push_back({.rows = spare_parcel(self), .present = {}});
-        stream_->prepare(*call.cause, job.work_item.piece, *call.out.back().rows);
+        call.out.push_back({.rows = spare_buffer(self), .present = {}});
+        stream_->prepare(*call.cause, job.work_item.slice, *call.out.back().rows);
       }
     } catch (...) {
       stream_->input().fail_with(std::current_exception());
@@ -163,18 +163,18 @@ class Engine {
   }
 
   /// The last owner's deleter hands it back, which orders its reads before the next use.
-  std::shared_ptr<Parcel> spare_parcel(Evaluator& self) {
+  std::shared_ptr<RowBuffer> spare_buffer(Evaluator& self) {
     Spares& spares = spares_[self.call.evaluator];
     std::unique_lock lock(spares.mutex);
-    if (spares.parcels.empty())
-      spares.parcels.push_back(stream_->make_parcel(Parcel::Kind::records));
-    Parcel* parcel = spares.parcels.back().release();
-    spares.parcels.pop_back();
+    if (spares.buffers.empty())
+      spares.buffers.push_back(stream_->make_row_buffer(RowBuffer::Kind::records));
+    RowBuffer* buffer = spares.buffers.back().release();
+    spares.buffers.pop_back();
     lock.unlock();
-    parcel->clear(~std::size_t{0});
-    return {parcel, [&spares](Parcel* used) {
+    buffer->clear(~std::size_t{0});
+    return {buffer, [&spares](RowBuffer* used) {
               const std::scoped_lock relock(spares.mutex);
-              spares.parcels.emplace_back(used);
+              spares.buffers.emplace_back(used);
             }};
   }
 
@@ -182,7 +182,7 @@ class Engine {
     for (Bundle& bundle : self.call.out) {
       containers_.pass_down(*job.container,
                             {.bundle = std::move(bundle),
-                             .piece = {},
+                             .slice = {},
                              .batch_ref = job.work_item.batch_ref,
                              .sequence = job.work_item.sequence},
                             self.position.node);
@@ -228,18 +228,19 @@ class Engine {
     for (std::size_t step = plan_.inputs; step < plan_.steps.size() && at_sink != kEndOfTime;
          ++step) {
       const Time joint = containers_.stages()[step].joint;
-      if (joint > -kMostTime && joint < kMostTime)
-        moment = std::min(moment, plan_.steps[step].transform->next_moment(joint));
+      if (joint > -kMaxTime && joint < kMaxTime)
+        moment = std::min(moment, plan_.steps[step].transform->next_window_end(joint));
     }
     const Time before = std::exchange(last_output_, at_sink);
-    if (moment == kEndOfTime && at_sink < kMostTime && before > -kMostTime)
+    if (moment == kEndOfTime && at_sink < kMaxTime && before > -kMaxTime)
       moment = at_sink + std::min(at_sink - before, Windows::kLongest);
     dispatcher_.expect_output_at(moment);
   }
 
   struct alignas(kCacheLine) Spares {
     std::mutex mutex;
-    std::vector<std::unique_ptr<Parcel>> parcels;  // of one evaluator's making, and so on its node
+    std::vector<std::unique_ptr<RowBuffer>>
+        buffers;  // of one evaluator's making, and so on its node
   };
 
   QueryStream* stream_;

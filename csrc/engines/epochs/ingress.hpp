@@ -27,13 +27,13 @@ class Ingress {
 
   /// `on_watermark` gets the joint one each time that it rises.
   template <class OnWatermark>
-  void add(BatchReference& batch_ref, std::span<const Scan::Advance> advances, std::size_t node,
+  void add(BatchReference& batch_ref, std::span<const TimeScan::Advance> advances, std::size_t node,
            OnWatermark on_watermark) {
     const Batch& batch = *batch_ref.batch;
     for (std::uint32_t index = 0; index < inputs_.size(); ++index) {
-      inputs_[index].piece = {.from = 0, .to = 0, .input = index, .latest = inputs_[index].latest};
+      inputs_[index].slice = {.from = 0, .to = 0, .input = index, .latest = inputs_[index].latest};
     }
-    for (const Scan::Advance& advance : advances) {
+    for (const TimeScan::Advance& advance : advances) {
       Input& input = inputs_[advance.input];
       if (std::exchange(input.latest, advance.time) == kStartOfTime) input.began = advance.time;
       const std::uint64_t item = batch.first_item() + advance.item;
@@ -57,7 +57,7 @@ class Ingress {
       Input& input = inputs_[index];
       if (input.watermark == kEndOfTime) continue;
       input.latest = kEndOfTime;
-      input.piece.input = index;
+      input.slice.input = index;
       end_epoch(input, items_, [](Time) {});
     }
   }
@@ -75,25 +75,25 @@ class Ingress {
     Time latest = kStartOfTime;
     Time began = 0;  // its open epoch
     Time watermark = kStartOfTime;
-    Piece piece{};
+    BatchSlice slice{};
     Container* open = nullptr;
   };
 
   Container& container_of(Input& input) {
     if (input.open == nullptr)
-      input.open = &containers_->open({.stage = input.piece.input, .input = 0},
-                                      items_ + input.piece.from, input.watermark);
+      input.open = &containers_->open({.stage = input.slice.input, .input = 0},
+                                      items_ + input.slice.from, input.watermark);
     return *input.open;
   }
 
   void cut(Input& input, std::uint32_t to, BatchReference& batch_ref, std::size_t node) {
-    if (to == input.piece.from || input.watermark == kEndOfTime) return;
-    input.piece.to = to;
+    if (to == input.slice.from || input.watermark == kEndOfTime) return;
+    input.slice.to = to;
     containers_->deposit(
         container_of(input),
-        {.bundle = {}, .piece = input.piece, .batch_ref = &batch_ref, .sequence = pieces_++}, node);
-    input.piece.from = to;
-    input.piece.latest = input.latest;
+        {.bundle = {}, .slice = input.slice, .batch_ref = &batch_ref, .sequence = slices_++}, node);
+    input.slice.from = to;
+    input.slice.latest = input.latest;
   }
 
   template <class OnWatermark>
@@ -115,7 +115,7 @@ class Ingress {
   std::vector<Input> inputs_;
   Time joint_ = kStartOfTime;
   std::uint64_t items_ = 0;
-  std::uint64_t pieces_ = 0;
+  std::uint64_t slices_ = 0;
   std::uint64_t epochs_ = 0;
 };
 

@@ -20,7 +20,7 @@ class SinkTransform final : public Transform {
   SinkTransform(QueryStream& stream, bool ordered) : stream_(&stream), ordered_(ordered) {}
 
   void process(const Bundle& bundle, Call& /*call*/) override {
-    if (bundle.rows->heads().size() != 0) {
+    if (bundle.rows->headers().size() != 0) {
       const std::scoped_lock lock(holding_);
       held_.push_back(bundle.rows);
     }
@@ -43,12 +43,12 @@ class SinkTransform final : public Transform {
   bool emit_to(Time time) {
     std::unique_lock holding(holding_);
     const auto closed = std::ranges::partition(
-        held_, [&](const auto& rows) { return rows->heads()[0].at >= time; });
-    std::vector<std::shared_ptr<Parcel>> all(closed.begin(), closed.end());
+        held_, [&](const auto& rows) { return rows->headers()[0].at >= time; });
+    std::vector<std::shared_ptr<RowBuffer>> all(closed.begin(), closed.end());
     held_.erase(closed.begin(), closed.end());
     holding.unlock();
     if (ordered_ && !all.empty()) {
-      for (; all.size() > 1; all.pop_back()) all.front()->absorb(*all.back());
+      for (; all.size() > 1; all.pop_back()) all.front()->move_rows_from(*all.back());
       all.front()->sort();
     }
     for (const auto& rows : all) stream_->emit(*rows, {});
@@ -59,7 +59,7 @@ class SinkTransform final : public Transform {
   bool ordered_;
   std::mutex holding_;
   std::mutex emitting_;
-  std::vector<std::shared_ptr<Parcel>> held_;
+  std::vector<std::shared_ptr<RowBuffer>> held_;
 };
 
 /// Count windows, and functions that cannot be combined, depend on the order of their records. So
@@ -70,7 +70,7 @@ class SerialWindows final : public Transform {
       : stream_(&stream),
         stage_(&stream.make_stage(
             {.name = "Window", .grid = Grid(stream.windows()), .numbers = true})),
-        results_(stream.make_parcel(Parcel::Kind::results)),
+        results_(stream.make_row_buffer(RowBuffer::Kind::results)),
         ordered_(ordered) {}
 
   void process(const Bundle& bundle, Call& call) override {
@@ -93,7 +93,7 @@ class SerialWindows final : public Transform {
 
   QueryStream* stream_;
   WindowStage* stage_;
-  std::unique_ptr<Parcel> results_;
+  std::unique_ptr<RowBuffer> results_;
   bool ordered_;
 };
 
@@ -134,7 +134,7 @@ class Plan {
         .make_stage = [&](const StageSpec& spec) -> WindowStage& {
           return stream.make_stage(spec);
         },
-        .make_results = [&] { return stream.make_parcel(Parcel::Kind::results); }};
+        .make_results = [&] { return stream.make_row_buffer(RowBuffer::Kind::results); }};
     add("Window", std::make_unique<PaneTransform>(kernels));
     add("Merge", std::make_unique<MergeTransform>(kernels, ordered));
     add("Sink", std::make_unique<SinkTransform>(stream, ordered));

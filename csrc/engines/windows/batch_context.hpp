@@ -24,16 +24,16 @@ struct NodeMessage {
   BatchContext* context = nullptr;
   Node* to = nullptr;
   std::uint64_t sequence = 0;  // its place among all that go to that node, by whichever way
-  Parcel* parcel = nullptr;
-  const Picks* picks = nullptr;
+  RowBuffer* buffer = nullptr;
+  const RowIndices* indices = nullptr;
   bool completes = false;  // for the sink: nothing more of this round follows
 };
 
 /// A node's memory for one round.
 struct NodeState {
   NodeMessage message;
-  Picks picks;
-  std::unique_ptr<Parcel> results;
+  RowIndices indices;
+  std::unique_ptr<RowBuffer> results;
   NodeState* next_used = nullptr;
   std::size_t awaited = 0;  // a collector's workers
 };
@@ -57,7 +57,7 @@ struct BatchContext {
   }
 
   BatchHandle batch;  // empty in the last, which flushes
-  std::unique_ptr<Parcel> records;
+  std::unique_ptr<RowBuffer> records;
   Time watermark = kStartOfTime;
   /// It may close a window, and so goes on to the sink. Any other ends at the first workers.
   bool closes = false;
@@ -90,7 +90,7 @@ class BatchContextPool {
     }
     if (free_.empty()) {
       BatchContext& context = all_.emplace_back();
-      context.records = stream_->make_parcel(Parcel::Kind::records);
+      context.records = stream_->make_row_buffer(RowBuffer::Kind::records);
       context.node_states.resize(nodes_);
       return &context;
     }

@@ -47,7 +47,7 @@ class Network {
     context.batch = stream.next();
     NodeMessage& message = context.node_state(0).message;
     message = {
-        .context = &context, .sequence = context.batch.sequence(), .parcel = context.records.get()};
+        .context = &context, .sequence = context.batch.sequence(), .buffer = context.records.get()};
     const bool more = static_cast<bool>(context.batch);
     if (more) {
       stream_->prepare(*context.batch, *context.records);

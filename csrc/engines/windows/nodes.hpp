@@ -31,17 +31,17 @@ class Collector final : public Node {
     NodeState& state = message.context->node_state(index);
     if (forwards_at_once_) {
       message.completes = false;
-      if (message.parcel->heads().size() != 0) pass(message, out);
-    } else if (state.message.parcel == nullptr) {
-      state.message.parcel = message.parcel;
+      if (message.buffer->headers().size() != 0) pass(message, out);
+    } else if (state.message.buffer == nullptr) {
+      state.message.buffer = message.buffer;
     } else {
-      state.message.parcel->absorb(*message.parcel);
+      state.message.buffer->move_rows_from(*message.buffer);
     }
     if (--state.awaited == 0) Node::arrive(state.message, out);
   }
 
   void handle(NodeMessage& message, MessageSender& out) override {
-    if (sorts_ && message.parcel != nullptr) message.parcel->sort();
+    if (sorts_ && message.buffer != nullptr) message.buffer->sort();
     pass(message, out);
   }
 
@@ -85,12 +85,12 @@ class Emitter final : public Node {
       NodeState& state = context.node_state(next[worker]->index);
       state.message = {.context = &context,
                        .sequence = sequences_[worker]++,
-                       .parcel = message.parcel,
-                       .picks = message.picks};
+                       .buffer = message.buffer,
+                       .indices = message.indices};
       if (!router.broadcasts()) {
-        state.picks.swap(router.picks(worker));
-        router.picks(worker).clear();
-        state.message.picks = &state.picks;
+        state.indices.swap(router.indices(worker));
+        router.indices(worker).clear();
+        state.message.indices = &state.indices;
       }
       next[worker]->send(state.message, out);
     }
@@ -104,25 +104,26 @@ class Emitter final : public Node {
     context.references.store(1, std::memory_order_relaxed);
     if (!context.batch) return;
     const auto [watermark, closes] = admits->admit(*context.batch, *context.records);
-    if (numbers) admits->number(*context.records);
+    if (numbers) admits->assign_positions(*context.records);
     context.watermark = watermark;
-    context.closes = by_count_ ? context.records->heads().size() != 0 : closes;
+    context.closes = by_count_ ? context.records->headers().size() != 0 : closes;
     if (!closes) return;
     const Time before = std::exchange(closed_to_, watermark);
-    contexts_->count_slides(
-        context, before == kStartOfTime
-                     ? 1
-                     : (std::min(watermark, before + (kMostTime / 2)) - before) / slide_);
+    contexts_->count_slides(context,
+                            before == kStartOfTime
+                                ? 1
+                                : (std::min(watermark, before + (kMaxTime / 2)) - before) / slide_);
   }
 
   /// Only a time window, or a flush, can close at a worker that gets no row.
   void choose(const NodeMessage& message) {
     const BatchContext& context = *message.context;
-    const Heads heads = message.parcel->heads();
-    const bool has_rows = message.picks != nullptr ? !message.picks->empty() : heads.size() != 0;
+    const RowHeaders headers = message.buffer->headers();
+    const bool has_rows =
+        message.indices != nullptr ? !message.indices->empty() : headers.size() != 0;
     chosen_.clear();
     if (has_rows && !router.broadcasts()) {
-      const auto needing = router.route(heads, message.picks);
+      const auto needing = router.route(headers, message.indices);
       chosen_.assign(needing.begin(), needing.end());
     }
     if ((has_rows && router.broadcasts()) || (context.closes && (!by_count_ || !context.batch))) {
@@ -147,23 +148,23 @@ class Worker final : public Node {
       : stream_(&stream),
         stage_(&stream.make_stage(spec)),
         contexts_(&contexts),
-        unused_(stream.make_parcel(Parcel::Kind::results)) {}
+        unused_(stream.make_row_buffer(RowBuffer::Kind::results)) {}
 
  protected:
   void handle(NodeMessage& message, MessageSender& out) override {
     BatchContext& context = *message.context;
     if (!context.closes) {
-      stage_->fold(*message.parcel, message.picks, *unused_);
+      stage_->fold(*message.buffer, message.indices, *unused_);
       contexts_->drop_reference(context);
       return;
     }
-    std::unique_ptr<Parcel>& results = context.node_state(index).results;
-    if (!results) results = stream_->make_parcel(Parcel::Kind::results);
-    stage_->fold(*message.parcel, message.picks, *results);
+    std::unique_ptr<RowBuffer>& results = context.node_state(index).results;
+    if (!results) results = stream_->make_row_buffer(RowBuffer::Kind::results);
+    stage_->fold(*message.buffer, message.indices, *results);
     if (!context.batch || !stream_->windows().by_count) stage_->close(context.watermark, *results);
     context.keep(context.node_state(index));
-    message.parcel = results.get();
-    message.picks = nullptr;
+    message.buffer = results.get();
+    message.indices = nullptr;
     next.front()->send(message, out);
   }
 
@@ -171,7 +172,7 @@ class Worker final : public Node {
   QueryStream* stream_;
   WindowStage* stage_;
   BatchContextPool* contexts_;
-  std::unique_ptr<Parcel> unused_;
+  std::unique_ptr<RowBuffer> unused_;
 };
 
 class SinkNode final : public Node {
@@ -182,7 +183,7 @@ class SinkNode final : public Node {
  protected:
   void handle(NodeMessage& message, MessageSender& /*out*/) override {
     BatchContext& context = *message.context;
-    if (message.parcel != nullptr) stream_->emit(*message.parcel, context.batch);
+    if (message.buffer != nullptr) stream_->emit(*message.buffer, context.batch);
     if (!message.completes) return;
     stream_->emitted_to(context.watermark);
     context.clear_results();

@@ -16,7 +16,7 @@ class Router {
  public:
   /// `grid` has the windows of the pattern that the farm is a part of.
   Router(Step::Role role, const Grid& grid, std::size_t degree)
-      : role_(role), grid_(grid), degree_(static_cast<Time>(degree)), picks_(degree) {
+      : role_(role), grid_(grid), degree_(static_cast<Time>(degree)), indices_(degree) {
     const Time pane = std::gcd(grid.window(), grid.slide());
     if (role == Step::Role::keys) owners_.assign(std::size_t{1} << kBucketBits, kUnassigned);
     if (role == Step::Role::panes) grid_ = grid.with(pane, pane);
@@ -31,27 +31,27 @@ class Router {
     return degree_ == 1 || (by_window() && grid_.window() >= degree_ * grid_.slide());
   }
 
-  /// Returns the workers that need any. Empty their picks() before the next call.
-  std::span<const std::uint32_t> route(const Heads& heads, const Picks* picks) {
+  /// Returns the workers that need any. Empty their indices() before the next call.
+  std::span<const std::uint32_t> route(const RowHeaders& headers, const RowIndices* indices) {
     chosen_.clear();
     if (role_ == Step::Role::keys) {
-      for_each_pick(picks, heads.size(),
-                    [&](std::uint32_t row) { route_to(owner_of(heads[row].hash), row); });
+      for_each_row(indices, headers.size(),
+                   [&](std::uint32_t row) { route_to(owner_of(headers[row].hash), row); });
     } else if (by_window()) {
-      for_each_pick(picks, heads.size(),
-                    [&](std::uint32_t row) { route_by_window(heads[row], row); });
+      for_each_row(indices, headers.size(),
+                   [&](std::uint32_t row) { route_by_window(headers[row], row); });
     } else if (grid_.by_count()) {
-      for_each_pick(picks, heads.size(),
-                    [&](std::uint32_t row) { route_by_position(heads[row], row); });
+      for_each_row(indices, headers.size(),
+                   [&](std::uint32_t row) { route_by_position(headers[row], row); });
     } else {
-      for_each_pick(picks, heads.size(), [&](std::uint32_t row) {
+      for_each_row(indices, headers.size(), [&](std::uint32_t row) {
         route_to(next_worker_, row);
-        next_worker_ = next_worker_ + 1 == picks_.size() ? 0 : next_worker_ + 1;
+        next_worker_ = next_worker_ + 1 == indices_.size() ? 0 : next_worker_ + 1;
       });
     }
     return chosen_;
   }
-  [[nodiscard]] Picks& picks(std::size_t worker) noexcept { return picks_[worker]; }
+  [[nodiscard]] RowIndices& indices(std::size_t worker) noexcept { return indices_[worker]; }
 
  private:
   static constexpr unsigned kBucketBits = 12;
@@ -66,29 +66,29 @@ class Router {
   std::size_t owner_of(std::uint64_t hash) noexcept {
     std::uint32_t& owner = owners_[hash >> (64U - kBucketBits)];
     if (owner == kUnassigned) [[unlikely]] {
-      owner = static_cast<std::uint32_t>(next_worker_++ % picks_.size());
+      owner = static_cast<std::uint32_t>(next_worker_++ % indices_.size());
     }
     return owner;
   }
 
-  [[gnu::always_inline]] void route_to(std::size_t worker, std::uint32_t pick) {
-    Picks& its = picks_[worker];
+  [[gnu::always_inline]] void route_to(std::size_t worker, std::uint32_t row_index) {
+    RowIndices& its = indices_[worker];
     if (its.empty()) [[unlikely]] {
       chosen_.push_back(static_cast<std::uint32_t>(worker));
     }
-    its.push_back(pick);
+    its.push_back(row_index);
   }
 
   /// Algorithm 2 of the paper. Neighbouring rows mostly have one time, and so share its divisions.
-  void route_by_window(const Head& head, std::uint32_t row) {
-    const Time at = head.at - grid_.offset(head.hash);
+  void route_by_window(const RowHeader& header, std::uint32_t row) {
+    const Time at = header.at - grid_.offset(header.hash);
     if (at != last_at_) {
       last_at_ = at;
       const Time first = grid_.first_start(at, 0);
       last_first_worker_ = floor_mod(first / grid_.slide(), degree_);
       last_windows_ = first > at ? 0 : std::min(((at - first) / grid_.slide()) + 1, degree_);
     }
-    Time worker = grid_.first_worker(head.hash, degree_) + last_first_worker_;
+    Time worker = grid_.first_worker(header.hash, degree_) + last_first_worker_;
     for (Time left = last_windows_; left != 0; --left, ++worker) {
       worker -= worker >= degree_ ? degree_ : 0;
       route_to(static_cast<std::size_t>(worker), row);
@@ -96,20 +96,20 @@ class Router {
   }
 
   /// Each worker must learn that a window is complete, though only one has its last record.
-  void route_by_position(const Head& head, std::uint32_t row) {
-    const auto owner = static_cast<std::size_t>(head.at % degree_);
-    if (grid_.first_start(head.at, grid_.offset(head.hash)) + grid_.window() != head.at + 1) {
+  void route_by_position(const RowHeader& header, std::uint32_t row) {
+    const auto owner = static_cast<std::size_t>(header.at % degree_);
+    if (grid_.first_start(header.at, grid_.offset(header.hash)) + grid_.window() != header.at + 1) {
       route_to(owner, row);
       return;
     }
-    for (std::size_t worker = 0; worker < picks_.size(); ++worker)
+    for (std::size_t worker = 0; worker < indices_.size(); ++worker)
       route_to(worker, worker == owner ? row : row | kOnlyCloses);
   }
 
   Step::Role role_;
   Grid grid_;
   Time degree_;
-  std::vector<Picks> picks_;
+  std::vector<RowIndices> indices_;
   std::vector<std::uint32_t> chosen_;
   std::vector<std::uint32_t> owners_;
   std::size_t next_worker_ = 0;

@@ -36,8 +36,8 @@ class ChainStream final : public Stream {
   ChainStream(Chain& chain, const StreamConfig& config, Context& context);
 
   BatchHandle next() noexcept override { return source_stage_.next(nullptr); }
-  BatchHandle next_attending(const Meanwhile& meanwhile) noexcept override {
-    return source_stage_.next(&meanwhile);
+  BatchHandle next_attending(const IdleCallback& on_idle) noexcept override {
+    return source_stage_.next(&on_idle);
   }
   void finish(BatchHandle batch) noexcept override { sink_stage_.finish(batch); }
   [[nodiscard]] std::span<const OperatorHandle> operators() const noexcept override {

@@ -52,7 +52,7 @@ class alignas(detail::kCacheLine) Slot final : public Batch {
   Slot* next_free = nullptr;
   std::vector<detail::Nanos> stage_times;  // so far, when stages are timed
   std::unique_ptr<detail::Split> split;
-  std::unique_ptr<Scan> scan;  // for a query, as is the next
+  std::unique_ptr<TimeScan> scan;  // for a query, as is the next
   bool admitted = false;
 };
 

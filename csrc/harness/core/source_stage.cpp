@@ -46,14 +46,14 @@ SourceStage::SourceStage(Application& application, const StreamConfig& config, S
   pool.release(pool.acquire());  // so that making the first payload is set-up
 }
 
-BatchHandle SourceStage::next(const Meanwhile* meanwhile) noexcept {
+BatchHandle SourceStage::next(const IdleCallback* on_idle) noexcept {
   const std::scoped_lock call(call_lock_);
   try {
     if (!exhausted_) [[likely]] {
       Slot& slot = pool_->acquire();
       slot.open(totals_.batches, totals_.items);
       if (!fill_fast(slot)) [[unlikely]] {
-        fill(slot, meanwhile);
+        fill(slot, on_idle);
       }
       if (slot.size() != 0) [[likely]] {
         totals_.items += slot.size();
@@ -83,7 +83,7 @@ BatchHandle SourceStage::next(const Meanwhile* meanwhile) noexcept {
   return true;
 }
 
-[[gnu::noinline]] void SourceStage::fill(Slot& slot, const Meanwhile* meanwhile) {
+[[gnu::noinline]] void SourceStage::fill(Slot& slot, const IdleCallback* on_idle) {
   context_->process.note_thread();
   OpenBatch open_batch;
   Nanos reading_time = 0;
@@ -100,7 +100,7 @@ BatchHandle SourceStage::next(const Meanwhile* meanwhile) noexcept {
       break;
     } else {
       if (step.action == Step::Action::wait_for_end) sink_stage_->expect(totals_.batches);
-      if (meanwhile == nullptr || !(*meanwhile)(to_seconds(step.until - context_->now())))
+      if (on_idle == nullptr || !(*on_idle)(to_seconds(step.until - context_->now())))
         context_->wait_until(step.until, seen);
     }
   }

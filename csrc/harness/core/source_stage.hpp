@@ -34,7 +34,7 @@ class SourceStage {
   SourceStage(Application& application, const StreamConfig& config, SlotPool& pool,
               SinkStage& sink_stage, Context& context);
 
-  BatchHandle next(const Meanwhile* meanwhile) noexcept;
+  BatchHandle next(const IdleCallback* on_idle) noexcept;
 
   /// Calls `use` with the batcher and the time, between two of the source's decisions.
   template <class Use>
@@ -54,7 +54,7 @@ class SourceStage {
 
  private:
   bool fill_fast(Slot& slot);
-  void fill(Slot& slot, const Meanwhile* meanwhile);
+  void fill(Slot& slot, const IdleCallback* on_idle);
   Step decide(OpenBatch& open_batch, Slot& slot);
   Nanos read_step(Slot& slot, const Step& step);
   void read(Slot& slot, std::size_t count, std::uint64_t& bytes);

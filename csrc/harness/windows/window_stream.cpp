@@ -15,16 +15,16 @@ std::unique_ptr<StageTimes> times_if(bool timed, const std::string& name) {
   return times;
 }
 
-Scan& emptied_scan(Slot& slot) {
-  if (!slot.scan) slot.scan = std::make_unique<Scan>();
+TimeScan& emptied_scan(Slot& slot) {
+  if (!slot.scan) slot.scan = std::make_unique<TimeScan>();
   slot.scan->advances.clear();
   slot.scan->least = kEndOfTime;
   slot.scan->late = 0;
   return *slot.scan;
 }
 
-void check_size(const Parcel& records) {
-  if (records.heads().size() >= kOnlyCloses)
+void check_size(const RowBuffer& records) {
+  if (records.headers().size() >= kOnlyCloses)
     throw InputError("one batch gave 2^31 values. Lower -batch-size.");
 }
 
@@ -78,11 +78,11 @@ class WindowStream::GuardedStage final : public WindowStage {
         stream_(&stream),
         stage_(stream.query_->make_stage(spec)) {}
 
-  void fold(const Parcel& in, const Picks* picks, Parcel& out) override {
-    call([&] { stage_->fold(in, picks, out); },
-         [&] { return picks != nullptr ? picks->size() : in.heads().size(); });
+  void fold(const RowBuffer& in, const RowIndices* indices, RowBuffer& out) override {
+    call([&] { stage_->fold(in, indices, out); },
+         [&] { return indices != nullptr ? indices->size() : in.headers().size(); });
   }
-  void close(Time watermark, Parcel& out) override {
+  void close(Time watermark, RowBuffer& out) override {
     call([&] { stage_->close(watermark, out); }, [] { return std::size_t{0}; });
   }
 
@@ -112,7 +112,7 @@ class WindowStream::GuardedTransform final : public Transform {
     own_->start(evaluators);
   }
   void process(const Bundle& bundle, Call& call) override {
-    make_call(bundle.rows->heads().size(), [&] { own_->process(bundle, call); });
+    make_call(bundle.rows->headers().size(), [&] { own_->process(bundle, call); });
   }
   Closing begin_closing(Time watermark) override {
     Closing closing{.watermark = watermark};
@@ -123,7 +123,7 @@ class WindowStream::GuardedTransform final : public Transform {
     make_call(0, [&] { own_->close(task, watermark, call); });
   }
   [[nodiscard]] Time next_moment(Time watermark) const noexcept override {
-    return own_->next_moment(watermark);
+    return own_->next_window_end(watermark);
   }
 
   std::unique_ptr<StageTimes> times;
@@ -178,7 +178,7 @@ Nanos WindowStream::start_timing() const noexcept {
   return timed_ && past_warmup_.load(std::memory_order_relaxed) ? context_->now() : kNotTimed;
 }
 
-void WindowStream::prepare_whole(Slot& slot, Parcel& records) {
+void WindowStream::prepare_whole(Slot& slot, RowBuffer& records) {
   if (!pipeline_.empty())
     throw InputError("it is a pipeline of transforms, which this PPI does not run");
   query_->prepare(slot, {.latest = latest_.load(std::memory_order_relaxed)}, emptied_scan(slot),
@@ -193,7 +193,7 @@ void WindowStream::time_prepare(Nanos start, std::size_t items) noexcept {
   prepare_times_->add(time, items);
 }
 
-void WindowStream::prepare(Batch& batch, Parcel& records) noexcept {
+void WindowStream::prepare(Batch& batch, RowBuffer& records) noexcept {
   auto& slot = static_cast<Slot&>(batch);
   if (timed_ && slot.measured()) past_warmup_.store(true, std::memory_order_relaxed);
   const Nanos start = start_timing();
@@ -201,15 +201,16 @@ void WindowStream::prepare(Batch& batch, Parcel& records) noexcept {
   time_prepare(start, slot.size());
 }
 
-void WindowStream::prepare(const Batch& batch, const Piece& piece, Parcel& records) noexcept {
+void WindowStream::prepare(const Batch& batch, const BatchSlice& slice,
+                           RowBuffer& records) noexcept {
   const Nanos start = start_timing();
   guarded("the query", [&] {
-    Scan known;
-    query_->prepare(batch, piece, known, records);
+    TimeScan known;
+    query_->prepare(batch, slice, known, records);
     check_size(records);
   });
   time_prepare(start,
-               piece.input == 0 ? std::min<std::size_t>(piece.to, batch.size()) - piece.from : 0);
+               slice.input == 0 ? std::min<std::size_t>(slice.to, batch.size()) - slice.from : 0);
 }
 
 void WindowStream::count_admitted(Slot& slot) {
@@ -221,15 +222,15 @@ void WindowStream::count_admitted(Slot& slot) {
   late_records_ += slot.scan->late;
 }
 
-std::span<const Scan::Advance> WindowStream::scan(Batch& batch) noexcept {
+std::span<const TimeScan::Advance> WindowStream::scan(Batch& batch) noexcept {
   auto& slot = static_cast<Slot&>(batch);
   if (timed_ && slot.measured()) past_warmup_.store(true, std::memory_order_relaxed);
-  std::span<const Scan::Advance> advances;
+  std::span<const TimeScan::Advance> advances;
   guarded("the query", [&] {
     query_->scan(slot, latest_by_input_, emptied_scan(slot));
     count_admitted(slot);
     joint_advances_.clear();
-    for (const Scan::Advance& each : slot.scan->advances) {
+    for (const TimeScan::Advance& each : slot.scan->advances) {
       latest_by_input_[each.input] = each.time;
       const Time joint = std::ranges::min(latest_by_input_);
       if (joint != kStartOfTime && joint != kEndOfTime)
@@ -251,7 +252,7 @@ void WindowStream::note_watermark(Time watermark) noexcept {
 
 // Batches are prepared side by side, each against the largest time that was known then. In the rare
 // case that one before it has since made a record late, it is prepared again.
-QueryStream::Admitted WindowStream::admit(Batch& batch, Parcel& records) noexcept {
+QueryStream::Admitted WindowStream::admit(Batch& batch, RowBuffer& records) noexcept {
   auto& slot = static_cast<Slot&>(batch);
   const auto watermark = [this] {
     return watermark_of(latest_.load(std::memory_order_relaxed), windows_.lateness);
@@ -259,8 +260,8 @@ QueryStream::Admitted WindowStream::admit(Batch& batch, Parcel& records) noexcep
   bool closes = false;
   guarded("the query", [&] {
     if (!slot.scan) throw WrongOutput("the PPI admitted a batch that it had not prepared");
-    if (slot.scan->least <= -kMostTime ||
-        (!slot.scan->advances.empty() && slot.scan->advances.back().time >= kMostTime)) {
+    if (slot.scan->least <= -kMaxTime ||
+        (!slot.scan->advances.empty() && slot.scan->advances.back().time >= kMaxTime)) {
       throw InputError("a record's time is beyond 2^62");
     }
     if (slot.scan->least < watermark()) [[unlikely]] {
@@ -273,7 +274,7 @@ QueryStream::Admitted WindowStream::admit(Batch& batch, Parcel& records) noexcep
   return {.watermark = watermark(), .closes = closes};
 }
 
-bool WindowStream::advance(const Slot& slot, std::span<const Scan::Advance> advances) {
+bool WindowStream::advance(const Slot& slot, std::span<const TimeScan::Advance> advances) {
   if (advances.empty() || advances.back().time <= latest_.load(std::memory_order_relaxed))
     return false;
   latest_.store(advances.back().time, std::memory_order_relaxed);
@@ -290,8 +291,8 @@ bool WindowStream::advance(const Slot& slot, std::span<const Scan::Advance> adva
   return true;
 }
 
-void WindowStream::number(Parcel& records) noexcept {
-  guarded("the query", [&] { query_->number(records); });
+void WindowStream::number(RowBuffer& records) noexcept {
+  guarded("the query", [&] { query_->assign_positions(records); });
 }
 
 void WindowStream::add_run(const Stamp* stamp) {
@@ -301,15 +302,15 @@ void WindowStream::add_run(const Stamp* stamp) {
   ++runs_.back().count;
 }
 
-void WindowStream::find_time_triggers(const Parcel& results) {
-  const Heads heads = results.heads();
+void WindowStream::find_time_triggers(const RowBuffer& results) {
+  const RowHeaders headers = results.headers();
   const std::scoped_lock lock(lock_);
   const Stamp* stamp = nullptr;
   bool delayed = false;
-  for (std::size_t row = 0; row < heads.size(); ++row) {
-    if (row == 0 || heads[row].at != heads[row - 1].at) {
-      stamp = triggers_.find(heads[row].at + results.length);
-      const Stamp* sent = watermarks_.find(heads[row].at + results.length);
+  for (std::size_t row = 0; row < headers.size(); ++row) {
+    if (row == 0 || headers[row].at != headers[row - 1].at) {
+      stamp = triggers_.find(headers[row].at + results.length);
+      const Stamp* sent = watermarks_.find(headers[row].at + results.length);
       delayed = sent != nullptr && stamp != nullptr && stamp->measured;
       if (delayed && (delays_.empty() || delays_.back().stamp != *sent))
         delays_.push_back({.stamp = *sent, .count = 0});
@@ -319,15 +320,15 @@ void WindowStream::find_time_triggers(const Parcel& results) {
   }
 }
 
-void WindowStream::find_count_triggers(const Parcel& results, BatchHandle cause) {
-  const Heads heads = results.heads();
+void WindowStream::find_count_triggers(const RowBuffer& results, BatchHandle cause) {
+  const RowHeaders headers = results.headers();
   std::optional<Stamps> stamps;
   if (cause) stamps.emplace(static_cast<const Slot&>(*cause));
-  for (std::size_t row = 0; row < heads.size(); ++row) {
-    if (heads[row].item == Head::kNoItem) {
+  for (std::size_t row = 0; row < headers.size(); ++row) {
+    if (headers[row].item == RowHeader::kNoItem) {
       add_run(nullptr);
-    } else if (stamps && heads[row].item < cause->size()) {
-      const Stamp stamp = stamps->of(heads[row].item);
+    } else if (stamps && headers[row].item < cause->size()) {
+      const Stamp stamp = stamps->of(headers[row].item);
       add_run(&stamp);
     } else {
       throw WrongOutput("the PPI emitted a count window without the batch that closed it");
@@ -335,8 +336,8 @@ void WindowStream::find_count_triggers(const Parcel& results, BatchHandle cause)
   }
 }
 
-void WindowStream::emit(const Parcel& results, BatchHandle cause) noexcept {
-  if (results.heads().size() == 0) return;
+void WindowStream::emit(const RowBuffer& results, BatchHandle cause) noexcept {
+  if (results.headers().size() == 0) return;
   guarded("the sink", [&] {
     runs_.clear();
     delays_.clear();
@@ -346,7 +347,7 @@ void WindowStream::emit(const Parcel& results, BatchHandle cause) noexcept {
     input_->sink_stage().with_recorder([&](Recorder& recorder, Nanos now) {
       recorder.record_results(now, runs_);
       for (const auto& [sent, count] : delays_) output_delay_->add(now - sent.read, count);
-      if (start != kNotTimed) sink_times_->add(now - start, results.heads().size());
+      if (start != kNotTimed) sink_times_->add(now - start, results.headers().size());
     });
   });
 }

@@ -30,21 +30,21 @@ class WindowStream final : public QueryStream {
 
   [[nodiscard]] ChainStream& input() noexcept override { return *input_; }
   [[nodiscard]] const Windows& windows() const noexcept override { return windows_; }
-  [[nodiscard]] std::unique_ptr<Parcel> make_parcel(Parcel::Kind kind) const override {
-    return query_->make_parcel(kind);
+  [[nodiscard]] std::unique_ptr<RowBuffer> make_parcel(RowBuffer::Kind kind) const override {
+    return query_->make_row_buffer(kind);
   }
   [[nodiscard]] WindowStage& make_stage(const StageSpec& spec) override;
-  void prepare(Batch& batch, Parcel& records) noexcept override;
-  Admitted admit(Batch& batch, Parcel& records) noexcept override;
-  void number(Parcel& records) noexcept override;
-  std::span<const Scan::Advance> scan(Batch& batch) noexcept override;
-  void prepare(const Batch& batch, const Piece& piece, Parcel& records) noexcept override;
+  void prepare(Batch& batch, RowBuffer& records) noexcept override;
+  Admitted admit(Batch& batch, RowBuffer& records) noexcept override;
+  void number(RowBuffer& records) noexcept override;
+  std::span<const TimeScan::Advance> scan(Batch& batch) noexcept override;
+  void prepare(const Batch& batch, const BatchSlice& slice, RowBuffer& records) noexcept override;
   void note_watermark(Time watermark) noexcept override;
   [[nodiscard]] bool combines() const override { return query_->combines(); }
   [[nodiscard]] std::span<const PipelineStep> pipeline() const noexcept override {
     return pipeline_;
   }
-  void emit(const Parcel& results, BatchHandle cause) noexcept override;
+  void emit(const RowBuffer& results, BatchHandle cause) noexcept override;
   void emitted_to(Time watermark) noexcept override;
   void retire(BatchHandle batch) noexcept override;
   void end() noexcept override;
@@ -60,13 +60,13 @@ class WindowStream final : public QueryStream {
   template <class Work>
   void guarded(std::string_view place, Work work) noexcept;
   [[nodiscard]] Nanos start_timing() const noexcept;
-  void prepare_whole(Slot& slot, Parcel& records);
+  void prepare_whole(Slot& slot, RowBuffer& records);
   void time_prepare(Nanos start, std::size_t items) noexcept;
   void count_admitted(Slot& slot);
-  bool advance(const Slot& slot, std::span<const Scan::Advance> advances);
+  bool advance(const Slot& slot, std::span<const TimeScan::Advance> advances);
   void add_run(const Stamp* stamp);
-  void find_time_triggers(const Parcel& results);
-  void find_count_triggers(const Parcel& results, BatchHandle cause);
+  void find_time_triggers(const RowBuffer& results);
+  void find_count_triggers(const RowBuffer& results, BatchHandle cause);
 
   Query* query_;
   Context* context_;
@@ -85,7 +85,7 @@ class WindowStream final : public QueryStream {
   alignas(kCacheLine) Time next_end_ = kStartOfTime;
   std::uint64_t admitted_ = 0;
   std::vector<Time> latest_by_input_;
-  std::vector<Scan::Advance> joint_advances_;
+  std::vector<TimeScan::Advance> joint_advances_;
   std::uint64_t late_records_ = 0;
 
   // For whoever emits.

@@ -87,7 +87,7 @@ class TableSink final : public ResultSink, Lines {
   TableSink(const Setup& setup, const std::string& columns, Write write)
       : Lines(setup, columns), write_(std::move(write)) {}
 
-  void write(const Parcel& results) override {
+  void write(const RowBuffer& results) override {
     Lines& lines = *this;
     for (const auto& row : Rows<Key, Result>::of(results)) {
       begin_window(row.at, row.at + results.length);

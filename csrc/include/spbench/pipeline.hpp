@@ -205,8 +205,8 @@ class [[nodiscard]] Values {
     return Groups<Key, Kept>(output_.by_row<Own, detail::Rows<Key, Kept>>(
         "GroupBy", [key_of, value_of](const auto& row, auto& out) {
           const auto& key = std::invoke(key_of, row.value);
-          out.emplace_back(Head{.hash = detail::hash_of(key), .at = row.at, .item = row.item}, key,
-                           std::invoke(value_of, row.value));
+          out.emplace_back(RowHeader{.hash = detail::hash_of(key), .at = row.at, .item = row.item},
+                           key, std::invoke(value_of, row.value));
         }));
   }
   /// Without keys.

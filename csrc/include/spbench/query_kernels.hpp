@@ -16,6 +16,13 @@
 
 namespace spb {
 
+// Each of these types is declared under its name in the first release, which programs may have
+// forward-declared. Use the plain names.
+using RowHeader = struct Head;
+using RowHeaders = class Heads;
+using TimeScan = struct Scan;
+using BatchSlice = struct Piece;
+
 /// What an engine can see of a row, which is a record or what a window's function made of some.
 struct Head {
   static constexpr std::uint32_t kNoItem = std::numeric_limits<std::uint32_t>::max();
@@ -29,12 +36,12 @@ struct Head {
 /// Valid until its parcel changes.
 class Heads {
  public:
-  Heads(const Head* first, std::size_t stride, std::size_t size) noexcept
+  Heads(const RowHeader* first, std::size_t stride, std::size_t size) noexcept
       : first_(reinterpret_cast<const char*>(first)), stride_(stride), size_(size) {}
 
   [[nodiscard]] std::size_t size() const noexcept { return size_; }
-  const Head& operator[](std::size_t row) const noexcept {
-    return *reinterpret_cast<const Head*>(first_ + (row * stride_));
+  const RowHeader& operator[](std::size_t row) const noexcept {
+    return *reinterpret_cast<const RowHeader*>(first_ + (row * stride_));
   }
 
  private:
@@ -48,28 +55,39 @@ class Parcel : public Interface {
  public:
   enum class Kind : std::uint8_t { records, results };
 
-  [[nodiscard]] virtual Heads heads() const noexcept = 0;
+  [[nodiscard]] RowHeaders headers() const noexcept { return heads(); }
   /// It keeps the memory of up to that many rows.
   virtual void clear(std::size_t spare) noexcept = 0;
   /// Moves in the rows of another of its kind.
-  virtual void absorb(Parcel& other) = 0;
+  void move_rows_from(RowBuffer& other) { absorb(other); }
   /// By item, then by start, then by key.
   virtual void sort() = 0;
+
+  // The first release's names of headers() and move_rows_from(). A subclass overrides these.
+  [[nodiscard]] virtual RowHeaders heads() const noexcept = 0;
+  virtual void absorb(RowBuffer& other) = 0;
 
   Time length = 1;  ///< Of the windows that its rows are the results of.
 };
 
 /// Places of rows in a parcel, in rising order.
-using Picks = std::vector<std::uint32_t>;
+using RowIndices = std::vector<std::uint32_t>;
+using Picks = RowIndices;  ///< The name in the first release.
 /// On a place: the row is another worker's, and only closes the count windows that end with it.
 inline constexpr std::uint32_t kOnlyCloses = 1U << 31U;
 
 /// Calls `use` with each of the picks, or with no picks each place below `size`.
 template <class Use>
-void for_each_pick(const Picks* picks, std::size_t size, Use use) {
-  const std::size_t count = picks != nullptr ? picks->size() : size;
+void for_each_row(const RowIndices* indices, std::size_t size, Use use) {
+  const std::size_t count = indices != nullptr ? indices->size() : size;
   for (std::size_t i = 0; i < count; ++i)
-    use(picks != nullptr ? (*picks)[i] : static_cast<std::uint32_t>(i));
+    use(indices != nullptr ? (*indices)[i] : static_cast<std::uint32_t>(i));
+}
+
+/// The first release's name of for_each_row().
+template <class Use>
+void for_each_pick(const RowIndices* indices, std::size_t size, Use use) {
+  for_each_row<Use&>(indices, size, use);
 }
 
 struct StageSpec {
@@ -90,9 +108,9 @@ struct StageSpec {
 class WindowStage : public Interface {
  public:
   /// Adds to `out` the result of each count window that the rows close.
-  virtual void fold(const Parcel& in, const Picks* picks, Parcel& out) = 0;
+  virtual void fold(const RowBuffer& in, const RowIndices* indices, RowBuffer& out) = 0;
   /// The same for the time windows that end by `watermark`. kEndOfTime closes windows of any kind.
-  virtual void close(Time watermark, Parcel& out) = 0;
+  virtual void close(Time watermark, RowBuffer& out) = 0;
 };
 
 /// The times of a batch's records, those that a filter drops included.
@@ -110,7 +128,7 @@ struct Scan {
 /// Those of a batch's records, from one place up to another, that belong to one input.
 struct Piece {
   std::uint32_t from = 0;
-  std::uint32_t to = Head::kNoItem;
+  std::uint32_t to = RowHeader::kNoItem;
   std::uint32_t input = 0;
   Time latest = kStartOfTime;  ///< The input's largest time before them.
 };
@@ -118,7 +136,7 @@ struct Piece {
 class ResultSink : public Interface {
  public:
   /// Called by one thread at a time.
-  virtual void write(const Parcel& results) = 0;
+  virtual void write(const RowBuffer& results) = 0;
   /// As BatchSink::close. The digest does not depend on the order of the results.
   virtual std::uint64_t close() = 0;
 };
@@ -127,22 +145,30 @@ class ResultSink : public Interface {
 class SPB_EXPORT Query : public Application {
  public:
   [[nodiscard]] virtual const Windows& windows() const = 0;
-  [[nodiscard]] virtual std::unique_ptr<Parcel> make_parcel(Parcel::Kind kind) const = 0;
+  [[nodiscard]] std::unique_ptr<RowBuffer> make_row_buffer(RowBuffer::Kind kind) const {
+    return make_parcel(kind);
+  }
   /// Whether results for parts of a window can be combined.
   [[nodiscard]] virtual bool combines() const { return false; }
   /// If it has any, it is a pipeline of transforms, and has no stages.
   [[nodiscard]] virtual std::span<const PipelineStep> pipeline() const { return {}; }
   /// Adds the piece's rows to `out`, without late records. It is safe from several threads, and may
   /// be called again for one batch.
-  virtual void prepare(const Batch& batch, const Piece& piece, Scan& scan, Parcel& out) const = 0;
+  virtual void prepare(const Batch& batch, const BatchSlice& slice, TimeScan& scan,
+                       RowBuffer& out) const = 0;
   /// Only the advances and the late records. `latest` has each input's largest time before the
   /// batch.
-  virtual void scan(const Batch& batch, std::span<const Time> latest, Scan& found) const = 0;
+  virtual void scan(const Batch& batch, std::span<const Time> latest, TimeScan& found) const = 0;
   /// Replaces each row's time by its position among those of its key.
-  virtual void number(Parcel& records) = 0;
+  void assign_positions(RowBuffer& records) { number(records); }
   /// Throws InputError if it needs results to be combined, and the query cannot do that.
   [[nodiscard]] virtual std::unique_ptr<WindowStage> make_stage(const StageSpec& spec) const = 0;
   virtual std::unique_ptr<ResultSink> make_sink() = 0;
+
+  // The first release's names of make_row_buffer() and assign_positions(). A subclass overrides
+  // these.
+  [[nodiscard]] virtual std::unique_ptr<RowBuffer> make_parcel(RowBuffer::Kind kind) const = 0;
+  virtual void number(RowBuffer& records) = 0;
 };
 
 }  // namespace spb

@@ -23,21 +23,24 @@ class QueryStream : public Interface {
   /// For the batches, the settings and the live control. It has no operators.
   [[nodiscard]] virtual Stream& input() noexcept = 0;
   [[nodiscard]] virtual const Windows& windows() const noexcept = 0;
-  [[nodiscard]] virtual std::unique_ptr<Parcel> make_parcel(Parcel::Kind kind) const = 0;
+  [[nodiscard]] std::unique_ptr<RowBuffer> make_row_buffer(RowBuffer::Kind kind) const {
+    return make_parcel(kind);
+  }
   /// The stream owns it. Ask before the first batch.
   [[nodiscard]] virtual WindowStage& make_stage(const StageSpec& spec) = 0;
 
   /// Maps and filters into `records`, which is empty. Any thread may call it, in any order.
-  virtual void prepare(Batch& batch, Parcel& records) noexcept = 0;
+  virtual void prepare(Batch& batch, RowBuffer& records) noexcept = 0;
   /// Settles which records were late. Call it in stream order, from one thread at a time.
-  virtual Admitted admit(Batch& batch, Parcel& records) noexcept = 0;
+  virtual Admitted admit(Batch& batch, RowBuffer& records) noexcept = 0;
   /// Query::number, in stream order.
-  virtual void number(Parcel& records) noexcept = 0;
+  void assign_positions(RowBuffer& records) noexcept { number(records); }
 
   /// An engine with epochs uses these two in place of prepare() and admit(). The first looks only
   /// at times, in stream order. What it returns lasts until the batch is retired.
-  virtual std::span<const Scan::Advance> scan(Batch& batch) noexcept = 0;
-  virtual void prepare(const Batch& batch, const Piece& piece, Parcel& records) noexcept = 0;
+  virtual std::span<const TimeScan::Advance> scan(Batch& batch) noexcept = 0;
+  virtual void prepare(const Batch& batch, const BatchSlice& slice,
+                       RowBuffer& records) noexcept = 0;
   /// It has put this watermark into the stream, from which the output delay of results counts.
   virtual void note_watermark(Time watermark) noexcept = 0;
   /// As in Query. The transforms are guarded, as the stages are.
@@ -46,13 +49,18 @@ class QueryStream : public Interface {
 
   /// Writes and records results, from one thread at a time. For count windows, `cause` is the batch
   /// that closed them, which is not yet retired.
-  virtual void emit(const Parcel& results, BatchHandle cause) noexcept = 0;
+  virtual void emit(const RowBuffer& results, BatchHandle cause) noexcept = 0;
   /// Every time window that ends by then has been emitted, so its stamps can go.
   virtual void emitted_to(Time watermark) noexcept = 0;
   /// The batch's items are done with, and count from now. Any thread may call it, in any order.
   virtual void retire(BatchHandle batch) noexcept = 0;
   /// Stops the clock.
   virtual void end() noexcept = 0;
+
+  // The first release's names of make_row_buffer() and assign_positions(). A subclass overrides
+  // these.
+  [[nodiscard]] virtual std::unique_ptr<RowBuffer> make_parcel(RowBuffer::Kind kind) const = 0;
+  virtual void number(RowBuffer& records) noexcept = 0;
 };
 
 }  // namespace spb

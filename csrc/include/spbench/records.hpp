@@ -83,7 +83,7 @@ Record at_time(Record record, Time time) {
 }
 
 inline Time shifted(Time shift, Time by) {
-  if (__builtin_add_overflow(shift, by, &shift) || shift >= kMostTime) {
+  if (__builtin_add_overflow(shift, by, &shift) || shift >= kMaxTime) {
     throw InputError("the input's times pass 2^62 as it loops. Ask for fewer items.");
   }
   return shift;
@@ -172,7 +172,7 @@ class Read final : public RecordSource<Record> {
   void advance() {
     ahead_bytes_ = reader_.read(ahead_);
     if (ahead_bytes_ == 0) return;
-    if (ahead_.time <= -kMostTime || ahead_.time >= kMostTime)
+    if (ahead_.time <= -kMaxTime || ahead_.time >= kMaxTime)
       throw InputError("a record's time is beyond 2^62");
     least_ = std::min(least_, ahead_.time);
     most_ = std::max(most_, ahead_.time);

@@ -97,7 +97,9 @@ struct Settings {
   std::string cache_folder;  ///< As Setup::cache_folder, for this build of the PPI.
 };
 
-using Meanwhile = std::function<bool(double seconds)>;
+/// What Stream::next_with_idle_callback calls in place of waiting.
+using IdleCallback = std::function<bool(double seconds)>;
+using Meanwhile = IdleCallback;  ///< The name in the first release.
 
 /// A paced, batched and measured stream. A PPI takes each batch from next(), passes it through
 /// every operator in turn, and gives it to finish(). The harness checks that it did.
@@ -123,19 +125,21 @@ class Stream : public Control {
   /// For a PPI that goes on on another thread, while the one that it was called on only waits.
   /// Call it on the new one, before the first next(), so that the old one is not counted as a
   /// worker.
-  virtual void take_over() = 0;
+  void mark_driver_thread() { take_over(); }
   /// Fails the run, for an error of the PPI's own on a thread that cannot throw.
   virtual void fail(const std::string& message) noexcept = 0;
   /// The same, as if the PPI had thrown `error`, which may be an InputError or a WrongOutput.
   virtual void fail_with(std::exception_ptr error) noexcept = 0;
   /// Call on a thread that only watches the pipeline, and lives as long. `threads_seen` then leaves
   /// it out. Its CPU time still counts.
-  virtual void stand_aside() noexcept = 0;
+  void mark_monitor_thread() noexcept { stand_aside(); }
 
   /// As next(), for a thread that is also the sink. Where it would wait for an arrival, it calls
   /// `meanwhile` with the seconds left. That may finish batches, and must return by then: true to
   /// be called again, or false if it has nothing more to wait for.
-  virtual BatchHandle next_attending(const Meanwhile& meanwhile) noexcept = 0;
+  BatchHandle next_with_idle_callback(const IdleCallback& on_idle) noexcept {
+    return next_attending(on_idle);
+  }
   /// How long next() would now wait for its first item.
   [[nodiscard]] virtual double until_due_s() = 0;
   /// It makes a system call for each thread.
@@ -152,6 +156,12 @@ class Stream : public Control {
   [[nodiscard]] virtual bool loops() const noexcept = 0;
   /// That of its source, in a run with several. Otherwise empty.
   [[nodiscard]] virtual const std::string& name() const noexcept = 0;
+
+  // The first release's names of mark_driver_thread(), mark_monitor_thread() and
+  // next_with_idle_callback(). A subclass overrides these.
+  virtual void take_over() = 0;
+  virtual void stand_aside() noexcept = 0;
+  virtual BatchHandle next_attending(const IdleCallback& on_idle) noexcept = 0;
 };
 
 }  // namespace spb

@@ -14,11 +14,12 @@
 
 namespace spb {
 
-class Parcel;
+/// query_kernels.hpp defines this class, under its name in the first release.
+using RowBuffer = class Parcel;
 
 /// Rows of one epoch, flat in memory. Several bundles may share them, and then none changes them.
 struct Bundle {
-  std::shared_ptr<Parcel> rows;
+  std::shared_ptr<RowBuffer> rows;
   /// A bit for each row, so that a filter moves none. Empty if all are there.
   std::vector<std::uint64_t> present;
 
@@ -57,6 +58,10 @@ class Transform : public Interface {
   virtual Closing begin_closing(Time watermark) { return {.watermark = watermark}; }
   virtual void close(std::size_t /*task*/, Time /*watermark*/, Call& /*call*/) {}
   /// The least watermark after this one at which it has windows to emit, if it knows.
+  [[nodiscard]] Time next_window_end(Time watermark) const noexcept {
+    return next_moment(watermark);
+  }
+  /// The first release's name of next_window_end(). A subclass overrides this one.
   [[nodiscard]] virtual Time next_moment(Time /*watermark*/) const noexcept { return kEndOfTime; }
 };
 

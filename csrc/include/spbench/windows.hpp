@@ -19,17 +19,19 @@ using Time = std::int64_t;
 inline constexpr Time kStartOfTime = std::numeric_limits<Time>::min();
 inline constexpr Time kEndOfTime = std::numeric_limits<Time>::max();
 /// A record's time lies within this of 0, so that no window's bounds overflow.
-inline constexpr Time kMostTime = std::uint64_t{1} << 62U;
+inline constexpr Time kMaxTime = std::uint64_t{1} << 62U;
+inline constexpr Time kMostTime = kMaxTime;  ///< The name in the first release.
 
 /// No record that follows one with the time `latest` is before this, unless it is late.
 constexpr Time watermark_of(Time latest, Time lateness) noexcept {
-  return latest == kEndOfTime ? latest : std::max(latest, -kMostTime) - lateness;
+  return latest == kEndOfTime ? latest : std::max(latest, -kMaxTime) - lateness;
 }
 
 /// `[k * slide, k * slide + window)`, for every integer k, or by count for every k from 0.
 struct Windows {
   static constexpr Time kLongest = 100'000'000'000'000;
-  static constexpr Time kMostSlidesInAWindow = 100'000;
+  static constexpr Time kMaxSlidesPerWindow = 100'000;
+  static constexpr Time kMostSlidesInAWindow = kMaxSlidesPerWindow;  ///< The first release's name.
 
   Time window = 1000;
   Time slide = window;
@@ -58,8 +60,8 @@ struct Windows {
     }
     if (lateness < 0 || lateness > 2 * kLongest)
       throw InputError("lateness must be from 0 to 10^14");
-    if ((window - 1) / slide >= kMostSlidesInAWindow) {
-      throw InputError("a window may be at most " + std::to_string(kMostSlidesInAWindow) +
+    if ((window - 1) / slide >= kMaxSlidesPerWindow) {
+      throw InputError("a window may be at most " + std::to_string(kMaxSlidesPerWindow) +
                        " slides long");
     }
   }

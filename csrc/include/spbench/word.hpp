@@ -14,18 +14,19 @@ namespace spb {
 
 class Word {
  public:
-  static constexpr std::size_t kMostShort = 15;
+  static constexpr std::size_t kMaxInlineBytes = 15;
+  static constexpr std::size_t kMostShort = kMaxInlineBytes;  ///< The name in the first release.
 
   Word() = default;
   explicit Word(std::string_view text) {
-    if (text.size() > kMostShort) {
+    if (text.size() > kMaxInlineBytes) {
       halves_ = {keep(text), kLong};
     } else if (!text.empty()) {
       std::memcpy(halves_.data(), text.data(), text.size());
       halves_[1] |= std::uint64_t{text.size()} << 56U;
     }
   }
-  /// The first `length` of these bytes, which is at most kMostShort. It takes no branch.
+  /// The first `length` of these bytes, which is at most kMaxInlineBytes. It takes no branch.
   static Word from_start_of(std::array<std::uint64_t, 2> bytes, std::size_t length) noexcept {
     __extension__ using Both = unsigned __int128;
     const Both kept = (Both{1} << (8 * length)) - 1;

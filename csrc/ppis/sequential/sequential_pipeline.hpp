@@ -26,20 +26,20 @@ class SequentialPipeline {
         step.transform->start(1);
       } else {
         latest_.push_back(kStartOfTime);
-        records_.push_back(stream.make_parcel(Parcel::Kind::records));
+        records_.push_back(stream.make_row_buffer(RowBuffer::Kind::records));
       }
     }
   }
 
   void run() {
     while (const BatchHandle batch = stream_->input().next()) {
-      const std::span<const Scan::Advance> advances = stream_->scan(*batch);
+      const std::span<const TimeScan::Advance> advances = stream_->scan(*batch);
       for (std::uint32_t input = 0; input < latest_.size(); ++input) {
         records_[input]->clear(~std::size_t{0});
         stream_->prepare(*batch, {.input = input, .latest = latest_[input]}, *records_[input]);
         outputs_[input].push_back({.rows = records_[input], .present = {}});
       }
-      for (const Scan::Advance& advance : advances) latest_[advance.input] = advance.time;
+      for (const TimeScan::Advance& advance : advances) latest_[advance.input] = advance.time;
       flow();
       stream_->retire(batch);
     }
@@ -86,7 +86,7 @@ class SequentialPipeline {
   std::vector<Time> taken_;
   std::vector<Time> passed_;
   std::vector<Time> latest_;  // by input, as is the next
-  std::vector<std::shared_ptr<Parcel>> records_;
+  std::vector<std::shared_ptr<RowBuffer>> records_;
 };
 
 }  // namespace spb::detail::windows

@@ -164,12 +164,12 @@ class Builder {
       --in_flight;
       return true;
     };
-    const Meanwhile on_idle = [&](double seconds) {
+    const IdleCallback on_idle = [&](double seconds) {
       if (in_flight == 0) return false;
       finish_returned(seconds - kWakeEarlyS);
       return true;
     };
-    while (const BatchHandle batch = stream_->next_attending(on_idle)) {
+    while (const BatchHandle batch = stream_->next_with_idle_callback(on_idle)) {
       ring_end_ == 0 ? thread.send_back(batch) : thread.send(batch);
       ++in_flight;
       while (finish_returned(0)) {

@@ -59,7 +59,7 @@ void for_each_word(std::string_view text, Use use) {
     for (; starts != 0; starts &= starts - 1) {
       const auto start = static_cast<std::size_t>(std::countr_zero(starts));
       const auto length = static_cast<std::size_t>(std::countr_one(letters >> start));
-      if (length > Word::kMostShort) [[unlikely]] {
+      if (length > Word::kMaxInlineBytes) [[unlikely]] {
         use(long_word(text.substr(at + start)));
         continue;
       }

@@ -31,7 +31,7 @@ class PipelineBase : public Query {
   [[nodiscard]] std::span<const PipelineStep> pipeline() const final { return steps_; }
   [[nodiscard]] const Windows& windows() const final { return windows_; }
   std::unique_ptr<ResultSink> make_sink() final { return std::move(sink); }
-  void number(Parcel& /*records*/) final { refuse(); }
+  void number(RowBuffer& /*records*/) final { refuse(); }
   [[nodiscard]] std::unique_ptr<WindowStage> make_stage(const StageSpec& /*spec*/) const final {
     refuse();
   }
@@ -61,20 +61,21 @@ class BuiltPipeline final : public PipelineBase {
   std::unique_ptr<Payload> make_payload() override { return std::make_unique<Records<Record>>(); }
   std::unique_ptr<BatchSource> make_source() override { return std::move(source_); }
   [[nodiscard]] Remarks remarks() const override { return source_for_remarks_->remarks(); }
-  [[nodiscard]] std::unique_ptr<Parcel> make_parcel(Parcel::Kind /*kind*/) const override {
+  [[nodiscard]] std::unique_ptr<RowBuffer> make_parcel(RowBuffer::Kind /*kind*/) const override {
     return std::make_unique<Plain<Record>>();
   }
-  void scan(const Batch& batch, std::span<const Time> latest, Scan& found) const override {
+  void scan(const Batch& batch, std::span<const Time> latest, TimeScan& found) const override {
     scan_times(batch.payload<Records<Record>>(), latest, windows().lateness, found);
   }
 
-  void prepare(const Batch& batch, const Piece& piece, Scan& /*scan*/, Parcel& out) const override {
+  void prepare(const Batch& batch, const BatchSlice& slice, TimeScan& /*scan*/,
+               RowBuffer& out) const override {
     Emit<Record> emit(out);
-    Time latest = piece.latest;
+    Time latest = slice.latest;
     batch.payload<Records<Record>>().for_each_run(
-        piece.from, piece.to, [&](std::span<const Record> records, Time shift) {
+        slice.from, slice.to, [&](std::span<const Record> records, Time shift) {
           for (const Record& record : records) {
-            if (input_of(record) != piece.input) continue;
+            if (input_of(record) != slice.input) continue;
             const Time time = record.time + shift;
             if (time >= watermark_of(latest, windows().lateness)) emit(at_time(record, time), time);
             latest = ends_input(record) ? kEndOfTime : std::max(latest, time);

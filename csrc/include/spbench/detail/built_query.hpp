@@ -42,8 +42,8 @@ class BuiltQuery final : public Query {
   [[nodiscard]] Remarks remarks() const override { return source_for_remarks_->remarks(); }
   [[nodiscard]] const Windows& windows() const override { return windows_; }
 
-  [[nodiscard]] std::unique_ptr<Parcel> make_parcel(Parcel::Kind kind) const override {
-    if (kind == Parcel::Kind::records) return std::make_unique<Rows<Key, Value>>();
+  [[nodiscard]] std::unique_ptr<RowBuffer> make_parcel(RowBuffer::Kind kind) const override {
+    if (kind == RowBuffer::Kind::records) return std::make_unique<Rows<Key, Value>>();
     return std::make_unique<Rows<Key, typename Function::Result>>();
   }
   [[nodiscard]] std::unique_ptr<WindowStage> make_stage(const StageSpec& spec) const override {
@@ -51,18 +51,19 @@ class BuiltQuery final : public Query {
   }
 
   [[nodiscard]] bool combines() const override { return Function::kCombines; }
-  void scan(const Batch& batch, std::span<const Time> latest, Scan& found) const override {
+  void scan(const Batch& batch, std::span<const Time> latest, TimeScan& found) const override {
     scan_times(batch.payload<Records<Record>>(), latest, windows_.lateness, found);
   }
-  void prepare(const Batch& batch, const Piece& piece, Scan& found, Parcel& out) const override {
-    Cursor cursor{.latest = piece.latest, .item = piece.from};
-    batch.payload<Records<Record>>().for_each_run(piece.from, piece.to,
+  void prepare(const Batch& batch, const BatchSlice& slice, TimeScan& found,
+               RowBuffer& out) const override {
+    Cursor cursor{.latest = slice.latest, .item = slice.from};
+    batch.payload<Records<Record>>().for_each_run(slice.from, slice.to,
                                                   [&](std::span<const Record> records, Time shift) {
                                                     prepare_run(records, shift, cursor, found, out);
                                                   });
   }
 
-  void number(Parcel& records) override {
+  void number(RowBuffer& records) override {
     for (auto& row : Rows<Key, Value>::of(records))
       row.at = positions_[positions_.find_or_add(row.hash, row.key)].value++;
   }
@@ -77,7 +78,7 @@ class BuiltQuery final : public Query {
   using Places = std::array<std::uint8_t, kAtOnce>;
 
   /// The places of those that are on time and are kept. Returns their number.
-  std::size_t select(std::span<const Record> records, Time shift, Cursor& cursor, Scan& found,
+  std::size_t select(std::span<const Record> records, Time shift, Cursor& cursor, TimeScan& found,
                      Places& places) const {
     Time latest = cursor.latest;
     Time watermark = watermark_of(latest, windows_.lateness);
@@ -107,7 +108,7 @@ class BuiltQuery final : public Query {
   }
 
   [[gnu::flatten]] void prepare_run(std::span<const Record> records, Time shift, Cursor& cursor,
-                                    Scan& found, Parcel& out) const {
+                                    TimeScan& found, RowBuffer& out) const {
     auto& rows = Rows<Key, Value>::of(out);
     Places places;  // NOLINT(cppcoreguidelines-pro-type-member-init): select() fills it
     while (!records.empty()) {
@@ -122,8 +123,8 @@ class BuiltQuery final : public Query {
           __builtin_prefetch(ahead);
         const Time time = some[place].time + shift;
         steps_.rest(at_time(some[place], time), [&]<class K, class V>(K&& key, V&& value) {
-          const Head head{.hash = hash_of(key), .at = time, .item = cursor.item + place};
-          rows.emplace_back(head, std::forward<K>(key), std::forward<V>(value));
+          const RowHeader header{.hash = hash_of(key), .at = time, .item = cursor.item + place};
+          rows.emplace_back(header, std::forward<K>(key), std::forward<V>(value));
         });
       }
       cursor.item += static_cast<std::uint32_t>(some.size());

@@ -34,7 +34,7 @@ bool ends_input(const Record& record) noexcept {
 
 template <class Record>
 void scan_times(const Records<Record>& batch, std::span<const Time> before, Time lateness,
-                Scan& scan) {
+                TimeScan& scan) {
   std::array<Time, kInputsOf<Record>> latest{};
   std::array<Time, kInputsOf<Record>> watermark{};
   for (std::size_t input = 0; input < latest.size(); ++input) {
@@ -42,7 +42,7 @@ void scan_times(const Records<Record>& batch, std::span<const Time> before, Time
     watermark[input] = watermark_of(before[input], lateness);
   }
   std::uint32_t item = 0;
-  batch.for_each_run(0, Head::kNoItem, [&](std::span<const Record> records, Time shift) {
+  batch.for_each_run(0, RowHeader::kNoItem, [&](std::span<const Record> records, Time shift) {
     for (const Record& record : records) {
       const std::uint32_t input = input_of(record);
       const Time time = record.time + shift;
@@ -51,7 +51,7 @@ void scan_times(const Records<Record>& batch, std::span<const Time> before, Time
         ++scan.late;
       }
       if (reached > latest[input]) [[unlikely]] {
-        if (time <= -kMostTime || time >= kMostTime)
+        if (time <= -kMaxTime || time >= kMaxTime)
           throw InputError("a record's time is beyond 2^62");
         scan.advances.push_back({.item = item, .input = input, .time = reached});
         latest[input] = reached;

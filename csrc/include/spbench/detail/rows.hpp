@@ -41,33 +41,33 @@ std::uint64_t hash_of(const T& value) {
 }
 
 template <class Key, class Value>
-struct Row : Head {
+struct Row : RowHeader {
   template <class K, class V>
-  Row(const Head& head, K&& its_key, V&& its_value)
-      : Head(head), key(std::forward<K>(its_key)), value(std::forward<V>(its_value)) {}
+  Row(const RowHeader& header, K&& its_key, V&& its_value)
+      : RowHeader(header), key(std::forward<K>(its_key)), value(std::forward<V>(its_value)) {}
 
   [[no_unique_address]] Key key;
   [[no_unique_address]] Value value;
 };
 
 template <class Key, class Value>
-class Rows final : public Parcel {
+class Rows final : public RowBuffer {
  public:
   using List = std::vector<Row<Key, Value>>;
 
-  static List& of(Parcel& parcel) noexcept { return static_cast<Rows&>(parcel).rows_; }
-  static const List& of(const Parcel& parcel) noexcept {
-    return static_cast<const Rows&>(parcel).rows_;
+  static List& of(RowBuffer& buffer) noexcept { return static_cast<Rows&>(buffer).rows_; }
+  static const List& of(const RowBuffer& buffer) noexcept {
+    return static_cast<const Rows&>(buffer).rows_;
   }
 
-  [[nodiscard]] Heads heads() const noexcept override {
+  [[nodiscard]] RowHeaders heads() const noexcept override {
     return {rows_.data(), sizeof(Row<Key, Value>), rows_.size()};
   }
   void clear(std::size_t spare) noexcept override {
     if (rows_.capacity() > spare) rows_ = List();
     rows_.clear();
   }
-  void absorb(Parcel& other) override {
+  void absorb(RowBuffer& other) override {
     List& more = of(other);
     if (more.empty()) return;
     length = other.length;

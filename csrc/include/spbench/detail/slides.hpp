@@ -21,16 +21,17 @@ class Slides final : public WindowStage {
   Slides(const StageSpec& spec, Function function)
       : grid_(spec.grid), function_(std::move(function)) {}
 
-  [[gnu::flatten]] void fold(const Parcel& in, const Picks* picks, Parcel& /*out*/) override {
+  [[gnu::flatten]] void fold(const RowBuffer& in, const RowIndices* indices,
+                             RowBuffer& /*out*/) override {
     const auto& rows = Rows<Key, Value>::of(in);
     std::size_t keys = 0;
     for (const auto& slide : slides_ | std::views::take(4)) keys += slide.second.end();
-    const bool fetches = picks == nullptr && keys > kKeysInCache;
-    for_each_pick(picks, rows.size(), [&](std::uint32_t pick) {
-      const auto& row = rows[pick];
-      if (fetches && pick + (2 * kAhead) < rows.size()) {
-        const auto& far = rows[pick + (2 * kAhead)];
-        const auto& near = rows[pick + kAhead];
+    const bool fetches = indices == nullptr && keys > kKeysInCache;
+    for_each_row(indices, rows.size(), [&](std::uint32_t row_index) {
+      const auto& row = rows[row_index];
+      if (fetches && row_index + (2 * kAhead) < rows.size()) {
+        const auto& far = rows[row_index + (2 * kAhead)];
+        const auto& near = rows[row_index + kAhead];
         if (const Table* table = known_at(far.at).table) table->prefetch_bucket(far.hash);
         if (const Table* table = known_at(near.at).table) table->prefetch_entry(near.hash);
       }
@@ -45,7 +46,7 @@ class Slides final : public WindowStage {
     });
   }
 
-  void close(Time watermark, Parcel& out) override {
+  void close(Time watermark, RowBuffer& out) override {
     out.length = grid_.window();
     auto& results = Rows<Key, Result>::of(out);
     while (!slides_.empty() && slides_.begin()->first + grid_.window() <= watermark) {
@@ -54,7 +55,7 @@ class Slides final : public WindowStage {
       if (results.empty()) results.reserve(table.end());
       for (std::uint32_t entry = 0; entry < table.end(); ++entry) {
         auto& [key, hash, result] = table[entry];
-        results.emplace_back(Head{.hash = hash, .at = slide.key(), .item = Head::kNoItem},
+        results.emplace_back(RowHeader{.hash = hash, .at = slide.key(), .item = RowHeader::kNoItem},
                              std::move(key), std::move(result));
       }
       table.clear();

@@ -24,27 +24,27 @@ class KeyedWindows final : public WindowStage {
         numbers_(spec.numbers),
         function_(std::move(function)) {}
 
-  void fold(const Parcel& in, const Picks* picks, Parcel& out) override {
+  void fold(const RowBuffer& in, const RowIndices* indices, RowBuffer& out) override {
     const auto& rows = Rows<Key, Value>::of(in);
     out.length = grid_.window();
     if (grid_.by_count()) {
-      for_each_pick(picks, rows.size(), [&](std::uint32_t pick) {
-        count(rows[pick & ~kOnlyCloses], (pick & kOnlyCloses) == 0, in.length, out);
+      for_each_row(indices, rows.size(), [&](std::uint32_t row_index) {
+        count(rows[row_index & ~kOnlyCloses], (row_index & kOnlyCloses) == 0, in.length, out);
       });
       return;
     }
-    for_each_pick(picks, rows.size(), [&](std::uint32_t pick) {
-      const auto& row = rows[pick];
+    for_each_row(indices, rows.size(), [&](std::uint32_t row_index) {
+      const auto& row = rows[row_index];
       const std::uint32_t entry = table_.find_or_add(row.hash, row.key);
       if (!put(entry, row.at, row.value)) release_if_empty(entry);
     });
   }
 
-  void close(Time watermark, Parcel& out) override {
+  void close(Time watermark, RowBuffer& out) override {
     out.length = grid_.window();
     if (grid_.by_count()) {
       for (std::uint32_t entry = 0; watermark == kEndOfTime && entry < table_.end(); ++entry) {
-        while (table_[entry].value.end != kEndOfTime) close_oldest(entry, Head::kNoItem, out);
+        while (table_[entry].value.end != kEndOfTime) close_oldest(entry, RowHeader::kNoItem, out);
       }
       return;
     }
@@ -52,7 +52,7 @@ class KeyedWindows final : public WindowStage {
       const auto ending = due_.extract(due_.begin());
       for (const std::uint32_t entry : ending.mapped()) {
         if (table_[entry].value.end != ending.key()) continue;  // it has been listed again since
-        close_oldest(entry, Head::kNoItem, out);
+        close_oldest(entry, RowHeader::kNoItem, out);
         if (!release_if_empty(entry)) list(entry);
       }
     }
@@ -97,7 +97,7 @@ class KeyedWindows final : public WindowStage {
   }
 
   [[gnu::always_inline]] void count(const Row<Key, Value>& row, bool adds, Time length,
-                                    Parcel& out) {
+                                    RowBuffer& out) {
     const std::uint32_t entry = table_.find_or_add(row.hash, row.key);
     State& state = table_[entry].value;
     const Time at = numbers_ ? state.position++ : row.at;
@@ -118,10 +118,10 @@ class KeyedWindows final : public WindowStage {
     return true;
   }
 
-  void close_oldest(std::uint32_t entry, std::uint32_t item, Parcel& out) {
+  void close_oldest(std::uint32_t entry, std::uint32_t item, RowBuffer& out) {
     auto& [key, hash, state] = table_[entry];
     const Time start = state.end - grid_.window();
-    Rows<Key, Result>::of(out).emplace_back(Head{.hash = hash, .at = start, .item = item}, key,
+    Rows<Key, Result>::of(out).emplace_back(RowHeader{.hash = hash, .at = start, .item = item}, key,
                                             state.store.close(function_, grid_, start));
     const Time oldest = state.store.oldest(grid_);
     if (oldest < state.end + grid_.slide()) [[likely]] {
@@ -148,11 +148,12 @@ class Reducer final : public WindowStage {
  public:
   explicit Reducer(Function function) : function_(std::move(function)) {}
 
-  void fold(const Parcel& in, const Picks* picks, Parcel& out) override {
+  void fold(const RowBuffer& in, const RowIndices* indices, RowBuffer& out) override {
     const auto& rows = Rows<Key, Result>::of(in);
     out.length = in.length;
     order_.clear();
-    for_each_pick(picks, rows.size(), [&](std::uint32_t pick) { order_.push_back(&rows[pick]); });
+    for_each_row(indices, rows.size(),
+                 [&](std::uint32_t row_index) { order_.push_back(&rows[row_index]); });
     std::ranges::sort(order_, [](const Part* one, const Part* other) {
       if (one->at != other->at) return one->at < other->at;
       return one->hash != other->hash ? one->hash < other->hash : one->key < other->key;
@@ -166,7 +167,7 @@ class Reducer final : public WindowStage {
                                               function_.view(std::span<const Result>(parts_)));
     }
   }
-  void close(Time /*watermark*/, Parcel& /*out*/) override {}
+  void close(Time /*watermark*/, RowBuffer& /*out*/) override {}
 
  private:
   using Result = Function::Result;

@@ -34,10 +34,10 @@ class RecentRows {
     newest = end_++;
   }
   template <class Use>
-  void for_each_of_key(const Head& head, const Key& key, Use use) const {
-    for (std::uint64_t number = newest_[bucket_of(head.hash)]; number >= first_;
+  void for_each_of_key(const RowHeader& header, const Key& key, Use use) const {
+    for (std::uint64_t number = newest_[bucket_of(header.hash)]; number >= first_;
          number = at(number).older) {
-      if (at(number).row.hash == head.hash && at(number).row.key == key) use(at(number).row);
+      if (at(number).row.hash == header.hash && at(number).row.key == key) use(at(number).row);
     }
   }
   void prefetch(std::uint64_t hash) const noexcept {
@@ -119,7 +119,7 @@ class TemporalJoin final : public Transform {
   }
 
   void close(std::size_t task, Time watermark, Call& call) override {
-    emit_rows<Plain<Out>>(call, length_, [&](Parcel& out) {
+    emit_rows<Plain<Out>>(call, length_, [&](RowBuffer& out) {
       for (std::size_t part = task; part < parts_.size(); part += tasks_)
         close_part(part, watermark, Emit<Out>(out));
     });

@@ -17,11 +17,11 @@ namespace spb {
 template <class Value>
 class Emit {
  public:
-  explicit Emit(Parcel& rows) : rows_(&detail::Rows<detail::NoKey, Value>::of(rows)) {}
+  explicit Emit(RowBuffer& rows) : rows_(&detail::Rows<detail::NoKey, Value>::of(rows)) {}
   /// `time` must not be before any watermark that the transform has returned.
   void operator()(Value value, Time time) {
-    rows_->emplace_back(Head{.hash = 0, .at = time, .item = Head::kNoItem}, detail::NoKey{},
-                        std::move(value));
+    rows_->emplace_back(RowHeader{.hash = 0, .at = time, .item = RowHeader::kNoItem},
+                        detail::NoKey{}, std::move(value));
   }
 
  private:
@@ -39,7 +39,7 @@ void emit_rows(Call& call, Time length, Fill fill) {
   auto rows = std::make_shared<Out>();
   rows->length = length;
   fill(*rows);
-  if (rows->heads().size() != 0) call.out.push_back({.rows = std::move(rows), .present = {}});
+  if (rows->headers().size() != 0) call.out.push_back({.rows = std::move(rows), .present = {}});
 }
 
 /// `each` gets every row of the kind `In`, and the list of `Out` to add to.
@@ -50,8 +50,8 @@ class RowByRow final : public Transform {
 
   void process(const Bundle& bundle, Call& call) override {
     const auto& rows = In::of(std::as_const(*bundle.rows));
-    emit_rows<Out>(call, bundle.rows->length, [&](Parcel& parcel) {
-      auto& out = Out::of(parcel);
+    emit_rows<Out>(call, bundle.rows->length, [&](RowBuffer& buffer) {
+      auto& out = Out::of(buffer);
       out.reserve(
           std::max(rows.size(), usual_size_.load(std::memory_order_relaxed) * rows.size() / 16));
       bundle.for_each(rows.size(), [&](std::size_t place) { each_(rows[place], out); });
@@ -118,7 +118,7 @@ class CustomTransform final : public Transform {
       throw WrongOutput(label_ + ": its watermark went back from " + std::to_string(passed_) +
                         " to " + std::to_string(passed));
     passed_ = passed;
-    return {.watermark = std::max(passed, -kMostTime), .tasks = flushed_.out.size()};
+    return {.watermark = std::max(passed, -kMaxTime), .tasks = flushed_.out.size()};
   }
   void close(std::size_t /*task*/, Time /*watermark*/, Call& call) override {
     call.out = std::exchange(flushed_.out, {});
@@ -130,7 +130,7 @@ class CustomTransform final : public Transform {
     std::unique_lock lock(mutex_, std::defer_lock);
     if constexpr (!requires { requires Callbacks::kThreadSafe; }) lock.lock();
     const Time passed = passed_;
-    emit_rows<Plain<Out>>(call, length_, [&](Parcel& rows) {
+    emit_rows<Plain<Out>>(call, length_, [&](RowBuffer& rows) {
       Emit<Out> emit(rows);
       use(emit);
       for (const auto& row : Plain<Out>::of(rows)) {
@@ -138,7 +138,7 @@ class CustomTransform final : public Transform {
           throw WrongOutput(label_ + ": it emitted the time " + std::to_string(row.at) +
                             " after the watermark " + std::to_string(passed));
         }
-        if (row.at <= -kMostTime || row.at >= kMostTime)
+        if (row.at <= -kMaxTime || row.at >= kMaxTime)
           throw InputError("a record's time is beyond 2^62");
       }
     });

@@ -19,7 +19,7 @@ namespace spb::detail {
 struct WindowKernels {
   Windows windows;
   std::function<WindowStage&(const StageSpec&)> make_stage;
-  std::function<std::unique_ptr<Parcel>()> make_results;
+  std::function<std::unique_ptr<RowBuffer>()> make_results;
 };
 
 class PaneTransform final : public Transform {
@@ -46,16 +46,16 @@ class PaneTransform final : public Transform {
   /// What it passes on is the start of the first open window, which is cancelled until one closes.
   Closing begin_closing(Time watermark) override {
     if (watermark == kEndOfTime) return {.watermark = watermark, .tasks = own_.size()};
-    const Time end = next_moment(watermark);
+    const Time end = next_window_end(watermark);
     const bool closes = std::exchange(next_end_, end) != end;
     return {.watermark = end - grid_.slide(), .tasks = closes ? own_.size() : 0};
   }
 
   void close(std::size_t task, Time watermark, Call& call) override {
-    std::shared_ptr<Parcel> panes = kernels_.make_results();
+    std::shared_ptr<RowBuffer> panes = kernels_.make_results();
     const std::scoped_lock lock(own_[task]->mutex);
     own_[task]->stage->close(watermark, *panes);
-    if (panes->heads().size() != 0) call.out.push_back({.rows = std::move(panes), .present = {}});
+    if (panes->headers().size() != 0) call.out.push_back({.rows = std::move(panes), .present = {}});
   }
 
   [[nodiscard]] Time next_moment(Time watermark) const noexcept override {
@@ -64,11 +64,11 @@ class PaneTransform final : public Transform {
 
  private:
   struct alignas(128) Own {
-    Own(WindowStage& its_stage, std::unique_ptr<Parcel> parcel)
-        : stage(&its_stage), unused(std::move(parcel)) {}
+    Own(WindowStage& its_stage, std::unique_ptr<RowBuffer> buffer)
+        : stage(&its_stage), unused(std::move(buffer)) {}
     std::mutex mutex;  // another evaluator may close its panes
     WindowStage* stage;
-    std::unique_ptr<Parcel> unused;
+    std::unique_ptr<RowBuffer> unused;
   };
 
   WindowKernels kernels_;
@@ -91,10 +91,10 @@ class MergeTransform final : public Transform {
   }
 
   void process(const Bundle& bundle, Call& /*call*/) override {
-    Divided divided{.rows = bundle.rows, .picks = std::vector<Picks>(stages_.size())};
-    const Heads heads = bundle.rows->heads();
-    for (std::uint32_t row = 0; row < heads.size(); ++row) {
-      divided.picks[((heads[row].hash >> 48U) * stages_.size()) >> 16U].push_back(row);
+    Divided divided{.rows = bundle.rows, .indices = std::vector<RowIndices>(stages_.size())};
+    const RowHeaders headers = bundle.rows->headers();
+    for (std::uint32_t row = 0; row < headers.size(); ++row) {
+      divided.indices[((headers[row].hash >> 48U) * stages_.size()) >> 16U].push_back(row);
     }
     const std::scoped_lock lock(mutex_);
     arrived_.push_back(std::move(divided));
@@ -110,20 +110,20 @@ class MergeTransform final : public Transform {
   }
 
   void close(std::size_t task, Time watermark, Call& call) override {
-    std::shared_ptr<Parcel> results = kernels_.make_results();
+    std::shared_ptr<RowBuffer> results = kernels_.make_results();
     for (const Divided& each : closing_)
-      stages_[task]->fold(*each.rows, &each.picks[task], *results);
+      stages_[task]->fold(*each.rows, &each.indices[task], *results);
     stages_[task]->close(watermark, *results);
     if (--tasks_left_ == 0) closing_.clear();
     if (sorts_) results->sort();
-    if (results->heads().size() != 0)
+    if (results->headers().size() != 0)
       call.out.push_back({.rows = std::move(results), .present = {}});
   }
 
  private:
   struct Divided {
-    std::shared_ptr<const Parcel> rows;
-    std::vector<Picks> picks;  // by task
+    std::shared_ptr<const RowBuffer> rows;
+    std::vector<RowIndices> indices;  // by task
   };
 
   WindowKernels kernels_;

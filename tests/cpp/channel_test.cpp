@@ -13,6 +13,8 @@
 namespace spb::detail::testing {
 namespace {
 
+using namespace ppis;
+
 /// Half of its choices are `block`, which is the one that can lose a wake-up.
 std::jthread switch_at_random(std::vector<ChannelBase*> channels, std::uint64_t seed) {
   return std::jthread([channels = std::move(channels), seed](const std::stop_token& stop) {
@@ -59,10 +61,10 @@ TEST(Channel, NoValueIsStuckWhenThePolicyChangesJustAsItIsPushed) {
   Notifier not_full;
   Notifier not_empty;
   Channel<std::uint64_t> channel(1, WaitPolicy::block, not_full, not_empty);
-  FutexCounter received;
-  FutexCounter round;
-  FutexCounter switched;
-  const auto await_count = [](FutexCounter& word, std::uint64_t count) {
+  threading::FutexCounter received;
+  threading::FutexCounter round;
+  threading::FutexCounter switched;
+  const auto await_count = [](threading::FutexCounter& word, std::uint64_t count) {
     await(word, WaitPolicy::block, [count](std::uint32_t seen) { return seen >= count; });
   };
   const std::jthread consumer([&] {
@@ -77,7 +79,7 @@ TEST(Channel, NoValueIsStuckWhenThePolicyChangesJustAsItIsPushed) {
   });
   for (std::uint64_t each = 1; each <= kRounds; ++each) {
     round.increment();
-    for (std::uint64_t left = mix(each) % 400; left != 0; --left) cpu_relax();
+    for (std::uint64_t left = mix(each) % 400; left != 0; --left) threading::cpu_relax();
     channel.push(each);
     await_count(received, each);
     await_count(switched, each);

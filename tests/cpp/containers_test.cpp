@@ -5,13 +5,13 @@
 namespace spb::detail::testing {
 namespace {
 
-using JobKind = epochs::Job::Kind;
+using JobKind = ppis::epochs::Job::Kind;
 /// For each stage, the stages that feed it.
 using From = std::vector<std::vector<std::size_t>>;
-using ContainerState = epochs::Container::State;
+using ContainerState = ppis::epochs::Container::State;
 
 struct Cascade {
-  explicit Cascade(const From& from, epochs::Policy policy = {})
+  explicit Cascade(const From& from, ppis::epochs::Policy policy = {})
       : containers(steps_of(from), 2), dispatcher(containers, policy) {}
 
   static std::vector<PipelineStep> steps_of(const From& from) {
@@ -20,21 +20,21 @@ struct Cascade {
     return steps;
   }
   /// An epoch with one bundle, whose sequence number is its age.
-  epochs::Container& epoch(std::uint64_t age, std::size_t input = 0, std::size_t node = 0) {
-    epochs::Container& container =
+  ppis::epochs::Container& epoch(std::uint64_t age, std::size_t input = 0, std::size_t node = 0) {
+    ppis::epochs::Container& container =
         containers.open({.stage = input, .input = 0}, age, static_cast<Time>(age));
     containers.deposit(container, {.bundle = {}, .slice = {}, .sequence = age}, node);
     return container;
   }
-  epochs::Job take() { return dispatcher.take(position, false); }
-  void pass_on(const epochs::Job& job) {
+  ppis::epochs::Job take() { return dispatcher.take(position, false); }
+  void pass_on(const ppis::epochs::Job& job) {
     containers.pass_down(*job.container, job.work_item, 0);
     dispatcher.finish_bundle(job);
   }
   /// Does all that can be done. Returns the watermarks that the last stage got.
   std::vector<Time> drain(Time step = 1) {
     std::vector<Time> last;
-    for (epochs::Job job; (job = take()).kind != JobKind::none;) {
+    for (ppis::epochs::Job job; (job = take()).kind != JobKind::none;) {
       if (job.kind == JobKind::bundle) {
         pass_on(job);
         continue;
@@ -45,25 +45,25 @@ struct Cascade {
     return last;
   }
 
-  epochs::Containers containers;
-  epochs::Dispatcher dispatcher;
-  epochs::EvaluatorPosition position;
+  ppis::epochs::Containers containers;
+  ppis::epochs::Dispatcher dispatcher;
+  ppis::epochs::EvaluatorPosition position;
 };
 
 TEST(Containers, ALaterEpochGoesAheadButItsWatermarkWaits) {
   Cascade cascade(From{{}, {0}});
-  epochs::Container& first = cascade.epoch(0);
+  ppis::epochs::Container& first = cascade.epoch(0);
   EXPECT_EQ(first.state, ContainerState::open);
   cascade.containers.assign(first, 10, 1);
   cascade.containers.assign(cascade.epoch(1), 20, 2);
   EXPECT_EQ(first.state, ContainerState::assigned);
-  const epochs::Job slow = cascade.take();
+  const ppis::epochs::Job slow = cascade.take();
   EXPECT_EQ(cascade.drain(), std::vector<Time>{});
   EXPECT_EQ(cascade.dispatcher.counts().bundles,
             3U);  // the second epoch's went through both stages
 
   cascade.pass_on(slow);
-  const epochs::Job watermark = cascade.take();
+  const ppis::epochs::Job watermark = cascade.take();
   EXPECT_EQ(first.state, ContainerState::retrieved);
   cascade.dispatcher.finish_watermark(watermark, {.watermark = 10, .tasks = 2});
   const std::array tasks{cascade.take(), cascade.take()};
@@ -88,7 +88,7 @@ TEST(Containers, AWindowCancelsTheWatermarksThatCloseNothing) {
 
 TEST(Containers, TwoInputsGiveTheTightestJointWatermarksInAnyOrderOfOpening) {
   Cascade cascade(From{{}, {}, {0, 1}, {2}});
-  epochs::Container& right = cascade.epoch(0, 1);
+  ppis::epochs::Container& right = cascade.epoch(0, 1);
   cascade.containers.assign(cascade.epoch(1, 0), 10, 0);
   cascade.containers.assign(cascade.epoch(2, 0), 40, 0);
   EXPECT_EQ(cascade.drain(), std::vector<Time>{});
@@ -102,7 +102,7 @@ TEST(Containers, TwoInputsGiveTheTightestJointWatermarksInAnyOrderOfOpening) {
 std::vector<std::pair<std::size_t, std::uint64_t>> order_of_work(Cascade& cascade) {
   std::vector<std::pair<std::size_t, std::uint64_t>> order;
   for (const std::uint64_t age : {0U, 1U, 2U}) cascade.epoch(age);
-  for (epochs::Job job; (job = cascade.take()).kind != JobKind::none; cascade.pass_on(job))
+  for (ppis::epochs::Job job; (job = cascade.take()).kind != JobKind::none; cascade.pass_on(job))
     order.emplace_back(job.stage, job.work_item.sequence);
   return order;
 }
@@ -120,7 +120,7 @@ TEST(Dispatcher, TakesWhatTheNextOutputNeedsFirstAndThenTheFullestTransform) {
 
 TEST(Dispatcher, InOrderHoldsAnEpochUntilItIsCompleteAndFirst) {
   Cascade cascade(From(1), {.in_order = true});
-  epochs::Container& first = cascade.epoch(0);
+  ppis::epochs::Container& first = cascade.epoch(0);
   EXPECT_EQ(cascade.take().kind, JobKind::none);
   cascade.containers.assign(first, 10, 0);
   cascade.containers.assign(cascade.epoch(1), 20, 0);

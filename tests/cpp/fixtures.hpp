@@ -27,7 +27,7 @@ inline constexpr Nanos kSec = 1'000'000'000;
 class FakeClock final : public Clock {
  public:
   void advance(Nanos time) { time_ += time; }
-  void wait_until(Nanos deadline, FutexCounter& /*wake*/,
+  void wait_until(Nanos deadline, threading::FutexCounter& /*wake*/,
                   std::uint32_t /*seen*/) noexcept override {
     time_ = std::max<Nanos>(time_, deadline + lateness);
   }

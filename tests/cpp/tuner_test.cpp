@@ -6,6 +6,8 @@
 namespace spb::detail::testing {
 namespace {
 
+using namespace ppis;
+
 using Reason = Switch::Reason;
 using Made = std::vector<std::pair<std::size_t, Reason>>;
 

@@ -79,15 +79,15 @@ struct WindowTrial {
     summary = run.execute([this](std::size_t) { return make ? make() : make_query(); }, {},
                           [&](QueryStream& stream) {
                             if (pattern == "epochs") {
-                              epochs::Engine(stream).run();
+                              ppis::epochs::Engine(stream).run();
                               return;
                             }
                             if (pattern == "sequential") {
-                              windows::run_sequentially(stream);
+                              ppis::windows::run_sequentially(stream);
                               return;
                             }
-                            windows::Network network(stream, pattern);
-                            windows::run_on_threads(network);
+                            ppis::windows::Network network(stream, pattern);
+                            ppis::windows::run_on_threads(network);
                           });
     failure = run.failure().value_or(Failure{}).message;
     trace = run.poll().rows.whole;

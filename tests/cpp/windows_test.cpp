@@ -14,7 +14,7 @@ TEST(KeyFarm, AsManyKeysAsWorkersGiveEachOne) {
   const std::array<RowHeader, 3> headers{{{.hash = 1ULL << 52U, .at = 0, .item = 0},
                                           {.hash = 2ULL << 52U, .at = 0, .item = 1},
                                           {.hash = 1ULL << 52U, .at = 0, .item = 2}}};
-  windows::Router router(windows::Step::Role::keys, Grid(Windows{}), 2);
+  ppis::windows::Router router(ppis::windows::Step::Role::keys, Grid(Windows{}), 2);
   EXPECT_EQ(router.route({headers.data(), sizeof(RowHeader), headers.size()}, nullptr).size(), 2U);
   EXPECT_EQ(router.indices(0), (RowIndices{0, 2}));
   EXPECT_EQ(router.indices(1), (RowIndices{1}));
@@ -52,9 +52,9 @@ TEST_P(EveryWindowPattern, GivesWhatBruteForceDoesInTheSequentialOrder) {
     EXPECT_EQ(trial.summary->items, trial.events.size());
     EXPECT_EQ(trial.summary->results, expected.size());
     EXPECT_EQ(trial.summary->late_records, late);
-    EXPECT_EQ(
-        trial.summary->threads_seen,
-        windows::Shape(pattern, trial.config.settings.nthreads, Params(trial.params)).threads());
+    EXPECT_EQ(trial.summary->threads_seen,
+              ppis::windows::Shape(pattern, trial.config.settings.nthreads, Params(trial.params))
+                  .threads());
   }
 }
 

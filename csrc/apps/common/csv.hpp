@@ -7,13 +7,11 @@
 #include <string>
 #include <string_view>
 
-#include "spbench/detail/csv_text.hpp"
+#include "spbench/csv_text.hpp"
 
 namespace spb::apps {
 
-inline void append_field(std::string& line, std::string_view text) {
-  detail::append_csv_text(line, text);
-}
+inline void append_field(std::string& line, std::string_view text) { append_csv_text(line, text); }
 
 inline void append_field(std::string& line, std::integral auto number) {
   line += std::to_string(number);

@@ -14,8 +14,8 @@
 
 #include "apps/common/buffer.hpp"
 #include "apps/common/memory.hpp"
-#include "spbench/detail/descriptor.hpp"
 #include "spbench/errors.hpp"
+#include "spbench/file_descriptor.hpp"
 
 namespace spb::apps {
 
@@ -57,7 +57,7 @@ class InputFile {
   }
 
   std::string path_;
-  detail::Descriptor file_;
+  FileDescriptor file_;
   std::uint64_t size_ = 0;
   Buffer contents_;
   std::span<const char> loaded_;

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "spbench/detail/key_table.hpp"
+#include "spbench/key_table.hpp"
 #include "spbench/word.hpp"
 
 namespace spb::apps::tweets {
@@ -22,7 +22,7 @@ class Lexicon {
  private:
   [[nodiscard]] const std::int64_t* value_of(std::string_view token) const;
 
-  detail::KeyTable<Word, std::int64_t> values_;
+  KeyTable<Word, std::int64_t> values_;
 };
 
 }  // namespace spb::apps::tweets

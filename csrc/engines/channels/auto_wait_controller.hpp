@@ -15,7 +15,7 @@
 #include "engines/channels/graph.hpp"
 #include "engines/channels/tuner.hpp"
 
-namespace spb::detail {
+namespace spb::ppis {
 
 /// The graph's channels start as `block`, and the nodes with no input read the stream.
 class AutoWaitController {
@@ -172,4 +172,4 @@ class AutoWaitController {
   std::jthread thread_;
 };
 
-}  // namespace spb::detail
+}  // namespace spb::ppis

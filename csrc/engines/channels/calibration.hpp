@@ -15,7 +15,7 @@
 #include "engines/channels/channel.hpp"
 #include "engines/channels/tuner.hpp"
 
-namespace spb::detail {
+namespace spb::ppis {
 
 /// The paper's worst case: each value finds the channel empty, and its consumer waiting. A pop
 /// lasts from the end of that push until the consumer has the value. These are medians, since an
@@ -77,4 +77,4 @@ inline ChannelCosts calibrated_costs(const std::filesystem::path& folder) {
   return {.push_s = static_cast<double>(push_ns) / 1e9, .pop_s = static_cast<double>(pop_ns) / 1e9};
 }
 
-}  // namespace spb::detail
+}  // namespace spb::ppis

@@ -15,7 +15,7 @@
 
 #include "engines/channels/notifier.hpp"
 
-namespace spb::detail {
+namespace spb::ppis {
 
 /// The capacity of a channel that is never full.
 inline constexpr std::size_t kUnbounded = std::numeric_limits<std::size_t>::max();
@@ -90,7 +90,7 @@ class ChannelBase {
   }
 
   // Read by both sides, and hardly ever written.
-  alignas(kCacheLine) std::size_t capacity_;
+  alignas(threading::kCacheLine) std::size_t capacity_;
   Notifier* not_full_;
   Notifier* not_empty_;
   std::atomic<WaitPolicy> policy_;
@@ -98,11 +98,11 @@ class ChannelBase {
   std::atomic<bool> closed_{false};
   // Each index has a line to itself, and each side a private copy of both, so that a side reads a
   // shared line only when its copy says that it has to wait.
-  alignas(kCacheLine) std::atomic<std::uint64_t> tail_{0};
-  alignas(kCacheLine) std::atomic<std::uint64_t> head_{0};
-  alignas(kCacheLine) std::uint64_t pushed_ = 0;
+  alignas(threading::kCacheLine) std::atomic<std::uint64_t> tail_{0};
+  alignas(threading::kCacheLine) std::atomic<std::uint64_t> head_{0};
+  alignas(threading::kCacheLine) std::uint64_t pushed_ = 0;
   std::uint64_t known_head_ = 0;
-  alignas(kCacheLine) std::uint64_t taken_ = 0;
+  alignas(threading::kCacheLine) std::uint64_t taken_ = 0;
   std::uint64_t known_tail_ = 0;
 };
 
@@ -169,9 +169,9 @@ class Channel final : public ChannelBase {
     std::unique_ptr<Block> next;
   };
 
-  alignas(kCacheLine) std::size_t mask_;
+  alignas(threading::kCacheLine) std::size_t mask_;
   std::unique_ptr<Block> front_;  // the consumer's
   Block* back_;                   // the producer's
 };
 
-}  // namespace spb::detail
+}  // namespace spb::ppis

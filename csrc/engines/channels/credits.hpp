@@ -6,7 +6,7 @@
 
 #include "engines/channels/waiting.hpp"
 
-namespace spb::detail {
+namespace spb::ppis {
 
 /// A semaphore that one thread acquires and any thread releases. The count is below 2^31.
 class Credits {
@@ -16,7 +16,7 @@ class Credits {
 
   void acquire() noexcept {
     // The releasing side's line is read only when the credits known so far are spent.
-    if (FutexCounter::wrap(acquired_ - known_released_) == count_) {
+    if (threading::FutexCounter::wrap(acquired_ - known_released_) == count_) {
       await(released_, policy_, [this](std::uint32_t seen) { return seen != known_released_; });
       known_released_ = released_.load();
     }
@@ -29,7 +29,7 @@ class Credits {
   WaitPolicy policy_;
   std::uint32_t acquired_ = 0;
   std::uint32_t known_released_ = 0;
-  alignas(kCacheLine) FutexCounter released_;
+  alignas(threading::kCacheLine) threading::FutexCounter released_;
 };
 
-}  // namespace spb::detail
+}  // namespace spb::ppis

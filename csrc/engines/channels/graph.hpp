@@ -15,7 +15,7 @@
 #include "engines/channels/channel.hpp"
 #include "engines/channels/waiting.hpp"
 
-namespace spb::detail {
+namespace spb::ppis {
 
 /// All of a node that does not depend on what it passes on.
 struct NodeBase {
@@ -24,7 +24,7 @@ struct NodeBase {
   Notifier not_empty;
   Notifier not_full;
   // The values that it has been sent on demand and is not yet done with.
-  alignas(kCacheLine) std::atomic<std::size_t> load{0};
+  alignas(threading::kCacheLine) std::atomic<std::size_t> load{0};
 };
 
 struct Edge {
@@ -145,7 +145,7 @@ class GraphNode : public NodeBase {
     return least != kNone;
   }
 
-  alignas(kCacheLine) Inputs inputs_;
+  alignas(threading::kCacheLine) Inputs inputs_;
   Inputs back_inputs_;
   std::vector<Channel<T>*> outputs_;
   std::vector<NodeBase*> counted_;  // each output's node, if it is one of a farm
@@ -201,8 +201,8 @@ class Graph {
   /// Nothing runs until all threads exist, so starting them is not measured, and a failure to start
   /// one leaves none waiting.
   void run(const std::function<void(std::size_t)>& enter) {
-    FutexCounter gate;
-    FutexCounter awake;
+    threading::FutexCounter gate;
+    threading::FutexCounter awake;
     bool go = false;
     std::vector<std::jthread> threads;
     try {
@@ -245,4 +245,4 @@ class Graph {
   Topology topology_;
 };
 
-}  // namespace spb::detail
+}  // namespace spb::ppis

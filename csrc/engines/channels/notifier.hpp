@@ -11,7 +11,7 @@
 #include "harness/core/futex.hpp"
 #include "spbench/stream.hpp"
 
-namespace spb::detail {
+namespace spb::ppis {
 
 /// Whether membarrier_all_threads() works. The first call takes some milliseconds.
 inline bool has_membarrier() noexcept {
@@ -30,12 +30,12 @@ inline std::int64_t steady_ns() noexcept {
 }
 
 /// One thread waits, and any may ring.
-class alignas(kCacheLine) Notifier {
+class alignas(threading::kCacheLine) Notifier {
  public:
   /// Call after making true what the waiter may be waiting for. Both sides exchange the same word,
   /// so either the waiter sees that, or this sees the waiter.
   void notify() noexcept {
-    if (asleep_.exchange(0, std::memory_order_acq_rel) != 0) futex_wake(asleep_, 1);
+    if (asleep_.exchange(0, std::memory_order_acq_rel) != 0) threading::futex_wake(asleep_, 1);
   }
 
   /// Returns once `ready()` is true, or else at `deadline` on steady_ns(), if that is not 0.
@@ -59,7 +59,7 @@ class alignas(kCacheLine) Notifier {
       }
       asleep_.exchange(1, std::memory_order_acq_rel);
       if (!ready() && policy() == WaitPolicy::block) {
-        futex_sleep(asleep_, 1, deadline != 0 ? &until : nullptr);
+        threading::futex_sleep(asleep_, 1, deadline != 0 ? &until : nullptr);
       }
       asleep_.store(0, std::memory_order_relaxed);
     }
@@ -85,17 +85,17 @@ class alignas(kCacheLine) Notifier {
       std::this_thread::sleep_for(microseconds(tries < 64 + 256 ? 50 : 1000));
     } else {
       // Each look takes the line from the other side, which must then fetch it back to write.
-      for (int i = 0; i < kPauses; ++i) cpu_relax();
+      for (int i = 0; i < kPauses; ++i) threading::cpu_relax();
     }
   }
 
   static constexpr int kPauses = 4;
   static constexpr std::uint64_t kUntimedTries = 4;
   std::atomic<std::uint32_t> asleep_{0};
-  alignas(kCacheLine) bool timed_ = false;
+  alignas(threading::kCacheLine) bool timed_ = false;
   // Twice the total. During a wait it is odd, and the total lacks the present time: one word, so
   // that a reader never sees half of an update.
   std::atomic<std::int64_t> idle_{0};
 };
 
-}  // namespace spb::detail
+}  // namespace spb::ppis

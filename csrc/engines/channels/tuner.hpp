@@ -10,7 +10,7 @@
 #include <utility>
 #include <vector>
 
-namespace spb::detail {
+namespace spb::ppis {
 
 /// What `block` adds to one call on an empty channel, over `spin`.
 struct ChannelCosts {
@@ -231,4 +231,4 @@ class Tuner {
   std::vector<Switch> made_;
 };
 
-}  // namespace spb::detail
+}  // namespace spb::ppis

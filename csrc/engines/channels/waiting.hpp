@@ -6,19 +6,19 @@
 #include "harness/core/futex.hpp"
 #include "spbench/stream.hpp"
 
-namespace spb::detail {
+namespace spb::ppis {
 
 /// Returns once `ready` accepts the word's value. `block` sleeps at once and `spin` never does, so
 /// that a comparison of the two measures what their names say. Any other policy blocks here.
 template <class Ready>
-void await(FutexCounter& word, WaitPolicy policy, Ready ready) noexcept {
+void await(threading::FutexCounter& word, WaitPolicy policy, Ready ready) noexcept {
   for (std::uint32_t seen = word.load(); !ready(seen); seen = word.load()) {
     if (policy == WaitPolicy::spin) {
-      cpu_relax();
+      threading::cpu_relax();
     } else {
       word.sleep_while(seen);
     }
   }
 }
 
-}  // namespace spb::detail
+}  // namespace spb::ppis

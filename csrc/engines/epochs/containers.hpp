@@ -13,7 +13,7 @@
 
 #include "spbench/query_kernels.hpp"
 
-namespace spb::detail::epochs {
+namespace spb::ppis::epochs {
 
 /// A batch is retired when nothing that came of it is left.
 struct BatchReference {
@@ -207,4 +207,4 @@ class Containers {
   Counts counts_;
 };
 
-}  // namespace spb::detail::epochs
+}  // namespace spb::ppis::epochs

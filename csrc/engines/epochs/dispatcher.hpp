@@ -10,7 +10,7 @@
 
 #include "engines/epochs/containers.hpp"
 
-namespace spb::detail::epochs {
+namespace spb::ppis::epochs {
 
 struct Policy {
   bool priority = true;
@@ -200,4 +200,4 @@ class Dispatcher {
   Counts counts_;
 };
 
-}  // namespace spb::detail::epochs
+}  // namespace spb::ppis::epochs

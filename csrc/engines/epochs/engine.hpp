@@ -14,7 +14,7 @@
 #include "engines/epochs/plan.hpp"
 #include "engines/epochs/topology.hpp"
 
-namespace spb::detail::epochs {
+namespace spb::ppis::epochs {
 
 class Engine {
  public:
@@ -109,7 +109,7 @@ class Engine {
     retire(self);
     for (const std::int64_t until = steady_ns() + kSpinNs;
          spins && changed_.load() == seen && steady_ns() < until;)
-      cpu_relax();
+      threading::cpu_relax();
     changed_.sleep_while(seen);
     lock.lock();
     --idle_;
@@ -237,7 +237,7 @@ class Engine {
     dispatcher_.expect_output_at(moment);
   }
 
-  struct alignas(kCacheLine) Spares {
+  struct alignas(threading::kCacheLine) Spares {
     std::mutex mutex;
     std::vector<std::unique_ptr<RowBuffer>>
         buffers;  // of one evaluator's making, and so on its node
@@ -251,7 +251,7 @@ class Engine {
   std::vector<Spares> spares_ = std::vector<Spares>(settings_->nthreads);
   Plan plan_;
 
-  alignas(kCacheLine) std::mutex mutex_;
+  alignas(threading::kCacheLine) std::mutex mutex_;
   Containers containers_;
   Dispatcher dispatcher_;
   Ingress ingress_;
@@ -262,7 +262,7 @@ class Engine {
   bool reading_ = false;
   bool ended_ = false;
   Time last_output_ = kStartOfTime;
-  alignas(kCacheLine) FutexCounter changed_;
+  alignas(threading::kCacheLine) threading::FutexCounter changed_;
 };
 
-}  // namespace spb::detail::epochs
+}  // namespace spb::ppis::epochs

@@ -9,7 +9,7 @@
 
 #include "engines/epochs/containers.hpp"
 
-namespace spb::detail::epochs {
+namespace spb::ppis::epochs {
 
 /// An input's epoch ends with its first record, at or after each multiple of `epoch_records` in the
 /// stream, that raises its largest time. So watermarks rise, and that of a second's last epoch
@@ -119,4 +119,4 @@ class Ingress {
   std::uint64_t epochs_ = 0;
 };
 
-}  // namespace spb::detail::epochs
+}  // namespace spb::ppis::epochs

@@ -9,10 +9,10 @@
 #include <utility>
 #include <vector>
 
-#include "spbench/detail/window_transforms.hpp"
 #include "spbench/query_stream.hpp"
+#include "spbench/window_transforms.hpp"
 
-namespace spb::detail::epochs {
+namespace spb::ppis::epochs {
 
 class SinkTransform final : public Transform {
  public:
@@ -143,4 +143,4 @@ class Plan {
   std::vector<std::unique_ptr<Transform>> owned_;
 };
 
-}  // namespace spb::detail::epochs
+}  // namespace spb::ppis::epochs

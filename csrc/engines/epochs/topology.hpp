@@ -7,7 +7,7 @@
 #include <filesystem>
 #include <string>
 
-namespace spb::detail::epochs {
+namespace spb::ppis::epochs {
 
 class NumaTopology {
  public:
@@ -35,4 +35,4 @@ class NumaTopology {
   std::size_t nodes_;
 };
 
-}  // namespace spb::detail::epochs
+}  // namespace spb::ppis::epochs

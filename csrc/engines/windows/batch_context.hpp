@@ -14,7 +14,7 @@
 
 #include "spbench/query_stream.hpp"
 
-namespace spb::detail::windows {
+namespace spb::ppis::windows {
 
 class Node;
 struct BatchContext;
@@ -147,4 +147,4 @@ class BatchContextPool {
   std::atomic<Time> slides_{0};
 };
 
-}  // namespace spb::detail::windows
+}  // namespace spb::ppis::windows

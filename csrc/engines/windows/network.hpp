@@ -15,7 +15,7 @@
 #include "engines/windows/shape.hpp"
 #include "spbench/ppi.hpp"
 
-namespace spb::detail::windows {
+namespace spb::ppis::windows {
 
 /// The sources come first. Each host sends only to hosts of the next layer.
 struct NodeGroup {
@@ -218,4 +218,4 @@ inline void declare_patterns(Ppi& ppi, void (*run)(Network&)) {
   }
 }
 
-}  // namespace spb::detail::windows
+}  // namespace spb::ppis::windows

@@ -11,7 +11,7 @@
 
 #include "engines/windows/batch_context.hpp"
 
-namespace spb::detail::windows {
+namespace spb::ppis::windows {
 
 /// A host is a thread, or a serial node of a task graph. This is its end of the runtime.
 class MessageSender : public Interface {
@@ -83,4 +83,4 @@ class Node : public Interface {
 };
 // NOLINTEND(misc-no-recursion)
 
-}  // namespace spb::detail::windows
+}  // namespace spb::ppis::windows

@@ -10,7 +10,7 @@
 #include "engines/windows/node.hpp"
 #include "engines/windows/router.hpp"
 
-namespace spb::detail::windows {
+namespace spb::ppis::windows {
 
 class Collector final : public Node {
  public:
@@ -195,4 +195,4 @@ class SinkNode final : public Node {
   BatchContextPool* contexts_;
 };
 
-}  // namespace spb::detail::windows
+}  // namespace spb::ppis::windows

@@ -10,7 +10,7 @@
 #include "engines/windows/shape.hpp"
 #include "spbench/query_kernels.hpp"
 
-namespace spb::detail::windows {
+namespace spb::ppis::windows {
 
 class Router {
  public:
@@ -118,4 +118,4 @@ class Router {
   Time last_windows_ = 0;
 };
 
-}  // namespace spb::detail::windows
+}  // namespace spb::ppis::windows

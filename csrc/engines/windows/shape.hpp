@@ -12,7 +12,7 @@
 #include "spbench/errors.hpp"
 #include "spbench/params.hpp"
 
-namespace spb::detail::windows {
+namespace spb::ppis::windows {
 
 /// Equal nodes side by side.
 struct Step {
@@ -153,4 +153,4 @@ class Shape {
   std::vector<Step> steps_;
 };
 
-}  // namespace spb::detail::windows
+}  // namespace spb::ppis::windows

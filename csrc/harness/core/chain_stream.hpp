@@ -100,9 +100,9 @@ class ChainStream final : public Stream {
   bool scales_ = false;
   std::string name_;
   Preset preset_;  // under the batcher's lock
-  alignas(kCacheLine) SlotPool pool_;
-  alignas(kCacheLine) SinkStage sink_stage_;
-  alignas(kCacheLine) SourceStage source_stage_;
+  alignas(threading::kCacheLine) SlotPool pool_;
+  alignas(threading::kCacheLine) SinkStage sink_stage_;
+  alignas(threading::kCacheLine) SourceStage source_stage_;
 };
 
 }  // namespace spb::detail

@@ -31,7 +31,8 @@ class MonotonicClock : public Clock {
  public:
   [[nodiscard]] const char* name() const noexcept override { return "monotonic"; }
 
-  void wait_until(Nanos deadline, FutexCounter& wake, std::uint32_t seen) noexcept final {
+  void wait_until(Nanos deadline, threading::FutexCounter& wake,
+                  std::uint32_t seen) noexcept final {
     const Nanos left = deadline - now();
     if (left > kSpinNs) {
       // The default slack lets the kernel add 50 us. It is put back, because the thread is the
@@ -116,7 +117,7 @@ timespec monotonic_deadline(Nanos duration) noexcept {
   return {.tv_sec = end / kSecond, .tv_nsec = end % kSecond};
 }
 
-void sleep_for(Nanos duration, FutexCounter& wake, std::uint32_t seen) noexcept {
+void sleep_for(Nanos duration, threading::FutexCounter& wake, std::uint32_t seen) noexcept {
   // A second at most, so that the two clocks cannot drift apart by more than the spin covers.
   const timespec deadline = monotonic_deadline(std::min(duration, kSecond));
   wake.sleep_while(seen, &deadline);

@@ -26,7 +26,8 @@ class Clock : public Interface {
   }
   [[nodiscard]] std::uint64_t cycle_scale() const noexcept { return cycle_scale_; }
   /// Returns at `deadline`, or sooner if `wake` moves from `seen`. It may return early.
-  virtual void wait_until(Nanos deadline, FutexCounter& wake, std::uint32_t seen) noexcept = 0;
+  virtual void wait_until(Nanos deadline, threading::FutexCounter& wake,
+                          std::uint32_t seen) noexcept = 0;
   [[nodiscard]] virtual const char* name() const noexcept = 0;
 
  protected:
@@ -44,7 +45,7 @@ std::unique_ptr<Clock> make_clock();
 timespec monotonic_deadline(Nanos duration) noexcept;
 
 /// Sleeps on `wake` for at most `duration`, with no spinning.
-void sleep_for(Nanos duration, FutexCounter& wake, std::uint32_t seen) noexcept;
+void sleep_for(Nanos duration, threading::FutexCounter& wake, std::uint32_t seen) noexcept;
 
 /// What one call of clock_gettime takes on this machine: the yardstick for the harness's own cost.
 double measure_clock_gettime_ns();

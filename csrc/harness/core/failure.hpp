@@ -29,11 +29,11 @@ class Halt {
   [[nodiscard]] std::optional<Failure> failure() const;
 
   /// Moves on a failure, and on anything else that a sleeping source must look at.
-  [[nodiscard]] FutexCounter& wake() noexcept { return wake_; }
+  [[nodiscard]] threading::FutexCounter& wake() noexcept { return wake_; }
 
  private:
   std::atomic<bool> raised_{false};
-  alignas(kCacheLine) FutexCounter wake_;
+  alignas(threading::kCacheLine) threading::FutexCounter wake_;
   mutable std::mutex mutex_;
   std::optional<Failure> failure_;
 };

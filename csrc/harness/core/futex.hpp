@@ -10,7 +10,7 @@
 #include <cstdint>
 #include <ctime>
 
-namespace spb::detail {
+namespace spb::threading {
 
 /// Keeps data that different threads write on different lines, and off the adjacent-line prefetch.
 inline constexpr std::size_t kCacheLine = 128;
@@ -67,4 +67,4 @@ class FutexCounter {
   std::atomic<std::uint32_t> word_{0};
 };
 
-}  // namespace spb::detail
+}  // namespace spb::threading

@@ -28,7 +28,7 @@ class SpinLock {
                         held_.exchange(true, std::memory_order_acquire);) {
       if (spins < 100) {
         ++spins;
-        cpu_relax();
+        threading::cpu_relax();
       } else {
         sched_yield();  // the holder may be waiting for this core
       }
@@ -54,7 +54,7 @@ class FutexLock {
     if (!shared_.load(std::memory_order_relaxed)) [[likely]] {
       state_.store(kFree, std::memory_order_release);
     } else if (state_.exchange(kFree, std::memory_order_release) == kContended) {
-      futex_wake(state_, 1);
+      threading::futex_wake(state_, 1);
     }
   }
 
@@ -64,7 +64,7 @@ class FutexLock {
     for (Nanos timeout_ns = 50'000; state_.exchange(kContended, std::memory_order_acquire) != kFree;
          timeout_ns = std::min<Nanos>(timeout_ns * 8, 100'000'000)) {
       const timespec deadline = monotonic_deadline(timeout_ns);
-      futex_sleep(state_, kContended, &deadline);
+      threading::futex_sleep(state_, kContended, &deadline);
     }
   }
 

@@ -8,7 +8,7 @@
 
 namespace spb::detail {
 
-class alignas(kCacheLine) Replicas::Guarded final : public Replica {
+class alignas(threading::kCacheLine) Replicas::Guarded final : public Replica {
  public:
   explicit Guarded(const Replicas& set)
       : set_(&set),

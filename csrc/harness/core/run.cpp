@@ -10,7 +10,7 @@ std::unique_ptr<Summary> Run::execute(const MakeApplication& make, const DriveSt
                                       const DriveQuery& drive_query) {
   std::string stage = "setting up the application";
   std::atomic<bool> over{false};
-  FutexCounter wake_monitor;
+  threading::FutexCounter wake_monitor;
   std::thread monitor_thread;
   std::unique_ptr<Summary> summary;
   try {
@@ -57,7 +57,7 @@ void Run::set_up(const MakeApplication& make) {
   ready_ = true;
 }
 
-void Run::monitor(const std::atomic<bool>& over, FutexCounter& wake) {
+void Run::monitor(const std::atomic<bool>& over, threading::FutexCounter& wake) {
   const Nanos interval = configs_.front().limits.trace_interval;
   // The source is also due to wake at a round time, and should not find this thread in its way.
   const Nanos delay = std::min<Nanos>(interval / 4, 330'000);

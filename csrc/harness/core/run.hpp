@@ -48,7 +48,7 @@ class Run {
 
  private:
   void set_up(const MakeApplication& make);
-  void monitor(const std::atomic<bool>& over, FutexCounter& wake);
+  void monitor(const std::atomic<bool>& over, threading::FutexCounter& wake);
   std::unique_ptr<Summary> make_summary();
 
   std::vector<StreamConfig> configs_;

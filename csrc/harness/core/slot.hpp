@@ -29,7 +29,7 @@ struct Split {
 }  // namespace detail
 
 /// A batch with its stamps, which neither applications nor PPIs can reach.
-class alignas(detail::kCacheLine) Slot final : public Batch {
+class alignas(threading::kCacheLine) Slot final : public Batch {
  public:
   explicit Slot(std::unique_ptr<Payload> payload) : Batch(std::move(payload)) {}
 
@@ -95,7 +95,7 @@ class SlotPool {
   Application* application_;
   std::vector<std::unique_ptr<Slot>> all_;
   Slot* spare_ = nullptr;
-  alignas(kCacheLine) std::atomic<Slot*> returned_{nullptr};
+  alignas(threading::kCacheLine) std::atomic<Slot*> returned_{nullptr};
   // Only the giver fills it and only the taker empties it, so it needs no atomic exchange.
   std::atomic<Slot*> cached_{nullptr};
 };

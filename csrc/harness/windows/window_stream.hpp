@@ -81,22 +81,22 @@ class WindowStream final : public QueryStream {
   std::atomic<bool> past_warmup_;  // an item past the warm-up has been prepared
 
   // For whoever admits.
-  alignas(kCacheLine) std::atomic<Time> latest_{kStartOfTime};
-  alignas(kCacheLine) Time next_end_ = kStartOfTime;
+  alignas(threading::kCacheLine) std::atomic<Time> latest_{kStartOfTime};
+  alignas(threading::kCacheLine) Time next_end_ = kStartOfTime;
   std::uint64_t admitted_ = 0;
   std::vector<Time> latest_by_input_;
   std::vector<TimeScan::Advance> joint_advances_;
   std::uint64_t late_records_ = 0;
 
   // For whoever emits.
-  alignas(kCacheLine) std::vector<ResultRun> runs_;
+  alignas(threading::kCacheLine) std::vector<ResultRun> runs_;
   std::vector<ResultRun> delays_;  // from their watermarks
   std::unique_ptr<Histogram> output_delay_ = std::make_unique<Histogram>();
   std::uint64_t results_ = 0;
   bool ended_ = false;
   std::unique_ptr<StageTimes> sink_times_;
 
-  alignas(kCacheLine) SpinLock lock_;
+  alignas(threading::kCacheLine) SpinLock lock_;
   Triggers triggers_;
   Triggers watermarks_;
   std::unique_ptr<StageTimes> prepare_times_;

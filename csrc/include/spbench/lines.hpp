@@ -64,9 +64,9 @@ class Lines {
         return;
       }
     } else if constexpr (requires { field.text(); }) {
-      detail::append_csv_text(line_, field.text());
+      append_csv_text(line_, field.text());
     } else {
-      detail::append_csv_text(line_, field);
+      append_csv_text(line_, field);
     }
     line_ += ',';
   }

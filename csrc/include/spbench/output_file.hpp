@@ -71,7 +71,7 @@ class OutputFile {
 
   bool wanted_;
   bool deferred_;
-  detail::Descriptor file_;
+  FileDescriptor file_;
   std::deque<std::vector<char>> chunks_;
 };
 

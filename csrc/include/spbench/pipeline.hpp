@@ -116,14 +116,14 @@ class [[nodiscard]] InWindows {
     using Unwrapped = detail::Gives<Unwrap, typename Function::Result>;
     using Out =
         std::conditional_t<std::same_as<Key, detail::NoKey>, Unwrapped, std::pair<Key, Unwrapped>>;
-    const detail::WindowKernels kernels{
+    const WindowKernels kernels{
         .windows = windows_,
         .make_stage = [function, owner = &output_.pipeline()](const StageSpec& spec)
             -> WindowStage& { return owner->keep(detail::make_stage<Key, Value>(function, spec)); },
         .make_results = [] { return std::make_unique<Results>(); }};
     const detail::StepOutput merged =
-        output_.then("Window", std::make_unique<detail::PaneTransform>(kernels))
-            .then("Merge", std::make_unique<detail::MergeTransform>(kernels, false));
+        output_.then("Window", std::make_unique<PaneTransform>(kernels))
+            .then("Merge", std::make_unique<MergeTransform>(kernels, false));
     return Values<Out>(
         merged.by_row<Results, detail::Plain<Out>>("Results", [unwrap](const auto& row, auto& out) {
           if constexpr (std::same_as<Key, detail::NoKey>) {

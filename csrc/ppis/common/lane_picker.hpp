@@ -5,7 +5,7 @@
 #include <cstddef>
 #include <vector>
 
-namespace spb::detail {
+namespace spb::ppis {
 
 /// Counts the batches that each lane has been given and has not yet passed on.
 class LanePicker {
@@ -35,4 +35,4 @@ class LanePicker {
   std::size_t last_ = 0;
 };
 
-}  // namespace spb::detail
+}  // namespace spb::ppis

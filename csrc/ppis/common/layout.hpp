@@ -11,7 +11,7 @@
 
 #include "spbench/ppi.hpp"
 
-namespace spb::detail {
+namespace spb::ppis {
 
 enum class Pattern : std::uint8_t { farm, pipeline, pipe_farm, farm_pipe };
 
@@ -109,4 +109,4 @@ inline void declare_patterns(Ppi& ppi, void (*run)(Stream&, Pattern)) {
   ppi.chain("farm-pipe", [run](Stream& stream) { run(stream, Pattern::farm_pipe); });
 }
 
-}  // namespace spb::detail
+}  // namespace spb::ppis

@@ -9,7 +9,7 @@
 
 #include "spbench/batch.hpp"
 
-namespace spb::detail {
+namespace spb::ppis {
 
 /// For one thread at a time.
 class Reorder {
@@ -39,4 +39,4 @@ class Reorder {
   std::priority_queue<Entry, std::vector<Entry>, std::greater<>> early_;
 };
 
-}  // namespace spb::detail
+}  // namespace spb::ppis

@@ -3,5 +3,5 @@
 #include "spbench/ppi.hpp"
 
 SPB_PPI(ppi) {
-  ppi.query("epochs", [](spb::QueryStream& stream) { spb::detail::epochs::Engine(stream).run(); });
+  ppi.query("epochs", [](spb::QueryStream& stream) { spb::ppis::epochs::Engine(stream).run(); });
 }

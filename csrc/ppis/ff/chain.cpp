@@ -16,13 +16,13 @@
 #include "ppis/common/reorder.hpp"
 #include "ppis/ff/combined_node.hpp"
 
-namespace spb::detail {
+namespace spb::ppis {
 namespace {
 
 /// What the nodes of one graph share.
 struct SharedState {
   Credits window;
-  FutexCounter started;
+  threading::FutexCounter started;
   std::size_t size = 0;
   Stream* stream;
 };
@@ -264,9 +264,9 @@ void run(Stream& stream, Pattern pattern) { Graph(stream, pattern).run_farms(pat
 void run_all_to_all(Stream& stream) { Graph(stream, Pattern::pipe_farm).run_all_to_all(); }
 
 }  // namespace
-}  // namespace spb::detail
+}  // namespace spb::ppis
 
 SPB_PPI(ppi) {
-  spb::detail::declare_patterns(ppi, spb::detail::run);
-  ppi.chain("a2a_pipe-farm", spb::detail::run_all_to_all);
+  spb::ppis::declare_patterns(ppi, spb::ppis::run);
+  ppi.chain("a2a_pipe-farm", spb::ppis::run_all_to_all);
 }

@@ -4,7 +4,7 @@
 
 #include <ff/ff.hpp>
 
-namespace spb::detail {
+namespace spb::ppis {
 
 struct Gather final : ff::ff_minode {
   void* svc(void* task) override { return task; }
@@ -25,4 +25,4 @@ class CombinedNode final : public ff::ff_comb {
   }
 };
 
-}  // namespace spb::detail
+}  // namespace spb::ppis

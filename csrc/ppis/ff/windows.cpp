@@ -12,13 +12,13 @@
 #include "engines/windows/network.hpp"
 #include "ppis/ff/combined_node.hpp"
 
-namespace spb::detail::windows {
+namespace spb::ppis::windows {
 namespace {
 
 /// What the nodes of one graph share.
 struct SharedState {
   Network* network;
-  FutexCounter started;
+  threading::FutexCounter started;
   std::deque<Notifier> not_full_by_source;  // by source
 };
 
@@ -119,6 +119,6 @@ class Layers {
 void run_on_fastflow(Network& network) { Layers(network).run(); }
 
 }  // namespace
-}  // namespace spb::detail::windows
+}  // namespace spb::ppis::windows
 
-SPB_PPI(ppi) { spb::detail::windows::declare_patterns(ppi, spb::detail::windows::run_on_fastflow); }
+SPB_PPI(ppi) { spb::ppis::windows::declare_patterns(ppi, spb::ppis::windows::run_on_fastflow); }

@@ -9,7 +9,7 @@
 #include "ppis/mpi/mpi_dispatcher.hpp"
 #include "ppis/mpi/poll_backoff.hpp"
 
-namespace spb::mpi {
+namespace spb::ppis::mpi {
 namespace {
 
 class MpiRankGroup final : public detail::RankGroup {
@@ -66,8 +66,8 @@ class MpiRankGroup final : public detail::RankGroup {
 };
 
 }  // namespace
-}  // namespace spb::mpi
+}  // namespace spb::ppis::mpi
 
 extern "C" SPB_EXPORT spb::detail::RankGroup* spb_join_ranks() {
-  return new spb::mpi::MpiRankGroup();
+  return new spb::ppis::mpi::MpiRankGroup();
 }

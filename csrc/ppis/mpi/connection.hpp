@@ -14,7 +14,7 @@
 
 #include "harness/ranks/rank_group.hpp"
 
-namespace spb::mpi {
+namespace spb::ppis::mpi {
 
 using detail::Message;
 
@@ -99,4 +99,4 @@ class Connection {
   bool started_receiving_ = false;
 };
 
-}  // namespace spb::mpi
+}  // namespace spb::ppis::mpi

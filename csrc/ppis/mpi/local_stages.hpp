@@ -17,7 +17,7 @@
 #include "ppis/common/reorder.hpp"
 #include "spbench/stream.hpp"
 
-namespace spb::mpi {
+namespace spb::ppis::mpi {
 
 /// A batch, and how many operators it has been through.
 struct QueuedBatch {
@@ -56,13 +56,13 @@ class StageQueue {
     }
   }
   [[nodiscard]] bool closed() const noexcept { return closed_; }
-  [[nodiscard]] detail::FutexCounter& changes() noexcept { return changes_; }
+  [[nodiscard]] threading::FutexCounter& changes() noexcept { return changes_; }
 
  private:
   std::mutex mutex_;
   std::deque<QueuedBatch> batches_;
   std::atomic<bool> closed_{false};
-  detail::FutexCounter changes_;
+  threading::FutexCounter changes_;
 };
 
 class LocalStages {
@@ -72,7 +72,7 @@ class LocalStages {
       : stream_(&stream),
         operators_(stream.operators()),
         queues_(operators_.size() + 1),
-        max_in_flight_(std::min(count_processors(stream) * (depth + 32), detail::kMaxInFlight)),
+        max_in_flight_(std::min(count_processors(stream) * (depth + 32), kMaxInFlight)),
         upstream_credits_(std::min(count_processors(stream) * depth, max_in_flight_),
                           WaitPolicy::block),
         in_flight_credits_(max_in_flight_, WaitPolicy::block) {
@@ -116,7 +116,7 @@ class LocalStages {
   }
 
   void apply_in_order(std::size_t index) {
-    detail::Reorder reorder(true);
+    Reorder reorder(true);
     while (const auto queued = queues_[index].take()) {
       reorder.push(queued->batch, [&](BatchHandle batch) {
         operators_[index](*batch);
@@ -126,7 +126,7 @@ class LocalStages {
   }
 
   void sink() {
-    detail::Reorder reorder(stream_->ordered());
+    Reorder reorder(stream_->ordered());
     while (const auto queued = queues_.back().take()) {
       upstream_credits_.release();
       reorder.push(queued->batch, [this](BatchHandle batch) {
@@ -146,9 +146,9 @@ class LocalStages {
   std::vector<StageQueue> queues_;  // before each operator, and the sink
   StageQueue outgoing_;
   std::size_t max_in_flight_;
-  detail::Credits upstream_credits_;   // for batches that have not reached the sink's thread
-  detail::Credits in_flight_credits_;  // and for those too that wait there behind a slow one
+  Credits upstream_credits_;   // for batches that have not reached the sink's thread
+  Credits in_flight_credits_;  // and for those too that wait there behind a slow one
   std::vector<std::jthread> threads_;
 };
 
-}  // namespace spb::mpi
+}  // namespace spb::ppis::mpi

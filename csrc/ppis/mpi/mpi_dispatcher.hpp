@@ -13,7 +13,7 @@
 #include "ppis/mpi/local_stages.hpp"
 #include "ppis/mpi/poll_backoff.hpp"
 
-namespace spb::mpi {
+namespace spb::ppis::mpi {
 
 class MpiDispatcher {
  public:
@@ -134,4 +134,4 @@ class MpiDispatcher {
   std::vector<Worker> workers_;
 };
 
-}  // namespace spb::mpi
+}  // namespace spb::ppis::mpi

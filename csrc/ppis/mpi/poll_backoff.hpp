@@ -11,7 +11,7 @@
 #include "harness/core/futex.hpp"
 #include "spbench/stream.hpp"
 
-namespace spb::mpi {
+namespace spb::ppis::mpi {
 
 /// Nothing wakes a sleeper when a message comes, so it looks again after a share of the time that
 /// it has waited. What that adds to a latency is therefore small beside the wait itself.
@@ -28,7 +28,7 @@ class PollBackoff {
   void reset() noexcept { polls_ = 0; }
 
   /// Call after a look that found nothing. It returns early if `bell` moves from `seen`.
-  void pause(detail::FutexCounter& changes, std::uint32_t seen) noexcept {
+  void pause(threading::FutexCounter& changes, std::uint32_t seen) noexcept {
     if (spins_) return;
     if (polls_++ == 0) since_ = Clock::now();
     // A look that takes a message off the wire does not yet report it, so they come in pairs.
@@ -52,7 +52,7 @@ class PollBackoff {
   Clock::duration longest_;
   std::uint64_t polls_ = 0;
   Clock::time_point since_;
-  detail::FutexCounter never_changes_;
+  threading::FutexCounter never_changes_;
 };
 
-}  // namespace spb::mpi
+}  // namespace spb::ppis::mpi

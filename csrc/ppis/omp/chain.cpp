@@ -10,7 +10,7 @@
 #include "ppis/common/lane_picker.hpp"
 #include "ppis/common/layout.hpp"
 
-namespace spb::detail {
+namespace spb::ppis {
 namespace {
 
 class TaskMaker {
@@ -105,6 +105,6 @@ void run(Stream& stream, Pattern pattern) {
 }
 
 }  // namespace
-}  // namespace spb::detail
+}  // namespace spb::ppis
 
-SPB_PPI(ppi) { spb::detail::declare_patterns(ppi, spb::detail::run); }
+SPB_PPI(ppi) { spb::ppis::declare_patterns(ppi, spb::ppis::run); }

@@ -23,7 +23,7 @@ void run_sources(std::span<spb::Stream* const> streams) {
     spb::Stream* stream = nullptr;
     spb::BatchHandle batch;
   };
-  using Graph = spb::detail::Graph<Read>;
+  using Graph = spb::ppis::Graph<Read>;
   Graph graph(spb::WaitPolicy::block);
   Graph::Nodes readers;
   for (spb::Stream* stream : streams) {

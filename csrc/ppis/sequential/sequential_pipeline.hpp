@@ -11,7 +11,7 @@
 
 #include "spbench/query_stream.hpp"
 
-namespace spb::detail::windows {
+namespace spb::ppis::windows {
 
 class SequentialPipeline {
  public:
@@ -89,4 +89,4 @@ class SequentialPipeline {
   std::vector<std::shared_ptr<RowBuffer>> records_;
 };
 
-}  // namespace spb::detail::windows
+}  // namespace spb::ppis::windows

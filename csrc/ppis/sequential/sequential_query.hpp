@@ -6,7 +6,7 @@
 #include "engines/windows/network.hpp"
 #include "ppis/sequential/sequential_pipeline.hpp"
 
-namespace spb::detail::windows {
+namespace spb::ppis::windows {
 
 class NoSender final : public MessageSender {
  public:
@@ -28,4 +28,4 @@ inline void run_sequentially(QueryStream& stream) {
   network.read_all(out, not_full);
 }
 
-}  // namespace spb::detail::windows
+}  // namespace spb::ppis::windows

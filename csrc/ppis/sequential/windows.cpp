@@ -1,3 +1,3 @@
 #include "ppis/sequential/sequential_query.hpp"
 
-SPB_PPI(ppi) { ppi.query("sequential", spb::detail::windows::run_sequentially); }
+SPB_PPI(ppi) { ppi.query("sequential", spb::ppis::windows::run_sequentially); }

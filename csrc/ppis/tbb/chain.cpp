@@ -8,7 +8,7 @@
 #include "ppis/tbb/lanes.hpp"
 #include "ppis/tbb/pool.hpp"
 
-namespace spb::detail {
+namespace spb::ppis {
 namespace {
 
 void run_filters(Stream& stream, const Layout& layout, std::size_t tokens) {
@@ -51,6 +51,6 @@ void run(Stream& stream, Pattern pattern) {
 }
 
 }  // namespace
-}  // namespace spb::detail
+}  // namespace spb::ppis
 
-SPB_PPI(ppi) { spb::detail::declare_patterns(ppi, spb::detail::run); }
+SPB_PPI(ppi) { spb::ppis::declare_patterns(ppi, spb::ppis::run); }

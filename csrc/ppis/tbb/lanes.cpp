@@ -10,7 +10,7 @@
 #include "ppis/common/lane_picker.hpp"
 #include "ppis/common/reorder.hpp"
 
-namespace spb::detail {
+namespace spb::ppis {
 namespace {
 
 namespace flow = tbb::flow;
@@ -94,4 +94,4 @@ void run_lanes(Stream& stream, const Layout& layout, std::size_t tokens) {
   LaneGraph(stream, layout).run(tokens);
 }
 
-}  // namespace spb::detail
+}  // namespace spb::ppis

@@ -5,9 +5,9 @@
 
 #include "ppis/common/layout.hpp"
 
-namespace spb::detail {
+namespace spb::ppis {
 
 /// Runs in the calling thread's arena, with at most `tokens` batches in flight.
 void run_lanes(Stream& stream, const Layout& layout, std::size_t tokens);
 
-}  // namespace spb::detail
+}  // namespace spb::ppis

@@ -13,7 +13,7 @@
 
 #include "spbench/stream.hpp"
 
-namespace spb::detail {
+namespace spb::ppis {
 
 inline std::size_t thread_index() {
   return static_cast<std::size_t>(tbb::this_task_arena::current_thread_index());
@@ -61,4 +61,4 @@ void in_pool(Stream& stream, std::size_t threads, Work work) {
   });
 }
 
-}  // namespace spb::detail
+}  // namespace spb::ppis

@@ -7,7 +7,7 @@
 #include "engines/windows/network.hpp"
 #include "ppis/tbb/pool.hpp"
 
-namespace spb::detail::windows {
+namespace spb::ppis::windows {
 namespace {
 
 namespace flow = tbb::flow;
@@ -69,6 +69,6 @@ void run_on_pool(Network& network) {
 }
 
 }  // namespace
-}  // namespace spb::detail::windows
+}  // namespace spb::ppis::windows
 
-SPB_PPI(ppi) { spb::detail::windows::declare_patterns(ppi, spb::detail::windows::run_on_pool); }
+SPB_PPI(ppi) { spb::ppis::windows::declare_patterns(ppi, spb::ppis::windows::run_on_pool); }

@@ -13,7 +13,7 @@
 #include "ppis/common/layout.hpp"
 #include "ppis/common/reorder.hpp"
 
-namespace spb::detail {
+namespace spb::ppis {
 namespace {
 
 using Thread = GraphNode<BatchHandle>;
@@ -200,9 +200,9 @@ void run(Stream& stream, Pattern pattern) { Builder(stream, pattern).run_chain()
 void run_ring(Stream& stream) { Builder(stream, Pattern::pipeline).run_ring(); }
 
 }  // namespace
-}  // namespace spb::detail
+}  // namespace spb::ppis
 
 SPB_PPI(ppi) {
-  spb::detail::declare_patterns(ppi, spb::detail::run);
-  ppi.chain("ring", spb::detail::run_ring);
+  spb::ppis::declare_patterns(ppi, spb::ppis::run);
+  ppi.chain("ring", spb::ppis::run_ring);
 }

@@ -8,7 +8,7 @@
 #include "engines/channels/graph.hpp"
 #include "engines/windows/network.hpp"
 
-namespace spb::detail::windows {
+namespace spb::ppis::windows {
 
 using Thread = GraphNode<NodeMessage*>;
 
@@ -50,4 +50,4 @@ inline void run_on_threads(Network& network) {
   graph.run([&](std::size_t index) { stream.pin(index); });
 }
 
-}  // namespace spb::detail::windows
+}  // namespace spb::ppis::windows

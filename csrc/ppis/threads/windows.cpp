@@ -1,3 +1,3 @@
 #include "ppis/threads/window_threads.hpp"
 
-SPB_PPI(ppi) { spb::detail::windows::declare_patterns(ppi, spb::detail::windows::run_on_threads); }
+SPB_PPI(ppi) { spb::ppis::windows::declare_patterns(ppi, spb::ppis::windows::run_on_threads); }

@@ -1,19 +1,11 @@
-// Text as a field of a CSV file.
+// Frozen: copies that the first release made in users' folders include this path and use these
+// names. README.md in this folder has the rules. New code includes spbench/csv_text.hpp.
 #pragma once
 
-#include <string>
-#include <string_view>
+#include "spbench/csv_text.hpp"
 
 namespace spb::detail {
 
-inline void append_csv_text(std::string& line, std::string_view text) {
-  if (text.find_first_of(",\"\r\n") == std::string_view::npos) {
-    line += text;
-    return;
-  }
-  line += '"';
-  for (const char each : text) line.append(each == '"' ? 2 : 1, each);
-  line += '"';
-}
+using spb::append_csv_text;
 
 }  // namespace spb::detail

@@ -1,25 +1,11 @@
-// An open file's descriptor, owned.
+// Frozen: copies that the first release made in users' folders include this path and use these
+// names. README.md in this folder has the rules. New code includes spbench/file_descriptor.hpp.
 #pragma once
 
-#include <unistd.h>
-
-#include <utility>
+#include "spbench/file_descriptor.hpp"
 
 namespace spb::detail {
 
-class Descriptor {
- public:
-  explicit Descriptor(int descriptor) noexcept : descriptor_(descriptor) {}
-  Descriptor(const Descriptor&) = delete;
-  Descriptor& operator=(const Descriptor&) = delete;
-  ~Descriptor() { close(); }
-
-  [[nodiscard]] int get() const noexcept { return descriptor_; }
-  /// False, with errno set, if the system reports a write that failed late.
-  bool close() noexcept { return descriptor_ < 0 || ::close(std::exchange(descriptor_, -1)) == 0; }
-
- private:
-  int descriptor_;
-};
+using Descriptor = FileDescriptor;
 
 }  // namespace spb::detail

@@ -36,6 +36,8 @@ add_library(spb_harness STATIC
   harness/core/tracer.cpp
   harness/windows/window_stream.cpp
   harness/ranks/rank_worker.cpp
+  harness/ranks/rank_session.cpp
+  harness/windows/query_adapter.cpp
 )
 set_target_properties(spb_harness PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 # Packing neighbouring counters into vector registers only lengthens that path.

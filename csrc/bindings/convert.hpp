@@ -8,7 +8,7 @@
 
 #include "harness/core/config.hpp"
 #include "harness/core/run.hpp"
-#include "harness/ranks/rank_coordinator.hpp"
+#include "harness/ranks/rank_session.hpp"
 #include "spbench/application.hpp"
 #include "spbench/pacer.hpp"
 
@@ -29,9 +29,7 @@ std::string to_bytes(const pybind11::handle& text);
 
 pybind11::dict from_progress(const detail::Progress& progress);
 pybind11::dict from_summary(const detail::Summary& summary);
-/// Rank 0, whose figures the summary has, and then the workers.
-pybind11::list from_ranks(std::span<const detail::RankReport> workers,
-                          const detail::Summary& summary);
+pybind11::list from_ranks(const std::vector<detail::RankUsage>& ranks);
 pybind11::dict from_failure(const detail::Failure& failure);
 
 }  // namespace spb::bindings

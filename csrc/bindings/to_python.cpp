@@ -13,6 +13,9 @@ namespace {
 
 namespace py = pybind11;
 
+/// The entries of Summary::figures that only some runs have. Python gets None for a missing one.
+constexpr std::array kOptionalFigures{"results", "late_records", "output_delay_p99_ms"};
+
 template <class T>
 std::optional<double> divided(const std::optional<T>& value, double unit) {
   if (!value) return std::nullopt;
@@ -173,9 +176,8 @@ py::dict from_summary(const detail::Summary& summary) {
   out["largest_batch"] = summary.largest_batch;
   out["longest_transit_s"] = seconds(summary.longest_transit);
   out["shortest_transit_s"] = seconds(summary.shortest_transit);
-  out["results"] = summary.results;
-  out["output_delay_p99_ms"] = divided(summary.output_delay_p99_ns, 1e6);
-  out["late_records"] = summary.late_records;
+  for (const char* name : kOptionalFigures) out[name] = py::none();
+  for (const auto& [name, figure] : summary.figures) out[name.c_str()] = figure;
   out["last_sink_s"] = seconds(summary.to.time);
   out["in_flight_at_end"] = summary.in_flight_at_end;
   out["latency"] = from_histogram(summary.times.latency);
@@ -199,25 +201,18 @@ py::dict from_summary(const detail::Summary& summary) {
   return out;
 }
 
-py::list from_ranks(std::span<const detail::RankReport> workers, const detail::Summary& summary) {
-  py::list ranks;
-  const auto add = [&](const detail::RankReport& report, detail::Nanos cpu) {
+py::list from_ranks(const std::vector<detail::RankUsage>& ranks) {
+  py::list all;
+  for (const detail::RankUsage& rank : ranks) {
     py::dict out;
-    out["host"] = from_message(report.host);
-    out["allowed_cpus"] = report.cpus;
-    out["threads_seen"] = report.threads;
-    out["cpu_s"] = seconds(std::max<detail::Nanos>(0, cpu));
-    out["peak_rss_mb"] = divided(report.peak_resident_bytes, 1e6);
-    ranks.append(out);
-  };
-  add({.host = detail::host_name(),
-       .cpus = detail::allowed_cpus(),
-       .threads = summary.threads_seen,
-       .peak_resident_bytes = summary.peak_resident_bytes,
-       .samples = {}},
-      (summary.to.usage - summary.from.usage).cpu);
-  for (const auto& worker : workers) add(worker, worker.cpu(summary.from.time, summary.to.time));
-  return ranks;
+    out["host"] = from_message(rank.host);
+    out["allowed_cpus"] = rank.cpus;
+    out["threads_seen"] = rank.threads;
+    out["cpu_s"] = seconds(std::max<detail::Nanos>(0, rank.cpu));
+    out["peak_rss_mb"] = divided(rank.peak_resident_bytes, 1e6);
+    all.append(out);
+  }
+  return all;
 }
 
 py::dict from_failure(const detail::Failure& failure) {

@@ -36,7 +36,7 @@ TEST(Epochs, AQueryGivesWhatBruteForceDoesInTheSequentialOrder) {
     ASSERT_TRUE(trial.params["ordered"] == "false" || trial.results == in_order);
     std::ranges::sort(trial.results);
     ASSERT_EQ(trial.results, expected);
-    EXPECT_EQ(std::tuple(trial.summary->items, trial.summary->late_records,
+    EXPECT_EQ(std::tuple(trial.summary->items, trial.count("late_records"),
                          trial.summary->times.latency.count()),
               std::tuple(trial.events.size(), late, timed));
   }
@@ -201,7 +201,7 @@ TEST(Epochs, APipelineWithTwoInputsGivesWhatBruteForceDoesAndKeepsBothInvariants
     const std::vector<Sided> kept = on_time(records, lateness);
     std::ranges::sort(trial.results);
     ASSERT_EQ(trial.results, joined_by_brute_force(kept, within, windows));
-    EXPECT_EQ(trial.summary->late_records, records.size() - kept.size());
+    EXPECT_EQ(trial.count("late_records"), records.size() - kept.size());
     expect_epochs_kept(logs[0], records, lateness);
     for (const Probe::Log& log : logs) {  // the second: watermarks rise, and follow their records
       EXPECT_TRUE(log.behind.empty());
@@ -296,7 +296,7 @@ TEST(Epochs, OutputDelayCountsFromTheWatermarkAndLatencyFromTheRecord) {
   ASSERT_TRUE(trial.execute("epochs", clock));
   // Record 25 brings the one watermark, and is added. The two panes that it closes are then merged.
   const Histogram& latency = trial.summary->times.latency;
-  EXPECT_NEAR(trial.summary->output_delay_p99_ns.value_or(0), 300 * kUs, 2 * kUs);
+  EXPECT_NEAR(std::get<double>(trial.summary->figures.at("output_delay_p99_ms")), 0.3, 0.002);
   EXPECT_EQ(std::tuple(latency.count(), latency.min(), latency.max()),
             std::tuple(3U, (5 * kMs) + (300 * kUs), (15 * kMs) + (300 * kUs)));
 }

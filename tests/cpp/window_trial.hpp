@@ -6,6 +6,7 @@
 
 #include "engines/epochs/engine.hpp"
 #include "fixtures.hpp"
+#include "harness/windows/query_adapter.hpp"
 #include "ppis/sequential/sequential_query.hpp"
 #include "ppis/threads/window_threads.hpp"
 #include "spbench/query.hpp"
@@ -77,7 +78,7 @@ struct WindowTrial {
     config.settings.params = Params(params);
     detail::Run run({config}, clock);
     summary = run.execute([this](std::size_t) { return make ? make() : make_query(); }, {},
-                          [&](QueryStream& stream) {
+                          adapt_queries([&](QueryStream& stream) {
                             if (pattern == "epochs") {
                               ppis::epochs::Engine(stream).run();
                               return;
@@ -88,10 +89,14 @@ struct WindowTrial {
                             }
                             ppis::windows::Network network(stream, pattern);
                             ppis::windows::run_on_threads(network);
-                          });
+                          }));
     failure = run.failure().value_or(Failure{}).message;
     trace = run.poll().rows.whole;
     return summary != nullptr;
+  }
+
+  [[nodiscard]] std::uint64_t count(const std::string& figure) const {
+    return std::get<std::uint64_t>(summary->figures.at(figure));
   }
 
   /// Straight from the definitions.

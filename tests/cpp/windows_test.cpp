@@ -50,8 +50,8 @@ TEST_P(EveryWindowPattern, GivesWhatBruteForceDoesInTheSequentialOrder) {
     std::ranges::sort(trial.results);
     ASSERT_EQ(trial.results, expected);
     EXPECT_EQ(trial.summary->items, trial.events.size());
-    EXPECT_EQ(trial.summary->results, expected.size());
-    EXPECT_EQ(trial.summary->late_records, late);
+    EXPECT_EQ(trial.count("results"), expected.size());
+    EXPECT_EQ(trial.count("late_records"), late);
     EXPECT_EQ(trial.summary->threads_seen,
               ppis::windows::Shape(pattern, trial.config.settings.nthreads, Params(trial.params))
                   .threads());
@@ -90,7 +90,7 @@ TEST(WindowStamps, StartAtTheRecordThatTakesTheWatermarkToTheEnd) {
   ASSERT_TRUE(trial.execute("sequential", clock));
   // Records 13, 23 and 33 wait for 15, 23 and 39, which end their batches. The last window is
   // flushed.
-  EXPECT_EQ(trial.summary->results, 4U);
+  EXPECT_EQ(trial.count("results"), 4U);
   for (const Histogram* times : {&trial.summary->times.latency, &trial.summary->times.response}) {
     EXPECT_EQ(std::tuple(times->count(), times->min(), times->max(), times->sum()),
               std::tuple(3U, 0, 6 * kMs, Wide{8} * kMs));
@@ -107,7 +107,7 @@ TEST(WindowStamps, OfACountWindowStartAtItsLastRecordAndShowABacklog) {
   trial.on_add = [&] { clock.advance(2 * kMs); };
   ASSERT_TRUE(trial.execute("sequential", clock));
   // Record n is out at 2 (n + 1) ms. Records 9, 14 and 19 close a window after the warm-up.
-  EXPECT_EQ(std::tuple(trial.summary->items, trial.summary->results), std::tuple(17U, 4U));
+  EXPECT_EQ(std::tuple(trial.summary->items, trial.count("results")), std::tuple(17U, 4U));
   EXPECT_EQ(trial.summary->times.latency.sum(), Wide{6} * kMs);
   EXPECT_EQ(trial.summary->times.response.sum(), Wide{11 + 16 + 21} * kMs);
 }

@@ -11,8 +11,7 @@ std::vector<std::unique_ptr<Replicas>> make_replicas(Chain& chain, const StreamC
                                                      Context& context) {
   std::vector<std::unique_ptr<Replicas>> sets;
   for (OperatorSpec& spec : chain.operators()) {
-    sets.push_back(std::make_unique<Replicas>(
-        std::move(spec), sets.size(), config.settings.nthreads, config.time_operators, context));
+    sets.push_back(std::make_unique<Replicas>(std::move(spec), sets.size(), config, context));
   }
   return sets;
 }
@@ -22,21 +21,19 @@ std::vector<std::unique_ptr<Replicas>> make_replicas(Chain& chain, const StreamC
 ChainStream::ChainStream(Chain& chain, const StreamConfig& config, Context& context)
     : context_(&context),
       chain_(&chain),
-      settings_(config.settings),
+      config_(config),
       cpus_(config.pin ? allowed_cpus() : std::vector<int>{}),
-      replicas_(make_replicas(chain, config, context)),
-      name_(config.name),
+      replicas_(make_replicas(chain, config_, context)),
       pool_(chain),
-      sink_stage_(chain, replicas_.size(), config.limits.trace_interval,
-                  config.time_operators && !config.feeds_windows, pool_, context),
-      source_stage_(chain, config, pool_, sink_stage_, context) {
+      sink_stage_(chain, replicas_.size(), config_, pool_, context),
+      source_stage_(chain, config_, pool_, sink_stage_, context) {
   for (const auto& set : replicas_) handles_.emplace_back(*set);
-  if (config.feeds_windows)
+  if (config.is_adapter_input)
     sink_stage_.with_recorder([](Recorder& recorder, Nanos) { recorder.expect_results(); });
-  scales_ = config.feeds_windows || std::ranges::any_of(handles_, [&](const OperatorHandle& op) {
+  scales_ = config.is_adapter_input || std::ranges::any_of(handles_, [&](const OperatorHandle& op) {
               return op.replicable() || (config.routes_keys && op.divisible());
             });
-  if (!scales_) settings_.nthreads = 1;
+  if (!scales_) config_.settings.nthreads = 1;
 }
 
 void ChainStream::pin(std::size_t index) noexcept {
@@ -68,9 +65,9 @@ double ChainStream::until_due_s() {
 
 Usage ChainStream::usage() {
   const ResourceUsage now = context_->process.usage();
-  const ResourceUsage usage = now - (context_->started() ? context_->usage_at_start() : now);
-  Usage used{.cpu_s = to_seconds(usage.cpu), .energy_j = {}};
-  if (usage.energy_uj) used.energy_j = static_cast<double>(*usage.energy_uj) / 1e6;
+  const ResourceUsage since_start = now - (context_->started() ? context_->usage_at_start() : now);
+  Usage used{.cpu_s = to_seconds(since_start.cpu), .energy_j = {}};
+  if (since_start.energy_uj) used.energy_j = static_cast<double>(*since_start.energy_uj) / 1e6;
   used.waited_s = source_stage_.with_batcher(
       [](const Batcher& batcher, Nanos time) { return to_seconds(batcher.waited(time)); });
   return used;

@@ -44,7 +44,7 @@ class ChainStream final : public Stream {
     return handles_;
   }
   [[nodiscard]] bool ordered() const noexcept override { return sink_stage_.ordered(); }
-  [[nodiscard]] const Settings& settings() const noexcept override { return settings_; }
+  [[nodiscard]] const Settings& settings() const noexcept override { return config_.settings; }
   void pin(std::size_t index) noexcept override;
   void take_over() override { context_->process.replace_launcher(); }
   void fail(const std::string& message) noexcept override;
@@ -56,7 +56,7 @@ class ChainStream final : public Stream {
   void note(const std::string& name, double value) override;
   void note_switch(const std::string& queue, WaitPolicy policy, const std::string& reason) override;
   [[nodiscard]] bool loops() const noexcept override { return source_stage_.loops(); }
-  [[nodiscard]] const std::string& name() const noexcept override { return name_; }
+  [[nodiscard]] const std::string& name() const noexcept override { return config_.name; }
 
   void set_frequency(double items_per_s) override;
   void set_frequency_pattern(const TimePattern& pattern) override;
@@ -74,6 +74,7 @@ class ChainStream final : public Stream {
   [[nodiscard]] std::uint64_t backlog() override;
   [[nodiscard]] double elapsed_s() override { return to_seconds(context_->now()); }
 
+  [[nodiscard]] const StreamConfig& config() const noexcept { return config_; }
   [[nodiscard]] const Chain& chain() const noexcept { return *chain_; }
   [[nodiscard]] Halt& halt() noexcept { return context_->halt; }
   [[nodiscard]] std::span<const std::unique_ptr<Replicas>> replicas() noexcept { return replicas_; }
@@ -93,12 +94,11 @@ class ChainStream final : public Stream {
 
   Context* context_;
   const Chain* chain_;
-  Settings settings_;
+  StreamConfig config_;
   std::vector<int> cpus_;  // empty unless pinning
   std::vector<std::unique_ptr<Replicas>> replicas_;
   std::vector<OperatorHandle> handles_;
   bool scales_ = false;
-  std::string name_;
   Preset preset_;  // under the batcher's lock
   alignas(threading::kCacheLine) SlotPool pool_;
   alignas(threading::kCacheLine) SinkStage sink_stage_;

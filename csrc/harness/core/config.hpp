@@ -21,8 +21,8 @@ struct StreamConfig {
   Limits limits;  // with neither items nor a duration, one pass over the input
   Settings settings;
   bool pin = false;
-  bool routes_keys = false;    // the PPI does
-  bool feeds_windows = false;  // its batches are a query's input
+  bool routes_keys = false;       // the PPI does
+  bool is_adapter_input = false;  // its batches are a query's input
   bool time_operators = false;
   std::string name;  // of one source among several
 };

@@ -10,16 +10,6 @@
 namespace spb::detail {
 namespace {
 
-template <class Function>
-Function* find_entry(const std::string& path, const char* symbol, const char* macro) {
-  void* library = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
-  // NOLINTNEXTLINE(concurrency-mt-unsafe): glibc keeps dlerror's text for each thread
-  if (library == nullptr) throw std::runtime_error(dlerror());
-  void* entry = dlsym(library, symbol);
-  if (entry == nullptr) throw std::runtime_error(path + " was built without " + macro);
-  return reinterpret_cast<Function*>(entry);
-}
-
 class PatternFinder final : public Ppi {
  public:
   explicit PatternFinder(std::string wanted) : wanted_(std::move(wanted)) {}
@@ -47,12 +37,17 @@ class PatternFinder final : public Ppi {
 
 }  // namespace
 
-ApplicationEntry* load_application(const std::string& path) {
-  return find_entry<ApplicationEntry>(path, "spb_application_v1", "SPB_APPLICATION");
+void* find_symbol(const std::string& path, const char* symbol, const char* feature) {
+  void* library = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
+  // NOLINTNEXTLINE(concurrency-mt-unsafe): glibc keeps dlerror's text for each thread
+  if (library == nullptr) throw std::runtime_error(dlerror());
+  void* entry = dlsym(library, symbol);
+  if (entry == nullptr) throw std::runtime_error(path + " was built without " + feature);
+  return entry;
 }
 
-std::unique_ptr<RankGroup> join_ranks(const std::string& path) {
-  return std::unique_ptr<RankGroup>(find_entry<JoinRanks>(path, "spb_join_ranks", "ranks")());
+ApplicationEntry* load_application(const std::string& path) {
+  return find_entry<ApplicationEntry>(path, "spb_application_v1", "SPB_APPLICATION");
 }
 
 Drivers load_pattern(const std::string& path, const std::string& pattern) {

@@ -1,29 +1,38 @@
-// Loads applications and PPIs from shared libraries.
+// Loads applications and PPIs from shared libraries. A library is never unloaded, because its
+// runtime's threads may outlive the run.
 #pragma once
 
-#include <memory>
+#include <functional>
 #include <string>
 
 #include "harness/core/run.hpp"
-#include "harness/ranks/rank_group.hpp"
 #include "spbench/application.hpp"
+#include "spbench/ppi.hpp"
 
 namespace spb::detail {
 
-// A library is never unloaded: its runtime's threads may outlive the run.
-
 using ApplicationEntry = Application*(const Setup&);
+using DriveQuery = std::function<void(QueryStream&)>;
 
-/// The one for the other kind of application throws InputError.
+/// The functions that a PPI declared for one pattern. The function for a kind of application that
+/// the pattern does not run throws InputError.
 struct Drivers {
   DriveStreams chains;
   DriveQuery query;
 };
 
-/// Call this first: an application may have to come before the libraries that it shares with a PPI.
+/// Loads the library and finds `symbol` in it. If the symbol is missing, the error says that the
+/// library was built without `feature`.
+void* find_symbol(const std::string& path, const char* symbol, const char* feature);
+
+template <class Function>
+Function* find_entry(const std::string& path, const char* symbol, const char* feature) {
+  return reinterpret_cast<Function*>(find_symbol(path, symbol, feature));
+}
+
+/// Load the application before the PPI. An application may have to come before the libraries that
+/// the two share in the search for symbols.
 ApplicationEntry* load_application(const std::string& path);
 Drivers load_pattern(const std::string& path, const std::string& pattern);
-/// Returns when all ranks have called it.
-std::unique_ptr<RankGroup> join_ranks(const std::string& path);
 
 }  // namespace spb::detail

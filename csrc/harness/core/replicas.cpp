@@ -14,7 +14,7 @@ class alignas(threading::kCacheLine) Replicas::Guarded final : public Replica {
       : set_(&set),
         context_(set.context_),
         operator_(set.spec_.make()),
-        times_(set.timed_ ? std::make_unique<StageTimes>() : nullptr),
+        times_(set.timed() ? std::make_unique<StageTimes>() : nullptr),
         position_(set.position_),
         in_order_(set.kind() != OperatorKind::stateless) {}
 
@@ -113,13 +113,13 @@ class Replicas::GuardedPart final : public Part {
   bool timed_;
 };
 
-Replicas::Replicas(OperatorSpec spec, std::size_t position, std::size_t parts, bool timed,
+Replicas::Replicas(OperatorSpec spec, std::size_t position, const StreamConfig& config,
                    Context& context)
     : spec_(std::move(spec)),
       position_(position),
-      timed_(timed),
+      config_(&config),
       context_(&context),
-      places_(parts) {}
+      places_(config.settings.nthreads) {}
 
 Replicas::~Replicas() = default;
 
@@ -143,7 +143,7 @@ Part& Replicas::part(std::size_t index) {
   const std::scoped_lock lock(mutex_);
   for (std::size_t next = parts_.size(); next <= index; ++next) {
     parts_.push_back(
-        std::make_unique<GuardedPart>(instance(next), static_cast<std::uint32_t>(next), timed_));
+        std::make_unique<GuardedPart>(instance(next), static_cast<std::uint32_t>(next), timed()));
   }
   return *parts_[index];
 }
@@ -183,7 +183,7 @@ std::span<const std::uint32_t> Replicas::split(Batch& batch) noexcept {
 }
 
 void Replicas::set_remote_replicas(std::size_t replicas) {
-  if (!timed_) return;
+  if (!timed()) return;
   remote_times_ = std::make_unique<StageTimes>();
   remote_times_->name = name();
   remote_times_->replicas = replicas;

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "harness/core/config.hpp"
 #include "harness/core/context.hpp"
 #include "harness/core/slot.hpp"
 #include "harness/core/stage_times.hpp"
@@ -18,8 +19,7 @@ namespace spb::detail {
 class Replicas final : public ReplicaSet {
  public:
   /// `position` is how many operators come before this one. `parts` is for a keyed one.
-  Replicas(OperatorSpec spec, std::size_t position, std::size_t parts, bool timed,
-           Context& context);
+  Replicas(OperatorSpec spec, std::size_t position, const StreamConfig& config, Context& context);
   ~Replicas() override;
 
   [[nodiscard]] const std::string& name() const override { return spec_.name; }
@@ -36,7 +36,7 @@ class Replicas final : public ReplicaSet {
   /// One of them has processed the batch, in that time. For one thread. Throws WrongOutput.
   void record_remote_call(Slot& slot, Nanos time);
 
-  [[nodiscard]] bool timed() const noexcept { return timed_; }
+  [[nodiscard]] bool timed() const noexcept { return config_->time_operators; }
   /// For a timed operator, once no replica is running.
   [[nodiscard]] StageTimes times() const;
 
@@ -48,7 +48,7 @@ class Replicas final : public ReplicaSet {
 
   OperatorSpec spec_;
   std::size_t position_;
-  bool timed_;
+  const StreamConfig* config_;
   Context* context_;
   std::mutex mutex_;
   std::vector<std::unique_ptr<Guarded>> replicas_;

@@ -7,7 +7,7 @@
 namespace spb::detail {
 
 std::unique_ptr<Summary> Run::execute(const MakeApplication& make, const DriveStreams& drive,
-                                      const DriveQuery& drive_query) {
+                                      const MakeAdapter& make_adapter) {
   std::string stage = "setting up the application";
   std::atomic<bool> over{false};
   threading::FutexCounter wake_monitor;
@@ -16,11 +16,11 @@ std::unique_ptr<Summary> Run::execute(const MakeApplication& make, const DriveSt
   try {
     monitor_thread = std::thread([&] { monitor(over, wake_monitor); });
     context_.process.mark_launcher();
-    set_up(make);
+    set_up(make, make_adapter);
     stage = "the PPI";
     const std::vector<int> cpus = allowed_cpus();
     const std::vector<Stream*> streams(streams_.begin(), streams_.end());
-    query_ ? drive_query(*query_) : drive(streams);
+    adapter_ ? adapter_->drive() : drive(streams);
     tracer_->finish();
     if (configs_.front().pin) bind_this_thread(cpus);
     if (!context_.halt.raised()) {
@@ -38,20 +38,21 @@ std::unique_ptr<Summary> Run::execute(const MakeApplication& make, const DriveSt
   return summary;
 }
 
-void Run::set_up(const MakeApplication& make) {
+void Run::set_up(const MakeApplication& make, const MakeAdapter& make_adapter) {
   for (const StreamConfig& config : configs_) {
     Application* application = applications_.emplace_back(make(streams_.size())).get();
     if (auto* chain = dynamic_cast<Chain*>(application)) {
       streams_.push_back(
           chains_.emplace_back(std::make_unique<ChainStream>(*chain, config, context_)).get());
-    } else if (auto* query = dynamic_cast<Query*>(application);
-               query != nullptr && configs_.size() == 1) {
-      query_ = std::make_unique<WindowStream>(*query, config, context_);
-      streams_.push_back(&query_->input());
-    } else {
+      continue;
+    }
+    if (application != nullptr && make_adapter && configs_.size() == 1)
+      adapter_ = make_adapter(*application, config, context_);
+    if (!adapter_) {
       throw InputError(
           "the application is neither a chain of operators, nor a query with one source");
     }
+    streams_.push_back(&adapter_->input());
   }
   tracer_ = std::make_unique<Tracer>(streams_, context_);
   ready_ = true;
@@ -84,7 +85,7 @@ std::unique_ptr<Summary> Run::make_summary() {
   std::vector<std::unique_ptr<Summary>> sources;
   for (std::size_t i = 0; i < streams_.size(); ++i) {
     if (!sources.emplace_back(summarise(*streams_[i], context_))) return nullptr;
-    if (query_) add_windows(*sources.back(), *query_);
+    if (adapter_) adapter_->complete(*sources.back());
     sources.back()->remarks = applications_[i]->remarks();
   }
   std::unique_ptr<Summary> summary = combine(std::move(sources));

@@ -11,6 +11,7 @@
 
 #include "harness/core/chain_stream.hpp"
 #include "harness/core/config.hpp"
+#include "harness/core/stream_adapter.hpp"
 #include "harness/core/summary.hpp"
 #include "harness/core/tracer.hpp"
 
@@ -19,7 +20,6 @@ namespace spb::detail {
 /// Each source has an application of its own.
 using MakeApplication = std::function<std::unique_ptr<Application>(std::size_t source)>;
 using DriveStreams = std::function<void(std::span<Stream* const>)>;
-using DriveQuery = std::function<void(QueryStream&)>;
 
 struct Progress {
   bool started = false;
@@ -39,7 +39,7 @@ class Run {
 
   /// Returns null if the run failed. The kind of the application chooses which drives it.
   std::unique_ptr<Summary> execute(const MakeApplication& make, const DriveStreams& drive,
-                                   const DriveQuery& drive_query = {});
+                                   const MakeAdapter& make_adapter = {});
 
   /// Ends the run early and closes its trace, without waiting for operators that are busy.
   void stop();
@@ -47,7 +47,7 @@ class Run {
   [[nodiscard]] std::optional<Failure> failure() const { return context_.halt.failure(); }
 
  private:
-  void set_up(const MakeApplication& make);
+  void set_up(const MakeApplication& make, const MakeAdapter& make_adapter);
   void monitor(const std::atomic<bool>& over, threading::FutexCounter& wake);
   std::unique_ptr<Summary> make_summary();
 
@@ -55,7 +55,7 @@ class Run {
   Context context_;
   std::vector<std::unique_ptr<Application>> applications_;
   std::vector<std::unique_ptr<ChainStream>> chains_;
-  std::unique_ptr<WindowStream> query_;
+  std::unique_ptr<StreamAdapter> adapter_;
   std::vector<ChainStream*> streams_;  // those, or its input
   std::unique_ptr<Tracer> tracer_;
   std::atomic<bool> ready_{false};  // all of the above exist

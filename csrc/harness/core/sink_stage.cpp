@@ -5,15 +5,17 @@
 
 namespace spb::detail {
 
-SinkStage::SinkStage(Chain& chain, std::size_t operators, Nanos trace_interval, bool timed,
+SinkStage::SinkStage(Chain& chain, std::size_t operators, const StreamConfig& config,
                      SlotPool& pool, Context& context)
     : context_(&context),
+      config_(&config),
       pool_(&pool),
       sink_(chain.make_sink()),
-      times_(timed ? std::make_unique<StageTimes>() : nullptr),
+      times_(config_->time_operators && !config_->is_adapter_input ? std::make_unique<StageTimes>()
+                                                                   : nullptr),
       operators_(operators),
       ordered_(chain.ordered()),
-      recorder_(trace_interval) {
+      recorder_(config_->limits.trace_interval) {
   if (times_) times_->name = "Sink";
 }
 
@@ -97,7 +99,7 @@ SinkStage::SinkStage(Chain& chain, std::size_t operators, Nanos trace_interval, 
                     "two were reordered");
 }
 
-void SinkStage::end_windows() {
+void SinkStage::end_results() {
   const std::scoped_lock lock(recorder_lock_);
   recorder_.end_results(context_->now());
   usage_at_end_ = context_->process.usage();

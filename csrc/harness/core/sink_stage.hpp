@@ -9,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include "harness/core/config.hpp"
 #include "harness/core/context.hpp"
 #include "harness/core/locks.hpp"
 #include "harness/core/recorder.hpp"
@@ -25,7 +26,7 @@ struct UsageSample {
 
 class SinkStage {
  public:
-  SinkStage(Chain& chain, std::size_t operators, Nanos trace_interval, bool timed, SlotPool& pool,
+  SinkStage(Chain& chain, std::size_t operators, const StreamConfig& config, SlotPool& pool,
             Context& context);
 
   void finish(BatchHandle batch) noexcept {
@@ -47,7 +48,7 @@ class SinkStage {
   }
 
   /// A query's open windows have been flushed, which is its last sink.
-  void end_windows();
+  void end_results();
 
   /// Calls `use` with the recorder and the time, while nothing is being recorded.
   template <class Use>
@@ -76,6 +77,7 @@ class SinkStage {
   [[noreturn]] void throw_misuse(BatchHandle batch) const;
 
   Context* context_;
+  const StreamConfig* config_;
   SlotPool* pool_;
   std::unique_ptr<BatchSink> sink_;
   std::unique_ptr<StageTimes> times_;

@@ -12,7 +12,6 @@
 #include "spbench/application.hpp"
 #include "spbench/batch.hpp"
 #include "spbench/detail/schedule.hpp"
-#include "spbench/query_kernels.hpp"
 
 namespace spb {
 
@@ -52,8 +51,7 @@ class alignas(threading::kCacheLine) Slot final : public Batch {
   Slot* next_free = nullptr;
   std::vector<detail::Nanos> stage_times;  // so far, when stages are timed
   std::unique_ptr<detail::Split> split;
-  std::unique_ptr<TimeScan> scan;  // for a query, as is the next
-  bool admitted = false;
+  std::unique_ptr<Interface> adapter_state;  // A StreamAdapter may keep its own data here.
 };
 
 namespace detail {

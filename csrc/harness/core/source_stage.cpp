@@ -30,14 +30,13 @@ void trim_spans(std::vector<Span>& spans, std::uint64_t missing) noexcept {
 SourceStage::SourceStage(Application& application, const StreamConfig& config, SlotPool& pool,
                          SinkStage& sink_stage, Context& context)
     : context_(&context),
+      config_(&config),
       pool_(&pool),
       sink_stage_(&sink_stage),
       source_(application.make_source()),
       times_(config.time_operators ? std::make_unique<StageTimes>() : nullptr),
       loops_(config.limits.items != kUnlimited || config.limits.duration != kNever),
       planned_items_(loops_ ? config.limits.items : source_->length().value_or(kUnlimited)),
-      has_warmup_(config.limits.warmup != 0),
-      may_be_empty_(config.feeds_windows),
       batcher_(Schedule(config.arrival, config.seed, config.rate), config.batches,
                with_items(config.limits, planned_items_)) {
   if (times_) times_->name = "Source";
@@ -119,9 +118,10 @@ BatchHandle SourceStage::next(const IdleCallback* on_idle) noexcept {
 inline Nanos SourceStage::read_step(Slot& slot, const Step& step) {
   const Nanos stamp = slot.spans.back().read;
   if (step.measured && totals_.first_measured_read.time == kNever) [[unlikely]] {
-    totals_.first_measured_read = {
-        .time = stamp,
-        .usage = has_warmup_ ? context_->process.usage() : context_->usage_at_start()};
+    totals_.first_measured_read = {.time = stamp,
+                                   .usage = config_->limits.warmup != 0
+                                                ? context_->process.usage()
+                                                : context_->usage_at_start()};
     sink_stage_->expect_warmup(totals_.warmup_batches);
   }
   std::uint64_t warmup_bytes = 0;
@@ -165,7 +165,8 @@ inline Step SourceStage::decide(OpenBatch& open_batch, Slot& slot) {
     if (left == 0 && !result.end) return;
 
     const std::uint64_t position = slot.first_item() + slot.size();
-    if (position == pass_start_ && !may_be_empty_) throw InputError("the input has no items");
+    if (position == pass_start_ && !config_->is_adapter_input)
+      throw InputError("the input has no items");
     if (!loops_ || position == pass_start_) {
       if (!slot.spans.empty()) trim_spans(slot.spans, left);
       with_batcher([](Batcher& batcher, Nanos) { batcher.end_input(); });

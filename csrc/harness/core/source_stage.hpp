@@ -62,14 +62,13 @@ class SourceStage {
   void end();
 
   Context* context_;
+  const StreamConfig* config_;
   SlotPool* pool_;
   SinkStage* sink_stage_;
   std::unique_ptr<BatchSource> source_;
   std::unique_ptr<StageTimes> times_;
   bool loops_;
   std::uint64_t planned_items_;
-  bool has_warmup_;
-  bool may_be_empty_;
 
   FutexLock call_lock_;
   FastPathQuota quota_;

@@ -64,15 +64,15 @@ void check_item_counts(ChainStream& stream) {
 std::unique_ptr<Summary> summarise(ChainStream& stream, Context& context) {
   auto summary = std::make_unique<Summary>();
   const SourceTotals& totals = stream.source_stage().totals();
-  bool is_empty_query = false;
+  bool is_empty_adapter_input = false;
   stream.sink_stage().with_recorder([&](const Recorder& recorder, Nanos) {
-    is_empty_query = recorder.results() != nullptr && totals.items == 0;
+    is_empty_adapter_input = recorder.results() != nullptr && totals.items == 0;
     recorder.summarise(summary->times);
     summary->to = {.time = recorder.last_sink(), .usage = stream.sink_stage().usage_at_end()};
     summary->longest_transit = recorder.longest_transit();
   });
   summary->items = summary->times.latency.count();
-  if (is_empty_query) {
+  if (is_empty_adapter_input) {
     summary->from = summary->to;
     summary->nthreads = stream.settings().nthreads;
     summary->digest = stream.sink_stage().close();
@@ -109,20 +109,6 @@ std::unique_ptr<Summary> summarise(ChainStream& stream, Context& context) {
   summary->preset = stream.preset();
   summary->digest = stream.sink_stage().close();
   return summary;
-}
-
-void add_windows(Summary& summary, WindowStream& stream) {
-  WindowTotals totals = stream.totals();
-  summary.results = totals.results;
-  summary.late_records = totals.late_records;
-  if (totals.output_delay->count() != 0)
-    summary.output_delay_p99_ns = totals.output_delay->quantile(0.99);
-  summary.operators = 2;  // what comes before the windows, and they
-  if (!summary.stages.empty()) std::ranges::move(totals.stages, std::back_inserter(summary.stages));
-  summary.times.latency.clear();
-  summary.times.response.clear();
-  stream.input().sink_stage().with_recorder(
-      [&](const Recorder& recorder, Nanos) { recorder.results()->summarise(summary.times); });
 }
 
 std::unique_ptr<Summary> combine(std::vector<std::unique_ptr<Summary>> sources) {

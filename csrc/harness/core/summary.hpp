@@ -4,12 +4,15 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <variant>
 #include <vector>
 
 #include "harness/core/chain_stream.hpp"
-#include "harness/windows/window_stream.hpp"
 
 namespace spb::detail {
+
+/// A count or a measurement, which reaches Python as an int or a float.
+using Figure = std::variant<std::uint64_t, double>;
 
 /// Counts and times leave out the warm-up.
 struct Summary {
@@ -30,10 +33,10 @@ struct Summary {
   std::size_t largest_batch = 0;
   Nanos longest_transit = 0;
   Nanos shortest_transit = 0;
-  Times times;                           // of the items, or of a query's results
-  std::optional<std::uint64_t> results;  // of a query, as is the next
-  std::optional<std::uint64_t> late_records;
-  std::optional<double> output_delay_p99_ns;
+  Times times;  // of the items, or of a query's results
+  /// Figures that Python gets under these names. A summary of several sources does not add up those
+  /// of its sources.
+  std::map<std::string, Figure> figures;
   std::vector<StageTimes> stages;
   std::vector<Nanos> batch_times;  // of each stage, for one batch after another
   Preset preset;
@@ -48,8 +51,6 @@ struct Summary {
 void check_item_counts(ChainStream& stream);
 /// Closes the stream's output. Returns null, and halts the run, if nothing was measured.
 std::unique_ptr<Summary> summarise(ChainStream& stream, Context& context);
-/// Makes the summary of a query's input that of the query.
-void add_windows(Summary& summary, WindowStream& stream);
 /// The run's own figures. One source's are that already.
 std::unique_ptr<Summary> combine(std::vector<std::unique_ptr<Summary>> sources);
 

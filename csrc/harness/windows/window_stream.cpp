@@ -15,12 +15,21 @@ std::unique_ptr<StageTimes> times_if(bool timed, const std::string& name) {
   return times;
 }
 
+/// What a query keeps with each batch that it has prepared or scanned.
+struct QueryBatchState final : Interface {
+  TimeScan scan;
+  bool admitted = false;
+};
+
+QueryBatchState& state_of(Slot& slot) { return static_cast<QueryBatchState&>(*slot.adapter_state); }
+
 TimeScan& emptied_scan(Slot& slot) {
-  if (!slot.scan) slot.scan = std::make_unique<TimeScan>();
-  slot.scan->advances.clear();
-  slot.scan->least = kEndOfTime;
-  slot.scan->late = 0;
-  return *slot.scan;
+  if (!slot.adapter_state) slot.adapter_state = std::make_unique<QueryBatchState>();
+  TimeScan& scan = state_of(slot).scan;
+  scan.advances.clear();
+  scan.least = kEndOfTime;
+  scan.late = 0;
+  return scan;
 }
 
 void check_size(const RowBuffer& records) {
@@ -43,7 +52,8 @@ class WindowStream::InputChain final : public Chain {
     struct RetiringSink final : BatchSink {
       explicit RetiringSink(ResultSink* given) : sink(given) {}
       void write(Batch& batch) override {
-        if (!std::exchange(static_cast<Slot&>(batch).admitted, false)) {
+        auto& slot = static_cast<Slot&>(batch);
+        if (!slot.adapter_state || !std::exchange(state_of(slot).admitted, false)) {
           throw WrongOutput("the PPI retired batch " + std::to_string(batch.sequence()) +
                             " without admitting it");
         }
@@ -164,7 +174,7 @@ WindowStream::WindowStream(Query& query, const StreamConfig& config, Context& co
   latest_by_input_.assign(std::max<std::size_t>(pipeline_.size() - transforms_.size(), 1),
                           kStartOfTime);
   StreamConfig input_config = config;
-  input_config.feeds_windows = true;
+  input_config.is_adapter_input = true;
   input_ = std::make_unique<ChainStream>(*input_chain_, input_config, context);
 }
 
@@ -218,8 +228,8 @@ void WindowStream::count_admitted(Slot& slot) {
     throw WrongOutput("the PPI admitted batch " + std::to_string(slot.sequence()) +
                       " out of order");
   }
-  slot.admitted = true;
-  late_records_ += slot.scan->late;
+  state_of(slot).admitted = true;
+  late_records_ += state_of(slot).scan.late;
 }
 
 std::span<const TimeScan::Advance> WindowStream::scan(Batch& batch) noexcept {
@@ -230,14 +240,14 @@ std::span<const TimeScan::Advance> WindowStream::scan(Batch& batch) noexcept {
     query_->scan(slot, latest_by_input_, emptied_scan(slot));
     count_admitted(slot);
     joint_advances_.clear();
-    for (const TimeScan::Advance& each : slot.scan->advances) {
+    for (const TimeScan::Advance& each : state_of(slot).scan.advances) {
       latest_by_input_[each.input] = each.time;
       const Time joint = std::ranges::min(latest_by_input_);
       if (joint != kStartOfTime && joint != kEndOfTime)
         joint_advances_.push_back({.item = each.item, .time = joint});
     }
     advance(slot, joint_advances_);
-    advances = slot.scan->advances;
+    advances = state_of(slot).scan.advances;
   });
   return advances;
 }
@@ -259,17 +269,18 @@ QueryStream::Admitted WindowStream::admit(Batch& batch, RowBuffer& records) noex
   };
   bool closes = false;
   guarded("the query", [&] {
-    if (!slot.scan) throw WrongOutput("the PPI admitted a batch that it had not prepared");
-    if (slot.scan->least <= -kMaxTime ||
-        (!slot.scan->advances.empty() && slot.scan->advances.back().time >= kMaxTime)) {
+    if (!slot.adapter_state) throw WrongOutput("the PPI admitted a batch that it had not prepared");
+    const TimeScan& times = state_of(slot).scan;
+    if (times.least <= -kMaxTime ||
+        (!times.advances.empty() && times.advances.back().time >= kMaxTime)) {
       throw InputError("a record's time is beyond 2^62");
     }
-    if (slot.scan->least < watermark()) [[unlikely]] {
+    if (times.least < watermark()) [[unlikely]] {
       records.clear(kUnlimited);
       prepare_whole(slot, records);
     }
     count_admitted(slot);
-    closes = advance(slot, slot.scan->advances);
+    closes = advance(slot, times.advances);
   });
   return {.watermark = watermark(), .closes = closes};
 }
@@ -363,29 +374,37 @@ void WindowStream::retire(BatchHandle batch) noexcept { input_->finish(batch); }
 
 void WindowStream::end() noexcept {
   ended_ = true;
-  guarded("the sink", [&] { input_->sink_stage().end_windows(); });
+  guarded("the sink", [&] { input_->sink_stage().end_results(); });
 }
 
-WindowTotals WindowStream::totals() const {
+void WindowStream::complete(Summary& summary) {
   if (!ended_) throw WrongOutput("the PPI returned without flushing the open windows");
-  WindowTotals totals{.results = results_,
-                      .late_records = late_records_,
-                      .output_delay = output_delay_.get(),
-                      .stages = {}};
-  if (!timed_) return totals;
-  totals.stages.push_back(*prepare_times_);
+  summary.figures["results"] = results_;
+  summary.figures["late_records"] = late_records_;
+  if (output_delay_->count() != 0)
+    summary.figures["output_delay_p99_ms"] = output_delay_->quantile(0.99) / 1e6;
+  summary.operators = 2;  // The steps before the windows count as one, and the windows as another.
+  if (!summary.stages.empty()) add_stage_times(summary.stages);
+  summary.times.latency.clear();
+  summary.times.response.clear();
+  input_->sink_stage().with_recorder(
+      [&](const Recorder& recorder, Nanos) { recorder.results()->summarise(summary.times); });
+}
+
+/// Appends the query's stages to `stages`, which holds only the source.
+void WindowStream::add_stage_times(std::vector<StageTimes>& stages) const {
+  stages.push_back(*prepare_times_);
   for (const auto& stage : stages_) {
-    const auto same = std::ranges::find(totals.stages, stage->times->name, &StageTimes::name);
-    same != totals.stages.end() ? same->merge(*stage->times)
-                                : totals.stages.push_back(*stage->times);
+    const auto same =
+        std::ranges::find(stages.begin() + 1, stages.end(), stage->times->name, &StageTimes::name);
+    same != stages.end() ? same->merge(*stage->times) : stages.push_back(*stage->times);
   }
   for (const auto& transform : transforms_) {
-    totals.stages.push_back(*transform->times);
-    totals.stages.back().name +=
-        std::to_string(totals.stages.size() - 1);  // several may be of one kind
+    stages.push_back(*transform->times);
+    // Several transforms may be of one kind, so each name ends in its position after Prepare.
+    stages.back().name += std::to_string(stages.size() - 2);
   }
-  totals.stages.push_back(*sink_times_);
-  return totals;
+  stages.push_back(*sink_times_);
 }
 
 }  // namespace spb::detail

@@ -10,18 +10,11 @@
 #include <vector>
 
 #include "harness/core/chain_stream.hpp"
+#include "harness/core/summary.hpp"
 #include "harness/windows/triggers.hpp"
 #include "spbench/query_stream.hpp"
 
 namespace spb::detail {
-
-/// What a query adds to a summary.
-struct WindowTotals {
-  std::uint64_t results = 0;  // past the warm-up
-  std::uint64_t late_records = 0;
-  const Histogram* output_delay = nullptr;
-  std::vector<StageTimes> stages;  // after the source, if they were timed
-};
 
 class WindowStream final : public QueryStream {
  public:
@@ -49,8 +42,9 @@ class WindowStream final : public QueryStream {
   void retire(BatchHandle batch) noexcept override;
   void end() noexcept override;
 
-  /// Throws WrongOutput unless the engine has ended the stream.
-  [[nodiscard]] WindowTotals totals() const;
+  /// Adds the query's figures to the summary of its input, whose latencies become those of the
+  /// results. Throws WrongOutput unless the engine has ended the stream.
+  void complete(Summary& summary);
 
  private:
   class InputChain;
@@ -63,6 +57,7 @@ class WindowStream final : public QueryStream {
   void prepare_whole(Slot& slot, RowBuffer& records);
   void time_prepare(Nanos start, std::size_t items) noexcept;
   void count_admitted(Slot& slot);
+  void add_stage_times(std::vector<StageTimes>& stages) const;
   bool advance(const Slot& slot, std::span<const TimeScan::Advance> advances);
   void add_run(const Stamp* stamp);
   void find_time_triggers(const RowBuffer& results);

@@ -1,0 +1,101 @@
+// The class Run, which executes a job in a run's child process.
+#include "harness/core/run.hpp"
+
+#include <cstdio>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "bindings/convert.hpp"
+#include "bindings/module.hpp"
+#include "harness/core/clock.hpp"
+#include "harness/core/plugins.hpp"
+#include "harness/ranks/rank_session.hpp"
+#include "harness/windows/query_adapter.hpp"
+
+namespace spb::bindings {
+namespace {
+
+namespace py = pybind11;
+
+template <class T>
+std::vector<T> for_each_stream(const py::dict& job, T (*convert)(const py::dict&)) {
+  std::vector<T> converted;
+  for (const py::handle each : job["streams"]) converted.push_back(convert(each.cast<py::dict>()));
+  return converted;
+}
+
+class Job {
+ public:
+  /// `rank` is rank 0 of a run on ranks, and null for a run in one process.
+  Job(const py::dict& job, detail::RankSession* rank)
+      : rank_(rank),
+        nthreads_(to_config(job["streams"].cast<py::list>()[0]).settings.nthreads),
+        application_path_(to_bytes(job["application"])),
+        ppi_path_(to_bytes(job["ppi"])),
+        pattern_(job["pattern"].cast<std::string>()),
+        setups_(for_each_stream(job, to_setup)),
+        clock_(detail::make_clock()),
+        run_(for_each_stream(job, to_config), *clock_) {
+    if (job["debug"].cast<bool>()) std::setvbuf(stdout, nullptr, _IOLBF, 0);
+  }
+
+  py::object execute() {
+    std::unique_ptr<detail::Summary> summary;
+    {
+      const py::gil_scoped_release released;
+      detail::Drivers drive;
+      summary = run_.execute(
+          [&](std::size_t source) {
+            auto* make = detail::load_application(application_path_);
+            if (!drive.chains) drive = load_drivers();
+            return std::unique_ptr<Application>(make(setups_[source]));
+          },
+          [&](std::span<Stream* const> streams) { drive.chains(streams); },
+          detail::adapt_queries([&](QueryStream& stream) { drive.query(stream); }));
+      std::fflush(nullptr);  // The process ends without flushing what a plug-in printed.
+    }
+    if (!summary) return py::none();
+    py::dict out = from_summary(*summary);
+    if (rank_ != nullptr) out["ranks"] = from_ranks(rank_->usage(*summary));
+    return out;
+  }
+
+  void stop() { run_.stop(); }
+  py::dict poll() { return from_progress(run_.poll()); }
+  [[nodiscard]] py::object failure() const {
+    const auto failure = run_.failure();
+    if (!failure) return py::none();
+    return from_failure(*failure);
+  }
+  [[nodiscard]] const char* clock() const { return clock_->name(); }
+
+ private:
+  detail::Drivers load_drivers() {
+    return rank_ != nullptr ? rank_->drivers(nthreads_) : detail::load_pattern(ppi_path_, pattern_);
+  }
+
+  detail::RankSession* rank_;
+  std::size_t nthreads_;
+  std::string application_path_;
+  std::string ppi_path_;
+  std::string pattern_;
+  std::vector<Setup> setups_;
+  std::unique_ptr<detail::Clock> clock_;
+  detail::Run run_;
+};
+
+}  // namespace
+
+void register_run(py::module_& module) {
+  py::class_<Job>(module, "Run")
+      .def(py::init<const py::dict&, detail::RankSession*>(), py::keep_alive<1, 3>())
+      .def("execute", &Job::execute)
+      .def("stop", &Job::stop)
+      .def("poll", &Job::poll)
+      .def("failure", &Job::failure)
+      .def("clock", &Job::clock);
+  module.def("clock_gettime_ns", &detail::measure_clock_gettime_ns);
+}
+
+}  // namespace spb::bindings

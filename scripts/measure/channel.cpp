@@ -38,9 +38,9 @@ std::uint64_t pass(std::uint64_t items, Push push, Pop pop) {
 }
 
 std::uint64_t through_channel(WaitPolicy policy, std::size_t capacity, std::uint64_t items) {
-  spb::detail::Doorbell room;
-  spb::detail::Doorbell news;
-  spb::detail::Channel<void*> channel(capacity, policy, room, news);
+  spb::ppis::Notifier not_full;
+  spb::ppis::Notifier not_empty;
+  spb::ppis::Channel<void*> channel(capacity, policy, not_full, not_empty);
   return pass(
       items, [&](void* value) { channel.push(value); },
       [&] { return channel.pop().value_or(nullptr); });
@@ -48,23 +48,23 @@ std::uint64_t through_channel(WaitPolicy policy, std::size_t capacity, std::uint
 
 std::uint64_t through_mutex(std::size_t capacity, std::uint64_t items) {
   std::mutex mutex;
-  std::condition_variable room;
-  std::condition_variable news;
+  std::condition_variable not_full;
+  std::condition_variable not_empty;
   std::deque<void*> values;
   const auto push = [&](void* value) {
     std::unique_lock lock(mutex);
-    room.wait(lock, [&] { return values.size() < capacity; });
+    not_full.wait(lock, [&] { return values.size() < capacity; });
     values.push_back(value);
     lock.unlock();
-    news.notify_one();
+    not_empty.notify_one();
   };
   const auto pop = [&] {
     std::unique_lock lock(mutex);
-    news.wait(lock, [&] { return !values.empty(); });
+    not_empty.wait(lock, [&] { return !values.empty(); });
     void* value = values.front();
     values.pop_front();
     lock.unlock();
-    room.notify_one();
+    not_full.notify_one();
     return value;
   };
   return pass(items, push, pop);
@@ -75,11 +75,11 @@ std::uint64_t through_ff_buffer(std::size_t capacity, std::uint64_t items) {
   ff::SWSR_Ptr_Buffer buffer(capacity);
   buffer.init();
   const auto push = [&](void* value) {
-    while (!buffer.push(value)) spb::detail::cpu_relax();
+    while (!buffer.push(value)) spb::threading::cpu_relax();
   };
   const auto pop = [&] {
     void* value = nullptr;
-    while (!buffer.pop(&value)) spb::detail::cpu_relax();
+    while (!buffer.pop(&value)) spb::threading::cpu_relax();
     return value;
   };
   return pass(items, push, pop);
@@ -129,7 +129,7 @@ std::uint64_t through(const std::string& kind, std::size_t capacity, std::uint64
 int main(int argc, char** argv) {
   const std::vector<std::string> words(argv + 1, argv + argc);
   const std::uint64_t items = std::stoull(words.at(2));
-  spb::detail::has_barrier_everywhere();  // which is slow the first time
+  spb::ppis::has_membarrier();  // which is slow the first time
   const auto start = std::chrono::steady_clock::now();
   const std::uint64_t sum = through(words.at(0), std::stoull(words.at(1)), items);
   const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;

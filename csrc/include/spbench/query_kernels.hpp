@@ -18,10 +18,14 @@ namespace spb {
 
 // Each of these types is declared under its name in the first release, which programs may have
 // forward-declared. Use the plain names.
-using RowHeader = struct Head;
-using RowHeaders = class Heads;
-using TimeScan = struct Scan;
-using BatchSlice = struct Piece;
+struct Head;
+class Heads;
+struct Scan;
+struct Piece;
+using RowHeader = Head;
+using RowHeaders = Heads;
+using TimeScan = Scan;
+using BatchSlice = Piece;
 
 /// What an engine can see of a row, which is a record or what a window's function made of some.
 struct Head {

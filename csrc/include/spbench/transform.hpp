@@ -15,7 +15,8 @@
 namespace spb {
 
 /// query_kernels.hpp defines this class, under its name in the first release.
-using RowBuffer = class Parcel;
+class Parcel;
+using RowBuffer = Parcel;
 
 /// Rows of one epoch, flat in memory. Several bundles may share them, and then none changes them.
 struct Bundle {

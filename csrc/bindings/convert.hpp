@@ -1,4 +1,5 @@
-// Between the harness's types and plain Python data. src/spbench/_run/protocol.py has the shapes.
+// Conversions between the harness's types and plain Python data. The Python package's protocol.py
+// describes the dictionaries.
 #pragma once
 
 #include <pybind11/pybind11.h>
@@ -14,17 +15,17 @@
 
 namespace spb::bindings {
 
-/// By Shape.
+/// The name of each Shape, in the enumeration's order.
 inline constexpr std::array kShapeNames{"wave",  "binary",      "increasing", "decreasing",
                                         "spike", "random-walk", "table"};
 
-/// By WaitPolicy.
+/// The name of each WaitPolicy, in the enumeration's order.
 inline constexpr std::array kWaitNames{"block", "spin", "backoff2", "backoff3", "auto"};
 
 detail::StreamConfig to_config(const pybind11::dict& job);
 Setup to_setup(const pybind11::dict& job);
 Pacer to_pacer(const pybind11::dict& job);
-/// A path or a message, whose bytes need not be UTF-8.
+/// Converts a path or a message, whose bytes need not be UTF-8.
 std::string to_bytes(const pybind11::handle& text);
 
 pybind11::dict from_progress(const detail::Progress& progress);

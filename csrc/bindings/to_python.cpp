@@ -65,7 +65,7 @@ py::dict from_row(const detail::TraceRow& row) {
   return out;
 }
 
-/// Messages name files, whose names need not be UTF-8.
+/// A message may name a file, and a file's name need not be UTF-8.
 py::object from_message(const std::string& message) {
   return py::module_::import("os").attr("fsdecode")(py::bytes(message));
 }
@@ -102,7 +102,7 @@ std::optional<T> held(const Variant& variant) {
   return value != nullptr ? std::optional(*value) : std::nullopt;
 }
 
-/// As fields of a RunSpec.
+/// The keys of the result are fields of a RunSpec.
 py::dict from_preset(const detail::Preset& preset) {
   py::dict out;
   if (preset.rate) {

@@ -4,7 +4,7 @@
 
 #include "spbench_classic.hpp"
 
-// The benchmark defines these, or just the one that it runs.
+// The benchmark defines both of these functions, or just the one that it runs.
 __attribute__((weak)) void compress();
 __attribute__((weak)) void decompress();
 

@@ -1,9 +1,10 @@
-// What SPBench's own benchmarks call, for every application. runtime/ implements it on the harness.
-// It keeps to C++11, since such a source may build under no later standard.
+// What SPBench's own benchmarks call, for every application. The files in runtime/ implement it on
+// the harness. This header keeps to C++11, because such a benchmark may build under no later
+// standard.
 #pragma once
 #pragma GCC system_header
 
-// Those sources count on these being here.
+// SPBench's benchmarks rely on these headers being included for them.
 #include <unistd.h>
 
 #include <algorithm>
@@ -44,11 +45,12 @@ void apply(const char* name, Item& item);
 
 extern int nthreads;
 
-/// Refers to a batch. So does each copy of it, and just one of them goes on to the sink.
+/// An Item refers to a batch, and so does each copy of the Item. Exactly one of them must go to the
+/// sink.
 class Item {
  public:
   int batch_size = 0;
-  int batch_index = 0;  ///< Its position among the batches of its source, from 0.
+  int batch_index = 0;  ///< The batch's position among those of its source, from 0.
 
   bool empty() const { return batch_ == nullptr; }
 
@@ -64,13 +66,13 @@ void end_bench();
 
 class Source {
  public:
-  /// For a benchmark with one source. False at the end.
+  /// Reads a batch, for a benchmark with one source. Returns false at the end.
   static bool op(Item& item);
 
-  /// One of several, which reads the next `-input` on a thread of its own once it is started.
+  /// Makes one of several sources. Once started, it reads the next `-input` on a thread of its own.
   Source();
-  /// Starts at once. A size of 1, and an interval or a frequency of 0, leave `exec`'s flags in
-  /// force.
+  /// Makes a source and starts it at once. A size of 1, or an interval or a frequency of 0, leaves
+  /// the matching flag of `exec` in force.
   Source(int batch_size, double batch_interval_ms, int queue_size, double frequency);
   void init();
 
@@ -82,7 +84,7 @@ class Source {
 
   void setBatchSize(int items);
   void setBatchInterval(double ms);
-  void setQueueMaxSize(int batches);  ///< 0 for no limit.
+  void setQueueMaxSize(int batches);  ///< 0 means no limit.
   void setFrequency(double items_per_s);
 
  private:
@@ -95,13 +97,13 @@ struct Sink {
 
 /// The setters apply to every source, and the getters read the first.
 struct SPBench {
-  static std::string getArg(int index);  ///< A value of `-user-arg`, from 0.
+  static std::string getArg(int index);  ///< Returns a value of `-user-arg`, counting from 0.
 
   static void setBatchSize(int items);
   static int getBatchSize();
   static void setBatchInterval(double ms);
   static float getBatchInterval();
-  static void setFrequency(double items_per_s);  ///< 0 for no limit.
+  static void setFrequency(double items_per_s);  ///< 0 means no limit.
   static float getFrequency();
   static void setFrequencyPattern(const std::string& name, double period_s, double low, double high,
                                   double spike_percent = 10);
@@ -112,17 +114,18 @@ inline float getFrequency() { return SPBench::getFrequency(); }
 
 /// The readings cover all sources, and are 0 while nothing has been measured.
 struct Metrics {
-  // The clock runs from the first read to the last sink, wherever these two are.
+  // init() and stop() do nothing, because the clock always runs from the first read to the last
+  // sink.
   static void init() {}
   static void stop() {}
 
-  static float getAverageLatency();     ///< In milliseconds.
-  static float getAverageThroughput();  ///< In items a second.
+  static float getAverageLatency();     ///< The unit is milliseconds.
+  static float getAverageThroughput();  ///< The unit is items a second.
   static float getInstantLatency(double window_s);
   static float getInstantThroughput(double window_s);
-  static float
-  getCPUUsage();  ///< Since the call before, or 10 ms if that is longer. 100 is a core.
-  static long getMemoryUsage();  ///< Resident, in KiB.
+  /// Returns the CPU use since the previous call, over at least 10 ms. One busy core is 100.
+  static float getCPUUsage();
+  static long getMemoryUsage();  ///< Returns the resident memory in KiB.
 };
 
 }  // namespace spb

@@ -1,4 +1,5 @@
-// OpenCV, for the sources of the two video applications. Not opencv.hpp, which needs every module.
+// OpenCV, for the benchmarks of the two video applications. This avoids opencv.hpp, which needs
+// every module.
 #pragma once
 
 #include <opencv2/core.hpp>

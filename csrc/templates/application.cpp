@@ -1,5 +1,6 @@
 // An application: a source, operators and a sink. It knows no threads and no clock, so it runs
-// under every PPI. As it stands, an item is a line of the input, or a numbered line for a class.
+// under every PPI. As it stands, an item is a line of the input file, or a numbered line if the
+// input is a class such as `test`.
 #include <fstream>
 #include <spbench/application.hpp>
 #include <spbench/items.hpp>
@@ -24,7 +25,8 @@ void Example(Item& item) { item.text += " Example"; }  // NOLINT(readability-ide
 
 class Source final : public spb::BatchSource {
  public:
-  explicit Source(const spb::Setup& setup) : length_(setup.input_items) {  // not measured
+  // The constructor's time is not measured.
+  explicit Source(const spb::Setup& setup) : length_(setup.input_items) {
     if (setup.input_path.empty()) return;
     auto file = std::make_unique<std::ifstream>(setup.input_path);
     if (!*file) throw spb::InputError("cannot read " + setup.input_path);
@@ -52,7 +54,7 @@ class Source final : public spb::BatchSource {
     return result;
   }
 
-  // For -items and -duration, under which the input loops.
+  // The input loops under -items and -duration, and this starts it again.
   void rewind() override {
     next_ = 0;
     if (!lines_) return;
@@ -68,10 +70,11 @@ class Source final : public spb::BatchSource {
   std::uint64_t next_ = 0;
 };
 
-// Gets the batches in order. The digest is what -test-result compares with a sequential run's.
+// The sink gets the batches in order. -test-result compares its digest with a sequential run's.
 class Sink final : public spb::BatchSink {
  public:
-  explicit Sink(const spb::Setup& setup) : output_(setup) {}  // for -output
+  // The file is the one that -output names.
+  explicit Sink(const spb::Setup& setup) : output_(setup) {}
 
   void write(spb::Batch& batch) override {
     for (Item& item : spb::Items<Item>::of(batch)) {
@@ -92,7 +95,8 @@ class Sink final : public spb::BatchSink {
 
 class Application final : public spb::Chain {
  public:
-  explicit Application(spb::Setup setup) : setup_(std::move(setup)) {}  // setup.params has -param
+  // setup.params has the values of -param.
+  explicit Application(spb::Setup setup) : setup_(std::move(setup)) {}
 
   std::unique_ptr<spb::Payload> make_payload() override {
     return std::make_unique<spb::Items<Item>>();

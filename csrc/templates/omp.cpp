@@ -9,10 +9,12 @@
 
 static void run(spb::Stream& stream) {
   const std::size_t workers = stream.settings().nthreads;
-  // Workers share the operators up to the first with state. That one and the sink need order.
+  // The workers run the operators before the first that has state. The remaining operators and the
+  // sink need stream order.
   const auto operators = stream.operators();
   const auto serial = std::ranges::find(operators, false, &spb::OperatorHandle::replicable);
-  std::vector<std::vector<spb::Replica*>> replicas(workers + 1);  // one thread at a time each
+  // A replica serves one thread at a time, so each thread has its own.
+  std::vector<std::vector<spb::Replica*>> replicas(workers + 1);
   for (std::size_t thread = 0; thread <= workers; ++thread) {
     for (auto op = operators.begin(); op != serial; ++op) {
       replicas[thread].push_back(&op->replica(thread));
@@ -24,24 +26,24 @@ static void run(spb::Stream& stream) {
   std::size_t done = 0;
   const std::size_t window = workers * (1 + stream.settings().queue.value_or(1));
 
-#pragma omp parallel num_threads(static_cast<int>(workers) + 1)  // with one for the source
+#pragma omp parallel num_threads(static_cast<int>(workers) + 1)  // One is for the source.
   {
-    stream.pin(omp_get_thread_num());  // for -pin
+    stream.pin(omp_get_thread_num());  // This applies -pin.
 #pragma omp barrier
 #pragma omp single
-    while (spb::Batch* batch = stream.next().get()) {  // waits for arrivals, reads and stamps
+    while (spb::Batch* batch = stream.next().get()) {  // next() waits for arrivals, and reads.
 #pragma omp task firstprivate(batch) depend(out : batch[0])
       for (spb::Replica* replica : replicas[omp_get_thread_num()]) (*replica)(*batch);
 
-#pragma omp task firstprivate(batch) depend(inout : batch[0], done)  // in order of making
+#pragma omp task firstprivate(batch) depend(inout : batch[0], done)  // These run in stream order.
       {
         for (auto op = serial; op != operators.end(); ++op) (*op)(*batch);
-        stream.finish(spb::BatchHandle(batch));  // the sink, and the measurement
+        stream.finish(spb::BatchHandle(batch));  // This runs the sink, and records the batch.
         const std::scoped_lock lock(mutex);
         ++done;
         finished.notify_one();
       }
-      std::unique_lock lock(mutex);  // tasks have no queue to fill, so the source counts them
+      std::unique_lock lock(mutex);  // Tasks have no queue to fill, so the source counts them.
       finished.wait(lock, [&, made = ++read] { return made < done + window; });
     }
   }

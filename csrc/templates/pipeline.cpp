@@ -6,8 +6,8 @@
 #include <spbench/pipeline.hpp>
 
 struct Event {
-  spb::Time time;  // in milliseconds. Every record has this member
-  bool is_right;   // with this one, the stream has two inputs: here clicks, and sales
+  spb::Time time;  // Every record has this member, in milliseconds.
+  bool is_right;   // This member gives the stream two inputs, which here are clicks and sales.
   int product;
   std::int64_t cents;
 };
@@ -18,7 +18,7 @@ struct DropSmall {
     if (cents >= least) emit(cents, time);
   }
   static spb::Time process_watermark(spb::Time watermark, spb::Emit<std::int64_t>& /*emit*/) {
-    return watermark;  // no later value is before it
+    return watermark;  // No later value will have a time before this.
   }
   std::int64_t least = 100;
 };
@@ -28,7 +28,7 @@ SPB_APPLICATION(setup) {
   if (!setup.input_path.empty()) throw spb::InputError("this pipeline reads no file yet");
   auto events = spb::generate(setup, 1'000'000, [&](std::uint64_t position) {
     const std::uint64_t random = spb::mix(spb::mix(setup.seed) + position);
-    return Event{.time = 0,  // which -param event_rate sets
+    return Event{.time = 0,  // -param event_rate sets the time.
                  .is_right = random % 4 == 0,
                  .product = static_cast<int>((random >> 8U) % 5000),
                  .cents = static_cast<std::int64_t>(random >> 54U)};
@@ -39,7 +39,7 @@ SPB_APPLICATION(setup) {
       .join(sales.group_by(&Event::product, &Event::cents), 20,
             [](int /*product*/, const Event& /*click*/, std::int64_t cents) { return cents; })
       .transform<std::int64_t>("DropSmall", DropSmall{})
-      .window(spb::Windows::of(setup.params))  // from -param window and slide
+      .window(spb::Windows::of(setup.params))  // -param window and slide give the windows.
       .reduce(std::plus())
       .write("cents", [](spb::Lines& line, std::int64_t cents) { line(cents); });
 }

@@ -6,14 +6,14 @@
 #include <spbench/query.hpp>
 
 struct Reading {
-  spb::Time time;  // in milliseconds. Every record has this member
+  spb::Time time;  // Every record has this member, in milliseconds.
   int sensor;
   std::int64_t value;
 };
 
 struct Totals {
   std::int64_t count = 0;
-  std::int64_t sum = 0;  // whole numbers, since a sum of doubles depends on their order
+  std::int64_t sum = 0;  // This is an integer, because a sum of doubles depends on their order.
 };
 
 SPB_APPLICATION(setup) {
@@ -21,21 +21,22 @@ SPB_APPLICATION(setup) {
   if (!setup.input_path.empty()) throw spb::InputError("this query reads no file yet");
   auto readings = spb::generate(setup, 1'000'000, [&](std::uint64_t position) {
     const std::uint64_t random = spb::mix(spb::mix(setup.seed) + position);
-    return Reading{.time = 0,  // which -param event_rate sets
+    return Reading{.time = 0,  // -param event_rate sets the time.
                    .sensor = static_cast<int>(random % 50),
                    .value = static_cast<std::int64_t>(random >> 56U) - 20};
   });
 
+  // map and flat_map can go here too.
   return spb::from(setup, std::move(readings))
-      .filter([](const Reading& reading) { return reading.value > 0; })  // or map, or flat_map
+      .filter([](const Reading& reading) { return reading.value > 0; })
       .key_by(&Reading::sensor, &Reading::value)
-      .window()  // from -param window, slide, unit and lateness
-      // Or apply(), whose function gets a whole window as a std::span.
+      .window()  // -param window, slide, unit and lateness give the windows.
+      // In place of fold(), apply() takes a function that gets a whole window as a std::span.
       .fold(Totals{},
             [](Totals& totals, std::int64_t value) {
               totals = {.count = totals.count + 1, .sum = totals.sum + value};
             })
-      // For pane-farm and win-mapreduce. It also makes sliding windows cheap.
+      // pane-farm and win-mapreduce need combine(), which also makes sliding windows cheap.
       .combine([](Totals& totals, const Totals& more) {
         totals = {.count = totals.count + more.count, .sum = totals.sum + more.sum};
       })

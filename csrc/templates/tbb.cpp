@@ -10,12 +10,13 @@ static void run(spb::Stream& stream) {
   using Batch = spb::Batch*;
   const std::size_t threads = stream.settings().nthreads;
   auto stages = tbb::make_filter<void, Batch>(serial_in_order, [&](tbb::flow_control& control) {
-    Batch batch = stream.next().get();  // waits for arrivals, reads, batches and stamps
+    Batch batch = stream.next().get();  // next() waits for arrivals, and reads a batch.
     if (batch == nullptr) control.stop();
     return batch;
   });
   for (const auto& op : stream.operators()) {
-    // A replica serves one thread at a time. An operator with state has one, and needs order.
+    // A replica serves one thread at a time. An operator with state has a single replica, and needs
+    // stream order.
     std::vector<spb::Replica*> replicas(threads);
     for (std::size_t i = 0; i < threads; ++i) replicas[i] = &op.replica(op.replicable() ? i : 0);
     const auto work = [replicas](Batch batch) {
@@ -25,7 +26,8 @@ static void run(spb::Stream& stream) {
     stages =
         stages & tbb::make_filter<Batch, Batch>(op.replicable() ? parallel : serial_in_order, work);
   }
-  const auto finish = [&](Batch batch) { stream.finish(spb::BatchHandle(batch)); };  // the sink
+  // finish() runs the sink, and records the batch.
+  const auto finish = [&](Batch batch) { stream.finish(spb::BatchHandle(batch)); };
   const auto sink = tbb::make_filter<Batch, void>(
       stream.ordered() ? serial_in_order : serial_out_of_order, finish);
   const tbb::global_control limit(tbb::global_control::max_allowed_parallelism, threads);

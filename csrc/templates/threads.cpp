@@ -9,7 +9,8 @@
 
 static void run(spb::Stream& stream) {
   const std::size_t threads = stream.settings().nthreads;
-  // Workers share the operators up to the first with state. That one and the sink need order.
+  // The workers run the operators before the first that has state. The remaining operators and the
+  // sink need stream order.
   const auto operators = stream.operators();
   const auto serial = std::ranges::find(operators, false, &spb::OperatorHandle::replicable);
   std::mutex mutex;
@@ -18,17 +19,17 @@ static void run(spb::Stream& stream) {
   std::latch ready(static_cast<std::ptrdiff_t>(threads));
 
   const auto work = [&](std::size_t index) {
-    stream.pin(index);                    // for -pin
-    std::vector<spb::Replica*> replicas;  // a replica serves one thread at a time
+    stream.pin(index);                    // This applies -pin.
+    std::vector<spb::Replica*> replicas;  // A replica serves one thread at a time.
     for (auto op = operators.begin(); op != serial; ++op) replicas.push_back(&op->replica(index));
-    ready.arrive_and_wait();  // the first next() starts the clock
+    ready.arrive_and_wait();  // The first next() starts the clock, so all workers get ready first.
 
-    while (auto batch = stream.next()) {  // waits for arrivals, reads, batches and stamps
+    while (auto batch = stream.next()) {  // next() waits for arrivals, and reads a batch.
       for (spb::Replica* replica : replicas) (*replica)(*batch);
       std::unique_lock lock(mutex);
       turn_changed.wait(lock, [&] { return turn == batch.sequence(); });
       for (auto op = serial; op != operators.end(); ++op) (*op)(*batch);
-      stream.finish(batch);  // the sink, and the measurement
+      stream.finish(batch);  // This runs the sink, and records the batch.
       ++turn;
       turn_changed.notify_all();
     }

@@ -21,8 +21,9 @@ class CsvRows {
 
   explicit CsvRows(const std::string& path);
 
-  /// The next row that is not blank, or none at the end. Valid until the next call. Spaces around a
-  /// field go, unless they are inside its quotes. Throws InputError, unless `lenient`.
+  /// Returns the next row that is not blank, or an empty span at the end of the file. The span is
+  /// valid until the next call. Spaces around a field are dropped, unless they are inside its
+  /// quotes. Faulty quoting throws InputError, unless `lenient` is set.
   std::span<const std::string> next(char delimiter, bool lenient = false);
 
   [[nodiscard]] Place start() const noexcept { return start_; }
@@ -32,7 +33,7 @@ class CsvRows {
   [[nodiscard]] std::uint64_t row_line() const noexcept { return row_line_; }
   void go_to(Place place);
 
-  /// Of the last row, or of `line`.
+  /// Throws an InputError that names the file and `line`, or for 0 the line of the last row read.
   [[noreturn]] void refuse(const std::string& cause, std::uint64_t line = 0) const;
   [[nodiscard]] const std::string& path() const noexcept { return file_.path(); }
 

@@ -70,7 +70,8 @@ ParsedDecimal parse_decimal(std::string_view text) {
   const std::string_view fraction = take_digits(text);
   parsed.may_group = text.empty() && fraction.size() == 3 && !whole.empty() && whole.size() <= 3 &&
                      whole.front() != '0';
-  std::int64_t power = std::ssize(whole) + take_exponent(text);  // of ten, above the next digit's
+  // `power` is one more than the power of ten of the next digit.
+  std::int64_t power = std::ssize(whole) + take_exponent(text);
   if (!text.empty() || whole.size() + fraction.size() == 0) refuse_number();
 
   Decimal::Units& units = parsed.value.units;

@@ -19,14 +19,14 @@ struct Decimal {
 
   Units units = 0;
 
-  /// It wraps around, which leaves a sum right if the whole of it fits.
+  /// The addition wraps around, so a sum is right whenever its final value fits.
   void operator+=(Decimal other) noexcept {
     units = static_cast<Units>(static_cast<Bits>(units) + static_cast<Bits>(other.units));
   }
   void lower_to(Decimal other) noexcept { take_if(other.units < units, other); }
   void raise_to(Decimal other) noexcept { take_if(units < other.units, other); }
-  /// With no branch, since among a few values a new extreme cannot be predicted. It goes by halves,
-  /// which GCC keeps in registers.
+  /// Takes the value of `other` if `takes` is true. There is no branch, because a new extreme among
+  /// a few values cannot be predicted. The work is on 64-bit halves, which GCC keeps in registers.
   void take_if(bool takes, Decimal other) noexcept {
     using Halves = std::array<std::uint64_t, 2>;
     const std::uint64_t mask = 0 - static_cast<std::uint64_t>(takes);
@@ -40,14 +40,14 @@ struct Decimal {
     return mix(static_cast<std::uint64_t>(units)) +
            static_cast<std::uint64_t>(static_cast<Bits>(units) >> 64U);
   }
-  /// With no exponent, and no zeros at the end.
+  /// Formats the number with no exponent and no trailing zeros.
   [[nodiscard]] std::string text() const;
 };
 
 struct ParsedDecimal {
   Decimal value;
-  char mark = 0;           // the point or the comma, if it has one
-  bool may_group = false;  // that could as well separate thousands, as in 1,234
+  char mark = 0;           // The decimal point or comma, or 0 if the text has neither.
+  bool may_group = false;  // The mark could also be a thousands separator, as in 1,234.
   bool rounded = false;
 };
 

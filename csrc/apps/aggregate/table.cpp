@@ -24,10 +24,10 @@ bool is_utf8(std::string_view text) {
   return following == 0;
 }
 
-/// The first line of each way to write a value.
+/// Where the values of a file first use one kind of decimal mark, as line numbers.
 struct Marks {
   std::uint64_t any = 0;
-  std::uint64_t decimal = 0;  // where it cannot separate thousands
+  std::uint64_t decimal = 0;  // The first line on which the mark cannot be a thousands separator.
 
   void note(const ParsedDecimal& value, std::uint64_t line) {
     any = any != 0 ? any : line;
@@ -46,7 +46,7 @@ Table::Table(const Setup& setup) : rows_(std::make_unique<CsvRows>(setup.input_p
         1);
   }
   const std::uint64_t records = check_values();
-  // Lists double as they grow.
+  // The factor of 3 is for vectors, which double as they grow.
   if (setup.in_memory) require_memory(setup.input_path, 3 * records * (sizeof(Record) + 8));
   rewind();
 }

@@ -21,10 +21,10 @@ struct Record {
   Decimal value;
 };
 
-/// A reader for spb::read_records. Every fault is an InputError with its line.
+/// A reader for spb::read_records. Every fault in the file is an InputError that names its line.
 class Table {
  public:
-  /// It reads the whole file once, since one value may change what another means.
+  /// The constructor reads the whole file once, because one value may change what another means.
   explicit Table(const Setup& setup);
 
   std::size_t read(Record& record);
@@ -37,7 +37,7 @@ class Table {
 
   std::unique_ptr<CsvRows> rows_;
   char delimiter_ = ',';
-  std::array<std::size_t, 3> columns_{};  // of the time, the key and the value
+  std::array<std::size_t, 3> columns_{};  // The indices of the time, key and value columns.
   std::size_t width_ = 0;
   CsvRows::Place first_row_;
   ParsedDecimal last_value_;

@@ -7,8 +7,8 @@
 
 namespace spb::apps::aggregate {
 
-/// Whole milliseconds, or ISO 8601, which is in UTC unless it has an offset, and is rounded down.
-/// Throws std::invalid_argument with the cause.
+/// Parses whole milliseconds, or an ISO 8601 time. An ISO time is in UTC unless it has an offset,
+/// and is rounded down to a millisecond. Throws std::invalid_argument with the cause.
 Time parse_time(std::string_view text);
 
 }  // namespace spb::apps::aggregate

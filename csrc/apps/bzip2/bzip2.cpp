@@ -23,7 +23,7 @@ constexpr std::uint64_t kItemBytes = 900'000;
 
 struct Item {
   const Piece* piece = nullptr;
-  std::span<const char> input;  // in `buffer`, or in the loaded file
+  std::span<const char> input;  // This points into `buffer`, or into the loaded file.
   Buffer buffer;
   Buffer output;
 };
@@ -111,7 +111,8 @@ class Writer : public BatchSink {
   Digest digest_;
 };
 
-/// Checks that the compressed side, decoded plainly, is the other side. It reads the input afresh.
+/// Checks that the compressed data, decoded from front to back, equals the uncompressed data. This
+/// sink reads the input file again for itself.
 class CheckingWriter final : public Writer {
  public:
   CheckingWriter(const Setup& setup, const InputFile& file, bool decompressing)
@@ -120,7 +121,8 @@ class CheckingWriter final : public Writer {
   void write(Batch& batch) override {
     Writer::write(batch);
     for (const Item& item : Items<Item>::of(batch)) {
-      // A block ends inside a byte, and the decoder gives up its text only once it has that byte.
+      // A block may end inside a byte, and the decoder returns the block's text only once it has
+      // that byte.
       const std::uint64_t end = offset_ + item.piece->bytes;
       last_ = item.piece->level != 0 && end < (item.piece->end_bit + 7) / 8 ? end : kNone;
       const auto input = file_->read(offset_, item.piece->bytes, buffer_);

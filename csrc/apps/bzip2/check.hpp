@@ -25,7 +25,7 @@ class PlainDecoder {
 
   /// Throws WrongOutput if the bytes do not continue valid data.
   void add(std::span<const char> bytes) {
-    stream_.next_in = const_cast<char*>(bytes.data());  // libbz2 only reads it
+    stream_.next_in = const_cast<char*>(bytes.data());  // libbz2 does not write to its input.
     stream_.avail_in = static_cast<unsigned>(bytes.size());
     for (bool full = false; stream_.avail_in != 0 || full;) {
       if (!in_stream_ && BZ2_bzDecompressInit(&stream_, 0, 0) != BZ_OK) throw std::bad_alloc();

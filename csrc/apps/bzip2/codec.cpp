@@ -39,7 +39,7 @@ void Codec::release(void* codec, void* memory) noexcept {
 
 bz_stream Codec::stream_over(std::span<const char> input) {
   bz_stream stream{};
-  stream.next_in = const_cast<char*>(input.data());  // libbz2 only reads it
+  stream.next_in = const_cast<char*>(input.data());  // libbz2 does not write to its input.
   stream.avail_in = static_cast<unsigned>(input.size());
   stream.bzalloc = allocate;
   stream.bzfree = release;
@@ -51,7 +51,7 @@ void Codec::compress(std::span<const char> input, Buffer& output) {
   bz_stream stream = stream_over(input);
   check_start(BZ2_bzCompressInit(&stream, 9, 0, 30));
   const StreamGuard guard(&stream, BZ2_bzCompressEnd);
-  output.resize(input.size() + (input.size() / 100) + 601);  // the manual's bound
+  output.resize(input.size() + (input.size() / 100) + 601);  // libbz2's manual gives this bound.
   stream.next_out = output.data();
   stream.avail_out = static_cast<unsigned>(output.size());
   if (const int status = BZ2_bzCompress(&stream, BZ_FINISH); status != BZ_STREAM_END) {

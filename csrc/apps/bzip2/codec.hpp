@@ -12,17 +12,18 @@
 
 namespace spb::apps {
 
-/// For one thread at a time.
+/// Compresses and decompresses. Only one thread at a time may use a Codec.
 class Codec {
  public:
-  /// One stream at level 9 with work factor 30, which is what `pbzip2 -9` makes of each piece.
+  /// Makes one stream at level 9 with work factor 30, which is what `pbzip2 -9` makes of each
+  /// piece.
   void compress(std::span<const char> input, Buffer& output);
-  /// False unless the input is exactly one valid stream.
+  /// Returns false unless the input is exactly one valid stream.
   [[nodiscard]] bool decompress(std::span<const char> input, Buffer& output);
 
  private:
-  // libbz2 asks for 7.6 MB at each call. From malloc that is fresh pages every time, and faulting
-  // them in would be measured.
+  // libbz2 asks for 7.6 MB at each call. malloc would give fresh pages every time, and the page
+  // faults would be measured, so the blocks are reused.
   struct Block {
     Buffer memory;
     bool in_use = false;

@@ -17,10 +17,10 @@ constexpr std::uint64_t kBlockMark = 0x314159265359;
 constexpr std::uint64_t kEndMark = 0x177245385090;
 constexpr unsigned kMarkBits = 48;
 constexpr unsigned kTrailerBits = kMarkBits + 32;
-// 900,001 symbols of at most 20 bits, with room for the tables.
+// A block has at most 900,001 symbols of at most 20 bits each. The rest is room for its tables.
 constexpr std::uint64_t kMaxBlockBits = 19'000'000;
 
-/// Up to 57 bits, most significant first. Bits past the end read as 0.
+/// Reads up to 57 bits, most significant first. Bits past the end read as 0.
 std::uint64_t bits_at(std::span<const char> bytes, std::uint64_t first, unsigned count) noexcept {
   std::uint64_t word = 0;
   for (std::size_t i = first / 8; i < (first / 8) + 8; ++i) {
@@ -29,7 +29,8 @@ std::uint64_t bits_at(std::span<const char> bytes, std::uint64_t first, unsigned
   return (word << (first % 8)) >> (64 - count);
 }
 
-/// A place that holds a mark's bits. Compressed data can hold them too, by chance or by design.
+/// A position that holds the bits of a block mark or an end mark. Compressed data can hold the same
+/// bits, by chance or by design.
 struct Mark {
   std::uint64_t bit;
   std::uint32_t crc;
@@ -37,7 +38,8 @@ struct Mark {
 };
 
 std::vector<Mark> find_marks(const InputFile& file) {
-  // At any of its 8 alignments a mark fills the two bytes after its first, so few pairs qualify.
+  // At any of its 8 alignments, a mark fills the two bytes after its first. This table gives the
+  // alignments that each pair of bytes allows, and few pairs allow any.
   std::vector<std::uint8_t> shifts(65536);
   for (unsigned shift = 0; shift < 8; ++shift) {
     for (const std::uint64_t mark : {kBlockMark, kEndMark}) {
@@ -66,7 +68,7 @@ std::vector<Mark> find_marks(const InputFile& file) {
   return marks;
 }
 
-/// A stream's blocks and then its trailer.
+/// The marks of one stream: those of its blocks, and then that of its trailer.
 using StreamMarks = std::vector<Mark>;
 
 bool crcs_combine(const StreamMarks& marks) noexcept {
@@ -81,7 +83,8 @@ class Splitter {
   explicit Splitter(const InputFile& file) : file_(&file) {}
 
   std::vector<Piece> split() {
-    level_at(0);  // before the scan, to refuse another kind of file at once
+    // This check comes before the scan, so that another kind of file is refused at once.
+    level_at(0);
     marks_ = find_marks(*file_);
     for (std::uint64_t offset = 0; offset < file_->size();) offset = add_stream(offset);
     return std::move(pieces_);
@@ -118,7 +121,8 @@ class Splitter {
     if (trailer == marks_.end()) refuse_truncated();
     if (first->bit != 8 * (offset + 4)) refuse_corrupt(*file_, offset);
 
-    // If the CRCs combine, every mark is real. Only if not is it worth decoding to tell them apart.
+    // If the CRCs combine, every mark is real. Only otherwise are blocks decoded, to tell real
+    // marks from false ones.
     StreamMarks marks(first, trailer + 1);
     if (!crcs_combine(marks)) marks = decode_to_find_marks(first, level);
     if (!crcs_combine(marks)) refuse_corrupt(*file_, marks.back().bit / 8);
@@ -186,10 +190,11 @@ std::span<const char> as_stream(const Piece& piece, std::span<const char> bytes,
                           static_cast<unsigned char>(bytes[i + 1]);
     out[i] = static_cast<char>(pair >> (8 - shift));
   }
-  if (paired < whole) out[paired] = bytes[paired];  // the block is aligned at both ends
+  if (paired < whole) out[paired] = bytes[paired];  // The block is aligned to bytes at both ends.
   out += whole;
 
-  // The block's last bits, then a trailer. With one block, the combined CRC is that block's.
+  // The stream ends with the block's last bits and a trailer. The combined CRC of a single block is
+  // the block's own CRC.
   __extension__ unsigned __int128 tail = bits_at(bytes, shift + (8 * whole), 8) >> (8 - odd);
   tail = (((tail << kMarkBits) | kEndMark) << 32U) | bits_at(bytes, shift + kMarkBits, 32);
   tail <<= 128 - (odd + kTrailerBits);

@@ -1,4 +1,4 @@
-// Bytes that are about to be overwritten.
+// A byte buffer that does not zero the memory that it grows into.
 #pragma once
 
 #include <memory>
@@ -7,7 +7,8 @@
 
 namespace spb::apps {
 
-/// Leaves new elements unset. Zeroing a megabyte for each item would be measured as the operator's.
+/// This allocator leaves new elements unset. Zeroing a megabyte for each item would be measured as
+/// the operator's work.
 template <class T>
 struct UnsetAllocator : std::allocator<T> {
   template <class U>

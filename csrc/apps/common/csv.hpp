@@ -17,7 +17,7 @@ inline void append_field(std::string& line, std::integral auto number) {
   line += std::to_string(number);
 }
 
-/// To six significant digits.
+/// Appends the number with six significant digits.
 inline void append_field(std::string& line, std::floating_point auto number) {
   std::array<char, 32> text{};
   line.append(text.data(),

@@ -36,7 +36,8 @@ class InputFile {
   [[nodiscard]] const std::string& path() const noexcept { return path_; }
   [[nodiscard]] std::uint64_t size() const noexcept { return size_; }
 
-  /// The bytes at `offset`: a view of the loaded file, or else read into `buffer`.
+  /// Returns the bytes at `offset`. They are a view of the file if it is loaded, and are otherwise
+  /// read into `buffer`.
   std::span<const char> read(std::uint64_t offset, std::size_t length, Buffer& buffer) const {
     if (!loaded_.empty()) return loaded_.subspan(offset, length);
     buffer.resize(length);

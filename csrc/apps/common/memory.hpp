@@ -15,7 +15,8 @@
 
 namespace spb::apps {
 
-/// The number that follows the word `key` in a file, or for no key the file's first word.
+/// Returns the number that follows the word `key` in a file. With no key, the number is the file's
+/// first word.
 inline std::optional<std::uint64_t> number_in(const std::filesystem::path& path,
                                               const std::string& key = "") {
   std::ifstream file(path);
@@ -25,8 +26,8 @@ inline std::optional<std::uint64_t> number_in(const std::filesystem::path& path,
   return std::nullopt;
 }
 
-/// The bytes that the process can still take: the least that the machine, a container's limit and
-/// `ulimit -v` leave. `root` is where /proc and /sys are.
+/// Returns how many more bytes the process can allocate: the least that the machine, a container's
+/// limit and `ulimit -v` leave. `root` is the folder that holds /proc and /sys.
 inline std::uint64_t available_memory(const std::filesystem::path& root = "/") {
   std::uint64_t least = std::numeric_limits<std::uint64_t>::max();
   const auto limit_to = [&least](std::uint64_t limit, std::uint64_t used) {
@@ -41,7 +42,8 @@ inline std::uint64_t available_memory(const std::filesystem::path& root = "/") {
     const bool unified = line.starts_with("0::");
     if (!unified && line.find(":memory:") == std::string::npos) continue;
     const auto mount = root / (unified ? "sys/fs/cgroup" : "sys/fs/cgroup/memory");
-    // A limit may be set on any ancestor. Cached files give way, so only the rest counts as used.
+    // Any ancestor of the group may have a limit. The kernel can evict cached files, so only
+    // anonymous memory counts as used.
     for (std::filesystem::path group = line.substr(line.find(":/") + 2);;
          group = group.parent_path()) {
       const auto folder = mount / group;

@@ -18,10 +18,11 @@ constexpr std::uint64_t kBufferVisits = 4'000'000;
 
 struct Visit {
   Time time;
-  std::uint64_t url;  // an id above 0
+  std::uint64_t url;  // A URL is an id above 0.
 };
 
-/// A flat set. It is far larger than the cache, so a URL waits while its cell is fetched.
+/// A hash set with open addressing. The table is far larger than the cache, so each URL waits in a
+/// short queue while its cell is prefetched.
 class Urls {
  public:
   void add(std::uint64_t url) {

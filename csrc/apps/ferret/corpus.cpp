@@ -14,7 +14,8 @@
 namespace spb::apps::ferret {
 namespace {
 
-/// Changes when a file is added, removed, renamed or written, even if its date is set back.
+/// The fingerprint changes when a file is added, removed, renamed or written, even if the file's
+/// date is set back.
 std::uint64_t fingerprint_of(const std::vector<PhotoFile>& files) {
   std::string listing;
   for (const PhotoFile& file : files) {

@@ -11,9 +11,9 @@
 namespace spb::apps::ferret {
 
 struct Corpus {
-  std::vector<std::string> names;  // sorted
+  std::vector<std::string> names;  // The names are sorted.
   std::vector<Signature> signatures;
-  std::vector<Remarks::Warning> warnings;  // about the index file
+  std::vector<Remarks::Warning> warnings;  // These warnings are about the index file.
 };
 
 Segmenter make_segmenter(const Params& params);

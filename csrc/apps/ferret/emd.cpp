@@ -5,7 +5,7 @@
 namespace spb::apps::ferret {
 namespace {
 
-/// OpenCV's form of a signature is ours: a row for each region, with the weight first.
+/// OpenCV lays a signature out as we do: a row for each region, with the weight first.
 cv::Mat as_rows(const Signature& signature) {
   static_assert(sizeof(Part) == (1 + kDimensions) * sizeof(float));
   return {static_cast<int>(signature.size()), 1 + kDimensions, CV_32F,

@@ -23,8 +23,8 @@ namespace {
 
 struct Query {
   std::string_view name;
-  std::vector<char> sent_name;           // what `name` is in, on a worker rank
-  const Thumbnail* thumbnail = nullptr;  // `buffer`, or a loaded one
+  std::vector<char> sent_name;           // On a worker rank, `name` points into this.
+  const Thumbnail* thumbnail = nullptr;  // This points to `buffer`, or to a loaded thumbnail.
   std::unique_ptr<Thumbnail> buffer;
   Regions regions;
   Signature signature;
@@ -86,7 +86,8 @@ class ResultSink final : public BatchSink {
   std::uint64_t sum_ = 0;
 };
 
-/// The corpus's photo of the same name, which leads among equals: a corpus may hold one twice.
+/// Finds the corpus's photo with the query's name. That photo ranks first among equal distances,
+/// because a corpus may hold the same picture twice.
 std::optional<std::uint32_t> photo_of_same_name(const Query& query, const Corpus& corpus) {
   const auto found = std::ranges::lower_bound(corpus.names, query.name);
   if (found == corpus.names.end() || *found != query.name) return std::nullopt;
@@ -180,6 +181,6 @@ class Ferret final : public SerialisingChain<Query> {
 }  // namespace spb::apps::ferret
 
 SPB_APPLICATION(setup) {
-  cv::setNumThreads(1);  // all parallelism is the PPI's
+  cv::setNumThreads(1);  // All parallelism must come from the PPI.
   return std::make_unique<spb::apps::ferret::Ferret>(setup);
 }

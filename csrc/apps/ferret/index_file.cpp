@@ -1,5 +1,5 @@
-// The XXH64 of all that follows it, the fingerprint, and then each entry's signature and fault,
-// each after its length.
+// An index file holds the XXH64 of the rest of the file, then the fingerprint, and then each
+// entry's signature and fault. Each signature and each fault follows its length.
 #include "apps/ferret/index_file.hpp"
 
 #include <cstring>

@@ -12,19 +12,19 @@
 
 namespace spb::apps::ferret {
 
-/// One for each file of the corpus's folder.
+/// The index has one entry for each file of the corpus's folder.
 struct IndexEntry {
   Signature signature;
-  std::string fault;  // why the file has no signature
+  std::string fault;  // The reason why the file has no signature.
 };
 
-/// Its message is "damaged" or "stale", and the cause.
+/// The message of this error is "damaged" or "stale", followed by the cause.
 class UnusableIndex : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
 };
 
-/// Nothing if there is no such file. Throws UnusableIndex.
+/// Returns nothing if there is no such file. Throws UnusableIndex.
 std::optional<std::vector<IndexEntry>> read_index(const std::filesystem::path& path,
                                                   std::uint64_t fingerprint);
 

@@ -15,12 +15,12 @@
 namespace spb::apps::ferret {
 namespace {
 
-/// A key is linear in the slots, so that a neighbouring bucket's is one addition away.
+/// A bucket's key is linear in its slots, so the key of a neighbouring bucket is one addition away.
 constexpr std::uint64_t key_part(std::size_t hash, std::int64_t slot) noexcept {
   return mix(hash) * static_cast<std::uint64_t>(slot);
 }
 
-// Not <random>, whose distributions differ between standard libraries.
+// This replaces <random>, whose distributions differ between standard libraries.
 class Draws {
  public:
   double uniform() noexcept { return (static_cast<double>(mix(++count_) >> 11U) + 0.5) * 0x1p-53; }
@@ -37,16 +37,18 @@ class Draws {
 
 std::vector<Perturbation> probing_sequence(const std::array<float, kHashes>& offsets,
                                            std::size_t count) {
-  std::array<std::tuple<float, std::size_t, std::int8_t>, 2 * kHashes> steps;  // score, hash, way
+  // Each step is a score, a projection and a direction.
+  std::array<std::tuple<float, std::size_t, std::int8_t>, 2 * kHashes> steps;
   for (std::size_t hash = 0; hash < kHashes; ++hash) {
     steps[2 * hash] = {offsets[hash] * offsets[hash], hash, -1};
     steps[(2 * hash) + 1] = {(1 - offsets[hash]) * (1 - offsets[hash]), hash, 1};
   }
   std::ranges::sort(steps);
 
-  // Every set of steps comes from one lighter set, by adding the step after its last or by putting
-  // that step in the last one's place. So a heap yields the sets in order.
-  using Set = std::pair<float, std::uint32_t>;  // its score, and a bit for each step
+  // Every set of steps comes from exactly one set with a lower score, either by adding the step
+  // after its last or by replacing its last step with that one. A heap therefore yields the sets in
+  // order.
+  using Set = std::pair<float, std::uint32_t>;  // A set is its score, and a bit for each step.
   std::priority_queue<Set, std::vector<Set>, std::greater<>> sets;
   sets.emplace(std::get<0>(steps[0]), 1);
   std::vector<Perturbation> sequence(1);

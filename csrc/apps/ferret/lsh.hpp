@@ -26,7 +26,7 @@ class Lsh {
  public:
   struct Shape {
     std::size_t tables;
-    std::size_t probes;  // in each table
+    std::size_t probes;  // The number of buckets to probe in each table.
     float slot_width;
   };
 
@@ -38,7 +38,8 @@ class Lsh {
 
  private:
   struct Table {
-    std::array<Features, kHashes> directions{};  // divided by the slot width
+    // Each direction is already divided by the slot width.
+    std::array<Features, kHashes> directions{};
     std::array<float, kHashes> shifts{};
     std::unordered_map<std::uint64_t, std::vector<std::uint32_t>> buckets;
 

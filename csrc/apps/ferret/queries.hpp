@@ -20,12 +20,13 @@ class Queries {
     std::uint64_t bytes;
   };
 
-  /// Decodes every file once, so that none of the measured time goes to one that is skipped.
-  /// Throws InputError if no photo is left.
+  /// Decodes every file once, so that no measured time goes to a file that is skipped. Throws
+  /// InputError if no photo is left.
   Queries(const Setup& setup, Skipped& skipped);
 
   [[nodiscard]] const std::vector<Photo>& photos() const noexcept { return photos_; }
-  /// The loaded thumbnail, or else `buffer`, which is made if need be and read into.
+  /// Returns the loaded thumbnail. If none is loaded, the photo is read into `buffer`, which is
+  /// allocated on first use.
   const Thumbnail& read(std::size_t index, std::unique_ptr<Thumbnail>& buffer) const;
 
  private:

@@ -57,8 +57,8 @@ void Search::find_candidates(const Signature& query, std::vector<std::uint32_t>&
   if (photos.size() < std::min(top_k_, corpus_.size())) scan(query, photos);
 }
 
-/// For a query that is unlike the corpus, and so finds its buckets empty: adds the 2K photos whose
-/// nearest region is nearest.
+/// Adds the 2 * top_k photos whose nearest region is nearest. This is for a query that is unlike
+/// the corpus, and so finds its buckets empty.
 void Search::scan(const Signature& query, std::vector<std::uint32_t>& photos) const {
   std::vector<Result> nearest;
   for (std::uint32_t photo = 0; photo < corpus_.size(); ++photo) {

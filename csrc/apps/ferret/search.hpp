@@ -17,18 +17,18 @@ struct Result {
   std::uint32_t photo;
 };
 
-/// Safe from several threads at once.
+/// Several threads may use one Search at once.
 class Search {
  public:
   /// Without a `shape` there is no hashing, and every photo is a candidate.
   Search(std::span<const Signature> corpus, std::size_t top_k,
          const std::optional<Lsh::Shape>& shape);
 
-  /// The photos that have one of the 2K regions nearest to any region of the query. They are never
-  /// fewer than K, unless the corpus is.
+  /// Finds the photos that have one of the 2 * top_k regions nearest to any region of the query.
+  /// There are never fewer than top_k of them, unless the corpus is smaller.
   void find_candidates(const Signature& query, std::vector<std::uint32_t>& photos) const;
-  /// The K nearest by earth mover's distance, nearest first. Among equals, `favourite` leads, and
-  /// the corpus's order holds.
+  /// Keeps the top_k photos that are nearest by earth mover's distance, nearest first. Among equal
+  /// distances `preferred` comes first, and the rest keep the corpus's order.
   void rank(const Signature& query, std::span<const std::uint32_t> photos,
             std::optional<std::uint32_t> preferred, std::vector<Result>& results) const;
 
@@ -37,7 +37,7 @@ class Search {
 
   std::span<const Signature> corpus_;
   std::size_t top_k_;
-  std::vector<std::uint32_t> owners_;  // the photo of each point in `lsh_`
+  std::vector<std::uint32_t> owners_;  // The photo that each point in `lsh_` belongs to.
   std::optional<Lsh> lsh_;
 };
 

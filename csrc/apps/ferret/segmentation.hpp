@@ -11,14 +11,15 @@
 namespace spb::apps::ferret {
 
 struct Regions {
-  std::array<std::uint16_t, kPixels> labels{};  // from 0, in the order of first pixels
+  // Regions are numbered from 0, in the order of their first pixels.
+  std::array<std::uint16_t, kPixels> labels{};
   std::size_t count = 0;
 };
 
 class Segmenter {
  public:
-  /// A greater `complexity`, the method's Q, gives more regions. None is left with less than
-  /// `min_region` of the pixels.
+  /// A greater `complexity`, the method's Q, gives more regions. No region is left with less than
+  /// the share `min_region` of the pixels.
   Segmenter(double complexity, double min_region);
 
   void segment(const Pixels& image, Regions& regions);
@@ -35,16 +36,18 @@ class Segmenter {
 
   void sort_pairs(const Pixels& image);
   std::uint16_t find(std::uint16_t pixel) noexcept;
-  /// Joins, in the order of `pairs_`, the two regions of each pair that `should` says yes to.
+  /// Goes through `pairs_` in order, and merges the two regions of each pair for which `should`
+  /// returns true.
   template <class Predicate>
   void merge_where(Predicate should);
   [[nodiscard]] bool alike(const Region& one, const Region& other) const noexcept;
 
   double least_pixels_;
-  std::vector<double> bounds_;  // by a region's size: the square of how far its mean may stray
+  // For each region size, the square of how far the region's mean may stray.
+  std::vector<double> bounds_;
   std::vector<Pair> pairs_;
   std::vector<std::uint16_t> parents_;
-  std::vector<Region> regions_;  // valid at roots
+  std::vector<Region> regions_;  // An entry is valid only for a pixel that is a root in `parents_`.
 };
 
 }  // namespace spb::apps::ferret

@@ -24,9 +24,9 @@ Colour in_cylinder(const Pixel& hsv) {
 struct Sums {
   double pixels = 0;
   Colour colour{};
-  Colour squares{};  // these two are about the mean
+  Colour squares{};  // `squares` and `cubes` sum the deviations from the mean.
   Colour cubes{};
-  std::array<std::size_t, 2> place{};  // these three are x, then y
+  std::array<std::size_t, 2> place{};  // `place`, `least` and `most` each hold x and then y.
   std::array<std::size_t, 2> least{kSide, kSide};
   std::array<std::size_t, 2> most{};
 

@@ -12,18 +12,19 @@ namespace spb::apps::ferret {
 
 inline constexpr std::size_t kDimensions = 14;
 
-/// First the mean, the deviation and the cube root of the third moment, each of the three axes of
-/// the HSV cylinder: s·cos h, s·sin h and v. Hue itself has no mean, being an angle. Then the box:
-/// the logarithms of its aspect and of its share of the photo, how full it is, and the centroid.
-/// Each is multiplied by its entry of kScales.
+/// The first nine features are the mean, the deviation and the cube root of the third moment, for
+/// each axis of the HSV cylinder: s·cos h, s·sin h and v. Hue itself is an angle, and has no mean.
+/// The rest describe the bounding box: the logarithms of its aspect and of its share of the photo,
+/// how full it is, and the centroid. Each feature is multiplied by its entry of kScales.
 using Features = std::array<float, kDimensions>;
 
-/// So that plain Euclidean distance counts what a region shows for more than where it is.
+/// These scales make Euclidean distance weigh what a region shows more than where the region is.
 inline constexpr Features kScales{1,    1,     0.5F,  2,     2,     1,    0.5F,
                                   0.5F, 0.25F, 0.03F, 0.03F, 0.12F, 0.1F, 0.1F};
 
 struct Part {
-  float weight;  // in proportion to the root of the area. A signature's add up to 1
+  // The weight is in proportion to the root of the area. A signature's weights add up to 1.
+  float weight;
   Features features;
 
   bool operator==(const Part&) const = default;

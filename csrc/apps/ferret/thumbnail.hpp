@@ -12,11 +12,11 @@ inline constexpr std::size_t kSide = 128;
 inline constexpr std::size_t kPixels = kSide * kSide;
 
 using Pixel = std::array<std::uint8_t, 3>;
-using Pixels = std::array<Pixel, kPixels>;  // row by row
+using Pixels = std::array<Pixel, kPixels>;  // The pixels are stored row by row.
 
 struct Thumbnail {
   Pixels rgb;
-  Pixels hsv;  // a turn of hue is 256
+  Pixels hsv;  // A full turn of hue is 256.
 };
 
 /// Throws BadPhoto.

@@ -16,10 +16,10 @@
 
 namespace spb::apps::grep {
 
-/// Safe from several threads.
+/// Several threads may use one Expression at once.
 class Expression {
  public:
-  /// Throws InputError.
+  /// Throws InputError if the pattern does not compile.
   explicit Expression(const std::string& pattern) : searches_at_once_(holds_among_lines(pattern)) {
     int error = 0;
     PCRE2_SIZE place = 0;
@@ -32,8 +32,9 @@ class Expression {
     compiled_ = pcre2_jit_compile(code_.get(), PCRE2_JIT_COMPLETE) == 0;
   }
 
-  /// Those that `grep -oP` prints: within a line, not empty, and not overlapping. If it can be, all
-  /// lines are searched at once, and only one in which that finds something is searched by itself.
+  /// Calls `use` with the matches that `grep -oP` prints: those that lie within a line, are not
+  /// empty and do not overlap. If the pattern allows it, all lines are searched at once, and only a
+  /// line with a candidate is then searched by itself.
   template <class Use>
   void for_each_match(std::string_view lines, Use use) const {
     while (!lines.empty()) {
@@ -63,8 +64,9 @@ class Expression {
         pcre2_match_context_create(nullptr), pcre2_match_context_free};
   };
 
-  /// Whether a match in a line is surely one in a text around it too. It may not be with an anchor
-  /// to the text's ends, a look-around, a verb, or anything that does not backtrack.
+  /// Returns whether every match within a line is also a match in a longer text around that line.
+  /// That may fail with an anchor to the text's ends, a look-around, a verb, or anything that does
+  /// not backtrack.
   static bool holds_among_lines(std::string_view pattern) {
     constexpr std::array kMarks{"\\A", "\\z", "\\Z", "\\G", "\\K", "\\R",
                                 "\\X", "(*",  "*+",  "++",  "?+",  "}+"};
@@ -101,7 +103,7 @@ class Expression {
 
   bool searches_at_once_;
   std::shared_ptr<pcre2_code> code_;
-  bool compiled_ = false;  // to machine code
+  bool compiled_ = false;  // The JIT has compiled the pattern to machine code.
 };
 
 }  // namespace spb::apps::grep

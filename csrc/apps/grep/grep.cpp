@@ -13,8 +13,8 @@ namespace {
 
 std::unique_ptr<Query> make_query(const Setup& setup) {
   const Expression expression(setup.params.text("pattern"));
-  // Record n has the lines that start from byte n * size on, and before the next. So no match is
-  // cut.
+  // Record n has the lines that start in the bytes from n * size up to (n + 1) * size, so no match
+  // is cut.
   const auto cut = [size = static_cast<std::uint64_t>(setup.params.integer("record_bytes"))](
                        std::string_view rest, std::uint64_t offset, std::uint64_t number) {
     const std::uint64_t next = (number + 1) * size;

@@ -22,9 +22,9 @@ struct Match {
   Time right;
 };
 
-/// The inputs take turns, unless the right one has ended, is stalled, or is catching up. Keys are
-/// unique in each. The right has the left's, shuffled within blocks of about two of the join's
-/// reaches.
+/// The two inputs take turns, unless the right one has ended, is stalled, or is catching up. Keys
+/// are unique within each input. The right input has the left one's keys, shuffled within blocks
+/// that span about twice `within_ms`.
 class Inputs final : public RecordSource<Record> {
  public:
   explicit Inputs(const Setup& setup)
@@ -80,7 +80,7 @@ class Inputs final : public RecordSource<Record> {
   std::uint64_t stall_items_;
   std::uint64_t length_;
   std::uint64_t unread_;
-  std::uint64_t left_ = 0;  // records so far, as is the next
+  std::uint64_t left_ = 0;  // `left_` and `right_` count each input's records so far.
   std::uint64_t right_ = 0;
 };
 

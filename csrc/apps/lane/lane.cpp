@@ -22,13 +22,14 @@ namespace spb::apps::lane {
 namespace {
 
 constexpr int kSegmentVotes = 4;
-constexpr double kMarkingReach = 7;     // from the middle of a marking, to take in both its edges
-constexpr double kReferenceRows = 360;  // lengths are given for a frame of this height
+// This distance from the middle of a marking takes in both of its edges.
+constexpr double kMarkingReach = 7;
+constexpr double kReferenceRows = 360;  // Lengths in pixels are given for a frame of this height.
 
 struct Road : Frame {
   static constexpr std::string_view kColumns = "frame,kind,x1,y1,x2,y2\n";
 
-  int top = 0;  // the frame's row at which all that follows has its row 0
+  int top = 0;  // The row of the frame that is row 0 in all the images and segments below.
   cv::Mat grey;
   cv::Mat edges;
   cv::Mat line_mask;
@@ -52,7 +53,7 @@ void blank(cv::Mat& mask, cv::Size size) {
   mask.setTo(0);
 }
 
-/// The seven operators. Each replica has a copy, and so its own scratch images.
+/// The seven operators. Each replica has a copy of this object, and so has its own scratch images.
 class Steps {
  public:
   explicit Steps(const Params& params)
@@ -68,7 +69,8 @@ class Steps {
     cv::cvtColor(image.rowRange(road.top, image.rows), road.grey, cv::COLOR_BGR2GRAY);
   }
 
-  /// The road narrows with distance. Its sides are cut off only now, or they would be edges.
+  /// The road narrows with distance. The image is masked to the road only after edge detection,
+  /// because the mask's sides would otherwise be edges.
   void canny1(Road& road) {
     cv::Canny(road.grey, road.edges, 50, 250);
     if (scratch_.size() != road.edges.size()) {
@@ -154,7 +156,8 @@ class Steps {
   std::vector<cv::Point> points_;
 };
 
-// Not as it lies in memory: only some releases of OpenCV let a point be copied so.
+// A segment is packed field by field, because cv::Point is trivially copyable only in some releases
+// of OpenCV.
 void pack_segment(const Segment& line, Packer& out) {
   out.value(std::array{line.from.x, line.from.y, line.to.x, line.to.y});
 }
@@ -209,6 +212,6 @@ class Lane final : public SerialisingVideoChain<Road> {
 }  // namespace spb::apps::lane
 
 SPB_APPLICATION(setup) {
-  cv::setNumThreads(1);  // all parallelism is the PPI's
+  cv::setNumThreads(1);  // All parallelism must come from the PPI.
   return std::make_unique<spb::apps::lane::Lane>(setup);
 }

@@ -14,7 +14,7 @@ constexpr int kThresholdStep = 5;
 
 constexpr int kFits = 3;
 
-/// x = x0 + slope * y, which suits every line that is not level.
+/// The line x = x0 + slope * y. This form suits every line that is not horizontal.
 struct Line {
   double x0;
   double slope;
@@ -24,8 +24,8 @@ struct Line {
   }
 };
 
-/// Fits the line, by least squares, to the points within `reach` of it. Returns how many those
-/// are, or 0 if they make no line.
+/// Fits the line, by least squares, to the points within `reach` of it. Returns the number of those
+/// points, or 0 if they make no line.
 double refit(Line& line, const std::vector<cv::Point>& points, double reach) {
   const double most_off = reach * std::hypot(1, line.slope);
   double count = 0;
@@ -52,7 +52,8 @@ bool Segment::leans_to(const Side& side) const {
   return folded >= side.least_theta && folded <= side.most_theta;
 }
 
-// One transform at the last threshold has the lines of every higher one, sorted by their votes.
+// One Hough transform at the lowest threshold finds the lines of every higher threshold, sorted by
+// their votes.
 std::vector<cv::Vec2f> strongest_lines(const cv::Mat& edges, const Side& side, int wanted) {
   std::vector<cv::Vec3f> voted;
   cv::HoughLines(edges, voted, 1, std::numbers::pi / 180, kThresholdStep, 0, 0, side.least_theta,
@@ -78,7 +79,8 @@ std::optional<Segment> fit_border(const std::vector<Segment>& segments, const Si
     if (!segment.leans_to(side)) continue;
     const cv::Point2d span = segment.to - segment.from;
     Line line{.x0 = segment.from.x - (segment.from.y * span.x / span.y), .slope = span.x / span.y};
-    // A segment outlines the mask, and so lies beside the marking: the first fit looks further.
+    // A segment outlines the mask, and so lies beside the marking. The first fit therefore looks
+    // further.
     double count = refit(line, edges, kMaskWidth + reach);
     for (int fit = 0; fit < kFits; ++fit) count = refit(line, edges, reach);
     if (count > best_count && line.from_row(bottom).leans_to(side)) {

@@ -9,7 +9,7 @@
 
 namespace spb::apps::lane {
 
-inline constexpr int kMaskWidth = 8;  // of the lines in a mask, in pixels
+inline constexpr int kMaskWidth = 8;  // The width of the lines in a mask, in pixels.
 
 /// One side of the lane, as the angles of its lines' normals, in radians. Lines that are nearly
 /// level belong to neither.
@@ -29,12 +29,12 @@ struct Segment {
   [[nodiscard]] bool leans_to(const Side& side) const;
 };
 
-/// The (rho, theta) of the lines of a side that pass a vote threshold, which goes down from 225 by
-/// 5 until `wanted` lines do, and stops at 5.
+/// Returns the (rho, theta) of the side's lines that pass a vote threshold. The threshold goes down
+/// from 225 in steps of 5 until `wanted` lines pass, and stops at 5.
 std::vector<cv::Vec2f> strongest_lines(const cv::Mat& edges, const Side& side, int wanted);
 
-/// The side's border, from the row `bottom` up to row 0. Each of the side's segments is moved onto
-/// the edge pixels within `reach` of its line, and the one that ends up with the most is taken.
+/// Returns the side's border, from the row `bottom` up to row 0. Each of the side's segments is
+/// fitted to the edge pixels within `reach` of its line, and the fit with the most pixels wins.
 std::optional<Segment> fit_border(const std::vector<Segment>& segments, const Side& side,
                                   const std::vector<cv::Point>& edges, double reach, int bottom);
 

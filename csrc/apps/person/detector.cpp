@@ -38,7 +38,8 @@ Detector::Detector(const Params& params)
 std::vector<cv::Rect> Detector::faces(const cv::Mat& grey) {
   std::vector<cv::Rect> found;
   const cv::Size most = square(max_face_ * longer_side(grey));
-  if (most.width < cascade_.getOriginalWindowSize().width) return found;  // 0 would be no limit
+  // OpenCV would take a size of 0 for no limit.
+  if (most.width < cascade_.getOriginalWindowSize().width) return found;
   cv::equalizeHist(grey, equalised_);
   cascade_.detectMultiScale(equalised_, found, scale_, neighbours_, 0,
                             square(min_face_ * longer_side(grey)), most);
@@ -50,14 +51,15 @@ std::vector<cv::Rect> Detector::faces(const cv::Mat& grey) {
 // A photo is framed in its own way, so the settings for the video's frames do not apply.
 std::optional<cv::Rect> Detector::subject(const cv::Mat& grey) {
   cv::equalizeHist(grey, equalised_);
-  const int margin = std::min(grey.rows, grey.cols) / 8;  // a window is larger than its face
+  // The detector's window is larger than the face in it.
+  const int margin = std::min(grey.rows, grey.cols) / 8;
   cv::Mat framed;
   cv::copyMakeBorder(equalised_, framed, margin, margin, margin, margin, cv::BORDER_REPLICATE);
   std::vector<cv::Rect> found;
   std::vector<int> votes;
   cascade_.detectMultiScale(framed, found, votes, 1.1, 2, 0, square(0.08 * longer_side(grey)));
   if (found.empty()) return std::nullopt;
-  // The surest, since the largest may be a print on a shirt.
+  // The face with the most votes is chosen, because the largest may be a print on a shirt.
   const auto surest = std::ranges::max_element(votes) - votes.begin();
   return found[static_cast<std::size_t>(surest)] - cv::Point(margin, margin);
 }

@@ -11,7 +11,8 @@
 
 namespace spb::apps::person {
 
-/// For one thread: a cv::CascadeClassifier keeps the image that it works on.
+/// Each thread needs its own Detector, because a cv::CascadeClassifier keeps the image that it
+/// works on.
 class Detector {
  public:
   /// Loads the cascade. Throws InputError.
@@ -19,7 +20,7 @@ class Detector {
 
   /// The faces in a grey frame, from left to right.
   std::vector<cv::Rect> faces(const cv::Mat& grey);
-  /// The face that a grey photo shows, which may fill it.
+  /// Finds the face that a grey training photo shows. The face may fill the photo.
   std::optional<cv::Rect> subject(const cv::Mat& grey);
 
  private:

@@ -12,16 +12,19 @@
 namespace spb::apps::person {
 namespace {
 
-// Distances grow as a face has fewer pixels, so one threshold needs one size.
+// Distances grow as a face has fewer pixels, so all faces are scaled to one size to share one
+// threshold.
 constexpr int kPortraitSide = 96;
-// Around the detector's box, to take in hair and jaw, which tell strangers apart.
+// The portrait is this much larger than the detector's box, to take in hair and jaw, which tell
+// strangers apart.
 constexpr double kPortraitMargin = 1.35;
 
 cv::Mat portrait(const cv::Mat& grey, const cv::Rect& face, double zoom = 1, double degrees = 0) {
   cv::Point2d centre = cv::Point2d(face.tl() + face.br()) / 2;
   double scale = kPortraitSide / (face.width * kPortraitMargin * zoom);
   cv::Mat source = grey;
-  while (scale < 0.7) {  // or a large face would be sampled, not averaged
+  // A large face is halved first, or its pixels would be sampled and not averaged.
+  while (scale < 0.7) {
     cv::Mat half;
     cv::pyrDown(source, half);
     source = half;
@@ -75,9 +78,11 @@ Gallery::Gallery(const Params& params)
   }
 }
 
-// Heads tilt and the detector's boxes vary, and LBPH allows for neither.
+// Each face is learnt at several zooms and angles, because heads tilt, the detector's boxes vary,
+// and LBPH allows for neither.
 void Gallery::learn(const std::string& name, const cv::Mat& grey, const cv::Rect& face) {
-  if (names_.empty() || names_.back() != name) names_.push_back(name);  // photos are sorted
+  // The photos come sorted by person.
+  if (names_.empty() || names_.back() != name) names_.push_back(name);
   std::vector<cv::Mat> views;
   for (const double zoom : {0.9, 1.0, 1.1}) {
     for (const double degrees : {-12, 0, 12}) views.push_back(portrait(grey, face, zoom, degrees));
@@ -94,7 +99,8 @@ Match Gallery::recognise(const cv::Mat& grey, const cv::Rect& face) const {
   const bool stands_out = std::ranges::all_of(collector->getResultsMap(), [&](const auto& other) {
     return other.first == label || distance <= ratio_ * other.second;
   });
-  // With nobody else to hold it against, the threshold stands in for the next person.
+  // If the gallery has only one person, the threshold takes the place of the distance to the next
+  // person.
   const bool known = stands_out && distance <= threshold_ * (names_.size() == 1 ? ratio_ : 1);
   return {.name = known ? names_.at(static_cast<std::size_t>(label)) : kUnknown,
           .distance = distance};

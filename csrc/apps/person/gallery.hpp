@@ -13,8 +13,8 @@
 namespace spb::apps::person {
 
 struct Match {
-  std::string_view name;  ///< The nearest person's, or kUnknown.
-  double distance = 0;    ///< To the nearest person.
+  std::string_view name;  ///< The name of the nearest person, or kUnknown.
+  double distance = 0;    ///< The distance to the nearest person.
 };
 inline constexpr std::string_view kUnknown = "unknown";
 
@@ -23,9 +23,10 @@ class Gallery {
   /// Trains on the folder of the parameter `train`. Throws InputError if it shows nobody.
   explicit Gallery(const Params& params);
 
-  /// Safe from several threads at once.
+  /// Several threads may call this at once.
   [[nodiscard]] Match recognise(const cv::Mat& grey, const cv::Rect& face) const;
-  /// Of a name that another rank gave. Throws InputError if it is not known here.
+  /// Returns this gallery's own copy of a name that another rank sent. Throws InputError if the
+  /// name is not known here.
   [[nodiscard]] std::string_view own_copy(std::string_view name) const;
   void add_remarks(Remarks& remarks) const;
 
@@ -35,8 +36,8 @@ class Gallery {
   double threshold_;
   double ratio_;
   cv::Ptr<cv::face::LBPHFaceRecognizer> model_;
-  std::vector<std::string> names_;  // by label
-  std::string untrained_;           // the subfolders that have no usable photo
+  std::vector<std::string> names_;  // The names, indexed by the model's labels.
+  std::string untrained_;           // A list of the subfolders that have no usable photo.
   Skipped skipped_;
 };
 

@@ -119,6 +119,6 @@ class Person final : public SerialisingVideoChain<Scene> {
 }  // namespace spb::apps::person
 
 SPB_APPLICATION(setup) {
-  cv::setNumThreads(1);  // all parallelism is the PPI's
+  cv::setNumThreads(1);  // All parallelism must come from the PPI.
   return std::make_unique<spb::apps::person::Person>(setup);
 }

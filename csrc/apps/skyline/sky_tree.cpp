@@ -9,16 +9,17 @@ namespace {
 
 constexpr unsigned kAll = (1U << kDimensions) - 1;
 
-/// A bit for each dimension in which `point` is no better. A point can dominate another only if its
-/// region's bits are among the other's.
+/// Returns a bit for each dimension in which `point` is no better than the pivot. A point can
+/// dominate another only if its region's bits are a subset of the other's.
 unsigned region_of(const Point& point, const Point& pivot) {
   unsigned bits = 0;
   for (unsigned i = 0; i < kDimensions; ++i) bits |= (point[i] >= pivot[i] ? 1U : 0U) << i;
   return bits;
 }
 
-/// The one whose worst coordinate, as a share of the range, is least. It lies near the diagonal,
-/// and so divides the rest evenly. The sum breaks ties, so that no other dominates it.
+/// Chooses the point whose worst coordinate, as a share of the range, is least. That point lies
+/// near the diagonal, and so divides the rest evenly. The sum of the coordinates breaks ties, so no
+/// other point dominates the pivot.
 Point choose_pivot(std::span<const Point> points) {
   Point low = points.front();
   Point high = low;
@@ -52,11 +53,11 @@ class SkyTree {
  public:
   struct Node {
     Point pivot;
-    unsigned region;  // around its parent's pivot
+    unsigned region;  // The node's region around its parent's pivot.
     std::vector<Node> children;
   };
 
-  /// `spare` is as long as `points`, and both are left in any state.
+  /// `spare` is scratch space as long as `points`. The call overwrites both.
   Node build(std::span<Point> points, std::span<Point> spare, unsigned own_region) {
     Node node{.pivot = choose_pivot(points), .region = own_region, .children = {}};
     std::array<std::size_t, kAll + 1> starts{};

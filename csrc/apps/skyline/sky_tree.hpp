@@ -11,8 +11,8 @@ namespace spb::apps::skyline {
 inline constexpr std::size_t kDimensions = 6;
 using Point = std::array<std::int32_t, kDimensions>;
 
-/// The points that no other dominates, in rising order. One dominates another that it differs from
-/// if it is nowhere above it. So equal points stay or go together.
+/// Returns the points that no other point dominates, in rising order. A point dominates a different
+/// point if it is above that point in no dimension. Equal points therefore stay or go together.
 std::vector<Point> skyline_of(std::vector<Point> points);
 
 }  // namespace spb::apps::skyline

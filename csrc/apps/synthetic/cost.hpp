@@ -12,7 +12,7 @@ namespace spb::apps {
 
 using Microseconds = std::chrono::duration<double, std::micro>;
 
-/// Whether another thread has had this one's core since the last call.
+/// Returns whether another thread has preempted this one since the last call.
 inline bool was_preempted() noexcept {
   thread_local long switches = 0;
   rusage usage{};
@@ -20,10 +20,10 @@ inline bool was_preempted() noexcept {
   return std::exchange(switches, usage.ru_nivcsw) != usage.ru_nivcsw;
 }
 
-/// Keeps a core busy for that long. Time in which another thread had the core does not count:
-/// otherwise more threads than cores would seem to do more work than cores can. An interrupt does,
-/// or the tail of the latencies would be the machine's. Only a jump in the clock is worth the
-/// system call that tells the two apart.
+/// Keeps a core busy for `time`. Time in which another thread had the core does not count, or more
+/// threads than cores would seem to do more work than the cores can. Time in an interrupt does
+/// count, or the tail of the latencies would come from the machine. The system call that tells the
+/// two apart is made only after a jump in the clock.
 inline void work_for(Microseconds time) {
   using Clock = std::chrono::steady_clock;
   constexpr std::chrono::microseconds kJump{50};
@@ -35,7 +35,7 @@ inline void work_for(Microseconds time) {
 }
 
 inline void sleep_for(Microseconds time) {
-  const int slack = prctl(PR_GET_TIMERSLACK);  // by default, the kernel may add 50 us
+  const int slack = prctl(PR_GET_TIMERSLACK);  // With the default slack, the kernel may add 50 us.
   prctl(PR_SET_TIMERSLACK, 1UL);
   std::this_thread::sleep_for(time);
   prctl(PR_SET_TIMERSLACK, static_cast<unsigned long>(slack));

@@ -22,7 +22,7 @@ namespace spb::apps {
 namespace {
 
 struct Values final : Payload {
-  std::vector<std::uint64_t> items;  // may be longer than the batch
+  std::vector<std::uint64_t> items;  // The vector may be longer than the batch.
 };
 
 std::span<std::uint64_t> values_of(const Batch& batch) {
@@ -36,8 +36,8 @@ template <class Step>
   return state;
 }
 
-/// Calls `step(state, value)` for each value. A single one skips the vectorised loop, whose set-up
-/// would otherwise count as the harness's cost.
+/// Calls `step(state, value)` for each value. A single value skips the vectorised loop, whose
+/// set-up would otherwise count as the harness's cost.
 template <class Step>
 std::uint64_t fold(std::span<std::uint64_t> values, std::uint64_t state, Step step) {
   return values.size() == 1 ? step(state, values[0]) : fold_many(values, state, step);
@@ -52,7 +52,8 @@ struct StagePlan {
   double stall_us = 0;
 };
 
-/// The item at which one place throws: the source (0), a stage, or the sink (stages + 1).
+/// Makes one part of the pipeline throw at a chosen item. The part is the source (0), a stage, or
+/// the sink (stages + 1).
 class Fault {
  public:
   Fault() = default;
@@ -78,7 +79,8 @@ class Counter final : public BatchSource {
   Counter(std::uint64_t length, Fault fault) : length_(length), left_(length), fault_(fault) {}
 
   ReadResult read(Batch& batch, std::size_t count) override {
-    // One item into a recycled payload: the case by which the harness's cost is judged.
+    // The short path reads one item into a recycled payload. The harness's cost is measured on that
+    // case.
     auto& items = batch.payload<Values>().items;
     if (count != 1 || batch.size() != 0 || left_ < 2 || items.empty() ||
         fault_.is_at(batch.first_item())) {
@@ -235,7 +237,7 @@ class Synthetic final : public Chain, public Serialiser {
     const std::vector<double> sleep_us = per_stage("sleep_us");
     const std::vector<double> stall_us = per_stage("stall_us");
     for (std::size_t i = 0; i < stages_.size(); ++i) {
-      // The reference run is there for its output, which the time spent does not change.
+      // The reference run spends no time, because only its output matters.
       stages_[i] = {.number = i + 1,
                     .work_us = setup.checking ? 0 : work_us[i],
                     .sleep_us = setup.checking ? 0 : sleep_us[i],

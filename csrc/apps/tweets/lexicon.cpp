@@ -16,7 +16,7 @@ std::string_view take_until(std::string_view& text, char end) {
   return taken;
 }
 
-/// Without the spaces around it, and the quotes that a spreadsheet adds.
+/// Takes the next field, without the spaces around it and the quotes that a spreadsheet adds.
 std::string take_field(std::string_view& line) {
   std::string_view text = take_until(line, '\t');
   text = text.substr(0, text.find_last_not_of(' ') + 1);

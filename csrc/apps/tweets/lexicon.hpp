@@ -12,11 +12,12 @@ namespace spb::apps::tweets {
 
 class Lexicon {
  public:
-  /// A line is a token, a tab and its value. Throws InputError, with the line.
+  /// Each line of the file is a token, a tab and the token's value. A faulty line throws an
+  /// InputError that names it.
   explicit Lexicon(const std::string& path);
 
-  /// In thousandths. A token counts as it stands, or else in lower case and without the punctuation
-  /// around it.
+  /// Returns the post's score in thousandths. A token is looked up as it stands, and failing that
+  /// in lower case and without the punctuation around it.
   [[nodiscard]] std::int64_t score(std::string_view post) const;
 
  private:

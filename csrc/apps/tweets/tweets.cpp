@@ -23,7 +23,7 @@ constexpr std::size_t kMinLetters = 4;
 constexpr std::size_t kTopWords = 5;
 constexpr auto kColumns = "posts,sentiment,change,words";
 
-/// What follows a line's last tab, as in VADER's file.
+/// The post is what follows a line's last tab, as in VADER's file.
 std::string_view post_of(const Text& line) {
   const std::string_view text = line.text.substr(0, line.text.find_last_not_of(" \t\r\n") + 1);
   return text.substr(text.rfind('\t') + 1);
@@ -48,7 +48,7 @@ struct Sentiment {
   }
 };
 
-/// The most frequent first, and then by the alphabet.
+/// Keeps the most frequent words, most frequent first. Equal counts are in alphabetical order.
 class Top {
  public:
   void add(const Word& word, std::int64_t count) {
@@ -72,12 +72,12 @@ class Top {
 
 struct Report {
   Sentiment sentiment;
-  std::optional<double> change;  // from the window before, if that had posts
+  std::optional<double> change;  // The change from the window before, if that window had posts.
   bool significant = false;
   std::string words;
 };
 
-/// It gets the windows in order.
+/// Compares each window's sentiment with that of the window before. The windows must come in order.
 class Changes {
  public:
   explicit Changes(const Setup& setup)
@@ -99,7 +99,7 @@ class Changes {
   double last_mean_ = 0;
 };
 
-/// Holds each window until the watermark says that none before it can still come.
+/// Holds each window until the watermark shows that no earlier window can still come.
 struct ChangeTransform {
   void process_record(const Sentiment& sentiment, Time start, Emit<Report>& /*emit*/) {
     waiting.emplace(start, sentiment);
@@ -141,7 +141,7 @@ std::unique_ptr<Query> make_pipeline(const Setup& setup,
   const auto tops =
       posts
           .flat_map<Word>([](const Text& line, const auto& emit) {
-            emit(Word());  // so that a window with no long word has a result too
+            emit(Word());  // The empty word gives a result even to a window with no long word.
             for_each_long_word(post_of(line), emit);
           })
           .group_by(std::identity(), [](const Word&) { return std::int64_t{1}; })
@@ -173,7 +173,7 @@ struct Summary {
   std::unordered_map<std::string, std::int64_t> words;
 };
 
-/// Its sink compares each window with the one before, and so needs `ordered`.
+/// This query's sink compares each window with the one before, and so needs `ordered`.
 std::unique_ptr<Query> make_query(const Setup& setup,
                                   const std::shared_ptr<const Lexicon>& lexicon) {
   return from(setup, read_lines(setup))

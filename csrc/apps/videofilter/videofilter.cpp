@@ -37,6 +37,6 @@ class VideoFilter final : public VideoChain<Filtered> {
 }  // namespace spb::apps::videofilter
 
 SPB_APPLICATION(setup) {
-  cv::setNumThreads(1);  // all parallelism is the PPI's
+  cv::setNumThreads(1);  // All parallelism must come from the PPI.
   return std::make_unique<spb::apps::videofilter::VideoFilter>(setup);
 }

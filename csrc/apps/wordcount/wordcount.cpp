@@ -12,7 +12,8 @@ namespace spb::apps::wordcount {
 namespace {
 
 std::unique_ptr<Query> make_query(const Setup& setup) {
-  // Record n ends at byte (n + 1) * size, or after the word that this would split.
+  // Record n ends at byte (n + 1) * size. If that would split a word, the record ends after the
+  // word.
   const auto cut = [size = static_cast<std::uint64_t>(setup.params.integer("record_bytes"))](
                        std::string_view rest, std::uint64_t offset, std::uint64_t number) {
     std::size_t end = ((number + 1) * size) - std::min(offset, (number + 1) * size);

@@ -25,7 +25,8 @@ struct Event {
 };
 static_assert(sizeof(Event) == 48);
 
-using Campaigns = std::unordered_map<std::uint64_t, std::uint32_t>;  // by ad
+// This maps an ad to its campaign.
+using Campaigns = std::unordered_map<std::uint64_t, std::uint32_t>;
 
 std::uint64_t id_of_ad(std::uint64_t number) { return mix(~number); }
 
@@ -52,13 +53,13 @@ void count(std::uint64_t& views, std::uint32_t campaign, std::int64_t work) {
   ++views;
   for (std::uint64_t value = campaign; work != 0; --work) {
     value = mix(value);
-    asm volatile("" : "+r"(value));  // or the work would be left out
+    asm volatile("" : "+r"(value));  // This stops the compiler from removing the work.
   }
 }
 
 std::unique_ptr<Query> make_query(const Setup& setup) {
   auto campaigns = std::make_shared<Campaigns>();
-  campaigns->reserve(8 * kAds);  // so that few ads share a bucket
+  campaigns->reserve(8 * kAds);  // With this many buckets, few ads share one.
   const auto number = static_cast<std::uint64_t>(setup.params.integer("campaigns"));
   for (std::uint64_t ad = 0; ad < kAds; ++ad)
     campaigns->emplace(id_of_ad(ad), static_cast<std::uint32_t>(ad % number));

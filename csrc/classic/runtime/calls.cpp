@@ -1,4 +1,4 @@
-// The calls that move and steer a classic benchmark's items.
+// The calls with which a classic benchmark moves its items and changes its rate and batching.
 #include <algorithm>
 #include <cctype>
 #include <map>
@@ -14,8 +14,8 @@ namespace {
 using classic::ClassicStream;
 using classic::Runtime;
 
-// A source with no limit on its queue would otherwise read an input that loops until memory is
-// full.
+// This bounds a queue that has no limit when the input loops. The source would otherwise read until
+// memory is full.
 constexpr std::size_t kLoopingQueue = 64;
 
 template <class Use>
@@ -51,7 +51,7 @@ Shape shape_named(std::string name) {
 }  // namespace
 
 void init_bench(int /*argc*/, char** /*argv*/) {
-}  // the harness has set everything up before `main`
+}  // The harness has set everything up before `main` starts.
 void end_bench() { Runtime::get().note_end(); }
 
 void classic::run_bzip2(void (*compress)(), void (*decompress)()) {

@@ -32,7 +32,9 @@ class ReplicaPool {
       return;
     }
     if (idle_.empty()) idle_.push_back(&op_.replica(made_++));
-    Replica* replica = idle_.back();  // most likely this thread's last, and so still in its cache
+    // The last replica is most likely the one this thread used before, and so is still in its
+    // cache.
+    Replica* replica = idle_.back();
     idle_.pop_back();
     lock.unlock();
     (*replica)(batch);
@@ -50,14 +52,15 @@ class ReplicaPool {
 /// The batches that a Source object has read ahead. Any thread may take them.
 class ReadAhead {
  public:
-  /// 0 for no limit.
+  /// Sets how many batches may be read ahead. 0 means no limit.
   void limit(std::size_t batches) {
     const std::scoped_lock lock(mutex_);
     limit_ = batches;
     not_full_.notify_one();
   }
 
-  /// The body of the source's thread. It waits for room before a read, which starts a latency.
+  /// The body of the source's thread. The thread waits for space before it reads, because a read
+  /// starts the batch's latency.
   void fill_from(Stream& stream) {
     for (;;) {
       const BatchHandle batch = stream.next();
@@ -71,7 +74,7 @@ class ReadAhead {
     not_empty_.notify_all();
   }
 
-  /// The empty handle at the end.
+  /// Waits for a batch. Returns the empty handle at the end of the stream.
   BatchHandle take() {
     std::unique_lock lock(mutex_);
     not_empty_.wait(lock, [&] { return ended_ || !batches_.empty(); });
@@ -104,7 +107,7 @@ class ClassicStream {
     }
   }
 
-  // In SPBench, a size of 1 leaves an interval alone to close the batches.
+  // In SPBench, a size of 1 means that only the interval closes batches, if there is an interval.
   void set_batch_size(int items) {
     by_interval_ = items <= 1 && stream->batch_interval_s() > 0;
     if (by_interval_) {
@@ -128,7 +131,7 @@ class ClassicStream {
   Stream* stream;
   std::deque<ReplicaPool> operators;
   ReadAhead ahead;
-  std::atomic<bool> started{false};  // as a Source object
+  std::atomic<bool> started{false};  // A Source object has started reading this stream.
 
  private:
   std::atomic<bool> by_interval_{false};

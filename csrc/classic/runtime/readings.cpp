@@ -47,7 +47,7 @@ struct CpuMark {
 };
 
 std::mutex cpu_mutex;
-CpuMark last_mark;  // at first, from when the benchmark was loaded
+CpuMark last_mark;  // The first mark is taken when the benchmark is loaded.
 float last_percent = 0;
 
 }  // namespace

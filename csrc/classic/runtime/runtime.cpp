@@ -11,9 +11,9 @@
 
 #include "spbench/ppi.hpp"
 
-// By their symbols, since C++ lets a program neither call `main` nor define `exit`. The source
-// keeps a true `main`, which may end without a return. This `exit` is hidden, so only it calls this
-// one.
+// These functions are declared by their symbols, because C++ lets a program neither call `main` nor
+// define `exit`. The benchmark keeps a true `main`, which may end without a return. This `exit` has
+// hidden visibility, so only the benchmark calls it.
 int benchmark_main(int argc, char** argv, char** environment) asm("main");
 [[noreturn]] void benchmark_exit(int code) asm("exit");  // NOLINT(misc-use-internal-linkage)
 void benchmark_exit(int code) { spb::classic::Runtime::get().exit_benchmark(code); }
@@ -51,8 +51,9 @@ void Runtime::call_main() {
 }
 
 void Runtime::exit_benchmark(int code) {
-  if (streams_.empty()) _exit(code);  // from the constructor of a global
-  // Destructors of globals and atexit handlers, which may be what writes the benchmark's own files.
+  if (streams_.empty()) _exit(code);  // The caller is the constructor of a global.
+  // This runs the destructors of globals and the atexit handlers, which may write the benchmark's
+  // own files.
   abi::__cxa_finalize(&this_library);
   try {
     check_end(code);
@@ -76,7 +77,8 @@ void Runtime::check_end(int code) {
                      " sources, and the benchmark started " + std::to_string(started) +
                      ". Give one -input for each of its sources.");
   }
-  // A source may not have seen its end yet. If it has a batch instead, the harness finds that lost.
+  // A source may not have seen the end of its stream yet. If it has a batch instead, the harness
+  // reports that batch as lost.
   for (ClassicStream& each : streams_) {
     if (each.started && code == 0 && ended_) each.ahead.take();
   }

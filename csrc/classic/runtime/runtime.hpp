@@ -18,12 +18,12 @@ namespace spb::classic {
 
 class Runtime {
  public:
-  /// It is never destroyed, since the benchmark's threads may outlive its `main`.
+  /// The runtime is never destroyed, because the benchmark's threads may outlive its `main`.
   static Runtime& get();
 
   /// Returns when `main` has returned, or any thread has called exit().
   void run(std::span<Stream* const> streams);
-  /// What exit() does here: the process must live on to report the run.
+  /// Replaces exit() for the benchmark, because the process must live on to report the run.
   [[noreturn]] void exit_benchmark(int code);
   /// Fails the run. The benchmark has no way to go on, so this thread stops too.
   [[noreturn]] void fail_run(std::exception_ptr error);
@@ -31,13 +31,13 @@ class Runtime {
   /// Calls `action` now, or as `main` starts if the caller is the constructor of a global.
   /// An exception from it fails the run.
   void when_running(const std::function<void()>& action);
-  /// Abandons the run if it has no such source.
+  /// Fails the run if it has no such source.
   ClassicStream& classic_stream(int source);
   [[nodiscard]] std::deque<ClassicStream>& classic_streams() noexcept { return streams_; }
   [[nodiscard]] int add_source() noexcept { return sources_made_++; }
   void note_end() noexcept { ended_ = true; }
 
-  /// Call on each thread that works, for `-pin`.
+  /// Call this on each thread that does work, so that `-pin` pins the thread.
   void register_thread() noexcept;
   static Item item_of(BatchHandle batch, int source) noexcept;
   void apply(std::string_view name, const Item& item);

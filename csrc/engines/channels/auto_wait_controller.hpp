@@ -17,10 +17,12 @@
 
 namespace spb::ppis {
 
-/// The graph's channels start as `block`, and the nodes with no input read the stream.
+/// The graph's channels must start as `block`. The nodes with no input are taken to read the
+/// stream.
 class AutoWaitController {
  public:
-  /// Call before the graph runs. Throws InputError for a rule that cannot be followed.
+  /// Construct the controller before the graph runs. Throws InputError for a rule that cannot be
+  /// followed.
   AutoWaitController(const Topology& graph, Stream& stream) : graph_(&graph), stream_(&stream) {
     const Settings& settings = stream.settings();
     const CostRule rule = read_rule(settings.params);
@@ -38,7 +40,7 @@ class AutoWaitController {
     const ChannelCosts costs = calibrated_costs(settings.cache_folder);
     stream.note("blocking_push_us", costs.push_s * 1e6);
     stream.note("blocking_pop_us", costs.pop_s * 1e6);
-    has_membarrier();  // now, since the first call is slow
+    has_membarrier();  // The first call is slow, so it is made before the run.
     for (NodeBase* node : graph.nodes) {
       node->not_empty.time_waits();
       node->not_full.time_waits();
@@ -116,7 +118,8 @@ class AutoWaitController {
       totals.nodes[edge.to->index].items += items;
       if (!has_input[edge.from->index]) totals.nodes[edge.from->index].items += items;
     }
-    // A source's input is the stream. A wait for what comes back to it is one for room.
+    // A source's input is the stream, so its idle time is its wait for arrivals. Its wait on a
+    // feedback edge counts as blocked time.
     for (std::size_t node = 0; node < has_input.size(); ++node) {
       Sample::OfNode& its = totals.nodes[node];
       if (!has_input[node]) its.blocked_s += std::exchange(its.idle_s, usage.waited_s);

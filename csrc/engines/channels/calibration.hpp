@@ -1,4 +1,4 @@
-// What blocking costs on this machine. It is measured once, and kept in a file.
+// What blocking costs on this machine. The cost is measured once, and kept in a file.
 #pragma once
 
 #include <unistd.h>
@@ -17,12 +17,12 @@
 
 namespace spb::ppis {
 
-/// The paper's worst case: each value finds the channel empty, and its consumer waiting. A pop
-/// lasts from the end of that push until the consumer has the value. These are medians, since an
-/// interrupt can be as long as a thousand calls.
+/// Times the paper's worst case, in which each value finds the channel empty and the consumer
+/// waiting. A pop lasts from the end of the push until the consumer has the value. The results are
+/// medians, because one interrupt can take as long as a thousand calls.
 inline ChannelCosts time_calls(WaitPolicy policy) {
   constexpr std::size_t kValues = 1001;
-  constexpr std::int64_t kGapNs = 60'000;  // for the consumer to fall asleep
+  constexpr std::int64_t kGapNs = 60'000;  // This gap lets the consumer fall asleep.
   Notifier not_full;
   Notifier not_empty;
   Channel<std::size_t> channel(kValues, policy, not_full, not_empty);
@@ -57,7 +57,7 @@ inline ChannelCosts measure_costs() {
           .pop_s = std::max(blocking.pop_s - spinning.pop_s, 0.0)};
 }
 
-/// Hosts may share `folder`. If it cannot be written, the next run measures again.
+/// Several hosts may share `folder`. If the folder cannot be written, the next run measures again.
 inline ChannelCosts calibrated_costs(const std::filesystem::path& folder) {
   std::string host(256, '\0');
   gethostname(host.data(), host.size() - 1);

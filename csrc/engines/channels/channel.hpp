@@ -20,10 +20,11 @@ namespace spb::ppis {
 /// The capacity of a channel that is never full.
 inline constexpr std::size_t kUnbounded = std::numeric_limits<std::size_t>::max();
 
-/// All of a channel that does not depend on what it carries.
+/// The part of a channel that does not depend on the type of its values.
 class ChannelBase {
  public:
-  /// The producer waits on `room`, and the consumer on `news`. Other channels may share them.
+  /// The producer waits on `not_full`, and the consumer on `not_empty`. Other channels may share
+  /// these notifiers.
   ChannelBase(std::size_t capacity, WaitPolicy policy, Notifier& not_full,
               Notifier& not_empty) noexcept
       : capacity_(capacity),
@@ -36,14 +37,16 @@ class ChannelBase {
     return policy_.load(std::memory_order_acquire);
   }
   [[nodiscard]] bool bounded() const noexcept { return capacity_ != kUnbounded; }
-  /// How many values have come out. For any thread.
+  /// Returns how many values have been taken out. Any thread may call this.
   [[nodiscard]] std::uint64_t popped() const noexcept {
     return head_.load(std::memory_order_relaxed);
   }
 
-  /// For any one thread at a time. Ringing costs a fence, so it is done only for `block`. Before
-  /// either side may sleep, the other must see that it has to ring, or else have made visible what
-  /// it stored without ringing. The barrier ensures one or the other.
+  /// Changes how both sides wait. Any thread may call this, but only one at a time.
+  ///
+  /// Notifying costs a fence, so a channel notifies only under `block`. Before one side may sleep,
+  /// the other side must either see that it has to notify, or have made visible what it stored
+  /// without notifying. The membarrier ensures one or the other.
   void set_policy(WaitPolicy policy) noexcept {
     if (policy == WaitPolicy::block) {
       if (!notifies_.exchange(true)) membarrier_all_threads();
@@ -56,12 +59,12 @@ class ChannelBase {
     notifies_.store(!has_membarrier());
   }
 
-  /// For the producer, after its last push.
+  /// The producer calls this after its last push.
   void close() noexcept {
     closed_.store(true, std::memory_order_release);
     not_empty_->notify();
   }
-  /// For the producer.
+  /// Only the producer may call this.
   [[nodiscard]] bool has_space() noexcept {
     if (pushed_ - known_head_ < capacity_) [[likely]] {
       return true;
@@ -69,7 +72,7 @@ class ChannelBase {
     known_head_ = head_.load(std::memory_order_acquire);
     return pushed_ - known_head_ < capacity_;
   }
-  /// For the consumer.
+  /// Only the consumer may call this.
   [[nodiscard]] bool has_value() noexcept {
     if (taken_ != known_tail_) [[likely]] {
       return true;
@@ -77,7 +80,7 @@ class ChannelBase {
     known_tail_ = tail_.load(std::memory_order_acquire);
     return taken_ != known_tail_;
   }
-  /// For the consumer: no value is left, and none will come.
+  /// Returns whether no value is left and none will come. Only the consumer may call this.
   [[nodiscard]] bool ended() noexcept {
     return closed_.load(std::memory_order_acquire) && !has_value();
   }
@@ -85,19 +88,20 @@ class ChannelBase {
  protected:
   void publish(std::atomic<std::uint64_t>& index, std::uint64_t count, Notifier& other) noexcept {
     index.store(count, std::memory_order_release);
-    std::atomic_signal_fence(std::memory_order_seq_cst);  // the compiler's half of the barrier
+    // This is the compiler's half of the membarrier.
+    std::atomic_signal_fence(std::memory_order_seq_cst);
     if (notifies_.load(std::memory_order_relaxed)) other.notify();
   }
 
-  // Read by both sides, and hardly ever written.
+  // Both sides read these members, and they are hardly ever written.
   alignas(threading::kCacheLine) std::size_t capacity_;
   Notifier* not_full_;
   Notifier* not_empty_;
   std::atomic<WaitPolicy> policy_;
   std::atomic<bool> notifies_;
   std::atomic<bool> closed_{false};
-  // Each index has a line to itself, and each side a private copy of both, so that a side reads a
-  // shared line only when its copy says that it has to wait.
+  // Each index has a cache line to itself, and each side has a private copy of both indices. A side
+  // therefore reads a shared line only when its copy says that it has to wait.
   alignas(threading::kCacheLine) std::atomic<std::uint64_t> tail_{0};
   alignas(threading::kCacheLine) std::atomic<std::uint64_t> head_{0};
   alignas(threading::kCacheLine) std::uint64_t pushed_ = 0;
@@ -106,7 +110,8 @@ class ChannelBase {
   std::uint64_t known_tail_ = 0;
 };
 
-/// A bounded channel goes round one block of cells. A growing one links a new block to each.
+/// A bounded channel is a ring buffer in one block of cells. An unbounded channel links a new block
+/// whenever the last is full.
 template <class T>
 class Channel final : public ChannelBase {
  public:
@@ -118,10 +123,12 @@ class Channel final : public ChannelBase {
   Channel(const Channel&) = delete;
   Channel& operator=(const Channel&) = delete;
   ~Channel() {
-    while (front_) front_ = std::move(front_->next);  // one by one, since the chain may be long
+    // Recursive destruction of a long list would overflow the stack.
+    while (front_) front_ = std::move(front_->next);
   }
 
-  /// There must be room. A growing channel throws std::bad_alloc when memory runs out.
+  /// Adds a value without waiting, so the channel must have space. An unbounded channel throws
+  /// std::bad_alloc when memory runs out.
   void put(T value) {
     if (!bounded() && (pushed_ & mask_) == mask_) [[unlikely]] {
       back_->next = std::make_unique<Block>(mask_ + 1);
@@ -132,7 +139,7 @@ class Channel final : public ChannelBase {
     publish(tail_, ++pushed_, *not_empty_);
   }
 
-  /// There must be a value.
+  /// Removes a value without waiting, so the channel must have one.
   T take() noexcept {
     T value = std::move(front_->cells[taken_ & mask_]);
     if (bounded()) [[likely]] {
@@ -144,7 +151,7 @@ class Channel final : public ChannelBase {
     return value;
   }
 
-  /// Waits for room.
+  /// Waits for space, and adds the value.
   void push(T value) {
     if (!has_space()) [[unlikely]] {
       not_full_->wait([this] { return has_space(); }, [this] { return policy(); });
@@ -152,7 +159,7 @@ class Channel final : public ChannelBase {
     put(std::move(value));
   }
 
-  /// Waits for a value. Empty at the end.
+  /// Waits for a value, and removes it. Returns nothing once the channel has ended.
   std::optional<T> pop() noexcept {
     if (!has_value()) [[unlikely]] {
       not_empty_->wait([this] { return has_value() || ended(); }, [this] { return policy(); });
@@ -170,8 +177,8 @@ class Channel final : public ChannelBase {
   };
 
   alignas(threading::kCacheLine) std::size_t mask_;
-  std::unique_ptr<Block> front_;  // the consumer's
-  Block* back_;                   // the producer's
+  std::unique_ptr<Block> front_;  // The consumer reads from this block.
+  Block* back_;                   // The producer writes to this block.
 };
 
 }  // namespace spb::ppis

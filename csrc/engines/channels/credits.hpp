@@ -15,7 +15,7 @@ class Credits {
       : count_(static_cast<std::uint32_t>(count)), policy_(policy) {}
 
   void acquire() noexcept {
-    // The releasing side's line is read only when the credits known so far are spent.
+    // The releasing side's cache line is read only when the credits known so far are used up.
     if (threading::FutexCounter::wrap(acquired_ - known_released_) == count_) {
       await(released_, policy_, [this](std::uint32_t seen) { return seen != known_released_; });
       known_released_ = released_.load();

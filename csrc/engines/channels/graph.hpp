@@ -1,4 +1,4 @@
-// Threads joined by channels: pipelines, farms, all-to-all, and edges that lead back.
+// Threads joined by channels: pipelines, farms, all-to-all, and feedback edges.
 #pragma once
 
 #include <algorithm>
@@ -17,13 +17,13 @@
 
 namespace spb::ppis {
 
-/// All of a node that does not depend on what it passes on.
+/// The part of a node that does not depend on the type of its values.
 struct NodeBase {
   std::string name;
   std::size_t index = 0;
   Notifier not_empty;
   Notifier not_full;
-  // The values that it has been sent on demand and is not yet done with.
+  // The number of values that were sent to this node on demand, and that it has not finished with.
   alignas(threading::kCacheLine) std::atomic<std::size_t> load{0};
 };
 
@@ -43,18 +43,19 @@ struct Topology {
 template <class T>
 class Graph;
 
-/// A thread's ends of its channels. Only that thread calls it.
+/// One thread's ends of its channels. Only that thread calls the node.
 template <class T>
 class GraphNode : public NodeBase {
  public:
-  /// From any input, in turn. Empty once all have ended.
+  /// Waits for a value from any input, taking the inputs in turn. Returns nothing once all have
+  /// ended.
   std::optional<T> receive() noexcept {
     if (std::exchange(busy_, on_demand_)) load.fetch_sub(1, std::memory_order_relaxed);
     return inputs_.receive(not_empty);
   }
-  /// The same, from the edges that lead back to it.
+  /// Works like receive(), on the node's feedback edges.
   std::optional<T> receive_back() noexcept { return back_inputs_.receive(not_empty); }
-  /// Also empty if nothing comes in that time.
+  /// Works like receive_back(), but also returns nothing if no value comes within `seconds`.
   std::optional<T> receive_back_within(double seconds) noexcept {
     if (seconds > 0 && !back_inputs_.find()) {
       const auto deadline = steady_ns() + static_cast<std::int64_t>(std::min(seconds, 1e6) * 1e9);
@@ -64,7 +65,8 @@ class GraphNode : public NodeBase {
     return back_inputs_.try_receive();
   }
 
-  /// On demand: to the least loaded successor with room. Equals take turns.
+  /// Sends on demand, to the least loaded successor that has space. Equally loaded successors take
+  /// turns.
   void send(T value) {
     if (outputs_.size() == 1) [[likely]] {
       send_to(0, std::move(value));
@@ -74,16 +76,17 @@ class GraphNode : public NodeBase {
       not_full.wait([this] { return choose(); }, [this] { return policy_of(outputs_); });
     send_to(chosen_, std::move(value));
   }
-  /// For routing by key. Successors are numbered in the order in which they were connected.
+  /// Sends to one successor, as routing by key needs. Successors are numbered in the order in which
+  /// they were connected.
   void send_to(std::size_t successor, T value) {
     if (NodeBase* counted = counted_[successor])
       counted->load.fetch_add(1, std::memory_order_relaxed);
     outputs_[successor]->push(std::move(value));
   }
-  /// Never waits.
+  /// Sends on a feedback edge, which never waits.
   void send_back(T value, std::size_t edge = 0) { back_outputs_[edge]->put(std::move(value)); }
 
-  /// Ends its outputs. The graph does that when the node's body returns.
+  /// Closes the node's outputs. The graph does so when the node's body returns.
   void close() noexcept {
     for (Channel<T>* channel : outputs_) channel->close();
     for (Channel<T>* channel : back_outputs_) channel->close();
@@ -92,7 +95,7 @@ class GraphNode : public NodeBase {
  private:
   friend class Graph<T>;
 
-  /// A thread can sleep only if every channel that it waits for will ring.
+  /// A thread may sleep only if every channel that it waits for will notify it.
   static WaitPolicy policy_of(std::span<Channel<T>* const> channels) noexcept {
     for (const Channel<T>* channel : channels) {
       if (const WaitPolicy policy = channel->policy(); policy != WaitPolicy::block) return policy;
@@ -148,7 +151,8 @@ class GraphNode : public NodeBase {
   alignas(threading::kCacheLine) Inputs inputs_;
   Inputs back_inputs_;
   std::vector<Channel<T>*> outputs_;
-  std::vector<NodeBase*> counted_;  // each output's node, if it is one of a farm
+  // For each output, the node at its other end if that node's load is counted, and otherwise null.
+  std::vector<NodeBase*> counted_;
   std::vector<Channel<T>*> back_outputs_;
   std::size_t chosen_ = 0;
   bool on_demand_ = false;
@@ -163,7 +167,8 @@ class Graph {
 
   explicit Graph(WaitPolicy policy) : policy_(policy) {}
 
-  /// Add nodes from the sources on. The body must not throw, and must drain its inputs.
+  /// Adds a node. Add the sources first, and every node after its predecessors. The body must not
+  /// throw, and must drain its inputs.
   GraphNode<T>& add(std::string name, std::function<void(GraphNode<T>&)> body) {
     GraphNode<T>& node = nodes_.emplace_back();
     node.name = std::move(name);
@@ -173,9 +178,10 @@ class Graph {
     return node;
   }
 
-  /// Each of one set to each of the other: a pipeline's link, either end of a farm, or all-to-all.
-  /// A node is the target of one such call. Without `on_demand`, GraphNode::send takes its
-  /// successors in turn, which spares a shared counter for nodes that route by key.
+  /// Connects each node of `from` to each node of `to`, which makes a pipeline's link, either end
+  /// of a farm, or an all-to-all. A node may be in `to` for only one call. Without `on_demand`,
+  /// GraphNode::send takes the successors in turn, which spares a shared counter for nodes that
+  /// route by key.
   void connect(const Nodes& from, const Nodes& to, std::size_t capacity, bool on_demand = true) {
     for (GraphNode<T>* target : to) {
       target->on_demand_ = on_demand && to.size() > 1;
@@ -188,7 +194,8 @@ class Graph {
     }
   }
 
-  /// It grows, since a cycle of full channels would wait for ever.
+  /// Adds a feedback edge. Its channel is unbounded, because a cycle of full channels would
+  /// deadlock.
   void feed_back(GraphNode<T>& from, GraphNode<T>& to) {
     Channel<T>& channel = add_channel(from, to, kUnbounded, true);
     from.back_outputs_.push_back(&channel);
@@ -197,9 +204,9 @@ class Graph {
 
   [[nodiscard]] const Topology& topology() const noexcept { return topology_; }
 
-  /// Runs the first node on this thread, and each other on its own, after `enter(index)` there.
-  /// Nothing runs until all threads exist, so starting them is not measured, and a failure to start
-  /// one leaves none waiting.
+  /// Runs the first node on this thread, and every other node on a thread of its own. Each thread
+  /// first calls `enter(index)`. No node runs until all threads exist, so starting them is not
+  /// measured, and a failure to start one leaves none waiting.
   void run(const std::function<void(std::size_t)>& enter) {
     threading::FutexCounter gate;
     threading::FutexCounter awake;

@@ -20,7 +20,8 @@ inline bool has_membarrier() noexcept {
   return has;
 }
 
-/// As if every thread of the process had run a full fence, which they so need not do themselves.
+/// Acts as if every thread of the process had run a full fence, so the threads need no fences of
+/// their own.
 inline void membarrier_all_threads() noexcept {
   syscall(SYS_membarrier, MEMBARRIER_CMD_PRIVATE_EXPEDITED, 0, 0);
 }
@@ -29,20 +30,21 @@ inline std::int64_t steady_ns() noexcept {
   return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
 }
 
-/// One thread waits, and any may ring.
+/// One thread waits on a Notifier, and any thread may notify it.
 class alignas(threading::kCacheLine) Notifier {
  public:
-  /// Call after making true what the waiter may be waiting for. Both sides exchange the same word,
-  /// so either the waiter sees that, or this sees the waiter.
+  /// Call this after making the waiter's condition true. Both sides exchange the same word, so
+  /// either the waiter sees the condition or this call sees the waiter.
   void notify() noexcept {
     if (asleep_.exchange(0, std::memory_order_acq_rel) != 0) threading::futex_wake(asleep_, 1);
   }
 
-  /// Returns once `ready()` is true, or else at `deadline` on steady_ns(), if that is not 0.
-  /// `policy()` is asked again all along, so it may change.
+  /// Returns once `ready()` is true. If `deadline` is not 0, the wait also ends when steady_ns()
+  /// reaches it. `policy()` is called repeatedly, so the policy may change during the wait.
   template <class Ready, class Policy>
   void wait(Ready ready, Policy policy, std::int64_t deadline = 0) noexcept {
-    // A wait that is over this soon is shorter than timing it would be.
+    // The first few tries are not timed, because timing so short a wait would take longer than the
+    // wait.
     std::uint64_t tries = 0;
     for (; tries < kUntimedTries && policy() == WaitPolicy::spin; ++tries) {
       back_off(WaitPolicy::spin, tries);
@@ -66,9 +68,11 @@ class alignas(threading::kCacheLine) Notifier {
     if (timed_) idle_.store(2 * (before + steady_ns() - start), std::memory_order_relaxed);
   }
 
-  /// Call before the first wait. Each then costs two reads of the clock.
+  /// Turns on the timing of waits, which then cost two clock reads each. Call this before the first
+  /// wait.
   void time_waits() noexcept { timed_ = true; }
-  /// The time spent waiting so far, with that of a wait that is still going on. For any thread.
+  /// Returns the time spent waiting so far, including a wait that is still going on. Any thread may
+  /// call this.
   [[nodiscard]] std::int64_t idle_ns(std::int64_t now) const noexcept {
     const std::int64_t word = idle_.load(std::memory_order_relaxed);
     // NOLINTNEXTLINE(bugprone-signed-bitwise): the word is below 0 during a wait
@@ -76,7 +80,7 @@ class alignas(threading::kCacheLine) Notifier {
   }
 
  private:
-  /// The tries and the sleeps are those of Torquati and others' section 4.1.
+  /// The numbers of tries and the sleeps come from section 4.1 of Torquati and others.
   static void back_off(WaitPolicy policy, std::uint64_t tries) noexcept {
     using std::chrono::microseconds;
     if (policy == WaitPolicy::backoff2 && tries >= 256) {
@@ -84,7 +88,8 @@ class alignas(threading::kCacheLine) Notifier {
     } else if (policy == WaitPolicy::backoff3 && tries >= 64) {
       std::this_thread::sleep_for(microseconds(tries < 64 + 256 ? 50 : 1000));
     } else {
-      // Each look takes the line from the other side, which must then fetch it back to write.
+      // Each poll takes the cache line from the other side, which must fetch it back to write. The
+      // pauses make polls rarer.
       for (int i = 0; i < kPauses; ++i) threading::cpu_relax();
     }
   }
@@ -93,8 +98,9 @@ class alignas(threading::kCacheLine) Notifier {
   static constexpr std::uint64_t kUntimedTries = 4;
   std::atomic<std::uint32_t> asleep_{0};
   alignas(threading::kCacheLine) bool timed_ = false;
-  // Twice the total. During a wait it is odd, and the total lacks the present time: one word, so
-  // that a reader never sees half of an update.
+  // This is twice the total waiting time. During a wait the value is odd, and a reader must add the
+  // present time to the total. Both facts share one word so that a reader never sees half of an
+  // update.
   std::atomic<std::int64_t> idle_{0};
 };
 

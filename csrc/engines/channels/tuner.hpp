@@ -1,5 +1,5 @@
-// Decides which channels spin and which block, by sections 3.2 and 3.3 of Torquati and others.
-// It reads no clock, and touches no channel.
+// Decides which channels spin and which block, by sections 3.2 and 3.3 of Torquati and others. The
+// tuner reads no clock, and touches no channel.
 #pragma once
 
 #include <algorithm>
@@ -12,25 +12,26 @@
 
 namespace spb::ppis {
 
-/// What `block` adds to one call on an empty channel, over `spin`.
+/// The time that `block` adds to one call on an empty channel, compared with `spin`.
 struct ChannelCosts {
   double push_s = 0;
   double pop_s = 0;
 };
 
-/// What a switch to `spin` may cost. The cost is watts, or CPU time where those cannot be read.
+/// Limits what a switch to `spin` may cost. The cost is power in watts, or CPU time where power
+/// cannot be read.
 struct CostRule {
   double cost_per_percent = 1;  ///< The percent of cost that 1% of throughput is worth.
-  std::optional<double> cap;    ///< In place of that, the most that the whole may cost.
+  std::optional<double> cap;    ///< If set, this limit on the total cost replaces the ratio.
   double hold_s = 1;            ///< How long a node is left alone after a rollback.
 };
 
-/// One interval.
+/// The measurements of one interval.
 struct Sample {
   struct OfNode {
     double items = 0;
-    double idle_s = 0;     ///< Waiting for an input, or in a source for an arrival.
-    double blocked_s = 0;  ///< Waiting for room.
+    double idle_s = 0;     ///< The time waiting for input or, in a source, for an arrival.
+    double blocked_s = 0;  ///< The time waiting for space in an output.
   };
   double length_s = 0;
   double throughput = 0;
@@ -67,7 +68,7 @@ class Tuner {
     for (const Link& link : links_) is_source_[link.to] = is_source_[link.to] && link.feedback;
   }
 
-  /// The switches to make now.
+  /// Takes the next interval's sample, and returns the switches to make now.
   std::vector<Switch> step(const Sample& sample) {
     time_s_ += sample.length_s;
     made_.clear();
@@ -79,8 +80,9 @@ class Tuner {
     return made_;
   }
 
-  /// Whether each node is the busiest on some path from a source to a sink. There may be very many
-  /// paths, so this finds for each node the least that one to it, and one from it, must pass.
+  /// Returns whether each node is the busiest on some path from a source to a sink. There may be
+  /// very many paths. So for each node this finds the lowest peak load among the paths that lead to
+  /// it, and among the paths that leave it.
   [[nodiscard]] std::vector<bool> slowest_on_a_path(const std::vector<double>& busy) const {
     const std::vector<double> before = least_peak(busy, true);
     const std::vector<double> after = least_peak(busy, false);
@@ -156,7 +158,8 @@ class Tuner {
     }
   }
 
-  /// Both ends must have the time to absorb the slower calls.
+  /// Switches a channel back to `block` when both of its ends are idle enough to absorb the slower
+  /// calls.
   void block_where_idle(const Sample& sample) {
     const auto absorbs = [&](std::size_t node, double extra_s) {
       const Sample::OfNode& its = sample.nodes[node];
@@ -173,8 +176,8 @@ class Tuner {
     });
   }
 
-  /// The paper's channels are unbounded. With short ones even the slowest node waits, for its
-  /// neighbours to wake, and it is then the source that shows that the input is ahead.
+  /// The paper's channels are unbounded. With short channels even the slowest node waits, for its
+  /// neighbours to wake. A source with no idle time is then the sign that the input is ahead.
   [[nodiscard]] bool source_is_behind(const Sample& sample) const {
     for (std::size_t node = 0; node < is_source_.size(); ++node) {
       if (is_source_[node] && sample.nodes[node].idle_s < kNoIdle * sample.length_s) return true;
@@ -191,7 +194,7 @@ class Tuner {
     const bool behind = source_is_behind(sample);
     for (std::size_t node = 0; node < busy.size(); ++node) {
       const bool saturated = behind || busy[node] > 1 - kNoIdle;
-      if (!saturated) held_until_s_[node] = 0;  // the load that the rollback was about is gone
+      if (!saturated) held_until_s_[node] = 0;  // The load that led to the rollback is gone.
       const double most_gain =
           sample.nodes[node].items * (costs_.push_s + costs_.pop_s) / sample.length_s;
       chosen[node] =
@@ -208,7 +211,8 @@ class Tuner {
       const Link& link = links_[edge];
       if (spins_[edge] || !(chosen[link.from] || chosen[link.to])) continue;
       make(edge, Switch::Reason::bottleneck);
-      // Nobody waits on a growing input of a node with no idle time, so that switch is free.
+      // Nobody waits on an unbounded input of a node with no idle time, so switching that input
+      // costs nothing.
       const bool free =
           !link.bounded && sample.nodes[link.to].idle_s + sample.nodes[link.to].blocked_s <
                                kNoIdle * sample.length_s;
@@ -227,7 +231,8 @@ class Tuner {
   std::vector<bool> is_source_;
   double time_s_ = 0;
   std::optional<Trial> trial_;
-  std::vector<Trial> kept_;  // under a cap, so that the latest can be undone
+  // The successful trials are remembered under a cap, so that the latest can be undone.
+  std::vector<Trial> kept_;
   std::vector<Switch> made_;
 };
 

@@ -15,18 +15,18 @@
 
 namespace spb::ppis::epochs {
 
-/// A batch is retired when nothing that came of it is left.
+/// Counts the work that derives from one batch. The batch is retired when the count reaches 0.
 struct BatchReference {
   BatchHandle batch;
   std::size_t references = 0;
 };
 
-/// A bundle in a container. At an input it is a piece of a batch instead.
+/// A bundle in a container. In an input stage, the item holds a slice of a batch and no bundle.
 struct WorkItem {
   Bundle bundle;
   BatchSlice slice;
   BatchReference* batch_ref = nullptr;
-  std::uint64_t sequence = 0;  // of that piece
+  std::uint64_t sequence = 0;  // The position of the original slice among all slices.
 };
 
 /// One epoch at one input of one transform.
@@ -36,18 +36,21 @@ struct Container {
   State state = State::open;
   std::size_t stage = 0;
   std::size_t input = 0;
-  std::uint64_t first_item = 0;  // its epoch's, in the stream, which is its age
+  // The stream position of the epoch's first item, which serves as its age.
+  std::uint64_t first_item = 0;
   std::uint64_t end_item = 0;
-  Time start = kStartOfTime;  // the watermark before it, at the ingress
+  Time start = kStartOfTime;  // The watermark that came before this epoch at the ingress.
   Time watermark = kStartOfTime;
-  std::vector<std::deque<WorkItem>> unclaimed;  // by NUMA node
-  std::size_t waiting = 0;                      // in all of those
-  std::size_t unconsumed = 0;                   // with those being processed
-  std::vector<Container*> down;  // made on demand, one for each of the stage's outputs
+  std::vector<std::deque<WorkItem>> unclaimed;  // There is one queue for each NUMA node.
+  std::size_t waiting = 0;                      // The number of items in all of `unclaimed`.
+  std::size_t unconsumed = 0;  // This also counts the items that are being processed.
+  // The downstream container for each output of the stage. They are made on demand.
+  std::vector<Container*> down;
 };
 
-/// A transform's containers. One that is open has no place in the order yet. It gets that with its
-/// watermark, which is what lets a transform with two inputs feed the epochs of both at once.
+/// The containers of one transform. An open container has no place in an input's order yet, and
+/// gets one together with its watermark. That lets a transform with two inputs feed the epochs of
+/// both at once.
 struct Stage {
   struct Input {
     std::deque<Container*> ordered;
@@ -60,10 +63,11 @@ struct Stage {
 
   std::vector<Input> inputs;
   std::vector<Port> outputs;
-  std::list<Container> containers;  // by age, roughly
+  std::list<Container> containers;  // The containers are roughly in order of age.
   std::size_t waiting = 0;
-  Container* ready = nullptr;  // whose watermark is to be retrieved, or has been
-  Time joint = kStartOfTime;   // the last that was retrieved
+  // The container whose watermark is ready to be retrieved, or has just been.
+  Container* ready = nullptr;
+  Time joint = kStartOfTime;  // The last joint watermark that was retrieved.
   Time passed = kStartOfTime;
 };
 
@@ -108,7 +112,8 @@ class Containers {
     ++stages_[container.stage].waiting;
   }
 
-  /// What a transform made of one epoch goes to that epoch's containers: the first invariant.
+  /// Deposits what a transform made of one epoch in the same epoch's downstream containers. This is
+  /// the paper's first invariant.
   void pass_down(Container& from, const WorkItem& work_item, std::size_t node) {
     for (Container* next : downstream(from)) deposit(*next, work_item, node);
   }
@@ -122,26 +127,27 @@ class Containers {
     return work_item;
   }
 
-  /// A claimed bundle is done with, and what came of it has been passed down.
+  /// Call this when a claimed bundle has been processed, and its output has been passed down.
   void consume(Container& container) {
     if (--container.unconsumed == 0 && container.state != Container::State::open)
       advance_watermarks(container.stage);
   }
 
-  /// The ingress ends an epoch.
+  /// The ingress calls this to end an epoch with its watermark.
   void assign(Container& container, Time watermark, std::uint64_t end_item) {
     container.end_item = end_item;
     seal(container, Container::State::assigned, watermark);
     advance_watermarks(container.stage);
   }
 
-  /// The joint watermark of a stage that is ready.
+  /// Retrieves the joint watermark of a stage that is ready.
   static Time retrieve(Stage& stage) noexcept {
     stage.ready->state = Container::State::retrieved;
     return stage.joint;
   }
 
-  /// The transform has flushed all that the watermark closed, and passes on this one.
+  /// Call this when the transform has flushed all that the retrieved watermark closed. `watermark`
+  /// is what the transform passes on.
   void finish_watermark(Stage& stage, Time watermark) {
     Container& container = *std::exchange(stage.ready, nullptr);
     container.state = Container::State::consumed;
@@ -167,7 +173,7 @@ class Containers {
     stages_[container.stage].inputs[container.input].ordered.push_back(&container);
   }
 
-  /// It is the first of its order.
+  /// The container must be the first in its input's order.
   void destroy(Container& container, Container::State for_downstream) {
     Stage& stage = stages_[container.stage];
     for (Container* next : downstream(container)) {
@@ -180,8 +186,9 @@ class Containers {
     --alive_;
   }
 
-  /// Only the first of an order, with no bundle left, gives up its watermark: the second invariant.
-  /// One that was cancelled just merges into the next, and so does its own downstream.
+  /// Only the first container in an input's order gives up its watermark, and only when it has no
+  /// bundle left. This is the paper's second invariant. A cancelled container merges into the next
+  /// one, and so do its downstream containers.
   void advance_watermarks(std::size_t first) {
     for (Stage& stage : std::span(stages_).subspan(first)) {
       for (Stage::Input& input : stage.inputs) {

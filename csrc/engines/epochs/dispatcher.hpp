@@ -1,4 +1,5 @@
-// Which work an evaluator takes next, by StreamBox's sections 6 and 7.1. It takes no lock.
+// Chooses the work that an evaluator takes next, by StreamBox's sections 6 and 7.1. The dispatcher
+// takes no lock.
 #pragma once
 
 #include <algorithm>
@@ -14,7 +15,7 @@ namespace spb::ppis::epochs {
 
 struct Policy {
   bool priority = true;
-  bool in_order = false;  // an epoch is held until it is complete, and those before it are done
+  bool in_order = false;  // Hold each epoch until it is complete, and all earlier epochs are done.
 };
 
 struct Job {
@@ -28,10 +29,11 @@ struct Job {
   std::size_t task = 0;
 };
 
-/// Where an evaluator is.
+/// The NUMA node that an evaluator is on, and the stage that it is working at.
 struct EvaluatorPosition {
   std::size_t node = 0;
-  std::size_t stage = 0;  // which it drains, without priority. After the last comes the ingress
+  // Without priority, the evaluator drains this stage. The ingress follows the last stage.
+  std::size_t stage = 0;
 };
 
 class Dispatcher {
@@ -41,7 +43,8 @@ class Dispatcher {
     std::uint64_t remote_bundles = 0;
   };
 
-  /// A `serial` stage gets one bundle for each piece, and takes them one at a time, in their order.
+  /// The stage `serial` gets one bundle for each slice, and takes the bundles one at a time, in
+  /// order.
   Dispatcher(Containers& containers, Policy policy,
              std::optional<std::size_t> serial = std::nullopt)
       : containers_(&containers),
@@ -50,7 +53,8 @@ class Dispatcher {
         serial_(serial),
         tasks_(stages_.size()) {}
 
-  /// The next externalization moment. Epochs that began before it come first.
+  /// Sets the time of the next output, which the paper calls the externalization moment. Epochs
+  /// that began before that time come first.
   void expect_output_at(Time moment) noexcept { moment_ = moment; }
   [[nodiscard]] const Counts& counts() const noexcept { return counts_; }
 
@@ -69,7 +73,7 @@ class Dispatcher {
     return {.kind = may_ingest ? Job::Kind::ingress : Job::Kind::none, .work_item = {}};
   }
 
-  /// Whether take() would give more than the ingress.
+  /// Returns whether take() would give any job other than reading the stream.
   [[nodiscard]] bool has_work() {
     for (std::size_t stage = 0; stage < stages_.size(); ++stage) {
       if (has_closing(stage) || oldest_with_bundle(stage) != nullptr) return true;
@@ -99,7 +103,8 @@ class Dispatcher {
     std::size_t left = 0;
   };
 
-  /// Less is sooner. Past the moment, the transform with the most containers is the bottleneck.
+  /// A lesser key is served sooner. Epochs that the next output needs come first, oldest first.
+  /// Among the rest, the transform with the most containers is the bottleneck, and comes first.
   [[nodiscard]] std::tuple<bool, std::int64_t> priority_key(
       const Container& container) const noexcept {
     if (container.start < moment_) return {false, static_cast<std::int64_t>(container.first_item)};
@@ -144,7 +149,8 @@ class Dispatcher {
     return job;
   }
 
-  /// The node and the place of the serial stage's next bundle.
+  /// Finds the serial stage's next bundle, and returns its NUMA node and its index in that node's
+  /// queue.
   [[nodiscard]] std::optional<std::pair<std::size_t, std::size_t>> find_next(
       const Container& container) const {
     for (std::size_t node = 0; node < container.unclaimed.size(); ++node) {
@@ -169,8 +175,9 @@ class Dispatcher {
     return nullptr;
   }
 
-  /// From its own node if it can. Of those the newest, which is likely still in its cache, but at
-  /// an input the oldest, so that batches are retired in their order.
+  /// Takes a bundle from the evaluator's own NUMA node if there is one. The newest bundle is taken,
+  /// because it is likely still in the cache. An input stage takes the oldest, so that batches are
+  /// retired in order.
   Job take_bundle(Container& container, std::size_t own_node) {
     std::size_t node = own_node;
     while (container.unclaimed[node].empty()) node = (node + 1) % container.unclaimed.size();
@@ -196,7 +203,7 @@ class Dispatcher {
   std::uint64_t serial_next_ = 0;
   bool serial_busy_ = false;
   Time moment_ = kEndOfTime;
-  std::vector<Tasks> tasks_;  // by stage
+  std::vector<Tasks> tasks_;  // There is one entry for each stage.
   Counts counts_;
 };
 

@@ -1,5 +1,5 @@
-// A pool of evaluators over the containers. One lock covers those and the dispatcher, and no
-// transform runs under it. An evaluator with nothing else to do reads the stream.
+// A pool of evaluators over the containers. One lock covers the containers and the dispatcher, and
+// no transform runs under that lock. An evaluator with nothing else to do reads the stream.
 #pragma once
 
 #include <algorithm>
@@ -54,9 +54,10 @@ class Engine {
   }
 
  private:
-  // Past this lead over the oldest closed epoch that is still under way, the ingress waits.
+  // The ingress waits once it is this many records, or one epoch if that is more, ahead of the
+  // oldest ended epoch that is still being processed.
   static constexpr std::uint64_t kMinLead = 1'000'000;
-  static constexpr Time kMaxSlides = 1000;  // in a query's epoch
+  static constexpr Time kMaxSlides = 1000;  // An epoch of a query spans at most this many slides.
   static constexpr std::int64_t kSpinNs = 50'000;
 
   struct Evaluator {
@@ -100,7 +101,8 @@ class Engine {
     self.to_retire.clear();
   }
 
-  /// Another evaluator's read is mostly over sooner than this one could sleep and wake.
+  /// Waits for work. The evaluator spins briefly first, because another evaluator's read usually
+  /// ends sooner than this one could sleep and wake.
   void wait(Evaluator& self, std::unique_lock<std::mutex>& lock) {
     const std::uint32_t seen = changed_.load();
     const bool spins = settings_->nthreads <= settings_->cores;
@@ -115,7 +117,8 @@ class Engine {
     --idle_;
   }
 
-  /// With nothing under way it always may, so that no limit can stop the run.
+  /// Returns whether an evaluator may read the stream. With no other work in progress it always
+  /// may, so no limit can stall the run.
   bool may_ingest() {
     if (reading_ || ended_) return false;
     std::uint64_t oldest = ingress_.items();
@@ -144,7 +147,8 @@ class Engine {
       if (job.kind == Job::Kind::ingress) {
         self.batch = stream_->input().next();
         if (self.batch) self.advances = stream_->scan(*self.batch);
-        // It has drained the ingress once nothing is due, and must not sleep there on work.
+        // Once no item is due, the evaluator has drained the ingress. It moves on, so that it does
+        // not sleep there while work waits.
         if (!policy_.priority && stream_->input().until_due_s() > 0) self.position.stage = 0;
       } else if (job.kind == Job::Kind::task) {
         transform->close(job.task, job.watermark, call);
@@ -162,7 +166,8 @@ class Engine {
     }
   }
 
-  /// The last owner's deleter hands it back, which orders its reads before the next use.
+  /// Returns a recycled row buffer. The last owner's deleter gives the buffer back under a lock,
+  /// which orders that owner's reads before the next use.
   std::shared_ptr<RowBuffer> spare_buffer(Evaluator& self) {
     Spares& spares = spares_[self.call.evaluator];
     std::unique_lock lock(spares.mutex);
@@ -222,7 +227,8 @@ class Engine {
     free_batch_refs_.push_back(&batch_ref);
   }
 
-  /// The next end of any window, or with no windows as far on as the last output was.
+  /// Predicts the next output as the next end of any window. With no windows, the prediction is one
+  /// step further on, by the distance between the last two outputs.
   void predict_output(Time at_sink) {
     Time moment = kEndOfTime;
     for (std::size_t step = plan_.inputs; step < plan_.steps.size() && at_sink != kEndOfTime;
@@ -240,7 +246,7 @@ class Engine {
   struct alignas(threading::kCacheLine) Spares {
     std::mutex mutex;
     std::vector<std::unique_ptr<RowBuffer>>
-        buffers;  // of one evaluator's making, and so on its node
+        buffers;  // One evaluator made all of these, so they are on its NUMA node.
   };
 
   QueryStream* stream_;

@@ -1,4 +1,4 @@
-// Cuts the stream into epochs, and its batches into pieces that each lie in one.
+// Cuts the stream into epochs, and each batch into slices that each lie in one epoch.
 #pragma once
 
 #include <algorithm>
@@ -11,10 +11,10 @@
 
 namespace spb::ppis::epochs {
 
-/// An input's epoch ends with its first record, at or after each multiple of `epoch_records` in the
-/// stream, that raises its largest time. So watermarks rise, and that of a second's last epoch
-/// closes that second's window. It also ends once it spans `longest`, since all that an epoch
-/// closes is in memory at once.
+/// An input's epoch runs until a multiple of `epoch_records` in the stream, and then on to the
+/// first record that raises the input's largest time. Watermarks therefore always rise, and the
+/// watermark of a second's last epoch closes that second's window. An epoch also ends once it spans
+/// `longest`, because all the windows that an epoch closes are in memory at once.
 class Ingress {
  public:
   Ingress(Containers& containers, std::size_t inputs, std::uint64_t epoch_records, Time lateness,
@@ -25,7 +25,8 @@ class Ingress {
         longest_(longest),
         inputs_(inputs, {.next_end = epoch_records}) {}
 
-  /// `on_watermark` gets the joint one each time that it rises.
+  /// Adds a batch to the containers. `on_watermark` is called with the joint watermark each time
+  /// that it rises.
   template <class OnWatermark>
   void add(BatchReference& batch_ref, std::span<const TimeScan::Advance> advances, std::size_t node,
            OnWatermark on_watermark) {
@@ -63,7 +64,8 @@ class Ingress {
   }
 
   [[nodiscard]] std::uint64_t items() const noexcept { return items_; }
-  /// Whether several epochs have ended for their span, from the one that ends at this item on.
+  /// Returns whether several epochs have been ended for spanning `longest`, counting from the epoch
+  /// that ends at `end_item`.
   [[nodiscard]] bool is_far_past(std::uint64_t end_item) const noexcept {
     return long_ends_.front() != 0 && end_item <= long_ends_.front();
   }
@@ -73,7 +75,7 @@ class Ingress {
   struct Input {
     std::uint64_t next_end;
     Time latest = kStartOfTime;
-    Time began = 0;  // its open epoch
+    Time began = 0;  // The event time at which the input's open epoch began.
     Time watermark = kStartOfTime;
     BatchSlice slice{};
     Container* open = nullptr;
@@ -111,7 +113,8 @@ class Ingress {
   std::uint64_t epoch_records_;
   Time lateness_;
   Time longest_;
-  std::array<std::uint64_t, 4> long_ends_{};  // of the last that ended for their span
+  // The end items of the latest epochs that were ended for spanning `longest`.
+  std::array<std::uint64_t, 4> long_ends_{};
   std::vector<Input> inputs_;
   Time joint_ = kStartOfTime;
   std::uint64_t items_ = 0;

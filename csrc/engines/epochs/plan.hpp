@@ -1,5 +1,5 @@
-// The transforms that the engine runs: a pipeline's own, or else those of a query's kernels. A sink
-// ends either.
+// The transforms that the engine runs. They are a pipeline's own, or are built from a query's
+// kernels. The last is always a sink.
 #pragma once
 
 #include <algorithm>
@@ -16,7 +16,7 @@ namespace spb::ppis::epochs {
 
 class SinkTransform final : public Transform {
  public:
-  /// With `ordered`, it holds a watermark's results until all have come, and merges them.
+  /// With `ordered`, the sink holds a watermark's results until all have come, and merges them.
   SinkTransform(QueryStream& stream, bool ordered) : stream_(&stream), ordered_(ordered) {}
 
   void process(const Bundle& bundle, Call& /*call*/) override {
@@ -24,7 +24,7 @@ class SinkTransform final : public Transform {
       const std::scoped_lock lock(holding_);
       held_.push_back(bundle.rows);
     }
-    // One that finds the sink busy leaves its rows there, and goes on to other work.
+    // An evaluator that finds the sink busy leaves its rows in `held_`, and goes on to other work.
     const std::unique_lock lock(emitting_, std::try_to_lock);
     if (ordered_ || !lock) return;
     while (emit_to(kEndOfTime)) {
@@ -39,7 +39,7 @@ class SinkTransform final : public Transform {
   }
 
  private:
-  /// Returns whether it held any from before that time.
+  /// Emits the held results from before `time`, and returns whether there were any.
   bool emit_to(Time time) {
     std::unique_lock holding(holding_);
     const auto closed = std::ranges::partition(
@@ -62,8 +62,8 @@ class SinkTransform final : public Transform {
   std::vector<std::shared_ptr<RowBuffer>> held_;
 };
 
-/// Count windows, and functions that cannot be combined, depend on the order of their records. So
-/// this gets its bundles one at a time, in order, and is the sink too.
+/// Count windows, and functions that cannot be combined, depend on the order of their records. This
+/// transform therefore gets its bundles one at a time and in order. It is also the sink.
 class SerialWindows final : public Transform {
  public:
   SerialWindows(QueryStream& stream, bool ordered)

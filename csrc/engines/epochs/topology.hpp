@@ -11,7 +11,8 @@ namespace spb::ppis::epochs {
 
 class NumaTopology {
  public:
-  /// With `simulated` nodes, evaluators are dealt out among them. With 0 they are the machine's.
+  /// Evaluators are assigned to `simulated` nodes in turn. If `simulated` is 0, the machine's own
+  /// nodes are used.
   explicit NumaTopology(std::size_t simulated) : simulated_(simulated != 0), nodes_(simulated) {
     std::error_code absent;
     for (std::size_t node = 0; !simulated_ && node < kMaxNodes; ++node) {
@@ -22,7 +23,7 @@ class NumaTopology {
   }
 
   [[nodiscard]] std::size_t nodes() const noexcept { return nodes_; }
-  /// Call it on that evaluator, which may move unless it is pinned.
+  /// Call this on the evaluator's own thread. The answer may change unless the thread is pinned.
   [[nodiscard]] std::size_t node_of(std::size_t evaluator) const noexcept {
     unsigned node = 0;
     if (!simulated_ && nodes_ > 1) getcpu(nullptr, &node);

@@ -1,4 +1,4 @@
-// One batch's way through a network, and the bound on how many are under way.
+// The state that follows one batch through a network, and the bound on the batches in flight.
 #pragma once
 
 #include <algorithm>
@@ -19,36 +19,40 @@ namespace spb::ppis::windows {
 class Node;
 struct BatchContext;
 
-/// What one node sends another. It is all that a runtime carries.
+/// What one node sends to another. A runtime carries nothing else.
 struct NodeMessage {
   BatchContext* context = nullptr;
   Node* to = nullptr;
-  std::uint64_t sequence = 0;  // its place among all that go to that node, by whichever way
+  // The message's position among all that go to its node, by any route.
+  std::uint64_t sequence = 0;
   RowBuffer* buffer = nullptr;
   const RowIndices* indices = nullptr;
-  bool completes = false;  // for the sink: nothing more of this round follows
+  bool completes = false;  // This tells the sink that no more messages of this batch follow.
 };
 
-/// A node's memory for one round.
+/// What one node keeps for one batch.
 struct NodeState {
   NodeMessage message;
   RowIndices indices;
   std::unique_ptr<RowBuffer> results;
   NodeState* next_used = nullptr;
-  std::size_t awaited = 0;  // a collector's workers
+  std::size_t awaited = 0;  // For a collector, the number of workers that have yet to answer.
 };
 
 struct BatchContext {
-  /// Only one thread at a time has any one node's.
+  /// Returns a node's state for this batch. Only one thread at a time uses the state of any one
+  /// node.
   NodeState& node_state(std::size_t node) {
     if (!node_states[node]) node_states[node] = std::make_unique<NodeState>();
     return *node_states[node];
   }
-  /// For any thread: the cell has results, to be cleared at the round's end.
+  /// Notes that `state` holds results, which are cleared when the batch is finished. Any thread may
+  /// call this.
   void keep(NodeState& state) noexcept {
     state.next_used = used.exchange(&state, std::memory_order_relaxed);
   }
-  /// Any round may close many windows once, so they do not all keep that much memory.
+  /// Any batch may happen to close many windows. Large buffers are freed, so that not every context
+  /// keeps that much memory.
   void clear_results() noexcept {
     for (NodeState* state = used.exchange(nullptr, std::memory_order_relaxed); state != nullptr;
          state = state->next_used) {
@@ -56,21 +60,25 @@ struct BatchContext {
     }
   }
 
-  BatchHandle batch;  // empty in the last, which flushes
+  BatchHandle batch;  // The handle is empty in the last context, which flushes the windows.
   std::unique_ptr<RowBuffer> records;
   Time watermark = kStartOfTime;
-  /// It may close a window, and so goes on to the sink. Any other ends at the first workers.
+  /// The batch may close a window, and so goes on to the sink. Any other batch ends at the first
+  /// workers.
   bool closes = false;
-  Time slides = 0;  // by which it moves the watermark, as far as Rounds counts them
-  std::atomic<std::size_t> references{0};  // of one that does not
+  Time slides = 0;  // The slides by which the batch moves the watermark, up to the pool's limit.
+  // The nodes that still use a batch that closes no window.
+  std::atomic<std::size_t> references{0};
   std::vector<std::unique_ptr<NodeState>> node_states;
   std::atomic<NodeState*> used{nullptr};
 };
 
-/// Safe from any thread. Channels are unbounded, so this is what holds the sources back.
+/// Recycles the contexts. Channels are unbounded, so this pool is what holds the sources back. Any
+/// thread may call it.
 class BatchContextPool {
  public:
-  /// Each source may hold one more while it waits for an arrival.
+  /// The pool allows `in_flight` batches, and each further source may hold one more context while
+  /// it waits for an arrival.
   BatchContextPool(QueryStream& stream, std::size_t nodes, std::size_t in_flight,
                    std::size_t sources)
       : stream_(&stream),
@@ -79,7 +87,8 @@ class BatchContextPool {
         always_allowed_(sources + 3),
         resume_at_(limit_ - std::max<std::size_t>(in_flight / 8, 1)) {}
 
-  /// Null if too many are under way. on_capacity is called once some have ended.
+  /// Returns null if too many batches are in flight. on_capacity is then called once some have
+  /// finished.
   BatchContext* try_acquire() {
     const std::scoped_lock lock(mutex_);
     const std::size_t in_flight = all_.size() - free_.size();
@@ -98,11 +107,11 @@ class BatchContextPool {
     free_.pop_back();
     return context;
   }
-  /// Whether a refused source still has to wait.
+  /// Returns whether a source that was refused a context still has to wait.
   [[nodiscard]] bool full() const noexcept { return refused_.load(std::memory_order_acquire) != 0; }
 
-  /// Each slide may close a window of every key, whose results wait for the sink. So these too hold
-  /// the sources back.
+  /// Each slide may close a window of every key, and the results wait for the sink. The slides in
+  /// flight therefore hold the sources back too.
   void count_slides(BatchContext& context, Time slides) noexcept {
     context.slides = std::min(slides, kMaxSlides);
     slides_.fetch_add(context.slides, std::memory_order_relaxed);
@@ -113,19 +122,21 @@ class BatchContextPool {
       slides_.fetch_sub(std::exchange(context.slides, 0), std::memory_order_relaxed);
     std::unique_lock lock(mutex_);
     free_.push_back(&context);
-    // A source that was woken for each would take a core from the workers for each.
+    // Sources resume only after several contexts are free. Waking a source for each one would take
+    // a core from the workers every time.
     if (!full() || all_.size() - free_.size() > resume_at_) return;
     const std::size_t refused = refused_.exchange(0);
     lock.unlock();
     on_capacity(refused);
   }
 
-  /// Its batch is done with.
+  /// Retires the context's batch, or ends the stream for the last context, and recycles the
+  /// context.
   void retire(BatchContext& context) {
     context.batch ? stream_->retire(context.batch) : stream_->end();
     release(context);
   }
-  /// For a round that closes nothing.
+  /// Drops one reference to a batch that closes no window. The last reference retires the batch.
   void drop_reference(BatchContext& context) {
     if (context.references.fetch_sub(1, std::memory_order_acq_rel) == 1) retire(context);
   }
@@ -138,7 +149,8 @@ class BatchContextPool {
   QueryStream* stream_;
   std::size_t nodes_;
   std::size_t limit_;
-  std::size_t always_allowed_;  // may be under way, however many slides they span
+  // This many batches may be in flight, however many slides they span.
+  std::size_t always_allowed_;
   std::size_t resume_at_;
   std::mutex mutex_;
   std::deque<BatchContext> all_;

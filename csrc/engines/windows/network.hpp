@@ -1,5 +1,6 @@
-// A shape made of nodes, and all that a runtime needs to know of it. A runtime gives each host a
-// thread or a serial task, runs the sources, and carries letters from host to host.
+// The nodes that a Shape describes, and all that a runtime needs to know of them. A runtime gives
+// each group of nodes a thread or a serial task, runs the sources, and carries messages between
+// groups.
 #pragma once
 
 #include <algorithm>
@@ -17,11 +18,12 @@
 
 namespace spb::ppis::windows {
 
-/// The sources come first. Each host sends only to hosts of the next layer.
+/// Nodes that share a thread or a serial task. The sources' groups come first. Each group sends
+/// only to groups of the next layer.
 struct NodeGroup {
   std::string name;
   std::size_t layer;
-  std::vector<std::size_t> successors;  // in rising order, with no gap
+  std::vector<std::size_t> successors;  // These group numbers are consecutive and rising.
 };
 
 class Network {
@@ -40,7 +42,8 @@ class Network {
   [[nodiscard]] std::size_t sources() const noexcept { return shape_.steps().front().count; }
   [[nodiscard]] BatchContextPool& contexts() noexcept { return contexts_; }
 
-  /// A source's work on one round. False once it has no more to read.
+  /// Reads one batch into `context`, and sends it on. Returns false once this source has no more to
+  /// read.
   bool read(BatchContext& context, MessageSender& out) {
     Stream& stream = input();
     context.records->clear(~std::size_t{0});
@@ -62,7 +65,8 @@ class Network {
     return more;
   }
 
-  /// All of a source that has a thread. BatchContextPool::on_capacity must ring `room`.
+  /// The whole loop of a source that has its own thread. BatchContextPool::on_capacity must notify
+  /// `not_full`.
   void read_all(MessageSender& out, Notifier& not_full) {
     const WaitPolicy asked = input().settings().wait;
     const WaitPolicy policy = asked == WaitPolicy::automatic ? WaitPolicy::block : asked;
@@ -92,7 +96,8 @@ class Network {
     return count;
   }
 
-  /// The windows that reach node `place` of a step, which are a share where a farm is around it.
+  /// Returns the windows that reach node `place` of a step. Inside a farm, these are only that
+  /// worker's share.
   [[nodiscard]] Grid grid_at(const Row* farm, std::size_t place, std::size_t count) const {
     if (farm == nullptr) return Grid(stream_->windows());
     const std::size_t degree = count / farm->size();
@@ -131,7 +136,8 @@ class Network {
   void make_nodes() {
     const std::vector<Step>& steps = shape_.steps();
     nodes_.resize(steps.size());
-    std::vector<const Row*> farms{nullptr};  // the emitters whose collectors are still to come
+    // This is a stack of the emitters whose collectors are still to come.
+    std::vector<const Row*> farms{nullptr};
     std::size_t index = 0;
     for (std::size_t at = 1; at < steps.size(); ++at) {
       const Step& step = steps[at];
@@ -154,7 +160,7 @@ class Network {
     }
   }
 
-  /// The first, and the number, of the nodes of the next step that one sends to.
+  /// Returns the nodes of the next step that node `from` sends to, as a first index and a count.
   static std::pair<std::size_t, std::size_t> reach(std::size_t from, std::size_t senders,
                                                    std::size_t receivers) {
     return {from * receivers / senders, std::max<std::size_t>(receivers / senders, 1)};
@@ -204,7 +210,7 @@ class Network {
   std::atomic<std::size_t> reading_;
   std::atomic<std::uint64_t> batches_{0};
   BatchContextPool contexts_;
-  std::vector<Row> nodes_;  // by step, and none for the sources
+  std::vector<Row> nodes_;  // There is one row for each step. The row of the sources is empty.
   std::vector<NodeGroup> groups_;
 };
 

@@ -1,4 +1,4 @@
-// What the nodes of a network share: letters come in order, to one thread at a time.
+// The base of a network's nodes. A node handles its messages in order, on one thread at a time.
 #pragma once
 
 #include <cstddef>
@@ -13,11 +13,13 @@
 
 namespace spb::ppis::windows {
 
-/// A host is a thread, or a serial node of a task graph. This is its end of the runtime.
+/// How a group of nodes sends messages through the runtime. A group is a thread, or a serial node
+/// of a task graph.
 class MessageSender : public Interface {
  public:
   explicit MessageSender(std::size_t own_group) : group(own_group) {}
-  /// It never waits. The host there is to call Node::accept of `letter.to`.
+  /// Sends a message to group `to`, which must then call Node::accept on `message.to`. This call
+  /// never waits.
   virtual void post(std::size_t to, NodeMessage& message) = 0;
 
   std::size_t group;
@@ -28,7 +30,7 @@ class Node : public Interface {
  public:
   static constexpr std::size_t kCallersGroup = ~std::size_t{0};
 
-  /// From the thread that has `out`.
+  /// Delivers a message to this node. Call it on the thread that owns `out`.
   void send(NodeMessage& message, MessageSender& out) {
     message.to = this;
     group == kCallersGroup || group == out.group ? accept(message, out) : out.post(group, message);
@@ -39,7 +41,8 @@ class Node : public Interface {
       arrive(message, out);
       return;
     }
-    // Whoever is at work here takes the others' letters too, so nobody waits.
+    // The thread that is already in this node also handles the other threads' messages, so no
+    // thread waits.
     std::unique_lock lock(mutex_);
     pending_.push_back(&message);
     if (std::exchange(draining_, true)) return;
@@ -54,7 +57,7 @@ class Node : public Interface {
 
   std::size_t index = 0;
   std::size_t group = kCallersGroup;
-  bool shared = false;  // its callers are several
+  bool shared = false;  // Several threads may call this node.
   std::vector<Node*> next;
 
  protected:

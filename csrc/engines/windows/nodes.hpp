@@ -1,4 +1,5 @@
-// The parts of a farm, and the sink. A round is not to be touched once its last letter is sent.
+// The parts of a farm, and the sink. A node must not touch a BatchContext after it has sent the
+// batch's last message.
 #pragma once
 
 #include <algorithm>
@@ -14,12 +15,13 @@ namespace spb::ppis::windows {
 
 class Collector final : public Node {
  public:
-  /// `forwards_at_once`: it is the last, and results need no order, so each worker's go on as they
-  /// come.
+  /// `forwards_at_once` is for the last collector when results need no order. Each worker's results
+  /// then go on as they come.
   Collector(bool sorts, bool forwards_at_once)
       : sorts_(sorts), forwards_at_once_(forwards_at_once) {}
 
-  /// For its emitter, before that sends anything of the round.
+  /// Tells the collector how many workers will answer for a batch. The emitter calls this before it
+  /// sends anything of that batch.
   void expect(BatchContext& context, std::size_t workers, std::uint64_t sequence) const {
     NodeState& state = context.node_state(index);
     state.awaited = workers;
@@ -67,7 +69,8 @@ class Emitter final : public Node {
 
   Router router;
   Collector* collector = nullptr;
-  QueryStream* admits = nullptr;  // if it is the first
+  // Only the first emitter has this, and admits each batch to the stream.
+  QueryStream* admits = nullptr;
   bool numbers = false;
 
  protected:
@@ -115,7 +118,8 @@ class Emitter final : public Node {
                                 : (std::min(watermark, before + (kMaxTime / 2)) - before) / slide_);
   }
 
-  /// Only a time window, or a flush, can close at a worker that gets no row.
+  /// Chooses the workers that get this batch. A worker that gets no row can close only a time
+  /// window, or flush.
   void choose(const NodeMessage& message) {
     const BatchContext& context = *message.context;
     const RowHeaders headers = message.buffer->headers();
@@ -130,7 +134,8 @@ class Emitter final : public Node {
       chosen_.resize(next.size());
       std::iota(chosen_.begin(), chosen_.end(), 0U);
     }
-    if (context.closes && chosen_.empty()) chosen_.push_back(0);  // the one way to the collector
+    // The collector can be reached only through a worker.
+    if (context.closes && chosen_.empty()) chosen_.push_back(0);
   }
 
   BatchContextPool* contexts_;

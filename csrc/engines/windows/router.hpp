@@ -20,8 +20,8 @@ class Router {
     const Time pane = std::gcd(grid.window(), grid.slide());
     if (role == Step::Role::keys) owners_.assign(std::size_t{1} << kBucketBits, kUnassigned);
     if (role == Step::Role::panes) grid_ = grid.with(pane, pane);
-    if (role == Step::Role::reduce)
-      grid_ = grid.with(grid.slide(), grid.slide());  // a part is at its window's start
+    // The time of a partial result is its window's start.
+    if (role == Step::Role::reduce) grid_ = grid.with(grid.slide(), grid.slide());
   }
 
   [[nodiscard]] Grid grid_of(std::size_t worker) const {
@@ -31,7 +31,7 @@ class Router {
     return degree_ == 1 || (by_window() && grid_.window() >= degree_ * grid_.slide());
   }
 
-  /// Returns the workers that need any. Empty their indices() before the next call.
+  /// Returns the workers that need any of the rows. Clear their indices() before the next call.
   std::span<const std::uint32_t> route(const RowHeaders& headers, const RowIndices* indices) {
     chosen_.clear();
     if (role_ == Step::Role::keys) {
@@ -61,8 +61,8 @@ class Router {
     return role_ != Step::Role::keys && role_ != Step::Role::map;
   }
 
-  /// Buckets of keys are dealt in turn as they first come. By hash alone, two keys would leave one
-  /// of two workers idle half of the time.
+  /// Buckets of keys are assigned to workers in turn, as they first appear. By hash alone, two keys
+  /// would leave one of two workers idle half of the time.
   std::size_t owner_of(std::uint64_t hash) noexcept {
     std::uint32_t& owner = owners_[hash >> (64U - kBucketBits)];
     if (owner == kUnassigned) [[unlikely]] {
@@ -79,7 +79,8 @@ class Router {
     its.push_back(row_index);
   }
 
-  /// Algorithm 2 of the paper. Neighbouring rows mostly have one time, and so share its divisions.
+  /// This is algorithm 2 of the WindFlow paper. Neighbouring rows mostly have the same time, so the
+  /// results of the divisions are reused.
   void route_by_window(const RowHeader& header, std::uint32_t row) {
     const Time at = header.at - grid_.offset(header.hash);
     if (at != last_at_) {
@@ -95,7 +96,8 @@ class Router {
     }
   }
 
-  /// Each worker must learn that a window is complete, though only one has its last record.
+  /// Every worker must learn that a count window is complete, though only one worker gets its last
+  /// record.
   void route_by_position(const RowHeader& header, std::uint32_t row) {
     const auto owner = static_cast<std::size_t>(header.at % degree_);
     if (grid_.first_start(header.at, grid_.offset(header.hash)) + grid_.window() != header.at + 1) {

@@ -1,5 +1,5 @@
 // The patterns of Mencagli and others' WindFlow, with their nesting and transformations, as a list
-// of steps. `-print` shows this, and network.hpp builds it.
+// of steps. `-print` shows the steps, and network.hpp builds them.
 #pragma once
 
 #include <algorithm>
@@ -14,22 +14,22 @@
 
 namespace spb::ppis::windows {
 
-/// Equal nodes side by side.
+/// A row of identical nodes that work in parallel.
 struct Step {
   enum class Kind : std::uint8_t { source, emitter, worker, collector, sink };
   /// What an emitter divides among its workers, and what a worker takes.
   enum class Role : std::uint8_t { keys, windows, panes, windows_of_panes, map, reduce };
-  /// Whose thread it runs on.
+  /// Where a node runs: on its own thread, on its caller's, or on that of the next node.
   enum class Placement : std::uint8_t { own, caller, next };
 
   Kind kind;
-  std::string name;  // empty for one that has only one worker to serve
+  std::string name;  // An emitter or a collector with only one worker has no name.
   std::size_t count = 1;
   Placement place = Placement::own;
   Role role = Role::keys;
 };
 
-/// Equal threads side by side.
+/// A row of identical threads that work in parallel.
 struct Layer {
   std::string name;
   std::size_t count;
@@ -39,7 +39,7 @@ inline constexpr std::array kPatterns{"key-farm", "win-farm", "pane-farm", "win-
 
 class Shape {
  public:
-  /// Throws InputError.
+  /// Throws InputError for faulty degrees, or too many threads.
   Shape(const std::string& pattern, std::size_t nthreads, const Params& params) {
     if (pattern == "sequential") {
       add_sequential();
@@ -66,7 +66,7 @@ class Shape {
 
   [[nodiscard]] std::vector<Layer> layers() const {
     std::vector<Layer> all;
-    std::string waiting;  // for the next thread
+    std::string waiting;  // These are the names of nodes that will run on the next thread.
     const auto join = [](std::string& names, const std::string& name) {
       names += names.empty() || name.empty() ? name : "+" + name;
     };
@@ -126,7 +126,8 @@ class Shape {
     add(Kind::collector, "Collector", 1, fusion_ == 0 ? Placement::own : Placement::next);
   }
 
-  /// A farm of one worker is just that worker, as in the paper. The rest is its figures 12 and 13.
+  /// A farm of one worker is just that worker, as in the paper. The fusions follow the paper's
+  /// figures 12 and 13.
   void add_two_farms(const std::string& pattern, std::size_t copies, Degrees degrees) {
     const auto [first, second] = degrees;
     const bool panes = pattern == "pane-farm";

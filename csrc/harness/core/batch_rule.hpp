@@ -14,7 +14,8 @@ namespace spb::detail {
 
 inline constexpr std::size_t kMaxBatchSize = 100'000'000;
 
-/// A size (a number, a pattern or `auto`) and an interval. The setters throw InputError.
+/// A batch closes at a size, which is a number, a pattern or `auto`, or after an interval. The
+/// setters throw InputError for a value out of range.
 class BatchRule {
  public:
   /// `interval_cap` bounds a batch that has only an interval, so that it fits in memory.
@@ -48,7 +49,7 @@ class BatchRule {
     interval_ = to_nanos(seconds);
   }
 
-  /// The most items for a batch whose first item was read at `time`.
+  /// Returns the size limit of a batch whose first item was read at `time`.
   [[nodiscard]] std::size_t size(Nanos time) const noexcept {
     if (pattern_) [[unlikely]] {
       const Nanos since = time > pattern_start_ ? time - pattern_start_ : 0;
@@ -58,9 +59,10 @@ class BatchRule {
     return interval_ != 0 ? interval_cap_ : 1;
   }
   [[nodiscard]] bool varies() const noexcept { return pattern_.has_value(); }
-  /// 0 for none.
+  /// Returns 0 if there is no interval.
   [[nodiscard]] Nanos interval() const noexcept { return interval_; }
-  /// `auto`: take what is due, and never wait to fill.
+  /// Returns whether the size is `auto`, under which a batch takes what is due and never waits to
+  /// fill.
   [[nodiscard]] bool automatic() const noexcept { return automatic_; }
 
  private:
@@ -70,7 +72,7 @@ class BatchRule {
     }
   }
 
-  std::size_t size_ = 0;  // not set
+  std::size_t size_ = 0;  // 0 means that no size is set.
   Nanos interval_ = 0;
   bool automatic_ = false;
   std::size_t interval_cap_;

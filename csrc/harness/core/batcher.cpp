@@ -17,7 +17,7 @@ namespace {
 
 Step Batcher::step(Nanos now, OpenBatch& batch, std::vector<Span>& spans) {
   trace_to(now);
-  waited_ = waited(now);  // a wait may have been cut short
+  waited_ = waited(now);  // The last wait may have been cut short.
   wait_end_ = 0;
   const std::uint64_t left = limits_.items - schedule_.next();
   if (left == 0) return {};
@@ -81,8 +81,9 @@ Step Batcher::step_paced(Nanos now, std::size_t remaining, OpenBatch& batch,
 
 Nanos Batcher::coalescing_delay(Nanos due, Nanos closes, std::size_t remaining,
                                 const OpenBatch& batch) {
-  // Each read leaves a span, so a huge batch read item by item would cost time and memory for each.
-  // Past its first thousand items, a read waits for a thousandth of the time left until it closes.
+  // Each read leaves a span, so reading a huge batch item by item would cost time and memory for
+  // each item. Past the batch's first thousand items, a read therefore waits for a thousandth of
+  // the time left until the batch closes.
   if (batch.size < 1000 || due == kNever || schedule_.arrival() != Arrival::fixed) return 0;
   const Nanos full = schedule_.peek_due(schedule_.next() + remaining - 1);
   return std::clamp<Nanos>((std::min({full, closes, limits_.duration}) - due) / 1000, 0, 1'000'000);
@@ -116,7 +117,7 @@ Step Batcher::end_on_time() {
   totals_.backlog_end = backlog(limits_.duration);
   totals_.backlog_max = std::max(totals_.backlog_max, totals_.backlog_end);
   if (totals_.backlog_end != 0) {
-    // The lag of the batch that would have come next, if all of it is due.
+    // The final lag is that of the batch that would have come next, if all of its items are due.
     const std::uint64_t size = rule_.automatic() ? 1 : rule_.size(limits_.duration);
     Nanos complete =
         size <= totals_.backlog_end ? schedule_.peek_due(schedule_.next() + size - 1) : kNever;
@@ -129,7 +130,8 @@ Step Batcher::end_on_time() {
 }
 
 std::size_t Batcher::next_read_size(Nanos now, OpenBatch& batch) const noexcept {
-  // Unpaced reads grow while they are short, so the interval is kept to 1% with few clock reads.
+  // Unpaced reads double in size while they are quick, so the interval is kept to 1% with few clock
+  // reads.
   if (batch.size != 0 && now - batch.last_read < rule_.interval() / 200) {
     batch.read_size = std::min(batch.read_size * 2, kMaxBatchSize);
   }
@@ -159,7 +161,8 @@ FastPathQuota Batcher::fast_path_quota(Nanos now) noexcept {
 void Batcher::check_deliverable() {
   if (limits_.duration != kNever || limits_.items == kUnlimited) return;
   if (limits_.items <= schedule_.next()) return;
-  // A Poisson point is found by walking to it, so one that is far away is judged when it is next.
+  // Finding a Poisson point means walking to it, so a point that is far away is checked only when
+  // it is next.
   const bool far = !schedule_.runs_dry() || limits_.items - schedule_.next() > 100'000'000;
   if (schedule_.arrival() == Arrival::poisson && far) return;
   if (schedule_.peek_due(limits_.items - 1) == kNever) refuse_undeliverable();
@@ -179,7 +182,7 @@ void Batcher::check_warmup() {
 void Batcher::change_rate(Nanos now, std::optional<Curve> rate) {
   trace_to(now);
   count_offered(now);
-  if (!rate || rate->constant()) {  // the common call, which needs no way back
+  if (!rate || rate->constant()) {  // This common case cannot fail, so it needs no copy to restore.
     schedule_.change(now, std::move(rate));
     return;
   }

@@ -1,4 +1,4 @@
-// Decides, at each moment, what the source does next. It reads no clock and takes no lock.
+// Decides, at each moment, what the source does next. The batcher reads no clock and takes no lock.
 #pragma once
 
 #include <algorithm>
@@ -23,50 +23,52 @@ struct Limits {
 
 /// The source's half of a trace row.
 struct ArrivalRow {
-  std::optional<double> target_frequency;  // the mean over the interval
-  std::optional<std::uint64_t> backlog;    // at its end
+  std::optional<double> target_frequency;  // The mean target rate over the interval.
+  std::optional<std::uint64_t> backlog;    // The backlog at the end of the interval.
 };
 
 /// How well the source kept up, past the warm-up.
 /// A batch's lag is how long it stayed unread once it was complete.
 struct ArrivalTotals {
-  bool paced = false;  // at any time, with open arrivals
+  bool paced = false;  // The stream was paced with open arrivals at some time.
   std::uint64_t backlog_max = 0;
   std::uint64_t backlog_end = 0;
   Nanos lag_max = 0;
   Nanos lag_end = 0;
   Nanos last_due = 0;
-  Nanos closed_slip = 0;  // the total by which closed arrivals were read late
+  Nanos closed_slip = 0;  // The total time by which closed arrivals were read late.
 };
 
 /// The batch being filled.
 struct OpenBatch {
   std::size_t size = 0;
-  std::size_t warmup_items = 0;  // these come first
-  Nanos opened = 0;              // its first item's due time, or read time if it has none
+  std::size_t warmup_items = 0;  // The warm-up items are the first in the batch.
+  // The due time of the batch's first item, or its read time if it has no due time.
+  Nanos opened = 0;
   Nanos first_read = 0;
   Nanos last_read = 0;
   std::size_t read_size = 1;
-  bool waited = false;  // the source was idle until now, so any lateness is the harness's own
+  bool waited = false;  // The source was idle until now, so any lateness is the harness's own.
 };
 
 struct Step {
   enum class Action : std::uint8_t {
-    read,            // `count` items, and ask again
-    read_and_close,  // `count` items, which complete the batch
-    wait,            // until `until`, and ask again
-    wait_for_end,    // the same, but no further item is due before the run's duration is over
+    read,            // Read `count` items, and ask again.
+    read_and_close,  // Read `count` items, which complete the batch.
+    wait,            // Wait until `until`, and ask again.
+    wait_for_end,    // Wait likewise. No further item is due before the run's duration is over.
     close,
-    end,  // close the batch if it holds anything; no item follows
+    end,  // Close the batch if it holds anything. No item follows.
   };
   Action action = Action::end;
-  bool measured = true;  // the items to read are past the warm-up
+  bool measured = true;  // The items to read are past the warm-up.
   std::size_t count = 0;
   Nanos until = 0;
 };
 
-/// A short cut for the case in which the harness's own cost matters most: unpaced, with a fixed
-/// size, past the warm-up. The source may read whole batches without asking, and so without a lock.
+/// Lets the source read whole batches without asking the batcher, and so without a lock. A quota is
+/// given in the case in which the harness's own cost matters most: unpaced, with a fixed size, past
+/// the warm-up.
 struct FastPathQuota {
   Nanos until = 0;
   std::size_t size = 0;
@@ -81,20 +83,21 @@ class Batcher {
         row_end_(limits.trace_interval),
         schedule_(std::move(schedule)) {}
 
-  /// Items to read are counted as read at `now`, and their times appended to `spans`.
-  /// Throws InputError if the next item will never be due.
+  /// Decides the source's next step. Any items to read are counted as read at `now`, and their
+  /// times are appended to `spans`. Throws InputError if the next item will never be due.
   Step step(Nanos now, OpenBatch& batch, std::vector<Span>& spans);
 
-  /// What the last step, at `now`, allows. Any change of rate or rule ends it.
+  /// Returns the quota that follows the last step, which was at `now`. Any change of rate or rule
+  /// ends the quota.
   [[nodiscard]] FastPathQuota fast_path_quota(Nanos now) noexcept;
-  /// This many items in all have been read under leases. They are no part of the schedule, so one
-  /// that is read just as the rate changes does not disturb it.
+  /// Takes the total number of items read on the fast path so far. These items are no part of the
+  /// schedule, so an item that is read just as the rate changes does not disturb the schedule.
   void count_fast_path_items(std::uint64_t fast_path_items) noexcept {
     const std::uint64_t more = fast_path_items - std::exchange(fast_path_items_, fast_path_items);
     if (limits_.items != kUnlimited) limits_.items -= more;
   }
 
-  /// The input has ended, perhaps short of what the last step asked for.
+  /// Call this when the input has ended, perhaps short of what the last step asked for.
   void end_input() noexcept { limits_.items = schedule_.next(); }
   /// Throws InputError, and changes nothing, if the new rate can never deliver the items left.
   void change_rate(Nanos now, std::optional<Curve> rate);
@@ -111,12 +114,12 @@ class Batcher {
   [[nodiscard]] Nanos waited(Nanos now) const noexcept {
     return waited_ - std::max<Nanos>(wait_end_ - now, 0);
   }
-  /// How long it would wait from `now` for the next item, or for the end.
+  /// Returns how long the source would wait from `now` for the next item, or for the end.
   [[nodiscard]] Nanos until_due(Nanos now) noexcept {
     if (schedule_.next() == limits_.items) return 0;
     return std::max<Nanos>(std::min(schedule_.next_due(), limits_.duration) - now, 0);
   }
-  /// The run's duration, once it has ended the stream, and 0 otherwise.
+  /// Returns the run's duration if that is what ended the stream, and 0 otherwise.
   [[nodiscard]] Nanos timed_end() const noexcept { return timed_end_; }
 
   /// Closes the trace intervals that ended before `now`.
@@ -152,7 +155,7 @@ class Batcher {
     batch.size += count;
     batch.waited = false;
     if (due >= limits_.warmup) {
-      limits_.warmup = 0;  // once over, it stays over, whatever a change of rate does to due times
+      limits_.warmup = 0;  // The warm-up stays over, whatever a change of rate does to due times.
     } else {
       batch.warmup_items += count;
     }
@@ -168,10 +171,10 @@ class Batcher {
   Schedule schedule_;
   ArrivalTotals totals_;
   Nanos timed_end_ = 0;
-  Nanos waited_ = 0;  // with all of the last wait, which may not be over
+  Nanos waited_ = 0;  // This includes the whole of the last wait, which may not be over yet.
   Nanos wait_end_ = 0;
   Nanos next_backlog_count_ = 0;
-  Nanos offered_until_ = 0;  // the present row's target, so far
+  Nanos offered_until_ = 0;  // These three accumulate the target rate of the present trace row.
   Nanos offered_time_ = 0;
   double offered_items_ = 0;
   std::vector<ArrivalRow> rows_;

@@ -102,7 +102,7 @@ void ChainStream::apply_change(Setting& setting, const Value& value, Change chan
       preset_.changed_later = true;
     }
   });
-  context_->halt.wake().increment();  // the source may be asleep until a time that no longer holds
+  context_->halt.wake().increment();  // The source may be asleep until a time that no longer holds.
 }
 
 template <class Value>
@@ -164,7 +164,8 @@ double ChainStream::batch_interval_s() {
 std::uint64_t ChainStream::backlog() {
   return source_stage_.with_batcher([&](Batcher& batcher, Nanos now) -> std::uint64_t {
     if (!context_->started()) return 0;
-    batcher.trace_to(now);  // first, because the schedule is never asked about an earlier time
+    // This comes first, because the schedule must never be asked about an earlier time.
+    batcher.trace_to(now);
     return batcher.backlog(now);
   });
 }

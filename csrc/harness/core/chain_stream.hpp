@@ -1,4 +1,4 @@
-// The Stream of a Chain: joins its inlet, its operators and its outlet.
+// The Stream of a Chain, which joins the source stage, the operators and the sink stage.
 #pragma once
 
 #include <exception>
@@ -80,7 +80,8 @@ class ChainStream final : public Stream {
   [[nodiscard]] std::span<const std::unique_ptr<Replicas>> replicas() noexcept { return replicas_; }
   [[nodiscard]] SourceStage& source_stage() noexcept { return source_stage_; }
   [[nodiscard]] SinkStage& sink_stage() noexcept { return sink_stage_; }
-  /// The source, each operator and the sink, or nothing if they were not timed.
+  /// Returns the times of the source, each operator and the sink, or nothing if they were not
+  /// timed.
   [[nodiscard]] std::vector<StageTimes> stage_times() const;
   /// Whether `nthreads` makes any difference.
   [[nodiscard]] bool scales() const noexcept { return scales_; }
@@ -95,11 +96,11 @@ class ChainStream final : public Stream {
   Context* context_;
   const Chain* chain_;
   StreamConfig config_;
-  std::vector<int> cpus_;  // empty unless pinning
+  std::vector<int> cpus_;  // The list is empty unless threads are pinned.
   std::vector<std::unique_ptr<Replicas>> replicas_;
   std::vector<OperatorHandle> handles_;
   bool scales_ = false;
-  Preset preset_;  // under the batcher's lock
+  Preset preset_;  // The batcher's lock guards this.
   alignas(threading::kCacheLine) SlotPool pool_;
   alignas(threading::kCacheLine) SinkStage sink_stage_;
   alignas(threading::kCacheLine) SourceStage source_stage_;

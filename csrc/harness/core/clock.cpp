@@ -18,7 +18,8 @@ namespace spb::detail {
 namespace {
 
 constexpr Nanos kSecond = 1'000'000'000;
-// A sleep ends some tens of microseconds late, so it aims this much early and the rest is spun.
+// A sleep ends some tens of microseconds late, so a wait sleeps until this long before its deadline
+// and spins for the rest.
 constexpr Nanos kSpinNs = 50'000;
 
 Nanos monotonic_ns() noexcept {
@@ -35,8 +36,9 @@ class MonotonicClock : public Clock {
                   std::uint32_t seen) noexcept final {
     const Nanos left = deadline - now();
     if (left > kSpinNs) {
-      // The default slack lets the kernel add 50 us. It is put back, because the thread is the
-      // PPI's, whose own timed waits should behave as they do anywhere else.
+      // The default timer slack lets the kernel add 50 us. The slack is restored afterwards,
+      // because the thread belongs to the PPI, whose own timed waits should behave as they do
+      // anywhere else.
       const int slack = prctl(PR_GET_TIMERSLACK);
       prctl(PR_SET_TIMERSLACK, 1UL);
       sleep_for(left - kSpinNs, wake, seen);
@@ -65,7 +67,8 @@ class CycleClock final : public MonotonicClock {
   }
 
   CycleClock() {
-    // Each pair is good to some 20 ns, so 10 ms between them gives a few parts in a million.
+    // Each pair of readings is good to some 20 ns, so 10 ms between two pairs gives the rate to a
+    // few parts in a million.
     const Pair first = read_pair();
     std::this_thread::sleep_for(std::chrono::milliseconds(10));
     const Pair second = read_pair();
@@ -85,7 +88,8 @@ class CycleClock final : public MonotonicClock {
     Nanos ns = 0;
   };
 
-  /// Both clocks at one moment: the tightest of several tries, since any can be interrupted.
+  /// Reads both clocks at one moment. The tightest of several tries is kept, because any try can be
+  /// interrupted.
   static Pair read_pair() noexcept {
     Pair best;
     std::uint64_t tightest = kUnlimited;
@@ -118,7 +122,8 @@ timespec monotonic_deadline(Nanos duration) noexcept {
 }
 
 void sleep_for(Nanos duration, threading::FutexCounter& wake, std::uint32_t seen) noexcept {
-  // A second at most, so that the two clocks cannot drift apart by more than the spin covers.
+  // The sleep lasts a second at most, so that the two clocks cannot drift apart by more than the
+  // spin covers.
   const timespec deadline = monotonic_deadline(std::min(duration, kSecond));
   wake.sleep_while(seen, &deadline);
 }

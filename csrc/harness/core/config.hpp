@@ -1,4 +1,5 @@
-// Everything that the harness is told about a stream.
+// Everything that the harness is told about a stream. Every part of the stream can read this, so a
+// new setting needs only a member here, a line in bindings/from_python.cpp, and its use.
 #pragma once
 
 #include <cstdint>
@@ -18,13 +19,14 @@ struct StreamConfig {
   std::uint64_t seed = 0;
   std::optional<Curve> rate;
   BatchRule batches{kMaxBatchSize};
-  Limits limits;  // with neither items nor a duration, one pass over the input
+  Limits limits;  // With neither items nor a duration, the run is one pass over the input.
   Settings settings;
   bool pin = false;
-  bool routes_keys = false;       // the PPI does
-  bool is_adapter_input = false;  // its batches are a query's input
+  bool routes_keys = false;  // The PPI can route a keyed operator's items by key.
+  // The stream is the input of a StreamAdapter, which records results of its own.
+  bool is_adapter_input = false;
   bool time_operators = false;
-  std::string name;  // of one source among several
+  std::string name;  // The source's name, in a run with several sources.
 };
 
 }  // namespace spb::detail

@@ -16,30 +16,31 @@ class Context {
  public:
   explicit Context(Clock& clock) : clock_(&clock), cycle_scale_(clock.cycle_scale()) {}
 
-  /// What must come just before the start, and takes too long to be done under a lock.
+  /// Does the work that must come just before the start, and that takes too long to be done under
+  /// the batcher's lock.
   void prepare_start() {
     const std::scoped_lock lock(start_mutex_);
     if (std::exchange(prepared_, true)) return;
     process.find_threads();
     usage_at_start_ = process.usage();
   }
-  /// Makes this moment time 0. False if another source came first.
+  /// Makes this moment time 0. Returns false if another source has done so already.
   bool start() noexcept {
     Nanos unset = kNever;
     return origin_.compare_exchange_strong(unset, clock_->now(), std::memory_order_acq_rel);
   }
-  /// What had been used at time 0.
+  /// Returns the resources that had been used at time 0.
   [[nodiscard]] const ResourceUsage& usage_at_start() const noexcept { return usage_at_start_; }
   [[nodiscard]] bool started() const noexcept {
     return origin_.load(std::memory_order_acquire) != kNever;
   }
-  /// 0 before the start.
+  /// Returns the time since the start, or 0 before the start.
   [[nodiscard]] Nanos now() const noexcept { return started() ? running_now() : 0; }
-  /// The same, for a caller that knows that the run has started.
+  /// Returns the time since the start, for a caller that knows that the run has started.
   [[nodiscard, gnu::always_inline]] Nanos running_now() const noexcept {
     return clock_->now(cycle_scale_) - origin_.load(std::memory_order_relaxed);
   }
-  /// Returns at `deadline`, or sooner if the halt's wake word moves from `seen`.
+  /// Waits until `deadline`, or until Halt::wake() no longer holds `seen`.
   void wait_until(Nanos deadline, std::uint32_t seen) noexcept {
     clock_->wait_until(origin_.load(std::memory_order_relaxed) + deadline, halt.wake(), seen);
   }

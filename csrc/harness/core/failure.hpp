@@ -18,17 +18,20 @@ struct Failure {
   std::string message;
 };
 
-/// Once raised, every part of the stream skips its work, so that the pipeline drains at once.
+/// The flag that stops a run. Once it is raised, every part of the stream skips its work, so that
+/// the pipeline drains at once.
 class Halt {
  public:
   [[nodiscard]] bool raised() const noexcept { return raised_.load(std::memory_order_relaxed); }
-  /// Later failures are consequences of the first, and are dropped.
+  /// Keeps only the first failure, because later ones are its consequences.
   void raise(Failure::Kind kind, std::string message) noexcept;
-  /// Raises the exception being handled. `place` names the stage, such as "the source".
+  /// Halts the run with the exception that is being handled. `place` names the stage, such as "the
+  /// source".
   void raise_current(std::string_view place) noexcept;
   [[nodiscard]] std::optional<Failure> failure() const;
 
-  /// Moves on a failure, and on anything else that a sleeping source must look at.
+  /// This counter is incremented on a failure, and on any other change that a sleeping source must
+  /// see.
   [[nodiscard]] threading::FutexCounter& wake() noexcept { return wake_; }
 
  private:

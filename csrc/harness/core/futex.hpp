@@ -1,4 +1,4 @@
-// A word that threads can sleep on.
+// Futex waits, and a counter that threads can sleep on.
 #pragma once
 
 #include <linux/futex.h>
@@ -12,7 +12,8 @@
 
 namespace spb::threading {
 
-/// Keeps data that different threads write on different lines, and off the adjacent-line prefetch.
+/// This alignment keeps data that different threads write on different cache lines, and out of
+/// reach of the adjacent-line prefetcher.
 inline constexpr std::size_t kCacheLine = 128;
 
 inline void cpu_relax() noexcept {
@@ -23,8 +24,9 @@ inline void cpu_relax() noexcept {
 #endif
 }
 
-/// Sleeps if `word` still holds `seen`, at most until `deadline` on CLOCK_MONOTONIC. It may return
-/// early. std::atomic::wait has no deadline, and spins and yields first, which `block` must not.
+/// Sleeps if `word` still holds `seen`, at most until `deadline` on CLOCK_MONOTONIC. The call may
+/// return early. std::atomic::wait would not do: it has no deadline, and it spins and yields first,
+/// which `block` must not.
 inline void futex_sleep(std::atomic<std::uint32_t>& word, std::uint32_t seen,
                         const timespec* deadline = nullptr) noexcept {
   syscall(SYS_futex, &word, FUTEX_WAIT_BITSET_PRIVATE, seen, deadline, nullptr,
@@ -35,10 +37,11 @@ inline void futex_wake(std::atomic<std::uint32_t>& word, int threads) noexcept {
   syscall(SYS_futex, &word, FUTEX_WAKE_PRIVATE, threads, nullptr, nullptr, 0);
 }
 
-/// A counter whose waiters are woken when it moves. With no waiter, moving it makes no system call.
+/// A counter whose waiters are woken when it is incremented. With no waiter, an increment makes no
+/// system call.
 class FutexCounter {
  public:
-  /// What load() gives after that many increments: it counts modulo 2^31.
+  /// Returns what load() gives after `count` increments. The counter counts modulo 2^31.
   static constexpr std::uint32_t wrap(std::uint64_t count) noexcept {
     return static_cast<std::uint32_t>(count) & 0x7FFF'FFFFU;
   }
@@ -53,16 +56,17 @@ class FutexCounter {
     futex_wake(word_, INT_MAX);
   }
 
-  /// May return early.
+  /// Sleeps while the counter holds `seen`, at most until `deadline`. The call may return early.
   void sleep_while(std::uint32_t seen, const timespec* deadline = nullptr) noexcept {
     const std::uint32_t word = word_.fetch_or(kHasSleeper, std::memory_order_relaxed) | kHasSleeper;
     if (word >> 1U == seen) futex_sleep(word_, word, deadline);
   }
 
  private:
-  // A flag that the waker clears, not a count of sleepers: a woken thread takes microseconds to
-  // run, and a count would cost a system call on every increment until it has. It is in the word
-  // itself, so the kernel refuses to put to sleep a thread whose flag was cleared on its way there.
+  // The waker clears this flag. A count of sleepers would be worse: a woken thread takes
+  // microseconds to run, and until then every increment would make a system call. The flag is in
+  // the futex word itself, so the kernel refuses to put a thread to sleep if its flag was cleared
+  // in the meantime.
   static constexpr std::uint32_t kHasSleeper = 1;
   std::atomic<std::uint32_t> word_{0};
 };

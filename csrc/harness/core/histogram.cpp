@@ -27,7 +27,7 @@ void Histogram::add_range(Nanos low, Nanos high, std::uint64_t count) noexcept {
   for (std::uint64_t done = 0; done < count;) {
     const Nanos value = low + static_cast<Nanos>(step * static_cast<double>(done));
     const std::size_t index = index_of(std::min(value, high));
-    // The values that round down into this bucket or an earlier one.
+    // `within` counts the values that round down into this bucket or an earlier one.
     const double within = std::ceil((static_cast<double>(bucket(index).high - low) + 1) * per_ns);
     const std::uint64_t end = within < static_cast<double>(count)
                                   ? std::max(done + 1, static_cast<std::uint64_t>(within))
@@ -58,7 +58,7 @@ void Histogram::clear() noexcept {
 }
 
 double Histogram::quantile(double share) const noexcept {
-  // The factor keeps 0.9 * 10, which may round to just over 9, from asking for the tenth value.
+  // 0.9 * 10 may round to just over 9. The last factor keeps that from selecting the tenth value.
   const auto rank =
       static_cast<std::uint64_t>(std::ceil(share * static_cast<double>(count_) * (1 - 1e-15)));
   if (rank <= 1) return static_cast<double>(min_);

@@ -13,16 +13,16 @@
 namespace spb::detail {
 
 /// Count, sum, minimum and maximum are exact. Values below 256 have a bucket each, and every
-/// further doubling has 128, so a bucket's middle is within 0.4% of its values. That is the layout
-/// of an HdrHistogram with two digits, which has no way to add a range of values in one step.
+/// further doubling has 128 buckets, so a bucket's middle is within 0.4% of its values. An
+/// HdrHistogram with two digits has the same layout, but cannot add a range of values in one step.
 class Histogram {
  public:
   struct Bucket {
-    Nanos low, high;  // inclusive
+    Nanos low, high;  // Both bounds are inclusive.
     std::uint64_t count;
   };
 
-  /// A negative value, from two cores' clocks a few cycles apart, counts as 0.
+  /// A negative value counts as 0. It can occur when two cores' clocks are a few cycles apart.
   [[gnu::always_inline]] void add(Nanos value, std::uint64_t count = 1) noexcept {
     if (value < min_) [[unlikely]] {
       value = std::max<Nanos>(value, 0);
@@ -35,14 +35,15 @@ class Histogram {
       max_ = value;
     }
   }
-  /// `count` evenly spaced values from `low` to `high`, at a cost of one step for each bucket hit.
+  /// Adds `count` evenly spaced values from `low` to `high`. The cost is one step for each bucket
+  /// that they hit.
   void add_range(Nanos low, Nanos high, std::uint64_t count) noexcept;
   void merge(const Histogram& other) noexcept;
   void clear() noexcept;
 
   [[nodiscard]] std::uint64_t count() const noexcept { return count_; }
   [[nodiscard]] Wide sum() const noexcept { return sum_; }
-  // The next four need a count above 0.
+  // min(), max(), mean() and quantile() need a count above 0.
   [[nodiscard]] Nanos min() const noexcept { return min_; }
   [[nodiscard]] Nanos max() const noexcept { return max_; }
   [[nodiscard]] double mean() const noexcept {

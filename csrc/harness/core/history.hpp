@@ -1,4 +1,5 @@
-// Running totals at past moments, from which the live readings over any window are differences.
+// Running totals at past moments. A live reading over any window is the difference of two such
+// totals.
 #pragma once
 
 #include <cstddef>
@@ -16,7 +17,7 @@ struct Totals {
   double response_ns = 0;
 };
 
-/// A ring with an entry for each tick in which something finished.
+/// A ring buffer with an entry for each tick in which something finished.
 class History {
  public:
   History(Nanos tick, std::size_t capacity) : tick_(tick), capacity_(capacity) {
@@ -27,7 +28,7 @@ class History {
   /// The first time at which note() has anything to do.
   [[nodiscard]] Nanos next_tick() const noexcept { return next_tick_; }
 
-  /// Call with the totals so far, before adding what finished at `now`.
+  /// Call this with the totals so far, before adding what finished at `now`.
   void note(Nanos now, const Totals& totals) {
     if (now < next_tick_) return;
     const Entry entry{.time = floor(now), .before = totals};
@@ -40,7 +41,8 @@ class History {
     next_tick_ = entry.time + tick_;
   }
 
-  /// The totals at `time`, which is a whole tick and no more than `capacity` ticks ago.
+  /// Returns the totals at `time`, which must be a whole tick and no more than `capacity` ticks
+  /// ago.
   [[nodiscard]] Totals at(Nanos time, const Totals& present) const noexcept {
     std::uint64_t low = written_ - entries_.size();
     for (std::uint64_t high = written_; low < high;) {

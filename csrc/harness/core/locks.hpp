@@ -12,7 +12,8 @@
 
 namespace spb::detail {
 
-/// For a few instructions of bookkeeping. One atomic exchange takes it, and a plain store frees it.
+/// Guards a few instructions of bookkeeping. One atomic exchange takes the lock, and a plain store
+/// frees it.
 class SpinLock {
  public:
   void lock() noexcept {
@@ -30,7 +31,7 @@ class SpinLock {
         ++spins;
         threading::cpu_relax();
       } else {
-        sched_yield();  // the holder may be waiting for this core
+        sched_yield();  // The holder may be waiting for this core.
       }
     }
   }
@@ -38,10 +39,11 @@ class SpinLock {
   std::atomic<bool> held_{false};
 };
 
-/// For a turn at the source or the sink, which can take long. Waiters sleep.
+/// Guards a call of the source or the sink, which can take long, so waiters sleep.
 ///
-/// Most PPIs never call from two threads at once, so until one does, a plain store frees it. The
-/// holder at that moment may miss its first waiter, which is why waiters also wake by themselves.
+/// Most PPIs never call from two threads at once. Until a PPI does, a plain store frees the lock.
+/// The holder at that moment may miss the first waiter, which is why waiters also wake on a
+/// timeout.
 class FutexLock {
  public:
   void lock() noexcept {

@@ -1,4 +1,5 @@
-// What a PPI has to say about a run. Safe from any thread.
+// The warnings, notes and policy switches that a PPI reports during a run. Any thread may add to
+// them.
 #pragma once
 
 #include <map>

@@ -32,7 +32,8 @@ void Recorder::record(Nanos now, std::span<const Span> spans, std::uint64_t warm
   if (batches_ == 1) first_transit_ = transit;
   if (warmup_items == 0) longest_transit_ = std::max(longest_transit_, transit);
   for (const Span& span : spans) {
-    // An item goes into one pair of histograms. They are summed only when the interval closes.
+    // Each item goes into only one pair of histograms. The two pairs are summed when the interval
+    // closes.
     Times& times = warmup_items == 0 ? open_ : open_warmup_;
     warmup_items -= std::min(warmup_items, span.count);
     times.latency.add(now - span.read, span.count);
@@ -51,7 +52,7 @@ void Recorder::expect_results() {
 }
 
 void Recorder::record_results(Nanos now, std::span<const ResultRun> runs) {
-  trace_to(now);  // for both, so that their rows stay in step
+  trace_to(now);  // This closes the rows of both recorders, so that they stay in step.
   for (const auto& [stamp, count] : runs) {
     const Span span{
         .read = stamp.read, .first_due = stamp.due, .last_due = stamp.due, .count = count};

@@ -1,4 +1,5 @@
-// Turns finished batches into histograms and trace rows. It reads no clock and takes no lock.
+// Turns finished batches into histograms and trace rows. The recorder reads no clock and takes no
+// lock.
 #pragma once
 
 #include <cstdint>
@@ -32,9 +33,10 @@ struct SinkRow {
   std::uint64_t items = 0;
   std::uint64_t batches = 0;
   std::optional<double> latency_mean_ns, latency_p99_ns, response_mean_ns, response_p99_ns;
-  std::shared_ptr<const Times> times;  // if they are kept, and it has items
+  // The row has its histograms only after keep_times(), and only if it has items.
+  std::shared_ptr<const Times> times;
 
-  /// Sets the items and their figures.
+  /// Sets the row's item count, means and percentiles from the histograms.
   void describe(const Times& finished) noexcept;
 };
 
@@ -47,7 +49,7 @@ struct Stamp {
   bool operator==(const Stamp&) const = default;
 };
 
-/// Window results whose times count from one stamp.
+/// Consecutive results whose latencies count from the same stamp.
 struct ResultRun {
   Stamp stamp;
   std::uint64_t count = 0;
@@ -59,18 +61,20 @@ class Recorder {
   explicit Recorder(Nanos trace_interval)
       : trace_interval_(trace_interval), row_end_(trace_interval) {}
 
-  /// A batch left the sink at `now`. Its first `warmup_items` stay out of the summary.
+  /// Records a batch that left the sink at `now`. The batch's first `warmup_items` stay out of the
+  /// summary.
   [[gnu::noinline]] void record(Nanos now, std::span<const Span> spans, std::uint64_t warmup_items);
-  /// The same, for a batch that was read all at once, unpaced and past the warm-up.
+  /// Records a batch that was read all at once, unpaced and past the warm-up.
   [[gnu::always_inline]] void record_unpaced(Nanos now, Nanos read, std::uint64_t items) {
     count_batch(now);
     open_.latency.add(now - read, items);
   }
 
-  /// For a query. Its batches then give the counts, and its results every latency.
+  /// Call this for a stream whose results are not its batches. The batches then give the counts,
+  /// and record_results() gives every latency.
   void expect_results();
   void record_results(Nanos now, std::span<const ResultRun> runs);
-  /// The last of them has left the sink.
+  /// Call this when the last result has left the sink.
   void end_results(Nanos now);
   [[nodiscard]] bool awaits_results() const noexcept { return awaits_results_; }
   [[nodiscard]] const Recorder* results() const noexcept { return results_.get(); }
@@ -81,25 +85,27 @@ class Recorder {
   }
   /// Closes the present interval at `end`.
   void close_row(Nanos end);
-  /// Whether closing at `end` would give a row of some length, or with items in it.
+  /// Returns whether closing at `end` would give a row of some length, or with items in it.
   [[nodiscard]] bool row_pending(Nanos end) const noexcept {
     return end > row_start_ || batches_ != closed_batches_;
   }
-  /// Rows will have their histograms, since the percentiles of several sources do not add up.
+  /// Makes each row keep its histograms, because the percentiles of several sources do not add up.
   void keep_times() noexcept { keeps_times_ = true; }
   [[nodiscard]] std::vector<SinkRow> take_rows() { return std::exchange(rows_, {}); }
 
   [[nodiscard]] std::uint64_t batches() const noexcept { return batches_; }
   [[nodiscard]] Nanos last_sink() const noexcept { return last_sink_; }
-  /// The longest that a batch past the warm-up took from its last read to the sink, if it was
-  /// paced.
+  /// Returns the longest time that a paced batch past the warm-up took from its last read to the
+  /// sink.
   [[nodiscard]] Nanos longest_transit() const noexcept { return longest_transit_; }
-  /// The same time for the first batch to finish, which found the pipeline empty.
+  /// Returns the time from last read to sink of the first batch to finish, which found the pipeline
+  /// empty.
   [[nodiscard]] Nanos first_transit() const noexcept { return first_transit_; }
   [[nodiscard]] Totals totals() const noexcept;
-  /// What finished in the `window` before `now`, which is at most an hour or reaches back to 0.
+  /// Describes what finished in the `window` before `now`. The window is at most an hour, or else
+  /// reaches back to time 0.
   [[nodiscard]] Reading reading(Nanos now, Nanos window) const noexcept;
-  /// Everything past the warm-up.
+  /// Adds the times of all items past the warm-up to `into`.
   void summarise(Times& into) const noexcept;
 
  private:

@@ -40,7 +40,7 @@ class alignas(threading::kCacheLine) Replicas::Guarded final : public Replica {
     }
   }
 
-  /// Returns how long it took, if the operator is timed.
+  /// Returns how long the call took if the operator is timed, and otherwise 0.
   Nanos process_part(Slot& slot, std::uint32_t part) noexcept {
     if (context_->halt.raised()) return 0;
     try {
@@ -66,7 +66,7 @@ class alignas(threading::kCacheLine) Replicas::Guarded final : public Replica {
   [[nodiscard]] const StageTimes& times() const noexcept { return *times_; }
 
  private:
-  // These are out of line so that the call above needs next to no stack frame.
+  // These functions are out of line so that operator() needs next to no stack frame.
   [[gnu::noinline]] void process_timed(Slot& slot) {
     const Nanos start = context_->now();
     operator_->process(slot);
@@ -98,7 +98,7 @@ class Replicas::GuardedPart final : public Part {
   bool operator()(Batch& batch) noexcept override {
     auto& slot = static_cast<Slot&>(batch);
     if (!slot.split)
-      return true;  // it was never split, and the sink will say that it was not processed
+      return true;  // The batch was never split, and the sink will report it as not processed.
     const Nanos time = instance_->process_part(slot, index_);
     if (timed_) slot.split->time += time;
     if (slot.split->pending.fetch_sub(1, std::memory_order_acq_rel) != 1) return false;
@@ -158,7 +158,8 @@ void Replicas::divide(Slot& slot) {
   for (std::uint32_t item = 0; item < slot.size(); ++item) {
     const auto part =
         static_cast<std::uint32_t>((Wide{mix(spec_.key(slot, item))} * places_.size()) >> 64U);
-    std::uint32_t& place = places_[part];  // which is stale unless it leads back to this part
+    // The entry is stale unless `split.parts` has this part there.
+    std::uint32_t& place = places_[part];
     if (place >= split.parts.size() || split.parts[place] != part) {
       place = static_cast<std::uint32_t>(split.parts.size());
       split.parts.push_back(part);
@@ -177,7 +178,8 @@ std::span<const std::uint32_t> Replicas::split(Batch& batch) noexcept {
   } catch (...) {
     context_->halt.raise_current("the key of the operator " + name());
   }
-  if (context_->halt.raised()) slot.split->parts.assign(1, 0);  // so that it still drains
+  // A halted run sends the batch to one part, so that the pipeline still drains.
+  if (context_->halt.raised()) slot.split->parts.assign(1, 0);
   slot.split->pending.store(slot.split->parts.size(), std::memory_order_relaxed);
   return slot.split->parts;
 }

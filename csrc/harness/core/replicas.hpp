@@ -18,7 +18,7 @@ namespace spb::detail {
 
 class Replicas final : public ReplicaSet {
  public:
-  /// `position` is how many operators come before this one. `parts` is for a keyed one.
+  /// `position` is the number of operators before this one. A keyed operator has `nthreads` parts.
   Replicas(OperatorSpec spec, std::size_t position, const StreamConfig& config, Context& context);
   ~Replicas() override;
 
@@ -31,13 +31,14 @@ class Replicas final : public ReplicaSet {
   Part& part(std::size_t index) override;
   std::span<const std::uint32_t> split(Batch& batch) noexcept override;
 
-  /// Its replicas are in that many other processes, in place of this one.
+  /// Declares that the operator's replicas run in that many other processes, and not in this one.
   void set_remote_replicas(std::size_t replicas);
-  /// One of them has processed the batch, in that time. For one thread. Throws WrongOutput.
+  /// Records that a remote replica processed the batch in `time`. Only one thread may call this.
+  /// Throws WrongOutput if the batch came out of turn.
   void record_remote_call(Slot& slot, Nanos time);
 
   [[nodiscard]] bool timed() const noexcept { return config_->time_operators; }
-  /// For a timed operator, once no replica is running.
+  /// Sums the times of all replicas. The operator must be timed, and no replica may be running.
   [[nodiscard]] StageTimes times() const;
 
  private:
@@ -54,8 +55,8 @@ class Replicas final : public ReplicaSet {
   std::vector<std::unique_ptr<Guarded>> replicas_;
   std::vector<std::unique_ptr<GuardedPart>> parts_;
   std::unique_ptr<StageTimes> remote_times_;
-  // For the thread that splits.
-  std::vector<std::uint32_t> places_;  // of each part in the present Split
+  // Only the thread that splits batches uses these two members.
+  std::vector<std::uint32_t> places_;  // Each part's index in the present Split::parts.
   std::uint64_t next_to_split_ = 0;
 };
 

@@ -60,7 +60,8 @@ void Run::set_up(const MakeApplication& make, const MakeAdapter& make_adapter) {
 
 void Run::monitor(const std::atomic<bool>& over, threading::FutexCounter& wake) {
   const Nanos interval = configs_.front().limits.trace_interval;
-  // The source is also due to wake at a round time, and should not find this thread in its way.
+  // The monitor wakes a little after each interval's end, because the source is also due to wake at
+  // a round time and should not have to compete with it.
   const Nanos delay = std::min<Nanos>(interval / 4, 330'000);
   try {
     for (Nanos next = interval + delay;;) {
@@ -69,7 +70,7 @@ void Run::monitor(const std::atomic<bool>& over, threading::FutexCounter& wake) 
       // Before the start the time is 0, so this never sleeps past the first interval's end.
       const Nanos now = context_.now();
       if (now < next) {
-        sleep_for(next - now, wake, seen);  // for a second at most
+        sleep_for(next - now, wake, seen);  // This sleeps for a second at most.
         context_.process.poll_energy();
       } else if (ready_) {
         tracer_->sample();

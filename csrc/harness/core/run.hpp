@@ -26,18 +26,20 @@ struct Progress {
   Nanos elapsed = 0;
   std::uint64_t items = 0;
   std::optional<std::uint64_t> planned_items;
-  TraceRows rows;                      // those that were closed since the last call
-  std::vector<PolicySwitch> switches;  // likewise
+  TraceRows rows;                      // The trace rows that were closed since the last poll.
+  std::vector<PolicySwitch> switches;  // The policy switches since the last poll.
 };
 
 /// execute() is called once. The other calls are safe from any thread, at any time.
 class Run {
  public:
-  /// A stream for each configuration. They share the trace's interval and `pin`.
+  /// The run has a stream for each configuration. The first configuration gives the trace interval
+  /// and `pin` for all.
   Run(std::vector<StreamConfig> configs, Clock& clock)
       : configs_(std::move(configs)), context_(clock) {}
 
-  /// Returns null if the run failed. The kind of the application chooses which drives it.
+  /// Returns null if the run failed. `drive` drives the streams of a Chain, and an application of
+  /// any other kind needs an adapter from `make_adapter`.
   std::unique_ptr<Summary> execute(const MakeApplication& make, const DriveStreams& drive,
                                    const MakeAdapter& make_adapter = {});
 
@@ -56,9 +58,9 @@ class Run {
   std::vector<std::unique_ptr<Application>> applications_;
   std::vector<std::unique_ptr<ChainStream>> chains_;
   std::unique_ptr<StreamAdapter> adapter_;
-  std::vector<ChainStream*> streams_;  // those, or its input
+  std::vector<ChainStream*> streams_;  // These point to `chains_`, or to the adapter's input.
   std::unique_ptr<Tracer> tracer_;
-  std::atomic<bool> ready_{false};  // all of the above exist
+  std::atomic<bool> ready_{false};  // All the members above have been set up.
 };
 
 }  // namespace spb::detail

@@ -53,8 +53,9 @@ SinkStage::SinkStage(Chain& chain, std::size_t operators, const StreamConfig& co
 [[gnu::always_inline]] inline Nanos SinkStage::write(Slot& slot) {
   sink_->write(slot);
   const std::scoped_lock lock(recorder_lock_);
-  const Nanos now =
-      context_->running_now();  // under the lock, so it is never in a closed trace interval
+  // The clock is read under the lock, so the time is never in a trace interval that is already
+  // closed.
+  const Nanos now = context_->running_now();
   if (slot.spans.empty()) [[likely]] {
     recorder_.record_unpaced(now, slot.fast_path_read, slot.size());
   } else {

@@ -18,7 +18,7 @@
 
 namespace spb::detail {
 
-/// A time, and what had been used by then.
+/// A time, and the resources that had been used by then.
 struct UsageSample {
   Nanos time = 0;
   ResourceUsage usage;
@@ -30,24 +30,27 @@ class SinkStage {
             Context& context);
 
   void finish(BatchHandle batch) noexcept {
-    // In an ordered stream the sequence numbers are the turns, and any other caller is in error.
+    // An ordered stream needs no lock. Only the batch with the next sequence number may be
+    // finished, so any other caller is in error.
     ordered_ ? finish_exclusively(batch) : finish_with_lock(batch);
   }
 
-  /// The source has made this many batches, and may make no more. CPU time is a system call, so it
-  /// is read only at the finishes that can be the last.
+  /// Tells the sink that the source has made this many batches, and may make no more. Reading CPU
+  /// time is a system call, so the sink does it only after a batch that can be the last.
   void expect(std::uint64_t batches);
-  /// What had been used at the last sink.
+  /// Returns the resources that had been used when the last batch left the sink.
   [[nodiscard]] const ResourceUsage& usage_at_end() const noexcept { return usage_at_end_; }
 
-  /// The source has left the warm-up, after this many batches that lay wholly within it.
+  /// Tells the sink that the source has left the warm-up, after this many batches that lay wholly
+  /// within it.
   void expect_warmup(std::uint64_t batches);
-  /// When the last of those was finished, if that was after the call.
+  /// Returns when the last warm-up batch was finished, if that was after the call of
+  /// expect_warmup().
   [[nodiscard]] const std::optional<UsageSample>& warmup_drained() const noexcept {
     return warmup_drained_;
   }
 
-  /// A query's open windows have been flushed, which is its last sink.
+  /// Stops the clock of a StreamAdapter's input, after the adapter's last result has been written.
   void end_results();
 
   /// Calls `use` with the recorder and the time, while nothing is being recorded.
@@ -61,11 +64,12 @@ class SinkStage {
   [[nodiscard]] std::uint64_t close() { return sink_->close(); }
   [[nodiscard]] const StageTimes* times() const noexcept { return times_.get(); }
 
-  /// For each of the first batches past the warm-up, the time of every stage, if they were timed.
+  /// If stages are timed, returns the time of every stage for each of the first batches past the
+  /// warm-up.
   [[nodiscard]] std::vector<Nanos> take_batch_times() { return std::exchange(batch_times_, {}); }
 
  private:
-  // These keep memory from growing with the stream.
+  // These limits keep `batch_times_` from growing with the stream.
   static constexpr std::uint64_t kLoggedBatches = 10'000;
   static constexpr std::size_t kLoggedTimes = 200'000;
 
@@ -86,7 +90,7 @@ class SinkStage {
   FutexLock call_lock_;
   std::atomic<std::uint64_t> written_{0};
 
-  // Apart from the turn, so that a live reading never waits for a slow sink.
+  // This is separate from `call_lock_`, so that a live reading never waits for a slow sink.
   SpinLock recorder_lock_;
   std::uint64_t expected_ = kUnlimited;
   ResourceUsage usage_at_end_;

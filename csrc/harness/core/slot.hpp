@@ -19,10 +19,11 @@ namespace detail {
 
 /// How a batch is divided among the parts of a keyed operator.
 struct Split {
-  std::vector<std::uint32_t> parts;               // those that have items in it
-  std::vector<std::vector<std::uint32_t>> items;  // by place in `parts`, and it may be longer
+  std::vector<std::uint32_t> parts;  // The parts that have items in the batch.
+  // The items of each entry of `parts`. This vector may be the longer of the two.
+  std::vector<std::vector<std::uint32_t>> items;
   std::atomic<std::size_t> pending{0};
-  std::atomic<Nanos> time{0};  // of all its parts, when stages are timed
+  std::atomic<Nanos> time{0};  // The total time of all parts, when stages are timed.
 };
 
 }  // namespace detail
@@ -43,20 +44,23 @@ class alignas(threading::kCacheLine) Slot final : public Batch {
   void grow(std::size_t items) noexcept { size_ += items; }
   [[nodiscard]] bool measured() const noexcept { return size_ > warmup_items; }
 
-  std::atomic<std::uint64_t> in_flight_id{0};  // the sequence number plus 1 while in flight, else 0
+  // This is the sequence number plus 1 while the batch is in flight, and otherwise 0.
+  std::atomic<std::uint64_t> in_flight_id{0};
   std::size_t operators_done = 0;
   std::size_t warmup_items = 0;
-  std::vector<detail::Span> spans;  // empty for a batch read under a Lease, which has one stamp:
+  // A batch that was read on the fast path has no spans. Its one stamp is `fast_path_read`.
+  std::vector<detail::Span> spans;
   detail::Nanos fast_path_read = 0;
   Slot* next_free = nullptr;
-  std::vector<detail::Nanos> stage_times;  // so far, when stages are timed
+  std::vector<detail::Nanos> stage_times;  // The time of each stage so far, when stages are timed.
   std::unique_ptr<detail::Split> split;
   std::unique_ptr<Interface> adapter_state;  // A StreamAdapter may keep its own data here.
 };
 
 namespace detail {
 
-/// One thread at a time takes, and one at a time gives. It grows to the most batches in flight.
+/// One thread at a time may acquire slots, and one at a time may release them. The pool grows to
+/// the largest number of batches in flight.
 class SlotPool {
  public:
   explicit SlotPool(Application& application) : application_(&application) {}
@@ -94,7 +98,7 @@ class SlotPool {
   std::vector<std::unique_ptr<Slot>> all_;
   Slot* spare_ = nullptr;
   alignas(threading::kCacheLine) std::atomic<Slot*> returned_{nullptr};
-  // Only the giver fills it and only the taker empties it, so it needs no atomic exchange.
+  // Only release() fills this and only acquire() empties it, so it needs no atomic exchange.
   std::atomic<Slot*> cached_{nullptr};
 };
 

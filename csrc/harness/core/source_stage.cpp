@@ -42,7 +42,8 @@ SourceStage::SourceStage(Application& application, const StreamConfig& config, S
   if (times_) times_->name = "Source";
   batcher_.check_deliverable();
   batcher_.check_warmup();
-  pool.release(pool.acquire());  // so that making the first payload is set-up
+  // This makes the first payload during set-up, before the clock starts.
+  pool.release(pool.acquire());
 }
 
 BatchHandle SourceStage::next(const IdleCallback* on_idle) noexcept {
@@ -87,7 +88,8 @@ BatchHandle SourceStage::next(const IdleCallback* on_idle) noexcept {
   OpenBatch open_batch;
   Nanos reading_time = 0;
   for (;;) {
-    const std::uint32_t seen = context_->halt.wake().load();  // before the state that it guards
+    // The counter is read before the state whose changes it signals.
+    const std::uint32_t seen = context_->halt.wake().load();
     quota_ = {};
     quota_wake_count_ = seen;
     const Step step = context_->halt.raised() ? Step{} : decide(open_batch, slot);

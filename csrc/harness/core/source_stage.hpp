@@ -25,7 +25,7 @@ struct SourceTotals {
   std::uint64_t measured_bytes = 0;
   std::size_t largest_batch = 0;
   UsageSample first_measured_read{.time = kNever, .usage = {}};
-  std::uint64_t in_flight_at_end = 0;  // unfinished batches when the source ended
+  std::uint64_t in_flight_at_end = 0;  // The batches that were unfinished when the source ended.
 };
 
 class SourceStage {
@@ -44,7 +44,7 @@ class SourceStage {
     return use(batcher_, context_->now());
   }
 
-  /// Once true, totals() is final, and safe to read from any thread.
+  /// Once this is true, totals() is final, and safe to read from any thread.
   [[nodiscard]] bool ended() const noexcept { return ended_.load(std::memory_order_acquire); }
   [[nodiscard]] const SourceTotals& totals() const noexcept { return totals_; }
   /// The items that the run will read, or kUnlimited if that is not known.
@@ -72,14 +72,16 @@ class SourceStage {
 
   FutexLock call_lock_;
   FastPathQuota quota_;
-  std::uint32_t quota_wake_count_ = 0;  // the wake word, which every change and every halt moves
+  // The quota is valid while Halt::wake() holds this. Every change of settings and every halt
+  // increments that counter.
+  std::uint32_t quota_wake_count_ = 0;
   std::atomic<std::uint64_t> fast_path_items_{0};
   bool exhausted_ = false;
   std::atomic<bool> ended_{false};
   SourceTotals totals_;
-  std::uint64_t pass_start_ = 0;  // the first item of this pass over the input
+  std::uint64_t pass_start_ = 0;  // The first item of the present pass over the input.
 
-  // Apart from the turn, which the source holds while it sleeps.
+  // This is separate from `call_lock_`, which the source holds while it sleeps.
   SpinLock batcher_lock_;
   Batcher batcher_;
 };

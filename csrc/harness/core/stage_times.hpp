@@ -9,7 +9,7 @@
 
 namespace spb::detail {
 
-/// The calls of the source, of one operator or of the sink, past the warm-up.
+/// The times of the calls of the source, of one operator or of the sink, past the warm-up.
 struct StageTimes {
   std::string name;
   std::size_t replicas = 1;

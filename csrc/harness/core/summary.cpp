@@ -11,9 +11,10 @@ std::string name_prefix(const Stream& stream) {
   return stream.name().empty() ? "" : stream.name() + ": ";
 }
 
-/// Warm-up batches that are still in the queues at the first measured read would take up time in
-/// which they are not counted, and so lower the throughput by the depth of the queues. The span
-/// then starts when they are out, unless that leaves less than half a batch's time.
+/// Returns the start of the measured span. Warm-up batches that are still queued at the first
+/// measured read take up time without being counted, and would lower the throughput by the depth of
+/// the queues. The span therefore starts when they have left the sink, unless that leaves less than
+/// half a batch's time.
 UsageSample measured_from(ChainStream& stream) {
   const std::optional<UsageSample>& drained = stream.sink_stage().warmup_drained();
   const Nanos latest = stream.sink_stage().with_recorder([](const Recorder& recorder, Nanos) {

@@ -1,4 +1,4 @@
-// The figures of a stream that ended well, and those of several together.
+// The figures of a stream that ended well, and those of several streams together.
 #pragma once
 
 #include <cstdint>
@@ -20,7 +20,7 @@ struct Summary {
   std::uint64_t warmup_items = 0;
   std::uint64_t batches = 0;
   std::uint64_t bytes_in = 0;
-  UsageSample from;  // the measured span
+  UsageSample from;  // `from` and `to` bound the measured span.
   UsageSample to;
   std::optional<std::uint64_t> peak_resident_bytes;
   std::size_t nthreads = 1;
@@ -33,16 +33,18 @@ struct Summary {
   std::size_t largest_batch = 0;
   Nanos longest_transit = 0;
   Nanos shortest_transit = 0;
-  Times times;  // of the items, or of a query's results
-  /// Figures that Python gets under these names. A summary of several sources does not add up those
-  /// of its sources.
+  Times times;  // The times of the items, or of a StreamAdapter's results.
+  /// Python gets each of these figures under its own name, so a new figure needs only an entry
+  /// here. If only some runs have the figure, also list it in kOptionalFigures in
+  /// bindings/to_python.cpp. combine() does not add up these figures.
   std::map<std::string, Figure> figures;
   std::vector<StageTimes> stages;
-  std::vector<Nanos> batch_times;  // of each stage, for one batch after another
+  std::vector<Nanos> batch_times;  // The time of each stage, for one batch after another.
   Preset preset;
   Remarks remarks;
   std::map<std::string, double> notes;
-  std::vector<std::unique_ptr<Summary>> sources;  // each one's own, if there are several
+  // Each source's own summary, if there are several sources.
+  std::vector<std::unique_ptr<Summary>> sources;
 
   [[nodiscard]] Nanos elapsed() const noexcept { return to.time - from.time; }
 };
@@ -51,7 +53,8 @@ struct Summary {
 void check_item_counts(ChainStream& stream);
 /// Closes the stream's output. Returns null, and halts the run, if nothing was measured.
 std::unique_ptr<Summary> summarise(ChainStream& stream, Context& context);
-/// The run's own figures. One source's are that already.
+/// Combines the sources' summaries into that of the run. The summary of a single source is returned
+/// as it is.
 std::unique_ptr<Summary> combine(std::vector<std::unique_ptr<Summary>> sources);
 
 }  // namespace spb::detail

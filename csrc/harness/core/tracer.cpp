@@ -29,7 +29,7 @@ TraceRows Tracer::take_rows() {
   return taken;
 }
 
-/// When the stream ended, if it has. The PPI may take a while longer to stop its threads.
+/// Returns when the stream ended, if it has. The PPI may take a while longer to stop its threads.
 std::optional<Nanos> Tracer::end_time(ChainStream& stream) {
   SourceStage& source_stage = stream.source_stage();
   if (!source_stage.ended() || context_->halt.raised()) return std::nullopt;
@@ -47,7 +47,7 @@ void Tracer::collect(bool last) {
   const std::scoped_lock lock(mutex_);
   if (finished_ || !context_->started()) return;
   finished_ = last;
-  Nanos all_ended_at = 0;  // kNever while any stream goes on
+  Nanos all_ended_at = 0;  // This becomes kNever if any stream is still running.
   for (SourceRows& source : sources_) {
     source.end = end_time(*source.stream);
     all_ended_at = std::max(all_ended_at, source.end.value_or(kNever));
@@ -104,7 +104,8 @@ TraceRow Tracer::add_up_sources() {
     TraceRow row = source.pop_row();
     whole.sink.end = row.sink.end;
     whole.sink.length = row.sink.length;
-    if (source.end && *source.end <= row.sink.end - row.sink.length) continue;  // it offers no more
+    // The source ended before this row.
+    if (source.end && *source.end <= row.sink.end - row.sink.length) continue;
     whole.sink.batches += row.sink.batches;
     if (const auto own = std::exchange(row.sink.times, nullptr)) times->merge(*own);
     add(whole.arrival.target_frequency, row.arrival.target_frequency);
@@ -122,8 +123,7 @@ void Tracer::join(const UsageSample& sample) {
     row.resident_bytes = resident;
     const SinkRow& sink = row.sink;
     if (sample.time > sampled_.time && sink.length > 0) {
-      // A sample comes a little after its interval's end, so what had been used then is
-      // interpolated.
+      // A sample comes a little after its interval's end, so the usage at the end is interpolated.
       const double share = static_cast<double>(sink.end - sampled_.time) /
                            static_cast<double>(sample.time - sampled_.time);
       const auto at_end = [share](std::int64_t before, std::int64_t after) {
@@ -140,7 +140,8 @@ void Tracer::join(const UsageSample& sample) {
           before && energy && *energy > *before) {
         row.power_w = (*energy - *before) / 1e6 / to_seconds(sink.length);
       }
-      // The clocks are read microseconds apart, which shows in an interval that is as short.
+      // The clocks are read microseconds apart. In an interval that short the ratio can leave its
+      // range, so it is clamped.
       const double busy = (cpu - cpu_at_row_start_) / static_cast<double>(sink.length);
       row.cpu_percent = 100 * std::clamp(busy, 0.0, cores_);
       cpu_at_row_start_ = cpu;

@@ -24,29 +24,30 @@ struct TraceRow {
 
 struct TraceRows {
   std::vector<TraceRow> whole;
-  std::vector<std::vector<TraceRow>> by_source;  // if there are several
+  std::vector<std::vector<TraceRow>> by_source;  // This is empty unless there are several sources.
 };
 
-/// The source and the sink close an interval themselves, by their own stamps, so no count depends
-/// on when this runs. It closes the intervals in which they were idle. Safe from any thread.
+/// The source and the sink close a trace interval themselves, by their own stamps, so no count
+/// depends on when the tracer runs. The tracer closes the intervals in which they were idle. Any
+/// thread may call it.
 class Tracer {
  public:
   Tracer(std::span<ChainStream* const> streams, Context& context);
 
-  /// Call just after each interval ends.
+  /// Call this just after each interval ends.
   void sample();
-  /// Adds the last, shorter interval. Later calls of either do nothing.
+  /// Adds the last, shorter interval. Later calls of sample() or finish() do nothing.
   void finish();
   [[nodiscard]] TraceRows take_rows();
 
  private:
-  /// A stream's half rows that wait for their other halves.
+  /// One stream's half rows, which wait here for their other halves.
   struct SourceRows {
     ChainStream* stream = nullptr;
     std::optional<Nanos> end;
     std::deque<SinkRow> sink_rows;
     std::deque<ArrivalRow> arrival_rows;
-    std::vector<TraceRow> rows;  // its own, as one of several
+    std::vector<TraceRow> rows;  // The stream's own whole rows, if it is one of several.
 
     [[nodiscard]] bool has_row() const { return !sink_rows.empty() && !arrival_rows.empty(); }
     TraceRow pop_row();
@@ -62,7 +63,8 @@ class Tracer {
   std::mutex mutex_;
   bool finished_ = false;
   std::vector<SourceRows> sources_;
-  UsageSample sampled_{.time = 0, .usage = {.cpu = 0, .energy_uj = 0}};  // since time 0
+  // The usage in this sample counts from time 0.
+  UsageSample sampled_{.time = 0, .usage = {.cpu = 0, .energy_uj = 0}};
   double cpu_at_row_start_ = 0;
   std::optional<double> energy_at_row_start_ = 0;
   std::vector<TraceRow> rows_;

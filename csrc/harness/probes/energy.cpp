@@ -25,14 +25,14 @@ std::filesystem::path EnergyMeter::usual_folder() {
 EnergyMeter::EnergyMeter(const std::filesystem::path& folder) {
   std::error_code absent;
   for (const auto& entry : std::filesystem::directory_iterator(folder, absent)) {
-    // AMD's have this name too. Those under intel-rapl-mmio are the same packages again.
+    // AMD's zones have this name too. The zones under intel-rapl-mmio repeat the same packages.
     if (!entry.path().filename().string().starts_with("intel-rapl:")) continue;
     // A package includes its `core` and `uncore`, and not its memory. `psys` includes everything.
     const std::string name = first_word<std::string>(entry.path() / "name").value_or("");
     if (!name.starts_with("package-") && name != "dram") continue;
     const auto range = first_word<std::uint64_t>(entry.path() / "max_energy_range_uj");
     const auto value = first_word<std::uint64_t>(entry.path() / "energy_uj");
-    if (!range || !value) {  // a total without one socket would look right, and be wrong
+    if (!range || !value) {  // A total that lacks one socket would look right, and be wrong.
       zones_.clear();
       return;
     }

@@ -8,15 +8,17 @@
 
 namespace spb::detail {
 
-/// For one thread at a time. A counter wraps within minutes, so read it every few seconds.
+/// Only one thread at a time may use the meter. A counter wraps within minutes, so read the meter
+/// every few seconds.
 class EnergyMeter {
  public:
-  /// Where the kernel has the zones, unless SPBENCH_POWERCAP names another folder.
+  /// Returns the kernel's folder of zones, unless SPBENCH_POWERCAP names another.
   static std::filesystem::path usual_folder();
 
   explicit EnergyMeter(const std::filesystem::path& folder);
 
-  /// Since the meter was made, over every socket. Empty unless all of their counters can be read.
+  /// Returns the energy that all sockets have used since the meter was made, or nothing unless all
+  /// their counters can be read.
   [[nodiscard]] std::optional<std::uint64_t> microjoules();
 
  private:

@@ -18,11 +18,11 @@
 namespace spb::detail {
 namespace {
 
-using CpuMask = std::array<cpu_set_t, 8>;  // 8,192 CPUs, the kernel's own limit
+using CpuMask = std::array<cpu_set_t, 8>;  // This holds 8,192 CPUs, the kernel's own limit.
 
 std::vector<pid_t> list_threads() {
   std::vector<pid_t> threads;
-  std::error_code ignored;  // without /proc there is no count, and the rest still works
+  std::error_code ignored;  // Without /proc no threads are counted, and all else still works.
   for (const auto& entry : std::filesystem::directory_iterator("/proc/self/task", ignored)) {
     threads.push_back(std::stoi(entry.path().filename().string()));
   }
@@ -35,7 +35,8 @@ std::optional<Nanos> read_cpu_clock(clockid_t clock) noexcept {
   return (time.tv_sec * 1'000'000'000) + time.tv_nsec;
 }
 
-/// The kernel's encoding of a thread's CPU clock. pthread_getcpuclockid wants a pthread_t.
+/// Builds the id of a thread's CPU clock in the kernel's encoding. pthread_getcpuclockid would need
+/// a pthread_t.
 clockid_t clock_of_thread(pid_t thread) noexcept {
   return static_cast<clockid_t>((~static_cast<unsigned>(thread) << 3U) | 6U);
 }
@@ -85,8 +86,8 @@ void ProcessProbe::poll_energy() {
 
 ResourceUsage ProcessProbe::usage() {
   const std::scoped_lock lock(mutex_);
-  // The process's clock lags by up to a scheduler tick for each thread that is running elsewhere.
-  // Reading a thread's own clock brings its share up to date.
+  // The process's clock lags by up to a scheduler tick for each thread that is running on another
+  // core. Reading a thread's own clock brings its share up to date.
   for (const pid_t thread : workers_) read_cpu_clock(clock_of_thread(thread));
   Nanos helpers_cpu = 0;
   for (auto& [thread, time] : helpers_) {

@@ -17,7 +17,7 @@
 
 namespace spb::detail {
 
-/// What has been used so far, from no set origin.
+/// The resources used so far. The origin is arbitrary, so only differences mean anything.
 struct ResourceUsage {
   Nanos cpu = 0;
   std::optional<std::int64_t> energy_uj;
@@ -29,17 +29,21 @@ struct ResourceUsage {
   }
 };
 
-/// Tells the pipeline's threads from the helpers that only watch it. Safe from any thread.
+/// Tells the pipeline's threads from the helper threads that only monitor the pipeline. Any thread
+/// may call the probe.
 class ProcessProbe {
  public:
-  /// A worker rank reads no energy counters: they are the whole machine's, and slow to read.
+  /// The energy counters cover the whole machine and are slow to read, so a process that does not
+  /// report energy turns them off.
   explicit ProcessProbe(bool reads_energy = true) : reads_energy_(reads_energy) {}
 
-  /// Every other thread that exists now is a helper, and this one will launch the pipeline.
+  /// Marks this thread as the one that will launch the pipeline, and every other thread that exists
+  /// now as a helper.
   void mark_launcher();
-  /// This thread launches it instead, and the earlier launcher becomes a helper.
+  /// Makes this thread the launcher, and the earlier launcher a helper.
   void replace_launcher();
-  /// Call on a thread that reads or is pinned. A launcher that only waits is not counted.
+  /// Call this on a thread that reads or is pinned. A launcher that only waits is not counted as a
+  /// worker.
   void note_thread() noexcept {
     if (!launcher_worked_.load(std::memory_order_relaxed) &&
         __builtin_thread_pointer() == launcher_) [[unlikely]] {
@@ -49,13 +53,13 @@ class ProcessProbe {
 
   /// Lists the threads again, which takes some tens of microseconds.
   void find_threads();
-  /// The most that were alive at once, without the helpers.
+  /// Returns the largest number of threads that were alive at once, without the helpers.
   [[nodiscard]] std::size_t threads_seen() const;
-  /// One more of them only watches.
+  /// Leaves one more thread out of threads_seen(), because that thread only monitors the pipeline.
   void add_monitor_thread() noexcept { ++monitor_threads_; }
-  /// The CPU time is without the helpers'.
+  /// Returns the usage so far. The CPU time leaves out the helper threads.
   [[nodiscard]] ResourceUsage usage();
-  /// Call every few seconds, so that no energy counter wraps twice unseen.
+  /// Call this every few seconds, so that no energy counter wraps twice unseen.
   void poll_energy();
 
  private:
@@ -64,7 +68,7 @@ class ProcessProbe {
   pid_t launcher_id_ = 0;
   std::atomic<bool> launcher_worked_{false};
   mutable std::mutex mutex_;
-  std::map<pid_t, Nanos> helpers_;  // with their CPU time when last seen
+  std::map<pid_t, Nanos> helpers_;  // Each helper thread, with its CPU time when it was last seen.
   std::vector<pid_t> workers_;
   std::size_t most_workers_ = 0;
   std::atomic<std::size_t> monitor_threads_{0};

@@ -1,4 +1,5 @@
-// A worker rank's CPU time as it grew. Only rank 0 knows the measured span, and only at the end.
+// A worker rank's CPU time as it grew. The history is needed because only rank 0 knows the measured
+// span, and only at the end.
 #pragma once
 
 #include <algorithm>
@@ -15,7 +16,7 @@ struct CpuSample {
   Nanos cpu = 0;
 };
 
-/// Of a fixed size however long the run: when it is full, it keeps every other sample.
+/// The log has a fixed size however long the run is. When it is full, it drops every other sample.
 class CpuLog {
  public:
   static constexpr std::size_t kMaxSamples = 8192;
@@ -38,7 +39,7 @@ class CpuLog {
   std::vector<CpuSample> samples_;
 };
 
-/// On the line between the two nearest samples, of which there is at least one.
+/// Interpolates between the two samples nearest to `time`. There must be at least one sample.
 inline Nanos cpu_at(std::span<const CpuSample> samples, Nanos time) {
   const auto after = std::ranges::upper_bound(samples, time, {}, &CpuSample::time);
   if (after == samples.begin()) return after->cpu;

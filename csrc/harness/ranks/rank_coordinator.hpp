@@ -20,10 +20,11 @@ struct RankReport {
   std::size_t threads = 0;
   std::optional<std::uint64_t> peak_resident_bytes;
   std::vector<CpuSample> samples;
-  Nanos clock_offset = 0;     // of its clock over the run's
-  Nanos round_trip = kNever;  // in which that was found, and twice its greatest error
+  Nanos clock_offset = 0;  // How far the worker's clock is ahead of the run's.
+  // The round trip that measured the offset, which is twice the offset's greatest error.
+  Nanos round_trip = kNever;
 
-  /// Between two of the run's times.
+  /// Returns the CPU time that the worker used between two times on the run's clock.
   [[nodiscard]] Nanos cpu(Nanos from, Nanos to) const {
     return cpu_at(samples, to + clock_offset) - cpu_at(samples, from + clock_offset);
   }
@@ -42,7 +43,7 @@ class ChainCoordinator final : public RankCoordinator {
                  std::span<const char> time) noexcept override;
   void read_report(std::size_t rank, std::span<const char> report) noexcept override;
 
-  /// From rank 1 on.
+  /// Returns the workers' reports, starting with rank 1.
   [[nodiscard]] const std::vector<RankReport>& reports() const noexcept { return reports_; }
 
  private:

@@ -1,11 +1,11 @@
-// What the harness on rank 0 and on the worker ranks say to each other.
+// The messages between the harness on rank 0 and on the worker ranks.
 //
-// A request is a Request and the packed batch. All that a worker sends starts with a byte that says
-// whether it has failed, and is then either the failure or:
-//   greeting  its host and its allowed CPUs
-//   reply     the packed batch and, if they are timed, each operator's time
-//   time      its clock
-//   account   its peak memory, its threads, and its CpuSamples
+// Rank 0 sends a Request followed by the packed batch. Every message from a worker starts with a
+// byte that says whether the worker has failed. The rest is either the failure or one of these:
+//   ready   the worker's host and its allowed CPUs
+//   reply   the packed batch and, if operators are timed, each operator's time
+//   time    the worker's clock
+//   report  the worker's peak memory, its threads, and its CpuSamples
 #pragma once
 
 #include <cstddef>

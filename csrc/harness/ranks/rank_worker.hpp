@@ -35,8 +35,9 @@ class ChainWorker final : public RankWorker {
   bool timed_;
   std::unique_ptr<Application> application_;
   const Serialiser* serialiser_ = nullptr;
-  std::vector<std::string> operator_labels_;          // for each operator's errors
-  std::vector<std::unique_ptr<Operator>> operators_;  // null for those that stay on rank 0
+  std::vector<std::string> operator_labels_;  // How error messages name each operator.
+  // An operator that stays on rank 0 is null here.
+  std::vector<std::unique_ptr<Operator>> operators_;
   std::unique_ptr<Slot> slot_;
   const char* activity_ = "setting up the application";
   Halt halt_;

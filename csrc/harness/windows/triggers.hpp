@@ -1,4 +1,5 @@
-// The record from which a window's latency counts. It reads no clock and takes no lock.
+// Finds the record from which a window's latency counts. Nothing here reads a clock or takes a
+// lock.
 #pragma once
 
 #include <algorithm>
@@ -11,7 +12,7 @@
 
 namespace spb::detail {
 
-/// Finds the stamps of a batch's items, fastest in their order.
+/// Finds the stamps of a batch's items. Asking for the items in order is fastest.
 class Stamps {
  public:
   explicit Stamps(const Slot& slot) noexcept : slot_(&slot) {}
@@ -33,21 +34,24 @@ class Stamps {
  private:
   const Slot* slot_;
   std::size_t place_ = 0;
-  std::uint64_t first_ = 0;  // of that span
+  std::uint64_t first_ = 0;  // The first item of the span at `place_`.
 };
 
-/// The records at which the watermark reached the ends of time windows that are not yet out.
+/// Remembers the records at which the watermark reached the end of a time window, until that window
+/// has been emitted.
 class Triggers {
  public:
   void add(Time watermark, const Stamp& stamp) {
     entries_.push_back({.watermark = watermark, .stamp = stamp});
   }
 
-  /// Null if it never got there, so that the window was flushed.
+  /// Returns the stamp of the record that took the watermark to `end`. Returns null if the
+  /// watermark never got there, which means that the window was flushed.
   [[nodiscard]] const Stamp* find(Time end) const {
     if (entries_.empty() || entries_.back().watermark < end) return nullptr;
     if (entries_.front().watermark >= end) return &entries_.front().stamp;
-    // A join asks for each result, and mostly there is an entry for each millisecond.
+    // A join calls this for each result, and usually there is an entry for each millisecond, so the
+    // index can be guessed.
     const auto guess = static_cast<std::size_t>(end - entries_.front().watermark);
     if (guess < entries_.size() && entries_[guess].watermark == end) return &entries_[guess].stamp;
     return &std::ranges::lower_bound(entries_, end, {}, &Entry::watermark)->stamp;

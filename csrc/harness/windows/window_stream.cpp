@@ -39,7 +39,8 @@ void check_size(const RowBuffer& records) {
 
 }  // namespace
 
-/// Finishing one of its batches retires that.
+/// The chain with no operators that reads the query's input. Finishing one of its batches retires
+/// the batch.
 class WindowStream::InputChain final : public Chain {
  public:
   InputChain(Query& query, ResultSink& sink) : query_(&query), sink_(&sink) {}
@@ -260,8 +261,8 @@ void WindowStream::note_watermark(Time watermark) noexcept {
   });
 }
 
-// Batches are prepared side by side, each against the largest time that was known then. In the rare
-// case that one before it has since made a record late, it is prepared again.
+// Batches are prepared in parallel, each against the largest time that was known then. In the rare
+// case that an earlier batch has since made one of its records late, the batch is prepared again.
 QueryStream::Admitted WindowStream::admit(Batch& batch, RowBuffer& records) noexcept {
   auto& slot = static_cast<Slot&>(batch);
   const auto watermark = [this] {

@@ -73,9 +73,9 @@ class WindowStream final : public QueryStream {
   std::vector<std::unique_ptr<GuardedStage>> stages_;
   std::vector<std::unique_ptr<GuardedTransform>> transforms_;
   std::vector<PipelineStep> pipeline_;
-  std::atomic<bool> past_warmup_;  // an item past the warm-up has been prepared
+  std::atomic<bool> past_warmup_;  // An item past the warm-up has been prepared.
 
-  // For whoever admits.
+  // The thread that admits batches writes these members.
   alignas(threading::kCacheLine) std::atomic<Time> latest_{kStartOfTime};
   alignas(threading::kCacheLine) Time next_end_ = kStartOfTime;
   std::uint64_t admitted_ = 0;
@@ -83,9 +83,9 @@ class WindowStream final : public QueryStream {
   std::vector<TimeScan::Advance> joint_advances_;
   std::uint64_t late_records_ = 0;
 
-  // For whoever emits.
+  // The thread that emits results writes these members.
   alignas(threading::kCacheLine) std::vector<ResultRun> runs_;
-  std::vector<ResultRun> delays_;  // from their watermarks
+  std::vector<ResultRun> delays_;  // These runs count from the watermarks that closed the results.
   std::unique_ptr<Histogram> output_delay_ = std::make_unique<Histogram>();
   std::uint64_t results_ = 0;
   bool ended_ = false;

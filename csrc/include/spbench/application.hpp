@@ -1,4 +1,4 @@
-// What an application implements. It knows no threads and no clock.
+// What an application implements. An application knows no threads and no clock.
 #pragma once
 
 #include <cstddef>
@@ -17,82 +17,87 @@
 
 namespace spb {
 
-/// What an application's constructor is given. All of its work happens before the clock starts.
+/// What an application's constructor is given. The constructor runs before the clock starts.
 struct Setup {
-  std::string input_path;         ///< Empty for a generated stream.
+  std::string input_path;         ///< The path is empty for a generated stream.
   std::uint64_t input_items = 0;  ///< The length of a generated stream.
-  std::string output_path;        ///< Empty when only the digest is kept.
+  std::string output_path;        ///< The path is empty when only the digest is kept.
   bool in_memory = false;         ///< Load the input now, and write the output in BatchSink::close.
-  /// This is the unmeasured reference run of `-test-result`: verify the output by other means
+  /// The run is the unmeasured reference run of `-test-result`. Verify the output by other means
   /// than the operators, and throw WrongOutput if it is wrong.
   bool checking = false;
   std::uint64_t seed = 0;
   Params params;
-  /// Where to write a CSV table of what was found, for an application whose output is not one.
-  /// Empty when none is wanted.
+  /// Where to write a CSV table of what was found, for an application whose output is not itself a
+  /// table. The path is empty when no table is wanted.
   std::string table_path;
-  /// For what is worth keeping between runs. It belongs to this build of this application, may
-  /// not exist yet, and may be in use by other runs.
+  /// A folder for what is worth keeping between runs. It belongs to this build of this application,
+  /// may not exist yet, and may be in use by other runs.
   std::string cache_folder;
-  /// For an application that can be either a query or a pipeline of transforms.
+  /// Tells an application that can be either a query or a pipeline of transforms to be the
+  /// pipeline.
   bool prefers_pipeline = false;
-  /// The most items that the run reads of a generated stream, which it loops if that is longer.
+  /// The largest number of items that the run reads of a generated stream. The stream loops if this
+  /// is above `input_items`.
   std::uint64_t most_items = ~std::uint64_t{0};
 };
 
-/// What an application has to say about a run that ended well. It is stored with the run.
+/// What an application reports about a run that ended well. The remarks are stored with the run.
 struct Remarks {
   struct Warning {
-    std::string code;  ///< Stable, and without spaces.
+    std::string code;  ///< A stable identifier, without spaces.
     std::string message;
   };
   std::vector<Warning> warnings;
-  std::optional<std::uint64_t> skipped_files;  ///< For an application that reads folders.
+  /// Only an application that reads folders sets this.
+  std::optional<std::uint64_t> skipped_files;
 };
 
 struct ReadResult {
-  std::size_t items = 0;    ///< Fewer than asked for only at the end of the input.
-  std::uint64_t bytes = 0;  ///< Their size in the input.
-  bool end = false;         ///< Say so with the last item, or a paced run waits for one more.
+  std::size_t items = 0;    ///< This is fewer than asked for only at the end of the input.
+  std::uint64_t bytes = 0;  ///< The size of those items in the input.
+  bool end = false;         ///< Set this with the last item, or a paced run waits for one more.
 };
 
-// Not `Source` and `Sink`: SPBench's own benchmarks have those names in this namespace.
+// These classes are not called `Source` and `Sink`, because SPBench's own benchmarks have those
+// names in this namespace.
 class BatchSource : public Interface {
  public:
-  /// Appends up to `count` items to the payload, after the batch.size() that it holds already.
-  /// When that is 0, the payload is new or recycled, and what it contains is stale.
+  /// Appends up to `count` items to the payload, after the batch.size() items that it holds
+  /// already. When batch.size() is 0, the payload is new or recycled, and its contents are stale.
   virtual ReadResult read(Batch& batch, std::size_t count) = 0;
   /// Starts the input again, for `-items` and `-duration`.
   virtual void rewind() = 0;
-  /// The items in one pass over the input, if known.
+  /// Returns the number of items in one pass over the input, if that is known.
   [[nodiscard]] virtual std::optional<std::uint64_t> length() const { return std::nullopt; }
 };
 
 class BatchSink : public Interface {
  public:
-  /// Called by one thread at a time.
+  /// Only one thread at a time calls this.
   virtual void write(Batch& batch) = 0;
-  /// Called once, after the clock has stopped. Writes what was deferred, and returns the digest of
-  /// the output, which must not depend on how items were batched.
+  /// Writes what was deferred, and returns the digest of the output. The digest must not depend on
+  /// how items were batched. The harness calls this once, after the clock has stopped.
   virtual std::uint64_t close() = 0;
 };
 
 struct OperatorSpec {
   std::string name;
   OperatorKind kind = OperatorKind::stateless;
-  std::function<std::unique_ptr<Operator>()> make;  ///< Called once for each replica.
-  /// For a keyed operator, the key of the item at that place in the batch. Without it, the operator
-  /// runs as a serial one.
+  /// The harness calls this once for each replica.
+  std::function<std::unique_ptr<Operator>()> make;
+  /// For a keyed operator, this returns the key of the item at that index in the batch. A keyed
+  /// operator without it runs as a serial one.
   std::function<std::uint64_t(const Batch&, std::size_t)> key = nullptr;
 };
 
-/// What every kind of application has. Derive from one of the kinds: Chain, or Query.
-/// It outlives the payloads, the source, the operators and the sink that it makes.
+/// What every kind of application has. Derive from one of the kinds: Chain, or Query. An
+/// application outlives the payloads, the source, the operators and the sink that it makes.
 class SPB_EXPORT Application : public Interface {
  public:
   virtual std::unique_ptr<Payload> make_payload() = 0;
   virtual std::unique_ptr<BatchSource> make_source() = 0;
-  /// Called once, after the sink has been closed.
+  /// The harness calls this once, after the sink has been closed.
   [[nodiscard]] virtual Remarks remarks() const { return {}; }
 };
 

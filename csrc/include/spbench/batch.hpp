@@ -8,7 +8,7 @@
 
 namespace spb {
 
-/// Base of the polymorphic types here, which are used in place and never copied.
+/// The base of spbench's polymorphic types, which are used in place and never copied.
 class Interface {
  public:
   Interface() = default;
@@ -28,9 +28,10 @@ class Batch {
 
   /// The batch's position in its stream: 0, 1, 2, ...
   [[nodiscard]] std::uint64_t sequence() const noexcept { return sequence_; }
-  /// The position of its first item in the stream. It keeps counting when the input loops.
+  /// The position of the batch's first item in the stream. Positions keep counting when the input
+  /// loops.
   [[nodiscard]] std::uint64_t first_item() const noexcept { return first_item_; }
-  /// How many items it holds.
+  /// The number of items in the batch.
   [[nodiscard]] std::size_t size() const noexcept { return size_; }
 
   /// The payload, as the type that Application::make_payload returned.
@@ -40,7 +41,7 @@ class Batch {
   }
 
  private:
-  friend class Slot;  // the harness's side of a batch
+  friend class Slot;  // Slot is the harness's side of a batch.
   explicit Batch(std::unique_ptr<Payload> payload) : payload_(std::move(payload)) {}
   ~Batch() = default;
 
@@ -50,14 +51,16 @@ class Batch {
   std::size_t size_ = 0;
 };
 
-/// Refers to a batch from Stream::next until Stream::finish. Copy it freely; finish it once.
-/// It carries the sequence number, so a second finish is caught even after the batch was recycled.
+/// Refers to a batch from Stream::next until Stream::finish. Copy the handle freely, but finish the
+/// batch once. The handle carries the sequence number, so a second finish is caught even after the
+/// batch was recycled.
 class BatchHandle {
  public:
   /// The empty handle, which ends a stream.
   BatchHandle() = default;
-  /// For runtimes that pass bare pointers: until it is finished, BatchHandle(handle.get()) is
-  /// `handle` again. A pointer kept longer may name a later batch, which is then finished twice.
+  /// This is for runtimes that pass bare pointers. Until the batch is finished,
+  /// BatchHandle(handle.get()) is `handle` again. A pointer that is kept longer may name a later
+  /// batch, which is then finished twice.
   explicit BatchHandle(Batch* batch) noexcept
       : batch_(batch), sequence_(batch != nullptr ? batch->sequence() : 0) {}
 

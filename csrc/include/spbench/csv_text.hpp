@@ -1,4 +1,4 @@
-// Text as a field of a CSV file.
+// Appends text to a line of a CSV file as one field, in quotes if the text needs them.
 #pragma once
 
 #include <string>

@@ -11,8 +11,8 @@
 
 namespace spb {
 
-/// Scrambles 64 bits one to one (the SplitMix64 function). For an order-free digest, add up the
-/// mix of each item: XOR would let an item that came out twice cancel itself.
+/// Scrambles 64 bits one to one (the SplitMix64 function). For a digest that does not depend on
+/// order, add up the mix of each item. XOR would let an item that came out twice cancel itself.
 constexpr std::uint64_t mix(std::uint64_t value) noexcept {
   value += 0x9E3779B97F4A7C15ULL;
   value = (value ^ (value >> 30U)) * 0xBF58476D1CE4E5B9ULL;
@@ -20,8 +20,9 @@ constexpr std::uint64_t mix(std::uint64_t value) noexcept {
   return value ^ (value >> 31U);
 }
 
-/// The XXH64 hash, with seed 0, of bytes given in pieces of any size. `xxhsum` prints the same.
-/// It is written out here so that an application needs no library to have a digest.
+/// The XXH64 hash, with seed 0, of bytes given in pieces of any size. `xxhsum` prints the same
+/// value. The algorithm is written out here so that an application needs no library to have a
+/// digest.
 class Digest {
  public:
   [[nodiscard]] static std::uint64_t of(std::span<const char> bytes) noexcept {
@@ -41,7 +42,7 @@ class Digest {
       absorb(lanes_, tail_.data());
       bytes = bytes.subspan(taken);
     }
-    Lanes lanes = lanes_;  // a local, which the bytes cannot alias
+    Lanes lanes = lanes_;  // The bytes cannot alias a local copy.
     for (; bytes.size() >= kStripe; bytes = bytes.subspan(kStripe)) absorb(lanes, bytes.data());
     lanes_ = lanes;
     std::ranges::copy(bytes, tail_.begin());

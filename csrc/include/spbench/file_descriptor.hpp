@@ -1,4 +1,4 @@
-// An open file's descriptor, owned.
+// Owns a file descriptor, and closes it on destruction. A negative descriptor means no file.
 #pragma once
 
 #include <unistd.h>
@@ -15,7 +15,7 @@ class FileDescriptor {
   ~FileDescriptor() { close(); }
 
   [[nodiscard]] int get() const noexcept { return descriptor_; }
-  /// False, with errno set, if the system reports a write that failed late.
+  /// Returns false, with errno set, if the system reports that an earlier write failed.
   bool close() noexcept { return descriptor_ < 0 || ::close(std::exchange(descriptor_, -1)) == 0; }
 
  private:

@@ -1,4 +1,5 @@
-// For an application whose payload is a list of items, and whose operators take one at a time.
+// Helpers for an application whose payload is a list of items, and whose operators take one item at
+// a time.
 #pragma once
 
 #include <cstddef>
@@ -19,8 +20,8 @@ class Items final : public Payload {
     return {batch.payload<Items>().items_.data(), batch.size()};
   }
 
-  /// For a source: the place of the item that comes `offset` after those that the batch holds.
-  /// It may hold an earlier item's data, whose buffers are there to be used again.
+  /// Gives a source the item to fill that comes `offset` places after those that the batch holds.
+  /// The item may hold an earlier item's data, so that its buffers can be reused.
   static Item& place(const Batch& batch, std::size_t offset) {
     std::vector<Item>& items = batch.payload<Items>().items_;
     const std::size_t index = batch.size() + offset;
@@ -29,10 +30,11 @@ class Items final : public Payload {
   }
 
  private:
-  std::vector<Item> items_;  // may be longer than the batch
+  std::vector<Item> items_;  // The vector may be longer than the batch.
 };
 
-/// A stateless operator over Items<Item>. `make` gives each replica its function of one item.
+/// Makes a stateless operator over Items<Item>. `make` is called for each replica, and returns the
+/// function that the replica applies to each item.
 template <class Item, class Make>
 OperatorSpec each_item_with(const std::string& name, const Make& make) {
   using Function = decltype(make());
@@ -49,7 +51,7 @@ OperatorSpec each_item_with(const std::string& name, const Make& make) {
   return {.name = name, .make = [make] { return std::make_unique<EachItem>(make()); }};
 }
 
-/// The same, where each replica has a copy of `function`.
+/// Makes a stateless operator whose replicas each apply their own copy of `function` to each item.
 template <class Item, class Function>
 OperatorSpec each_item(const std::string& name, const Function& function) {
   return each_item_with<Item>(name, [function] { return function; });

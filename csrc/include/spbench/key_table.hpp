@@ -1,5 +1,6 @@
-// A hash table from keys whose hashes are known already. An entry keeps its number while it lasts.
-// std::unordered_map would hash again, divide by a prime and follow a pointer, for each record.
+// A hash table for keys whose hashes are known already, such as those of a query's rows. Each entry
+// has a number, which stays the same until the entry is erased. std::unordered_map would hash
+// again, divide by a prime and follow a pointer, for each record.
 #pragma once
 
 #include <algorithm>
@@ -19,7 +20,9 @@ class KeyTable {
     Value value;
   };
 
-  /// A new entry's value is `initial`, or with none a default one, or what an erased entry left.
+  /// Returns the number of the key's entry, and adds the entry if it is missing. A new entry's
+  /// value is `initial`. Without `initial`, the value is a default one, or whatever an erased entry
+  /// left behind.
   [[gnu::always_inline]] std::uint32_t find_or_add(std::uint64_t hash, const Key& key,
                                                    const auto&... initial) {
     for (std::size_t at = hash & mask_;; at = (at + 1) & mask_) {
@@ -33,7 +36,7 @@ class KeyTable {
     }
   }
 
-  /// Null if it is not there.
+  /// Returns the key's value, or null if the key is not in the table.
   [[nodiscard]] const Value* find(std::uint64_t hash, const Key& key) const noexcept {
     for (std::size_t at = hash & mask_; buckets_[at] != kNone; at = (at + 1) & mask_) {
       const std::uint32_t entry = buckets_[at] ^ tag_of(hash);
@@ -42,7 +45,8 @@ class KeyTable {
     return nullptr;
   }
 
-  /// The two steps of a look-up that is to come.
+  /// These prefetch the two steps of a look-up that is to come: first the bucket, and later the
+  /// entry.
   void prefetch_bucket(std::uint64_t hash) const noexcept {
     __builtin_prefetch(&buckets_[hash & mask_]);
   }
@@ -62,7 +66,7 @@ class KeyTable {
     erased_.push_back(entry);
   }
 
-  /// It keeps its memory.
+  /// Removes every entry, and keeps the memory.
   void clear() noexcept {
     std::ranges::fill(buckets_, kNone);
     entries_.clear();
@@ -70,15 +74,15 @@ class KeyTable {
   }
 
   Entry& operator[](std::uint32_t entry) noexcept { return entries_[entry]; }
-  /// Of the numbers that have been used.
+  /// Returns one more than the largest entry number that has been used.
   [[nodiscard]] std::uint32_t end() const noexcept {
     return static_cast<std::uint32_t>(entries_.size());
   }
 
  private:
-  // An entry's number under the mask, and its hash's bits above it. At four bytes, the tables of
-  // two open windows more often fit the cache together. At most half are in use, so none is all
-  // ones.
+  // A bucket holds an entry's number in the bits of the mask, and bits of the entry's hash above
+  // them. With four-byte buckets, the tables of two open windows more often fit the cache together.
+  // At most half of the buckets are in use, so no used bucket is all ones.
   using Bucket = std::uint32_t;
   static constexpr Bucket kNone = ~Bucket{0};
 

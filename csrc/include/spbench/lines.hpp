@@ -15,9 +15,9 @@
 
 namespace spb {
 
-/// Each call writes a line for the window in hand: its bounds, and then these fields. A field is a
-/// number, a string, an optional one, or has `text()` and `hash()`. Lines are formatted only if
-/// they are kept.
+/// Each call writes a line for the current window: the window's bounds, and then the given fields.
+/// A field is a number, a string, an optional field, or an object with `text()` and `hash()`. Lines
+/// are formatted only if the output is kept.
 class Lines {
  public:
   template <class... Fields>

@@ -39,7 +39,7 @@ class OutputFile {
         put(bytes);
         return;
       }
-      // A list of chunks, because growing one block would copy all the output so far.
+      // The output is a list of chunks, because growing one block would copy all the output so far.
       chunks_.emplace_back().reserve(std::max(bytes.size(), kChunk));
     }
     chunks_.back().insert(chunks_.back().end(), bytes.begin(), bytes.end());

@@ -19,8 +19,8 @@
 
 namespace spb {
 
-/// Time 0 is the first call of wait() or take(), when the first item is due. For one thread at a
-/// time. A rate or a pattern that is out of range throws InputError.
+/// Time 0 is the first call of wait() or take(), which is when the first item is due. Only one
+/// thread at a time may use a Pacer. A rate or a pattern that is out of range throws InputError.
 class Pacer {
  public:
   explicit Pacer(double items_per_s, Arrival arrival = Arrival::fixed, std::uint64_t seed = 0)
@@ -29,12 +29,12 @@ class Pacer {
                  std::uint64_t seed = 0)
       : schedule_(arrival, seed, detail::Curve(pattern)) {}
 
-  /// Returns when the next item is due: at once, if the loop has fallen behind. False if none ever
-  /// will be, because the rate has ended at 0.
+  /// Returns when the next item is due, which is at once if the loop has fallen behind. Returns
+  /// false if no item will ever be due, because the rate has ended at 0.
   bool wait() { return take(1) != 0; }
 
-  /// Waits for the next item, and counts as taken all that are due by then, up to `most`. Returns
-  /// their number. That is 0 if none ever will be due, or none was within `timeout_s`.
+  /// Waits for the next item, takes all items that are due by then, up to `most`, and returns their
+  /// number. The number is 0 if no item will ever be due, or if none was due within `timeout_s`.
   std::size_t take(std::size_t most, double timeout_s = std::numeric_limits<double>::infinity()) {
     const detail::Nanos due = schedule_.next_due();
     if (most == 0 || due == detail::kNever) return 0;
@@ -49,12 +49,12 @@ class Pacer {
     return schedule_.take_due(time, time, std::min(most, kMaxAtOnce), spans_);
   }
 
-  /// When the next item is due, in seconds from time 0. Empty if it never will be.
+  /// Returns when the next item is due, in seconds from time 0, or nothing if it never will be.
   [[nodiscard]] std::optional<double> next_due_s() {
     const detail::Nanos due = schedule_.next_due();
     return due == detail::kNever ? std::nullopt : std::optional(detail::to_seconds(due));
   }
-  /// 0 before the first item.
+  /// Returns the seconds since time 0, or 0 before the first item.
   [[nodiscard]] double elapsed_s() const { return detail::to_seconds(now()); }
   /// The target rate at this moment.
   [[nodiscard]] double frequency() const { return schedule_.rate(now()).value_or(0); }
@@ -67,8 +67,10 @@ class Pacer {
 
  private:
   using Clock = std::chrono::steady_clock;
-  static constexpr std::size_t kMaxAtOnce = std::size_t{1} << 20U;  // each may leave a span
-  // Twice the harness's margin, since the thread's timer slack is the caller's, and stays as it is.
+  // This bounds memory, because each item taken may leave a span.
+  static constexpr std::size_t kMaxAtOnce = std::size_t{1} << 20U;
+  // This is twice the harness's margin, because the thread belongs to the caller, and its timer
+  // slack is left as it is.
   static constexpr detail::Nanos kSpinNs = 100'000;
 
   [[nodiscard]] detail::Nanos now() const {

@@ -19,7 +19,7 @@ class Params {
   Params() = default;
   explicit Params(std::map<std::string, std::string> values) : values_(std::move(values)) {}
 
-  /// False for a parameter with no default that the user did not set.
+  /// Returns false for a parameter that has no default, and that the user did not set.
   [[nodiscard]] bool has(const std::string& name) const { return values_.contains(name); }
 
   [[nodiscard]] const std::string& text(const std::string& name) const {

@@ -18,10 +18,11 @@ enum class Shape : std::uint8_t {
   increasing,  ///< A line from `min` to `max` over one period, then `max`.
   decreasing,  ///< A line from `max` to `min` over one period, then `min`.
   spike,       ///< `min`, rising in a line to `max` over the last `spike_percent` of each period.
-  /// From the midpoint, 100 seeded steps in each period, which turn back at `min` and `max`.
-  /// It starts again after 200 periods.
+  /// Starts at the midpoint and takes 100 seeded steps in each period, turning back at `min` and
+  /// `max`. The walk repeats after 200 periods.
   random_walk,
-  /// `values`, scaled so that the least is `min`, the greatest `max`, and all take one period.
+  /// Follows `values`, scaled so that the least is `min`, the greatest is `max`, and all of them
+  /// together take one period.
   table,
 };
 
@@ -32,11 +33,12 @@ struct TimePattern {
   double min = 0;
   double max = 0;
   double spike_percent = 10;
-  std::uint64_t seed = 0;  ///< Of a random walk.
+  std::uint64_t seed = 0;  ///< The seed of a random walk.
   // NOLINTBEGIN(readability-redundant-member-init): so that an initializer may leave them out
-  /// Of a table. Each holds until the next one's time, and the last as long as the one before it.
+  /// The values of a table. Each value holds until the next one's time, and the last holds for as
+  /// long as the one before it.
   std::vector<double> values{};
-  std::vector<double> times{};  ///< In any unit. Empty for equal gaps.
+  std::vector<double> times{};  ///< The values' times, in any unit. Leave it empty for equal gaps.
   // NOLINTEND(readability-redundant-member-init)
 
   bool operator==(const TimePattern&) const = default;

@@ -1,10 +1,12 @@
 // Builds a pipeline of transforms, which may branch and join, for `epochs` and `sequential`:
 //
 //     SPB_APPLICATION(setup) {
-//       auto sales = spb::pipeline(setup, spb::generate(setup, 1'000'000, make_sale));
-//       auto totals = sales.group_by(&Sale::shop, &Sale::cents).window({.window =
-//       1000}).reduce(std::plus()); return totals.write("shop,cents", [](spb::Lines& line, const
-//       auto& each) { line(each.first, each.second); });
+//       return spb::pipeline(setup, spb::generate(setup, 1'000'000, make_sale))
+//           .group_by(&Sale::shop, &Sale::cents)
+//           .window({.window = 1000})
+//           .reduce(std::plus())
+//           .write("shop,cents",
+//                  [](spb::Lines& line, const auto& each) { line(each.first, each.second); });
 //     }
 //
 // Every value has a time. Functions are called from several threads at once, for values in no set
@@ -31,7 +33,7 @@ class Values;
 
 namespace detail {
 
-/// The output of one step. Copies share the pipeline, until one of them writes it.
+/// The output of one step. All copies share the pipeline, until write() takes the pipeline away.
 struct StepOutput {
   [[nodiscard]] PipelineBase& pipeline() const {
     if (!*shared) throw InputError("a pipeline is used after its write()");
@@ -51,7 +53,8 @@ struct StepOutput {
             .step = pipeline().add(name, std::move(transform), {step, other.step}),
             .length = its_length};
   }
-  /// For a transform whose output is not one value's.
+  /// Returns the one length of the values' windows, which a transform needs if its output does not
+  /// derive from a single value. Throws InputError if the lengths differ.
   [[nodiscard]] Time one_length(const std::string& name) const {
     if (!length)
       throw InputError(name +
@@ -66,14 +69,15 @@ struct StepOutput {
 
   std::shared_ptr<std::unique_ptr<PipelineBase>> shared;
   std::size_t step;
-  std::optional<Time> length = 1;  // of its values' windows, if they all have the same
+  // The length of the values' windows, if they all have the same length.
+  std::optional<Time> length = 1;
 };
 using Tap = StepOutput;  // The name in the first release.
 
 }  // namespace detail
 
-/// Values in time windows. Each result is at its window's start, and is a pair with its key if it
-/// has one.
+/// Values in time windows. A result's time is its window's start. If the values have keys, the
+/// result is a pair of the key and the aggregate.
 template <class Key, class Value>
 class [[nodiscard]] InWindows {
  public:
@@ -88,7 +92,7 @@ class [[nodiscard]] InWindows {
     output_.length = windows.window;
   }
 
-  /// As fold() and combine() of query.hpp.
+  /// `initial`, `add` and `combine` are as in fold() and combine() of query.hpp.
   template <class Result, class Add, class Combine>
   auto aggregate(Result initial, Add add, Combine combine) const {
     return finish(
@@ -96,7 +100,8 @@ class [[nodiscard]] InWindows {
             .initial = std::move(initial), .add = add, .combine = combine},
         std::identity());
   }
-  /// `function(const Value&, const Value&)` gives a Value, whatever their order.
+  /// `function(const Value&, const Value&)` returns a Value, which must not depend on the order of
+  /// the values.
   template <class Function>
   auto reduce(Function function) const {
     using Some = std::optional<Value>;
@@ -146,8 +151,8 @@ class [[nodiscard]] Groups {
 
   InWindows<Key, Value> window(const Windows& windows) const { return {output_, windows}; }
 
-  /// `pair(key, value, other)` for each two with one key, whose times differ by at most
-  /// `within_ms`. What it gives has the later time.
+  /// Calls `pair(key, value, other)` for every two values that have the same key, and times that
+  /// differ by at most `within_ms`. The result has the later of the two times.
   template <class Other, class Pair>
   auto join(const Groups<Key, Other>& others, Time within_ms, Pair pair) const {
     using Out = detail::Gives<Pair, Key, Value, Other>;
@@ -167,8 +172,8 @@ class [[nodiscard]] Groups {
   detail::StepOutput output_;
 };
 
-/// The output of a transform, which any number of others may take. The functions are as in
-/// query.hpp.
+/// The output of a transform, which any number of other transforms may take. The functions that the
+/// members take are as in query.hpp.
 template <class Value>
 class [[nodiscard]] Values {
  public:
@@ -191,7 +196,7 @@ class [[nodiscard]] Values {
     return Values(output_.then(
         "Filter", std::make_unique<detail::FilterTransform<Value, Keep>>(std::move(keep))));
   }
-  /// The values of both.
+  /// Returns the union of these values and `other`.
   Values unite(const Values& other) const {
     return Values(
         output_.with(other.output_, "Union", std::make_unique<detail::UnionTransform>(),
@@ -209,19 +214,19 @@ class [[nodiscard]] Values {
                            key, std::invoke(value_of, row.value));
         }));
   }
-  /// Without keys.
+  /// Puts all values into the same windows, without keys.
   [[nodiscard]] auto window(const Windows& windows) const {
     return group_by([](const Value&) { return detail::NoKey{}; }).window(windows);
   }
 
-  /// One of your own, with these two members:
+  /// Applies a transform of your own. `callbacks` has these two members:
   ///
   ///     void process_record(const Value&, Time, Emit<Out>&);
-  ///     Time process_watermark(Time, Emit<Out>&);  // returns the one to pass on
+  ///     Time process_watermark(Time, Emit<Out>&);  // Returns the watermark to pass on.
   ///
-  /// A watermark comes after all values before it, and maybe after later ones too. The last is
-  /// kEndOfTime. Calls are made one at a time, unless it has `static constexpr bool kThreadSafe =
-  /// true`.
+  /// A watermark comes after all values before it, and maybe after some later values too. The last
+  /// watermark is kEndOfTime. Calls are made one at a time, unless `Callbacks` declares `static
+  /// constexpr bool kThreadSafe = true`.
   template <class Out, class Callbacks>
   Values<Out> transform(const std::string& name, Callbacks callbacks) const {
     return Values<Out>(
@@ -229,14 +234,15 @@ class [[nodiscard]] Values {
                                name, std::move(callbacks), output_.one_length(name))));
   }
 
-  /// Ends the pipeline. `lines` is `(Lines&, const Value&)`. A value that came of no window has the
-  /// bounds of its millisecond.
+  /// Ends the pipeline. `lines` is called as `(Lines&, const Value&)`. A value that did not come
+  /// from a window has the bounds of its millisecond.
   template <class Write>
   [[nodiscard]] std::unique_ptr<Query> write(const std::string& columns, Write lines) const {
     detail::PipelineBase& pipeline = output_.pipeline();
     const std::span<const PipelineStep> steps = pipeline.pipeline();
     const std::string& last = steps[output_.step].name;
-    // The sink takes the last step's rows, without a bitmap.
+    // The sink takes the last step's rows and reads no bitmap, so some pipelines need one more step
+    // that copies the rows.
     if (output_.step + 1 != steps.size() || last == "Filter" || last == "Union" || last == "Input")
       (void)map(std::identity());
     pipeline.sink = std::make_unique<detail::TableSink<detail::NoKey, Value, Write>>(
@@ -249,10 +255,12 @@ class [[nodiscard]] Values {
   detail::StepOutput output_;
 };
 
-/// The records of a stream, each at its time. Those of a stream with two inputs have a member `bool
-/// is_right`, and this gives a pair. Each input has its own largest time, and so its own late
-/// records and watermarks. A member `bool is_last` ends one, so that the other does not wait for
-/// it. Any later record of that input is late, also when the stream loops.
+/// Starts a pipeline from the records of a stream, each at its own time.
+///
+/// If the records have a member `bool is_right`, the stream has two inputs, and this function
+/// returns a pair. Each input has its own largest time, and so its own late records and watermarks.
+/// A member `bool is_last` ends an input, so that the other does not wait for it. Any later record
+/// of that input is late, also when the stream loops.
 template <Timed Record>
 auto pipeline(const Setup& setup, std::unique_ptr<RecordSource<Record>> source) {
   const auto shared = std::make_shared<std::unique_ptr<detail::PipelineBase>>(

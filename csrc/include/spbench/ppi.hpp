@@ -1,4 +1,4 @@
-// What a PPI implements. It knows no application.
+// What a PPI implements. A PPI knows no application.
 #pragma once
 
 #include <functional>
@@ -16,8 +16,9 @@ class Ppi : public Interface {
  public:
   /// `run` drives the stream of a Chain to its end, and returns when every batch is finished.
   virtual void chain(const std::string& pattern, std::function<void(Stream&)> run) = 0;
-  /// The same for a run with one or more sources. Each has a stream of its own, with its own
-  /// input, operators, arrivals, batches and figures. They share time 0, which is the first read.
+  /// Declares a pattern for a run with one or more sources. Each source has a stream of its own,
+  /// with its own input, operators, arrivals, batches and figures. The streams share time 0, which
+  /// is the first read.
   virtual void chains(const std::string& pattern,
                       std::function<void(std::span<Stream* const>)> run) = 0;
   /// `run` drives the stream of a Query to its end. See query_stream.hpp.

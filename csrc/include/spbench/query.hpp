@@ -10,8 +10,8 @@
 //           .write("shop,cents", [](spb::Lines& line, int shop, long sum) { line(shop, sum); });
 //     }
 //
-// Its functions are called from several threads at once, and those before window() maybe twice for
-// one record. So they must change nothing but their arguments.
+// The functions are called from several threads at once, and those before window() may be called
+// twice for one record. They must therefore change nothing but their arguments.
 #pragma once
 
 #include <functional>
@@ -36,14 +36,15 @@ struct Itself {
   void operator()(const auto& record, const auto& emit) const { emit(record); }
 };
 
-/// Filters that come first are kept apart, so that they can run without a branch.
+/// A query's leading filters are kept apart from its other steps, so that they can run without a
+/// branch.
 template <class Keep, class Rest>
 struct StepList {
   Keep keeps;
   Rest rest;
 };
 
-/// What a query has so far.
+/// The source and the steps that a query has before its windows.
 template <class Record, class Steps>
 struct QueryPrefix {
   const Setup* setup;
@@ -56,7 +57,8 @@ struct QueryPrefix {
             .source = std::move(source),
             .steps = {.keeps = std::move(keeps), .rest = std::move(rest)}};
   }
-  /// `step` is called with each value that the others give, and with what takes its own.
+  /// Appends `step`, which is called with each value that the earlier steps give, and with a
+  /// callback for the values that it gives.
   template <class Step>
   auto then(Step step) && {
     auto joined = [first = steps.rest, step](const Record& record, const auto& emit) {
@@ -78,7 +80,8 @@ class [[nodiscard]] Aggregated {
       : prefix_(std::move(prefix)), windows_(windows), function_(std::move(function)) {}
 
   /// Lets a window be computed in parts, whose sizes and order must make no difference. After
-  /// fold() it is `(Result&, const Result&)`, and after apply() `Result(std::span<const Result>)`.
+  /// fold(), the function is `(Result&, const Result&)`. After apply(), it is
+  /// `Result(std::span<const Result>)`.
   template <class Combine>
   auto combine(Combine given) && {
     auto function = function_.combined_by(std::move(given));
@@ -86,8 +89,8 @@ class [[nodiscard]] Aggregated {
                                                                      std::move(function));
   }
 
-  /// `lines` is `(Lines&, const Key&, const Result&)`, without the key if there is none. `columns`
-  /// names its fields, with commas between them.
+  /// Ends the query. `lines` is called as `(Lines&, const Key&, const Result&)`, without the key if
+  /// the query has none. `columns` names the fields that it writes, with commas between them.
   template <class Write>
   std::unique_ptr<Query> write(const std::string& columns, Write lines) && {
     auto sink = std::make_unique<detail::TableSink<Key, typename Function::Result, Write>>(
@@ -103,7 +106,7 @@ class [[nodiscard]] Aggregated {
   Function function_;
 };
 
-/// Values in windows. A window with none has no result.
+/// Values in windows. A window with no value has no result.
 template <class Key, class Value, class Record, class Steps>
 class [[nodiscard]] Windowed {
  public:
@@ -112,8 +115,8 @@ class [[nodiscard]] Windowed {
     windows.check();
   }
 
-  /// Incremental: `add(Result&, const Value&)` gets each value as it comes. With combine(),
-  /// `initial` must change nothing that it is combined with.
+  /// Aggregates incrementally: `add(Result&, const Value&)` gets each value as it comes. With
+  /// combine(), `initial` must leave unchanged any result that it is combined with.
   template <class Result, class Add>
   auto fold(Result initial, Add add) && {
     return with(detail::Incremental<Result, Add>{
@@ -146,7 +149,7 @@ class [[nodiscard]] Keyed {
   Windowed<Key, Value, Record, Steps> window(const Windows& windows) && {
     return {std::move(prefix_), windows};
   }
-  /// Those that `-param` gives.
+  /// Uses the windows that `-param` gives.
   auto window() && {
     const Windows windows = Windows::of(prefix_.setup->params);
     return std::move(*this).window(windows);
@@ -156,7 +159,8 @@ class [[nodiscard]] Keyed {
   detail::QueryPrefix<Record, Steps> prefix_;
 };
 
-/// Values that come of records. Each keeps its record's time, and must not point into the record.
+/// Values that derive from records. Each value keeps its record's time, and must not point into the
+/// record.
 template <class Value, class Record, class Steps>
 class [[nodiscard]] Flow {
  public:
@@ -192,8 +196,9 @@ class [[nodiscard]] Flow {
     }
   }
 
-  /// Each is a function or a member. A key has `==` and `<`, and is a number or a string, or has
-  /// `hash()` or std::hash. `value_of` picks what the windows get.
+  /// `key_of` gives each value's key, and `value_of` gives what the windows get. Each is a function
+  /// or a pointer to a member. A key has `==` and `<`, and is a number or a string, or has `hash()`
+  /// or std::hash.
   template <class KeyOf, class ValueOf = std::identity>
   auto key_by(KeyOf key_of, ValueOf value_of = {}) && {
     auto prefix = std::move(prefix_).then([key_of, value_of](const Value& value, const auto& emit) {
@@ -203,7 +208,7 @@ class [[nodiscard]] Flow {
                  decltype(prefix.steps)>(std::move(prefix));
   }
 
-  /// Without keys.
+  /// Puts all values into the same windows, without keys.
   auto window(const Windows& windows) && { return std::move(*this).unkeyed().window(windows); }
   auto window() && { return std::move(*this).unkeyed().window(); }
 

@@ -1,4 +1,4 @@
-// A window query as an engine sees it: kernels that work on whole parcels of rows, whose keys and
+// A window query as an engine sees it: kernels that work on whole buffers of rows, whose keys and
 // values stay opaque. query.hpp makes all of this from a few functions.
 #pragma once
 
@@ -27,17 +27,17 @@ using RowHeaders = Heads;
 using TimeScan = Scan;
 using BatchSlice = Piece;
 
-/// What an engine can see of a row, which is a record or what a window's function made of some.
+/// RowHeader: what an engine can see of a row. A row is a record, or the result of a window.
 struct Head {
   static constexpr std::uint32_t kNoItem = std::numeric_limits<std::uint32_t>::max();
 
-  std::uint64_t hash;  ///< Of its key.
-  Time at;             ///< Its time or position, or else its window's start.
-  std::uint32_t
-      item;  ///< The place in the batch of its record, or of the one that closed a count window.
+  std::uint64_t hash;  ///< The hash of the row's key.
+  Time at;             ///< A record's time or position, or the start of a result's window.
+  /// The index in its batch of the row's record, or of the record that closed a count window.
+  std::uint32_t item;
 };
 
-/// Valid until its parcel changes.
+/// RowHeaders: a view of the headers of a row buffer. The view is valid until the buffer changes.
 class Heads {
  public:
   Heads(const RowHeader* first, std::size_t stride, std::size_t size) noexcept
@@ -54,33 +54,34 @@ class Heads {
   std::size_t size_;
 };
 
-/// Rows of one kind. Any number of threads may read one that does not change.
+/// RowBuffer: rows of one kind. Any number of threads may read a buffer that does not change.
 class Parcel : public Interface {
  public:
   enum class Kind : std::uint8_t { records, results };
 
   [[nodiscard]] RowHeaders headers() const noexcept { return heads(); }
-  /// It keeps the memory of up to that many rows.
+  /// Removes every row, and keeps the memory of up to `spare` rows.
   virtual void clear(std::size_t spare) noexcept = 0;
-  /// Moves in the rows of another of its kind.
+  /// Moves in the rows of another buffer of the same kind.
   void move_rows_from(RowBuffer& other) { absorb(other); }
-  /// By item, then by start, then by key.
+  /// Sorts the rows by `item`, then by `at`, and then by key.
   virtual void sort() = 0;
 
   // The first release's names of headers() and move_rows_from(). A subclass overrides these.
   [[nodiscard]] virtual RowHeaders heads() const noexcept = 0;
   virtual void absorb(RowBuffer& other) = 0;
 
-  Time length = 1;  ///< Of the windows that its rows are the results of.
+  Time length = 1;  ///< The length of the windows whose results the rows are.
 };
 
-/// Places of rows in a parcel, in rising order.
+/// Indices of rows in a buffer, in rising order.
 using RowIndices = std::vector<std::uint32_t>;
 using Picks = RowIndices;  ///< The name in the first release.
-/// On a place: the row is another worker's, and only closes the count windows that end with it.
+/// This bit in a row index says that the row is another worker's, and only closes the count windows
+/// that end with it.
 inline constexpr std::uint32_t kOnlyCloses = 1U << 31U;
 
-/// Calls `use` with each of the picks, or with no picks each place below `size`.
+/// Calls `use` with each of `indices` or, if that is null, with every index below `size`.
 template <class Use>
 void for_each_row(const RowIndices* indices, std::size_t size, Use use) {
   const std::size_t count = indices != nullptr ? indices->size() : size;
@@ -97,51 +98,55 @@ void for_each_pick(const RowIndices* indices, std::size_t size, Use use) {
 struct StageSpec {
   enum class Input : std::uint8_t {
     records,
-    panes,  ///< Results of tumbling windows, which make up its own.
-    parts,  ///< Results for shares of its own windows. All of one window's come in one parcel.
+    panes,  ///< Results of tumbling windows, which make up the stage's windows.
+    /// Partial results for the stage's windows. All parts of one window come in one buffer.
+    parts,
   };
   std::string name;
   Input input = Input::records;
   Grid grid;
-  bool numbers = false;  ///< It gets all records of its keys, and so counts their positions itself.
-  bool in_slides =
-      false;  ///< Its grid is shared with no other, and its rows may be far out of order.
+  /// The stage gets all records of its keys, and so counts their positions itself.
+  bool numbers = false;
+  /// The stage shares its grid with no other stage, and its rows may be far out of order.
+  bool in_slides = false;
 };
 
-/// The open windows of one worker. It is called by one thread at a time, in stream order.
+/// The open windows of one worker. One thread at a time calls a stage, in stream order.
 class WindowStage : public Interface {
  public:
-  /// Adds to `out` the result of each count window that the rows close.
+  /// Folds the chosen rows of `in`, or all rows if `indices` is null, into their windows. Adds to
+  /// `out` the result of each count window that the rows close.
   virtual void fold(const RowBuffer& in, const RowIndices* indices, RowBuffer& out) = 0;
-  /// The same for the time windows that end by `watermark`. kEndOfTime closes windows of any kind.
+  /// Adds to `out` the results of the time windows that end by `watermark`. kEndOfTime closes
+  /// windows of any kind.
   virtual void close(Time watermark, RowBuffer& out) = 0;
 };
 
-/// The times of a batch's records, those that a filter drops included.
+/// TimeScan: the event times of a batch's records, including the records that a filter drops.
 struct Scan {
   struct Advance {
     std::uint32_t item;
     std::uint32_t input = 0;
-    Time time;  ///< kEndOfTime where an input ends.
+    Time time;  ///< This is kEndOfTime where an input ends.
   };
   std::vector<Advance> advances;  ///< Each record whose time is the largest so far.
-  Time least = kEndOfTime;        ///< Of those that are not late.
+  Time least = kEndOfTime;        ///< The least time among the records that are not late.
   std::uint64_t late = 0;
 };
 
-/// Those of a batch's records, from one place up to another, that belong to one input.
+/// BatchSlice: the records of one input in a batch, from index `from` up to index `to`.
 struct Piece {
   std::uint32_t from = 0;
   std::uint32_t to = RowHeader::kNoItem;
   std::uint32_t input = 0;
-  Time latest = kStartOfTime;  ///< The input's largest time before them.
+  Time latest = kStartOfTime;  ///< The input's largest time before the slice.
 };
 
 class ResultSink : public Interface {
  public:
-  /// Called by one thread at a time.
+  /// Only one thread at a time calls this.
   virtual void write(const RowBuffer& results) = 0;
-  /// As BatchSink::close. The digest does not depend on the order of the results.
+  /// Works like BatchSink::close. The digest must not depend on the order of the results.
   virtual std::uint64_t close() = 0;
 };
 
@@ -154,18 +159,19 @@ class SPB_EXPORT Query : public Application {
   }
   /// Whether results for parts of a window can be combined.
   [[nodiscard]] virtual bool combines() const { return false; }
-  /// If it has any, it is a pipeline of transforms, and has no stages.
+  /// A query that returns any steps is a pipeline of transforms, and has no window stages.
   [[nodiscard]] virtual std::span<const PipelineStep> pipeline() const { return {}; }
-  /// Adds the piece's rows to `out`, without late records. It is safe from several threads, and may
-  /// be called again for one batch.
+  /// Adds the slice's rows to `out`, without the late records. Several threads may call this at
+  /// once, and it may be called again for the same batch.
   virtual void prepare(const Batch& batch, const BatchSlice& slice, TimeScan& scan,
                        RowBuffer& out) const = 0;
-  /// Only the advances and the late records. `latest` has each input's largest time before the
-  /// batch.
+  /// Finds only the advances and the late records. `latest` has each input's largest time before
+  /// the batch.
   virtual void scan(const Batch& batch, std::span<const Time> latest, TimeScan& found) const = 0;
-  /// Replaces each row's time by its position among those of its key.
+  /// Replaces each row's time by the row's position among the rows of its key.
   void assign_positions(RowBuffer& records) { number(records); }
-  /// Throws InputError if it needs results to be combined, and the query cannot do that.
+  /// Throws InputError if the stage needs results to be combined, and the query cannot combine
+  /// them.
   [[nodiscard]] virtual std::unique_ptr<WindowStage> make_stage(const StageSpec& spec) const = 0;
   virtual std::unique_ptr<ResultSink> make_sink() = 0;
 

@@ -9,50 +9,57 @@
 namespace spb {
 
 /// An engine takes each batch from input(), prepares it, admits it, folds its rows into stages,
-/// emits what they close, and retires it. Then it flushes the stages, emits that, and calls end().
+/// emits the windows that close, and retires the batch. At the end the engine flushes the stages,
+/// emits those results, and calls end().
 ///
-/// As in a Stream, a call that is `noexcept` keeps the query's error and from then on does nothing,
-/// and so do the stages.
+/// As in a Stream, a `noexcept` call keeps any error of the query, and from then on does nothing.
+/// The stages behave in the same way.
 class QueryStream : public Interface {
  public:
   struct Admitted {
     Time watermark;  ///< The largest time so far, less the lateness. No later row is before it.
-    bool closes;     ///< It has just reached the end of a time window.
+    bool closes;     ///< The watermark has just reached the end of a time window.
   };
 
-  /// For the batches, the settings and the live control. It has no operators.
+  /// Returns the stream that has the batches, the settings and the live control. That stream has no
+  /// operators.
   [[nodiscard]] virtual Stream& input() noexcept = 0;
   [[nodiscard]] virtual const Windows& windows() const noexcept = 0;
   [[nodiscard]] std::unique_ptr<RowBuffer> make_row_buffer(RowBuffer::Kind kind) const {
     return make_parcel(kind);
   }
-  /// The stream owns it. Ask before the first batch.
+  /// Makes a stage, which the stream owns. Call this before the first batch.
   [[nodiscard]] virtual WindowStage& make_stage(const StageSpec& spec) = 0;
 
-  /// Maps and filters into `records`, which is empty. Any thread may call it, in any order.
+  /// Maps and filters the batch into `records`, which must be empty. Any thread may call this, in
+  /// any order.
   virtual void prepare(Batch& batch, RowBuffer& records) noexcept = 0;
   /// Settles which records were late. Call it in stream order, from one thread at a time.
   virtual Admitted admit(Batch& batch, RowBuffer& records) noexcept = 0;
-  /// Query::number, in stream order.
+  /// Calls Query::assign_positions. Call it in stream order.
   void assign_positions(RowBuffer& records) noexcept { number(records); }
 
-  /// An engine with epochs uses these two in place of prepare() and admit(). The first looks only
-  /// at times, in stream order. What it returns lasts until the batch is retired.
+  /// An engine with epochs uses these two calls in place of the prepare() and admit() above. scan()
+  /// looks only at times, and is called in stream order. Its result is valid until the batch is
+  /// retired.
   virtual std::span<const TimeScan::Advance> scan(Batch& batch) noexcept = 0;
   virtual void prepare(const Batch& batch, const BatchSlice& slice,
                        RowBuffer& records) noexcept = 0;
-  /// It has put this watermark into the stream, from which the output delay of results counts.
+  /// Tells the harness that the engine has put this watermark into the stream. The output delay of
+  /// results counts from this call.
   virtual void note_watermark(Time watermark) noexcept = 0;
-  /// As in Query. The transforms are guarded, as the stages are.
+  /// These two are as in Query. The transforms keep their errors, as the stages do.
   [[nodiscard]] virtual bool combines() const = 0;
   [[nodiscard]] virtual std::span<const PipelineStep> pipeline() const noexcept = 0;
 
   /// Writes and records results, from one thread at a time. For count windows, `cause` is the batch
-  /// that closed them, which is not yet retired.
+  /// that closed them, which must not be retired yet.
   virtual void emit(const RowBuffer& results, BatchHandle cause) noexcept = 0;
-  /// Every time window that ends by then has been emitted, so its stamps can go.
+  /// Tells the harness that every time window that ends by `watermark` has been emitted, so that
+  /// the harness can drop their stamps.
   virtual void emitted_to(Time watermark) noexcept = 0;
-  /// The batch's items are done with, and count from now. Any thread may call it, in any order.
+  /// Finishes a batch, whose items count as processed from now. Any thread may call this, in any
+  /// order.
   virtual void retire(BatchHandle batch) noexcept = 0;
   /// Stops the clock.
   virtual void end() noexcept = 0;

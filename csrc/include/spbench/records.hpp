@@ -25,14 +25,16 @@ concept Timed = std::same_as<decltype(T::time), Time>;
 template <Timed Record>
 struct Records final : Payload {
   struct Run {
-    std::span<const Record> records;  ///< In memory that the source keeps.
-    Time shift;                       ///< To add to their times.
+    std::span<const Record> records;  ///< The source keeps this memory alive.
+    Time shift;                       ///< This is added to the time of each record.
   };
   std::vector<Run> runs;
   std::vector<Record> owned;
-  std::vector<std::shared_ptr<const void>> kept;  ///< Whatever they point into.
+  /// This keeps alive whatever the records point into.
+  std::vector<std::shared_ptr<const void>> kept;
 
-  /// Calls `use` with each run of those from one place up to another, and its shift.
+  /// Calls `use` with each run of the records from index `from` up to index `to`, and with the
+  /// run's shift.
   template <class Use>
   void for_each_run(std::size_t from, std::size_t to, Use use) const {
     const auto take = [&](std::span<const Record> all, Time shift) {
@@ -46,7 +48,7 @@ struct Records final : Payload {
     take(owned, 0);
   }
 
-  /// For a source. It is emptied if the batch is new.
+  /// Gives a source the batch's records to append to. They are cleared first if the batch is new.
   static Records& to_fill(const Batch& batch) {
     auto& records = batch.payload<Records>();
     if (batch.size() == 0) {
@@ -66,7 +68,7 @@ struct Records final : Payload {
   }
 };
 
-/// Its payloads are Records<Record>.
+/// A source whose payloads are Records<Record>.
 template <Timed Record>
 class RecordSource : public BatchSource {
  public:
@@ -75,7 +77,8 @@ class RecordSource : public BatchSource {
 
 namespace detail {
 
-/// What a user's function sees, on any loop over the input.
+/// Returns the record as a user's function sees it, with the time that it has in this pass over the
+/// input.
 template <Timed Record>
 Record at_time(Record record, Time time) {
   record.time = time;
@@ -180,7 +183,7 @@ class Read final : public RecordSource<Record> {
 
   Reader reader_;
   bool in_memory_;
-  Record ahead_{};  // so that the end is known with the last record
+  Record ahead_{};  // Reading one record ahead lets the last record report the end.
   std::size_t ahead_bytes_ = 0;
   std::vector<Record> loaded_;
   std::vector<std::uint64_t> offsets_{0};
@@ -192,7 +195,8 @@ class Read final : public RecordSource<Record> {
 
 }  // namespace detail
 
-/// Event time from a record's position, by the parameters `event_rate`, `early` and `early_ms`.
+/// Computes event time from a record's position, by the parameters `event_rate`, `early` and
+/// `early_ms`.
 class EventClock {
  public:
   explicit EventClock(const Setup& setup)
@@ -205,11 +209,12 @@ class EventClock {
     return static_cast<Time>(position * 1000 / rate_);
   }
   [[nodiscard]] Time of(std::uint64_t position) const noexcept {
-    // By a sign bit, since GCC makes a branch of a comparison, and no predictor can learn this one.
+    // This uses a sign bit, because GCC makes a branch of a comparison, and no predictor can learn
+    // this branch.
     const std::uint64_t is_early = ((mix(salt_ + position) >> 11U) - early_) >> 63U;
     return on_time(position) + (static_cast<Time>(is_early) * early_ms_);
   }
-  /// The fewest records that take whole milliseconds.
+  /// Returns the smallest number of records that takes a whole number of milliseconds.
   [[nodiscard]] std::uint64_t period() const noexcept {
     return rate_ / std::gcd(rate_, std::uint64_t{1000});
   }
@@ -221,7 +226,8 @@ class EventClock {
   std::uint64_t salt_;
 };
 
-/// Of a generated stream. A query whose answer changes if records repeat needs a buffer of so many.
+/// Returns how many generated records one window holds. A query whose answer changes if records
+/// repeat needs a buffer of that many.
 inline std::uint64_t records_in_a_window(const Setup& setup) {
   const Windows windows = Windows::of(setup.params);
   const double each = windows.by_count ? 1 : setup.params.number("event_rate") / 1000;
@@ -229,9 +235,10 @@ inline std::uint64_t records_in_a_window(const Setup& setup) {
       std::min(std::ceil(static_cast<double>(windows.window) * each), 1e18));
 }
 
-/// `make(position)` gives each record of a buffer of at least `buffer_items`, or of as many as the
-/// run reads if those are fewer. An EventClock gives its time. The stream goes round the buffer,
-/// which takes whole milliseconds, and time goes on.
+/// Makes a source that cycles through a buffer of records, while event time keeps advancing.
+/// `make(position)` gives each record, and an EventClock gives its time. The buffer spans whole
+/// milliseconds, and holds at least `buffer_items` records, or as many as the run reads if that is
+/// fewer.
 template <class Make, Timed Record = std::invoke_result_t<Make&, std::uint64_t>>
 std::unique_ptr<RecordSource<Record>> generate(const Setup& setup, std::uint64_t buffer_items,
                                                Make make) {
@@ -255,8 +262,9 @@ std::unique_ptr<RecordSource<Record>> generate(const Setup& setup, std::uint64_t
                                                      setup.input_items);
 }
 
-/// `reader` has `std::size_t read(Record&)`, which returns the record's bytes or 0 at the end, and
-/// `rewind()`. It may have `remarks()`. Each pass starts just after the largest time of the last.
+/// Makes a source from `reader`, which has `rewind()` and `std::size_t read(Record&)`. read()
+/// returns the record's size in bytes, or 0 at the end. The reader may also have `remarks()`. Each
+/// pass over the input starts just after the largest time of the pass before.
 template <Timed Record, class Reader>
 std::unique_ptr<RecordSource<Record>> read_records(const Setup& setup, Reader reader) {
   return std::make_unique<detail::Read<Record, Reader>>(std::move(reader), setup.in_memory);

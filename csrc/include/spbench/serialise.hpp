@@ -1,4 +1,5 @@
-// For a Chain whose batches can be processed in another process, as the `mpi` PPI needs.
+// Serialisation for a Chain whose batches can be processed in another process, as the `mpi` PPI
+// needs.
 #pragma once
 
 #include <cstddef>
@@ -16,7 +17,7 @@
 
 namespace spb {
 
-/// Appends to a message. Both ends run the same build, so values go as they lie in memory.
+/// Appends to a message. Both ends run the same build, so values are sent as they lie in memory.
 class Packer {
  public:
   explicit Packer(std::vector<char>& message) : message_(&message) {}
@@ -26,7 +27,7 @@ class Packer {
     static_assert(std::is_trivially_copyable_v<T> && !std::is_pointer_v<T>);
     append(&given, sizeof given);
   }
-  /// With its length.
+  /// Appends a contiguous range, together with its length.
   template <std::ranges::contiguous_range Range>
   void list(const Range& values) {
     using T = std::ranges::range_value_t<Range>;
@@ -61,7 +62,7 @@ class Unpacker {
     value(read);
     return read;
   }
-  /// Into a vector or a string, which is resized.
+  /// Reads a list into a vector or a string, which is resized.
   template <class Container>
   void list(Container& into) {
     const std::span<const char> read = bytes();
@@ -71,7 +72,8 @@ class Unpacker {
     into.resize(read.size() / sizeof(T));
     if (!read.empty()) std::memcpy(into.data(), read.data(), read.size());
   }
-  /// A list's bytes, where they are in the message. They last only until `unpack` returns.
+  /// Returns a view of a list's bytes in the message. The view is valid only until `unpack`
+  /// returns.
   [[nodiscard]] std::span<const char> bytes() { return take(value<std::uint64_t>()); }
   [[nodiscard]] bool at_end() const noexcept { return left_.empty(); }
 
@@ -86,12 +88,13 @@ class Unpacker {
   std::span<const char> left_;
 };
 
-/// Derive from this as well as from Chain, and set `serialises` in the application's entry.
+/// Derive from this class as well as from Chain, and set `serialises` in the application's entry.
 ///
 /// Each worker makes the application too, with no output and without `in_memory`, and uses only its
-/// payloads and operators. A batch goes there before a run of stateless operators, and comes back
-/// after it. `done` is how many operators it has been through. So with only stateless ones, it is 0
-/// on the way out, and their number on the way back.
+/// payloads and operators. A batch goes to a worker before a run of stateless operators, and comes
+/// back after them. `done` is the number of operators that the batch has been through. If all
+/// operators are stateless, `done` is 0 on the way out, and the number of operators on the way
+/// back.
 ///
 /// The calls may come while the source, the sink and serial operators are at work on other batches.
 class SPB_EXPORT Serialiser {
@@ -102,12 +105,13 @@ class SPB_EXPORT Serialiser {
   virtual ~Serialiser() = default;
 
   virtual void pack(const Batch& batch, std::size_t done, Packer& out) const = 0;
-  /// The batch has its size already. In a worker its payload is new or stale. On the way back it is
-  /// the one that was sent, so what the operators left alone need not travel.
+  /// The batch has its size already. In a worker, the payload is new or stale. On the way back, the
+  /// payload is the one that was sent, so what the operators left alone need not travel.
   virtual void unpack(Batch& batch, std::size_t done, Unpacker& in) const = 0;
 };
 
-/// Both in one, for a payload of Items<Item> and operators that are all stateless.
+/// A Chain and a Serialiser in one, for a payload of Items<Item> and operators that are all
+/// stateless.
 template <class Item, class Base = Chain>
 class SerialisingChain : public Base, public Serialiser {
  public:
@@ -119,17 +123,17 @@ class SerialisingChain : public Base, public Serialiser {
     }
   }
   void unpack(Batch& batch, std::size_t done, Unpacker& in) const final {
-    if (done == 0) Items<Item>::place(batch, 0);  // makes room
+    if (done == 0) Items<Item>::place(batch, 0);  // This grows the payload to the batch's size.
     for (Item& item : Items<Item>::of(batch)) {
       done == 0 ? unpack_input(item, in) : unpack_result(item, in);
     }
   }
 
  protected:
-  /// What the operators need from the source.
+  /// Packs what the operators need from the source.
   virtual void pack_input(const Item& item, Packer& out) const = 0;
   virtual void unpack_input(Item& item, Unpacker& in) const = 0;
-  /// What the sink needs from the operators.
+  /// Packs what the sink needs from the operators.
   virtual void pack_result(const Item& item, Packer& out) const = 0;
   virtual void unpack_result(Item& item, Unpacker& in) const = 0;
 };

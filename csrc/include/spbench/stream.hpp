@@ -27,7 +27,7 @@ class Replica : public Interface {
 /// One instance of a keyed operator, with its share of the keys. Call it from one thread at a time.
 class Part : public Interface {
  public:
-  /// True for the call that completes the batch, which is the one to pass it on.
+  /// Returns true for the call that completes the batch. That caller must pass the batch on.
   [[nodiscard]] virtual bool operator()(Batch& batch) noexcept = 0;
 };
 
@@ -49,19 +49,22 @@ class OperatorHandle {
 
   [[nodiscard]] const std::string& name() const { return set_->name(); }
   [[nodiscard]] OperatorKind kind() const { return set_->kind(); }
-  /// Whether whole batches may go to any replica. If not, give them to replica 0, in stream order.
+  /// Returns whether whole batches may go to any replica. If not, give the batches to replica 0, in
+  /// stream order.
   [[nodiscard]] bool replicable() const { return kind() == OperatorKind::stateless; }
-  /// Makes the replica on first use. Ask before the first Stream::next, or that work is measured.
+  /// Makes the replica on first use. Call this before the first Stream::next, or making the replica
+  /// is measured.
   [[nodiscard]] Replica& replica(std::size_t index) const { return set_->at(index); }
   /// Calls replica 0.
   void operator()(Batch& batch) const noexcept { (*first_)(batch); }
 
-  /// Whether it is keyed, and may be run as `nthreads` parts in place of replica 0.
+  /// Returns whether the operator is keyed, and may be run as `nthreads` parts in place of replica
+  /// 0.
   [[nodiscard]] bool divisible() const { return set_->divisible(); }
   /// Makes the part on first use, as replica() does.
   [[nodiscard]] Part& part(std::size_t index) const { return set_->part(index); }
-  /// The parts that have items in the batch, each of which must get it. Call it in stream order,
-  /// and give each part its batches in that order.
+  /// Returns the parts that have items in the batch, each of which must be given the batch. Call
+  /// this in stream order, and give each part its batches in that order.
   [[nodiscard]] std::span<const std::uint32_t> split(Batch& batch) const noexcept {
     return set_->split(batch);
   }
@@ -74,27 +77,28 @@ class OperatorHandle {
 enum class WaitPolicy : std::uint8_t {
   block,      ///< Sleep at once, until woken.
   spin,       ///< Never sleep.
-  backoff2,   ///< Look 256 times, and then once a millisecond.
-  backoff3,   ///< Look 64 times, then 256 times with 50 us between, and then once a millisecond.
-  automatic,  ///< `-wait auto`: the PPI switches between the first two.
+  backoff2,   ///< Poll 256 times, and then once a millisecond.
+  backoff3,   ///< Poll 64 times, then 256 times with 50 us between, and then once a millisecond.
+  automatic,  ///< Let the PPI switch between `block` and `spin`. This is `-wait auto`.
 };
 
 /// Totals since the start of the run.
 struct Usage {
-  double cpu_s = 0;                ///< Of the process.
-  std::optional<double> energy_j;  ///< Of the machine. Empty if its counters cannot be read.
+  double cpu_s = 0;                ///< The CPU time of the process.
+  std::optional<double> energy_j;  ///< The machine's energy, if its counters can be read.
   double waited_s = 0;             ///< The time that this stream's source waited for arrivals.
 };
 
-/// The flags that are a PPI's to honour. Its registry entry says which of them it does.
+/// The flags that a PPI must honour itself. The PPI's registry entry says which of them it does.
 struct Settings {
-  std::size_t nthreads = 1;          ///< Always 1 when the PPI has nothing to replicate or divide.
-  std::optional<std::size_t> queue;  ///< `-queue`, or else the default in the registry.
+  std::size_t nthreads = 1;          ///< This is 1 when the PPI has nothing to replicate or divide.
+  std::optional<std::size_t> queue;  ///< The value of `-queue`, or else the registry's default.
   WaitPolicy wait = WaitPolicy::block;
   Params params;
   std::vector<std::string> user_args;  ///< The values of `-user-arg`.
-  std::size_t cores = 1;  ///< The CPUs that the run may keep busy, by its affinity and its quota.
-  std::string cache_folder;  ///< As Setup::cache_folder, for this build of the PPI.
+  /// The number of CPUs that the run may keep busy, by its affinity and its quota.
+  std::size_t cores = 1;
+  std::string cache_folder;  ///< This is like Setup::cache_folder, for this build of the PPI.
 };
 
 /// What Stream::next_with_idle_callback calls in place of waiting.
@@ -122,31 +126,32 @@ class Stream : public Control {
   /// Call once on each of the pipeline's threads. With `-pin`, it binds the thread to the allowed
   /// CPU of this index, modulo their number.
   virtual void pin(std::size_t index) noexcept = 0;
-  /// For a PPI that goes on on another thread, while the one that it was called on only waits.
-  /// Call it on the new one, before the first next(), so that the old one is not counted as a
-  /// worker.
+  /// Declares that this thread drives the stream from now on, while the thread that the PPI was
+  /// called on only waits. Call this before the first next(), so that the waiting thread is not
+  /// counted as a worker.
   void mark_driver_thread() { take_over(); }
   /// Fails the run, for an error of the PPI's own on a thread that cannot throw.
   virtual void fail(const std::string& message) noexcept = 0;
-  /// The same, as if the PPI had thrown `error`, which may be an InputError or a WrongOutput.
+  /// Fails the run as if the PPI had thrown `error`, which may be an InputError or a WrongOutput.
   virtual void fail_with(std::exception_ptr error) noexcept = 0;
-  /// Call on a thread that only watches the pipeline, and lives as long. `threads_seen` then leaves
-  /// it out. Its CPU time still counts.
+  /// Declares that this thread only monitors the pipeline, and lives as long as the pipeline does.
+  /// `threads_seen` then leaves the thread out. Its CPU time still counts.
   void mark_monitor_thread() noexcept { stand_aside(); }
 
-  /// As next(), for a thread that is also the sink. Where it would wait for an arrival, it calls
-  /// `meanwhile` with the seconds left. That may finish batches, and must return by then: true to
-  /// be called again, or false if it has nothing more to wait for.
+  /// Works like next(), for a thread that is also the sink. In place of waiting for an arrival,
+  /// this calls `on_idle` with the seconds that are left. `on_idle` may finish batches, and must
+  /// return within that time. It returns true to be called again, or false if it has nothing more
+  /// to wait for.
   BatchHandle next_with_idle_callback(const IdleCallback& on_idle) noexcept {
     return next_attending(on_idle);
   }
   /// How long next() would now wait for its first item.
   [[nodiscard]] virtual double until_due_s() = 0;
-  /// It makes a system call for each thread.
+  /// Returns the totals so far. This makes a system call for each thread.
   [[nodiscard]] virtual Usage usage() = 0;
 
-  /// These are kept with the run: a warning with a stable code, a figure of the PPI's own, and a
-  /// change in how one of its queues waits.
+  /// These three calls store something with the run: a warning with a stable code, a figure of the
+  /// PPI's own, and a change in how one of the PPI's queues waits.
   virtual void warn(const std::string& code, const std::string& message) = 0;
   virtual void note(const std::string& name, double value) = 0;
   virtual void note_switch(const std::string& queue, WaitPolicy policy,
@@ -154,7 +159,8 @@ class Stream : public Control {
 
   /// Whether the input starts again at its end, as it does under `-items` and `-duration`.
   [[nodiscard]] virtual bool loops() const noexcept = 0;
-  /// That of its source, in a run with several. Otherwise empty.
+  /// Returns the name of the stream's source in a run with several sources, and otherwise an empty
+  /// string.
   [[nodiscard]] virtual const std::string& name() const noexcept = 0;
 
   // The first release's names of mark_driver_thread(), mark_monitor_thread() and

@@ -18,13 +18,16 @@ namespace spb {
 class Parcel;
 using RowBuffer = Parcel;
 
-/// Rows of one epoch, flat in memory. Several bundles may share them, and then none changes them.
+/// Rows of one epoch, flat in memory. Several bundles may share the rows, and then none may change
+/// them.
 struct Bundle {
   std::shared_ptr<RowBuffer> rows;
-  /// A bit for each row, so that a filter moves none. Empty if all are there.
+  /// A bit for each row that is present, so that a filter need not move rows. The vector is empty
+  /// if all rows are present.
   std::vector<std::uint64_t> present;
 
-  /// Calls `use` with the place of each row that is there, of `size` in all.
+  /// Calls `use` with the index of each row that is present. `size` is the number of rows in the
+  /// buffer.
   template <class Use>
   void for_each(std::size_t size, Use use) const {
     for (std::size_t place = 0; present.empty() && place < size; ++place) use(place);
@@ -38,27 +41,28 @@ struct Bundle {
 
 /// One call of a transform.
 struct Call {
-  std::size_t evaluator = 0;  ///< No two calls with the same one run at once.
-  std::size_t input = 0;      ///< Which of the transform's the bundle came by.
-  BatchHandle cause;          ///< The batch that the bundle came of, if it did of one.
-  std::vector<Bundle> out;    ///< What the call emits. It stays in the call's epoch.
+  std::size_t evaluator = 0;  ///< No two calls with the same evaluator run at once.
+  std::size_t input = 0;      ///< The input of the transform on which the bundle arrived.
+  BatchHandle cause;          ///< The batch that the bundle derives from, if there is one.
+  std::vector<Bundle> out;    ///< What the call emits, which stays in the call's epoch.
 };
 
-/// process() runs on many threads at once, for any epochs, and while an earlier epoch is closed.
-/// Watermarks come one at a time and rise, each after all bundles of its epoch. With two inputs it
-/// is the lesser of theirs.
+/// process() runs on many threads at once, for any epochs, and also while an earlier epoch is being
+/// closed. Watermarks come one at a time and rise, each after all bundles of its epoch. A transform
+/// with two inputs gets the lesser of their watermarks.
 class Transform : public Interface {
  public:
   struct Closing {
-    Time watermark;         ///< To pass on. If it has not risen, it is cancelled.
-    std::size_t tasks = 0;  ///< Calls of close() to make first, which may run at once.
+    Time watermark;         ///< The watermark to pass on. It is cancelled if it has not risen.
+    std::size_t tasks = 0;  ///< The number of close() calls to make first, which may run at once.
   };
 
   virtual void start(std::size_t /*evaluators*/) {}
   virtual void process(const Bundle& bundle, Call& call) = 0;
   virtual Closing begin_closing(Time watermark) { return {.watermark = watermark}; }
   virtual void close(std::size_t /*task*/, Time /*watermark*/, Call& /*call*/) {}
-  /// The least watermark after this one at which it has windows to emit, if it knows.
+  /// Returns the least watermark after `watermark` at which the transform has windows to emit, or
+  /// kEndOfTime if it does not know.
   [[nodiscard]] Time next_window_end(Time watermark) const noexcept {
     return next_moment(watermark);
   }
@@ -66,8 +70,8 @@ class Transform : public Interface {
   [[nodiscard]] virtual Time next_moment(Time /*watermark*/) const noexcept { return kEndOfTime; }
 };
 
-/// The first steps are the stream's inputs, which have no transform. Each other takes from one or
-/// two earlier steps, and the last one's rows are the results.
+/// The first steps are the stream's inputs, which have no transform. Every other step takes from
+/// one or two earlier steps, and the last step's rows are the results.
 struct PipelineStep {
   std::string name;
   Transform* transform = nullptr;

@@ -1,5 +1,6 @@
-// Time windows as two transforms. In the first, each evaluator folds what it gets into panes of its
-// own. The second merges those into windows, with a task for each share of the keys.
+// A query's time windows as two transforms, for an engine that runs pipelines. In PaneTransform,
+// each evaluator folds the rows that it gets into panes of its own. MergeTransform merges the panes
+// into windows, with a task for each share of the keys. The query must be able to combine results.
 #pragma once
 
 #include <atomic>
@@ -15,7 +16,7 @@
 
 namespace spb {
 
-/// Where the two get their stages, and parcels for results.
+/// How the two transforms make their window stages, and their buffers for results.
 struct WindowKernels {
   Windows windows;
   std::function<WindowStage&(const StageSpec&)> make_stage;
@@ -43,7 +44,8 @@ class PaneTransform final : public Transform {
     own.stage->fold(*bundle.rows, nullptr, *own.unused);
   }
 
-  /// What it passes on is the start of the first open window, which is cancelled until one closes.
+  /// The watermark that is passed on is the start of the first open window. It does not rise, and
+  /// so is cancelled, until a window closes.
   Closing begin_closing(Time watermark) override {
     if (watermark == kEndOfTime) return {.watermark = watermark, .tasks = own_.size()};
     const Time end = next_window_end(watermark);
@@ -66,7 +68,7 @@ class PaneTransform final : public Transform {
   struct alignas(128) Own {
     Own(WindowStage& its_stage, std::unique_ptr<RowBuffer> buffer)
         : stage(&its_stage), unused(std::move(buffer)) {}
-    std::mutex mutex;  // another evaluator may close its panes
+    std::mutex mutex;  // Another evaluator may close this one's panes.
     WindowStage* stage;
     std::unique_ptr<RowBuffer> unused;
   };
@@ -80,7 +82,7 @@ class PaneTransform final : public Transform {
 
 class MergeTransform final : public Transform {
  public:
-  /// With `sorts`, each bundle that it emits is in order.
+  /// With `sorts`, the rows of each bundle that the transform emits are in order.
   MergeTransform(WindowKernels kernels, bool sorts)
       : kernels_(std::move(kernels)), grid_(kernels_.windows), sorts_(sorts) {}
 
@@ -100,7 +102,8 @@ class MergeTransform final : public Transform {
     arrived_.push_back(std::move(divided));
   }
 
-  /// Its results are at their windows' starts.
+  /// A result's time is its window's start, so the watermark that is passed on is the start of the
+  /// first open window.
   Closing begin_closing(Time watermark) override {
     const std::scoped_lock lock(mutex_);
     closing_ = std::exchange(arrived_, {});
@@ -123,7 +126,7 @@ class MergeTransform final : public Transform {
  private:
   struct Divided {
     std::shared_ptr<const RowBuffer> rows;
-    std::vector<RowIndices> indices;  // by task
+    std::vector<RowIndices> indices;  // There is one list for each task.
   };
 
   WindowKernels kernels_;

@@ -18,16 +18,18 @@ using Time = std::int64_t;
 
 inline constexpr Time kStartOfTime = std::numeric_limits<Time>::min();
 inline constexpr Time kEndOfTime = std::numeric_limits<Time>::max();
-/// A record's time lies within this of 0, so that no window's bounds overflow.
+/// A record's time lies within this distance of 0, so that no window's bounds overflow.
 inline constexpr Time kMaxTime = std::uint64_t{1} << 62U;
 inline constexpr Time kMostTime = kMaxTime;  ///< The name in the first release.
 
-/// No record that follows one with the time `latest` is before this, unless it is late.
+/// Returns the watermark after a record with the time `latest`. Any later record with a time before
+/// the watermark is late.
 constexpr Time watermark_of(Time latest, Time lateness) noexcept {
   return latest == kEndOfTime ? latest : std::max(latest, -kMaxTime) - lateness;
 }
 
-/// `[k * slide, k * slide + window)`, for every integer k, or by count for every k from 0.
+/// The windows are `[k * slide, k * slide + window)`. Time windows exist for every integer k, and
+/// count windows for every k from 0.
 struct Windows {
   static constexpr Time kLongest = 100'000'000'000'000;
   static constexpr Time kMaxSlidesPerWindow = 100'000;
@@ -36,16 +38,18 @@ struct Windows {
   Time window = 1000;
   Time slide = window;
   bool by_count = false;
-  /// A record is dropped if its time is further than this below the largest before it.
+  /// A record is dropped if its time is more than this below the largest time before it.
   Time lateness = 0;
 
-  /// One for each millisecond, with the parameter `lateness`, which `early` widens by `early_ms`.
+  /// Returns windows of one millisecond. Their lateness is the parameter `lateness`, plus
+  /// `early_ms` if `early` is above 0.
   static Windows of_records(const Params& params) {
     const bool early = params.has("early") && params.number("early") > 0;
     const Time lateness = params.has("lateness") ? params.integer("lateness") : 0;
     return {.window = 1, .lateness = lateness + (early ? params.integer("early_ms") : 0)};
   }
-  /// From `window`, `slide` and `unit` too.
+  /// Returns the windows of the parameters `window`, `slide` and `unit`, with the lateness of
+  /// of_records().
   static Windows of(const Params& params) {
     return {.window = params.integer("window"),
             .slide = params.integer(params.has("slide") ? "slide" : "window"),
@@ -53,7 +57,7 @@ struct Windows {
             .lateness = of_records(params).lateness};
   }
 
-  /// Throws InputError.
+  /// Throws InputError if a member is out of range.
   void check() const {
     if (window < 1 || slide < 1 || window > kLongest || slide > kLongest) {
       throw InputError("a window and its slide must be from 1 to 10^14");
@@ -67,7 +71,8 @@ struct Windows {
   }
 };
 
-/// `divisor` is above 0, and so the result is not below it.
+/// Returns the remainder from 0 up to `divisor`, also for a negative value. `divisor` must be above
+/// 0.
 constexpr Time floor_mod(Time value, Time divisor) noexcept {
   const Time rest = value % divisor;
   return rest < 0 ? rest + divisor : rest;
@@ -83,8 +88,9 @@ class Grid {
   [[nodiscard]] Time slide() const noexcept { return slide_; }
   [[nodiscard]] bool by_count() const noexcept { return by_count_; }
 
-  /// Those of one worker of a farm, which may be inside one other. Window i of a key goes to worker
-  /// (first_worker() + i) mod `degree`, as in equation 1 of the WindFlow paper.
+  /// Returns the windows of one worker of a farm. The farm may be nested in one other farm. Window
+  /// i of a key goes to worker (first_worker() + i) mod `degree`, as in equation 1 of the WindFlow
+  /// paper.
   [[nodiscard]] Grid share(Time worker, Time degree) const {
     Grid part = *this;
     part.shares_.at(part.depth_++) = {.slide = slide_, .worker = worker, .degree = degree};
@@ -94,7 +100,8 @@ class Grid {
   [[nodiscard]] Time first_worker(std::uint64_t hash, Time degree) const noexcept {
     return rotation(hash, depth_, degree);
   }
-  /// Other windows, one of which starts wherever one of these does.
+  /// Returns a grid with another length and slide, which has a window starting wherever one of this
+  /// grid's does.
   [[nodiscard]] Grid with(Time window, Time slide) const noexcept {
     Grid other = *this;
     other.window_ = window;
@@ -102,7 +109,7 @@ class Grid {
     return other;
   }
 
-  /// Where a key's window 0 starts, which is below the slide.
+  /// Returns where a key's window 0 starts, which is less than the slide.
   [[nodiscard]] Time offset(std::uint64_t hash) const noexcept {
     Time sum = 0;
     for (std::size_t depth = 0; depth < depth_; ++depth) {
@@ -113,7 +120,8 @@ class Grid {
     }
     return sum < slide_ ? sum : sum % slide_;
   }
-  /// Of the first window that ends after `at`. It is after `at` if that lies in no window.
+  /// Returns the start of the first window that ends after `at`. That start is after `at` if `at`
+  /// lies in no window.
   [[nodiscard]] Time first_start(Time at, Time offset) const noexcept {
     const Time least = at - window_ + 1;
     return by_count_ && least <= offset ? offset : least + floor_mod(offset - least, slide_);
@@ -125,7 +133,8 @@ class Grid {
     Time worker = 0;
     Time degree = 1;
   };
-  /// From other bits at each depth, and neither a table's lowest nor a key farm's highest.
+  /// Each depth uses different bits of the hash. It avoids the lowest bits, which a table uses, and
+  /// the highest, which a key farm uses.
   static Time rotation(std::uint64_t hash, std::size_t depth, Time degree) noexcept {
     return static_cast<Time>(
         (((hash >> (16 + (16 * depth))) & 0xFFFFU) * static_cast<std::uint64_t>(degree)) >> 16U);

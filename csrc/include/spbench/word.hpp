@@ -26,7 +26,8 @@ class Word {
       halves_[1] |= std::uint64_t{text.size()} << 56U;
     }
   }
-  /// The first `length` of these bytes, which is at most kMaxInlineBytes. It takes no branch.
+  /// Makes a word of the first `length` of these bytes, without a branch. `length` is at most
+  /// kMaxInlineBytes.
   static Word from_start_of(std::array<std::uint64_t, 2> bytes, std::size_t length) noexcept {
     __extension__ using Both = unsigned __int128;
     const Both kept = (Both{1} << (8 * length)) - 1;
@@ -63,7 +64,7 @@ class Word {
     return halves_[1] == other.halves_[1] &&
            (halves_[0] == other.halves_[0] || (is_long() && long_equals(other)));
   }
-  /// By bytes.
+  /// Words are ordered by their bytes.
   bool operator<(const Word& other) const noexcept {
     if (is_long() || other.is_long()) return text() < other.text();
     return in_order() < other.in_order();
@@ -72,7 +73,7 @@ class Word {
  private:
   static constexpr std::uint64_t kLong = ~std::uint64_t{0};
 
-  // Out of line, so that the short case is all that a caller's loop holds.
+  // These functions are out of line, so that a caller's loop holds only the code for short words.
   [[gnu::noinline]] static std::uintptr_t keep(std::string_view text) {
     return reinterpret_cast<std::uintptr_t>(new std::string(text));
   }
@@ -92,7 +93,8 @@ class Word {
     return {__builtin_bswap64(halves_[0]), __builtin_bswap64(halves_[1])};
   }
 
-  // The bytes and then, in the last, their number. Or else a pointer, and kLong.
+  // A short word has its bytes here, with their number in the last byte. A long word has a pointer,
+  // and then kLong.
   std::array<std::uint64_t, 2> halves_{};
 };
 

@@ -12,8 +12,8 @@ class LanePicker {
  public:
   explicit LanePicker(std::size_t lanes) : loads_(lanes) {}
 
-  /// The least loaded lane. The search starts after the last choice, so that equals take turns.
-  /// One thread at a time picks.
+  /// Returns the least loaded lane. The search starts after the last choice, so that equally loaded
+  /// lanes take turns. Only one thread at a time may call this.
   std::size_t pick() noexcept {
     std::size_t best = (last_ + 1) % loads_.size();
     std::size_t least = loads_[best].load(std::memory_order_relaxed);

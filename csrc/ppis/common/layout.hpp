@@ -18,7 +18,7 @@ enum class Pattern : std::uint8_t { farm, pipeline, pipe_farm, farm_pipe };
 /// Operators that one thread calls in a row.
 struct Node {
   std::vector<Replica*> replicas;
-  std::string name;  // that of the first
+  std::string name;  // This is the name of the first operator.
 
   void operator()(Batch& batch) const noexcept {
     for (Replica* replica : replicas) (*replica)(batch);
@@ -31,9 +31,11 @@ using Lane = std::vector<Node>;
 /// A part of the graph in which each batch takes one of several equal lanes.
 struct Section {
   std::vector<Lane> lanes;
-  bool replicated = false;                // a farm, even with one lane. If not, it is a single node
-  bool in_order = false;                  // its operator needs the batches in stream order
-  const OperatorHandle* keyed = nullptr;  // if each lane is one of its parts, and has no replicas
+  // The section is a farm, even if it has one lane. Otherwise it is a single node.
+  bool replicated = false;
+  bool in_order = false;  // The section's operator needs the batches in stream order.
+  // If this is set, each lane runs one part of this operator, and has no replicas.
+  const OperatorHandle* keyed = nullptr;
 
   [[nodiscard]] std::size_t depth() const noexcept { return lanes.front().size(); }
 };
@@ -50,9 +52,9 @@ struct Layout {
     return count;
   }
 
-  /// How many batches may be in flight with queues of this length. Bounded queues are not enough:
-  /// behind one slow batch, the others would pile up without end where order is restored. The bound
-  /// is well above what the queues hold, so it binds in that case alone.
+  /// Returns how many batches may be in flight with queues of this length. Bounded queues are not
+  /// enough: behind one slow batch, the others would pile up without end where order is restored.
+  /// The bound is well above what the queues hold, so it takes effect only in that case.
   [[nodiscard]] std::size_t window(std::size_t queue) const noexcept {
     return std::min<std::size_t>((nodes() + 1) * ((2 * queue) + 32), kMaxInFlight);
   }
@@ -72,7 +74,7 @@ inline void fill_lanes(Section& section, std::span<const OperatorHandle> operato
   }
 }
 
-/// Makes every replica, so it is called before the first Stream::next.
+/// This makes every replica, so call it before the first Stream::next.
 inline Layout lay_out(Stream& stream, Pattern pattern, bool routes_keys = false) {
   const bool groups = pattern == Pattern::farm || pattern == Pattern::farm_pipe;
   Layout layout;

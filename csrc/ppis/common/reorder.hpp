@@ -11,7 +11,7 @@
 
 namespace spb::ppis {
 
-/// For one thread at a time.
+/// Only one thread at a time may use a Reorder.
 class Reorder {
  public:
   /// When not `enabled`, batches pass as they come.

@@ -1,8 +1,9 @@
 // FastFlow 3, set up as in the SPBench paper: blocking, queues of 1, on-demand, no pinning.
 
-// Ordered farms ignore no_mapping(), and FastFlow's own pinning leaves the affinity mask.
+// FastFlow's pinning is turned off here, because ordered farms ignore no_mapping(), and that
+// pinning ignores the process's affinity mask.
 #define NO_DEFAULT_MAPPING
-#define MAX_NUM_THREADS 8704  // kMaxNodes, with an emitter and a collector for each farm
+#define MAX_NUM_THREADS 8704  // This allows kMaxNodes, plus each farm's emitter and collector.
 
 #include <cstddef>
 #include <cstdint>
@@ -27,7 +28,8 @@ struct SharedState {
   Stream* stream;
 };
 
-// Nothing here throws, as nothing may in svc(): the stream keeps the application's exceptions.
+// An exception in svc() would abort the process. No node here throws, because the stream keeps the
+// application's exceptions.
 class PinnedNode : public ff::ff_node_t<Batch> {
  public:
   PinnedNode(SharedState& shared, std::size_t cpu) : shared_(&shared), cpu_(cpu) { ++shared.size; }
@@ -111,7 +113,7 @@ class SinkNode final : public PinnedNode {
   Reorder reorder_;
 };
 
-/// The emitter between two farms, which is the first one's collector too.
+/// The emitter of a farm that follows another farm. It is also the earlier farm's collector.
 class RelayNode final : public PinnedNode {
  public:
   using PinnedNode::PinnedNode;
@@ -133,10 +135,12 @@ class Graph {
   Graph(const Graph&) = delete;
   Graph& operator=(const Graph&) = delete;
   ~Graph() {
-    for (auto& node : owned_) node = nullptr;  // in order of making: a container before its nodes
+    // Destruction is in the order of making, so a container goes before its nodes.
+    for (auto& node : owned_) node = nullptr;
   }
 
-  /// As in the paper, the source is the first farm's emitter and the sink the last one's collector.
+  /// As in the SPBench paper, the source is the first farm's emitter, and the sink is the last
+  /// farm's collector.
   void run_farms(Pattern pattern) {
     ff::ff_pipeline& pipeline = make_pipeline();
     ff::ff_node* emitter = &make<SourceNode>(shared_, next_cpu_++);
@@ -159,7 +163,7 @@ class Graph {
     run(pipeline);
   }
 
-  /// Each worker sends straight to those of the next operator, with no thread in between. The
+  /// Each worker sends straight to the workers of the next operator, with no thread in between. The
   /// second set of each all-to-all is one pipeline, which holds the next all-to-all.
   void run_all_to_all() {
     ff::ff_pipeline& top = make_pipeline();
@@ -236,15 +240,17 @@ class Graph {
     return farm;
   }
 
-  /// FastFlow's ordered farm takes only plain workers, and needs a collector of its own. It serves
-  /// the `farm` pattern, and in the others the node that needs order restores it.
+  /// Adds a node that is not replicated. FastFlow's ordered farm takes only plain workers, and
+  /// needs a collector of its own, so only the `farm` pattern uses it. In the other patterns, the
+  /// node that needs order restores it.
   void add_single(ff::ff_pipeline& pipeline, ff::ff_node& node, bool ordered_farm) {
     if (open_farm_ == nullptr) {
       pipeline.add_stage(&node);
       return;
     }
     open_farm_->add_collector(&node);
-    // If its reorder buffer overflows it loses every item, so it holds all that can be in flight.
+    // An ordered farm loses every item if its reorder buffer overflows, so the buffer holds all
+    // that can be in flight.
     if (ordered_farm) open_farm_->set_ordered(in_flight_);
     open_farm_ = nullptr;
   }
@@ -255,7 +261,7 @@ class Graph {
   std::size_t in_flight_;
   std::size_t worker_cpu_ = 0;
   std::size_t next_cpu_;
-  ff::ff_farm* open_farm_ = nullptr;  // the last stage so far, if it is a farm with no collector
+  ff::ff_farm* open_farm_ = nullptr;  // The last stage so far, if that is a farm with no collector.
   std::vector<std::unique_ptr<ff::ff_node>> owned_;
   SharedState shared_;
 };

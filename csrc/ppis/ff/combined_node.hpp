@@ -1,5 +1,6 @@
-// Between two sets of an all-to-all, a worker is joined to one that takes from many, and to one
-// that gives to many. They share a thread. Include it after FastFlow's settings are defined.
+// Between two sets of an all-to-all, a worker shares its thread with a node that takes from many
+// inputs, and with a node that sends to many outputs. Include this header after FastFlow's settings
+// are defined.
 #pragma once
 
 #include <ff/ff.hpp>
@@ -13,7 +14,7 @@ struct Scatter final : ff::ff_monode {
   void* svc(void* task) override { return task; }
 };
 
-/// ff_comb's own blocking_mode leaves out the part that gathers, which would then spin.
+/// ff_comb's own blocking_mode leaves out the gathering node, which would then spin.
 class CombinedNode final : public ff::ff_comb {
  public:
   CombinedNode(ff::ff_node* first, ff::ff_node* second) : ff::ff_comb(first, second) {}

@@ -1,5 +1,6 @@
-// The window patterns on FastFlow 3, with a node for each host. As in WindFlow, each layer is the
-// first set of an all-to-all, whose second set is a pipeline of the all-to-all after it.
+// The window patterns on FastFlow 3, with a FastFlow node for each group of nodes. As in WindFlow,
+// each layer is the first set of an all-to-all, whose second set is a pipeline that holds the next
+// all-to-all.
 #define NO_DEFAULT_MAPPING
 #define MAX_NUM_THREADS 4608
 
@@ -19,10 +20,10 @@ namespace {
 struct SharedState {
   Network* network;
   threading::FutexCounter started;
-  std::deque<Notifier> not_full_by_source;  // by source
+  std::deque<Notifier> not_full_by_source;  // There is one for each source.
 };
 
-/// `Base` has several outputs, or is the sink.
+/// `Base` is ff_monode for a group with outputs, and ff_minode for the sink.
 template <class Base>
 class GroupNode final : public Base, MessageSender {  // NOLINT(misc-multiple-inheritance)
  public:
@@ -70,7 +71,7 @@ class Layers {
   Layers(const Layers&) = delete;
   Layers& operator=(const Layers&) = delete;
   ~Layers() {
-    while (!owned_.empty()) owned_.pop_back();  // a container before its nodes
+    while (!owned_.empty()) owned_.pop_back();  // A container is destroyed before its nodes.
   }
 
   void run() {

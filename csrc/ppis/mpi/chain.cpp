@@ -43,7 +43,8 @@ class MpiRankGroup final : public detail::RankGroup {
     };
     worker.set_up(connection.send_buffer());
     for (Tag tag = Tag::ready;;) {
-      // A long result would otherwise stay here for as long as the next batch takes.
+      // The reply is flushed at once. A long reply would otherwise stay here for as long as the
+      // next batch takes.
       connection.send(tag);
       for (backoff.reset(); !connection.flushed();) pause();
       if (tag == Tag::report) return;
@@ -62,7 +63,9 @@ class MpiRankGroup final : public detail::RankGroup {
  private:
   int rank_ = 0;
   int size_ = 0;
-  std::optional<MpiDispatcher> dispatcher_;  // after a halt, MPI may still be reading its messages
+  // The dispatcher is kept after the run, because MPI may still be reading its messages after a
+  // halt.
+  std::optional<MpiDispatcher> dispatcher_;
 };
 
 }  // namespace

@@ -1,4 +1,5 @@
-// Messages between ranks, none of which blocks. An error in MPI ends all ranks, as is its default.
+// Messages between ranks. No call here blocks. An error in MPI ends all ranks, which is MPI's
+// default.
 #pragma once
 
 #define OMPI_SKIP_MPICXX 1
@@ -18,20 +19,21 @@ namespace spb::ppis::mpi {
 
 using detail::Message;
 
-/// A worker answers with the tag that it was asked with.
+/// A worker's reply has the tag of the request.
 enum class Tag : std::uint8_t { ready, batch, time, report };
 
 struct ReceivedMessage {
   Tag tag;
-  std::span<const char> bytes;  // until the next call of receive
+  std::span<const char> bytes;  // The bytes are valid until the next call of receive().
 };
 
-/// To and from one other rank. Messages keep their order.
+/// Sends to and receives from one other rank. Messages keep their order.
 class Connection {
  public:
   explicit Connection(std::size_t peer) : peer_(static_cast<int>(peer)) {}
 
-  /// The message that send() will take. It has an earlier one's bytes, and its capacity.
+  /// Returns the message that the next send() takes. The buffer is reused, so it holds an earlier
+  /// message's bytes.
   Message& send_buffer() noexcept { return send_buffer_; }
 
   void send(Tag tag) {
@@ -45,7 +47,8 @@ class Connection {
     spare_.pop_back();
   }
 
-  /// Whether all that was sent has left. A long message moves only during calls of MPI.
+  /// Returns whether every sent message has left. A long message makes progress only during calls
+  /// of MPI.
   bool flushed() {
     for (; !sent_.empty() && is_done(sent_.front().request); sent_.pop_front()) {
       spare_.push_back(std::move(sent_.front().message));
@@ -53,7 +56,7 @@ class Connection {
     return sent_.empty();
   }
 
-  /// The next message, if the whole of it is here.
+  /// Returns the next message, if the whole of it has arrived.
   std::optional<ReceivedMessage> receive() {
     if (!arriving_) {
       int found = 0;
@@ -74,7 +77,8 @@ class Connection {
     return std::exchange(arriving_, std::nullopt);
   }
 
-  /// Whether a message has begun to arrive since the last call. The rest is then worth a look soon.
+  /// Returns whether a message has begun to arrive since the last call. If so, it is worth polling
+  /// again soon for the rest.
   bool started_receiving() noexcept { return std::exchange(started_receiving_, false); }
 
  private:

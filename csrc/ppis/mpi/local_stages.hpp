@@ -25,7 +25,7 @@ struct QueuedBatch {
   std::size_t done = 0;
 };
 
-/// From any thread to one. The source's credits bound it.
+/// A queue from any thread to one thread. The source's credits bound its length.
 class StageQueue {
  public:
   void put(QueuedBatch queued) {
@@ -47,7 +47,7 @@ class StageQueue {
     batches_.pop_front();
     return queued;
   }
-  /// Empty once it is closed.
+  /// Waits for a batch. Returns nothing once the queue is closed and empty.
   std::optional<QueuedBatch> take() {
     for (;;) {
       const std::uint32_t seen = changes_.load();
@@ -67,7 +67,8 @@ class StageQueue {
 
 class LocalStages {
  public:
-  /// Starts the threads, and so the run. `depth` is how many batches a worker or a stage may hold.
+  /// Starts the threads, which starts the run. `depth` is how many batches a worker or a stage may
+  /// hold.
   LocalStages(Stream& stream, std::size_t depth)
       : stream_(&stream),
         operators_(stream.operators()),
@@ -88,10 +89,11 @@ class LocalStages {
     }
   }
 
-  /// The batches that need a worker. It is closed when the last batch has been through the sink.
+  /// Returns the queue of batches that need a worker. It is closed when the last batch has been
+  /// through the sink.
   [[nodiscard]] StageQueue& outgoing() noexcept { return outgoing_; }
 
-  /// To whoever is next.
+  /// Queues the batch for its next operator, which may be on a worker, or for the sink.
   void pass_on(QueuedBatch queued) {
     const bool leaves = queued.done < operators_.size() && operators_[queued.done].replicable();
     (leaves ? outgoing_ : queues_[queued.done]).put(queued);
@@ -143,11 +145,13 @@ class LocalStages {
 
   Stream* stream_;
   std::span<const OperatorHandle> operators_;
-  std::vector<StageQueue> queues_;  // before each operator, and the sink
+  // There is a queue before each operator, and one before the sink.
+  std::vector<StageQueue> queues_;
   StageQueue outgoing_;
   std::size_t max_in_flight_;
-  Credits upstream_credits_;   // for batches that have not reached the sink's thread
-  Credits in_flight_credits_;  // and for those too that wait there behind a slow one
+  Credits upstream_credits_;  // This bounds the batches that have not reached the sink's thread.
+  // This also counts the batches that wait in the sink's thread behind a slow one.
+  Credits in_flight_credits_;
   std::vector<std::jthread> threads_;
 };
 

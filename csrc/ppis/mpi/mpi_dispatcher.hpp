@@ -1,4 +1,5 @@
-// The thread of rank 0 that calls MPI. It gives each batch to the worker that has the fewest.
+// The thread of rank 0 that calls MPI. It gives each batch to the worker that has the fewest
+// batches.
 #pragma once
 
 #include <algorithm>
@@ -44,7 +45,7 @@ class MpiDispatcher {
     explicit Worker(std::size_t number) : rank(number), connection(number) {}
     std::size_t rank;
     Connection connection;
-    std::deque<SentBatch> in_flight;  // in the order in which they will come back
+    std::deque<SentBatch> in_flight;  // These are in the order in which they will come back.
   };
   static constexpr int kClockReadings = 5;
 
@@ -101,7 +102,8 @@ class MpiDispatcher {
     return {.first = first, .end = end};
   }
 
-  /// The worker's clock is needed only to find the measured span in its record of CPU time.
+  /// Asks a worker for its clock and its report. The clock is needed only to find the measured span
+  /// in the worker's record of CPU time.
   void collect_report(Worker& worker) {
     for (int reading = 0; reading < kClockReadings; ++reading) {
       const double asked_s = stream_->elapsed_s();
@@ -118,7 +120,7 @@ class MpiDispatcher {
     return wait_for_reply(worker);
   }
 
-  /// Empty if the run halts first.
+  /// Returns an empty span if the run halts before the reply comes.
   std::span<const char> wait_for_reply(Worker& worker) {
     for (backoff_.reset(); !coordinator_->halted(); backoff_.pause()) {
       if (!worker.connection.flushed()) continue;
@@ -130,7 +132,7 @@ class MpiDispatcher {
   Stream* stream_;
   detail::RankCoordinator* coordinator_;
   PollBackoff backoff_;
-  std::size_t depth_;  // the batch that a worker is at, and its queue
+  std::size_t depth_;  // A worker holds the batch that it is processing, and a queue of others.
   std::vector<Worker> workers_;
 };
 

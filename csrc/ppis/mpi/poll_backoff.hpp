@@ -13,25 +13,28 @@
 
 namespace spb::ppis::mpi {
 
-/// Nothing wakes a sleeper when a message comes, so it looks again after a share of the time that
-/// it has waited. What that adds to a latency is therefore small beside the wait itself.
+/// Nothing wakes a sleeping rank when a message comes, so the rank polls again after a fraction of
+/// the time that it has waited so far. The latency that this adds is therefore small beside the
+/// wait itself.
 class PollBackoff {
  public:
-  /// Make it on the thread that waits.
+  /// Construct this on the thread that will wait.
   explicit PollBackoff(const Settings& settings)
       : spins_(settings.wait == WaitPolicy::spin),
         longest_(std::chrono::microseconds(settings.params.integer("poll_us"))) {
-    prctl(PR_SET_TIMERSLACK, 1UL);  // or the kernel may add 50 us to each nap
+    prctl(PR_SET_TIMERSLACK, 1UL);  // Otherwise the kernel may add 50 us to each sleep.
   }
 
-  /// Call when something has happened.
+  /// Call this when a poll has found something.
   void reset() noexcept { polls_ = 0; }
 
-  /// Call after a look that found nothing. It returns early if `bell` moves from `seen`.
+  /// Call this after a poll that found nothing. The pause ends early if `changes` no longer holds
+  /// `seen`.
   void pause(threading::FutexCounter& changes, std::uint32_t seen) noexcept {
     if (spins_) return;
     if (polls_++ == 0) since_ = Clock::now();
-    // A look that takes a message off the wire does not yet report it, so they come in pairs.
+    // The poll that takes a message from the network does not yet report it, so polls come in
+    // pairs.
     if (polls_ < kPollsBeforeSleep || polls_ % 2 != 0) return;
     const auto now = Clock::now();
     const Clock::duration sleep_time =
@@ -43,7 +46,7 @@ class PollBackoff {
   void pause() noexcept { pause(never_changes_, 0); }
 
  private:
-  using Clock = std::chrono::steady_clock;  // CLOCK_MONOTONIC
+  using Clock = std::chrono::steady_clock;  // This is CLOCK_MONOTONIC, which the futex uses.
   static constexpr std::uint64_t kPollsBeforeSleep = 4;
   static constexpr int kShare = 8;
   static constexpr Clock::duration kShortest = std::chrono::microseconds(20);

@@ -1,6 +1,6 @@
-// OpenMP tasks. One thread reads batches and makes a task for each node on a batch's way, and
-// `depend` clauses do the rest: one on the batch chains its tasks, and one on the node keeps a
-// replica to one task at a time, in the order in which they were made.
+// OpenMP tasks. One thread reads batches, and makes a task for each node on a batch's way. `depend`
+// clauses do the rest. The clause on the batch chains the batch's tasks. The clause on the node
+// keeps a replica to one task at a time, in the order in which the tasks were made.
 #include <atomic>
 #include <cstddef>
 #include <string>
@@ -38,8 +38,9 @@ class TaskMaker {
  private:
   static std::size_t queue(const Stream& stream) { return stream.settings().queue.value_or(1); }
 
-  /// Tasks have no queues to fill, so the source is held back by counting: each node has room for
-  /// one batch at work and `queue` waiting, from the source until the batch has left the last node.
+  /// Tasks have no queues to fill, so the source is held back by counting. Each node has space for
+  /// one batch at work and `queue` waiting. A batch counts from the source until it has left the
+  /// last node.
   static std::size_t admission_limit(const Layout& layout, std::size_t queue) {
     return std::min(std::max<std::size_t>(layout.nodes(), 1) * (queue + 1), layout.window(queue));
   }
@@ -61,7 +62,9 @@ class TaskMaker {
   }
 
   void add_sink(Batch* batch) {
-    if (stream_->ordered()) {  // any one address chains the sink's tasks, and the layout's is free
+    // A dependence on any one address chains the sink's tasks, and nothing else uses the layout's
+    // address.
+    if (stream_->ordered()) {
 #pragma omp task firstprivate(batch) depend(inout : batch[0], layout_[0])
       finish(batch);
     } else {
@@ -86,7 +89,7 @@ class TaskMaker {
 void run(Stream& stream, Pattern pattern) {
   const Layout layout = lay_out(stream, pattern);
   TaskMaker maker(stream, layout);
-  const std::size_t wanted = layout.nodes() + 2;  // with the source and the sink
+  const std::size_t wanted = layout.nodes() + 2;  // The source and the sink have a thread each.
   std::atomic<std::size_t> team{0};
 #pragma omp parallel num_threads(static_cast<int>(wanted))
   {

@@ -1,4 +1,4 @@
-// One thread does everything. It is the reference for `-test-result`.
+// One thread does everything. This PPI is the reference for `-test-result`.
 #include <cstddef>
 #include <span>
 
@@ -16,8 +16,8 @@ void run(spb::Stream& stream) {
   }
 }
 
-/// Each source waits for its arrivals on a thread of its own, so that a slow one holds up no other.
-/// One thread still does all else, for each source that has a batch in turn.
+/// Each source waits for its arrivals on a thread of its own, so that a slow source holds up no
+/// other. One thread still does all other work, taking the sources that have a batch in turn.
 void run_sources(std::span<spb::Stream* const> streams) {
   struct Read {
     spb::Stream* stream = nullptr;

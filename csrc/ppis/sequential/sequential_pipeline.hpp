@@ -1,5 +1,5 @@
-// A pipeline of transforms on one thread, with a watermark after each batch. It shares nothing with
-// the epoch engine, for which it is the reference.
+// A pipeline of transforms on one thread, with a watermark after each batch. This code is the
+// reference for the epoch engine, and so shares nothing with that engine.
 #pragma once
 
 #include <algorithm>
@@ -82,10 +82,11 @@ class SequentialPipeline {
 
   QueryStream* stream_;
   std::span<const PipelineStep> steps_;
-  std::vector<std::vector<Bundle>> outputs_;  // by step, as are the next two
+  // `outputs_`, `taken_` and `passed_` have an entry for each step.
+  std::vector<std::vector<Bundle>> outputs_;
   std::vector<Time> taken_;
   std::vector<Time> passed_;
-  std::vector<Time> latest_;  // by input, as is the next
+  std::vector<Time> latest_;  // `latest_` and `records_` have an entry for each input.
   std::vector<std::shared_ptr<RowBuffer>> records_;
 };
 

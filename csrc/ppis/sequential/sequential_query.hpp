@@ -1,4 +1,4 @@
-// A query on one thread, which is the reference for all the others.
+// A query on one thread, which is the reference for all other window engines.
 #pragma once
 
 #include <stdexcept>

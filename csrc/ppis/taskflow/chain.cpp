@@ -36,9 +36,11 @@ std::vector<Stage> stages_of(const spb::Stream& stream, Shape shape) {
   return stages;
 }
 
-/// A line carries one batch at a time, so their number bounds the batches in flight.
+/// A Taskflow line carries one batch at a time, so the number of lines bounds the batches in
+/// flight.
 std::size_t count_lines(const spb::Stream& stream, std::size_t threads, std::size_t pipes) {
-  constexpr std::size_t kMaxCells = std::size_t{1} << 22U;  // Taskflow makes them all at the start
+  // Taskflow allocates a cell for each line and pipe at the start.
+  constexpr std::size_t kMaxCells = std::size_t{1} << 22U;
   const std::size_t lines = threads * stream.settings().queue.value_or(10);
   if (lines * pipes > kMaxCells) {
     throw spb::InputError("-queue times the threads times the stages is above " +
@@ -57,7 +59,7 @@ void start_threads(spb::Stream& stream, tf::Executor& pool) {
   for (std::size_t i = 0; i < pool.num_workers(); ++i) {
     pool.silent_async([&] {
       stream.pin(thread_index(pool));
-      all.arrive_and_wait();  // so that no thread takes two of these tasks
+      all.arrive_and_wait();  // Waiting keeps a thread from taking two of these tasks.
     });
   }
   pool.wait_for_all();
@@ -80,7 +82,7 @@ Pipe pipe_of(const Stage& stage, const tf::Executor& pool, std::span<spb::BatchH
 
 void run(spb::Stream& stream, Shape shape) {
   const std::vector<Stage> stages = stages_of(stream, shape);
-  const std::size_t depth = stages.size() + 2;  // with the source and the sink
+  const std::size_t depth = stages.size() + 2;  // The source and the sink are pipes too.
   // With nothing to replicate, each stage can have a thread, as it does under the other PPIs.
   const bool replicates = std::ranges::any_of(stages, &Stage::parallel);
   tf::Executor pool(replicates ? stream.settings().nthreads : depth);

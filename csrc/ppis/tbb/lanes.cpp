@@ -16,9 +16,9 @@ namespace {
 namespace flow = tbb::flow;
 using Send = std::function<void(Batch*)>;
 
-// Every node outranks the source, which may sleep. Otherwise a small pool would wait for the next
-// arrival while the last one lay unprocessed. The buffering nodes (sequencer, limiter, queue) have
-// no priority, so their jobs are done inside the function nodes.
+// Every node has a higher priority than the source, which may sleep. Otherwise a small pool would
+// wait for the next arrival while the last one lay unprocessed. oneTBB's buffering nodes
+// (sequencer, limiter, queue) have no priority, so their jobs are done inside the function nodes.
 class LaneGraph {
  public:
   LaneGraph(Stream& stream, const Layout& layout)
@@ -42,7 +42,7 @@ class LaneGraph {
   }
 
  private:
-  /// Nodes are added from the sink backwards, so the one nearer the sink goes first.
+  /// Nodes are added from the sink backwards, so a node nearer the sink gets a higher priority.
   Send add_node(bool in_order, Send body) {
     Reorder& reorder = reorders_.emplace_back(in_order);
     auto& node = nodes_.emplace_back(
@@ -74,7 +74,8 @@ class LaneGraph {
         });
       }
     }
-    // Lanes send to a single node, and only a single node sends to lanes: one picks at a time.
+    // Lanes send to a single node, and only a single node sends to lanes, so only one thread at a
+    // time calls pick().
     if (!section.replicated) return lanes.front();
     return [&picker, lanes](Batch* batch) { lanes[picker.pick()](batch); };
   }

@@ -35,7 +35,8 @@ class Pinner final : public tbb::task_scheduler_observer {
   Stream* stream_;
 };
 
-/// TBB starts its threads when there is work for them, which would be inside the measurement.
+/// oneTBB would start its threads when there is first work for them, which is inside the
+/// measurement.
 inline void start_threads(std::size_t threads) {
   const auto give_up = std::chrono::steady_clock::now() + std::chrono::seconds(5);
   std::atomic<std::size_t> present{0};
@@ -50,7 +51,7 @@ inline void start_threads(std::size_t threads) {
 
 template <class Work>
 void in_pool(Stream& stream, std::size_t threads, Work work) {
-  // More threads than cores needs both of these.
+  // To run more threads than cores, oneTBB needs both the global limit and the arena.
   const tbb::global_control limit(tbb::global_control::max_allowed_parallelism, threads);
   tbb::task_arena arena(static_cast<int>(threads));
   arena.initialize();

@@ -1,5 +1,5 @@
-// The window patterns as a oneTBB flow graph, with a serial node for each host, on a pool of
-// `nthreads` threads.
+// The window patterns as a oneTBB flow graph, with a serial node for each group of nodes, on a pool
+// of `nthreads` threads.
 #include <oneapi/tbb/flow_graph.h>
 
 #include <deque>
@@ -12,8 +12,9 @@ namespace {
 
 namespace flow = tbb::flow;
 
-// Every host outranks the sources, which may sleep, and the one nearer the sink goes first.
-// Otherwise a small pool would wait for the next arrival while the last one lay unprocessed.
+// Every group has a higher priority than the sources, which may sleep, and a group nearer the sink
+// has a higher one still. Otherwise a small pool would wait for the next arrival while the last one
+// lay unprocessed.
 class FlowGraph {
  public:
   explicit FlowGraph(Network& network)
@@ -51,7 +52,8 @@ class FlowGraph {
     while (count-- != 0) source_.try_put({});
   }
 
-  /// A source is a task that starts its own successor. One that is refused is started again later.
+  /// A source is a task that starts its own successor. A source that is refused a context is
+  /// started again by on_capacity.
   void read_once() {
     FlowSender out(*this, 0);
     BatchContext* context = network_->contexts().try_acquire();

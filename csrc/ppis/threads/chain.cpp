@@ -1,5 +1,5 @@
-// Standard C++ threads on the channels of csrc/engines/channels: one for the source, one for each
-// node and one for the sink.
+// Standard C++ threads joined by channels: a thread for the source, one for each node, and one for
+// the sink.
 #include <algorithm>
 #include <cstddef>
 #include <optional>
@@ -19,10 +19,12 @@ namespace {
 using Thread = GraphNode<BatchHandle>;
 using Threads = std::vector<Thread*>;
 
-// Past this many channels between two farms, one more thread joins them with far fewer.
+// If two farms would need more channels than this between them, a router thread joins them with far
+// fewer.
 constexpr std::size_t kMaxAllToAll = 4096;
 
-/// To the next section: on demand, or to each worker that has a part of the batch.
+/// Sends a batch to the next section, either on demand or to each worker that has a part of the
+/// batch.
 void pass_on(Thread& thread, BatchHandle batch, const OperatorHandle* keyed) {
   if (keyed == nullptr) {
     thread.send(batch);
@@ -41,7 +43,7 @@ class Builder {
         graph_(automatic_ ? WaitPolicy::block : stream.settings().wait) {}
 
   void run_chain() {
-    // Only where one batch can overtake another can more pile up than the channels hold.
+    // More batches than the channels hold can pile up only where one batch can overtake another.
     std::optional<Credits> window;
     if (std::ranges::any_of(layout_.sections,
                             [](const Section& each) { return each.lanes.size() > 1; })) {
@@ -68,7 +70,7 @@ class Builder {
     run();
   }
 
-  /// The paper's ring: one thread is both the source and the sink.
+  /// Runs the ring of Torquati and others, in which one thread is both the source and the sink.
   void run_ring() {
     Thread& source = graph_.add("Source", [this](Thread& thread) { run_ring_source(thread); });
     last_ = {&source};
@@ -91,7 +93,7 @@ class Builder {
   void add_sections() {
     for (std::size_t index = 0; index < layout_.sections.size(); ++index) {
       const Section& section = layout_.sections[index];
-      // Batches are split in stream order, so by one thread.
+      // Batches must be split in stream order, so one thread has to split them.
       const bool lacks_router = section.keyed != nullptr && last_.size() > 1;
       if (lacks_router || last_.size() * section.lanes.size() > kMaxAllToAll) add_router(section);
       if (section.keyed != nullptr) {
@@ -155,7 +157,8 @@ class Builder {
   }
 
   void run_ring_source(Thread& thread) const {
-    constexpr double kWakeEarlyS = 100e-6;  // a sleep is not precise, so it polls for the rest
+    // A sleep is not precise, so the last part of a wait is spent polling.
+    constexpr double kWakeEarlyS = 100e-6;
     std::size_t in_flight = 0;
     const auto finish_returned = [&](double seconds) {
       const auto back = thread.receive_back_within(seconds);
@@ -192,8 +195,8 @@ class Builder {
   std::size_t queue_;
   bool automatic_;
   Graph<BatchHandle> graph_;
-  Threads last_;              // those that the next are to follow
-  std::size_t ring_end_ = 0;  // in a ring, the sections before the edge that leads back
+  Threads last_;              // The threads of the stage that was added last.
+  std::size_t ring_end_ = 0;  // In a ring, the number of sections before the feedback edge.
 };
 
 void run(Stream& stream, Pattern pattern) { Builder(stream, pattern).run_chain(); }

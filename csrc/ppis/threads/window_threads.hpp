@@ -1,4 +1,5 @@
-// The window patterns with a thread for each host, on the channels of csrc/engines/channels.
+// The window patterns on standard threads joined by channels, with a thread for each group of
+// nodes.
 #pragma once
 
 #include <optional>

@@ -65,7 +65,7 @@ std::optional<Capture::Record> Capture::read_record() {
 void Capture::load() {
   const std::uint64_t bytes = std::filesystem::file_size(path_);
   require_memory(path_, bytes);
-  frames_.reserve(bytes);  // which the frames cannot exceed, so they never move
+  frames_.reserve(bytes);  // The frames cannot exceed the file's size, so they never move.
   while (auto record = read_record()) {
     if (record->frame.size() > frames_.capacity() - frames_.size()) {
       throw InputError("the input " + path_ + " got longer while it was being read");
@@ -88,7 +88,7 @@ void Capture::advance() {
 void Capture::read(Packet& packet) {
   const Record record = ahead_.value();  // NOLINT(bugprone-unchecked-optional-access)
   packet.frame = record.frame;
-  if (file_) {  // libpcap's own buffer is about to be used again
+  if (file_) {  // The frame is copied, because libpcap is about to reuse its buffer.
     packet.buffer.assign(record.frame.begin(), record.frame.end());
     packet.frame = packet.buffer;
   }

@@ -19,14 +19,14 @@ namespace spb::apps {
 /// Every fault is an InputError that names the file.
 class Capture {
  public:
-  /// `pause_ms` of the packets' own time lies between one pass over the file and the next.
+  /// When the file loops, `pause_ms` of capture time passes between one pass and the next.
   Capture(const Setup& setup, std::uint64_t pause_ms);
 
   [[nodiscard]] bool at_end() const noexcept { return !ahead_; }
   /// Reads and decodes the next packet.
   void read(Packet& packet);
   void rewind();
-  /// Known if the file is loaded.
+  /// The number of packets is known only if the file is loaded.
   [[nodiscard]] std::optional<std::uint64_t> length() const noexcept;
   void add_remarks(Remarks& remarks) const;
 
@@ -50,7 +50,7 @@ class Capture {
   Buffer frames_;
   std::vector<Record> loaded_;
   std::size_t next_loaded_ = 0;
-  std::optional<Record> ahead_;  // so that the end is known with the last packet
+  std::optional<Record> ahead_;  // Reading one record ahead lets the last packet report the end.
   CaptureClock clock_;
   std::uint64_t packets_ = 0;
 };

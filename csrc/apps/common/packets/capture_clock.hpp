@@ -6,12 +6,13 @@
 
 namespace spb::apps {
 
-/// It follows the largest timestamp, so those of two interfaces that disagree add nothing as they
-/// alternate. After many in a row below that, it follows those: captures that were joined, and a
-/// clock that was set back, still age.
+/// The clock follows the largest timestamp, so two interfaces whose timestamps disagree add no time
+/// as they alternate. After many timestamps in a row below the largest, the clock follows the lower
+/// ones. Flows therefore still age in joined captures, and after a clock was set back.
 class CaptureClock {
  public:
-  /// The next timestamp is the first, and `pause_us` after the last.
+  /// Starts a new pass, whose first timestamp is `time_us` and counts as `pause_us` after the end
+  /// of the last pass.
   void restart(std::int64_t time_us, std::uint64_t pause_us) noexcept {
     largest_us_ = followed_us_ = time_us;
     behind_ = 0;
@@ -31,7 +32,7 @@ class CaptureClock {
 
  private:
   static constexpr std::uint32_t kMaxBehind = 1000;
-  static constexpr std::int64_t kLongestStepUs = 70'000'000'000'000;  // two years
+  static constexpr std::int64_t kLongestStepUs = 70'000'000'000'000;  // This is two years.
 
   std::int64_t largest_us_ = 0;
   std::int64_t followed_us_ = 0;

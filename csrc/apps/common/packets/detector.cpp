@@ -8,9 +8,10 @@
 
 #include "spbench/errors.hpp"
 
-// nDPI remembers hosts from one flow to the next, in caches that each worker would have its own of.
-// A flow's protocol would then depend on which others share its worker, and so on -nthreads. This
-// library comes first in the search for nDPI's own symbols, and makes every look-up a miss.
+// nDPI remembers hosts from one flow to the next, and each worker would have its own such caches. A
+// flow's protocol would then depend on which other flows share its worker, and so on -nthreads.
+// This plug-in comes first in the search for nDPI's symbols, so these two functions replace nDPI's
+// and make every look-up a miss.
 extern "C" {
 SPB_EXPORT u_int8_t ndpi_lru_find_cache(ndpi_lru_cache* /*c*/, u_int32_t /*key*/,
                                         u_int16_t* /*value*/, u_int8_t /*clean_key_when_found*/) {
@@ -25,7 +26,7 @@ SPB_EXPORT int cache_remove(void* /*cache*/, void* /*item*/, std::uint32_t /*siz
 namespace spb::apps {
 namespace {
 
-// The limits of nDPI's own reader, from which its expected results come.
+// These are the limits of nDPI's example reader, which produced nDPI's expected results.
 constexpr std::uint32_t kMaxTcpPackets = 80;
 constexpr std::uint32_t kMaxOtherPackets = 24;
 

@@ -17,23 +17,24 @@ struct Detection {
   struct Free {
     void operator()(ndpi_flow_struct* state) const noexcept;
   };
-  std::unique_ptr<ndpi_flow_struct, Free> state;  // kept only until it is settled
+  std::unique_ptr<ndpi_flow_struct, Free> state;  // nDPI's state is freed once the flow is settled.
   std::uint32_t packets = 0;
-  std::uint16_t protocol = 0;  // the most specific, or 0 for unknown
-  bool is_http = false;        // or is carried over it
+  std::uint16_t protocol = 0;  // The most specific protocol found, or 0 for unknown.
+  bool is_http = false;        // The protocol is HTTP, or is carried over HTTP.
   bool settled = false;
 };
 
-/// For one thread at a time.
+/// Only one thread at a time may use a Detector.
 class Detector {
  public:
   Detector();
 
-  /// Does nothing once the flow is settled.
+  /// Gives the packet to nDPI, unless the flow's protocol is settled already.
   void examine(Detection& flow, const Packet& packet) {
     if (!flow.settled) look_at(flow, packet);
   }
-  /// For a flow that has ended. If need be, its protocol is guessed from ports and addresses.
+  /// Fixes the protocol of a flow that has ended. If nDPI has not recognised the protocol, it is
+  /// guessed from ports and addresses.
   void settle(Detection& flow);
   [[nodiscard]] std::string name_of(std::uint16_t protocol) const;
 

@@ -27,8 +27,9 @@ struct Counts {
 };
 using CountsByName = std::map<std::string, Counts>;
 
-/// A flow ends when it has been idle for long in the packets' own time, so neither the pace of a
-/// run nor the other flows of a worker change where. `Extra` is what an application keeps for each.
+/// A flow ends when it has been idle for too long in capture time. Neither the pace of a run nor
+/// the other flows of a worker therefore change where a flow ends. `Extra` is what an application
+/// keeps for each flow.
 template <class Extra>
 class FlowTable {
  public:
@@ -41,11 +42,12 @@ class FlowTable {
     Extra extra;
   };
 
-  /// `on_end` may be empty. It gets each flow that ends, once its protocol is settled.
+  /// `on_end`, which may be empty, is called with each flow that ends, after its protocol is
+  /// settled.
   FlowTable(std::uint64_t idle_ms, std::function<void(Flow&)> on_end)
       : idle_ms_(idle_ms), on_end_(std::move(on_end)) {}
 
-  /// Counts the packet, and looks at it unless its flow's protocol is settled.
+  /// Counts the packet in its flow, and examines the packet unless the flow's protocol is settled.
   Flow& add(const Packet& packet) {
     while (!by_age_.empty() && packet.time_ms - by_age_.front().last_ms > idle_ms_) end_oldest();
     Flow& flow = find(packet);
@@ -55,7 +57,7 @@ class FlowTable {
     return flow;
   }
 
-  /// Ends every flow.
+  /// Ends every flow, and adds the counts of each protocol to `totals`.
   void add_totals_to(CountsByName& totals) {
     while (!by_age_.empty()) end_oldest();
     for (const auto& [protocol, counts] : ended_) totals[detector_.name_of(protocol)].add(counts);

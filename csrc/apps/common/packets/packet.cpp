@@ -27,7 +27,8 @@ std::uint16_t word_at(Bytes bytes, std::size_t at) {
 
 struct Link {
   std::size_t header_bytes;
-  std::optional<std::size_t> type_at;  // of an Ethernet type. Without one, IP's version says
+  // The offset of the EtherType. Without one, the IP version gives the type.
+  std::optional<std::size_t> type_at;
 };
 
 std::optional<Link> link_of(int link_type) {
@@ -56,7 +57,8 @@ std::uint16_t type_by_version(Bytes bytes) {
   return version == 6 ? kIpv6 : 0;
 }
 
-/// Passes over VLAN tags, MPLS labels and PPPoE. Empty if the frame ends inside one.
+/// Skips VLAN tags, MPLS labels and PPPoE headers, and returns the type of what follows. Returns
+/// nothing if the frame ends inside one of them.
 std::optional<std::uint16_t> skip_tags(std::uint16_t type, Bytes& rest, std::uint16_t& vlan) {
   for (;;) {
     const bool tagged = type == 0x8100 || type == 0x88A8 || type == 0x9100;
@@ -72,13 +74,14 @@ std::optional<std::uint16_t> skip_tags(std::uint16_t type, Bytes& rest, std::uin
     } else if (pppoe) {
       const std::uint16_t carried = word_at(header, 6);
       type = carried == 0x21 || carried == 0x57 ? type_by_version(rest) : 0;
-    } else if ((byte_at(header, 2) & 1U) != 0) {  // the last label
+    } else if ((byte_at(header, 2) & 1U) != 0) {  // This is the last label of the stack.
       type = type_by_version(rest);
     }
   }
 }
 
-/// A length of 0 is left by a network card that does the segmenting. Beyond any other is padding.
+/// Cuts off the padding beyond the declared length. A network card that does the segmenting leaves
+/// a length of 0, and then nothing is cut.
 Bytes within(Bytes bytes, std::size_t declared) {
   return declared == 0 ? bytes : bytes.first(std::min(declared, bytes.size()));
 }
@@ -89,7 +92,7 @@ void set_addresses(Packet& packet, Bytes both) {
   std::memcpy(packet.key.ends[1].address.data(), both.data() + size, size);
 }
 
-// These two leave in `rest` what follows the IP headers.
+// decode_ipv4 and decode_ipv6 leave in `rest` what follows the IP headers.
 Kind decode_ipv4(Packet& packet, Bytes& rest) {
   if (rest.size() < 20) return Kind::malformed;
   packet.ip = within(rest, word_at(rest, 2));

@@ -11,7 +11,7 @@
 
 namespace spb::apps {
 
-/// The same for both directions: the lesser end comes first.
+/// Identifies a flow. The lesser end comes first, so both directions have the same key.
 struct FlowKey {
   struct End {
     std::array<std::uint8_t, 16> address{};
@@ -33,23 +33,23 @@ inline constexpr std::uint8_t kUdp = 17;
 struct Packet {
   enum class Kind : std::uint8_t {
     of_a_flow,
-    fragment,  // one after the first, which has no ports
+    fragment,  // A fragment after the first, which has no ports.
     not_ip,
-    malformed,  // or cut off inside its headers
+    malformed,  // This includes a packet that is cut off inside its headers.
   };
 
-  std::span<const char> frame;  // in `buffer`, or in the loaded capture
+  std::span<const char> frame;  // This points into `buffer`, or into the loaded capture.
   Buffer buffer;
   std::uint32_t wire_bytes = 0;
-  std::uint64_t number = 0;   // in the stream, from 1
-  std::uint64_t time_ms = 0;  // it never goes back
+  std::uint64_t number = 0;   // The packet's position in the stream, from 1.
+  std::uint64_t time_ms = 0;  // The capture time, which never goes back.
 
   Kind kind = Kind::not_ip;
   FlowKey key;
   std::uint64_t hash = 0;
-  std::size_t sender = 0;  // among the key's ends
+  std::size_t sender = 0;  // The index of the sender in `key.ends`.
   std::span<const char> ip;
-  // For TCP.
+  // These three members are set only for TCP.
   std::span<const char> payload;
   std::uint32_t sequence = 0;
   bool syn = false;
@@ -57,7 +57,7 @@ struct Packet {
 
 /// `link_type` is one of libpcap's DLT_ numbers.
 [[nodiscard]] bool knows_link_type(int link_type) noexcept;
-/// Sets all that follows `time_ms`, from the frame.
+/// Sets every member of the packet after `time_ms`, from its frame.
 void decode(Packet& packet, int link_type) noexcept;
 
 }  // namespace spb::apps

@@ -18,7 +18,7 @@
 
 namespace spb::apps {
 
-/// `Item` is a Packet, and `Extra` what is kept for each flow.
+/// `Item` is Packet or derives from it. `Extra` is what the application keeps for each flow.
 template <class Item, class Extra>
 class PacketChain : public Chain {
  public:
@@ -26,7 +26,8 @@ class PacketChain : public Chain {
 
   explicit PacketChain(const Setup& setup)
       : idle_ms_(static_cast<std::uint64_t>(std::llround(setup.params.number("idle_s") * 1000))),
-        capture_(setup, idle_ms_ + 1) {}  // so that each pass has flows of its own
+        // The pause ends every flow, so each pass has flows of its own.
+        capture_(setup, idle_ms_ + 1) {}
 
   std::unique_ptr<Payload> make_payload() final { return std::make_unique<Items<Item>>(); }
   std::unique_ptr<BatchSource> make_source() final { return std::make_unique<Reader>(*this); }
@@ -36,8 +37,8 @@ class PacketChain : public Chain {
     return remarks;
   }
 
-  /// A line for each protocol, and for each kind of packet that has no flow. Call it once, at the
-  /// end.
+  /// Returns a CSV table with a line for each protocol, and for each kind of packet that has no
+  /// flow. Call this once, at the end of the run.
   std::string totals() {
     CountsByName all;
     for (Table& table : tables_) table.add_totals_to(all);
@@ -52,8 +53,8 @@ class PacketChain : public Chain {
   }
 
  protected:
-  /// It is keyed by flow. `then` gets each item, with its flow or null, and `on_end` each flow that
-  /// ends.
+  /// Makes the Identify operator, which is keyed by flow. `then` is called with each item and its
+  /// flow, which may be null. `on_end` is called with each flow that ends.
   template <class Then>
   OperatorSpec identify(Then then, std::function<void(typename Table::Flow&)> on_end = {}) {
     class Identify final : public Operator {

@@ -19,7 +19,7 @@ constexpr std::size_t kExamples = 3;
 
 struct Listing {
   std::vector<PhotoFile> files;
-  std::vector<fs::path> ancestors;  // of the folder that is being listed
+  std::vector<fs::path> ancestors;  // The folders above the one that is being listed.
   Skipped* skipped;
 
   // NOLINTNEXTLINE(misc-no-recursion): as deep as the folders are
@@ -27,7 +27,8 @@ struct Listing {
     std::error_code error;
     const fs::file_status status = fs::status(path, error);
     const auto is_path = [&](const fs::path& each) { return fs::equivalent(each, path, error); };
-    if (fs::is_regular_file(status) && !cv::haveImageReader(path)) {  // by its first bytes
+    // OpenCV judges a file by its first bytes.
+    if (fs::is_regular_file(status) && !cv::haveImageReader(path)) {
       skipped->add(path, std::ifstream(path) ? "not an image that OpenCV reads" : "not readable");
     } else if (fs::is_regular_file(status)) {
       files.push_back({.path = path, .name = name.empty() ? path.filename() : name});
@@ -50,14 +51,14 @@ struct Listing {
   }
 };
 
-/// OpenCV decodes a JPEG that lacks its end without a word, and leaves the missing rows unset.
+/// OpenCV decodes a JPEG that lacks its end without any error, and leaves the missing rows unset.
 bool is_cut_jpeg(std::span<const unsigned char> bytes) {
   if (bytes.size() < 2 || bytes[0] != 0xFF || bytes[1] != 0xD8) return false;
   for (std::size_t at = 2; at + 1 < bytes.size(); ++at) {
     if (bytes[at] != 0xFF) continue;
     const unsigned char marker = bytes[at + 1];
     if (marker == 0xD9) return false;
-    // Segments are stepped over, since a thumbnail in one has an end of its own.
+    // Segments are skipped, because a thumbnail inside a segment has an end marker of its own.
     const bool has_length = marker >= 0xC0 && marker != 0xFF && (marker < 0xD0 || marker > 0xD8);
     if (has_length && at + 3 < bytes.size()) at += 1 + (256U * bytes[at + 2]) + bytes[at + 3];
   }
@@ -106,7 +107,7 @@ cv::Mat read_photo(const fs::path& path) {
   if (!file || is_cut_jpeg(bytes)) throw BadPhoto("cut short");
   try {
     if (cv::Mat photo = cv::imdecode(bytes, cv::IMREAD_COLOR); !photo.empty()) return photo;
-  } catch (const cv::Exception&) {  // for a size beyond OpenCV's limits
+  } catch (const cv::Exception&) {  // OpenCV throws for a size beyond its limits.
     throw BadPhoto("damaged, or too large for OpenCV");
   }
   throw BadPhoto("damaged or cut short");

@@ -17,7 +17,8 @@ namespace spb::apps {
 class Skipped {
  public:
   void add(const std::string& path, const std::string& reason) { reasons_.emplace(path, reason); }
-  /// The first few, as the end of a message. Empty if there are none.
+  /// Lists the first few skipped files, as the end of a message. The text is empty if there are
+  /// none.
   [[nodiscard]] std::string examples() const;
   /// Adds the count and a warning, and writes the whole list to the run's log.
   void add_remarks(Remarks& remarks) const;
@@ -27,21 +28,22 @@ class Skipped {
 };
 
 struct PhotoFile {
-  std::string path;  ///< Not a filesystem::path, which also keeps each of its parts.
-  std::string name;  ///< Below the folder.
+  /// A string takes less memory than a filesystem::path, which also keeps each part.
+  std::string path;
+  std::string name;  ///< The path relative to the folder.
 };
 
-/// The images below `folder` at any depth, sorted by name, or else that one file. Links are
-/// followed. What is hidden is skipped, and suffixes play no part.
+/// Lists the images at any depth below `folder`, sorted by name. `folder` may also be a single
+/// file. Links are followed, hidden files are skipped, and suffixes play no part.
 std::vector<PhotoFile> list_photos(const std::filesystem::path& folder, Skipped& skipped);
 
-/// Its message is the reason alone.
+/// The message of this error is only the reason, without the file's name.
 class BadPhoto : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
 };
 
-/// The photo as 8-bit BGR, turned upright. Throws BadPhoto.
+/// Returns the photo as 8-bit BGR, turned upright. Throws BadPhoto.
 cv::Mat read_photo(const std::filesystem::path& path);
 
 }  // namespace spb::apps

@@ -1,4 +1,4 @@
-// How `wordcount` and `grep` both end.
+// The last steps of the `wordcount` and `grep` queries, which are the same.
 #pragma once
 
 #include <cstdint>

@@ -15,7 +15,7 @@
 
 namespace spb::apps {
 
-/// Its text lasts as long as its batch.
+/// A record whose text stays valid for as long as its batch.
 struct Text {
   Time time;
   std::string_view text;
@@ -23,8 +23,8 @@ struct Text {
 
 class TextSource final : public RecordSource<Text> {
  public:
-  /// The length of record `number`, which starts `rest`, at `offset` in the file. It is npos if
-  /// that is not all of it.
+  /// Returns the length of record `number`. The record is at the start of `rest`, and at `offset`
+  /// in the file. The length is npos if `rest` does not hold the whole record.
   using Cut =
       std::function<std::size_t(std::string_view rest, std::uint64_t offset, std::uint64_t number)>;
 
@@ -73,7 +73,7 @@ class TextSource final : public RecordSource<Text> {
     return next_ == chunk_->records.size() && offset_ == file_.size();
   }
 
-  /// The next records. A chunk grows until it holds one.
+  /// Loads the next chunk of records. The chunk grows until it holds at least one.
   void load() {
     chunk_ = std::make_shared<Chunk>();
     next_ = 0;
@@ -97,13 +97,15 @@ class TextSource final : public RecordSource<Text> {
   Cut cut_;
   bool in_memory_;
   std::shared_ptr<Chunk> chunk_;
-  std::size_t next_ = 0;      // in the chunk
-  std::uint64_t offset_ = 0;  // of the record after the chunk, as is the next
+  std::size_t next_ = 0;      // The index of the next record in the chunk.
+  std::uint64_t offset_ = 0;  // `offset_` and `number_` describe the first record after the chunk.
   std::uint64_t number_ = 0;
-  std::uint64_t position_ = 0;  // in the stream, which goes on when the file loops
+  // The position in the stream, which keeps counting when the file loops.
+  std::uint64_t position_ = 0;
 };
 
-/// Up to the first line end from `least` on.
+/// Returns the length of `text` up to and including the first line end from offset `least` on, or
+/// npos if there is none.
 inline std::size_t whole_lines(std::string_view text, std::size_t least = 0) {
   const std::size_t end = text.find('\n', least);
   return end == std::string_view::npos ? end : end + 1;

@@ -13,7 +13,7 @@
 
 namespace spb::apps {
 
-/// For a letter.
+/// Returns a letter in lower case. Other bytes give no useful result.
 constexpr char lowered(char byte) noexcept {
   return static_cast<char>(static_cast<unsigned char>(byte) | 0x20U);
 }
@@ -22,7 +22,7 @@ constexpr bool is_letter(char byte) noexcept {
   return static_cast<unsigned char>(lowered(byte) - 'a') < 26;
 }
 
-/// A bit for each letter among 64 bytes.
+/// Returns a mask with a bit for each of 64 bytes, set where the byte is a letter.
 inline std::uint64_t letters_in(const char* bytes) noexcept {
   std::array<std::uint8_t, 64> flags{};
   for (std::size_t i = 0; i < flags.size(); ++i) flags[i] = is_letter(bytes[i]) ? 1 : 0;
@@ -41,10 +41,12 @@ inline std::uint64_t letters_in(const char* bytes) noexcept {
   return Word(word);
 }
 
-/// Word borders come from bit masks, since a loop over letters would mispredict at each.
+/// Calls `use` with each word. Word boundaries come from bit masks, because a loop over letters
+/// would mispredict a branch at every boundary.
 template <class Use>
 void for_each_word(std::string_view text, Use use) {
-  constexpr std::size_t kStep = 48;  // so that a short word that starts in it ends in the block
+  // A short word that starts within a step then ends within the 64-byte block.
+  constexpr std::size_t kStep = 48;
   constexpr std::uint64_t kLower = 0x2020202020202020ULL;
   std::uint64_t after_letter = 0;
   for (std::size_t at = 0; at < text.size(); at += kStep) {

@@ -41,7 +41,7 @@ class FrameSource final : public BatchSource {
   VideoInput* input_;
 };
 
-/// The digest is that of the frames' pixels, so it does not depend on a codec.
+/// The sink's digest covers the frames' pixels, so it does not depend on a codec.
 template <class Item>
 class FrameSink final : public BatchSink {
  public:
@@ -94,7 +94,7 @@ class FrameSink final : public BatchSink {
   Digest digest_;
 };
 
-/// `Item` is a Frame with the header line of its table, `kColumns`, and `append_rows`.
+/// `Item` derives from Frame. It has `kColumns`, the header line of its table, and `append_rows`.
 template <class Item>
 class VideoChain : public Chain {
  public:
@@ -118,8 +118,8 @@ class VideoChain : public Chain {
   VideoInput input_;
 };
 
-/// One whose operators draw on the frame, so that it travels both ways, and back with what they
-/// found.
+/// A video chain whose operators draw on the frame. The frame therefore travels to a worker rank
+/// and back, and returns with what the operators found.
 template <class Item>
 class SerialisingVideoChain : public SerialisingChain<Item, VideoChain<Item>> {
  public:

@@ -25,9 +25,9 @@ void Frame::unpack_image(Unpacker& in) {
 
 VideoInput::VideoInput(const Setup& setup) : path_(setup.input_path), reader_(path_) {
   cv::Mat first;
-  decode(first);  // the size in a header may be that before a rotation
+  decode(first);  // A frame is decoded, because the header may give the size before rotation.
   size_ = first.size();
-  // An output that is deferred is as large again.
+  // A deferred output takes as much memory again as the input.
   if (setup.in_memory) load(bytes_of(first) * (setup.output_path.empty() ? 1 : 2));
   rewind();
 }
@@ -73,7 +73,7 @@ void VideoInput::add_remarks(Remarks& remarks) const {
   if (!length_ || declared == 0) return;
   const std::string header =
       "The input " + path_ + " declares " + std::to_string(declared) + " frames";
-  // Where a header has only a duration, the count that follows from it is often one too high.
+  // A count that is computed from a header's duration is often one too high.
   if (*length_ + 1 < declared) {
     remarks.warnings.push_back(
         {.code = "video_ends_early",

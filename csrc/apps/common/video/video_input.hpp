@@ -14,15 +14,16 @@
 
 namespace spb::apps {
 
-/// An item of a video application, which derives from it to add what its operators pass on.
+/// An item of a video application. The application derives from Frame to add what its operators
+/// pass on.
 class Frame {
  public:
   [[nodiscard]] const cv::Mat& image() const noexcept { return image_; }
 
-  /// What goes to the sink. An item may have its own.
+  /// Returns the image that goes to the sink. A derived item may hide this with its own result().
   [[nodiscard]] const cv::Mat& result() const noexcept { return image_; }
 
-  /// The image, to draw on. A loaded one is copied first, since the input may loop.
+  /// Returns the image for drawing on. A loaded frame is copied first, because the input may loop.
   cv::Mat& canvas() {
     if (image_.data != buffer_.data) image_.copyTo(buffer_);
     image_ = buffer_;
@@ -34,7 +35,7 @@ class Frame {
 
  private:
   friend class VideoInput;
-  cv::Mat image_;  // a loaded frame, or `buffer_`
+  cv::Mat image_;  // This shares its pixels with a loaded frame, or with `buffer_`.
   cv::Mat buffer_;
 };
 
@@ -48,7 +49,8 @@ class VideoInput {
   void read(Frame& frame);
   void rewind();
 
-  /// Known once the whole file has been decoded. Its header is not trusted.
+  /// The number of frames is known once the whole file has been decoded. The file's header is not
+  /// trusted.
   [[nodiscard]] std::optional<std::uint64_t> length() const noexcept { return length_; }
   [[nodiscard]] cv::Size size() const noexcept { return size_; }
   [[nodiscard]] double frames_per_second() const { return reader_.frames_per_second(); }
@@ -64,7 +66,7 @@ class VideoInput {
   cv::Size size_;
   std::optional<std::uint64_t> length_;
   std::vector<cv::Mat> loaded_;
-  std::size_t next_ = 0;  // in `loaded_`
+  std::size_t next_ = 0;  // The index of the next frame in `loaded_`.
 };
 
 }  // namespace spb::apps

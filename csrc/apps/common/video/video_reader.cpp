@@ -27,11 +27,13 @@ VideoReader::VideoReader(std::string path) : path_(std::move(path)) { rewind(); 
 // Seeking is not exact in every container, so the file is opened again.
 void VideoReader::rewind() {
   take_opened_codec();
-  // The other back ends take a name that FFmpeg refused for a pipeline or a series of images.
+  // Only FFmpeg is tried where OpenCV has it. The other back ends would take a name that FFmpeg
+  // refused for a pipeline or a series of images.
   if (cv::videoio_registry::hasBackend(cv::CAP_FFMPEG)) {
     std::vector<int> settings;
 #if CV_VERSION_MAJOR * 100 + CV_VERSION_MINOR >= 407
-    settings = {cv::CAP_PROP_N_THREADS, 1};  // for an FFmpeg that codec_hook.cpp cannot reach
+    // This covers an FFmpeg that codec_hook.cpp cannot reach.
+    settings = {cv::CAP_PROP_N_THREADS, 1};
 #endif
     capture_.open(path_, cv::CAP_FFMPEG, settings);
   } else {
@@ -45,7 +47,8 @@ void VideoReader::rewind() {
   codec_ = take_opened_codec();
   if (codec_ != nullptr) coded_size_ = current_size(codec_);
   capture_.set(cv::CAP_PROP_ORIENTATION_AUTO, 1);
-  // This one version takes a quarter turn, as a phone held upright records, the wrong way.
+  // OpenCV 4.6 applies a quarter turn in the wrong direction. A phone that is held upright records
+  // such a turn.
   upside_down_ = kVersion == 406 && cvRound(capture_.get(cv::CAP_PROP_ORIENTATION_META)) % 180 != 0;
   at_end_ = false;
   position_ = 0;
@@ -62,7 +65,8 @@ void VideoReader::read(cv::Mat& frame) {
 void VideoReader::skip() {
   ++position_;
   at_end_ = !capture_.grab();
-  // OpenCV fails alike at the end and at a packet that does not decode.
+  // OpenCV fails in the same way at the end and at a packet that does not decode, so it is tried
+  // again.
   for (int tries = 0; at_end_ && tries < kTriesPastDamage && position_ + 1 < declared_frames();
        ++tries) {
     at_end_ = !capture_.grab();

@@ -8,14 +8,16 @@
 
 namespace spb::apps {
 
-/// It is one frame ahead of its caller, since only decoding tells which frame is the last.
+/// The reader stays one frame ahead of its caller, because only decoding tells which frame is the
+/// last.
 class VideoReader {
  public:
   /// Throws InputError, which names the file, unless at least one frame decodes.
   explicit VideoReader(std::string path);
 
   [[nodiscard]] bool at_end() const noexcept { return at_end_; }
-  /// The next frame, upright and as 8-bit BGR whatever the file has. Not at the end.
+  /// Reads the next frame, upright and as 8-bit BGR whatever the file has. Do not call this at the
+  /// end.
   void read(cv::Mat& frame);
   void skip();
   void rewind();
@@ -23,7 +25,8 @@ class VideoReader {
   /// How many frames have been read or skipped since the start.
   [[nodiscard]] std::uint64_t position() const noexcept { return position_; }
   [[nodiscard]] bool passed_damage() const noexcept { return passed_damage_; }
-  /// What the file's header says. It may be wrong either way, and is 0 if it says nothing.
+  /// Returns the frame count in the file's header, which may be too high or too low, or 0 if the
+  /// header has none.
   [[nodiscard]] std::uint64_t declared_frames() const;
   [[nodiscard]] double frames_per_second() const { return capture_.get(cv::CAP_PROP_FPS); }
 
@@ -32,7 +35,7 @@ class VideoReader {
 
   std::string path_;
   cv::VideoCapture capture_;
-  void* codec_ = nullptr;  // the capture's, if it is known
+  void* codec_ = nullptr;  // The codec that `capture_` opened, or null if it is not known.
   cv::Size coded_size_;
   bool upside_down_ = false;
   bool passed_damage_ = false;

@@ -21,7 +21,7 @@ int codec_for(const std::filesystem::path& path) {
   return cv::VideoWriter::fourcc('m', 'p', '4', 'v');
 }
 
-/// OpenCV would cut off an odd last row or column, so one is added.
+/// Rounds a size up to even numbers, because OpenCV would cut off an odd last row or column.
 cv::Size even(cv::Size size) {
   return {size.width + (size.width % 2), size.height + (size.height % 2)};
 }

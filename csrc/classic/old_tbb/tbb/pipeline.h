@@ -1,8 +1,9 @@
-// tbb::pipeline and tbb::filter, which oneTBB removed, on its parallel_pipeline.
+// tbb::pipeline and tbb::filter, which oneTBB removed, implemented on oneTBB's parallel_pipeline.
 #pragma once
 #pragma GCC system_header
 
-// oneTBB has given the old class's name to a template. No symbol of its library has that name.
+// oneTBB has given the name `filter` to a template, so the macro renames that template. No symbol
+// of oneTBB's library contains the name.
 #define filter filter_t
 #include <oneapi/tbb/parallel_pipeline.h>
 #undef filter
@@ -15,7 +16,7 @@
 // NOLINTBEGIN(readability-identifier-naming, modernize-*)
 namespace tbb {
 
-// A template, so that C++11 allows its constants to be defined in a header.
+// This is a template so that C++11 allows its constants to be defined in a header.
 template <class Mode>
 struct old_filter_modes {
   static constexpr Mode parallel = Mode::parallel;
@@ -74,7 +75,8 @@ class pipeline {
               make_filter<void*, void*>(next->mode_, [next](void* item) { return (*next)(item); });
     }
     const auto end = make_filter<void*, void>(filter_mode::parallel, [](void*) {});
-    // More threads than cores needs an arena of that size, beside task_scheduler_init's limit.
+    // To run more threads than cores, oneTBB needs an arena of that size as well as
+    // task_scheduler_init's limit.
     task_arena arena(
         static_cast<int>(global_control::active_value(global_control::max_allowed_parallelism)));
     arena.execute([&] { parallel_pipeline(tokens, chain & end); });

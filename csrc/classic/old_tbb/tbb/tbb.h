@@ -3,5 +3,5 @@
 
 #include "pipeline.h"
 #include "task_scheduler_init.h"
-// After those, which must be the first to see oneTBB's pipeline.
+// This comes last, because the two headers above must be the first to include oneTBB's pipeline.
 #include <oneapi/tbb.h>

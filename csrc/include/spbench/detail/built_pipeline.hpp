@@ -1,4 +1,4 @@
-// The Query that the builder of pipeline.hpp ends in. It has transforms, and no window stage.
+// The Query that the builder in pipeline.hpp produces. It has transforms, and no window stage.
 #pragma once
 
 #include <memory>
@@ -17,7 +17,7 @@ class PipelineBase : public Query {
   explicit PipelineBase(Setup given)
       : setup(std::move(given)), windows_(Windows::of_records(setup.params)) {}
 
-  /// Returns its step.
+  /// Adds a step that takes from the steps `from`, and returns the new step's index.
   std::size_t add(const std::string& name, std::unique_ptr<Transform> transform,
                   std::vector<std::size_t> from) {
     steps_.push_back({.name = name, .transform = transform.get(), .from = std::move(from)});
@@ -86,7 +86,7 @@ class BuiltPipeline final : public PipelineBase {
  private:
   std::unique_ptr<RecordSource<Record>> source_;
   const RecordSource<Record>* source_for_remarks_ =
-      source_.get();  // the stream has it until the run's end
+      source_.get();  // The stream takes the source over, and keeps it alive until the run's end.
 };
 
 }  // namespace spb::detail

@@ -1,4 +1,4 @@
-// The Query that the builder of query.hpp ends in.
+// The Query that the builder in query.hpp produces.
 #pragma once
 
 #include <algorithm>
@@ -16,13 +16,13 @@
 
 namespace spb::detail {
 
-/// The filter of a query that starts with none.
+/// The filter that keeps every record, for a query that starts with no filter.
 struct Every {
   bool operator()(const auto& /*record*/) const noexcept { return true; }
 };
 
-/// `Steps` has `keeps`, which filters records, and `rest`, which is called with one that is kept
-/// and with what takes each key and value that it gives.
+/// `Steps` has two functions. `keeps` filters records. `rest` is called with each kept record, and
+/// with a callback that takes each key and value made from the record.
 template <class Record, class Key, class Value, class Steps, class Function>
 class BuiltQuery final : public Query {
  public:
@@ -77,7 +77,8 @@ class BuiltQuery final : public Query {
   static constexpr std::size_t kAtOnce = 256;
   using Places = std::array<std::uint8_t, kAtOnce>;
 
-  /// The places of those that are on time and are kept. Returns their number.
+  /// Fills `places` with the indices of the records that are on time and pass the filter, and
+  /// returns their number.
   std::size_t select(std::span<const Record> records, Time shift, Cursor& cursor, TimeScan& found,
                      Places& places) const {
     Time latest = cursor.latest;
@@ -114,7 +115,7 @@ class BuiltQuery final : public Query {
     while (!records.empty()) {
       const auto some = records.first(std::min(records.size(), kAtOnce));
       records = records.subspan(some.size());
-      // The next are fetched while these are worked on.
+      // The next records are prefetched while these are processed.
       const char* ahead = reinterpret_cast<const char*>(records.data());
       const char* const end = ahead + (std::min(records.size(), kAtOnce) * sizeof(Record));
       for (const std::uint8_t place :
@@ -133,7 +134,7 @@ class BuiltQuery final : public Query {
 
   std::unique_ptr<RecordSource<Record>> source_;
   const RecordSource<Record>* source_for_remarks_ =
-      source_.get();  // the stream has it until the run's end
+      source_.get();  // The stream takes the source over, and keeps it alive until the run's end.
   Steps steps_;
   Windows windows_;
   Function function_;

@@ -1,4 +1,4 @@
-// A value that varies in time, with its integral and the inverse of that.
+// A value that varies in time, with its integral and the inverse of the integral.
 #pragma once
 
 #include <algorithm>
@@ -19,18 +19,19 @@ namespace spb::detail {
 /// Times are seconds from the curve's start. For a rate, the integral is in items.
 class Curve {
  public:
-  /// Both throw InputError for values that describe no curve.
+  /// Both constructors throw InputError for values that describe no curve.
   explicit Curve(double constant);
   explicit Curve(const TimePattern& pattern);
 
   [[nodiscard]] bool constant() const noexcept { return pieces_.empty() && amplitude_ == 0; }
-  /// Whether it ends at 0, so that its integral has a limit.
+  /// Returns whether the curve ends at 0, so that its integral has a limit.
   [[nodiscard]] bool runs_dry() const noexcept { return !cyclic_ && level_ == 0; }
   [[nodiscard]] double value(double time) const noexcept;
   [[nodiscard]] double integral(double time) const noexcept {
     return constant() ? level_ * time : varying_integral(time);
   }
-  /// The first time at which the integral reaches `area`, or infinity. A `guess` only saves work.
+  /// Returns the first time at which the integral reaches `area`, or infinity. A good `guess` only
+  /// saves work.
   [[nodiscard]] double inverse(double area, double guess = 0) const noexcept {
     if (area <= 0) return 0;
     return constant() ? area / level_ : varying_inverse(area, guess);
@@ -38,15 +39,15 @@ class Curve {
   /// Whether the value is continuous and monotonic from one time to a later one.
   [[nodiscard]] bool monotonic(double from, double to) const noexcept;
 
-  /// Areas this close, relative to their size, are equal. Without it, rounding could move the item
-  /// that is due just as a pause begins to the pause's end.
+  /// Two areas that are this close, relative to their size, count as equal. Otherwise rounding
+  /// could move an item that is due just as a pause begins to the pause's end.
   static constexpr double kTolerance = 1e-14;
 
  private:
   static constexpr double kTurn = 2 * std::numbers::pi;
   static constexpr double kLargest = 1e10;
 
-  struct Piece {  // a straight line
+  struct Piece {  // A piece is a straight line.
     double start, length, first, slope, area_before;
   };
   void add_piece(double length, double first, double last);
@@ -59,8 +60,8 @@ class Curve {
   [[nodiscard]] double invert_pieces(double area, double slack) const noexcept;
   [[nodiscard]] double invert_wave(double area, double guess) const noexcept;
 
-  std::vector<Piece> pieces_;  // empty for a constant and for a wave
-  double level_ = 0;           // the constant, the wave's midpoint, or the value after the period
+  std::vector<Piece> pieces_;  // A constant and a wave have no pieces.
+  double level_ = 0;           // The constant, the wave's midpoint, or the value after the period.
   double amplitude_ = 0;
   double period_ = 0;
   double period_area_ = 0;
@@ -121,9 +122,11 @@ inline Curve::Curve(const TimePattern& pattern) : level_(pattern.max), period_(p
 inline void Curve::add_walk(const TimePattern& pattern) {
   constexpr int kStepsInPeriod = 100;
   constexpr int kPeriods = 200;
-  // A step's standard deviation is a tenth of the range, so a period's is the whole range.
+  // A step's standard deviation is a tenth of the range, so that of a period's 100 steps is the
+  // whole range.
   constexpr double kLongestStep = std::numbers::sqrt3 / 10;
-  std::uint64_t state = mix(~pattern.seed);  // apart from the Poisson process of that seed
+  // The complement keeps the walk independent of the Poisson process with the same seed.
+  std::uint64_t state = mix(~pattern.seed);
   double share = 0.5;
   pieces_.reserve(std::size_t{kStepsInPeriod} * kPeriods);
   for (int step = 0; step < kStepsInPeriod * kPeriods; ++step) {
@@ -219,14 +222,15 @@ inline double Curve::invert_pieces(double area, double slack) const noexcept {
   const auto after = std::ranges::lower_bound(pieces_, area - slack, {}, &Piece::area_before);
   const Piece& piece = after == pieces_.begin() ? *after : *(after - 1);
   const double rest = area - piece.area_before;
-  // The root of the quadratic, in the form that also holds for a slope of 0.
+  // This solves the quadratic, in the form that also holds for a slope of 0.
   const double last =
       std::sqrt(std::max(0.0, (piece.first * piece.first) + (2 * piece.slope * rest)));
   return piece.start + std::min(piece.length, 2 * rest / (piece.first + last));
 }
 
 inline double Curve::invert_wave(double area, double guess) const noexcept {
-  // Newton's method, kept inside a bracket because the slope is 0 in a trough that touches 0.
+  // This is Newton's method. It is kept inside a bracket, because the slope is 0 in a trough that
+  // touches 0.
   double low = 0;
   double high = period_;
   double time = guess > 0 && guess < period_ ? guess : std::min(area / level_, period_);
@@ -244,7 +248,7 @@ inline double Curve::invert_wave(double area, double guess) const noexcept {
 
 inline bool Curve::monotonic(double from, double to) const noexcept {
   if (constant() || !cyclic_) return true;
-  if (pieces_.empty()) {  // a wave turns at a quarter and at three quarters of its period
+  if (pieces_.empty()) {  // A wave turns at 1/4 and 3/4 of its period.
     return std::floor((2 * from / period_) + 0.5) == std::floor((2 * to / period_) + 0.5);
   }
   const double before = std::floor(from / period_) * period_;

@@ -1,4 +1,5 @@
-// A seeded Poisson process of rate 1. Through a rate's integral, it is one of that rate.
+// A seeded Poisson process of rate 1. Mapped through a rate's integral, it becomes a Poisson
+// process of that rate.
 #pragma once
 
 #include <algorithm>

@@ -1,5 +1,5 @@
-// Seeded draws. The standard distributions differ between libraries, and a seed must mean one
-// schedule.
+// Seeded random draws. The standard distributions differ between libraries, and a seed must mean
+// one schedule everywhere.
 #pragma once
 
 #include <cmath>

@@ -1,4 +1,4 @@
-// The source's look at a batch: each input's largest time, and which records are late.
+// Scans a batch's event times, to find each input's largest time and the late records.
 #pragma once
 
 #include <algorithm>

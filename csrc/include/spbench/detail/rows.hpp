@@ -1,4 +1,4 @@
-// The typed side of a parcel, and the hash of a key.
+// The typed implementation of RowBuffer, and the hash of a key.
 #pragma once
 
 #include <algorithm>
@@ -32,7 +32,8 @@ std::uint64_t hash_of(const T& value) {
   } else if constexpr (std::integral<T>) {
     return mix(static_cast<std::uint64_t>(value));
   } else if constexpr (std::floating_point<T>) {
-    return mix(std::bit_cast<std::uint64_t>(static_cast<double>(value) + 0.0));  // without -0
+    // Adding 0 turns -0 into 0, so that the two hash alike.
+    return mix(std::bit_cast<std::uint64_t>(static_cast<double>(value) + 0.0));
   } else if constexpr (std::convertible_to<T, std::string_view>) {
     return Digest::of(std::string_view(value));
   } else {
@@ -84,7 +85,8 @@ class Rows final : public RowBuffer {
       if (one.item != other.item) return one.item < other.item;
       return one.at != other.at ? one.at < other.at : one.key < other.key;
     };
-    std::vector<std::ptrdiff_t> runs{0};  // the borders of those that are in order already
+    // The boundaries of the stretches of rows that are in order already.
+    std::vector<std::ptrdiff_t> runs{0};
     for (auto at = rows_.begin(); at != rows_.end() && runs.size() <= kMaxRuns;) {
       at = std::is_sorted_until(at, rows_.end(), before);
       runs.push_back(at - rows_.begin());

@@ -1,4 +1,4 @@
-// When each item is due. It reads no clock, and holds no item.
+// When each item is due. The schedule reads no clock, and holds no item.
 #pragma once
 
 #include <algorithm>
@@ -24,29 +24,31 @@ struct Span {
 };
 
 /// Each item has a mark on the axis of the rate's integral, and is due when the integral reaches
-/// it. Marks are the whole numbers for `fixed`, a Poisson process for `poisson`, and for `closed`
-/// one more than the integral at the previous read. The times given to it must never go back.
+/// that mark. The marks are the whole numbers for `fixed`, and a Poisson process for `poisson`. For
+/// `closed`, the mark is one more than the integral at the previous read. The times that are given
+/// to a Schedule must never go back.
 class Schedule {
  public:
   Schedule(Arrival arrival, std::uint64_t seed, std::optional<Curve> rate);
 
-  /// The rate from `now` on, or none for unpaced. Items that are due already keep their times.
+  /// Sets the rate from `now` on. No rate means unpaced. Items that are due already keep their
+  /// times.
   void change(Nanos now, std::optional<Curve> rate);
 
   /// The index of the first unread item.
   [[nodiscard]] std::uint64_t next() const noexcept { return next_; }
-  /// When that item is due: a time, kNever or kUnpaced.
+  /// Returns when the first unread item is due: a time, kNever or kUnpaced.
   [[nodiscard]] Nanos next_due() noexcept {
     if (next_due_ == kStale) next_due_ = due(next_);
     return next_due_;
   }
-  /// The same for any unread item, without moving on.
+  /// Returns when any unread item is due, without advancing the schedule.
   [[nodiscard]] Nanos peek_due(std::uint64_t item);
   /// How many items, from the first of the stream, have a due time up to `time`.
   [[nodiscard]] std::uint64_t due_by(Nanos time) noexcept;
 
-  /// Reads at `now` the next items that are due by `bound`, at most `most` of them. The next item
-  /// must be one. Appends their times to `spans` and returns their number.
+  /// Reads at `now` up to `most` of the next items that are due by `bound`. The next item must be
+  /// due by then. Appends the items' times to `spans`, and returns their number.
   std::uint64_t take_due(Nanos now, Nanos bound, std::uint64_t most, std::vector<Span>& spans);
   void take_unpaced(std::uint64_t count) noexcept { next_ += count; }
 
@@ -55,7 +57,8 @@ class Schedule {
     return rate && rate->runs_dry();
   }
   [[nodiscard]] Arrival arrival() const noexcept { return arrival_; }
-  /// The present rate's value at `time`, and its integral between two times. Empty when unpaced.
+  /// rate() is the present rate's value at `time`, and offered() is its integral between two times.
+  /// Both return nothing when the stream is unpaced.
   [[nodiscard]] std::optional<double> rate(Nanos time) const noexcept;
   [[nodiscard]] std::optional<double> offered(Nanos from, Nanos to) const noexcept;
 
@@ -80,7 +83,7 @@ class Schedule {
   Arrival arrival_;
   std::uint64_t next_ = 0;
   Nanos next_due_ = kStale;
-  std::deque<RateSegment> segments_;  // from that of the next item on
+  std::deque<RateSegment> segments_;  // The first segment is that of the next item.
   double closed_mark_ = 0;
   double guess_s_ = 0;
   PoissonPoints reader_;
@@ -93,7 +96,7 @@ inline Schedule::Schedule(Arrival arrival, std::uint64_t seed, std::optional<Cur
 }
 
 inline void Schedule::change(Nanos now, std::optional<Curve> rate) {
-  if (now == 0 && next_ == 0) segments_.back().rate.reset();  // before the run, nothing is due yet
+  if (now == 0 && next_ == 0) segments_.back().rate.reset();  // Before the run, nothing is due yet.
   const RateSegment& last = segments_.back();
   RateSegment segment{.start = now,
                       .first_item = std::max(next_, due_by(now)),
@@ -101,13 +104,14 @@ inline void Schedule::change(Nanos now, std::optional<Curve> rate) {
                       .rate = std::move(rate)};
   if (last.rate) {
     segment.start_mark =
-        mark_at(last, *last.rate, now);  // the wait so far counts toward the next item
+        mark_at(last, *last.rate, now);  // The wait so far counts toward the next item.
   } else {
     const PoissonPoints saved = reader_;
-    segment.start_mark = mark(segment.first_item);  // so that it is due at once, and alone
+    // The segment's first item is due at once, and no other is.
+    segment.start_mark = mark(segment.first_item);
     reader_ = saved;
   }
-  // An era that no item belongs to is of no more use, however often a controller calls.
+  // A segment with no items is dropped, so memory does not grow however often a controller calls.
   if (last.first_item == segment.first_item) segments_.pop_back();
   segments_.push_back(std::move(segment));
   move_to(next_);
@@ -214,8 +218,8 @@ inline void Schedule::add_even_spans(std::uint64_t first, Span all, std::vector<
     spans.push_back(all);
     return;
   }
-  // Where the rate is monotonic, due time is convex or concave in the index, and then strays from
-  // a straight line by at most about twice what it does in the middle.
+  // Where the rate is monotonic, due time is convex or concave in the index. It then strays from a
+  // straight line by at most about twice its error in the middle.
   const std::uint64_t half = all.count / 2;
   const Nanos middle = std::min(due(first + half), all.last_due);
   const double straight = static_cast<double>(all.last_due - all.first_due) *

@@ -1,5 +1,5 @@
-// Windows that do not overlap, as a table of keys for each. Records of several windows may come in
-// any mix at no extra cost, and a window is closed by walking one flat table.
+// Windows that do not overlap, with a table of keys for each window. Records of several windows may
+// come in any mix at no extra cost, and a window is closed by walking one flat table.
 #pragma once
 
 #include <array>
@@ -14,7 +14,7 @@
 
 namespace spb::detail {
 
-/// For an incremental function, and time windows that are not shared out by Grid::share.
+/// This stage needs an incremental function, and time windows that are not divided by Grid::share.
 template <class Key, class Value, class Function>
 class Slides final : public WindowStage {
  public:
@@ -79,7 +79,7 @@ class Slides final : public WindowStage {
     return known_[(static_cast<std::uint64_t>(at) * 0x9E3779B97F4A7C15ULL) >> 56U];
   }
 
-  /// Null between two windows.
+  /// Returns the table of the window that holds `at`, or null if `at` lies between two windows.
   [[gnu::noinline]] Table* table_at(Time at) {
     const Time start = grid_.first_start(at, 0);
     if (start > at) return nullptr;
@@ -91,8 +91,9 @@ class Slides final : public WindowStage {
   Grid grid_;
   Function function_;
   std::map<Time, Table> slides_;
-  Table spare_;                     // grown already
-  std::array<Known, 256> known_{};  // by time, so that choosing a slide takes no branch
+  Table spare_;  // The last closed table is reused, because it has grown already.
+  // This caches the table for each time, so that choosing a window takes no branch.
+  std::array<Known, 256> known_{};
 };
 
 }  // namespace spb::detail

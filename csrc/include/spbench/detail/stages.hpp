@@ -14,7 +14,7 @@
 
 namespace spb::detail {
 
-/// `Store` is one of stores.hpp.
+/// `Store` is one of the classes in stores.hpp.
 template <class Key, class Value, class Function, class Store>
 class KeyedWindows final : public WindowStage {
  public:
@@ -51,7 +51,8 @@ class KeyedWindows final : public WindowStage {
     while (!due_.empty() && due_.begin()->first <= watermark) {
       const auto ending = due_.extract(due_.begin());
       for (const std::uint32_t entry : ending.mapped()) {
-        if (table_[entry].value.end != ending.key()) continue;  // it has been listed again since
+        // The key has since been listed under another end.
+        if (table_[entry].value.end != ending.key()) continue;
         close_oldest(entry, RowHeader::kNoItem, out);
         if (!release_if_empty(entry)) list(entry);
       }
@@ -61,14 +62,14 @@ class KeyedWindows final : public WindowStage {
  private:
   using Result = Function::Result;
   struct State {
-    Time slice_start = 0;  // of the one that the store has open
+    Time slice_start = 0;  // The start of the slice that the store has open.
     std::uint64_t slice_length = 0;
-    Time end = kEndOfTime;  // of its oldest window
+    Time end = kEndOfTime;  // The end of the key's oldest window.
     Time position = 0;
     Store store;
   };
 
-  /// False if it lies in no window.
+  /// Adds a value to a key's windows. Returns false if `at` lies in no window.
   [[gnu::always_inline]] bool put(std::uint32_t entry, Time at, const Value& value) {
     State& state = table_[entry].value;
     if (static_cast<std::uint64_t>(at) - static_cast<std::uint64_t>(state.slice_start) >=
@@ -126,7 +127,7 @@ class KeyedWindows final : public WindowStage {
     const Time oldest = state.store.oldest(grid_);
     if (oldest < state.end + grid_.slide()) [[likely]] {
       state.end += grid_.slide();
-    } else {  // windows with no record are passed over at once
+    } else {  // Windows with no record are skipped all at once.
       state.end = oldest == kEndOfTime
                       ? oldest
                       : grid_.first_start(oldest, grid_.offset(hash)) + grid_.window();
@@ -134,15 +135,15 @@ class KeyedWindows final : public WindowStage {
   }
 
   Grid grid_;
-  Time cut_;  // where in a slide a window ends
+  Time cut_;  // The offset within a slide at which a window ends.
   bool numbers_;
   Function function_;
   KeyTable<Key, State> table_;
   std::map<Time, std::vector<std::uint32_t>>
-      due_;  // the keys, by the end of their oldest time window
+      due_;  // The keys, grouped by the end of their oldest time window.
 };
 
-/// Joins the parts of each window, which all come at once.
+/// Combines the partial results of each window. All parts of one window come in the same call.
 template <class Key, class Function>
 class Reducer final : public WindowStage {
  public:

@@ -1,11 +1,14 @@
-// Three ways to keep one key's open windows. The stream is cut wherever a window starts or ends, so
-// all records of one slice are in the same windows. Each store has:
+// Three ways to keep one key's open windows. The stream is cut into slices wherever a window starts
+// or ends, so all records of one slice are in the same windows. Each store has:
 //
-//   open(function, grid, start, first)  the slice from `start` is next, whose first window starts
-//   at `first` add(function, at, value)            to the slice that was opened last
-//   close(function, grid, start)        the result of the oldest window, and what only it needed
-//   goes oldest(grid)                        after a close: a time in the oldest window left, or
-//   kEndOfTime
+//   open(function, grid, start, first)
+//       Opens the slice that begins at `start`. The slice's first window begins at `first`.
+//   add(function, at, value)
+//       Adds a value to the slice that was opened last.
+//   close(function, grid, start)
+//       Returns the result of the oldest window, and drops what only that window needed.
+//   oldest(grid)
+//       After a close, returns a time in the oldest window that is left, or kEndOfTime.
 #pragma once
 
 #include <algorithm>
@@ -18,14 +21,14 @@
 
 namespace spb::detail {
 
-/// With many keys, a key's slices have left the cache by its next window.
+/// With many keys, a key's slices have left the cache by the time of its next window.
 template <class T>
 void prefetch(const T* object) noexcept {
   __builtin_prefetch(object);
   __builtin_prefetch(reinterpret_cast<const char*>(object) + sizeof(T) - 1);
 }
 
-/// In order of `start`. Unlike std::deque, it takes no memory until it is used.
+/// A queue of results in order of `start`. Unlike std::deque, it takes no memory until it is used.
 template <class Result>
 class Spans {
  public:
@@ -34,7 +37,7 @@ class Spans {
     Result result;
   };
 
-  // The stores point into it, so it is never copied.
+  // The stores point into a Spans, so it is never copied.
   Spans() = default;
   Spans(Spans&&) noexcept = default;
   Spans& operator=(Spans&&) noexcept = default;
@@ -42,12 +45,12 @@ class Spans {
 
   [[nodiscard]] std::size_t size() const noexcept { return spans_.size() - dropped_; }
   Span& operator[](std::size_t place) noexcept { return spans_[dropped_ + place]; }
-  /// The others stay where they are in memory.
+  /// Drops the first span. The other spans stay where they are in memory.
   void drop_first() {
     [[maybe_unused]] const Result released = std::move(spans_[dropped_++].result);
   }
 
-  /// Returns its place.
+  /// Returns the index of the span that begins at `start`.
   std::size_t find_or_add(Time start, const Result& initial) {
     if (2 * dropped_ >= spans_.size()) {
       spans_.erase(spans_.begin(), first_kept());
@@ -70,8 +73,8 @@ class Spans {
   std::size_t dropped_ = 0;
 };
 
-/// A result for each slice, and two stacks over them, so that a window takes three combinations on
-/// average however long it is. Windows that do not overlap take none.
+/// Keeps a result for each slice, with the two-stacks algorithm over them. A window then takes
+/// three combinations on average, however long it is. Windows that do not overlap take none.
 template <class Function>
 class Sliced {
  public:
@@ -121,12 +124,14 @@ class Sliced {
 
   Result* open_ = nullptr;
   Spans<Result> slices_;
-  std::size_t stacked_ = 0;  // each of the first slices holds itself and the rest of these
-  std::size_t taken_ = 0;    // those after them, up to here, are together in `newer_`
+  // Each of the first `stacked_` slices holds the combination of itself and the later ones among
+  // them.
+  std::size_t stacked_ = 0;
+  std::size_t taken_ = 0;  // The slices from `stacked_` up to `taken_` are combined in `newer_`.
   Result newer_{};
 };
 
-/// A result for each window, for an incremental function whose results cannot be combined.
+/// Keeps a result for each window, for an incremental function whose results cannot be combined.
 template <class Function>
 class PerWindow {
  public:
@@ -158,7 +163,8 @@ class PerWindow {
   Spans<Result> windows_;
 };
 
-/// The values themselves, for a function that gets a whole window: by time, and then as they came.
+/// Keeps the values themselves, for a function that gets a whole window. They are ordered by time,
+/// and then by arrival.
 template <class Function, class Value>
 class Archive {
  public:

@@ -1,5 +1,6 @@
-// Pairs of records with one key, whose times are close. A pair comes out when the joint watermark
-// has passed both, so bundles are only divided by key, and all the joining is in parallel tasks.
+// Joins records that have the same key and times that are close. A pair comes out when the joint
+// watermark has passed both records. Processing a bundle therefore only partitions it by key, and
+// all the joining is done in parallel tasks.
 #pragma once
 
 #include <algorithm>
@@ -19,8 +20,8 @@
 
 namespace spb::detail {
 
-/// One input's recent rows. Each bucket leads to its newest, and that to older ones, so the oldest
-/// go without a search.
+/// One input's recent rows, as a hash table. Each bucket links to its newest row, and each row to
+/// an older one, so the oldest rows are dropped without a search.
 template <class Key, class Value>
 class RecentRows {
  public:
@@ -78,7 +79,7 @@ class RecentRows {
 
   std::vector<std::optional<Link>> links_ = std::vector<std::optional<Link>>(2);
   std::vector<std::uint64_t> newest_ = std::vector<std::uint64_t>(4);
-  std::uint64_t first_ = 1;  // so that 0 leads nowhere
+  std::uint64_t first_ = 1;  // Rows are numbered from 1, so that a link of 0 means no row.
   std::uint64_t end_ = 1;
 };
 
@@ -126,7 +127,8 @@ class TemporalJoin final : public Transform {
   }
 
  private:
-  static constexpr std::size_t kMinParts = 128;  // so that one part's rows stay in the cache
+  // With this many parts, one part's rows stay in the cache.
+  static constexpr std::size_t kMinParts = 128;
   static constexpr std::size_t kAtOnce = 32;
 
   struct Lists {
@@ -141,17 +143,19 @@ class TemporalJoin final : public Transform {
   struct alignas(128) Part {
     RecentRows<Key, Left> left;
     RecentRows<Key, Right> right;
-    // For a later watermark, by their least time, so that each looks only at those that it reaches.
+    // Rows that wait for a later watermark. They are sorted by their least time, so a watermark
+    // looks only at the lists that it reaches.
     std::multimap<Time, Lists> waiting;
-    Lists rest;  // of what is being looked at, and empty otherwise
+    Lists rest;  // The rows of the list in hand that must wait. This is empty between calls.
     Time least_of_rest = kEndOfTime;
   };
 
-  /// Of `rows`, those before the watermark meet `others` and join `own`. The others go to `rest`.
+  /// Each of `rows` that is before the watermark is matched against `others`, and then added to
+  /// `own`. The remaining rows move to `rest`.
   void join_rows(auto& rows, auto& rest, Time& least_of_rest, Time watermark, auto& own,
                  const auto& others, auto emit_pair) const {
     for (std::size_t place = 0; place < rows.size(); ++place) {
-      if (place % kAtOnce == 0) {  // so that their misses of the cache overlap
+      if (place % kAtOnce == 0) {  // Prefetching several rows lets their cache misses overlap.
         const auto next = std::span(rows).subspan(place, std::min(kAtOnce, rows.size() - place));
         for (const auto& row : next) {
           own.prefetch(row.hash);
@@ -193,7 +197,7 @@ class TemporalJoin final : public Transform {
       auto reached = part.waiting.extract(part.waiting.begin());
       take(reached.mapped());
       set_rest_aside();
-      part.rest = std::move(reached.mapped());  // for its memory
+      part.rest = std::move(reached.mapped());  // This reuses the list's memory.
     }
     for (EvaluatorRows& received : received_) take(received.closing[index]);
     set_rest_aside();
@@ -205,7 +209,7 @@ class TemporalJoin final : public Transform {
   Pair pair_;
   Time length_;
   std::size_t tasks_ = 1;
-  std::deque<EvaluatorRows> received_;  // by evaluator
+  std::deque<EvaluatorRows> received_;  // There is one entry for each evaluator.
   std::vector<Part> parts_;
 };
 

@@ -13,7 +13,7 @@
 
 namespace spb {
 
-/// Takes what a transform of one's own emits.
+/// The callback through which a user's own transform emits values.
 template <class Value>
 class Emit {
  public:
@@ -33,7 +33,7 @@ namespace detail {
 template <class Value>
 using Plain = Rows<NoKey, Value>;
 
-/// Calls `fill` with a new parcel, and emits that unless it stays empty.
+/// Calls `fill` with a new row buffer, and emits the buffer unless it stays empty.
 template <class Out, class Fill>
 void emit_rows(Call& call, Time length, Fill fill) {
   auto rows = std::make_shared<Out>();
@@ -42,7 +42,7 @@ void emit_rows(Call& call, Time length, Fill fill) {
   if (rows->headers().size() != 0) call.out.push_back({.rows = std::move(rows), .present = {}});
 }
 
-/// `each` gets every row of the kind `In`, and the list of `Out` to add to.
+/// Calls `each` with every row of the kind `In`, and with the list of `Out` rows to append to.
 template <class In, class Out, class Each>
 class RowByRow final : public Transform {
  public:
@@ -63,7 +63,8 @@ class RowByRow final : public Transform {
 
  private:
   Each each_;
-  std::atomic<std::size_t> usual_size_{0};  // sixteenths of a row for each, with some to spare
+  // The usual number of output rows for an input row, in sixteenths, with some to spare.
+  std::atomic<std::size_t> usual_size_{0};
 };
 
 template <class Value, class Keep>
@@ -90,7 +91,7 @@ class UnionTransform final : public Transform {
   void process(const Bundle& bundle, Call& call) override { call.out.push_back(bundle); }
 };
 
-/// The paper's two callbacks.
+/// Runs a user's transform, which has the StreamBox paper's two callbacks.
 template <class In, class Out, class Callbacks>
 class CustomTransform final : public Transform {
  public:

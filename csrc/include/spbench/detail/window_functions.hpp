@@ -22,7 +22,7 @@ struct Incremental {
   [[nodiscard]] Incremental<R, Add, Given> combined_by(Given given) const {
     return {.initial = initial, .add = add, .combine = given};
   }
-  /// The same function, over its own results.
+  /// Returns the function that aggregates this function's own results.
   [[nodiscard]] Incremental<R, Combine, Combine> over_results() const {
     return {.initial = initial, .add = combine, .combine = combine};
   }

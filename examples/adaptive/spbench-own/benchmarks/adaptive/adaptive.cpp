@@ -1,10 +1,9 @@
-// A self-adaptive benchmark: it takes the largest batches that keep the mean latency at a goal.
+// A self-adaptive benchmark, which takes the largest batches that keep the mean latency at a goal.
 // An item waits for its batch to fill, so the size has to follow the rate. From a clone:
 //
-//     export SPBENCH_HOME=examples/adaptive
-//     ./spbench exec -bench synthetic_adaptive -freq-pattern wave,4,1000,9000 -duration 8 -label
-//     wave
-//     ./spbench plot -label wave -metric throughput,batch_size,latency_mean_ms
+//   export SPBENCH_HOME=examples/adaptive
+//   ./spbench exec -bench synthetic_adaptive -label wave -duration 8 -freq-pattern wave,4,1000,9000
+//   ./spbench plot -label wave -metric throughput,batch_size,latency_mean_ms
 #include <algorithm>
 #include <cmath>
 #include <spbench/ppi.hpp>

@@ -11,5 +11,5 @@ if TYPE_CHECKING:
     from spbench._results.loading import Rows
 
 StrPath: TypeAlias = str | os.PathLike[str]
-# What `load` or `run` returned, one of its rows, or what `load` takes.
+# Runs are a frame that `load` or `run` returned, one of its rows, or a path that `load` takes.
 Runs: TypeAlias = "pd.DataFrame | pd.Series | Rows | StrPath | None"

@@ -43,7 +43,7 @@ class _Command(click.Command):
         while words:
             passed.append(word := words.popleft())
             name, equals, _ = word.partition("=")
-            if arguments and word == "--":  # for a label that starts with a dash
+            if arguments and word == "--":  # What follows may be a label that starts with a dash.
                 break
             if arguments and not word.startswith("-"):
                 arguments -= 1

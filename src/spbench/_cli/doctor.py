@@ -11,7 +11,7 @@ def doctor(json: bool = False) -> int:
     from spbench._ui.progress import ProgressDisplay
     from spbench._ui.tables import print_json, print_table
 
-    findings = examine_machine()  # first, before a build adds to the load
+    findings = examine_machine()  # This comes first, before a build adds to the load.
     with ProgressDisplay() as display:
         findings += examine_harness(display)
     if json:

@@ -6,14 +6,11 @@ from typing import TYPE_CHECKING
 
 from spbench._cli.command import parsed_command
 from spbench._model import flags
-from spbench._util import values
 
 if TYPE_CHECKING:
     from spbench._inputs.input_class import InputClass
 
-_CLASS = flags.Flag(
-    "class", "NAME", "Only these classes, or all [all but huge].", values.names, repeatable=True
-)
+_CLASS = flags.names_flag("class", "Only these classes, or all [all but huge].")
 _FORCE = flags.Flag("force", None, "Fetch and prepare again what is already there.")
 
 

@@ -19,7 +19,7 @@ _APP = Flag("app", "NAME", "Or an application of your own.", str)
 
 
 def _open(file: Path, editor: Sequence[str] | None, line: int = 1) -> int:
-    """With no terminal and no editor named, it only prints the path. Then it checks every file."""
+    """Prints the path, opens an editor if there is one, and then checks the user's files."""
     import subprocess
 
     from spbench._catalog.registry import registry, reread_own

@@ -13,7 +13,7 @@ def exec_(given: Given) -> int:
       spbench exec -bench bzip2_tbb_farm -input large -nthreads 1:4 -in-memory
       spbench exec -bench 'synthetic_*_farm' -param work_us=500 -frequency 1000 -duration 5
     """
-    options = parse_options(given)  # first, so that a typo is refused at once
+    options = parse_options(given)  # A typo is refused before the slow imports.
 
     from spbench._experiments.sweep import execute
     from spbench._planning.planner import make_plan

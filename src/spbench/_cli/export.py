@@ -17,13 +17,7 @@ _OWN = (
         "csv, json, github-action, bencher, bencher-v0, gbench, hlog or classic [csv].",
         str,
     ),
-    flags.Flag(
-        "metric",
-        "NAME",
-        "The figures, by their columns [by the format].",
-        values.names,
-        repeatable=True,
-    ),
+    flags.names_flag("metric", "The figures, by their columns [by the format]."),
     flags.Flag(
         "output o",
         "FILE",
@@ -70,6 +64,7 @@ def export(
     elif in_lines:
         print_json(value if isinstance(value := loads(text), list) else [value])
     else:
-        sys.stdout.buffer.write(text.encode(errors="backslashreplace"))  # UTF-8, in any locale
+        # The output is UTF-8 in any locale.
+        sys.stdout.buffer.write(text.encode(errors="backslashreplace"))
         sys.stdout.flush()
     return 0

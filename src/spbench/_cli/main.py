@@ -108,14 +108,16 @@ def _run() -> int:
         say("Interrupted.")
         return 130
     except OSError as error:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # or Python fails again, flushing at exit
+        # Otherwise Python fails again when it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
         if not isinstance(error, BrokenPipeError):
             say(f"Error: {error.filename or 'cannot go on'}: {describe(error)}.")
         return 1
 
 
 def main() -> NoReturn:
-    for number in (signal.SIGTERM, signal.SIGHUP):  # as Ctrl-C, unless nohup has set them aside
+    # These signals act as Ctrl-C does, unless nohup has made the process ignore them.
+    for number in (signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(number) == signal.SIG_DFL:
             signal.signal(number, signal.default_int_handler)
     if isinstance(sys.stdout, io.TextIOWrapper):

@@ -12,13 +12,7 @@ _OWN = (
     flags.Flag(
         "kind", "KIND", "trace, scaling, batches, rate, spectrum or operators [by the runs].", str
     ),
-    flags.Flag(
-        "metric",
-        "NAME",
-        "The panels, by their columns [by the kind].",
-        values.names,
-        repeatable=True,
-    ),
+    flags.names_flag("metric", "The panels, by their columns [by the kind]."),
     flags.Flag(
         "output o", "FILE", "A .png, .svg or .pdf [KIND.png, in the results folder].", values.path
     ),

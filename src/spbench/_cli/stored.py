@@ -36,7 +36,7 @@ FILTERS = (
 def chosen_runs(
     results: str | None = None, where: dict[str, object] | None = None, **filters: Any
 ) -> Rows:
-    """For the values of `FILTERS`. Raises UsageError if no run is left."""
+    """The stored runs that pass the flags of FILTERS. Raises UsageError if none does."""
     from spbench._results.filters import filter_rows
     from spbench._results.loading import Rows, rows_of
 
@@ -52,7 +52,7 @@ def chosen_runs(
 
 
 def usual_output(results: str | None, name: str) -> Path:
-    """In the results folder. A run's own folder is never written again."""
+    """A path in the results folder, and never in the folder of one run."""
     from spbench._results.layout import RUN_FILE
 
     place = paths.results(results)

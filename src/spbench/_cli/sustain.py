@@ -33,7 +33,7 @@ def sustain(given: Given) -> int:
             rows.append(row)
             if as_json:
                 print_json([row])
-    finally:  # what was found stands, even after Ctrl-C
+    finally:  # The rates that were found are printed even after Ctrl-C.
         if rows and not as_json:
             sustained.print_rates(rows)
     return sustained.say_problems(rows)

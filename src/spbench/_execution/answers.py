@@ -24,7 +24,7 @@ def _answers_of(entry: InputClass) -> Path | None:
 
 
 def _changed_params(spec: RunSpec, application: Application) -> set[str]:
-    """The application's parameters that are not at their defaults. A PPI's change no answer."""
+    """The application's changed parameters. The parameters of a PPI change no answer."""
     usual = params.defaults(application.params_for(spec.input))
     return {name for name in application.params if spec.params.get(name) != usual.get(name)}
 

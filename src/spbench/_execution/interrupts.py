@@ -1,4 +1,4 @@
-"""Holding Ctrl-C back until the run in hand has been stopped and stored."""
+"""Holding Ctrl-C back until the current run has been stopped and stored."""
 
 import signal
 import threading
@@ -8,7 +8,7 @@ from contextlib import contextmanager
 
 @contextmanager
 def deferred_interrupts() -> Iterator[list[int]]:
-    """Yields the list of signals that came. The first goes to its own handler afterwards."""
+    """Yields the list of signals that came. The first is passed to its usual handler at the end."""
     caught: list[int] = []
     previous = {}
     if threading.current_thread() is threading.main_thread():

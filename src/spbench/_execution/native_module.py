@@ -10,7 +10,8 @@ from spbench._toolchain.compiler import find_compiler
 from spbench._toolchain.libraries import runtime_links, why_unbuildable
 from spbench._util.errors import SpbenchError, UsageError
 
-_loaded: list[ModuleType] = []  # the first that was built: a process can load its types only once
+# A process can load the module's types only once, so it keeps the first build.
+_loaded: list[ModuleType] = []
 
 
 def native_module(observer: Observer) -> ModuleType:

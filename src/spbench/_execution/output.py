@@ -18,8 +18,8 @@ _USUAL_SUFFIX = {"bytes": ".out", "table": ".csv", "video": ".mp4", "video and t
 @dataclass(frozen=True)
 class Output:
     path: Path
-    draft: Path | None  # None for a device or a pipe, which is written directly
-    is_table: bool  # that of an application whose own output is a video
+    draft: Path | None  # A device or a pipe has no draft, and is written directly.
+    is_table: bool  # The file is the table of an application that also writes a video.
 
     def keep(self) -> None:
         if self.draft:
@@ -39,12 +39,12 @@ def _is_folder(given: str) -> bool:
 def _output(path: Path, is_table: bool = False, draft_suffix: str = "") -> Output:
     if path.exists() and not path.is_file():
         return Output(path, None, is_table)
-    path = path.resolve()  # a link stays a link
+    path = path.resolve()  # Writing to a link's target keeps the link.
     return Output(path, Path(f"{draft_path(path)}{draft_suffix}"), is_table)
 
 
 def _table_beside(video: Path, header: bytes) -> Output:
-    """The user has not named this file, so it replaces only an earlier table."""
+    """The table beside a video. The user did not name it, so it replaces only an older table."""
     path = video.with_suffix(".csv")
     if path.exists():
         start = b""
@@ -60,7 +60,7 @@ def _table_beside(video: Path, header: bytes) -> Output:
 
 
 def outputs_for(given: str, app: str, run_id: str) -> list[Output]:
-    """The file that was named comes first. In a folder, each run has files of its own."""
+    """A run's output files, with the named one first. In a folder, each run has its own."""
     application = registry().applications[app]
     path = Path(given)
     if _is_folder(given):
@@ -69,7 +69,7 @@ def outputs_for(given: str, app: str, run_id: str) -> list[Output]:
         return [_output(path)]
     if path.suffix.lower() == ".csv":
         return [_output(path, is_table=True)]
-    video = _output(path, draft_suffix=path.suffix)  # which chooses the format
+    video = _output(path, draft_suffix=path.suffix)  # The suffix chooses the video's format.
     if path.suffix.lower() not in _VIDEO_SUFFIXES or video.draft is None:
         raise UsageError(
             f"-output {given}: {app} writes a video, so name a regular file that ends in "
@@ -81,7 +81,7 @@ def outputs_for(given: str, app: str, run_id: str) -> list[Output]:
 
 
 def _would_overwrite(output: Path, inputs: Collection[Path]) -> bool:
-    """A table in a folder of photos is an earlier output, and no input."""
+    """Whether the output is an input or lies in one. A table among photos is not an input."""
     holders = [] if output.suffix.lower() == ".csv" else output.parents
     return output.exists() and any(
         place.samefile(each) for place in (output, *holders) for each in inputs

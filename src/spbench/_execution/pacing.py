@@ -1,4 +1,4 @@
-"""The harness's schedule for work that is no benchmark, through spb::Pacer."""
+"""The harness's schedule for work other than a benchmark, through spb::Pacer."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from spbench._execution.backends import _native
 
 _T = TypeVar("_T")
-_LOOK_EVERY_S = 0.1  # for Ctrl-C, and for a reader that has gone
+_POLL_S = 0.1  # The pacer checks this often for Ctrl-C, and for a closed pipe.
 _CHUNK_BYTES = 1 << 16
 
 
@@ -48,7 +48,7 @@ class Pace:
         self._left = options.get("items", 2**63)
 
     @property
-    def spent(self) -> bool:
+    def finished(self) -> bool:
         """Whether -items or -duration allows no further item."""
         if not self._duration_s or not self._left:
             return not self._left
@@ -57,8 +57,8 @@ class Pace:
 
     def take(self, most: int, given_up: Callable[[], bool] = lambda: False) -> int:
         """Waits for the next item. Returns how many are due, up to `most`, or 0 at the end."""
-        while not self.spent:
-            if taken := self._pacer.take(min(most, self._left), _LOOK_EVERY_S):
+        while not self.finished:
+            if taken := self._pacer.take(min(most, self._left), _POLL_S):
                 self._left -= taken
                 return taken
             if self._pacer.next_due_s() is None:
@@ -72,19 +72,19 @@ class Pace:
 
 
 def pace_items(items: Iterable[_T], pace: Pace) -> Iterator[_T]:
-    """An item is fetched before its wait, so that the end comes with no wait."""
+    """Each item is fetched before its wait, so that the end of the items needs no wait."""
     for item in items:
         if not pace.take(1):
             return
         yield item
-        if pace.spent:
+        if pace.finished:
             return
 
 
 def pace_lines(source: int, sink: int, pace: Pace) -> None:
-    """Copies between descriptors. A line is due with its first byte, so none is held whole."""
+    """Copies between descriptors. A line is due with its first byte, and is never held whole."""
     reader_gone, either = select.poll(), select.poll()
-    reader_gone.register(sink, 0)  # errors are always reported
+    reader_gone.register(sink, 0)  # poll reports errors even with no event asked for.
     either.register(sink, 0)
     either.register(source, select.POLLIN)
 
@@ -97,8 +97,8 @@ def pace_lines(source: int, sink: int, pace: Pace) -> None:
 
     mid_line = False
     with suppress(BrokenPipeError):
-        while mid_line or not pace.spent:
-            ready = dict(either.poll(1000 * _LOOK_EVERY_S))
+        while mid_line or not pace.finished:
+            ready = dict(either.poll(1000 * _POLL_S))
             if sink in ready:
                 return
             if source not in ready:

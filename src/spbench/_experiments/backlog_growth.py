@@ -6,12 +6,14 @@ from statistics import median
 from spbench._model.record import Record
 from spbench._model.warnings import RATE_NOT_SUSTAINED
 
-_GROWTH = 0.002  # of the time that passes, by which response times may rise
+_GROWTH = 0.002  # Response times may rise by this share of the time that passes.
 
 
 def response_rise_s(record: Record) -> float | None:
-    """From the first third of the trace to the last, if that is more than noise. Response times
-    also see the items that pile up in queues, and medians let a stall of the machine pass."""
+    """The rise in response time from the first third of the trace to the last, if it is not noise.
+
+    Response times also show items that pile up in queues. Medians ignore a stall of the machine.
+    """
     row = record.row
     lines = [each for each in record.trace if each["response_mean_ms"] is not None]
     lines = [each for each in lines if each["time_s"] > row["warmup_s"]]
@@ -29,7 +31,7 @@ def response_rise_s(record: Record) -> float | None:
 
 
 def warn_of_growth(record: Record) -> None:
-    """Before the run is stored, so that plots and reports agree with the search."""
+    """Adds the warning before the run is stored, so that plots agree with the search."""
     if (
         record.row["status"] != "ok"
         or not record.row["frequency"]

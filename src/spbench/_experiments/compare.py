@@ -3,7 +3,6 @@
 import warnings
 from collections.abc import Mapping
 from datetime import UTC, datetime
-from typing import Any
 
 from spbench._analysis import matching
 from spbench._analysis.configurations import name_of
@@ -11,7 +10,7 @@ from spbench._analysis.metrics import P99, parse_metrics
 from spbench._analysis.verdicts import Match, differing_machines, judge
 from spbench._experiments import paired
 from spbench._model.columns import Row
-from spbench._model.flags import parse_values, spelled_by_key
+from spbench._model.flags import Options, parse_values, spelled_by_key
 from spbench._model.observer import Observer
 from spbench._model.rates import Relative
 from spbench._planning.options import COMPARE, EXEC
@@ -30,7 +29,7 @@ def compare_rows(
     where: Mapping[str, object],
     observer: Observer,
 ) -> list[Row]:
-    """`given` has the options of `COMPARE` and `EXEC`."""
+    """A verdict for each configuration and metric. `given` has the flags of COMPARE and EXEC."""
     known = (*COMPARE, *EXEC)
     typed, options = spelled_by_key(given, known), parse_values(given, known)
     metrics = parse_metrics(options.get("metric"), ("throughput", P99))
@@ -60,8 +59,8 @@ def compare_rows(
     return lines
 
 
-def _are_checkouts(base: object, candidate: object, options: Mapping[str, Any]) -> bool:
-    """Or else benchmarks. Raises UsageError for what cannot be paired."""
+def _are_checkouts(base: object, candidate: object, options: Options) -> bool:
+    """Whether the sides are checkouts and not benchmarks. Raises UsageError if they do not pair."""
     if any(isinstance(options.get(key), Relative) for key in ("frequency", "freq_pattern")):
         raise UsageError("-paired gives both sides one rate, so give it in items per second.")
     checkouts = paired.is_checkout(base)
@@ -77,10 +76,8 @@ def _are_checkouts(base: object, candidate: object, options: Mapping[str, Any]) 
     return checkouts
 
 
-def _options_of_sides(
-    typed: Mapping[str, object], options: Mapping[str, Any]
-) -> list[dict[str, object]]:
-    """For one run at a time, and still as they were typed, since a checkout parses its own."""
+def _options_of_sides(typed: Mapping[str, object], options: Options) -> list[dict[str, object]]:
+    """Each side's options for one run. They stay as typed, since a checkout parses its own."""
     passed = {flag.key for flag in EXEC} - {"repeat", "results", "quiet"}
     shared = {key: value for key, value in typed.items() if key in passed}
     label = options.get("label") or f"paired-{datetime.now(UTC):%Y%m%d-%H%M%S}"
@@ -96,7 +93,7 @@ def _make_pairs(
     base: object,
     candidate: object,
     typed: Mapping[str, object],
-    options: Mapping[str, Any],
+    options: Options,
     observer: Observer,
 ) -> list[Match]:
     checkouts = _are_checkouts(base, candidate, options)
@@ -108,7 +105,7 @@ def _make_pairs(
     except UsageError as error:
         if not checkouts:
             raise
-        other = []  # the base took the same flags, so the fault is the candidate's
+        other = []  # The base took the same flags, so the fault is the candidate's.
         observer.notice(f"The candidate cannot run: {error}")
     pairs = paired.pair_up(one, other, ("benchmark", "nthreads") if checkouts else ("nthreads",))
     whole = [(first, second) for first, second in pairs if first and second]

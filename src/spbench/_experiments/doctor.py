@@ -112,7 +112,7 @@ def clock_gettime_ns(observer: Observer) -> float:
 
 
 def examine_harness(observer: Observer) -> list[Finding]:
-    """From real runs, which are not stored."""
+    """Measures the harness's cost and its pacing with real runs, which are not stored."""
     (benchmark,) = select([built_in().roles.self_check])
     if reason := why_unavailable(benchmark):
         return [Finding("harness_cost", "unknown", None, f"Not measured: {reason}")]
@@ -122,7 +122,7 @@ def examine_harness(observer: Observer) -> list[Finding]:
     cost_ns = statistics.median(1e9 / _measure(duration=0.2)["throughput"] for _ in range(3))
     paced = _measure(frequency=1000, items=1001)
     observer.end("done")
-    error = 100 * (1 / paced["elapsed_s"] - 1)  # the last item is due after exactly 1 s
+    error = 100 * (1 / paced["elapsed_s"] - 1)  # The last item is due after exactly 1 s.
     median_us, tail_us = (1000 * paced[f"response_{name}_ms"] for name in ("p50", "p99"))
     noisy = "The machine is busy, or slow to wake a thread."
     return [

@@ -26,7 +26,7 @@ class Entry:
     """One configuration of one side."""
 
     settings: Row
-    run: Callable[[int, str], Row]  # from the repetition and a title
+    run: Callable[[int, str], Row]  # It makes one run, given the repetition and a title.
 
 
 def is_checkout(side: object) -> bool:
@@ -85,7 +85,7 @@ def _text(value: object) -> str:
 
 
 def _exec(checkout: Path, options: Mapping[str, object]) -> tuple[list[Row], str]:
-    """The rows that the checkout's own `exec` prints, and its last words."""
+    """The rows that the checkout's own `exec` prints, and the cause of any failure."""
     command = [str(checkout / "spbench"), "exec", *_words({**options, "json": True, "quiet": True})]
     with subprocess.Popen(
         command,
@@ -98,7 +98,7 @@ def _exec(checkout: Path, options: Mapping[str, object]) -> tuple[list[Row], str
         try:
             out, said = process.communicate()
         except BaseException:
-            process.terminate()  # which it takes as Ctrl-C, and stores its run
+            process.terminate()  # The other spbench takes this as Ctrl-C, and stores its run.
             process.communicate()
             raise
     rows = [dict.fromkeys(RUN_COLUMNS) | json.loads(line) for line in out.splitlines()]
@@ -129,14 +129,15 @@ def checkout_entries(
         observer.recorded(Record(row))
         return row
 
-    planned = [each | columns_from_spec(each["spec"]) for each in planned]  # which an old one lacks
+    # An old checkout does not print these columns.
+    planned = [each | columns_from_spec(each["spec"]) for each in planned]
     return [Entry(settings, partial(run, settings)) for settings in planned]
 
 
 def pair_up(
     base: list[Entry], candidate: list[Entry], by: Iterable[str]
 ) -> list[tuple[Entry | None, Entry | None]]:
-    """By those columns. A side with one configuration, such as a sequential one, meets all."""
+    """Pairs entries that agree in those columns. A side with one entry is paired with all."""
     columns = list(by)
     if columns == ["nthreads"] and 1 in (len(base), len(candidate)):
         return [(one, other) for one in base for other in candidate]
@@ -153,7 +154,7 @@ def alternate(pairs: list[tuple[Entry, Entry]], repeat: int) -> list[tuple[list[
     for repetition in range(1, repeat + 1):
         for pair, rows in zip(pairs, made, strict=True):
             if rows[1] and rows[1][-1]["status"] != "ok":
-                continue  # the candidate has failed, and no further run can change that
+                continue  # The candidate has failed, and no further run can change that.
             for side in (0, 1) if repetition % 2 else (1, 0):
                 name = f"{('base', 'candidate')[side]}: {pair[side].settings['benchmark']}"
                 rows[side].append(pair[side].run(repetition, f"[{repetition}/{repeat}] {name}"))

@@ -28,25 +28,25 @@ COLUMNS = {
     **{name: RUN_COLUMNS[name] for name in f"status error run_id run_dir {_SETTINGS}".split()},
     **{"output_delay_p99_ms": NUMBER, "max_output_delay_ms": NUMBER},
 }
-# By `limit`: its flag, and the figure that it bounds.
+# Each value of `limit` has a flag, and a column that the flag bounds.
 _BOUNDS = {
     "p99": (MAX_P99, "response_p99_ms"),
     "output_delay": (MAX_OUTPUT_DELAY, "output_delay_p99_ms"),
 }
 _PROBE_S = 2.0
-_LEAST_BATCHES = 100  # of a probe, which is longer if need be
-_FEWEST_BATCHES = 20  # of one whose length the user chose
+_LEAST_BATCHES = 100  # A probe is lengthened until it has this many batches.
+_FEWEST_BATCHES = 20  # A probe whose length the user chose is refused with fewer.
 _TRACE_ROWS = 24
 _MORE_TRIES = 2
 _PRECISION = 1.01
-# Shares of the capacity. They are all tried in turn, since a batch fills too slowly at a low rate.
-_LADDER = (0.96, 0.85, 0.7, 0.5, 0.3, 0.15, 0.07, 0.03, 0.01)
+# These shares of the capacity are all tried in turn, since batches fill too slowly at a low rate.
+_SHARES = (0.96, 0.85, 0.7, 0.5, 0.3, 0.15, 0.07, 0.03, 0.01)
 
 
 @dataclass(frozen=True)
 class Probe:
     rate: float
-    limit: str | None  # what it broke: "backlog", or one of _BOUNDS
+    limit: str | None  # The probe broke "backlog", or one of _BOUNDS.
     row: Row
 
 
@@ -57,14 +57,14 @@ class _RunFailedError(Exception):
 def search(probe: Callable[[float], Probe], unpaced_rate: float) -> tuple[Probe | None, Probe]:
     """The highest probe that held, and the lowest above it that did not."""
     best, above = None, probe(1.1 * unpaced_rate)
-    # The unpaced run may have met a slow spell. But overload too slight to show in a probe must not
-    # lift the answer past any throughput that was seen.
+    # The unpaced run may have been slow by chance. But overload too slight to show in a probe must
+    # not lift the answer past any throughput that was seen.
     while above.limit is None and 0.995 * above.rate <= above.row["throughput"] < MAX_FREQUENCY:
         best, above = above, probe(1.25 * above.rate)
     ceiling = capacity = min(above.rate, max(unpaced_rate, above.row["throughput"]))
-    ladder = iter(_LADDER)
+    shares = iter(_SHARES)
     while best is None or ceiling / best.rate > _PRECISION:
-        if not (rate := math.sqrt(best.rate * ceiling) if best else next(ladder, 0) * capacity):
+        if not (rate := math.sqrt(best.rate * ceiling) if best else next(shares, 0) * capacity):
             break
         if (tried := probe(rate)).limit is None:
             best = tried
@@ -95,7 +95,7 @@ class _Search:
         return record
 
     def measure_unpaced(self, own_trace: bool) -> float:
-        """Also settles how long the probes are."""
+        """Measures the unpaced rate, and chooses from it how long the probes are."""
         spec = self._spec
         chosen = spec.items or spec.duration_s
         if not chosen:
@@ -159,7 +159,7 @@ class _Search:
 @dataclass(frozen=True)
 class Request:
     options: Options
-    bounds_ms: dict[str, float]  # by `limit`
+    bounds_ms: dict[str, float]  # The keys are those of _BOUNDS.
 
 
 def parse_request(given: Mapping[str, object]) -> Request:
@@ -192,9 +192,9 @@ def search_each(request: Request, results: Path, observer: Observer) -> Iterator
         yield from (_row(setting_columns(spec)) for spec in plan.configurations)
         return
     session = Session(plan, results, observer, same_items="items" in request.options)
-    settled = set()  # benchmarks that turned out to have nothing to replicate
+    unreplicated = set()  # These benchmarks turned out to have nothing to replicate.
     for spec in plan.configurations:
-        if (spec.benchmark, spec.input) in settled:
+        if (spec.benchmark, spec.input) in unreplicated:
             continue
         each = _Search(session, spec, plan.repeat, bounds_ms)
         try:
@@ -203,7 +203,7 @@ def search_each(request: Request, results: Path, observer: Observer) -> Iterator
         except _RunFailedError:
             found = {key: each.records[-1].row[key] for key in ("status", "error")}
         if not each.records[0].replicable:
-            settled.add((spec.benchmark, spec.input))
+            unreplicated.add((spec.benchmark, spec.input))
         found |= {
             "unpaced_rate": each.unpaced_rate,
             "max_p99_ms": bounds_ms.get("p99"),

@@ -12,12 +12,12 @@ from spbench._planning.planner import Plan, make_plan
 
 
 def execute(plan: Plan, results: Path, observer: Observer) -> None:
-    """Gives each run to `observer.recorded`. A run that fails does not stop the others, unless
-    the input is at fault: that raises UsageError."""
+    """A run that fails does not stop the others. Only a bad input does, with a UsageError."""
     session = Session(
         plan, results, observer, len(plan) == 1 or not plan.configurations[0].duration_s
     )
-    only_count: dict[str, int] = {}  # of benchmarks that turned out to have nothing to replicate
+    # A benchmark that turns out to have nothing to replicate keeps its first thread count.
+    only_count: dict[str, int] = {}
     several_inputs = len({spec.input for spec in plan.configurations}) > 1
     for number, spec in enumerate(plan, 1):
         if only_count.get(spec.benchmark, spec.nthreads) != spec.nthreads:

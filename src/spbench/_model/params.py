@@ -11,7 +11,7 @@ from spbench._util.numbers import show
 
 
 def _as_text(declared: Parameter, value: object) -> str:
-    """One spelling for each value, which is also what the native code reads."""
+    """The value in its one spelling, which is also what the native code reads."""
     if declared.type == "flag":
         return "true" if values.switch(value) else "false"
     if declared.type == "text":
@@ -54,7 +54,7 @@ def resolve(
 
 
 def summarise(declared: Mapping[str, Parameter], resolved: Mapping[str, str]) -> str:
-    """Those that differ from their defaults, so that a new parameter changes no old row's text."""
+    """The parameters that are not at their defaults. A new parameter so changes no older row."""
     usual = defaults(declared)
     return shlex.join(
         f"{name}={value}" for name, value in sorted(resolved.items()) if usual.get(name) != value

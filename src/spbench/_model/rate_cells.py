@@ -28,7 +28,7 @@ class Cell(NamedTuple):
 
 
 def is_data(text: str) -> bool:
-    """A number or a time, or an attempt at one. Anything else may be a name or a title."""
+    """Whether a cell is a number or a time, or an attempt at one, and not a name or a title."""
     if _MISSING.fullmatch(text) or _IN_WORDS.match(text):
         return True
     return bool(re.match(r"[-+.,$€£]?\d", text)) and not re.search(r"[^\W\d]{4}", text)
@@ -58,7 +58,7 @@ def read_numbers(cells: Sequence[Cell], points_are_decimal: bool) -> list[float]
 
 
 def _seconds(text: str) -> float:
-    """Of a date with its year first. With no zone it is in UTC, which has no summer time."""
+    """The Unix time of a date. A date with no zone is read in UTC, which has no summer time."""
     try:
         moment = datetime.fromisoformat(text)
     except ValueError:
@@ -75,7 +75,8 @@ def _in_digits(order: str, text: str) -> float:
     if not (match := _DATE.fullmatch(text)):
         raise ValueError
     year, month, day = (match[order.index(part) + 1] for part in "ymd")
-    short_year_leads = order == "ymd" and len(year) == 2 and text[2] != "-"  # as nobody writes it
+    # Nobody writes a date with a two-digit year first and dots or slashes.
+    short_year_leads = order == "ymd" and len(year) == 2 and text[2] != "-"
     if len(day) > 2 or len(year) not in (2, 4) or short_year_leads:
         raise ValueError
     date = datetime(int(year) + 2000 * (len(year) == 2), int(month), int(day))
@@ -101,7 +102,7 @@ _READINGS: tuple[Callable[[str], float], ...] = (
 
 
 def _out_of_order(times: Sequence[float]) -> int | None:
-    """The newest may come first."""
+    """The place of the first time that is out of order. The times may rise or fall."""
     rises = sum(later > earlier for earlier, later in pairwise(times))
     sign = 1 if 2 * rises >= len(times) - 1 else -1
     gaps = (sign * (later - earlier) for earlier, later in pairwise(times))
@@ -134,7 +135,7 @@ def _readings(cells: Sequence[Cell]) -> list[list[float]]:
 
 
 def _of_numbers(cells: Sequence[Cell], points_are_decimal: bool) -> list[float]:
-    """Dates and clock times without separators look like numbers, and have other gaps."""
+    """Times from numeric cells, which may be dates or clock times without separators."""
     numbers, texts = read_numbers(cells, points_are_decimal), [cell.text for cell in cells]
     if len(set(map(len, texts))) > 1:
         return numbers
@@ -153,7 +154,7 @@ def _of_numbers(cells: Sequence[Cell], points_are_decimal: bool) -> list[float]:
 
 
 def read_times(cells: Sequence[Cell], points_are_decimal: bool) -> list[float]:
-    """They rise, or fall, throughout."""
+    """The times of a column, which must rise throughout or fall throughout."""
     numeric = _NUMBER.fullmatch(cells[0].text)
     if len(zones := {each for cell in cells for each in _ZONE.findall(cell.text)}) > 1:
         raise ValueError(

@@ -31,7 +31,7 @@ def _starts_data(cells: list[str]) -> bool:
 
 
 def _is_faulty_data(cells: list[str], has_line_above: bool) -> bool:
-    """Such as `10,high`, or `about 10` below a header. Taken for a header, it would be lost."""
+    """Whether a line such as `10,high` is faulty data, which would be lost as a header."""
     filled = list(filter(None, cells))
     if len(filled) > 1:
         return any(map(is_data, filled))
@@ -39,7 +39,7 @@ def _is_faulty_data(cells: list[str], has_line_above: bool) -> bool:
 
 
 def _split_header(lines: list[Line]) -> tuple[list[str], list[Line]]:
-    """The last line above the data, and the data. A title may have numbers, but not only those."""
+    """The last line above the data, and the data. A title may have some numbers in it."""
 
     start = next((at for at, (_, cells) in enumerate(lines) if _starts_data(cells)), len(lines))
     while start and _is_faulty_data(lines[start - 1][1], has_line_above=start > 1):
@@ -63,7 +63,7 @@ def _has_decimal_commas(header: list[str], rows: list[Line]) -> bool:
 
 
 def _columns(header: list[str], rows: list[Line]) -> list[tuple[str, list[Cell]]]:
-    """Each with its name, but for those that are empty, only remarks, or a row index."""
+    """The columns with their names, leaving out empty ones, remarks and a row index."""
     width = max(len(cells) for _, cells in rows)
     names = [*header, *[""] * width][:width]
     columns = [
@@ -127,7 +127,7 @@ def _read(file: Path, version: tuple[int, int]) -> tuple[list[float], list[float
 
 
 def read_rate_file(file: Path) -> tuple[list[float], list[float]]:
-    """Rising times, or none for equal gaps, and the values."""
+    """The file's times, which rise, and its values. A file with no times has equal gaps."""
     try:
         status = file.stat()
         if not stat.S_ISREG(status.st_mode) or status.st_size > _MAX_BYTES:

@@ -12,7 +12,7 @@ _MOST_PERCENT = 100_000
 
 @dataclass(frozen=True)
 class Relative:
-    text: str  # in one spelling: `80%`, or `wave,10,10%,110%`
+    text: str  # Each rate has one spelling, such as `80%` or `wave,10,10%,110%`.
 
 
 def frequency(value: object) -> float | Relative:
@@ -34,7 +34,7 @@ def pattern(value: object) -> TimePattern | Relative:
 
 
 def absolute(relative: str, unpaced_rate: float) -> dict[str, Any]:
-    """The field of a RunSpec that a Relative's text stands for."""
+    """The frequency or the pattern that a relative rate comes to, as a field of RunSpec."""
 
     def scaled(percent: float) -> float:
         return min(float(f"{percent / 100 * unpaced_rate:.6g}"), values.MAX_FREQUENCY)

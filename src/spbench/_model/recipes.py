@@ -6,15 +6,15 @@ from spbench._util.structs import Model
 
 
 class Recipe(Model, frozen=True, kw_only=True):
-    params: dict[str, int | float | str] = {}  # in place of the application's defaults
+    params: dict[str, int | float | str] = {}  # These replace the application's defaults.
     download: str | None = None
 
-    # A recipe with a member makes a folder, in which that is the input. The others make a file.
+    # A recipe with a member makes a folder, whose member is the input. Other recipes make a file.
     member: ClassVar[str] = ""
     needs_video_tool: ClassVar[bool] = False
 
     def describe(self, origin: str) -> str:
-        """`origin` is the download's title."""
+        """What the class is, for `list-inputs`. `origin` is the title of its download."""
         raise NotImplementedError
 
 
@@ -29,7 +29,7 @@ class Registered(Recipe, frozen=True, tag="registered"):
     """A file or folder of the user's, under an id."""
 
     path: str
-    md5: str | None = None  # of the output
+    md5: str | None = None  # This is the MD5 of the right output.
 
     def describe(self, origin: str) -> str:
         return self.path
@@ -44,7 +44,7 @@ class Text(Recipe, frozen=True, tag="generated"):
 
 
 class Dump(Recipe, frozen=True, tag="downloaded"):
-    bytes: int  # of one copy
+    bytes: int  # This is the size of one copy.
     copies: int
 
     def describe(self, origin: str) -> str:
@@ -60,7 +60,7 @@ class Film(Recipe, frozen=True):
 
 class Roads(Film, frozen=True, tag="roads"):
     size: tuple[int, int]
-    judged: bool = True  # by where its borders are
+    judged: bool = True  # -test-result checks where the borders of the lane were found.
 
     def describe(self, origin: str) -> str:
         return f"{self.frames} frames of a generated road, at {self.size[0]}x{self.size[1]}"
@@ -74,7 +74,7 @@ class Faces(Film, frozen=True, tag="faces"):
 class Footage(Film, frozen=True, tag="video"):
     rate: int
     size: tuple[int, int]
-    clips: tuple[str, ...] = ()  # of the download, or else all
+    clips: tuple[str, ...] = ()  # If none is named, all of the download's clips are used.
 
     def describe(self, origin: str) -> str:
         length = f"{self.frames / self.rate:g} s ({self.frames:,} frames)"
@@ -93,7 +93,7 @@ class Portraits(Album, frozen=True, tag="portraits"):
 class Stills(Album, frozen=True, tag="stills"):
     every: int
     size: tuple[int, int]
-    people: dict[str, str]  # each one's clip
+    people: dict[str, str]  # Each person has one clip.
     leave_out: tuple[str, ...] = ()
 
     needs_video_tool = True
@@ -149,7 +149,7 @@ class Signatures(Recipe, frozen=True, tag="signatures"):
 
 
 class Posts(Recipe, frozen=True, tag="posts"):
-    posts: int = 0  # to draw, or else each once
+    posts: int = 0  # This many posts are drawn. With 0, each post is used once.
 
     def describe(self, origin: str) -> str:
         drawn = f"{self.posts:,} posts in changing moods, drawn from " * bool(self.posts)

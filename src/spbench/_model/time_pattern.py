@@ -10,7 +10,7 @@ from spbench._util.errors import suggest
 from spbench._util.numbers import show
 
 SHAPES = ("wave", "binary", "increasing", "decreasing", "spike", "random-walk")
-RECORDED = ("taxi", "tweets")  # in inputs/manifest.yaml
+RECORDED = ("taxi", "tweets")  # inputs/manifest.yaml has the files of these patterns.
 NAMES = (*SHAPES, *RECORDED)
 PATTERN_HELP = f"name,period,min,max[,spike%], with {', '.join(NAMES)} or a CSV file."
 _FORM = "The form is name,period,min,max."
@@ -18,11 +18,11 @@ _FORM = "The form is name,period,min,max."
 
 @dataclass(frozen=True)
 class TimePattern:
-    shape: str  # a name, or the absolute path of a CSV file
+    shape: str  # The shape is a name, or the absolute path of a CSV file.
     period_s: float
     min: float
     max: float
-    spike_percent: float | None = None  # set for a spike, and for nothing else
+    spike_percent: float | None = None  # Only a spike has this.
 
     def __str__(self) -> str:
         numbers = (self.period_s, self.min, self.max, self.spike_percent)
@@ -38,7 +38,7 @@ def _field(name: str, given: object, parse: Callable[[object], float]) -> float:
 
 
 def split(value: object) -> list[object]:
-    """The name, and then the numbers. A file's name may have commas."""
+    """A pattern's name, and then its numbers. The name of a file may have commas in it."""
     if isinstance(value, str):
         name, *numbers = value.rsplit(",", 3)
         if "," in name and os.path.isfile(os.path.expanduser(name)):  # noqa: PTH111, PTH113
@@ -59,7 +59,7 @@ def _shape(name: object) -> str:
     from spbench._model.rate_file import read_rate_file
 
     file = Path(values.path(text)).absolute()
-    read_rate_file(file)  # so that a fault is found before anything is built
+    read_rate_file(file)  # A fault in the file is reported before anything is built.
     return str(file)
 
 

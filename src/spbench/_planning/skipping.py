@@ -8,7 +8,7 @@ from spbench._util.errors import UsageError
 
 
 def fault_notices(benchmark: Sequence[str]) -> list[str]:
-    """For the user's files that cannot be read, unless all that is wanted was named."""
+    """A notice for each of the user's files that is faulty, unless each benchmark was named."""
     if benchmark and all(name in registry().by_name for name in benchmark):
         return []
     return [f"Skipping {name}: {fault}" for name, fault in registry().faults.items()]
@@ -17,7 +17,10 @@ def fault_notices(benchmark: Sequence[str]) -> list[str]:
 def keep_usable(
     chosen: dict[Benchmark, bool], refusals: dict[Benchmark, str]
 ) -> tuple[list[Benchmark], list[str]]:
-    """Those not refused, and a notice for each reason. It raises for a named one, or for all."""
+    """The benchmarks that were not refused, and a notice for each reason to skip the others.
+
+    Raises UsageError if a benchmark that the user named was refused, or if all were.
+    """
     skipped: dict[str, list[str]] = {}
     for benchmark, reason in refusals.items():
         if chosen[benchmark]:

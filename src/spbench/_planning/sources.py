@@ -75,7 +75,7 @@ def join_sources(named: Sequence[tuple[str | None, RunSpec]]) -> RunSpec:
         return named[0][1]
     if len(named) > MAX_SOURCES:
         raise UsageError(f"that is {len(named)} sources, and the limit is {MAX_SOURCES}.")
-    # With one seed, all their Poisson arrivals would come at the same moments.
+    # With one seed, the Poisson arrivals of all sources would come at the same moments.
     parts = [
         spec._replace(source=name or f"source_{place}", seed=(spec.seed + place) % 2**63)
         for place, (name, spec) in enumerate(named)
@@ -91,7 +91,7 @@ def join_sources(named: Sequence[tuple[str | None, RunSpec]]) -> RunSpec:
 
 
 def together(parts: Sequence[RunSpec]) -> RunSpec:
-    """Its rate is their total. Any other setting in which they differ is left empty."""
+    """The run of several sources. It has their total rate, and no setting in which they differ."""
     if len(parts) == 1:
         return parts[0]
     differing: Options = {

@@ -8,9 +8,9 @@ from spbench._model.registry import Application, Benchmark, QueryTraits
 from spbench._model.run_spec import RunSpec
 from spbench._util.errors import UsageError
 
-MOST_SLIDES_IN_A_WINDOW = 100_000  # as in spbench/windows.hpp
+MOST_SLIDES_IN_A_WINDOW = 100_000  # spbench/windows.hpp has the same limit.
 _IN_PARTS = ("pane-farm", "win-mapreduce")
-_ITEMS_UNDER_WAY = 65_536  # for each worker
+_ITEMS_UNDER_WAY = 65_536  # A worker's queue holds about this many items by default.
 
 
 @dataclass(frozen=True)
@@ -18,7 +18,7 @@ class _Query:
     traits: QueryTraits
     window: int
     slide: int
-    keys: float  # the most that it can have
+    keys: float  # The query has at most this many keys.
 
     @classmethod
     def of(cls, traits: QueryTraits, params: Mapping[str, str]) -> "_Query":
@@ -54,7 +54,7 @@ def _why_not(pattern: str, app: str, query: _Query, by_windows: bool = True) -> 
 
 
 def why_unfit(benchmark: Benchmark) -> str | None:
-    """Whatever its parameters are."""
+    """Why the benchmark's pattern cannot run its query, whatever the parameters are."""
     if not (traits := (application := benchmark.application).query):
         return None
     usual = {name: str(x.default) for name, x in application.params.items() if x.default}
@@ -88,7 +88,7 @@ def _check_degrees(benchmark: Benchmark, params: Mapping[str, str]) -> None:
 def check_query(
     benchmark: Benchmark, params: Mapping[str, str], given: Collection[str], generated: bool
 ) -> None:
-    """`params` has the defaults too, and `given` the names of the others."""
+    """Raises UsageError for parameters that do not fit. `given` names those the user gave."""
     application = benchmark.application
     if not application.query:
         return
@@ -125,7 +125,7 @@ def _known(application: Application, params: Mapping[str, str], generated: bool)
 
 
 def query_notices(benchmark: Benchmark, spec: RunSpec, workers: int) -> Iterator[str]:
-    """Of a pattern that works, and will not pay."""
+    """Advice about a pattern that gives right results, but will not be faster than one thread."""
     application = benchmark.application
     if not (traits := application.query):
         return
@@ -147,5 +147,5 @@ def query_notices(benchmark: Benchmark, spec: RunSpec, workers: int) -> Iterator
 
 
 def default_queue(most: int, batch_size: float) -> int:
-    """While a worker computes a window, the others need the records of the slides after it."""
+    """A long queue lets the other workers get later records while one computes a window."""
     return max(4, min(most, int(_ITEMS_UNDER_WAY / max(batch_size, 1))))

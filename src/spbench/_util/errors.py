@@ -17,7 +17,7 @@ class UsageError(SpbenchError, ValueError):
 
 
 def suggest(name: str, known: Iterable[str], otherwise: str | None = None) -> str:
-    """A sentence that offers the nearest known name, or else `otherwise`, or else all of them."""
+    """A sentence that offers the nearest known name. Failing that, `otherwise` or all names."""
     names = {each.lower(): each for each in known}
     if nearest := difflib.get_close_matches(name.lower(), names, n=1):
         return f"Did you mean {names[nearest[0]]}?"
@@ -25,5 +25,5 @@ def suggest(name: str, known: Iterable[str], otherwise: str | None = None) -> st
 
 
 def describe(error: OSError) -> str:
-    """The system's reason, without the number."""
+    """The operating system's message for the error, without its number."""
     return error.strerror or str(error)

@@ -1,4 +1,4 @@
-"""HostInfo about the machine, from /proc and /sys. One that cannot be read is None."""
+"""Facts about the machine, from /proc and /sys. A fact that cannot be read is None."""
 
 import math
 import os
@@ -20,7 +20,7 @@ def _read(path: Path) -> str | None:
 def _first_cpu() -> dict[str, str]:
     fields: dict[str, str] = {}
     with Path("/proc/cpuinfo").open(errors="replace") as lines:
-        for line in lines:  # reading it all makes the kernel visit every core
+        for line in lines:  # Reading the whole file would make the kernel visit every core.
             key, colon, value = line.partition(":")
             if not colon:
                 break
@@ -35,7 +35,7 @@ def cpu_model() -> str:
 
 
 def cpu_mhz() -> float | None:
-    """Of the first core, at this moment."""
+    """The clock rate of the first core, at this moment."""
     return float(text) if (text := _first_cpu().get("cpu MHz")) else None
 
 
@@ -76,7 +76,7 @@ def cpu_quota(root: Path = ROOT) -> float | None:
 
 
 def governor(root: Path = ROOT) -> str | None:
-    """Those of the allowed CPUs, with commas if they differ."""
+    """The frequency governors of the allowed CPUs, with commas between them if they differ."""
     found = {_read(root / _CPU / f"cpu{cpu}/cpufreq/scaling_governor") for cpu in allowed_cpus()}
     return ",".join(sorted(each for each in found if each)) or None
 

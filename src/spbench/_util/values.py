@@ -40,7 +40,7 @@ def _bounded(value: Decimal, low: float, high: float, unit: str = "") -> Decimal
 
 
 def number(value: object, low: float, high: float) -> float:
-    return float(_bounded(_decimal(value), low, high)) + 0.0  # and so never -0.0
+    return float(_bounded(_decimal(value), low, high)) + 0.0  # Adding 0.0 turns -0.0 into 0.0.
 
 
 def integer(value: object, low: float, high: float) -> int:
@@ -123,7 +123,7 @@ def arguments(value: object) -> tuple[str, ...]:
 
 
 def settings(value: object) -> tuple[dict[str, object], ...]:
-    """Each member is a mapping, or KEY=VALUE words."""
+    """The settings of each source, from a mapping or from KEY=VALUE words."""
     return tuple(
         assignments(each if isinstance(each, Mapping) else command(each))
         for each in _members(value)
@@ -142,7 +142,7 @@ def command(value: object) -> tuple[str, ...]:
 
 
 def thread_counts(value: object) -> tuple[int, ...]:
-    """`4`, `1:8`, `1:2:8` or `1,3,5`. Ranges are inclusive and may descend."""
+    """Counts from `4`, `1:8`, `1:2:8` or `1,3,5`. Ranges are inclusive and may descend."""
     if isinstance(value, range) and len(value) > MAX_THREADS:
         raise ValueError(f"it must be from 1 to {MAX_THREADS:,}.")
     counts: list[int] = []
@@ -188,7 +188,7 @@ def batch_size(value: object) -> int | Auto:
 
 
 def assignments(value: object) -> dict[str, object]:
-    """KEY=VALUE texts, or a mapping. The registry says what each value may be."""
+    """Values by key, from KEY=VALUE texts or a mapping. The planner checks the values."""
     if isinstance(value, Mapping):
         return {str(key): each for key, each in value.items()}
     found: dict[str, object] = {}
@@ -202,12 +202,12 @@ def assignments(value: object) -> dict[str, object]:
 
 
 def texts(value: object) -> tuple[str, ...]:
-    """Not split at commas, which a label may have."""
+    """One text or several. A text is not split at commas, which a label may have."""
     return tuple(map(str, _members(value)))
 
 
 def conditions(value: object) -> dict[str, list[str]]:
-    """COLUMN=VALUE texts, as the values that each column may have."""
+    """The values that each column may have, from COLUMN=VALUE texts."""
     found: dict[str, list[str]] = {}
     for text in texts(value):
         column, equals, wanted = text.partition("=")

@@ -112,7 +112,7 @@ def _set_reports_aside() -> int:
 
 
 def _end_with_launcher() -> None:
-    """A launcher that is killed cannot end its ranks, but their log then has no reader."""
+    """Ends this rank when its log has no reader, which means that the launcher was killed."""
     log = select.poll()
     log.register(2, 0)
     log.poll()
@@ -120,7 +120,7 @@ def _end_with_launcher() -> None:
 
 
 def _run_rank(rank_job: RankJob) -> None:
-    """Returns only on rank 0, if no job came."""
+    """Does one rank's part of a run. It returns only on rank 0, and only if no job came."""
     reports = _set_reports_aside()
     _thread.start_new_thread(_end_with_launcher, ())
     os.environ.update(rank_job["environment"])

@@ -12,7 +12,7 @@ from contextlib import suppress
 from spbench._execution.backends.backend import Outcome, RunRequest
 from spbench._execution.backends.protocol import MARK, Report
 
-_LOOK_EVERY_S = 0.05
+_POLL_S = 0.05
 _GRACE_S = 0.4  # A child that is asked to stop has this long before it is killed.
 _LOG_BYTES = 1 << 20
 
@@ -86,10 +86,10 @@ def run_child(
                 elif time.monotonic() > deadline:
                     break
                 if pipes.get_map():
-                    _listen(pipes, _LOOK_EVERY_S)
+                    _listen(pipes, _POLL_S)
                 else:
                     with suppress(subprocess.TimeoutExpired):
-                        child.wait(_LOOK_EVERY_S)
+                        child.wait(_POLL_S)
         finally:
             if sigterm_s and child.poll() is None:
                 with suppress(ProcessLookupError, PermissionError, subprocess.TimeoutExpired):

@@ -179,6 +179,9 @@ class Benchmark:
     nsources: int = 0  # A benchmark that takes several sources has at least this many.
     listed: bool = True  # A benchmark that is not listed runs only when it is named.
 
+    def __hash__(self) -> int:
+        return hash(self.name)
+
     @property
     def plugins(self) -> dict[str, Plugin]:
         """The application's plug-in and then the PPI's, by their build targets."""

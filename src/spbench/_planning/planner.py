@@ -41,12 +41,16 @@ class Plan:
 
 
 class _Candidate:
-    """One selected benchmark, on every input and under every flow of a sweep."""
+    """One selected benchmark, on every input, flow and thread count of a sweep."""
 
     def __init__(self, benchmark: Benchmark, sources: _Sources, missing: str | None) -> None:
+        first = sources[0][0][1]
+        check_source_count(benchmark, first)
         self._benchmark, self._names = benchmark, [name for name, _ in sources[0]]
+        self._counts = first.get("nthreads", (1,)) if benchmark.replicates else (1,)
+        counts = (1,) if benchmark.nsources else self._counts
         self._streams = [
-            StreamPlan(benchmark, [flow[place][1] for flow in sources], missing)
+            StreamPlan(benchmark, [flow[place][1] for flow in sources], counts, missing)
             for place in range(len(self._names))
         ]
         if not benchmark.nsources:  # Each input is a run of its own, and is made only once.
@@ -55,14 +59,13 @@ class _Candidate:
             self._streams *= benchmark.nsources
             self._names = [None] * benchmark.nsources
 
-    def specify(self, given: Mapping[str, object], nthreads: Sequence[int]) -> list[RunSpec]:
+    def specify(self, given: Mapping[str, object]) -> list[RunSpec]:
         """The runs with those parameters. Raises UsageError if the benchmark refuses them."""
-        counts = nthreads if self._benchmark.replicates else (1,)
         if not self._benchmark.nsources:
-            return [spec for each in self._streams for spec in each.specify(given, counts)]
-        flows = zip(*(each.specify(given, (1,)) for each in self._streams), strict=True)
+            return [spec for each in self._streams for spec in each.specify(given)]
+        flows = zip(*(each.specify(given) for each in self._streams), strict=True)
         joined = (join_sources(list(zip(self._names, parts, strict=True))) for parts in flows)
-        return [spec._replace(nthreads=count) for spec in joined for count in counts]
+        return [spec._replace(nthreads=count) for spec in joined for count in self._counts]
 
 
 class Planner:
@@ -94,35 +97,33 @@ class Planner:
             )
         if (executor := options.get("executor")) and not shutil.which(executor[0]):
             raise UsageError(f"-executor: there is no command {executor[0]} to run.")
-        chosen, nthreads = self._select(*named), options.get("nthreads", (1,))
+        chosen, most_workers = self._select(*named), max(options.get("nthreads", (1,)))
         sources = [options_by_source(options | flow) for flow in flows]
-        candidates, refused = {}, {}
-        for benchmark in chosen:
-            try:
-                check_source_count(benchmark, options)
-                missing = self._why_unavailable(benchmark)
-                candidates[benchmark] = _Candidate(benchmark, sources, missing)
-            except UsageError as error:
-                refused[benchmark] = str(error)
-        self._notice(fault_notices(named[0]))
-        notices = {x: list(_notices(x, chosen[x], options, len(sources[0]))) for x in candidates}
+        notices = fault_notices(named[0])
+        candidates: dict[Benchmark, _Candidate] = {}
         for given in param_sets:
-            specs, refusals = [], refused.copy()
-            for benchmark, candidate in candidates.items():
+            found, refusals = [], {}
+            for benchmark, is_named in chosen.items():
                 try:
-                    specs += (found := candidate.specify(given, nthreads))
+                    candidate = candidates.get(benchmark) or _Candidate(
+                        benchmark, sources, self._why_unavailable(benchmark)
+                    )
+                    found.append((benchmark, candidate.specify(given)))
                 except UsageError as error:
                     refusals[benchmark] = str(error)
                     continue
-                self._notice(notices[benchmark])
-                self._notice(windows.query_notices(benchmark, found[0], max(nthreads)))
+                if benchmark not in candidates:
+                    candidates[benchmark] = candidate
+                    notices += _notices(benchmark, is_named, options, len(sources[0]))
             if refusals:
-                self._notice(keep_usable(chosen, refusals)[1])
-            yield from specs
-
-    def _notice(self, messages: Iterable[str]) -> None:
-        for message in messages:
-            self.notices[message] = None
+                notices[:0] = keep_usable(chosen, refusals)[1]
+            for benchmark, specs in found:
+                if benchmark.application.query:
+                    notices += windows.query_notices(benchmark, specs[0], most_workers)
+                yield from specs
+            if notices:
+                self.notices |= dict.fromkeys(notices)
+                notices.clear()
 
 
 def _notices(benchmark: Benchmark, named: bool, options: Options, sources: int) -> Iterator[str]:

@@ -18,6 +18,7 @@ from spbench._util.values import Auto
 # The other flags give their fields their values as they are.
 _PLANNED = ("input", "nthreads", "params", "sources")
 _FIELDS = {x.key: name for name, x in SETTINGS.items() if x.spellings and name not in _PLANNED}
+_PARAMS = RunSpec._fields.index("params")
 
 
 class StreamPlan:
@@ -26,7 +27,13 @@ class StreamPlan:
     `flows` has the whole options of each flow. `missing` says why the benchmark cannot be built.
     """
 
-    def __init__(self, benchmark: Benchmark, flows: Sequence[Options], missing: str | None) -> None:
+    def __init__(
+        self,
+        benchmark: Benchmark,
+        flows: Sequence[Options],
+        nthreads: Sequence[int],
+        missing: str | None,
+    ) -> None:
         self._benchmark, self._options, self._missing = benchmark, flows[0], missing
         application = benchmark.application
         name, compressed = split_compressed(application, self._options["input"][0])
@@ -47,13 +54,16 @@ class StreamPlan:
         self.input = name, bool(self._switches)
         self._defaults = params.defaults(self._declared)
         self._texts: dict[tuple[str, str], str] = {}
-        self._specs = [_specify(benchmark, name, options) for options in flows]
+        # Joining the fields round the parameters is several times as quick as `_replace`.
+        specs = (_specify(benchmark, name, options, n) for options in flows for n in nthreads)
+        self._fields = [(spec[:_PARAMS], spec[_PARAMS + 1 :]) for spec in specs]
 
-    def specify(self, given: Mapping[str, object], nthreads: Sequence[int]) -> list[RunSpec]:
+    def specify(self, given: Mapping[str, object]) -> list[RunSpec]:
         """A run for each flow and thread count. Raises UsageError for a wrong parameter."""
         resolved = self._defaults.copy()
         for name, value in given.items():
-            if (text := self._texts.get(key := (name, repr(value)))) is None:
+            key = name, value if isinstance(value, str) else repr(value)
+            if (text := self._texts.get(key)) is None:
                 text = self._texts[key] = self._text(name, value)
             resolved[name] = text
         for flag in self._switches:
@@ -69,7 +79,7 @@ class StreamPlan:
                 raise UsageError(rule.message)
         if self._missing:
             raise UsageError(self._missing)
-        return [x._replace(params=resolved, nthreads=n) for x in self._specs for n in nthreads]
+        return [RunSpec._make((*before, resolved, *after)) for before, after in self._fields]
 
     def _text(self, name: str, value: object) -> str:
         """The parameter's value in its one spelling."""
@@ -114,8 +124,8 @@ def _check_honoured(benchmark: Benchmark, options: Options) -> None:
         raise UsageError(f"-user-arg: {who} reads no arguments. See `spbench list -params`.")
 
 
-def _specify(benchmark: Benchmark, input_name: str, options: Options) -> RunSpec:
-    """The run for those options, but for its parameters and its thread count."""
+def _specify(benchmark: Benchmark, input_name: str, options: Options, nthreads: int) -> RunSpec:
+    """The run for those options, but for its parameters."""
     adapter, application = benchmark.adapter, benchmark.application
     fields = {_FIELDS[key]: value for key, value in options.items() if key in _FIELDS}
     for name in ("frequency", "freq_pattern"):
@@ -140,4 +150,4 @@ def _specify(benchmark: Benchmark, input_name: str, options: Options) -> RunSpec
         queue = windows.default_queue(queue, largest)
     usual: Options = {"queue": queue, "wait": next(iter(adapter.waits), None)}
     naming = benchmark.name, benchmark.app, benchmark.ppi, benchmark.pattern, input_name
-    return RunSpec(*naming, **(usual | fields))
+    return RunSpec(*naming, nthreads, **(usual | fields))

@@ -1,12 +1,12 @@
-"""Fetching pinned files, from their home or from SPBENCH_INPUT_MIRROR, and verifying them."""
+"""Fetches pinned files, from GitHub or from SPBENCH_INPUT_MIRROR, and verifies them."""
 
 import hashlib
 import multiprocessing
 import os
 import shutil
 import tarfile
-import threading
 from contextlib import closing, suppress
+from functools import partial
 from multiprocessing.pool import ThreadPool
 from pathlib import Path
 from urllib.parse import quote, unquote, urlsplit
@@ -20,12 +20,14 @@ from spbench._util.errors import UsageError
 _HOME = "https://raw.githubusercontent.com"
 
 
+def _origin(download: Download) -> str:
+    return f"{_HOME}/{download.repository}/{download.commit}"
+
+
 def _address(download: Download, name: str) -> str | Path:
-    mirror = os.environ.get("SPBENCH_INPUT_MIRROR")
     path = f"{download.folder}/{name}"
-    if not mirror:
-        home = f"{_HOME}/{download.repository}/{download.commit}"
-        return f"{home}/{quote(path)}"
+    if not (mirror := os.environ.get("SPBENCH_INPUT_MIRROR")):
+        return f"{_origin(download)}/{quote(path)}"
     inside = f"{download.repository}/{path}"
     if mirror.startswith(("http://", "https://")):
         return f"{mirror.rstrip('/')}/{quote(inside)}"
@@ -39,19 +41,19 @@ def _sha256(path: Path) -> str | None:
 
 
 def _fetch_file(address: str | Path, target: Path, sha256: str, transfers: Transfers) -> None:
-    """What has arrived of a file stays in its draft, for the next try to go on from."""
+    """A partial download stays in a draft file, from which the next try continues."""
     target.parent.mkdir(parents=True, exist_ok=True)
     draft = target.with_name(f"{target.name}.part")
-    # An earlier try's part may be what is wrong, so such a file has a second chance.
+    # An earlier try's draft may be what is damaged, so a resumed file gets a second try.
     for _ in range(2 if draft.exists() else 1):
         try:
             if isinstance(address, Path):
                 shutil.copyfile(address, draft)
             else:
                 transfers.complete(address, draft)
-        except OSError as error:  # the errors of `requests` are among these
+        except OSError as error:  # The errors of `requests` are OSErrors too.
             if error.filename == str(draft) or (error.errno and not error.filename):
-                raise  # our own disk is at fault
+                raise  # The local disk is at fault.
             status = getattr(getattr(error, "response", None), "status_code", None)
             cause = f"HTTP status {status}" if status else error.strerror or "the connection failed"
             raise UsageError(
@@ -69,12 +71,12 @@ def _fetch_file(address: str | Path, target: Path, sha256: str, transfers: Trans
     )
 
 
-def _fetch_member(download: Download, name: str, target: Path, transfers: Transfers) -> None:
-    sha256 = download.files()[name]
+def _fetch_member(download: Download, folder: Path, transfers: Transfers, name: str) -> None:
+    target, sha256 = folder / name, download.files()[name]
     if not download.archive_sha256 or os.environ.get("SPBENCH_INPUT_MIRROR"):
         _fetch_file(_address(download, name), target, sha256, transfers)
         return
-    address = f"{_HOME}/{download.repository}/{download.commit}/{download.folder}.tar.gz"
+    address = f"{_origin(download)}/{download.folder}.tar.gz"
     archive, unpacked = (target.with_name(f"{target.name}.{x}") for x in ("tar.gz", "unpacked"))
     _fetch_file(address, archive, download.archive_sha256, transfers)
     try:
@@ -90,7 +92,7 @@ def _fetch_member(download: Download, name: str, target: Path, transfers: Transf
 
 
 def fetch(download: Download, observer: Observer, force: bool = False) -> Path:
-    """The folder of its files, each with the right hash. The caller holds the inputs' lock."""
+    """Returns the folder of the download's verified files. The caller holds the inputs' lock."""
     folder = paths.cache() / "inputs" / "downloads" / download.repository / download.folder
     files = download.files()
     missing = [name for name in files if force or _sha256(folder / name) != files[name]]
@@ -99,22 +101,15 @@ def fetch(download: Download, observer: Observer, force: bool = False) -> Path:
 
     observer.begin(f"Fetching {download.title} ({download.licence}. {download.credit})")
     expected_bytes = download.bytes * len(missing) / len(files)
-    stop = threading.Event()
     # Unlike an executor, this pool does not wait for a stalled connection after Ctrl-C.
-    with closing(Transfers(stop)) as transfers, ThreadPool(CONNECTIONS) as pool:
-        results = pool.imap_unordered(
-            lambda name: _fetch_member(download, name, folder / name, transfers),
-            missing,
-        )
-        try:
-            done = 0
-            while done < len(missing):
-                with suppress(multiprocessing.TimeoutError):
-                    results.next(timeout=0.1)
-                    done += 1
-                share = max(done / len(missing), min(transfers.received_bytes / expected_bytes, 1))
-                observer.advance(share, f"{done:,} of {len(missing):,} files")
-        finally:
-            stop.set()
+    with ThreadPool(CONNECTIONS) as pool, closing(Transfers()) as transfers:
+        results = pool.imap_unordered(partial(_fetch_member, download, folder, transfers), missing)
+        done = 0
+        while done < len(missing):
+            with suppress(multiprocessing.TimeoutError):
+                results.next(timeout=0.1)
+                done += 1
+            share = max(done / len(missing), min(transfers.received_bytes / expected_bytes, 1))
+            observer.advance(share, f"{done:,} of {len(missing):,} files")
     observer.end("SHA-256 verified")
     return folder

@@ -28,7 +28,7 @@ class InputClass:
 
     @property
     def size_bytes(self) -> int | None:
-        """If it is known before the class is made."""
+        """The size of the input, if that is known before the input is made."""
         recipe = self.recipe
         if isinstance(recipe, recipes.Dump):
             return recipe.bytes * recipe.copies
@@ -44,7 +44,7 @@ class InputClass:
         return {key: getattr(download, key) if download else None for key in ("licence", "credit")}
 
     def place(self, compressed: bool = False) -> Path | None:
-        """The file or folder that is made for it. None if nothing is."""
+        """The file or folder that is made for the class, or None if the class needs none."""
         if isinstance(self.recipe, recipes.Counted | recipes.Registered):
             return None
         packed = self.application.compressed_input
@@ -52,7 +52,7 @@ class InputClass:
         return paths.cache() / "inputs" / self.app / name
 
     def path(self, compressed: bool = False) -> Path | None:
-        """What the application reads, once it is prepared."""
+        """The path that the application reads, once the class is prepared."""
         if isinstance(self.recipe, recipes.Registered):
             return Path(self.recipe.path)
         place = self.place(compressed)

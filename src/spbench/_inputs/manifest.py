@@ -10,15 +10,15 @@ class Download(Model, frozen=True):
     title: str
     repository: str
     commit: str
-    folder: str  # in the repository
-    checksums: str  # a file beside the manifest
+    folder: str  # The files are in this folder of the repository.
+    checksums: str  # This file, beside the manifest, lists the files and their hashes.
     bytes: int
     licence: str
     credit: str
-    archive_sha256: str = ""  # if its home has only <folder>.tar.gz
+    archive_sha256: str = ""  # This is given if the repository has only <folder>.tar.gz.
 
     def files(self) -> dict[str, str]:
-        """The SHA-256 of each, by its path below `folder`."""
+        """The SHA-256 of each file, by its path below `folder`."""
         lines = (paths.MANIFEST.parent / self.checksums).read_text("utf-8").splitlines()
         return {name: sha256 for sha256, name in (line.split(maxsplit=1) for line in lines)}
 

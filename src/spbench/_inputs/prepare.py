@@ -1,4 +1,4 @@
-"""Making an input class's file or folder, so that it is whole or is not there."""
+"""Makes an input class's file or folder, which is either whole or absent."""
 
 import hashlib
 import os
@@ -13,9 +13,11 @@ from spbench._util import paths
 from spbench._util.errors import SpbenchError, describe
 from spbench._util.files import files_under, locked
 
+VideoTool = Callable[[], Path]  # This builds the video tool, and returns its path.
+
 
 def _fingerprint(entry: InputClass, made: Path) -> str:
-    """Changes if the recipe does, or if a file is touched."""
+    """A hash that changes if the recipe does, or if a file is touched."""
     statuses = [(str(each.relative_to(made)), each.stat()) for each in files_under(made)]
     files = [(name, status.st_size, status.st_mtime_ns) for name, status in statuses]
     origin = entry.download.files() if entry.download else None
@@ -27,10 +29,8 @@ def _stamp(made: Path) -> Path:
 
 
 def inputs_lock(observer: Observer) -> AbstractContextManager[int]:
-    return locked(
-        paths.cache() / "inputs" / ".lock",
-        lambda: observer.begin("Waiting for another spbench command to prepare an input"),
-    )
+    waiting = "Waiting for another spbench command to prepare an input"
+    return locked(paths.cache() / "inputs" / ".lock", lambda: observer.begin(waiting))
 
 
 def is_ready(entry: InputClass, compressed: bool = False) -> bool:
@@ -43,13 +43,9 @@ def is_ready(entry: InputClass, compressed: bool = False) -> bool:
 
 
 def prepare(
-    entry: InputClass,
-    observer: Observer,
-    video_tool: Callable[[], Path],
-    compressed: bool,
-    force: bool,
+    entry: InputClass, observer: Observer, video_tool: VideoTool, compressed: bool, force: bool
 ) -> Path | None:
-    """Its path, made if it is missing or was changed. None for a class that has no file."""
+    """The class's path, made if it is missing or was changed. None for a class with no file."""
     made = entry.place(compressed)
     if made and (force or not is_ready(entry, compressed)):
         try:
@@ -71,30 +67,25 @@ def _remove(path: Path) -> None:
 
 
 def _make(
-    entry: InputClass,
-    made: Path,
-    video_tool: Callable[[], Path],
-    compressed: bool,
-    observer: Observer,
+    entry: InputClass, made: Path, video_tool: VideoTool, compressed: bool, observer: Observer
 ) -> None:
     from spbench._inputs.download import fetch
-    from spbench._inputs.generators.dispatch import make
+    from spbench._inputs.generators.dispatch import GENERATORS
     from spbench._inputs.generators.generator_context import GeneratorContext
 
     tool = video_tool() if entry.recipe.needs_video_tool else None
-    origin = fetch(entry.download, observer) if entry.download else None
+    downloads = {}
+    if download := entry.download:
+        folder = fetch(download, observer)
+        downloads = {name: folder / name for name in download.files()}
     observer.begin(f"Preparing {entry.app}'s {entry.name} input{', compressed' * compressed}")
-    draft = made.with_name(f".{made.name}.part")  # one name: a killed try leaves nothing for long
+    draft = made.with_name(f".{made.name}.part")  # The next try removes a killed try's draft.
     _remove(draft)
     (draft if entry.recipe.member else draft.parent).mkdir(parents=True, exist_ok=True)
     try:
-        names = list(entry.download.files()) if entry.download else []
-        downloads = {name: origin / name for name in names} if origin else {}
-        make(
-            entry.recipe,
-            GeneratorContext(draft / entry.recipe.member, downloads, tool, compressed, observer),
-        )
-        size = sum(_write_back(each) for each in files_under(draft))
+        target, generate = draft / entry.recipe.member, GENERATORS[type(entry.recipe)]
+        generate(entry.recipe, GeneratorContext(target, downloads, tool, compressed, observer))
+        size = sum(map(_flush, files_under(draft)))
         if draft.is_dir():
             _remove(made)
         draft.replace(made)
@@ -104,8 +95,8 @@ def _make(
     observer.end(f"{size / 1e6:,.1f} MB")
 
 
-def _write_back(path: Path) -> int:
-    """Or the kernel would do it during the first run. Returns the file's size."""
+def _flush(path: Path) -> int:
+    """Writes the file to disk now, and not during the first run. Returns the file's size."""
     with path.open("rb") as file:
         os.fsync(file.fileno())
     return path.stat().st_size

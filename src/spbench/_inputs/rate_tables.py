@@ -10,7 +10,7 @@ from spbench._inputs.prepare import inputs_lock
 from spbench._model.observer import Observer
 from spbench._model.time_pattern import RECORDED, SHAPES, TimePattern
 
-Table = tuple[list[float], list[float]]  # times, which may be empty, and values
+Table = tuple[list[float], list[float]]  # A table has times, which may be empty, and values.
 
 
 def recorded_file(name: str, observer: Observer, force: bool = False) -> Path:

@@ -1,1 +1,1 @@
-"""The code that makes each kind of input class, and judges outputs by known answers."""
+"""The generators of each kind of input class, and the checks of outputs against known answers."""

@@ -5,15 +5,15 @@ from collections import Counter
 
 from PIL import Image, ImageDraw
 
-from spbench._inputs.generators.generator_context import GeneratorContext
+from spbench._inputs.generators.generator_context import GeneratorContext, Table
 from spbench._model.recipes import CollageQueries, Collages
 
 _SIDE = 256
-_EVERY = 8  # one collage in so many has a query
+_EVERY = 8  # One collage in this many has a query.
 
 
 def _collage(number: int) -> Image.Image:
-    draw = random.Random(number).random  # whose sequence is the same in every version
+    draw = random.Random(number).random  # Only random() is the same in every Python.
 
     def colour() -> tuple[int, ...]:
         return tuple(int(256 * draw()) for _ in "rgb")
@@ -37,18 +37,15 @@ def make_queries(recipe: CollageQueries, context: GeneratorContext) -> None:
     rows = []
     for number in range(recipe.photos):
         original = _collage(number * _EVERY)
-        altered = original.rotate(6, Image.Resampling.BICUBIC).crop(
-            (16, 16, _SIDE - 16, _SIDE - 16)
-        )
+        rotated = original.rotate(6, Image.Resampling.BICUBIC)
+        altered = rotated.crop((16, 16, _SIDE - 16, _SIDE - 16))
         name = f"query-{number}.jpg"
         altered.point(lambda level: level * 0.96).save(context.new_file(name), quality=75)
         rows.append((name, f"collage-{number * _EVERY:02}.jpg"))
     context.write_answers("query,photo", rows)
 
 
-def find_fault(
-    recipe: CollageQueries, answers: list[dict[str, str]], output: list[dict[str, str]], items: int
-) -> str | None:
+def find_fault(recipe: CollageQueries, answers: Table, output: Table, items: int) -> str | None:
     wanted = [answers[item % recipe.photos] for item in range(items)]
     found = Counter((row["query"], row["photo"]) for row in output if row["rank"] == "1")
     for query, photo in Counter((row["query"], row["photo"]) for row in wanted) - found:

@@ -1,4 +1,4 @@
-"""Which code makes each kind of input class, and which judges an output by its known answers."""
+"""Chooses the generator for a recipe, and the check of an output against its known answers."""
 
 import csv
 from collections.abc import Callable
@@ -6,12 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from spbench._inputs.generators import collages, faces, footage, posts, roads, text, traffic
-from spbench._inputs.generators.generator_context import GeneratorContext
+from spbench._inputs.generators.generator_context import GeneratorContext, Table
 from spbench._model import recipes
 
-Table = list[dict[str, str]]
-
-_MAKERS: dict[type[recipes.Recipe], Callable[[Any, GeneratorContext], None]] = {
+GENERATORS: dict[type[recipes.Recipe], Callable[[Any, GeneratorContext], None]] = {
     recipes.Text: text.make_text,
     recipes.Dump: text.make_dump,
     recipes.Roads: roads.make_video,
@@ -28,16 +26,12 @@ _MAKERS: dict[type[recipes.Recipe], Callable[[Any, GeneratorContext], None]] = {
     recipes.Posts: posts.make_posts,
     recipes.Lexicon: posts.make_lexicon,
 }
-_JUDGES: dict[type[recipes.Recipe], Callable[[Any, Table, Table, int], str | None]] = {
+_CHECKS: dict[type[recipes.Recipe], Callable[[Any, Table, Table, int], str | None]] = {
     recipes.Roads: roads.find_fault,
     recipes.Faces: faces.find_fault,
     recipes.CollageQueries: collages.find_fault,
     recipes.Traffic: traffic.find_fault,
 }
-
-
-def make(recipe: recipes.Recipe, context: GeneratorContext) -> None:
-    _MAKERS[type(recipe)](recipe, context)
 
 
 def _read_table(path: Path) -> Table:
@@ -47,4 +41,4 @@ def _read_table(path: Path) -> Table:
 
 def find_fault(recipe: recipes.Recipe, answers: Path, output: Path, items: int) -> str | None:
     """How the table of a run of `items` items departs from the known answers, if it does."""
-    return _JUDGES[type(recipe)](recipe, _read_table(answers), _read_table(output), items)
+    return _CHECKS[type(recipe)](recipe, _read_table(answers), _read_table(output), items)

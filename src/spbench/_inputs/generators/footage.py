@@ -31,7 +31,7 @@ def make_stills(recipe: Stills, context: GeneratorContext) -> None:
 
 
 def make_photos(recipe: Photos, context: GeneratorContext) -> None:
-    """Fewer than there are, spread over all classes. More, with a numbered folder for each pass."""
+    """Copies an even sample of the photos, or if more are wanted, repeats them in new folders."""
     prefix = f"{recipe.under}/"
     names = [name.removeprefix(prefix) for name in context.downloads if name.startswith(prefix)]
     for number in range(recipe.photos):

@@ -1,4 +1,4 @@
-"""What the maker of an input class has to work with."""
+"""The target, downloads and tools that the generator of an input class works with."""
 
 import csv
 from collections.abc import Iterable, Mapping, Sequence
@@ -7,13 +7,14 @@ from pathlib import Path
 
 from spbench._model.observer import Observer
 
-ANSWERS = "answers.csv"  # beside a generated input
+Table = list[dict[str, str]]  # These are the rows of a CSV file.
+ANSWERS = "answers.csv"  # This file of known answers is beside a generated input.
 
 
 @dataclass(frozen=True)
 class GeneratorContext:
-    target: Path  # the file or folder to make
-    downloads: Mapping[str, Path]  # by name, in the manifest's order
+    target: Path  # The generator makes this file or folder.
+    downloads: Mapping[str, Path]  # The files are by name, in the manifest's order.
     video_tool: Path | None
     compressed: bool
     observer: Observer

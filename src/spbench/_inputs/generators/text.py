@@ -41,14 +41,13 @@ def make_dump(recipe: Dump, context: GeneratorContext) -> None:
 
 
 def _write_copies(unit: bytes, copies: int, context: GeneratorContext) -> None:
-    if context.compressed:  # in pbzip2's form. Streams in a row decompress to the copies in a row
+    if context.compressed:  # Like pbzip2, this writes streams in a row, which decompress as one.
         starts = range(0, len(unit), _ITEM_BYTES)
         unit = b"".join(bz2.compress(unit[start : start + _ITEM_BYTES]) for start in starts)
     size = len(unit) * copies
     if (free := shutil.disk_usage(context.target.parent).free) < size:
-        raise OSError(
-            0, f"it needs {size / 1e6:,.0f} MB, and the disk has {free / 1e6:,.0f} MB free"
-        )
+        reason = f"it needs {size / 1e6:,.0f} MB, and the disk has {free / 1e6:,.0f} MB free"
+        raise OSError(0, reason)
     with context.target.open("wb") as file:
         for done in range(1, copies + 1):
             file.write(unit)

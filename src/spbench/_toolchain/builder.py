@@ -20,11 +20,12 @@ from spbench._util.errors import SpbenchError, describe
 from spbench._util.files import locked, replacing
 from spbench._util.hardware import cpu_features, cpu_model, usable_cores
 
-OWN = "own"  # the subfolder for the user's plug-ins
+Plugins = Mapping[str, Plugin]  # The keys are build targets.
+OWN = "own"  # The user's plug-ins are built in this subfolder.
 
 
 def build_folder(compiler: Compiler) -> Path:
-    """One for each CPU and toolchain, because the nodes of a cluster share a home folder."""
+    """Each CPU and toolchain has its own folder, since a cluster's nodes share a home folder."""
     key = (compiler.command, compiler.name, compiler.flags, os.environ.get("LDFLAGS"))
     place = (cpu_model(), cpu_features(), sys.version, sys.prefix, str(paths.CSRC))
     # Packages keep their files' own dates, so Ninja would not see that one had been replaced.
@@ -34,12 +35,10 @@ def build_folder(compiler: Compiler) -> Path:
 
 
 @contextmanager
-def _exclusive(folder: Path, observer: Observer) -> Iterator[int]:
+def _build_lock(folder: Path, observer: Observer) -> Iterator[int]:
+    waiting = "Waiting for another spbench command to finish building"
     try:
-        with locked(
-            folder.parent / f"{folder.name}.lock",
-            lambda: observer.begin("Waiting for another spbench command to finish building"),
-        ) as lock:
+        with locked(folder.parent / f"{folder.name}.lock", lambda: observer.begin(waiting)) as lock:
             yield lock
     except OSError as error:
         raise SpbenchError(
@@ -47,28 +46,22 @@ def _exclusive(folder: Path, observer: Observer) -> Iterator[int]:
         ) from None
 
 
-def build_libraries(
-    wanted: Mapping[str, Plugin], built_in: Mapping[str, Plugin], observer: Observer
-) -> dict[str, Path]:
+def build_libraries(wanted: Plugins, built_in: Plugins, observer: Observer) -> dict[str, Path]:
     """Brings the native module and the wanted plug-ins up to date, and returns their files.
 
-    Plug-ins are given by their targets. CMake is told of all `built_in` ones, so that its input
-    does not depend on the command.
+    CMake is told of all `built_in` plug-ins, so that its input does not depend on the command.
     """
     own = {target: plugin for target, plugin in wanted.items() if plugin.own}
     files = {target: f"{target}.so" for target in (NATIVE, *wanted) if target not in own}
     return _build(files, own, built_in, observer)
 
 
-def build_program(target: str, built_in: Mapping[str, Plugin], observer: Observer) -> Path:
+def build_program(target: str, built_in: Plugins, observer: Observer) -> Path:
     return _build({target: target}, {}, built_in, observer)[target]
 
 
 def _build(
-    files: Mapping[str, str],
-    own: Mapping[str, Plugin],
-    built_in: Mapping[str, Plugin],
-    observer: Observer,
+    files: Mapping[str, str], own: Plugins, built_in: Plugins, observer: Observer
 ) -> dict[str, Path]:
     compiler = find_compiler()
     folder = build_folder(compiler)
@@ -85,13 +78,13 @@ def _build(
     def run_ninja(place: Path, targets: Iterable[str]) -> None:
         run_tool([_ninja(), "-C", str(place), f"-j{usable_cores()}", *targets], lock, on_step)
 
-    with _exclusive(folder, observer) as lock:
+    with _build_lock(folder, observer) as lock:
         built = {target: folder / name for target, name in files.items()}
         if own:  # The user's code is built first, because an error is likeliest there.
             from spbench._toolchain.own_plugins import build_own
 
             built |= build_own(own, folder / OWN, compiler, observer, run_ninja)
-        configure(folder, compiler, built_in, lock)
+        _configure(folder, compiler, built_in, lock)
         run_ninja(folder, files)
         if began:
             observer.end("done")
@@ -104,7 +97,7 @@ def _ninja() -> str:
     return str(Path(ninja.BIN_DIR) / "ninja")
 
 
-def configure(folder: Path, compiler: Compiler, built_in: Mapping[str, Plugin], lock: int) -> None:
+def _configure(folder: Path, compiler: Compiler, built_in: Plugins, lock: int) -> None:
     configured = (folder / "configured").exists()
     plugins = os.fsencode(plugin_list(compiler, built_in))
     if not configured or (folder / "plugins.cmake").read_bytes() != plugins:
@@ -112,8 +105,8 @@ def configure(folder: Path, compiler: Compiler, built_in: Mapping[str, Plugin], 
         with replacing(folder / "plugins.cmake") as draft:
             draft.write_bytes(plugins)
     if configured:
-        return  # if the list changed, Ninja sees that and runs CMake itself
-    shutil.rmtree(folder / "CMakeFiles", ignore_errors=True)  # a first try may have been cut
+        return  # If the list has changed, Ninja runs CMake itself.
+    shutil.rmtree(folder / "CMakeFiles", ignore_errors=True)  # An earlier try may have been killed.
     (folder / "CMakeCache.txt").unlink(missing_ok=True)
     settings = {
         "CMAKE_MAKE_PROGRAM": _ninja(),
@@ -126,14 +119,13 @@ def configure(folder: Path, compiler: Compiler, built_in: Mapping[str, Plugin], 
     }
     cmake = package_folder("cmake") / "data" / "bin" / "cmake"
     command = [str(cmake), "-G", "Ninja", "-S", str(paths.CSRC), "-B", str(folder)]
-    run_tool(
-        command + [f"-D{key}={value}" for key, value in settings.items()], lock, lambda *_: None
-    )
+    command += [f"-D{key}={value}" for key, value in settings.items()]
+    run_tool(command, lock, lambda *_: None)
     (folder / "configured").touch()
 
 
 def _publish(built: Path) -> Path:
-    """Runs load a copy named by its contents, which a later build never touches."""
+    """Returns a copy that is named by its contents. Runs load it, as no later build touches it."""
     digest = hashlib.sha256(built.read_bytes()).hexdigest()[:16]
     copy = built.parent / "lib" / f"{built.stem}-{digest}{built.suffix}"
     if not copy.exists():
@@ -144,14 +136,14 @@ def _publish(built: Path) -> Path:
 
 
 def cache_folder(library: Path) -> Path:
-    """Where that build of a plug-in may keep what it has computed."""
+    """The folder in which one build of a plug-in may keep what it has computed."""
     return library.parents[1] / "cache" / library.stem
 
 
 def clean(targets: Iterable[str] | None, observer: Observer) -> Path:
     """Removes what was built for the targets, or for None this machine's whole build folder."""
     folder = build_folder(find_compiler())
-    with _exclusive(folder, observer):
+    with _build_lock(folder, observer):
         if targets is None and folder.exists():
             (folder / "configured").unlink(missing_ok=True)
             shutil.rmtree(folder)

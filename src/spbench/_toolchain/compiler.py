@@ -14,28 +14,33 @@ from spbench._util.errors import UsageError
 
 _FLAGS = ("-std=c++20", "-O3", "-march=native")
 _OLDEST = {"gcc": 11, "clang": 16}
+_VERSION_MACROS = {
+    "gcc": ("__GNUC__", "__GNUC_MINOR__", "__GNUC_PATCHLEVEL__"),
+    "clang": ("__clang_major__", "__clang_minor__", "__clang_patchlevel__"),
+}
 HEADER_VARIABLES = ("CPATH", "CPLUS_INCLUDE_PATH")
 
 
 @dataclass(frozen=True)
 class Compiler:
     command: tuple[str, ...]
-    name: str  # with its version
+    name: str  # The name has the family and the version, as in "gcc 12.2.0".
     flags: tuple[str, ...]
-    include_dirs: tuple[Path, ...]  # its own, without those from the environment
+    include_dirs: tuple[Path, ...]  # Folders from the environment are not among these.
 
     @property
-    def gcc_release(self) -> int | None:
+    def gcc_release(self) -> int:
+        """The major version of GCC, or 0 for another compiler."""
         family, version = self.name.split()
-        return int(version.partition(".")[0]) if family == "gcc" else None
+        return int(version.partition(".")[0]) if family == "gcc" else 0
 
 
 class NoCompilerError(UsageError):
-    """Installing one would help."""
+    """There is no compiler, so installing one would help."""
 
 
 class OldCompilerError(UsageError):
-    """The system's own is too old, so one from conda-forge would help."""
+    """The system's compiler is too old, so one from conda-forge would help."""
 
 
 def find_compiler() -> Compiler:
@@ -51,17 +56,14 @@ def forget_compiler() -> None:
 
 
 @cache
-def _probe(
-    private: Path | None, cxx: str, cxxflags: str, search_path: str
-) -> Compiler | UsageError:
+def _probe(private: Path | None, cxx: str, cxxflags: str, path: str) -> Compiler | UsageError:
+    """An error is returned and not raised, so that it is cached too."""
     try:
         words, flags = shlex.split(cxx), (*_FLAGS, *shlex.split(cxxflags))
     except ValueError:
         return UsageError("CXX or CXXFLAGS has a quote that is not closed.")
     candidates = words[:1] or ([str(private)] if private else ["g++", "c++", "clang++"])
-    program = next(
-        filter(None, (shutil.which(each, path=search_path) for each in candidates)), None
-    )
+    program = next(filter(None, (shutil.which(each, path=path) for each in candidates)), None)
     if program is None and words:
         return UsageError(f"CXX names {words[0]}, which is not a command. Correct or unset CXX.")
     if program is None:
@@ -79,14 +81,12 @@ def _probe(
         check=False,
     )
     macros = dict(re.findall(r"^#define (\w+) (.*)$", probe.stdout, re.MULTILINE))
-    family, keys = "gcc", ("__GNUC__", "__GNUC_MINOR__", "__GNUC_PATCHLEVEL__")
-    if "__clang__" in macros:
-        family, keys = "clang", ("__clang_major__", "__clang_minor__", "__clang_patchlevel__")
-    version = [macros.get(key, "0") for key in keys]
+    family = "clang" if "__clang__" in macros else "gcc"
+    version = [macros.get(name, "0") for name in _VERSION_MACROS[family]]
     if probe.returncode != 0 or int(version[0]) < _OLDEST[family]:
-        said = next((f" ({line})" for line in probe.stderr.splitlines() if "error" in line), "")
+        detail = next((f" ({line})" for line in probe.stderr.splitlines() if "error" in line), "")
         fault = (
-            f"{program} cannot build with {shlex.join(flags)}{said}. spbench needs GCC "
+            f"{program} cannot build with {shlex.join(flags)}{detail}. spbench needs GCC "
             f"{_OLDEST['gcc']} or Clang {_OLDEST['clang']}, or later"
         )
         if words or cxxflags or private:

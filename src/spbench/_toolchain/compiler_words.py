@@ -1,4 +1,4 @@
-"""The words of a compiler's command line, which name paths from some folder."""
+"""Finds the paths in a compiler's arguments, and makes them absolute."""
 
 import os
 from collections.abc import Iterable, Iterator
@@ -7,7 +7,7 @@ from pathlib import Path
 _WITH_A_PATH = ("-isystem", "-iquote", "-idirafter", "-include", "-I", "-L")
 
 
-def joined_words(words: Iterable[str]) -> Iterator[str]:
+def _joined(words: Iterable[str]) -> Iterator[str]:
     """`-I x` becomes `-Ix`, so that each word stands alone."""
     rest = iter(words)
     for word in rest:
@@ -15,7 +15,7 @@ def joined_words(words: Iterable[str]) -> Iterator[str]:
 
 
 def split_path(word: str) -> tuple[str, str]:
-    """Its option, which a file has none of, and the path. That is empty if it names no path."""
+    """The argument's option and path. A file has no option, and a plain flag has no path."""
     for option in _WITH_A_PATH:
         if word.startswith(option):
             return option, word.removeprefix(option)
@@ -25,7 +25,7 @@ def split_path(word: str) -> tuple[str, str]:
 
 def absolute_words(words: Iterable[str], folder: Path) -> tuple[str, ...]:
     found = []
-    for option, path in map(split_path, joined_words(words)):
+    for option, path in map(split_path, _joined(words)):
         place = os.path.normpath(folder / os.path.expanduser(path))  # noqa: PTH111
         searched_for = option == "-include" and not os.path.exists(place)  # noqa: PTH110
         found.append(option + (place if path and not searched_for else path))

@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 from collections.abc import Iterable
+from contextlib import suppress
 
 from spbench._toolchain.compiler import find_compiler, forget_compiler
 from spbench._toolchain.prefix import prefix_folder, private_prefix, record_prefix
@@ -16,23 +17,22 @@ HOW_TO_GET = (
 
 
 def conda_program() -> str | None:
-    """A shell that is set up for one may have only a function of its name, and these variables."""
+    """A shell may have conda only as a function, and then these variables name the program."""
     names = ["micromamba", "mamba", "conda", *map(os.environ.get, ("MAMBA_EXE", "CONDA_EXE"))]
     return next(filter(None, (shutil.which(name) for name in names if name)), None)
 
 
 def _runtimes() -> list[str]:
-    """Runs load the prefix's C++ and OpenMP runtimes, so those must suit the compiler."""
-    try:
+    """The C++ and OpenMP runtimes to install. Runs load them, so they must suit the compiler."""
+    release = 0
+    with suppress(UsageError):
         release = find_compiler().gcc_release
-    except UsageError:
-        release = None
     # The other choice of this mutex puts LLVM's OpenMP under the name of GCC's.
     return [f"libstdcxx>={release}" if release else "libstdcxx", "_openmp_mutex=*=*_gnu"]
 
 
 def _with_earlier(packages: Iterable[str]) -> list[str]:
-    """A solver that is not told of them again may drop or replace them."""
+    """Adds the packages of earlier installations, which the solver might else drop or replace."""
     prefix = private_prefix()
     return list(dict.fromkeys([*(prefix.asked_for if prefix else ()), *packages]))
 
@@ -48,17 +48,17 @@ def conda_command(program: str, packages: Iterable[str]) -> list[str]:
 
 
 def add_packages(program: str, packages: Iterable[str]) -> bool:
-    """Whether it worked. If not, the prefix keeps what it had."""
+    """Returns whether the packages were installed. After a failure, the prefix is as it was."""
     folder = prefix_folder()
     try:
         with locked(folder.with_suffix(".lock")) as lock:
             wanted = _with_earlier(packages)
             if private_prefix() is None and folder.exists():
-                shutil.rmtree(folder)  # it was cut short, or moved
+                shutil.rmtree(folder)  # The prefix is incomplete, or was moved.
             done = subprocess.run(
                 conda_command(program, wanted),
                 stdin=subprocess.DEVNULL,
-                stdout=2,  # standard output is kept for data
+                stdout=2,  # Standard output is kept for data.
                 pass_fds=[lock],
                 check=False,
             )

@@ -24,68 +24,69 @@ class Found:
     program: Path | None = None
 
 
-def _folders(variable: str) -> list[Path]:
-    entries = os.environ.get(variable, "").split(os.pathsep)
+def _folders(*variables: str) -> list[Path]:
+    entries = (entry for name in variables for entry in os.environ.get(name, "").split(os.pathsep))
     return [Path(entry).resolve() for entry in entries if entry]
 
 
-def _has(path: Path) -> bool:
+def _readable(path: Path) -> bool:
     return os.access(path, os.R_OK)
 
 
 def _prefix_for(compiler: Compiler) -> Prefix | None:
-    """Not one whose C++ runtime is older than the compiler, until `install` has renewed that."""
+    """The private prefix, unless its libstdc++ is older than the compiler. `install` renews it."""
     prefix = private_prefix()
-    if prefix and (prefix.major_version("libstdcxx") or 0) < (compiler.gcc_release or 0):
-        return None
-    return prefix
+    return prefix if prefix and prefix.libstdcxx_release >= compiler.gcc_release else None
 
 
 def loaded_prefix(compiler: Compiler) -> Prefix | None:
-    """The private prefix, if runs load code from it. One that gives only headers changes no run."""
+    """The private prefix, if runs load code from it. Its headers alone change no run."""
     if (prefix := _prefix_for(compiler)) is None:
         return None
     linked = (each for each in known_libraries().values() if each.link)
     headers = (Path(place, each.header) for each in linked for place in each.subfolders)
-    loads = private_compiler() or any(_has(prefix.folder / "include" / each) for each in headers)
-    return prefix if loads else None
+    has_libraries = any(_readable(prefix.folder / "include" / each) for each in headers)
+    return prefix if has_libraries or private_compiler() else None
 
 
 def runtime_links(compiler: Compiler) -> list[str]:
-    """What everything links last, which also puts the private prefix on its rpath.
+    """The libraries that every target links last, which also put the private prefix on its rpath.
 
     A process has one libstdc++, the first that it loads, and conda-forge's libraries need their
-    own, newer one. So the module and every plug-in must ask for that, whatever else they link.
+    own, newer one. So the module and every plug-in must link the newer one, whatever else they use.
     """
     prefix = loaded_prefix(compiler)
     return [str(prefix.folder / "lib" / "libstdc++.so")] if prefix else []
 
 
 def find_library(library: Library, compiler: Compiler) -> Found | None:
-    """In CMAKE_PREFIX_PATH, CPATH, the private prefix or else the compiler's own folders."""
+    """Searches CMAKE_PREFIX_PATH, CPATH, the private prefix, and then the compiler's folders."""
     if library.part_of_gcc and not compiler.name.startswith("gcc"):
         return None
     if library.program:
-        return _beside_program(library, compiler)
+        return _find_beside_program(library, compiler)
     prefixes = _folders("CMAKE_PREFIX_PATH")
     folders = [each for prefix in prefixes for each in (prefix / "include", prefix)]
-    folders += [each for variable in HEADER_VARIABLES for each in _folders(variable)]
+    folders += _folders(*HEADER_VARIABLES)
     if private := _prefix_for(compiler):
         folders.append(private.folder / "include")
     for base in (*folders, *compiler.include_dirs):
         for folder in (base / each for each in library.subfolders):
-            if _has(folder / library.header):
-                found = _found(library, base, folder.resolve(), compiler)
-                if (
-                    not (wanted := library.needs_version)
-                    or library_version(library, found) == wanted
-                ):
+            if _readable(folder / library.header):
+                found = _with_flags(library, base, folder.resolve(), compiler)
+                wanted = library.needs_version
+                if not wanted or library_version(library, found) == wanted:
                     return found
     return None
 
 
-def _beside_program(library: Library, compiler: Compiler) -> Found | None:
-    """A program of one installation cannot start what was linked with another's library."""
+def find_libraries(names: Iterable[str], compiler: Compiler) -> list[Found]:
+    """The named libraries that this machine has."""
+    return [found for name in names if (found := find_library(known_libraries()[name], compiler))]
+
+
+def _find_beside_program(library: Library, compiler: Compiler) -> Found | None:
+    """Finds a library beside its program, which cannot start what links another installation."""
     folders = [prefix / "bin" for prefix in _folders("CMAKE_PREFIX_PATH")]
     folders += [private.folder / "bin"] if (private := _prefix_for(compiler)) else []
     for folder in (*folders, *_folders("PATH"), *map(Path, library.program_folders)):
@@ -95,36 +96,34 @@ def _beside_program(library: Library, compiler: Compiler) -> Found | None:
             links = tuple(_library_file(prefix, name) for name in library.link)
             bases = (prefix / "include", *compiler.include_dirs)
             places = (base / each for base in bases for each in library.subfolders)
-            headers = next((each for each in places if _has(each / library.header)), None)
+            headers = next((each for each in places if _readable(each / library.header)), None)
             if headers and all(map(os.path.isabs, links)):
-                found = _found(library, prefix / "include", headers.resolve(), compiler)
+                found = _with_flags(library, prefix / "include", headers.resolve(), compiler)
                 return replace(found, link=links, program=program)
     return None
 
 
-def _found(library: Library, base: Path, folder: Path, compiler: Compiler) -> Found:
-    private = private_prefix()  # whose own compiler has it among its folders
+def _with_flags(library: Library, base: Path, folder: Path, compiler: Compiler) -> Found:
+    private = private_prefix()  # The prefix's own compiler lists the prefix among its folders.
     if base in compiler.include_dirs and not (private and base.parent == private.folder):
         links = [f"-l{name}" for name in library.link]
     else:
         links = [_library_file(base.parent, name) for name in library.link]
     search = () if folder in compiler.include_dirs else (f"-isystem{folder}",)
-    return Found(
-        folder,
-        (*library.flags, *search),
-        (*library.flags, *_loaded_first(library, compiler), *links),
-    )
+    link = (*library.flags, *_preload_flags(library, compiler), *links)
+    return Found(folder, (*library.flags, *search), link)
 
 
-def _loaded_first(library: Library, compiler: Compiler) -> list[str]:
-    """The system's OpenCV would load the system's TBB, which a PPI built for another then gets."""
-    others = (find_library(known_libraries()[name], compiler) for name in library.may_load)
-    files = [word for each in others if each for word in each.link if word.startswith("/")]
+def _preload_flags(library: Library, compiler: Compiler) -> list[str]:
+    """Flags that load our copy of each library in `may_load` first. Otherwise a system library
+    would load the system's copy, and a PPI that was built for another copy would get that one."""
+    others = find_libraries(library.may_load, compiler)
+    files = [word for each in others for word in each.link if word.startswith("/")]
     return ["-Wl,--push-state,--no-as-needed", *files, "-Wl,--pop-state"] if files else []
 
 
 def library_files(name: str) -> dict[str, Path]:
-    """For a library that is a folder of data, such as OpenCV's cascades."""
+    """The files of a library that is a folder of data, by name."""
     found = find_library(known_libraries()[name], find_compiler())
     return {each.name: each for each in sorted(found.include_dir.iterdir())} if found else {}
 
@@ -132,15 +131,16 @@ def library_files(name: str) -> dict[str, Path]:
 def _library_file(prefix: Path, name: str) -> str:
     multiarch = sysconfig.get_config_var("MULTIARCH") or ""
     for folder in ("lib", "lib64", f"lib/{multiarch}", "lib/intel64/gcc4.8"):
-        if _has(file := prefix / folder / f"lib{name}.so"):
+        if _readable(file := prefix / folder / f"lib{name}.so"):
             return str(file)
     return f"-l{name}"
 
 
 def library_version(library: Library, found: Found) -> str | None:
-    if library.version is None or not _has(header := found.include_dir / library.version.header):
+    source = library.version
+    if source is None or not _readable(header := found.include_dir / source.header):
         return None
-    match = re.search(library.version.pattern, header.read_text("latin-1"))
+    match = re.search(source.pattern, header.read_text("latin-1"))
     return ".".join(match.groups()) if match else None
 
 
@@ -148,7 +148,7 @@ def python_headers() -> Path | None:
     folders = [Path(sysconfig.get_path("include"))]
     if prefix := private_prefix():
         folders.append(prefix.folder / "include" / f"python{sysconfig.get_config_var('LDVERSION')}")
-    return next((each for each in folders if _has(each / "Python.h")), None)
+    return next((each for each in folders if _readable(each / "Python.h")), None)
 
 
 def why_missing(library: Library) -> str:
@@ -161,14 +161,13 @@ def why_missing(library: Library) -> str:
 
 
 def why_unavailable(benchmark: Benchmark) -> str | None:
-    """What keeps it from being built on this machine, and what to do."""
-    if reason := why_unbuildable(benchmark.libraries):
-        return reason
-    return next(filter(None, map(_why_own_unbuildable, benchmark.plugins.values())), None)
+    """Why the benchmark cannot be built on this machine, and what to do. None if it can be."""
+    of_own = filter(None, map(_why_own_unbuildable, benchmark.plugins.values()))
+    return why_unbuildable(benchmark.libraries) or next(of_own, None)
 
 
 def _why_own_unbuildable(plugin: Plugin) -> str | None:
-    """It runs nothing that the user's files name."""
+    """Checks the needs of a user's plug-in, without running any command from the user's files."""
     if (own := plugin.own) is None:
         return None
     for tool in own.tools:
@@ -178,11 +177,10 @@ def _why_own_unbuildable(plugin: Plugin) -> str | None:
         if subprocess.run(["pkg-config", "--exists", "--", name], check=False).returncode:
             return f"pkg-config does not know {name}. Install it, or set PKG_CONFIG_PATH."
     compiler = find_compiler()
-    found = (find_library(known_libraries()[name], compiler) for name in plugin.libraries)
-    folders = [each.include_dir for each in found if each] + list(compiler.include_dirs)
-    folders += [each for variable in HEADER_VARIABLES for each in _folders(variable)]
+    folders = [each.include_dir for each in find_libraries(plugin.libraries, compiler)]
+    folders += [*compiler.include_dirs, *_folders(*HEADER_VARIABLES)]
     for header in own.headers:
-        if not any(_has(folder / header) for folder in folders):
+        if not any(_readable(folder / header) for folder in folders):
             return f"The header {header} was not found. Install it, or put it on CPATH."
     return None
 
@@ -194,8 +192,5 @@ def why_unbuildable(libraries: Iterable[str]) -> str | None:
         return str(error)
     if python_headers() is None:
         return "Python's C headers were not found (no Python.h). Run `spbench install`."
-    for name in libraries:
-        library = known_libraries()[name]
-        if find_library(library, compiler) is None:
-            return why_missing(library)
-    return None
+    wanted = (known_libraries()[name] for name in libraries)
+    return next((why_missing(each) for each in wanted if not find_library(each, compiler)), None)

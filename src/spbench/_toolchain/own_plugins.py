@@ -9,14 +9,15 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 
 from spbench._model.observer import Observer
-from spbench._model.registry import OwnBuild, Plugin
+from spbench._model.registry import Plugin
 from spbench._toolchain.compiler import Compiler
-from spbench._toolchain.libraries import find_library, runtime_links
-from spbench._toolchain.library_list import known_libraries
+from spbench._toolchain.libraries import find_libraries, runtime_links
 from spbench._util import paths
 from spbench._util.errors import SpbenchError
 
-_AS_A_PLUGIN = ("-fPIC", "-pthread", "-fvisibility=hidden", "-fvisibility-inlines-hidden")
+Ninja = Callable[[Path, Iterable[str]], None]  # This builds the given targets of a folder.
+_VISIBILITY = ("-fvisibility=hidden", "-fvisibility-inlines-hidden")
+_PLUGIN_FLAGS = ("-fPIC", "-pthread", *_VISIBILITY, f"-I{paths.INCLUDE}")
 _RUNTIME = "classic-runtime.o"
 _RULES = """\
 rule compile
@@ -35,7 +36,7 @@ def _write_if_changed(file: Path, text: str) -> bool:
     return changed
 
 
-def _as_one(file: Path, sources: Iterable[str | Path]) -> str:
+def _unity_source(file: Path, sources: Iterable[str | Path]) -> str:
     _write_if_changed(file, "".join(f'#include "{each}"\n' for each in sources))
     return str(file)
 
@@ -52,85 +53,76 @@ def _compile(cxx: str, source: str, output: str) -> str:
 
 
 class _Target:
-    def __init__(
-        self, name: str, plugin: Plugin, own: OwnBuild, top: Path, compiler: Compiler
-    ) -> None:
-        self._own = own
-        self._compiler = compiler
-        # Two of the user's folders may each have one of this name.
-        self._place = f"{name}-{hashlib.sha256(os.fsencode(own.files[0])).hexdigest()[:8]}"
-        self.folder = top / self._place
-        self.library = f"{self._place}/{name}.so"
-        self.shadow = self.folder / "source"
-        names = (*plugin.libraries, *own.optional_libraries)
-        found = (find_library(known_libraries()[each], compiler) for each in names)
-        self._libraries = [each for each in found if each]
+    def __init__(self, name: str, plugin: Plugin, top: Path, compiler: Compiler) -> None:
+        assert plugin.own
+        self.own, self._compiler = plugin.own, compiler
+        self.source = Path(self.own.files[0])
+        # Two of the user's folders may each have a plug-in of this name.
+        self._subfolder = f"{name}-{hashlib.sha256(os.fsencode(self.own.files[0])).hexdigest()[:8]}"
+        self.folder = top / self._subfolder
+        self.library = f"{self._subfolder}/{name}.so"
+        self.links_folder = self.folder / "source"
+        names = (*plugin.libraries, *self.own.optional_libraries)
+        self._libraries = find_libraries(names, compiler)
 
     def _in_its_folder(self, command: str) -> str:
-        return f"(cd {shlex.quote(self._own.folder)} && eval {shlex.quote(command)})"
+        return f"(cd {shlex.quote(self.own.folder)} && eval {shlex.quote(command)})"
 
-    def _line(self, *words: str) -> str:
+    def _shell_line(self, *words: str) -> str:
         return " ".join(
             f"$( {self._in_its_folder(each[1:-1])} )" if each.startswith("`") else shlex.quote(each)
             for each in words
         )
 
     def _sources(self) -> list[str]:
-        own = self._own
-        if own.as_one:
-            return [_as_one(self.folder / "all.cpp", own.files)]
-        if not own.hidden_header:
-            return list(own.files)
-        # A header beside the source is always found first, so the source is seen through a folder
-        # of links that lacks that one.
-        source = Path(own.files[0])
-        shutil.rmtree(self.shadow, ignore_errors=True)
-        self.shadow.mkdir()
-        for each in source.parent.iterdir():
-            if each.name != own.hidden_header:
-                (self.shadow / each.name).symlink_to(each)
-        return [str(self.shadow / source.name)]
+        if self.own.as_one:
+            return [_unity_source(self.folder / "all.cpp", self.own.files)]
+        if not self.own.hidden_header:
+            return list(self.own.files)
+        # A header beside the source is always found first, so the source is compiled from a folder
+        # of symbolic links that lacks the hidden header.
+        shutil.rmtree(self.links_folder, ignore_errors=True)
+        self.links_folder.mkdir()
+        for each in self.source.parent.iterdir():
+            if each.name != self.own.hidden_header:
+                (self.links_folder / each.name).symlink_to(each)
+        return [str(self.links_folder / self.source.name)]
 
     def _compile_line(self, cxx: str, source: str, output: str) -> str:
-        own, line = self._own, _compile(cxx, source, output)
-        if own.standard:  # if both fail, the first one's errors are shown
+        own, line = self.own, _compile(cxx, source, output)
+        if own.standard:  # If both standards fail, the errors under the first are shown.
             older = _compile(f"{cxx} {shlex.quote(own.standard)}", source, output)
             fail = f"{{ cat {output}.log; false; }}"
             line = f"{{ {line} 2>{output}.log || {older} 2>/dev/null || {fail}; }}"
-        steps = (
-            own.before and self._in_its_folder(own.before),
-            line,
-            own.after and self._in_its_folder(own.after),
-        )
-        return " && ".join(filter(None, steps))
+        before, after = (each and self._in_its_folder(each) for each in (own.before, own.after))
+        return " && ".join(filter(None, (before, line, after)))
 
     def _prefix_maps(self) -> list[str]:
-        """Debugging information and __FILE__ name the user's own paths, so that a library is the
-        same on every host of a cluster. The last that matches counts."""
+        """Flags that put the user's own paths in debugging information and __FILE__, so that a
+        library is the same on every host of a cluster. The last map that matches a path counts."""
         root = os.environ.get("SPBENCH_SHIPPED_TO", "")
         maps = {
             str(self.folder.parent): ".",
             root: "",
             str(self.folder): ".",
-            str(self.shadow): str(Path(self._own.files[0]).parent).removeprefix(root),
+            str(self.links_folder): str(self.source.parent).removeprefix(root),
         }
         return [f"-ffile-prefix-map={old}={new}" for old, new in maps.items() if old]
 
     def steps(self) -> Iterator[str]:
-        own = self._own
+        own = self.own
         self.folder.mkdir(parents=True, exist_ok=True)
-        cxx = self._line(
+        cxx = self._shell_line(
             *(own.cxx or self._compiler.command),
             *self._compiler.flags,
-            *_AS_A_PLUGIN,
-            f"-I{paths.INCLUDE}",
+            *_PLUGIN_FLAGS,
             *self._prefix_maps(),
             *own.flags,
             *(option for each in self._libraries for option in each.options),
         )
         objects = [_RUNTIME] if own.classic else []
         for number, source in enumerate(self._sources()):
-            objects.append(output := f"{self._place}/{number}.o")
+            objects.append(output := f"{self._subfolder}/{number}.o")
             yield _step("compile", output, self._compile_line(cxx, source, output))
         link = [
             *own.link,
@@ -142,50 +134,37 @@ class _Target:
         given = [each for each in link if os.path.isabs(each) and os.path.isfile(each)]  # noqa: PTH113, PTH117
         folders = [each[2:] for each in link if each.startswith("-L")]
         folders += [str(Path(each).parent) for each in given if ".so" in Path(each).suffixes]
-        checked = [] if "-fsanitize" in cxx else ["-Wl,--no-undefined"]  # now, and not when it runs
-        rest = self._line(*link, *checked, *(f"-Wl,-rpath,{each}" for each in folders))
+        # An undefined symbol is reported by the build, and not by the first run.
+        checked = [] if "-fsanitize" in cxx else ["-Wl,--no-undefined"]
+        rest = self._shell_line(*link, *checked, *(f"-Wl,-rpath,{each}" for each in folders))
         line = f"{cxx} -shared {' '.join(objects)} {rest} -o {self.library}"
         yield _step("link", self.library, line, [*objects, *given])
 
 
 def _runtime_step(top: Path, compiler: Compiler) -> str:
-    source = _as_one(
-        top / "classic-runtime.cpp", sorted((paths.CSRC / "classic/runtime").glob("*.cpp"))
-    )
-    words = [
-        *compiler.command,
-        *compiler.flags,
-        *_AS_A_PLUGIN,
-        f"-I{paths.INCLUDE}",
-        f"-I{paths.CSRC}",
-    ]
-    return _step("compile", _RUNTIME, _compile(shlex.join(words), source, _RUNTIME))
+    files = sorted((paths.CSRC / "classic/runtime").glob("*.cpp"))
+    source = _unity_source(top / "classic-runtime.cpp", files)
+    cxx = shlex.join([*compiler.command, *compiler.flags, *_PLUGIN_FLAGS, f"-I{paths.CSRC}"])
+    return _step("compile", _RUNTIME, _compile(cxx, source, _RUNTIME))
 
 
 def build_own(
-    plugins: Mapping[str, Plugin],
-    top: Path,
-    compiler: Compiler,
-    observer: Observer,
-    run_ninja: Callable[[Path, Iterable[str]], None],
+    plugins: Mapping[str, Plugin], top: Path, compiler: Compiler, observer: Observer, ninja: Ninja
 ) -> dict[str, Path]:
-    """Each one's library, by target. The caller holds the build's lock."""
-    builds = {name: each.own for name, each in plugins.items() if each.own}
-    targets = {
-        name: _Target(name, plugins[name], own, top, compiler) for name, own in builds.items()
-    }
+    """Returns each plug-in's library, by its target. The caller holds the build's lock."""
+    targets = {name: _Target(name, each, top, compiler) for name, each in plugins.items()}
     steps = [step for each in targets.values() for step in each.steps()]
     _write_if_changed(top / "build.ninja", "".join([_RULES, _runtime_step(top, compiler), *steps]))
-    for name, own in builds.items():
-        listed = "".join(f"\n  {each}" for each in own.shown)
-        if own.shown and _write_if_changed(targets[name].folder / "shown.txt", listed):
-            config = Path(own.files[0]).with_name("config.json")
+    for target in targets.values():
+        listed = "".join(f"\n  {each}" for each in target.own.shown)
+        if listed and _write_if_changed(target.folder / "shown.txt", listed):
+            config = target.source.with_name("config.json")
             observer.notice(f"This build runs, as {config} asks:{listed}")
     try:
-        run_ninja(top, [each.library for each in targets.values()])
+        ninja(top, [each.library for each in targets.values()])
     except SpbenchError as error:
         message = str(error)
-        for name, each in targets.items():
-            message = message.replace(str(each.shadow), str(Path(builds[name].files[0]).parent))
+        for target in targets.values():
+            message = message.replace(str(target.links_folder), str(target.source.parent))
         raise SpbenchError(message) from None
     return {name: top / each.library for name, each in targets.items()}

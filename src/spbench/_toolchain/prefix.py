@@ -10,25 +10,24 @@ from pathlib import Path
 from spbench._util import paths
 from spbench._util.files import replacing
 
-_RECORD = "conda-meta/spbench"  # written last, so that an installation cut short does not count
+_RECORD = "conda-meta/spbench"  # This file is written last, so a partial prefix lacks it.
 
 
 @dataclass(frozen=True)
 class Prefix:
     folder: Path
     asked_for: tuple[str, ...]
-    packages: tuple[str, ...]  # each as name-version-build
+    packages: tuple[str, ...]  # Each package is given as name-version-build.
 
-    def major_version(self, name: str) -> int | None:
-        for package in self.packages:
-            found, version, _ = package.rsplit("-", 2)
-            if found == name:
-                return int(version.partition(".")[0])
-        return None
+    @property
+    def libstdcxx_release(self) -> int:
+        """The major version of the prefix's libstdc++, or 0 if it has none."""
+        parts = (package.rsplit("-", 2) for package in self.packages)
+        return next((int(x.partition(".")[0]) for name, x, _ in parts if name == "libstdcxx"), 0)
 
 
 def prefix_folder() -> Path:
-    """One for each architecture, because the nodes of a cluster share a home folder."""
+    """Each architecture has its own prefix, because the nodes of a cluster share a home folder."""
     return paths.cache() / "prefix" / os.uname().machine
 
 
@@ -40,11 +39,11 @@ def private_prefix() -> Prefix | None:
         return None
 
 
-@cache  # every look for a library asks
+@cache  # Every search for a library reads the prefix.
 def _read(folder: Path, _changed_ns: int) -> Prefix | None:
     folder = folder.resolve()
     place, *asked_for = json.loads((folder / _RECORD).read_bytes())
-    if place != str(folder):  # its programs have their own paths built in, so it cannot be moved
+    if place != str(folder):  # A prefix that was moved is unusable: its programs embed their paths.
         return None
     packages = sorted(each.stem for each in folder.glob("conda-meta/*-*-*.json"))
     return Prefix(folder, tuple(asked_for), tuple(packages))
@@ -57,12 +56,7 @@ def record_prefix(asked_for: Iterable[str]) -> None:
     _read.cache_clear()
 
 
-def private_program(name: str) -> Path | None:
-    if (prefix := private_prefix()) and os.access(file := prefix.folder / "bin" / name, os.X_OK):
-        return file
-    return None
-
-
 def private_compiler() -> Path | None:
-    """By its long name, from which CMake finds the archiver that goes with it."""
-    return private_program(f"{os.uname().machine}-conda-linux-gnu-g++")
+    """The prefix's compiler under its long name, from which CMake finds the matching archiver."""
+    prefix, name = private_prefix(), f"{os.uname().machine}-conda-linux-gnu-g++"
+    return file if prefix and os.access(file := prefix.folder / "bin" / name, os.X_OK) else None

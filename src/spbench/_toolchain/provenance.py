@@ -1,4 +1,4 @@
-"""What is kept with every run about where, and with what, it was made."""
+"""The provenance that is stored with every run: its machine, compiler and libraries."""
 
 import hashlib
 import json
@@ -18,14 +18,11 @@ from spbench._version import __version__
 
 
 def git_commit() -> str | None:
-    """spbench's own, with `-dirty` if the checkout has changes."""
+    """The commit of spbench itself, with `-dirty` if the checkout has changes."""
     if paths.CHECKOUT is None:
-        for record in paths.PACKAGE.parent.glob("spbench-*.dist-info/direct_url.json"):
-            commit: str | None = (
-                json.loads(record.read_bytes()).get("vcs_info", {}).get("commit_id")
-            )
-            return commit
-        return None
+        record = next(paths.PACKAGE.parent.glob("spbench-*.dist-info/direct_url.json"), None)
+        origin: dict[str, dict[str, str]] = json.loads(record.read_bytes()) if record else {}
+        return origin.get("vcs_info", {}).get("commit_id")
     if not (paths.CHECKOUT / ".git").exists():
         return None
     command = ["git", "describe", "--always", "--dirty", "--abbrev=40", "--exclude=*"]
@@ -46,7 +43,7 @@ def library_versions(names: Iterable[str]) -> dict[str, str | None]:
 
 
 def own_builds(plugins: Mapping[str, Plugin]) -> dict[str, dict[str, str]]:
-    """What the user's plug-ins have in place of the usual compiler, and after its flags."""
+    """The files, compiler, extra flags and libraries of each of the user's plug-ins."""
     return {
         target: {key: shlex.join(getattr(own, key)) for key in ("files", "cxx", "flags", "link")}
         for target, plugin in plugins.items()
@@ -55,12 +52,12 @@ def own_builds(plugins: Mapping[str, Plugin]) -> dict[str, dict[str, str]]:
 
 
 def describe_machine() -> dict[str, Any]:
-    """What does not change from one run of a command to the next."""
+    """The part of the provenance that is the same for every run of a command."""
     system, compiler = os.uname(), find_compiler()
     memory_gib = round(hardware.memory_bytes() / 2**30)
     identity: list[object] = [system.machine, hardware.cpu_model(), os.cpu_count(), memory_gib]
     allowed, quota = hardware.allowed_cpus(), hardware.cpu_quota()
-    if len(allowed) != os.cpu_count() or quota:  # a part of a machine is another machine
+    if len(allowed) != os.cpu_count() or quota:  # A share of a machine counts as another machine.
         identity += [allowed, quota]
     return {
         "host": hardware.host_name(),

@@ -16,12 +16,13 @@ MANAGERS = {
 }
 
 
-def system_manager() -> str | None:
-    return next((name for name, words in MANAGERS.items() if shutil.which(words[0])), None)
+def system_manager() -> str:
+    """The name of this system's package manager, or "" if it has none that spbench knows."""
+    return next((name for name, words in MANAGERS.items() if shutil.which(words[0])), "")
 
 
 def may_be_root() -> bool:
-    """Many machines have sudo for a few of their users only. Asking it runs no command."""
+    """Many machines allow sudo to few users, so this asks sudo, without running a command."""
     if os.geteuid() == 0:
         return True
     if not shutil.which("sudo"):
@@ -36,15 +37,16 @@ def may_be_root() -> bool:
     return asked.returncode == 0 or any(x in asked.stderr for x in (b"password", b"authentication"))
 
 
-def system_command(manager: str, packages: Iterable[str]) -> list[str]:
-    return [*["sudo"] * (os.geteuid() != 0), *MANAGERS[manager], *dict.fromkeys(packages)]
+def install_command(packages: Iterable[str]) -> list[str]:
+    """The command that root would run."""
+    return [*MANAGERS[system_manager()], *dict.fromkeys(packages)]
 
 
 def run_system_command(command: list[str]) -> None:
     sudo = command[:1] if command[0] == "sudo" else []
     environment = os.environ | {"DEBIAN_FRONTEND": "noninteractive"}
-    standard_error = 2  # standard output is kept for data
-    if "apt-get" in command:  # a new machine has no index. If this fails, an old one may still do
+    standard_error = 2  # Standard output is kept for data.
+    if "apt-get" in command:  # A new machine has no index. If this fails, an old one may do.
         subprocess.run([*sudo, "apt-get", "update", "-qq"], stdout=standard_error, check=False)
     if subprocess.run(command, env=environment, stdout=standard_error, check=False).returncode:
         other_way = " `spbench install -private` needs no root." if sudo else ""

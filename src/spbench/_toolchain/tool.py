@@ -11,12 +11,12 @@ from spbench._util.errors import SpbenchError
 
 
 def run_tool(command: list[str], lock: int, on_step: Callable[[int, int], None]) -> None:
-    """The tool inherits `lock`, so that no other build starts while it is still winding down."""
+    """The tool inherits `lock`, so that no other build starts before the tool has exited."""
     import ctypes
 
     prctl = ctypes.CDLL(None).prctl
     set_parent_death_signal = 1
-    said: list[str] = []
+    output: list[str] = []
     with subprocess.Popen(
         command,
         env=os.environ | {"NINJA_STATUS": "[%f/%t] "},
@@ -34,14 +34,13 @@ def run_tool(command: list[str], lock: int, on_step: Callable[[int, int], None])
                 if step := re.match(r"\[(\d+)/(\d+)\] ", line):
                     on_step(int(step[1]), int(step[2]))
                 else:
-                    said.append(line)
+                    output.append(line)
         except BaseException:
             with suppress(ProcessLookupError):
-                os.killpg(tool.pid, signal.SIGTERM)  # Ninja then stops its compilers
+                os.killpg(tool.pid, signal.SIGTERM)  # Ninja then stops its compilers.
             raise
     if tool.returncode != 0:
         # Ninja repeats the command after "FAILED:", which would bury the line with the error.
-        told = re.sub(
-            r"(?m)^(FAILED: .*\n.*|ninja: (Entering|build stopped).*)\n", "", "".join(said)
-        )
-        raise SpbenchError("the build failed:\n" + "\n".join(told.splitlines()[:80]))
+        noise = r"(?m)^(FAILED: .*\n.*|ninja: (Entering|build stopped).*)\n"
+        lines = re.sub(noise, "", "".join(output)).splitlines()
+        raise SpbenchError("the build failed:\n" + "\n".join(lines[:80]))

@@ -53,7 +53,7 @@ def campaign(file: StrPath, **options: object) -> pd.DataFrame:
     behave as in `run`.
     """
     from spbench._experiments.campaign.listing import planned_rows
-    from spbench._experiments.run_campaign import Request, conduct, write_report
+    from spbench._experiments.run_campaign import Request, run_campaign, write_report
     from spbench._model.flags import parse_values
     from spbench._planning.options import CAMPAIGN
     from spbench._results.frames import to_frame
@@ -64,7 +64,7 @@ def campaign(file: StrPath, **options: object) -> pd.DataFrame:
     if request.print:
         return to_frame(list(planned_rows(planned, request.folder(planned))))
     with PythonReport(quiet=request.quiet, as_json=request.json) as report:
-        outcome = conduct(request, planned, report)
+        outcome = run_campaign(request, planned, report)
     write_report(request, planned, outcome)
     report.warn()
     for problem in outcome.problems:

@@ -25,7 +25,7 @@ def campaign(**given: Any) -> int:
           input: small
           nthreads: 1:cores
     """
-    from spbench._experiments.run_campaign import Request, conduct, write_report
+    from spbench._experiments.run_campaign import Request, run_campaign, write_report
     from spbench._ui.campaign_report import print_summary
     from spbench._ui.progress import say
     from spbench._ui.run_report import RunReport
@@ -37,7 +37,7 @@ def campaign(**given: Any) -> int:
         return 0
     report = RunReport(request.quiet, request.json)
     try:
-        outcome = conduct(request, planned, report)
+        outcome = run_campaign(request, planned, report)
         if not (request.quiet or request.json):
             print_summary(outcome.rows)
     finally:

@@ -1,23 +1,25 @@
-"""A campaign from its file to its report."""
+"""Runs a campaign, on this machine or on a cluster, and writes its report."""
 
-import fcntl
 import hashlib
 import os
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from contextlib import ExitStack
+from dataclasses import dataclass
 from pathlib import Path
 
 from spbench._experiments.campaign.coordinator import Coordinator
-from spbench._experiments.campaign.local import run_here
+from spbench._experiments.campaign.host_session import HostSession, host_lock
 from spbench._experiments.campaign.matrix import Campaign, plan_campaign
 from spbench._model.columns import Row
 from spbench._model.observer import Observer
-from spbench._model.registry import Benchmark
+from spbench._model.record import Record
+from spbench._model.run_spec import RunSpec
+from spbench._planning.planner import WhyUnavailable
 from spbench._results.store import Store
 from spbench._toolchain.libraries import why_unavailable
 from spbench._util import paths
 from spbench._util.errors import UsageError
+from spbench._util.files import locked
 from spbench._util.hardware import usable_cores
 
 
@@ -33,7 +35,7 @@ class Request:
     json: bool = False
 
     def plan(self) -> Campaign:
-        """For a cluster, only its hosts can say what they lack."""
+        """A plan for a cluster keeps every benchmark, since only the hosts know what they lack."""
         why_missing = (lambda _: None) if self.cluster else why_unavailable
         campaign = plan_campaign(Path(self.file), self.short, usable_cores(), why_missing)
         if self.cluster and any(each.spec.output for each in campaign.configurations):
@@ -47,58 +49,59 @@ class Request:
 @dataclass
 class Outcome:
     planned: int
-    rows: list[Row]  # one for each planned run that was stored, by this command or an earlier one
-    problems: list[str] = field(default_factory=list)  # for those that were not
+    rows: list[Row]  # Each planned run that this command or an earlier one stored has a row.
+    problems: list[str]  # These say why the other runs were not stored.
 
     @property
     def done(self) -> int:
         return sum(row["status"] == "ok" for row in self.rows)
 
 
-@contextmanager
-def _alone(folder: Path, name: str) -> Iterator[None]:
-    """Two commands would each make the runs that are missing."""
-    Store(folder)
-    folder.mkdir(parents=True, exist_ok=True)
-    with (folder / f".{name}.lock").open("a") as file:
-        try:
-            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise UsageError(f"another command is running {name} in {folder}.") from None
-        yield
+def _run_locally(coordinator: Coordinator, observer: Observer) -> None:
+    planned = [(each.identity.setup, each.spec) for each in coordinator.campaign.configurations]
+    with host_lock(observer):
+        session = HostSession(planned, observer)
+        coordinator.begin([session.info])
+        for spec in coordinator.trials():
+            session.try_set_up(spec)
+
+    def make(spec: RunSpec, setup: str, title: str, store: Callable[[Record], None]) -> None:
+        with host_lock(observer):
+            session.make(spec, setup, title, store)
+
+    coordinator.run_group(session.info, make)
 
 
-def conduct(request: Request, campaign: Campaign, observer: Observer) -> Outcome:
-    folder, coordinators = request.folder(campaign), []
+def run_campaign(request: Request, campaign: Campaign, observer: Observer) -> Outcome:
+    folder, name = request.folder(campaign), campaign.file.name
 
-    def begin(planned: Campaign) -> Coordinator:
+    def refuse() -> None:  # Two commands would each make the runs that are missing.
+        raise UsageError(f"another command is running {name} in {folder}.") from None
+
+    def coordinate(planned: Campaign) -> Coordinator:
         for notice in planned.notices:
             observer.notice(notice)
-        coordinators.append(
-            Coordinator(planned, folder, request.changed, observer, not request.cluster)
-        )
-        return coordinators[-1]
+        coordinator = Coordinator(planned, folder, request.changed, observer, not request.cluster)
+        on_exit.callback(coordinator.update_index)
+        return coordinator
 
-    def begin_for(cores: int, why_missing: Callable[[Benchmark], str | None]) -> Coordinator:
-        return begin(plan_campaign(campaign.file.path, request.short, cores, why_missing))
+    def replan(cores: int, why_missing: WhyUnavailable) -> Coordinator:
+        return coordinate(plan_campaign(campaign.file.path, request.short, cores, why_missing))
 
-    with _alone(folder, campaign.file.name):
-        try:
-            if request.cluster:
-                from spbench._experiments.cluster.cluster import Cluster
-                from spbench._experiments.cluster.connection import connect
+    Store(folder)  # This raises UsageError if nothing can be stored there.
+    with locked(folder / f".{name}.lock", refuse), ExitStack() as on_exit:
+        if request.cluster:
+            from spbench._experiments.cluster.cluster import Cluster
+            from spbench._experiments.cluster.connection import connect
 
-                whose = (os.uname().nodename, str(folder), campaign.file.name)
-                key = hashlib.sha256(ascii(whose).encode()).hexdigest()[:12]
-                with connect(request.cluster) as link:
-                    Cluster(link, campaign, key, observer).run(begin_for)
-            else:
-                run_here(begin(campaign), observer)
-        finally:
-            for each in coordinators:
-                each.list_runs()
-    last = coordinators[-1]
-    return Outcome(len(last.campaign), last.board.rows(), list(last.problems.values()))
+            owner = (os.uname().nodename, str(folder), name)
+            key = hashlib.sha256(ascii(owner).encode()).hexdigest()[:12]
+            with connect(request.cluster) as connection:
+                coordinator = Cluster(connection, campaign, key, observer).run(replan)
+        else:
+            _run_locally(coordinator := coordinate(campaign), observer)
+    problems = list(coordinator.problems.values())
+    return Outcome(len(coordinator.campaign), coordinator.scheduler.rows(), problems)
 
 
 def write_report(request: Request, campaign: Campaign, outcome: Outcome) -> Path | None:

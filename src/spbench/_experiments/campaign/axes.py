@@ -1,6 +1,5 @@
 """Hands each combination of an entry's axes to the planner."""
 
-import dataclasses
 import itertools
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -20,7 +19,7 @@ def _choices(axes: Sequence[Axis]) -> Iterator[Options]:
 
 
 def _param_choices(axes: Sequence[Axis]) -> Iterator[Options]:
-    """A later axis replaces an earlier one's values, and with None takes them away."""
+    """A later axis replaces the values of earlier ones. A value of None removes them."""
     for chosen in itertools.product(*(axis.values for axis in axes)):
         given: Options = {}
         for each in chosen:
@@ -34,7 +33,8 @@ def _param_choices(axes: Sequence[Axis]) -> Iterator[Options]:
 
 
 def _is_flow(axis: Axis) -> bool:
-    """A benchmark with no queues takes the default of -queue, and refuses every other value."""
+    """Whether no value of the axis can make a benchmark refuse a run that another value allows."""
+    # A benchmark with no queues takes the default of -queue, and refuses every other value.
     setting = EXEC_BY_KEY[axis.flag]
     partly_given = axis.flag == "queue" and None in axis.values
     return isinstance(setting, Setting) and setting.flow and not partly_given
@@ -44,7 +44,7 @@ def runs_of(
     entry: Entry, file: CampaignFile, planner: Planner, most: int | None = None
 ) -> Iterator[RunSpec]:
     """The entry's runs. With `most`, only that many values of each axis are taken."""
-    axes = [dataclasses.replace(axis, values=axis.values[:most]) for axis in entry.axes.values()]
+    axes = [axis._replace(values=axis.values[:most]) for axis in entry.axes.values()]
     flows = list(_choices([axis for axis in axes if _is_flow(axis)]))
     for flow in flows:
         flow["label"] = flow["label"] + file.suffix if "label" in flow else file.name

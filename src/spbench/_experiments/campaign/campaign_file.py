@@ -1,10 +1,9 @@
-"""From a campaign's file to its entries: for each flag, the values that it takes."""
+"""Reads a campaign's file into entries, which have the values that each flag takes."""
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from spbench._model.flags import parse_values
 from spbench._planning.options import EXEC, EXEC_BY_KEY
@@ -14,49 +13,46 @@ from spbench._util.yaml_reader import LineError, Node, naming_file, read_nodes
 
 FORMAT = 1
 _T = TypeVar("_T")
-_OF_THE_COMMAND = ("print", "quiet", "json")
+_COMMAND_LINE_ONLY = ("print", "quiet", "json")
 _FLAGS = {name: flag for flag in EXEC for name in flag.names}
 _ONLY_AT_TOP = ("name", "runs", "format", "order-seed", "results")
 _IN_ENTRIES = ("group", "short")
-# exec itself makes a run for each of these, and so can tell a sweep from one setting.
+# `exec` itself makes a run for each value of these flags, so their lists are passed on whole.
 _SWEPT_BY_EXEC = ("benchmark", "app", "ppi", "nthreads")
 
 
-@dataclass(frozen=True)
-class Axis:
-    flag: str  # its key
-    values: list[object]  # parsed. None is for no such flag
+class Axis(NamedTuple):
+    flag: str  # This is the flag's key.
+    values: list[object]  # The values are parsed. None means that the flag is not given.
     line: int
 
 
-@dataclass(frozen=True)
-class Entry:
-    axes: dict[str, Axis]  # by flag, or `param NAME`
+class Entry(NamedTuple):
+    axes: dict[str, Axis]  # A key is a flag's key, or `param NAME`.
     group: str | None
     line: int
 
 
-@dataclass(frozen=True)
-class CampaignFile:
+class CampaignFile(NamedTuple):
     path: Path
     name: str
     order_seed: int
     results: str | None
     entries: list[Entry]
-    suffix: str  # of its labels
+    suffix: str  # The campaign's labels end in this.
 
 
-def _keys(part: Node, what: str, own: tuple[str, ...]) -> dict[str, Node]:
-    """Under one spelling each."""
-    if not isinstance(part.value, dict):
-        raise LineError(part.line, f"{what} must have keys and values, as in `bench: NAME`.")
+def _keys(node: Node, what: str, own: tuple[str, ...]) -> dict[str, Node]:
+    """The values of a mapping, by the usual spelling of each key. `own` keys are not flags."""
+    if not isinstance(node.value, dict):
+        raise LineError(node.line, f"{what} must have keys and values, as in `bench: NAME`.")
     found: dict[str, Node] = {}
-    for typed, value in part.value.items():
+    for typed, value in node.value.items():
         key = name = typed.lstrip("-").replace("_", "-")
         if name not in own:
             if name in _ONLY_AT_TOP:
                 raise LineError(value.line, f"{typed} belongs at the top of the file.")
-            if name in _OF_THE_COMMAND:
+            if name in _COMMAND_LINE_ONLY:
                 raise LineError(value.line, f"give -{name} on the command line.")
             if name not in _FLAGS:
                 hint = suggest(name, [*own, *_FLAGS], "The keys are exec's flags.")
@@ -67,15 +63,15 @@ def _keys(part: Node, what: str, own: tuple[str, ...]) -> dict[str, Node]:
     return found
 
 
-def _one(parts: dict[str, Node], key: str, parse: Callable[[object], _T]) -> _T | None:
-    if (part := parts.pop(key, None)) is None or part.value is None:
+def _pop_scalar(nodes: dict[str, Node], key: str, parse: Callable[[object], _T]) -> _T | None:
+    if (node := nodes.pop(key, None)) is None or node.value is None:
         return None
     try:
-        if not isinstance(part.value, str):
+        if not isinstance(node.value, str):
             raise ValueError("it must be one value.")
-        return parse(part.value)
+        return parse(node.value)
     except ValueError as error:
-        raise LineError(part.line, f"{key}: {error}") from None
+        raise LineError(node.line, f"{key}: {error}") from None
 
 
 def _name(text: object) -> str:
@@ -84,57 +80,57 @@ def _name(text: object) -> str:
     return str(text)
 
 
-def _members(name: str, part: Node) -> list[Node]:
-    members = part.value if isinstance(part.value, list) else [part]
+def _members(name: str, node: Node) -> list[Node]:
+    members = node.value if isinstance(node.value, list) else [node]
     if not members or any(each.blank for each in members):
         raise LineError(
-            part.line,
+            node.line,
             f"{name} has no value. Write ~ for its default, and quote a value that has commas.",
         )
     return members
 
 
-def _parse(key: str, part: Node, cores: int, hint: str = "") -> object:
-    given, flag = part.plain(), EXEC_BY_KEY[key]
+def _parse(key: str, node: Node, cores: int, hint: str = "") -> object:
+    given, flag = node.plain(), EXEC_BY_KEY[key]
     if isinstance(given, dict) and key not in ("param", "source"):
-        raise LineError(part.line, f"{flag.names[0]} takes a value, or a list of them.")
+        raise LineError(node.line, f"{flag.names[0]} takes a value, or a list of them.")
     if isinstance(given, list) and None in given:
-        raise LineError(part.line, f"{flag.names[0]}: ~ cannot be a member of one value.")
+        raise LineError(node.line, f"{flag.names[0]}: ~ cannot be a member of one value.")
     if key == "nthreads" and given is not None:
         given = [re.sub(r"\bcores\b", str(cores), str(each)) for each in values.parts(given)]
     try:
         return parse_values({key: given}, [flag]).get(key)
     except UsageError as error:
-        raise LineError(part.line, f"{error}{hint}") from None
+        raise LineError(node.line, f"{error}{hint}") from None
 
 
-def _axes(parts: dict[str, Node], cores: int) -> dict[str, Axis]:
+def _axes(nodes: dict[str, Node], cores: int) -> dict[str, Axis]:
     axes = {}
-    for key, part in parts.items():
-        if key == "param" and isinstance(part.value, dict):
-            for name, each in part.value.items():
+    for key, node in nodes.items():
+        if key == "param" and isinstance(node.value, dict):
+            for name, each in node.value.items():
                 choices: list[object] = [{name: x.plain()} for x in _members(name, each)]
                 axes[f"param {name}"] = Axis(key, choices, each.line)
             continue
-        members = _members(key, part)
+        members = _members(key, node)
         if key == "repeat" and len(members) > 1:
-            raise LineError(part.line, "repeat must be one number.")
+            raise LineError(node.line, "repeat must be one number.")
         listed = "pattern" in key and len(members) > 1
         hint = " In a list, quote each pattern." * listed
         if key in _SWEPT_BY_EXEC:
             typed = [each for each in members if each.value is not None]
             members = [each for each in members if each.value is None][:1]
-            members += [Node(typed, part.line)] if typed else []
+            members += [Node(typed, node.line)] if typed else []
         choices = [_parse(key, each, cores, hint) for each in members]
         if key == "param" and len(choices) == 1 and isinstance(choices[0], dict):
-            axes |= {f"param {x}": Axis(key, [{x: y}], part.line) for x, y in choices[0].items()}
+            axes |= {f"param {x}": Axis(key, [{x: y}], node.line) for x, y in choices[0].items()}
         else:
-            axes[key] = Axis(key, choices, part.line)
+            axes[key] = Axis(key, choices, node.line)
     return axes
 
 
-def _over(*layers: dict[str, Axis] | None) -> dict[str, Axis]:
-    """Each replaces what those before it say, and its axes come after theirs."""
+def _merge(*layers: dict[str, Axis] | None) -> dict[str, Axis]:
+    """A later layer replaces the axes of earlier ones, and its axes come after theirs."""
     axes: dict[str, Axis] = {}
     for layer in filter(None, layers):
         clears = "param" in layer and layer["param"].values == [None]
@@ -143,33 +139,34 @@ def _over(*layers: dict[str, Axis] | None) -> dict[str, Axis]:
     return axes
 
 
-def _layer(parts: dict[str, Node], cores: int) -> tuple[dict[str, Axis], dict[str, Axis] | None]:
-    """Its own axes, and those of its short form if it has one."""
-    brief = parts.pop("short", None)
-    return _axes(parts, cores), _axes(_keys(brief, "short", ()), cores) if brief else None
+def _layer(nodes: dict[str, Node], cores: int) -> tuple[dict[str, Axis], dict[str, Axis] | None]:
+    """The axes of an entry or of the whole file, and the axes under its `short` key, if any."""
+    short = nodes.pop("short", None)
+    return _axes(nodes, cores), _axes(_keys(short, "short", ()), cores) if short else None
 
 
 def read_campaign(path: Path, cores: int, short: bool) -> CampaignFile:
     root = read_nodes(path, aliases=True, tags=False)
     with naming_file(path):
         top = _keys(root, "the file", (*_ONLY_AT_TOP, *_IN_ENTRIES))
-        if (_one(top, "format", lambda x: values.integer(x, 1, 1e9)) or FORMAT) > FORMAT:
+        if (_pop_scalar(top, "format", lambda x: values.integer(x, 1, 1e9)) or FORMAT) > FORMAT:
             raise UsageError(f"{path} has a format that needs a newer spbench.")
-        name = _one(top, "name", _name) or re.sub(r"[^\w .+-]", "_", path.stem.lstrip("."))
-        seed = _one(top, "order-seed", lambda x: values.integer(x, 0, 2**63 - 1)) or 0
-        results, group = _one(top, "results", values.path), _one(top, "group", values.label)
+        name = _pop_scalar(top, "name", _name) or re.sub(r"[^\w .+-]", "_", path.stem.lstrip("."))
+        seed = _pop_scalar(top, "order-seed", lambda x: values.integer(x, 0, 2**63 - 1)) or 0
+        results = _pop_scalar(top, "results", values.path)
+        group = _pop_scalar(top, "group", values.label)
         runs = top.pop("runs", Node(None, root.line))
         if not runs.value or not isinstance(runs.value, list):
             raise LineError(runs.line, "it needs `runs`, a list with entries as `- bench: NAME`.")
         shared, shared_short = _layer(top, cores)
         entries, has_short = [], shared_short is not None
-        for part in runs.value:
-            parts = _keys(part, "an entry of runs", _IN_ENTRIES)
-            own_group = _one(parts, "group", values.label) or group
-            own, own_short = _layer(parts, cores)
+        for node in runs.value:
+            nodes = _keys(node, "an entry of runs", _IN_ENTRIES)
+            own_group = _pop_scalar(nodes, "group", values.label) or group
+            own, own_short = _layer(nodes, cores)
             has_short |= own_short is not None
-            briefly = (shared_short, own_short) if short else ()
-            entries.append(Entry(_over(shared, own, *briefly), own_group, part.line))
+            short_layers = (shared_short, own_short) if short else ()
+            entries.append(Entry(_merge(shared, own, *short_layers), own_group, node.line))
     if short and not has_short:
         raise UsageError(f"-short: {path} has no key `short`, and so no short form.")
     suffix = "-short" * short

@@ -4,7 +4,7 @@ from spbench._util.errors import UsageError
 
 
 class ChangedInputError(UsageError):
-    """It ends the campaign, where any other bad input ends only its own configuration."""
+    """A changed input ends the campaign. Any other bad input ends only its configuration."""
 
 
 class LostError(Exception):
@@ -12,4 +12,4 @@ class LostError(Exception):
 
 
 class AgentDiedError(LostError):
-    """A signal has ended the process that took a step, and its worker may well be there still."""
+    """A signal has ended the agent's process. The worker that started it may still be there."""

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 
 class Forecast:
-    """A run takes what the last of its configuration did, or else the mean of all so far."""
+    """A run is expected to take as long as its task's last run, or else the mean of all runs."""
 
     def __init__(self) -> None:
         self._took_s: dict[str, float] = {}
@@ -13,14 +13,14 @@ class Forecast:
         self.expect([])
 
     def expect(self, tasks: Iterable[str]) -> None:
-        """One for each run that is left."""
+        """Sets the runs that are left. `tasks` has the task of each."""
         self._left = Counter(tasks)
         self.runs = self._left.total()
         self._known_s = sum(n * self._took_s.get(task, 0) for task, n in self._left.items())
         self._unknown = sum(n for task, n in self._left.items() if task not in self._took_s)
 
     def took(self, task: str, seconds: float) -> None:
-        """One that was expected is over."""
+        """Records that an expected run has ended."""
         if task in self._took_s:
             self._known_s -= self._left[task] * self._took_s[task]
         else:
@@ -32,7 +32,7 @@ class Forecast:
         self._total_s, self._count = self._total_s + seconds, self._count + 1
 
     def seconds(self) -> float | None:
-        """On one host. None until a run has ended."""
+        """The time that one host would need for the rest. It is None until a run has ended."""
         if not self._count:
             return None
         return max(self._known_s, 0) + self._unknown * self._total_s / self._count

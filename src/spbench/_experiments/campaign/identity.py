@@ -1,6 +1,7 @@
-"""How a planned run is known again among the stored ones, by this version and by later ones."""
+"""The ids that match a planned run with stored ones. They must not change between versions."""
 
 import hashlib
+from collections.abc import Iterable, Iterator
 from itertools import compress
 from operator import itemgetter, ne
 from typing import NamedTuple
@@ -21,26 +22,22 @@ Settings = list[tuple[str, object]]
 
 
 class Identity(NamedTuple):
-    task: str  # its lineage, a dash, and a hash of all its settings
-    lineage: str  # a benchmark on one work, with the same files: its runs have one fingerprint
-    work: str  # a hash of the application, its input and its own parameters
-    settings: Settings  # those that are not at their defaults, as are the next
+    task: str  # This is the setup, a dash, and a hash of all the run's settings.
+    setup: str  # This hashes the benchmark, workload and rate files. A setup has one fingerprint.
+    workload: str  # This hashes the application, its input and its own parameters.
+    settings: Settings  # Settings and parameters at their defaults are left out.
     params: list[tuple[str, str]]
-
-
-def lineage_of(task: str) -> str:
-    return task.partition("-")[0]
 
 
 def _hash(value: object) -> str:
     try:
         data = msgspec.msgpack.encode(value)
-    except UnicodeError:  # a path that is not UTF-8
+    except UnicodeError:  # A path is not valid UTF-8.
         data = ascii(value).encode()
     return hashlib.blake2b(data, digest_size=8).hexdigest()
 
 
-def settings_of(spec: RunSpec) -> Settings:
+def _changed_settings(spec: RunSpec) -> Settings:
     values = _values(spec)
     return list(compress(zip(_NAMES, values, strict=True), map(ne, values, _DEFAULTS)))
 
@@ -51,30 +48,22 @@ def _rate_files(spec: RunSpec) -> tuple[str, ...]:
     return tuple(x for part in spec.sources or (spec,) for x in part.shapes() if x[0] == "/")
 
 
-class Identifier:
-    """Gives runs their identities. It remembers the parts that consecutive runs share."""
-
-    def __init__(self) -> None:
-        self._defaults: dict[tuple[str, str], dict[str, str]] = {}
-        self._last: RunSpec | None = None
-        self._changed: list[tuple[str, str]] = []
-        self._work = ""
-        self._lineages: dict[tuple[str, ...], str] = {}
-
-    def of(self, spec: RunSpec) -> Identity:
-        if self._last is None or self._last.params is not spec.params:
-            self._take_params(spec)
-        if (lineage := self._lineages.get(files := _rate_files(spec))) is None:
-            lineage = self._lineages[files] = _hash((spec.benchmark, self._work, files))
-        settings = settings_of(spec)
-        task = f"{lineage}-{_hash((settings, self._changed, *map(settings_of, spec.sources)))}"
-        return Identity(task, lineage, self._work, settings, self._changed)
-
-    def _take_params(self, spec: RunSpec) -> None:
-        """The planner gives one dictionary of parameters only to one benchmark on one input."""
-        benchmark, input_name = benchmark_of(spec), (spec.sources or (spec,))[0].input
-        if (usual := self._defaults.get(key := (spec.benchmark, input_name))) is None:
-            usual = self._defaults[key] = params.defaults(benchmark.params_for(input_name))
-        self._changed = sorted(spec.params.items() - usual.items())
-        own = [each for each in self._changed if each[0] in benchmark.application.params]
-        self._last, self._work, self._lineages = spec, _hash(((spec.app, spec.input), own)), {}
+def with_identities(specs: Iterable[RunSpec]) -> Iterator[tuple[RunSpec, Identity]]:
+    """Pairs each run with its identity. The hashes that consecutive runs share are made once."""
+    defaults: dict[tuple[str, str], dict[str, str]] = {}
+    last_params = None
+    for spec in specs:
+        # Runs that share a dictionary of parameters also share their benchmark and input.
+        if spec.params is not last_params:
+            benchmark, input_name = benchmark_of(spec), (spec.sources or (spec,))[0].input
+            if (key := (spec.benchmark, input_name)) not in defaults:
+                defaults[key] = params.defaults(benchmark.params_for(input_name))
+            last_params, changed = spec.params, sorted(spec.params.items() - defaults[key].items())
+            own = [each for each in changed if each[0] in benchmark.application.params]
+            workload = _hash(((spec.app, spec.input), own))
+            setups: dict[tuple[str, ...], str] = {}
+        if (setup := setups.get(files := _rate_files(spec))) is None:
+            setup = setups[files] = _hash((spec.benchmark, workload, files))
+        settings = _changed_settings(spec)
+        task = f"{setup}-{_hash((settings, changed, *map(_changed_settings, spec.sources)))}"
+        yield spec, Identity(task, setup, workload, settings, changed)

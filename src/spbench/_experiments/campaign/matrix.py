@@ -1,4 +1,4 @@
-"""From a campaign's entries to its runs, and their order. Nothing is built or run."""
+"""Expands a campaign's entries into runs, and orders them. Nothing is built or run."""
 
 import gc
 import hashlib
@@ -8,14 +8,14 @@ import os
 import random
 import re
 from collections.abc import Iterator
-from contextlib import chdir, contextmanager
+from contextlib import ExitStack, chdir
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
 from spbench._experiments.campaign.axes import runs_of
 from spbench._experiments.campaign.campaign_file import CampaignFile, Entry, read_campaign
-from spbench._experiments.campaign.identity import Identifier, Identity
+from spbench._experiments.campaign.identity import Identity, with_identities
 from spbench._model.run_spec import RunSpec
 from spbench._planning.options import EXEC
 from spbench._planning.planner import MAX_RUNS, ONLY_ONE_SOURCE, Planner, WhyUnavailable
@@ -30,7 +30,7 @@ class Configuration(NamedTuple):
     spec: RunSpec
     repeat: int
     identity: Identity
-    group: str  # those of one are compared with each other, and so stay on one host
+    group: str  # The runs of a group are compared with each other, and so stay on one host.
 
 
 @dataclass(frozen=True)
@@ -43,17 +43,19 @@ class Campaign:
         return sum(each.repeat for each in self.configurations)
 
     def __iter__(self) -> Iterator[tuple[Configuration, int]]:
-        """Each with its repetition. A round has each configuration once, in its own order."""
+        """Each configuration with its repetition, in rounds that are shuffled one by one."""
         left, seed = self.configurations, hashlib.sha256(b"%d" % self.file.order_seed).digest()
-        draw = random.Random(seed).random  # whose sequence is the same in every Python
+        draw = random.Random(seed).random  # Unlike shuffle(), this is the same in every Python.
         for repetition in itertools.count(1):
             if not (left := [each for each in left if each.repeat >= repetition]):
                 return
             yield from ((each, repetition) for each in sorted(left, key=lambda _: draw()))
 
 
-def _too_many(line: int, count: int) -> LineError:
-    return LineError(line, f"that makes {count:,} runs or more, and the limit is {MAX_RUNS:,}.")
+def _check_count(entry: Entry, runs: int) -> None:
+    if runs > MAX_RUNS:
+        message = f"that makes {runs:,} runs or more, and the limit is {MAX_RUNS:,}."
+        raise LineError(entry.line, message)
 
 
 def _repeat(entry: Entry) -> int:
@@ -67,7 +69,7 @@ def _size(entry: Entry) -> int:
 
 
 def _line_of(entry: Entry, message: str) -> int:
-    """That of the flag or parameter that the message starts with."""
+    """The line of the flag or parameter that the message starts with, or else the entry's."""
     if found := re.match(r"-([\w-]+):? ?(\w*)", message):
         keys = [flag.key for flag in EXEC if found[1] in flag.names]
         for key in (f"{found[1]} {found[2]}", *keys):
@@ -79,11 +81,11 @@ def _line_of(entry: Entry, message: str) -> int:
 def _with_groups_joined(
     configurations: list[Configuration], joined: set[tuple[str, str]]
 ) -> list[Configuration]:
-    """Two groups are one if they share a run, or runs that are pooled, as two seeds are."""
+    """Merges groups that share a run, or whose runs are pooled because only their seeds differ."""
     group_of_pool: dict[tuple[object, ...], str] = {}
     for each in configurations:
         settings = (setting for setting in each.identity.settings if setting[0] != "seed")
-        pool = (each.identity.lineage, *each.identity.params, *settings)
+        pool = (each.identity.setup, *each.identity.params, *settings)
         joined.add((each.group, group_of_pool.setdefault(pool, each.group)))
     parents: dict[str, str] = {}
 
@@ -100,25 +102,22 @@ def _with_groups_joined(
 
 
 def _expand(file: CampaignFile, planner: Planner) -> Campaign:
-    least = 0
-    for entry in file.entries:
-        if (least := least + _size(entry)) > MAX_RUNS:
-            raise _too_many(entry.line, least)
+    sizes = itertools.accumulate(map(_size, file.entries))
+    for entry, size in zip(file.entries, sizes, strict=True):
+        _check_count(entry, size)
     found: dict[str, Configuration] = {}
     joined: set[tuple[str, str]] = set()
-    total, identifier = 0, Identifier()
+    total = 0
     for entry in file.entries:
         try:
             width = len(list(runs_of(entry, file, planner, most=1)))
-            if (least := _size(entry) * width) > MAX_RUNS:
-                raise _too_many(entry.line, least)
-            usual_repeat = _repeat(entry)
-            for spec in runs_of(entry, file, planner):
-                identity, repeat = identifier.of(spec), usual_repeat
-                if (total := total + repeat) > MAX_RUNS:
-                    raise _too_many(entry.line, total)
-                group = entry.group or identity.work
-                if known := found.get(identity.task):  # asked for twice, and made once
+            _check_count(entry, _size(entry) * width)
+            entry_repeat = _repeat(entry)
+            for spec, identity in with_identities(runs_of(entry, file, planner)):
+                repeat = entry_repeat
+                _check_count(entry, total := total + repeat)
+                group = entry.group or identity.workload
+                if known := found.get(identity.task):  # A run that is listed twice is made once.
                     joined.add((group, known.group))
                     spec = spec._replace(test_result=spec.test_result or known.spec.test_result)
                     repeat = max(repeat, known.repeat)
@@ -132,34 +131,18 @@ def _expand(file: CampaignFile, planner: Planner) -> Campaign:
     return Campaign(file, configurations, notices)
 
 
-@contextmanager
-def _beside(path: Path) -> Iterator[None]:
-    """Paths start at the file's folder. The user's own benchmarks stay where they are."""
-    before = os.environ.get("SPBENCH_HOME")
-    os.environ["SPBENCH_HOME"] = str(paths.own().parent)
-    try:
-        with chdir(path.parent if path.parent.is_dir() else Path.cwd()):
-            yield
-    finally:
-        del os.environ["SPBENCH_HOME"]
-        if before is not None:
-            os.environ["SPBENCH_HOME"] = before
-
-
-@contextmanager
-def _without_collector() -> Iterator[None]:
-    """A large plan has no cycles, and looking for them would take a quarter of its time."""
-    was_on = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_on:
-            gc.enable()
-
-
 def plan_campaign(path: Path, short: bool, cores: int, why_unavailable: WhyUnavailable) -> Campaign:
     """Raises UsageError, with the file and the line, for any run that could not be made."""
     path = path.absolute()
-    with _beside(path), naming_file(path), _without_collector():
+    with naming_file(path), ExitStack() as on_exit:
+        # Paths start at the file's folder, but the user's own benchmarks stay where they are.
+        if "SPBENCH_HOME" in os.environ:
+            on_exit.callback(os.environ.update, SPBENCH_HOME=os.environ["SPBENCH_HOME"])
+        os.environ["SPBENCH_HOME"] = str(paths.own().parent)
+        on_exit.callback(os.environ.pop, "SPBENCH_HOME")
+        on_exit.enter_context(chdir(path.parent if path.parent.is_dir() else Path.cwd()))
+        # A large plan has no cycles, and looking for them would take a quarter of its time.
+        if gc.isenabled():
+            gc.disable()
+            on_exit.callback(gc.enable)
         return _expand(read_campaign(path, cores, short), Planner(why_unavailable))

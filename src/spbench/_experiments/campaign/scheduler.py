@@ -1,46 +1,50 @@
-"""Which host makes which run next. It is pure logic, for one thread at a time."""
+"""Decides which host makes which run next. It does no I/O, and is not thread-safe."""
 
 from collections import deque
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from spbench._experiments.campaign.host_session import HostInfo
-from spbench._experiments.campaign.matrix import Campaign, Configuration
-from spbench._experiments.campaign.stored_runs import Ledger, Standing, judge
+from spbench._experiments.campaign.identity import Identity
+from spbench._experiments.campaign.matrix import Campaign
+from spbench._experiments.campaign.stored_runs import Revision, StoredRuns, choose_revision
 from spbench._model.columns import Row
+from spbench._model.run_spec import RunSpec
 
 
-@dataclass(frozen=True, slots=True)
-class Turn:
-    configuration: Configuration
+class PlannedRun(NamedTuple):
+    spec: RunSpec
+    identity: Identity
     repetition: int
-    place: int  # in the campaign's order
+    position: int  # This is the run's index in the campaign's order.
 
 
 @dataclass
 class Group:
-    turns: list[Turn] = field(default_factory=list)
-    lineages: set[str] = field(default_factory=set)
-    host: str | None = None  # that has its runs so far
-    settled_on: HostInfo | None = None
-    left: deque[Turn] = field(default_factory=deque)
-    standings: dict[str, Standing] = field(default_factory=dict)  # by lineage
+    """Runs that are compared with each other, and so are made on one host."""
+
+    runs: list[PlannedRun] = field(default_factory=list)
+    setups: set[str] = field(default_factory=set)
+    host: str | None = None  # This host has made the group's runs so far.
+    assigned_to: HostInfo | None = None
+    left: deque[PlannedRun] = field(default_factory=deque)
+    revisions: dict[str, Revision] = field(default_factory=dict)  # The keys are setups.
 
     def fits(self, host: HostInfo) -> bool:
-        return self.lineages <= host.fingerprints.keys()
-
-    def benchmarks(self) -> set[str]:
-        return {turn.configuration.spec.benchmark for turn in self.turns}
+        return self.setups <= host.fingerprints.keys()
 
 
-def _presumed(rows: Sequence[Row], lineage: str, machine_id: str, hosts: Iterable[HostInfo]) -> str:
-    """The fingerprint that an absent host would have now. Any host can tell the input's part,
-    and one of the same hardware the build's."""
-    able = [host for host in hosts if lineage in host.fingerprints]
+def _infer_fingerprint(
+    rows: Sequence[Row], setup: str, machine_id: str, hosts: Iterable[HostInfo]
+) -> str:
+    """The fingerprint that an absent host would have now. Any of the `hosts` can tell the input's
+    hash, and a host with the same hardware can tell the build's too."""
+    able = [host for host in hosts if setup in host.fingerprints]
     stored: list[str] = [row["fingerprint"] for row in reversed(rows)]
     builds = [x["fingerprint"] for x in reversed(rows) if x["machine_id"] == machine_id] or stored
-    possible = [host.fingerprints[lineage] for host in able if host.machine_id == machine_id] or [
-        f"{build.partition('-')[0]}-{host.fingerprints[lineage].partition('-')[2]}"
+    possible = [host.fingerprints[setup] for host in able if host.machine_id == machine_id] or [
+        f"{build.partition('-')[0]}-{host.fingerprints[setup].partition('-')[2]}"
         for build in dict.fromkeys(builds)
         for host in able
     ]
@@ -48,95 +52,88 @@ def _presumed(rows: Sequence[Row], lineage: str, machine_id: str, hosts: Iterabl
 
 
 class Scheduler:
-    def __init__(self, campaign: Campaign, ledger: Ledger, keep: bool, one_host: bool) -> None:
+    def __init__(self, campaign: Campaign, stored: StoredRuns, keep: bool, one_host: bool) -> None:
         """With `one_host`, all runs are one group, and so are all interleaved."""
-        self._ledger, self._keep = ledger, keep
+        self._stored, self._keep = stored, keep
         self._tried: dict[tuple[object, ...], Row | None] = {}
-        self._group_of: dict[str, Group] = {}  # by task
+        self._group_of_task: dict[str, Group] = {}
         groups: dict[str, Group] = {}
-        for place, (each, repetition) in enumerate(campaign):
+        for position, (each, repetition) in enumerate(campaign):
             if (group := groups.get(key := "" if one_host else each.group)) is None:
                 group = groups[key] = Group()
-            group.turns.append(Turn(each, repetition, place))
-            group.lineages.add(each.identity.lineage)
-            self._group_of[each.identity.task] = group
-        self.groups = sorted(groups.values(), key=lambda each: -len(each.turns))
+            group.runs.append(PlannedRun(each.spec, each.identity, repetition, position))
+            group.setups.add(each.identity.setup)
+            self._group_of_task[each.identity.task] = group
+        self.groups = sorted(groups.values(), key=lambda each: -len(each.runs))
         for group in self.groups:
-            self.presume(group, ())
+            self.restore(group, ())
 
-    def _own_rows(self, group: Group, lineage: str) -> list[Row]:
-        """With those that are no longer planned, which may be pooled or compared with the rest."""
-        rows = self._ledger.of_lineage(lineage)
-        return [row for row in rows if self._group_of.get(row["task"], group) is group]
+    def _stored_rows(self, group: Group, setup: str) -> list[Row]:
+        """Runs that are no longer planned are included, since they may be pooled or compared."""
+        rows = self._stored.by_setup.get(setup, ())
+        return [row for row in rows if self._group_of_task.get(row["task"], group) is group]
 
-    def done(self, turn: Turn) -> Row | None:
-        return self._ledger.done(turn.configuration, turn.repetition, self.standing(turn))
+    def done(self, run: PlannedRun) -> Row | None:
+        """The stored run that counts for the planned one, if there is one."""
+        for row in self._stored.by_task_and_repetition.get((run.identity.task, run.repetition), ()):
+            if self.revision(run).includes(row) and (row["verified"] or not run.spec.test_result):
+                return row
+        return None
 
-    def standing(self, turn: Turn) -> Standing:
-        identity = turn.configuration.identity
-        return self._group_of[identity.task].standings[identity.lineage]
+    def revision(self, run: PlannedRun) -> Revision:
+        return self._group_of_task[run.identity.task].revisions[run.identity.setup]
 
-    def _key(self, turn: Turn) -> tuple[object, ...]:
-        standing = self.standing(turn)
-        return turn.place, standing.machine_id, standing.fingerprint
+    def _key(self, run: PlannedRun) -> tuple[object, ...]:
+        revision = self.revision(run)
+        return run.position, revision.machine_id, revision.fingerprint
 
-    def _count_left(self, group: Group) -> None:
-        group.left = deque(
-            turn
-            for turn in group.turns
-            if not self.done(turn) and self._key(turn) not in self._tried
-        )
+    def _revise(self, group: Group, machine_id: str, fingerprints: dict[str, str]) -> None:
+        """Chooses the group's revisions, and finds the runs that are then left to make."""
+        group.revisions = {
+            x: choose_revision(self._stored_rows(group, x), machine_id, fingerprints[x], self._keep)
+            for x in group.setups
+        }
+        missing = (run for run in group.runs if not self.done(run))
+        group.left = deque(run for run in missing if self._key(run) not in self._tried)
 
-    def presume(self, group: Group, others: Collection[HostInfo]) -> None:
-        """Leaves it with the host of its stored runs, and judges those as far as others can."""
-        own = {lineage: self._own_rows(group, lineage) for lineage in group.lineages}
+    def restore(self, group: Group, others: Collection[HostInfo]) -> None:
+        """Leaves the group with the host of its stored runs. `others` can tell what has changed."""
+        rows = {setup: self._stored_rows(group, setup) for setup in group.setups}
         last = max(
-            (row for rows in own.values() for row in rows),
-            key=lambda row: (row["task"] in self._group_of, row["run_id"]),
+            (row for each in rows.values() for row in each),
+            key=lambda row: (row["task"] in self._group_of_task, row["run_id"]),
             default=None,
         )
         group.host, machine_id = (last["host"], last["machine_id"]) if last else (None, "")
-        group.standings = {
-            lineage: judge(
-                rows, machine_id, _presumed(rows, lineage, machine_id, others), self._keep
-            )
-            for lineage, rows in own.items()
-        }
-        self._count_left(group)
+        fingerprints = {x: _infer_fingerprint(rows[x], x, machine_id, others) for x in rows}
+        self._revise(group, machine_id, fingerprints)
 
-    def settle(self, group: Group, host: HostInfo) -> None:
-        """Gives it to that host. Runs made with another build, input or hardware do not count."""
-        group.standings = {
-            x: judge(self._own_rows(group, x), host.machine_id, host.fingerprints[x], self._keep)
-            for x in group.lineages
-        }
-        group.host, group.settled_on = host.name, host
-        self._count_left(group)
+    def assign(self, group: Group, host: HostInfo) -> None:
+        """Gives the group to a host. Runs with another build, input or hardware do not count."""
+        group.host, group.assigned_to = host.name, host
+        self._revise(group, host.machine_id, host.fingerprints)
 
-    def choose(self, host: HostInfo, absent: Collection[str]) -> Group | None:
-        """Its own first, then one that no host has begun, and last one whose host is `absent`."""
-        wanted: tuple[Collection[str | None], ...] = ([host.name], [None], absent)
-        for hosts in wanted:
+    def next_group(self, host: HostInfo, absent: Collection[str]) -> Group | None:
+        """The host's own group, or one that no host has begun, or one whose host is `absent`."""
+        preferences: tuple[Collection[str | None], ...] = ([host.name], [None], absent)
+        for hosts in preferences:
             for group in self.groups:
                 if group.left and group.host in hosts and group.fits(host):
                     return group
         return None
 
-    def finish(self, group: Group, turn: Turn, row: Row | None) -> None:
-        """Well or not, it is not tried again by this command."""
-        self._tried[self._key(turn)] = row
-        group.left.remove(turn)
+    def finish(self, group: Group, run: PlannedRun, row: Row | None) -> None:
+        """Whether or not the run ended well, this command does not try it again."""
+        self._tried[self._key(run)] = row
+        group.left.remove(run)
         if row:
-            self._ledger.add(row)
+            self._stored.add(row)
 
-    def left(self) -> Iterable[Turn]:
-        return (turn for group in self.groups for turn in group.left)
+    def left(self) -> Iterable[PlannedRun]:
+        return (run for group in self.groups for run in group.left)
 
     def rows(self) -> list[Row]:
-        """The run that stands for each turn, if one does, oldest first."""
-        found = (
-            self.done(turn) or self._tried.get(self._key(turn))
-            for group in self.groups
-            for turn in group.turns
-        )
+        """The stored row of each planned run that has one, oldest first."""
+        runs = (run for group in self.groups for run in group.runs)
+        found = (self.done(run) or self._tried.get(self._key(run)) for run in runs)
         return sorted(filter(None, found), key=lambda row: row["run_id"])

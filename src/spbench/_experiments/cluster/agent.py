@@ -1,7 +1,7 @@
-"""The process in which a host of a cluster takes one step of a campaign.
+"""The agent is the process in which a host of a cluster carries out one step of a campaign.
 
-It reads a pickled step and its arguments from standard input, and writes a pickled Reply. The end
-of its input interrupts it.
+The agent reads a pickled step and its arguments from standard input, and writes a pickled Reply.
+The end of its input interrupts it.
 """
 
 import os
@@ -9,63 +9,66 @@ import pickle
 import signal
 import sys
 import threading
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
 from spbench._catalog.registry import registry
 from spbench._experiments.campaign.host_session import HostInfo, HostSession, host_lock
-from spbench._experiments.cluster.reply import Notes, Reply
+from spbench._model.observer import Observer
+from spbench._model.record import Record
 from spbench._model.run_spec import RunSpec
 from spbench._toolchain.libraries import why_unavailable
 from spbench._util.errors import SpbenchError, describe
 from spbench._util.files import replacing
 
 
-class Agent:
-    def __init__(self, root: Path) -> None:
-        self.reply = Reply()
-        self._file = root / ".bench.pickle"
-        self._notes = Notes()
+@dataclass
+class Reply:
+    value: object = None
+    error: BaseException | None = None
+    records: list[Record] = field(default_factory=list)  # A step that fails may have records too.
+    notices: list[str] = field(default_factory=list)
 
-    def survey(self, names: list[str]) -> dict[str, str | None]:
-        """Why each benchmark cannot be built here, if it cannot."""
+
+class NoticeCollector(Observer):
+    def __init__(self) -> None:
+        self.notices: list[str] = []
+
+    def notice(self, message: str) -> None:
+        self.notices.append(message)
+
+
+class Agent:
+    """Each public method is a step. The host's session is kept in a file between steps."""
+
+    def __init__(self, root: Path) -> None:
+        self.reply, self.observer = Reply(), NoticeCollector()
+        self._file = root / ".session.pickle"
+
+    def why_unavailable(self, names: list[str]) -> dict[str, str | None]:
+        """Why each benchmark cannot be built here, or None if it can."""
         known, faults = registry().by_name, " ".join(registry().faults.values())
         return {x: why_unavailable(known[x]) if x in known else faults or "unknown" for x in names}
 
     def prepare(self, planned: list[tuple[str, RunSpec]]) -> HostInfo:
-        bench = HostSession(planned, self._notes)
-        self._keep(bench)
-        return bench.facts
+        self._session = HostSession(planned, self.observer)
+        self._save()
+        return self._session.info
 
-    def try_out(self, specs: list[RunSpec]) -> None:
-        bench = self._load()
+    def check_inputs(self, specs: list[RunSpec]) -> None:
+        self._session, self.observer = pickle.loads(self._file.read_bytes())
         for spec in specs:
-            bench.try_out(spec)
+            self._session.try_set_up(spec)
 
-    def run(self, spec: RunSpec, lineage: str) -> None:
-        bench = self._load()
-        bench.run(spec, lineage, "", self.reply.records.append)
-        self._keep(bench)
+    def run(self, spec: RunSpec, setup: str) -> None:
+        self._session, self.observer = pickle.loads(self._file.read_bytes())
+        self._session.make(spec, setup, "", self.reply.records.append)
+        self._save()
 
-    def _load(self) -> HostSession:
-        kept: tuple[HostSession, Notes] = pickle.loads(self._file.read_bytes())
-        bench, self._notes = kept
-        return bench
-
-    def _keep(self, bench: HostSession) -> None:
-        self.reply.notices, self._notes.notices = self._notes.notices, []
+    def _save(self) -> None:
+        self.reply.notices, self.observer.notices = self.observer.notices, []
         with replacing(self._file) as draft:
-            draft.write_bytes(pickle.dumps((bench, self._notes)))
-
-    def take(self, step: str, *arguments: Any) -> None:  # noqa: ANN401
-        try:
-            with host_lock(self._notes):
-                self.reply.value = getattr(self, step)(*arguments)
-        except (SpbenchError, KeyboardInterrupt) as error:
-            self.reply.error = error
-        except OSError as error:
-            self.reply.error = SpbenchError(f"{error.filename}: {describe(error)}.")
-        signal.signal(signal.SIGINT, signal.SIG_IGN)
+            draft.write_bytes(pickle.dumps((self._session, self.observer)))
 
 
 def _interrupt_at_end_of_input() -> None:
@@ -77,17 +80,20 @@ def _interrupt_at_end_of_input() -> None:
 def main() -> None:
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)
-    request = pickle.load(sys.stdin.buffer)
+    step, *arguments = pickle.load(sys.stdin.buffer)
     signal.signal(signal.SIGINT, signal.default_int_handler)
     threading.Thread(target=_interrupt_at_end_of_input, daemon=True).start()
     agent = Agent(Path(sys.argv[1]))
-    agent.take(*request)
+    try:
+        with host_lock(agent.observer):
+            agent.reply.value = getattr(agent, step)(*arguments)
+    except (SpbenchError, KeyboardInterrupt) as error:
+        agent.reply.error = error
+    except OSError as error:
+        agent.reply.error = SpbenchError(f"{error.filename}: {describe(error)}.")
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
     try:
         replies.write(pickle.dumps(agent.reply))
         replies.flush()
     finally:
         os._exit(0)
-
-
-if __name__ == "__main__":
-    main()

@@ -1,4 +1,4 @@
-"""A campaign's runs on a Dask cluster: a thread for each host, and one that sees who is there."""
+"""Runs a campaign on a Dask cluster, with a thread for each host and one that watches workers."""
 
 import time
 from collections import Counter
@@ -10,7 +10,7 @@ from spbench._experiments.campaign.coordinator import Coordinator
 from spbench._experiments.campaign.errors import LostError
 from spbench._experiments.campaign.host_session import HostInfo
 from spbench._experiments.campaign.matrix import Campaign
-from spbench._experiments.cluster.connection import Link
+from spbench._experiments.cluster.connection import Connection
 from spbench._experiments.cluster.file_staging import StagedFiles
 from spbench._experiments.cluster.remote_host import RemoteHost
 from spbench._model.observer import Observer
@@ -19,87 +19,88 @@ from spbench._model.registry import Benchmark
 from spbench._model.run_spec import RunSpec
 from spbench._util.errors import SpbenchError, UsageError
 
-# Takes the hosts' cores, and what says why a benchmark is unavailable.
-Begin = Callable[[int, Callable[[Benchmark], str | None]], Coordinator]
-_LOOK_EVERY_S = 0.25
-_RETURN_S = 5  # that a host has to come back, before its runs move
-_MOST_FAILURES = 3  # of one worker, with no run made between them
+# This plans the campaign again, for the hosts' cores and the benchmarks that they can build.
+Replan = Callable[[int, Callable[[Benchmark], str | None]], Coordinator]
+Step = Callable[[RemoteHost], None]
+_POLL_S = 0.25
+_RETURN_S = 5  # A lost host has this long to come back, before its runs move to another.
+_MOST_FAILURES = 3  # A worker is dropped after this many failures with no run between them.
 _MOST_HOSTS = 4096
 
 
 class Cluster:
-    def __init__(self, link: Link, draft: Campaign, key: str, observer: Observer) -> None:
+    def __init__(
+        self, connection: Connection, draft: Campaign, key: str, observer: Observer
+    ) -> None:
         """`draft` has every benchmark that any host might run."""
-        self._link, self._key, self._observer = link, key, observer
-        self._shipment = StagedFiles((each.spec for each in draft.configurations), observer)
-        self._benchmarks = sorted({each.spec.benchmark for each in draft.configurations})
+        self._connection, self._key, self._observer = connection, key, observer
+        self._files = StagedFiles([each.spec for each in draft.configurations], observer)
         self._threads = ThreadPoolExecutor(_MOST_HOSTS)
-        self._known: dict[str, RemoteHost] = {}  # by worker
+        self._by_worker: dict[str, RemoteHost] = {}
         self._failures: Counter[str] = Counter()
-        self._busy: dict[str, tuple[RemoteHost, Future[None]]] = {}  # by host
-        self._serving: dict[str, HostInfo] = {}  # those of them that are prepared
-        self._awaited = ""
-        self._seen_at: dict[str, float] = {}
+        self._busy: dict[str, tuple[RemoteHost, Future[None]]] = {}  # The keys are hosts' names.
+        self._serving: dict[str, HostInfo] = {}  # These busy hosts are ready to make runs.
         self._absent: frozenset[str] = frozenset()
 
-    def run(self, begin: Begin) -> None:
+    def run(self, replan: Replan) -> Coordinator:
         try:
-            while not (started := self._start(begin)):
+            while not (started := self._start(replan)):
                 pass
-            self._watch(*started)
-            if changed := self._shipment.changed():
+            coordinator, ready = started
+            self._watch(coordinator, ready)
+            if changed := self._files.changed():
                 self._observer.notice(f"{changed} has changed. The hosts used it as it was before.")
+            return coordinator
         finally:
-            self._link.end()
+            self._connection.end()
             for host, future in self._busy.values():
                 if not future.done():
                     self._threads.submit(host.stop)
             self._threads.shutdown()
 
-    def _newcomers(self, strict: bool) -> list[RemoteHost]:
-        """One worker of each host that has none at work."""
+    def _idle_hosts(self, strict: bool) -> list[RemoteHost]:
+        """The hosts that are not busy. With `strict`, an unusable worker raises UsageError."""
         found: dict[str, RemoteHost] = {}
-        for worker in (workers := self._link.look()):
+        for worker in (workers := self._connection.refresh_workers()):
             if self._failures[worker] >= _MOST_FAILURES:
                 continue
             try:
-                if worker not in self._known:
-                    self._known[worker] = RemoteHost(self._link, worker, self._key, self._observer)
+                if (host := self._by_worker.get(worker)) is None:
+                    host = RemoteHost(self._connection, worker, self._key, self._observer)
+                self._by_worker[worker] = host
+                if host.name not in self._busy:
+                    found.setdefault(host.name, host)
             except LostError:
-                self._lose(worker, "it does not answer.")
-                continue
+                self._count_failure(worker, "it does not answer.")
             except SpbenchError as error:
                 if strict:
                     raise UsageError(f"-cluster: {error}") from None
-                self._dismiss(worker, error)
-                continue
-            if (host := self._known[worker]).name not in self._busy:
-                found.setdefault(host.name, host)
-        dismissed = all(self._failures[worker] >= _MOST_FAILURES for worker in workers)
-        if workers and dismissed and not self._busy:
+                self._drop(worker, error)
+        all_dropped = all(self._failures[worker] >= _MOST_FAILURES for worker in workers)
+        if workers and all_dropped and not self._busy:
             raise SpbenchError(
                 "-cluster: no worker is left that can make runs. The same command tries them "
                 "again, and goes on from here."
             )
         return list(found.values())
 
-    def _lose(self, worker: str, cause: str) -> None:
+    def _count_failure(self, worker: str, cause: str) -> None:
         self._observer.notice(f"Lost the worker {worker}: {cause}")
         self._failures[worker] += 1
         if self._failures[worker] == _MOST_FAILURES:
-            self._dismiss(worker, f"it has failed {_MOST_FAILURES} times in a row.")
+            self._drop(worker, f"it has failed {_MOST_FAILURES} times in a row.")
 
-    def _dismiss(self, worker: str, cause: object) -> None:
+    def _drop(self, worker: str, cause: object) -> None:
         self._failures[worker] = _MOST_FAILURES
         self._observer.notice(f"Going on without {worker}: {cause}")
 
-    def _launch(self, hosts: Iterable[RemoteHost], step: Callable[[RemoteHost], None]) -> None:
+    def _submit(self, hosts: Iterable[RemoteHost], step: Step) -> None:
         self._busy |= {host.name: (host, self._threads.submit(step, host)) for host in hosts}
 
-    def _reap(self) -> list[RemoteHost]:
-        """Waits a moment, and returns those that ended well. It raises any error but a loss."""
+    def _collect_finished(self) -> list[RemoteHost]:
+        """Waits briefly, and returns the hosts whose step succeeded. Only LostError is caught."""
         futures = [future for _, future in self._busy.values()]
-        wait(futures, _LOOK_EVERY_S, FIRST_EXCEPTION) if futures else time.sleep(_LOOK_EVERY_S)
+        wait(futures, _POLL_S, FIRST_EXCEPTION) if futures else time.sleep(_POLL_S)
         ended = []
         for host, future in [each for each in self._busy.values() if each[1].done()]:
             del self._busy[host.name]
@@ -108,98 +109,91 @@ class Cluster:
                 future.result()
                 ended.append(host)
             except LostError as error:
-                self._lose(host.worker, str(error) or f"{host.name} does not answer.")
+                self._count_failure(host.worker, str(error) or f"{host.name} does not answer.")
         return ended
 
-    def _on_each(
-        self, hosts: list[RemoteHost], title: str, step: Callable[[RemoteHost], None]
-    ) -> list[RemoteHost]:
+    def _on_each(self, hosts: list[RemoteHost], title: str, step: Step) -> list[RemoteHost]:
         if not hosts:
             return []
         self._observer.begin(f"{title} {', '.join(host.name for host in hosts)}")
-        self._launch(hosts, step)
+        self._submit(hosts, step)
         ended = []
         while self._busy:
-            ended += self._reap()
-            self._link.look()
+            ended += self._collect_finished()
+            self._connection.refresh_workers()
             self._observer.advance(len(ended) / len(hosts), f"{len(ended)} of {len(hosts)} hosts")
         self._observer.end("done")
         return ended
 
-    def _receive(self, host: RemoteHost) -> None:
-        host.receive(self._shipment, self._benchmarks)
-
-    def _start(self, begin: Begin) -> tuple[Coordinator, list[RemoteHost]] | None:
-        """All is checked on the hosts that are there at first. None if they are all lost."""
-        if not (hosts := self._newcomers(strict=True)):
+    def _start(self, replan: Replan) -> tuple[Coordinator, list[RemoteHost]] | None:
+        """Checks the campaign on the first hosts that join. Returns None if they are all lost."""
+        if not (hosts := self._idle_hosts(strict=True)):
             self._observer.notice("Waiting for a worker to join the cluster.")
         while not hosts:
-            time.sleep(_LOOK_EVERY_S)
-            hosts = self._newcomers(strict=True)
-        if not (hosts := self._on_each(hosts, "Sending files to", self._receive)):
+            time.sleep(_POLL_S)
+            hosts = self._idle_hosts(strict=True)
+        if not (hosts := self._on_each(hosts, "Sending files to", lambda x: x.stage(self._files))):
             return None
 
         def why_unavailable(benchmark: Benchmark) -> str | None:
             reasons = [host.missing.get(benchmark.name) for host in hosts]
             return f"on {hosts[0].name}: {reasons[0]}" if all(reasons) else None
 
-        coordinator = begin(min(host.cores for host in hosts), why_unavailable)
+        coordinator = replan(min(host.cores for host in hosts), why_unavailable)
         ready = self._on_each(hosts, "Building on", lambda host: host.prepare(coordinator.campaign))
         if not ready:
             return None
-        coordinator.begin([host.facts for host in ready])
-        shares: dict[str, list[RunSpec]] = {host.name: [] for host in ready}
+        coordinator.begin([host.info for host in ready])
+        trials: dict[str, list[RunSpec]] = {host.name: [] for host in ready}
         for spec in coordinator.trials():
-            shares[next(x.name for x in ready if not x.missing[spec.benchmark])].append(spec)
-        trying = [host for host in ready if shares[host.name]]
-        self._on_each(trying, "Checking inputs on", lambda host: host.try_out(shares[host.name]))
+            trials[next(x.name for x in ready if not x.missing[spec.benchmark])].append(spec)
+        trying = [host for host in ready if trials[host.name]]
+        self._on_each(trying, "Checking inputs on", lambda x: x.check_inputs(trials[x.name]))
         return coordinator, ready
 
     def _serve(self, coordinator: Coordinator, host: RemoteHost) -> None:
-        def make(spec: RunSpec, lineage: str, _: str, keep: Callable[[Record], None]) -> None:
-            host.make(spec, lineage, keep)
+        def make(spec: RunSpec, setup: str, _: str, store: Callable[[Record], None]) -> None:
+            host.make(spec, setup, store)
             self._failures[host.worker] = 0
 
-        self._serving[host.name] = host.facts
-        while not (self._link.ending.is_set() or coordinator.is_over()):
-            if not coordinator.work(host.facts, make, self._absent):
-                self._link.check(host.worker)
-                self._link.ending.wait(_LOOK_EVERY_S)
+        self._serving[host.name] = host.info
+        while not (self._connection.ending.is_set() or coordinator.is_over()):
+            if not coordinator.run_group(host.info, make, self._absent):
+                if host.worker not in self._connection.workers:
+                    raise LostError
+                self._connection.ending.wait(_POLL_S)
 
     def _join(self, coordinator: Coordinator, host: RemoteHost) -> None:
         try:
-            self._receive(host)
+            host.stage(self._files)
             host.prepare(coordinator.campaign)
         except SpbenchError as error:
-            self._dismiss(host.worker, error)
+            self._drop(host.worker, error)
             return
-        coordinator.welcome(host.facts)
+        coordinator.add_host(host.info)
         self._serve(coordinator, host)
 
-    def _say_what_is_awaited(self, coordinator: Coordinator) -> None:
-        serving, awaited = list(self._serving.values()), ""
+    def _awaited_worker(self, coordinator: Coordinator) -> str:
+        """The end of a sentence about the worker that the campaign waits for, if it waits."""
         if not self._busy:
-            awaited = "to join the cluster"
-        elif len(serving) == len(self._busy) and (unfit := coordinator.unfit_for(serving)):
-            awaited = f"that can build {unfit}"
-        if awaited and awaited != self._awaited:
-            self._observer.notice(f"Waiting for a worker {awaited}.")
-        self._awaited = awaited
+            return "to join the cluster"
+        serving = list(self._serving.values())
+        benchmarks = coordinator.unbuildable_on(serving) if len(serving) == len(self._busy) else ""
+        return benchmarks and f"that can build {benchmarks}"
 
     def _watch(self, coordinator: Coordinator, ready: list[RemoteHost]) -> None:
-        coordinator.hosts = len(ready)
-        self._launch(ready, partial(self._serve, coordinator))
+        seen_at: dict[str, float] = {}
+        coordinator.host_count, awaited = len(ready), ""
+        self._submit(ready, partial(self._serve, coordinator))
         while not coordinator.is_over():
-            self._reap()
+            self._collect_finished()
             if coordinator.is_over():
                 return
-            self._launch(self._newcomers(strict=False), partial(self._join, coordinator))
-            self._say_what_is_awaited(coordinator)
-            now = time.monotonic()
-            coordinator.hosts = len(self._busy)
-            self._seen_at |= dict.fromkeys(self._busy, now)
-            self._absent = frozenset(
-                name
-                for name in coordinator.hosts_awaited()
-                if now - self._seen_at.setdefault(name, now) > _RETURN_S
-            )
+            self._submit(self._idle_hosts(strict=False), partial(self._join, coordinator))
+            before, awaited = awaited, self._awaited_worker(coordinator)
+            if awaited and awaited != before:
+                self._observer.notice(f"Waiting for a worker {awaited}.")
+            coordinator.host_count, now = len(self._busy), time.monotonic()
+            seen_at |= dict.fromkeys(self._busy, now)
+            away_s = {x: now - seen_at.setdefault(x, now) for x in coordinator.hosts_awaited()}
+            self._absent = frozenset(name for name in away_s if away_s[name] > _RETURN_S)

@@ -1,6 +1,6 @@
-"""What a Dask worker does for a campaign. Any of it may be done twice.
+"""The functions that a Dask worker runs for a campaign. Each is safe to run twice.
 
-It only keeps files and starts agents, so a worker's own state never reaches a measurement.
+A worker only keeps files and starts agents, so its own state never reaches a measurement.
 """
 
 import json
@@ -14,29 +14,31 @@ from spbench._util.files import replacing
 from spbench._util.hardware import host_name, usable_cores
 from spbench._version import __version__
 
+# Under `python -m`, the agent's pickles would name their classes' module as __main__.
+_AGENT = "from spbench._experiments.cluster.agent import main; main()"
 _STAMPS = ".stamps.json"
 # Dask's nanny sets these for its own sake, and they would change what a run measures.
 _FROM_THE_NANNY = (
     *("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"),
     *("MALLOC_TRIM_THRESHOLD_", "PYTHONHASHSEED"),
 )
-_agents: dict[subprocess.Popen[bytes], str] = {}  # each one's root
+_agents: dict[subprocess.Popen[bytes], str] = {}  # Each agent has the root folder of its campaign.
 
 
 def describe(campaign: str) -> tuple[str, str, str, int]:
-    """spbench's version, the host's name, its root for that campaign's files, and its cores."""
+    """spbench's version, the host's name, the root folder for the campaign, and the cores."""
     root = paths.cache() / "build" / "campaigns" / campaign / os.fsencode(host_name()).hex()[:200]
     return __version__, host_name(), str(root), usable_cores()
 
 
 def stop(root: str) -> None:
-    for agent, its_root in list(_agents.items()):
-        if its_root == root and agent.stdin:
+    for agent, agent_root in list(_agents.items()):
+        if agent_root == root and agent.stdin:
             agent.stdin.close()
 
 
-def lacking(root: str, stamps: dict[str, str]) -> list[str]:
-    """Which of those files it needs. It removes all others, since a build takes a whole folder."""
+def missing_files(root: str, stamps: dict[str, str]) -> list[str]:
+    """The files that must be sent. Stale files are removed, since a build takes a whole folder."""
     listing = Path(root, _STAMPS)
     before = json.loads(listing.read_bytes()) if listing.exists() else {}
     kept = {x: stamps[x] for x in stamps if before.get(x) == stamps[x] and Path(root + x).exists()}
@@ -46,32 +48,32 @@ def lacking(root: str, stamps: dict[str, str]) -> list[str]:
                 file.unlink()
         if not any(Path(folder).iterdir()):
             Path(folder).rmdir()
-    note_stamps(root, kept)
+    save_stamps(root, kept)
     return [name for name in stamps if name not in kept]
 
 
-def note_stamps(root: str, stamps: dict[str, str]) -> None:
+def save_stamps(root: str, stamps: dict[str, str]) -> None:
     Path(root).mkdir(parents=True, exist_ok=True)
     with replacing(Path(root, _STAMPS)) as draft:
         draft.write_text(json.dumps(stamps))
 
 
-def put(root: str, pieces: list[tuple[str, int, int, bytes]]) -> None:
-    """Each is a file's name and mode, an offset, and what goes there."""
-    for name, mode, offset, data in pieces:
+def write_chunks(root: str, chunks: list[tuple[str, int, int, bytes]]) -> None:
+    """A chunk has a file's name and mode, an offset, and the bytes to write there."""
+    for name, mode, offset, data in chunks:
         (file := Path(root + name)).parent.mkdir(parents=True, exist_ok=True)
         file.touch(mode | 0o600)
         with file.open("r+b") as opened:
             opened.seek(offset)
             opened.write(data)
             opened.flush()
-            os.fsync(opened.fileno())  # or the kernel would write it during a run
+            os.fsync(opened.fileno())  # Otherwise the kernel would write the file during a run.
 
 
-def act(root: str, environment: dict[str, str], request: bytes) -> tuple[int, bytes]:
-    """The agent's exit code, and all that it said. It ends with this process, however that ends."""
+def run_agent(root: str, environment: dict[str, str], request: bytes) -> tuple[int, bytes]:
+    """The agent's exit code and output. The agent ends with this process, however that ends."""
     with subprocess.Popen(
-        [sys.executable, "-P", "-m", "spbench._experiments.cluster.agent", root],
+        [sys.executable, "-P", "-c", _AGENT, root],
         env={key: x for key, x in os.environ.items() if key not in _FROM_THE_NANNY} | environment,
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
@@ -79,10 +81,11 @@ def act(root: str, environment: dict[str, str], request: bytes) -> tuple[int, by
     ) as agent:
         _agents[agent] = root
         try:
-            if agent.stdin:
-                agent.stdin.write(request)
-                agent.stdin.flush()
-            said = agent.stdout.read() if agent.stdout else b""
-            return agent.wait(), said
+            assert agent.stdin
+            assert agent.stdout
+            agent.stdin.write(request)
+            agent.stdin.flush()
+            output = agent.stdout.read()
+            return agent.wait(), output
         finally:
             del _agents[agent]

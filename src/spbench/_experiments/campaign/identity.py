@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable, Iterator
+from functools import cache
 from itertools import compress
 from operator import itemgetter, ne
 from typing import NamedTuple
@@ -10,6 +11,7 @@ import msgspec
 
 from spbench._catalog.registry import benchmark_of
 from spbench._model import params
+from spbench._model.registry import Benchmark
 from spbench._model.run_spec import SETTINGS, RunSpec
 
 # A setting is hashed only when it is not at its default, so that a new one changes no older id.
@@ -37,8 +39,7 @@ def _hash(value: object) -> str:
     return hashlib.blake2b(data, digest_size=8).hexdigest()
 
 
-def _changed_settings(spec: RunSpec) -> Settings:
-    values = _values(spec)
+def _changed_settings(values: tuple[object, ...]) -> Settings:
     return list(compress(zip(_NAMES, values, strict=True), map(ne, values, _DEFAULTS)))
 
 
@@ -50,20 +51,22 @@ def _rate_files(spec: RunSpec) -> tuple[str, ...]:
 
 def with_identities(specs: Iterable[RunSpec]) -> Iterator[tuple[RunSpec, Identity]]:
     """Pairs each run with its identity. The hashes that consecutive runs share are made once."""
-    defaults: dict[tuple[str, str], dict[str, str]] = {}
-    last_params = None
+    defaults: dict[tuple[str, str], tuple[Benchmark, dict[str, str]]] = {}
+    changed_settings, last_params = cache(_changed_settings), None
     for spec in specs:
         # Runs that share a dictionary of parameters also share their benchmark and input.
         if spec.params is not last_params:
-            benchmark, input_name = benchmark_of(spec), (spec.sources or (spec,))[0].input
-            if (key := (spec.benchmark, input_name)) not in defaults:
-                defaults[key] = params.defaults(benchmark.params_for(input_name))
-            last_params, changed = spec.params, sorted(spec.params.items() - defaults[key].items())
+            if (key := (spec.benchmark, (spec.sources or (spec,))[0].input)) not in defaults:
+                benchmark = benchmark_of(spec)
+                defaults[key] = benchmark, params.defaults(benchmark.params_for(key[1]))
+            benchmark, usual = defaults[key]
+            last_params, changed = spec.params, sorted(spec.params.items() - usual.items())
             own = [each for each in changed if each[0] in benchmark.application.params]
             workload = _hash(((spec.app, spec.input), own))
             setups: dict[tuple[str, ...], str] = {}
         if (setup := setups.get(files := _rate_files(spec))) is None:
             setup = setups[files] = _hash((spec.benchmark, workload, files))
-        settings = _changed_settings(spec)
-        task = f"{setup}-{_hash((settings, changed, *map(_changed_settings, spec.sources)))}"
+        settings = changed_settings(_values(spec))
+        of_sources = map(_changed_settings, map(_values, spec.sources)) if spec.sources else ()
+        task = f"{setup}-{_hash((settings, changed, *of_sources))}"
         yield spec, Identity(task, setup, workload, settings, changed)

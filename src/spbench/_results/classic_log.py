@@ -1,6 +1,7 @@
 """SPBench's general_log.csv. Its batch intervals are in ms, and its frequencies count batches."""
 
 import re
+from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -18,18 +19,10 @@ FIGURES = {
     "Max lat.": "latency_max_ms",
     "Min lat.": "latency_min_ms",
 }
-HEADER = (
-    "Time",
-    "Benchmark",
-    *FIGURES,
-    "Input",
-    "N threads",
-    "Batch size",
-    "Batch int.",
-    "Frequency",
-    "Freq. patt.",
-)
+_SETTINGS = ("Input", "N threads", "Batch size", "Batch int.", "Frequency", "Freq. patt.")
+HEADER = ("Time", "Benchmark", *FIGURES, *_SETTINGS)
 _TEXTS = ("Time", "Benchmark", "Input", "Freq. patt.")
+_RATE_PATTERN = re.compile(r"(.*?,[\d.e+-]+),([\d.e+-]+),([\d.e+-]+)(,[\d.]+)?")
 _NAME = re.compile(
     r"(bzip2|lane|person|ferret)_(?:(sequential|seq)(?:_ns)?|(tbb|ff|threads|omp)_(.+)|.*)"
 )
@@ -42,10 +35,8 @@ def is_classic_log(file: Path) -> bool:
 
 
 def scaled_pattern(pattern: str, factor: float) -> str:
-    """With its min and max multiplied."""
-    match = re.fullmatch(
-        r"(.*?,[\d.e+-]+),([\d.e+-]+),([\d.e+-]+)(,[\d.]+)?", pattern.replace(" ", "")
-    )
+    """The rate pattern with its min and max multiplied by `factor`."""
+    match = _RATE_PATTERN.fullmatch(pattern.replace(" ", ""))
     if factor == 1 or not match:
         return pattern
     low, high = (f"{float(each) * factor:.10g}" for each in match.group(2, 3))
@@ -53,54 +44,46 @@ def scaled_pattern(pattern: str, factor: float) -> str:
 
 
 def _time(text: str, file: Path) -> datetime:
-    """It is in the zone of the machine that wrote it, which is taken to be this one's."""
+    """The time in UTC. The log's own time zone is taken to be this machine's."""
     for form in (TIME_FORMAT, "%d/%m/%Y %H:%M:%S", "%Y-%m-%d %H:%M:%S"):
-        try:
+        with suppress(ValueError):
             return datetime.strptime(text.strip(), form).astimezone(UTC)
-        except ValueError:
-            continue
     raise UsageError(
         f"{file}: the time '{text}' is not dd/mm/yy HH:MM:SS. Import that column as text."
     )
 
 
 def _row(line: Row, number: int, file: Path) -> Row:
-    given: Row = {
-        name: line[column_key(name)] or None for name in HEADER
-    }  # 0 is what was not measured
+    # SPBench writes 0 for what it did not measure.
+    given: Row = {name: line[column_key(name)] or None for name in HEADER}
     name, time = given["Benchmark"].strip(), _time(given["Time"], file)
-    app, sequential, ppi, pattern = (
-        match.groups() if (match := _NAME.fullmatch(name)) else [None] * 4
-    )
+    match = _NAME.fullmatch(name)
+    app, sequential, ppi, pattern = match.groups() if match else [None] * 4
     size, interval_ms = int(given["Batch size"] or 1), given["Batch int."]
-    rate_pattern = (
-        given["Freq. patt."] if re.search(r",\s*\d", given["Freq. patt."] or "") else None
-    )
+    has_pattern = re.search(r",\s*\d", given["Freq. patt."] or "")
     # With an interval alone, the file does not say how many items a batch had.
     by_interval = bool(interval_ms) and size == 1
-    paced = given["Frequency"] or rate_pattern
-    return (
-        dict.fromkeys(RUN_COLUMNS)
-        | {column: given[key] for key, column in FIGURES.items()}
-        | {
-            "run_id": f"{time:%Y%m%d-%H%M%S}-{number:06d}-{name}-classic",
-            "status": "ok",
-            "warnings": FREQUENCY_COUNTS_BATCHES.code if interval_ms and paced else "",
-            "params": "",
-            "started_at": time.isoformat(timespec="microseconds"),
-            "benchmark": name,
-            "app": app,
-            "ppi": "sequential" if sequential else ppi,
-            "pattern": "sequential" if sequential else pattern,
-            "input": given["Input"] and given["Input"].strip(),
-            "nthreads": int(given["N threads"] or 1),
-            "batch_size": None if by_interval else size,
-            "batch_interval_s": interval_ms and interval_ms / 1000,
-            "frequency": given["Frequency"] and given["Frequency"] * size,
-            "freq_pattern": rate_pattern and scaled_pattern(rate_pattern, size),
-            "arrival": "closed" if paced else None,
-        }
-    )
+    paced = given["Frequency"] or has_pattern
+    return {
+        **dict.fromkeys(RUN_COLUMNS),
+        **{column: given[key] for key, column in FIGURES.items()},
+        "run_id": f"{time:%Y%m%d-%H%M%S}-{number:06d}-{name}-classic",
+        "status": "ok",
+        "warnings": FREQUENCY_COUNTS_BATCHES.code if interval_ms and paced else "",
+        "params": "",
+        "started_at": time.isoformat(timespec="microseconds"),
+        "benchmark": name,
+        "app": app,
+        "ppi": "sequential" if sequential else ppi,
+        "pattern": "sequential" if sequential else pattern,
+        "input": given["Input"] and given["Input"].strip(),
+        "nthreads": int(given["N threads"] or 1),
+        "batch_size": None if by_interval else size,
+        "batch_interval_s": interval_ms and interval_ms / 1000,
+        "frequency": given["Frequency"] and given["Frequency"] * size,
+        "freq_pattern": scaled_pattern(given["Freq. patt."], size) if has_pattern else None,
+        "arrival": "closed" if paced else None,
+    }
 
 
 def read_classic_log(file: Path) -> list[Row]:

@@ -18,7 +18,7 @@ from spbench._util.table_reader import likely_delimiters, split_lines
 _FORMULA = re.compile(r"'*\s*[=+\-@]")
 _NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)(e[+-]?\d+)?", re.ASCII | re.IGNORECASE)
 _PLAIN = re.compile(r"[0-9]{1,99}(?:\.[0-9]+)?").fullmatch
-_GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")  # 1.234 may be a thousand and more
+_GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")  # The mark in 1.234 may separate thousands.
 _HEADER_WITHIN_LINES = 20
 
 
@@ -29,18 +29,19 @@ def to_csv(columns: Iterable[str], rows: Iterable[Row], header: bool = True) -> 
     for row in rows:
         cells = (row.get(name) for name in names)
         writer.writerow(f"'{x}" if isinstance(x, str) and _FORMULA.match(x) else x for x in cells)
-    return text.getvalue().encode(errors="backslashreplace")  # a path need not be UTF-8
+    return text.getvalue().encode(errors="backslashreplace")  # A path need not be UTF-8.
 
 
-class _Cells:
+class _CellParser:
     """Parses the cells of one file, which must keep to one decimal mark."""
 
     def __init__(self) -> None:
-        self._examples: dict[str, str] = {}  # by decimal mark
+        self._examples: dict[str, str] = {}  # This has the first number with each decimal mark.
         self._only_points = False
 
     def parse(self, cell: str, kind: str) -> object:
-        if kind == NUMBER and self._only_points and _PLAIN(cell):  # nearly every cell
+        # Nearly every cell takes this fast path.
+        if kind == NUMBER and self._only_points and _PLAIN(cell):
             return float(cell)
         if kind == TEXT:
             return (cell[1:] if cell[:1] == "'" and _FORMULA.match(cell) else cell) or None
@@ -57,9 +58,8 @@ class _Cells:
         return self._number(text) if kind == NUMBER else self._integer(text)
 
     def _number(self, text: str) -> float:
-        if not _NUMBER.fullmatch(text) or not math.isfinite(
-            number := float(text.replace(",", "."))
-        ):
+        number = float(text.replace(",", ".")) if _NUMBER.fullmatch(text) else math.nan
+        if not math.isfinite(number):
             raise ValueError("it is not a plain number. Remove units and thousands separators")
         if mark := "," if "," in text else "." if "." in text else "":
             self._examples.setdefault(mark, text)
@@ -107,7 +107,7 @@ def _rows(text: str, columns: Mapping[str, str], required: Collection[str]) -> I
     first, line, delimiter = _find_header(text, required)
     spaced = f"{delimiter} " in line
     ((_, header),) = split_lines(line, delimiter, skip_spaces=spaced)
-    names, parser = [column_key(cell) for cell in header], _Cells()
+    names, parser = [column_key(cell) for cell in header], _CellParser()
     if twice := [each for each in names if each and names.count(each) > 1]:
         raise ValueError(f"the header names {twice[0]} twice")
     known = [(place, name, columns[name]) for place, name in enumerate(names) if name in columns]
@@ -130,7 +130,7 @@ def _rows(text: str, columns: Mapping[str, str], required: Collection[str]) -> I
 
 
 def read_csv(file: Path, columns: Mapping[str, str], required: Collection[str]) -> list[Row]:
-    """Columns that it lacks are empty, and those that are not in `columns` are passed over."""
+    """The file's rows. Columns that it lacks are empty, and those not in `columns` are skipped."""
     try:
         return list(_rows(read_text(file), columns, required))
     except OSError as error:
@@ -138,19 +138,16 @@ def read_csv(file: Path, columns: Mapping[str, str], required: Collection[str]) 
     except UnicodeError:
         raise UsageError(f"{file} is not UTF-8 text. Save it as CSV in UTF-8.") from None
     except (ValueError, csv.Error) as error:
-        raise UsageError(
-            f"{file} cannot be read as results. {str(error)[:1].upper()}{str(error)[1:]}."
-        ) from None
+        cause = str(error)[:1].upper() + str(error)[1:]
+        raise UsageError(f"{file} cannot be read as results. {cause}.") from None
 
 
 def read_runs_csv(file: Path) -> list[Row]:
     rows = read_csv(file, RUN_COLUMNS, ("run_id", "status", "benchmark"))
     for row in rows:
-        row["status"] = row["status"].strip().lower()
-        if row["status"] not in STATUSES:
-            raise UsageError(
-                f"{file}: the run {row['run_id']} has no such status: {row['status']}."
-            )
+        row["status"] = status = row["status"].strip().lower()
+        if status not in STATUSES:
+            raise UsageError(f"{file}: the run {row['run_id']} has no such status: {status}.")
         row |= {name: row[name] or "" for name in ("warnings", "params")}
         if (beside := file.absolute().parent / row["run_id"]).is_dir():
             row["run_dir"] = str(beside)

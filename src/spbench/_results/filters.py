@@ -7,21 +7,20 @@ from spbench._model.columns import NUMBER, RUN_COLUMNS, SWITCH, TEXT, TIME, Row
 from spbench._util import values
 from spbench._util.errors import UsageError, suggest
 
-_NAMES = ("benchmark", "app", "ppi")  # which take globs, as they do in `exec`
+_GLOB_COLUMNS = ("benchmark", "app", "ppi")  # These columns take globs, as they do in `exec`.
 
 
 def check_column(name: str, flag: str, known: Iterable[str] = RUN_COLUMNS) -> str:
     column = {"bench": "benchmark"}.get(name, name.replace("-", "_"))
     if column not in known:
-        hint = suggest(
-            column, known, "docs/results.md lists them." if known is RUN_COLUMNS else None
-        )
+        otherwise = "docs/results.md lists them." if known is RUN_COLUMNS else None
+        hint = suggest(column, known, otherwise)
         raise UsageError(f"{flag}{name}: there is no such column. {hint}")
     return column
 
 
 def _value(column: str, wanted: object) -> object:
-    """As a row has it. A shell gives every value as text."""
+    """The wanted value in the column's own type, since a shell gives every value as text."""
     kind = RUN_COLUMNS[column]
     if wanted is None or wanted == "":
         return None
@@ -30,24 +29,20 @@ def _value(column: str, wanted: object) -> object:
     try:
         if kind == SWITCH:
             return values.switch(wanted)
-        return (
-            values.number(wanted, -1e30, 1e30)
-            if kind == NUMBER
-            else values.integer(wanted, 0, 1e30)
-        )
+        if kind == NUMBER:
+            return values.number(wanted, -1e30, 1e30)
+        return values.integer(wanted, 0, 1e30)
     except ValueError as error:
         raise UsageError(f"{column}={wanted}: {error}") from None
 
 
-def _test(column: str, wanted: object) -> Callable[[object], bool]:
+def _predicate(column: str, wanted: object) -> Callable[[object], bool]:
     if callable(wanted):
         return lambda value: value is not None and bool(wanted(value))
     several = isinstance(wanted, Iterable) and not isinstance(wanted, str)
     allowed = [_value(column, each) for each in (wanted if several else [wanted])]  # type: ignore[attr-defined]
-    if column in _NAMES:
-        return lambda value: any(
-            each == "all" or fnmatchcase(str(value), str(each)) for each in allowed
-        )
+    if column in _GLOB_COLUMNS:
+        return lambda value: any(x == "all" or fnmatchcase(str(value), str(x)) for x in allowed)
     if column == "warnings":
         return lambda value: not set(allowed).isdisjoint(str(value or "").split() or {None})
     return lambda value: (None if value == "" else value) in allowed
@@ -56,6 +51,6 @@ def _test(column: str, wanted: object) -> Callable[[object], bool]:
 def filter_rows(rows: list[Row], filters: Mapping[str, object]) -> list[Row]:
     for name, wanted in filters.items():
         column = check_column(name, "")
-        test = _test(column, wanted)
+        test = _predicate(column, wanted)
         rows = [row for row in rows if test(row[column])]
     return rows

@@ -10,23 +10,18 @@ from spbench._model.columns import INTEGER, NUMBER, RUN_COLUMNS, SIZE, SWITCH, T
 from spbench._results.read import distinct
 from spbench._util.errors import UsageError
 
-_BLOCK_ROWS = 128
+_BLOCK_ROWS = 128  # A pass over all the rows for each column would miss the cache each time.
+_DTYPES = {NUMBER: "float64", INTEGER: "Int64", SIZE: "Int64", SWITCH: "boolean"}
 
 
 def _typed(values: list[object], kind: str) -> "pd.Series":
     if kind == TIME:
         return pd.to_datetime(pd.Series(values, dtype=object), utc=True, format="ISO8601")
-    if kind == NUMBER:
-        return pd.Series(values, dtype="float64")
-    if kind == INTEGER or (kind == SIZE and "auto" not in values):
-        return pd.Series(values, dtype="Int64")
-    if kind == SWITCH:
-        return pd.Series(values, dtype="boolean")
-    return pd.Series(values, dtype=object)
+    has_auto = kind == SIZE and "auto" in values
+    return pd.Series(values, dtype="object" if has_auto else _DTYPES.get(kind, "object"))
 
 
 def to_frame(rows: list[Row], columns: Mapping[str, str] = RUN_COLUMNS) -> pd.DataFrame:
-    """In blocks: a pass over very many rows for each column would miss the cache each time."""
     values: dict[str, list[object]] = {name: [] for name in columns}
     for start in range(0, len(rows), _BLOCK_ROWS):
         block = rows[start : start + _BLOCK_ROWS]
@@ -35,23 +30,16 @@ def to_frame(rows: list[Row], columns: Mapping[str, str] = RUN_COLUMNS) -> pd.Da
     return pd.DataFrame({name: _typed(values.pop(name), kind) for name, kind in columns.items()})
 
 
-def to_rows(frame: pd.DataFrame) -> list[Row]:
-    """With plain Python values, and None for what is missing."""
-
-    def plain(column: "pd.Series") -> list[Any]:
-        values = column.astype(object).where(column.notna(), None).tolist()
-        if pd.api.types.is_datetime64_any_dtype(column):
-            return [each and each.isoformat(timespec="microseconds") for each in values]
-        return [each.item() if hasattr(each, "item") else each for each in values]
-
-    columns = {str(name): plain(column) for name, column in frame.items()}
-    return [
-        dict(zip(columns, values, strict=True)) for values in zip(*columns.values(), strict=True)
-    ]
+def _plain_values(column: "pd.Series") -> list[Any]:
+    """The column as Python values, with None for what is missing."""
+    values = column.astype(object).where(column.notna(), None).tolist()
+    if pd.api.types.is_datetime64_any_dtype(column):
+        return [each and each.isoformat(timespec="microseconds") for each in values]
+    return [each.item() if hasattr(each, "item") else each for each in values]
 
 
 def runs_in(runs: object) -> list[Row]:
-    """From a frame of runs, or one of its rows."""
+    """The rows of a frame of runs, or of one row of such a frame."""
     if hasattr(runs, "_asdict"):
         runs = runs._asdict()
     if isinstance(runs, pd.Series | Mapping):
@@ -65,20 +53,22 @@ def runs_in(runs: object) -> list[Row]:
         raise UsageError(
             f"the frame lacks the column {lacking[0]}. Choose rows of it, and not columns."
         )
-    return distinct(to_rows(runs), "The frame")
+    columns = {str(name): _plain_values(column) for name, column in runs.items()}
+    rows = [dict(zip(columns, each, strict=True)) for each in zip(*columns.values(), strict=True)]
+    return distinct(rows, "The frame")
 
 
 def folder_in(run: object) -> Path:
-    """From a row, a frame of one run, or a path."""
+    """The folder of a run that is given as a row, a frame of one run, or a path."""
     if isinstance(run, pd.DataFrame):
         if len(run) != 1:
             raise UsageError(
                 f"that is {len(run)} runs. Choose one, as in runs.iloc[0], or call traces."
             )
         run = run.iloc[0]
-    folder = (
-        run.get("run_dir") if isinstance(run, pd.Series | Mapping) else getattr(run, "run_dir", run)
-    )
+    folder = getattr(run, "run_dir", run)
+    if isinstance(run, pd.Series | Mapping):
+        folder = run.get("run_dir")
     if not isinstance(folder, str | Path):
         raise UsageError("that is not a stored run. Give a row of spbench.load, or its run_dir.")
     return Path(folder)

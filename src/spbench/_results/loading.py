@@ -9,7 +9,7 @@ from spbench._util import paths
 
 
 class Rows(list[Row]):
-    """Runs that a command has read, which saves it the half second of importing pandas."""
+    """Runs that a command has read. Unlike a frame, they save the half second to import pandas."""
 
     def __init__(self, rows: list[Row], source: Path) -> None:
         super().__init__(rows)
@@ -17,7 +17,7 @@ class Rows(list[Row]):
 
 
 def source_of(runs: object) -> Path | None:
-    """None for a frame."""
+    """The path that the runs are read from, or None for a frame."""
     if isinstance(runs, Rows):
         return runs.source
     return paths.results(runs) if runs is None or isinstance(runs, str | os.PathLike) else None

@@ -12,18 +12,8 @@ from typing import Any, Literal, TypeVar
 
 import msgspec
 
-from spbench._model.columns import (
-    INTEGER,
-    NUMBER,
-    RUN_COLUMNS,
-    SIZE,
-    STATUSES,
-    SWITCH,
-    TEXT,
-    TIME,
-    Row,
-    setting_cells,
-)
+from spbench._model import columns
+from spbench._model.columns import RUN_COLUMNS, STATUSES, Row, setting_cells
 from spbench._results import classic_log, layout
 from spbench._results.csv_files import read_runs_csv
 from spbench._util.errors import UsageError, describe
@@ -34,24 +24,20 @@ _WRITING_TAKES_S = 60
 
 _T = TypeVar("_T")
 _TYPES: dict[str, Any] = {
-    TEXT: str,
-    TIME: str,
-    INTEGER: int,
-    NUMBER: int | float,
-    SWITCH: bool,
-    SIZE: int | Literal["auto"],
+    columns.TEXT: str,
+    columns.TIME: str,
+    columns.INTEGER: int,
+    columns.NUMBER: int | float,
+    columns.SWITCH: bool,
+    columns.SIZE: int | Literal["auto"],
 }
-_NEEDED: dict[str, Any] = {"run_id": str, "status": Literal[STATUSES], "benchmark": str}
-# Decoding straight into this checks every value, and is several times as quick as `json`.
-_Summary: Any = msgspec.defstruct(
-    "Summary",
-    [
-        (name, _NEEDED[name]) if name in _NEEDED else (name, _TYPES[kind] | None, None)
-        for name, kind in RUN_COLUMNS.items()
-    ],
-    kw_only=True,
-    gc=False,
-)
+_REQUIRED: dict[str, Any] = {"run_id": str, "status": Literal[STATUSES], "benchmark": str}
+_FIELDS = [
+    (name, _REQUIRED[name]) if name in _REQUIRED else (name, _TYPES[kind] | None, None)
+    for name, kind in RUN_COLUMNS.items()
+]
+# Decoding straight into a struct checks every value, and is several times as quick as `json`.
+_Summary: Any = msgspec.defstruct("Summary", _FIELDS, kw_only=True, gc=False)
 
 
 class _Format(msgspec.Struct):
@@ -76,7 +62,7 @@ class Details(msgspec.Struct):
 
 
 class DamagedRunError(UsageError):
-    """The other runs can still be read."""
+    """One run cannot be read, though the other runs still can."""
 
 
 def decode(file: str | Path, shape: type[_T]) -> _T:
@@ -85,8 +71,8 @@ def decode(file: str | Path, shape: type[_T]) -> _T:
             data = opened.read()
         with suppress(msgspec.DecodeError):
             return msgspec.json.decode(data, type=shape)
-        # This also takes a byte order mark, and the escapes of a path that is not UTF-8.
-        return msgspec.convert(json.loads(data, parse_constant=_refuse), shape)
+        # Unlike msgspec, `json` takes a byte order mark and the escapes of a non-UTF-8 path.
+        return msgspec.convert(json.loads(data, parse_constant=_refuse_constant), shape)
     except FileNotFoundError:
         raise DamagedRunError(f"{file} is missing.") from None
     except OSError as error:
@@ -97,7 +83,7 @@ def decode(file: str | Path, shape: type[_T]) -> _T:
         raise DamagedRunError(f"{file} is damaged, and is not JSON: {error}.") from None
 
 
-def _refuse(constant: str) -> None:
+def _refuse_constant(constant: str) -> None:
     raise ValueError(f"it has {constant}")
 
 
@@ -115,7 +101,7 @@ def _folder_names(results: Path) -> list[str]:
 
 
 def run_folders(results: Path) -> list[Path]:
-    """Oldest first. Hidden folders are runs that are still being written."""
+    """The runs' folders, oldest first. A hidden folder is a run that is still being written."""
     return [results / name for name in _folder_names(results) if not name.startswith(".")]
 
 
@@ -125,12 +111,12 @@ def columns_from_spec(spec: Row) -> Row:
 
 
 def read_row(folder: str | Path) -> Row | None:
-    """None for a folder that is not a run. `run_dir` is where the folder is now."""
+    """The run's row, with `run_dir` where the folder is now, or None if the folder is no run."""
     file = f"{folder}/{layout.RUN_FILE}"
     try:
         stored = decode(file, _Run)
     except DamagedRunError:
-        if Path(file).exists():  # a newer format need not have this one's shape
+        if Path(file).exists():  # A file of a newer format may have another shape.
             _check_format(file, decode(file, _Format).format)
         elif not (_RUN_ID.match(Path(folder).name) or Path(folder, layout.TRACE_FILE).exists()):
             return None
@@ -166,27 +152,24 @@ def _rows_in(results: Path) -> list[Row]:
             leave_out(error)
     index = results / layout.INDEX_FILE
     if not rows and not any(map(_RUN_ID.match, names)) and index.is_file():
-        return read_runs_csv(index)  # a folder that was passed on without its runs
+        return read_runs_csv(index)  # The folder was passed on without its runs' folders.
     if not rows and (log := results / classic_log.FILE).is_file():
         return classic_log.read_classic_log(log)
     return rows
 
 
 def _is_abandoned(draft: str) -> bool:
-    with suppress(FileNotFoundError):  # it has just been finished
+    with suppress(FileNotFoundError):  # A draft that is gone has just been finished.
         return time.time() - Path(draft).stat().st_mtime > _WRITING_TAKES_S
     return False
 
 
 def read_rows(path: Path) -> list[Row]:
-    """From a results folder, a run's folder, or a CSV file of runs."""
+    """The runs in a results folder, a run's folder, or a CSV file of runs."""
     try:
         if path.is_file():
-            rows = (
-                classic_log.read_classic_log(path)
-                if classic_log.is_classic_log(path)
-                else read_runs_csv(path)
-            )
+            is_classic = classic_log.is_classic_log(path)
+            rows = classic_log.read_classic_log(path) if is_classic else read_runs_csv(path)
         elif (path / layout.RUN_FILE).exists():
             rows = [row] if (row := read_row(path)) else []
         else:
@@ -197,11 +180,9 @@ def read_rows(path: Path) -> list[Row]:
 
 
 def distinct(rows: list[Row], holder: str) -> list[Row]:
-    """A copy of a run would count as a repetition."""
+    """The rows without copies of a run, which would count as repetitions."""
     first: dict[object, Row] = {}
     for each in rows:
         if first.setdefault(each["run_id"] or id(each), each) is not each:
-            warnings.warn(
-                f"{holder} has the run {each['run_id']} twice. The copy is left out.", stacklevel=2
-            )
+            leave_out(f"{holder} has the run {each['run_id']} twice.", "The copy")
     return list(first.values())

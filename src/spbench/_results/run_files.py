@@ -13,14 +13,8 @@ from spbench._util.errors import UsageError
 _T = TypeVar("_T")
 
 
-def folder_of(row: Row) -> Path:
-    if not row.get("run_dir"):
-        raise UsageError(f"the run {row.get('run_id')} has no folder.")
-    return Path(row["run_dir"])
-
-
 def read_trace(path: Path) -> list[Row]:
-    """From a run's folder, or from the file itself."""
+    """The trace in a run's folder, or in the file that `path` names."""
     file = path if path.is_file() else path / layout.TRACE_FILE
     return read_csv(file, TRACE_COLUMNS, ("time_s", "items"))
 
@@ -38,7 +32,7 @@ def read_batches(folder: Path) -> list[Row]:
 
 
 def batch_columns(operators: list[str]) -> list[str]:
-    """Their names, with its position after any that two of them have."""
+    """The operators' names as columns. A name that two operators share gets its position."""
     keys = [column_key(name) for name in operators]
     return [
         name if keys.count(key) == 1 else f"{name}_{place}"
@@ -58,12 +52,14 @@ def read_details(folder: Path) -> Details:
     return decode(folder / layout.RUN_FILE, Details)
 
 
-def with_parts(rows: Iterable[Row], read: Callable[[Path], _T]) -> Iterator[tuple[Row, _T]]:
-    """Each run with what `read` finds in its folder. A damaged one is reported and left out."""
+def read_each(rows: Iterable[Row], read: Callable[[Path], _T]) -> Iterator[tuple[Row, _T]]:
+    """Each run with what `read` finds in its folder. A damaged run is reported and left out."""
     for row in rows:
         try:
-            part = read(folder_of(row))
+            if not row.get("run_dir"):
+                raise UsageError(f"the run {row.get('run_id')} has no folder.")
+            contents = read(Path(row["run_dir"]))
         except UsageError as error:
             leave_out(error, "What that file holds")
         else:
-            yield row, part
+            yield row, contents

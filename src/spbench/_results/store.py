@@ -23,13 +23,13 @@ def _write_durably(path: Path, contents: bytes) -> None:
     with path.open("wb") as file:
         file.write(contents)
         file.flush()
-        os.fsync(file.fileno())  # or a power cut could leave the folder with empty files
+        os.fsync(file.fileno())  # Otherwise a power cut could leave the folder with empty files.
 
 
 def _write_run(record: Record, draft: Path, final: Path) -> None:
-    """Each of several sources is kept as a run of its own, so that all that reads runs reads it."""
+    """Each of several sources is written as a run of its own, so that any reader can read it."""
     record.row["run_dir"] = str(final)
-    described = {
+    document = {
         "format": layout.FORMAT,
         "spec": record.spec,
         "machine": record.machine,
@@ -37,7 +37,7 @@ def _write_run(record: Record, draft: Path, final: Path) -> None:
         "warnings": [warning._asdict() for warning in record.warnings],
     } | ({"notes": record.notes} if record.notes else {})
     files = {
-        layout.RUN_FILE: _to_json(described, indent=1),
+        layout.RUN_FILE: _to_json(document, indent=1),
         layout.TRACE_FILE: to_csv(TRACE_COLUMNS, record.trace),
         layout.HISTOGRAMS_FILE: record.histograms and _to_json(record.histograms),
         layout.OPERATORS_FILE: record.operators and to_csv(OPERATOR_COLUMNS, record.operators),
@@ -68,7 +68,7 @@ class Store:
             raise UsageError(f"-results {folder}: cannot write there: {describe(error)}.") from None
 
     def save(self, record: Record) -> None:
-        """Sets the row's `run_dir`."""
+        """Writes the run's folder, and sets the row's `run_dir`."""
         final = self.folder / record.row["run_id"]
         draft = draft_path(final)
         try:
@@ -84,14 +84,14 @@ class Store:
         with locked(self.folder / ".lock"):
             contents = index.read_bytes() if index.exists() else b""
             if contents and not (contents.startswith(header) and contents.endswith(b"\n")):
-                # Edited, cut short or from another version. It may hold something of the user's.
+                # An index that was edited, cut short or is of another version may hold user data.
                 index.rename(index.with_name(f"runs.before-{record.row['run_id']}.csv"))
                 contents = b""
             listed = {line.partition(b",")[0] for line in contents.splitlines()}
             rows = []
             for folder in run_folders(self.folder):
                 if os.fsencode(folder.name) not in listed:
-                    with suppress(UsageError):  # `spbench.load` reports a damaged run
+                    with suppress(UsageError):  # `spbench.load` reports a damaged run.
                         row = read_row(folder)
                         if row and str(row["run_id"]).encode() not in listed:
                             listed.add(str(row["run_id"]).encode())

@@ -1,17 +1,22 @@
 """Which runs are repetitions of each other, and what to call them."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
+from typing import Any, TypeVar
 
 from spbench._model.columns import CONFIGURATION, IDENTITY, Row
 from spbench._model.registry import UNREPLICATED
+from spbench._model.run_spec import SETTINGS
 from spbench._util.errors import UsageError
 from spbench._util.numbers import show
 
-NAMING = ("benchmark", "app", "ppi", "pattern")
+_T = TypeVar("_T")
 
-_USUAL = {"batch_size": 1, "arrival": "fixed", "queue": 1, "wait": "block"}
-_FROM_THE_PPI = ("queue", "batch_cap")  # whose defaults differ between benchmarks
+NAMING = ("benchmark", "app", "ppi", "pattern")
+DEFAULT_SET_BY = {"queue": "ppi", "batch_cap": "app"}  # These defaults differ between benchmarks.
+# A configuration's name leaves out a setting that has its usual value.
+_USUAL = {x.column: x.default for x in SETTINGS.values() if x.stores_default and not x.pooled}
+_USUAL["queue"] = 1
 _SORTED_FIRST = ("label", "app", "input", "benchmark", "params", "relative_rate", "freq_pattern")
 
 
@@ -21,35 +26,40 @@ class Group:
     rows: list[Row]
 
 
-def setting(row: Row, column: str) -> object:
-    """A relative rate is one setting, whatever it came to on the day."""
-    follows = row["relative_rate"] and column in ("frequency", "freq_pattern")
-    return None if follows else row[column]
+def _setting(row: Row, column: str) -> object:
+    """The value to group by. Runs at one relative rate match, whatever rate each was paced at."""
+    derived = row["relative_rate"] and column in ("frequency", "freq_pattern")
+    return None if derived else row[column]
+
+
+def group_by(members: Iterable[_T], key: Callable[[_T], object]) -> dict[Any, list[_T]]:
+    groups: dict[object, list[_T]] = {}
+    for each in members:
+        groups.setdefault(key(each), []).append(each)
+    return groups
 
 
 def group(rows: Iterable[Row], columns: Sequence[str] = IDENTITY) -> list[Group]:
-    """In the order of each group's first run."""
-    groups: dict[tuple[object, ...], list[Row]] = {}
-    for row in rows:
-        groups.setdefault(tuple(setting(row, column) for column in columns), []).append(row)
+    """The runs that agree in `columns`, in the order of each group's first run."""
+    groups = group_by(rows, lambda row: tuple(_setting(row, column) for column in columns))
     return [Group(dict(zip(columns, key, strict=True)), members) for key, members in groups.items()]
 
 
 def by_settings(rows: Iterable[Row]) -> list[Row]:
-    """For showing runs that were made in a shuffled order."""
+    """The runs sorted by their settings, since a campaign makes them in a shuffled order."""
 
     def key(row: Row) -> list[tuple[float, str]]:
-        values = (setting(row, column) for column in (*_SORTED_FIRST, *CONFIGURATION))
+        values = (_setting(row, column) for column in (*_SORTED_FIRST, *CONFIGURATION))
         return [(x, "") if isinstance(x, int | float) else (0, str(x or "")) for x in values]
 
     return sorted(rows, key=key)
 
 
 def latest(rows: Sequence[Row]) -> Row:
-    return max(rows, key=lambda row: row["run_id"] or "")  # ids sort by time
+    return max(rows, key=lambda row: row["run_id"] or "")  # Ids sort by time.
 
 
-def without(*columns: str) -> list[str]:
+def identity_without(*columns: str) -> list[str]:
     return [each for each in IDENTITY if each not in columns]
 
 
@@ -58,19 +68,19 @@ def ended_well(rows: Iterable[Row]) -> list[Row]:
 
 
 def ok_rows(rows: Sequence[Row]) -> list[Row]:
-    """Raises UsageError if there are none."""
+    """The runs that ended well. Raises UsageError if there are none."""
     if found := ended_well(rows):
         return found
     raise UsageError(f"none of the {len(rows)} runs ended well." if rows else "there are no runs.")
 
 
-def _says_something(settings: Row, column: str) -> bool:
+def _is_informative(settings: Row, column: str) -> bool:
     if column == "nthreads":
         return settings.get("pattern") not in UNREPLICATED
     return bool(settings[column]) and settings[column] != _USUAL.get(column)
 
 
-def _word(column: str, value: object) -> str:
+def _as_word(column: str, value: object) -> str:
     if value is True:
         return column
     if column == "params":
@@ -78,20 +88,21 @@ def _word(column: str, value: object) -> str:
     return f"{column}={show(value) if isinstance(value, float) else value}"
 
 
-def words(settings: Row, columns: Iterable[str], even_usual: bool = False) -> list[str]:
+def as_words(settings: Row, columns: Iterable[str], even_usual: bool = False) -> list[str]:
+    """A word such as `nthreads=4` for each of the columns that is set to something unusual."""
     return [
-        _word(column, settings[column])
+        _as_word(column, settings[column])
         for column in columns
         if column not in NAMING
         and settings.get(column)
-        and (_says_something(settings, column) or (even_usual and column != "nthreads"))
+        and (_is_informative(settings, column) or (even_usual and column != "nthreads"))
     ]
 
 
 def name_of(settings: Row, more: Iterable[str] = ()) -> str:
-    """The same in any company, so that a tool can follow it from one export to the next."""
-    naming = settings.get("benchmark") or "_".join(filter(None, map(settings.get, NAMING[1:])))
-    return " ".join([naming, *words(settings, CONFIGURATION), *words(settings, more)]).strip()
+    """A name that depends on no other run, so that a tool can follow it between exports."""
+    benchmark = settings.get("benchmark") or "_".join(filter(None, map(settings.get, NAMING[1:])))
+    return " ".join([benchmark, *as_words(settings, [*CONFIGURATION, *more])]).strip()
 
 
 def varying(groups: Collection[Group]) -> list[str]:
@@ -99,41 +110,33 @@ def varying(groups: Collection[Group]) -> list[str]:
 
     def differs(column: str) -> bool:
         settings = [each.settings for each in groups]
-        if column in _FROM_THE_PPI:
+        if column in DEFAULT_SET_BY:
             pairs = {(each.get("benchmark"), each[column]) for each in settings}
             return len(pairs) > len({benchmark for benchmark, _ in pairs})
         if column == "nthreads":
-            settings = [each for each in settings if _says_something(each, column)]
+            settings = [each for each in settings if _is_informative(each, column)]
         return len({each[column] for each in settings}) > 1
 
     columns = next(iter(groups)).settings if groups else {}
     return [column for column in columns if column not in NAMING and differs(column)]
 
 
-def short_names(
-    groups: Sequence[Group], sayable: Iterable[str] = CONFIGURATION
-) -> tuple[list[str], str]:
-    """For a legend or a table: what tells each group apart, and what of `sayable` they share."""
+def short_names(groups: Sequence[Group], omitted: Iterable[str] = ()) -> tuple[list[str], str]:
+    """Names that tell the groups apart, and a title of the shared settings that are not omitted."""
     differing = varying(groups)
     names = [
-        ", ".join([each.settings["benchmark"], *words(each.settings, differing, even_usual=True)])
-        for each in groups
+        ", ".join([x.settings["benchmark"], *as_words(x.settings, differing, even_usual=True)])
+        for x in groups
     ]
-    shared = [column for column in sayable if column not in (*differing, *_FROM_THE_PPI)]
-    return names, ", ".join(
-        {word: None for each in groups for word in words(each.settings, shared)}
-    )
+    shared = [x for x in CONFIGURATION if x not in (*differing, *DEFAULT_SET_BY, *omitted)]
+    words = (word for each in groups for word in as_words(each.settings, shared))
+    return names, ", ".join(dict.fromkeys(words))
 
 
 def named(groups: Sequence[Group]) -> list[tuple[str, Group]]:
-    """Each with its name, and what else it takes to tell two apart, such as their labels."""
-    names = [name_of(each.settings) for each in groups]
-    alike: dict[str, list[Group]] = {}
-    for name, each in zip(names, groups, strict=True):
-        alike.setdefault(name, []).append(each)
-    more = {
-        name: [c for c in varying(each) if c not in CONFIGURATION] for name, each in alike.items()
-    }
-    return [
-        (name_of(each.settings, more[name]), each) for name, each in zip(names, groups, strict=True)
-    ]
+    """Each group with its name. Equal names get what tells them apart, such as their labels."""
+    names: dict[int, str] = {}
+    for alike in group_by(groups, lambda each: name_of(each.settings)).values():
+        more = [column for column in varying(alike) if column not in CONFIGURATION]
+        names |= {id(each): name_of(each.settings, more) for each in alike}
+    return [(names[id(each)], each) for each in groups]

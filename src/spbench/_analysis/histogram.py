@@ -14,7 +14,7 @@ from spbench._results.layout import HISTOGRAMS_FILE
 from spbench._results.read import DamagedRunError, decode
 
 
-class _Stored(msgspec.Struct):
+class _StoredHistogram(msgspec.Struct):
     count: int
     min_ns: int
     max_ns: int
@@ -22,13 +22,13 @@ class _Stored(msgspec.Struct):
 
 
 class _File(msgspec.Struct):
-    latency: _Stored | None
-    response: _Stored | None
+    latency: _StoredHistogram | None
+    response: _StoredHistogram | None
 
 
 @dataclass(frozen=True)
 class Histogram:
-    """Every run's buckets have the same borders. Those that are not empty are here, in order."""
+    """The buckets that are not empty, in order. Every run's buckets have the same borders."""
 
     least_ns: NDArray[np.int64]
     greatest_ns: NDArray[np.int64]
@@ -41,7 +41,7 @@ class Histogram:
         return int(self.counts.sum())
 
     def percentile_ms(self, percent: float) -> float:
-        """Nearest-rank, exactly as a run's own figures are (csrc/harness/core/histogram.cpp)."""
+        """The nearest-rank percentile, as csrc/harness/core/histogram.cpp computes a run's own."""
         rank = math.ceil(percent / 100 * self.count * (1 - 1e-15))
         if rank <= 1 or rank >= self.count:
             return (self.min_ns if rank <= 1 else self.max_ns) / 1e6
@@ -50,7 +50,7 @@ class Histogram:
         return (least + min(int(self.greatest_ns[bucket]), self.max_ns)) / 2 / 1e6
 
     def count_up_to(self, ms: float) -> int:
-        """With all of the bucket that holds that time."""
+        """The number of items up to that time, counting all of the bucket that holds it."""
         return int(self.counts[self.least_ns <= round(ms * 1e6)].sum())
 
 
@@ -60,7 +60,7 @@ def has_histograms(row: Row) -> bool:
 
 
 def read_histograms(folder: Path) -> dict[str, Histogram]:
-    """By kind. An unpaced run has no response time, and one that timed nothing has neither."""
+    """The histograms by kind. An unpaced run lacks "response", and an untimed run lacks both."""
     file = folder / HISTOGRAMS_FILE
     found = {}
     for kind, stored in msgspec.structs.asdict(decode(file, _File)).items():
@@ -73,11 +73,8 @@ def read_histograms(folder: Path) -> dict[str, Histogram]:
 
 
 def merge(histograms: Sequence[Histogram]) -> Histogram:
-    least, first, place = np.unique(
-        np.concatenate([each.least_ns for each in histograms]),
-        return_index=True,
-        return_inverse=True,
-    )
+    every_least = np.concatenate([each.least_ns for each in histograms])
+    least, first, place = np.unique(every_least, return_index=True, return_inverse=True)
     counts = np.zeros(len(least), np.int64)
     np.add.at(counts, place, np.concatenate([each.counts for each in histograms]))
     greatest = np.concatenate([each.greatest_ns for each in histograms])[first]

@@ -3,7 +3,15 @@
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 
-from spbench._analysis.configurations import NAMING, Group, group, name_of, named, varying, without
+from spbench._analysis.configurations import (
+    DEFAULT_SET_BY,
+    NAMING,
+    Group,
+    group,
+    name_of,
+    named,
+    varying,
+)
 from spbench._analysis.verdicts import Match
 from spbench._model.columns import CONFIGURATION, IDENTITY, Row
 from spbench._results.filters import check_column, filter_rows
@@ -11,7 +19,7 @@ from spbench._results.loading import rows_of
 from spbench._results.read import read_rows
 from spbench._util.errors import UsageError, suggest
 
-# What changes along with a column, and so is left out with it.
+# Ignoring a column also ignores these columns, which change along with it.
 _IMPLIES = {
     "benchmark": NAMING,
     **dict.fromkeys(NAMING[1:], ("benchmark",)),
@@ -19,7 +27,6 @@ _IMPLIES = {
     "freq_pattern": ("relative_rate",),
     "batch_size": ("batch_cap",),
 }
-_DEFAULTS_OF = {"queue": "ppi", "batch_cap": "app"}
 
 
 def find_sides(
@@ -47,17 +54,17 @@ def find_sides(
     if not one:
         raise UsageError(f"the base {why_none(base)}.".replace("?.", "?"))
     if shared := {row["run_id"] for row in one} & {row["run_id"] for row in other}:
-        raise UsageError(
-            f"the run {min(shared)} is on both sides. Give two labels, or two folders."
-        )
+        advice = "Give two labels, or two folders."
+        raise UsageError(f"the run {min(shared)} is on both sides. {advice}")
     return one, other, None if other else f"The candidate {why_none(candidate)}"
 
 
 def _matched_columns(ignore: Collection[str], sides: Sequence[list[Row]]) -> list[str]:
-    harmless = ("label", "machine_id", "host", "seed", "repetition")  # which are never matched
-    ignored = {check_column(name, "-ignore ", (*CONFIGURATION, *harmless)) for name in ignore}
+    never_matched = ("label", "machine_id", "host", "seed", "repetition")
+    ignored = {check_column(name, "-ignore ", (*CONFIGURATION, *never_matched)) for name in ignore}
     ignored |= {each for column in ignored for each in _IMPLIES.get(column, ())}
-    for column, owner in _DEFAULTS_OF.items():  # unless the user has varied it as well
+    # A default is ignored with the column that sets it, unless the user has varied it as well.
+    for column, owner in DEFAULT_SET_BY.items():
         if owner in ignored and all(
             len(group(side, (owner, column))) == len(group(side, (owner,))) for side in sides
         ):
@@ -66,10 +73,8 @@ def _matched_columns(ignore: Collection[str], sides: Sequence[list[Row]]) -> lis
 
 
 def _only_base(bases: list[Group], candidate: Group) -> Group:
-    """Never a pool of different configurations, or of different machines."""
-    here = [
-        each for each in bases if each.settings["machine_id"] == candidate.settings["machine_id"]
-    ]
+    """The one base to compare with. Different configurations or machines are never pooled."""
+    here = [x for x in bases if x.settings["machine_id"] == candidate.settings["machine_id"]]
     if len(choice := here or bases) == 1:
         return choice[0]
     columns = varying(choice) or ["benchmark"]
@@ -82,8 +87,9 @@ def _only_base(bases: list[Group], candidate: Group) -> Group:
 def match(base: list[Row], candidate: list[Row], ignore: Collection[str]) -> list[Match]:
     columns = _matched_columns(ignore, (base, candidate))
     sides: dict[tuple[object, ...], tuple[list[Group], list[Group]]] = {}
+    identity = [column for column in IDENTITY if column != "label" or "label" not in ignore]
     for side, rows in enumerate((base, candidate)):
-        for each in group(rows, without("label") if "label" in ignore else IDENTITY):
+        for each in group(rows, identity):
             key = tuple(each.settings[column] for column in columns)
             sides.setdefault(key, ([], []))[side].append(each)
     matches = []
@@ -97,19 +103,13 @@ def match(base: list[Row], candidate: list[Row], ignore: Collection[str]) -> lis
 
 def unmatched_hint(matches: Sequence[Match]) -> str | None:
     """If a configuration is missing and another is new, they may have been meant to match."""
-    lone = [[each for each in matches if not getattr(each, side)] for side in ("candidate", "base")]
-    if not all(lone):
+    missing = [group(x.base, CONFIGURATION) for x in matches if not x.candidate]
+    new = [group(x.candidate, CONFIGURATION) for x in matches if not x.base]
+    if not (missing and new):
         return None
-    gone = group(lone[0][0].base, CONFIGURATION)[0].settings
-    differences = (
-        [
-            column
-            for column, value in group(each.candidate, CONFIGURATION)[0].settings.items()
-            if value != gone[column]
-        ]
-        for each in lone[1]
-    )
+    wanted = missing[0][0].settings
+    differences = ([x for x in CONFIGURATION if each[0].settings[x] != wanted[x]] for each in new)
     nearest = min(differences, key=len)
-    implied = {"benchmark", *(column for column, owner in _DEFAULTS_OF.items() if owner in nearest)}
+    implied = {"benchmark", *(x for x, owner in DEFAULT_SET_BY.items() if owner in nearest)}
     columns = [each for each in nearest if each not in implied] or nearest
     return f"To compare runs that differ in it, add -ignore {','.join(columns)}"

@@ -1,6 +1,6 @@
 """Exact rank tests for a shift between two samples, with the interval that inverts each.
 
-SciPy has their p-values, which the tests hold these against, but not their intervals.
+SciPy gives these tests' p-values, which our test suite checks against, but not their intervals.
 """
 
 import math
@@ -11,15 +11,15 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
-_EXACT_UP_TO = 40_000  # values of the statistic. Beyond, its normal limit is as good
+_EXACT_UP_TO = 40_000  # For a statistic with more values, the normal approximation is as good.
 
 Floats = NDArray[np.float64]
 
 
 @dataclass(frozen=True)
 class Shift:
-    estimate: float  # Hodges and Lehmann's
-    low: float  # both are infinite if so few values can show nothing
+    estimate: float  # This is the Hodges-Lehmann estimate.
+    low: float  # Both ends are infinite if the samples are too small to show a shift.
     high: float
     p_value: float
 
@@ -32,10 +32,10 @@ def _normal_cdf(most: int, variance: float) -> Floats:
 
 @cache
 def _rank_sum_cdf(one: int, other: int) -> Floats:
-    """Of Mann and Whitney's U, whose counts are the coefficients of a Gaussian binomial."""
+    """The distribution of Mann-Whitney's U. Its counts are a Gaussian binomial's coefficients."""
     if one * other > _EXACT_UP_TO:
         return _normal_cdf(one * other, one * other * (one + other + 1) / 12)
-    counts = np.zeros(one * other + 1, object)  # whole numbers: floats would cancel
+    counts = np.zeros(one * other + 1, object)  # Floats would lose digits in the subtraction.
     counts[0] = 1
     for step in range(1, min(one, other) + 1):
         power = max(one, other) + step
@@ -47,7 +47,7 @@ def _rank_sum_cdf(one: int, other: int) -> Floats:
 
 @cache
 def _signed_rank_cdf(pairs: int) -> Floats:
-    """Of Wilcoxon's sum of the positive rank_tests."""
+    """The distribution of Wilcoxon's sum of the positive ranks."""
     most = pairs * (pairs + 1) // 2
     if most > _EXACT_UP_TO:
         return _normal_cdf(most, most * (2 * pairs + 1) / 12)
@@ -65,15 +65,13 @@ def _shift(contrasts: Floats, cdf: Floats, alpha: float) -> Shift:
     statistic = min(np.count_nonzero(ordered <= 0), np.count_nonzero(ordered >= 0))
     cut = int(np.searchsorted(2 * cdf, alpha, side="right")) - 1
     low, high = (ordered[cut], ordered[-1 - cut]) if cut >= 0 else (-math.inf, math.inf)
-    return Shift(
-        float(np.median(ordered)), float(low), float(high), min(2 * float(cdf[statistic]), 1)
-    )
+    p_value = min(2 * float(cdf[statistic]), 1)
+    return Shift(float(np.median(ordered)), float(low), float(high), p_value)
 
 
 def unpaired_shift(base: Sequence[float], candidate: Sequence[float], alpha: float) -> Shift:
-    return _shift(
-        np.subtract.outer(candidate, base).ravel(), _rank_sum_cdf(len(base), len(candidate)), alpha
-    )
+    differences = np.subtract.outer(candidate, base).ravel()
+    return _shift(differences, _rank_sum_cdf(len(base), len(candidate)), alpha)
 
 
 def paired_shift(differences: Sequence[float], alpha: float) -> Shift:
@@ -82,7 +80,7 @@ def paired_shift(differences: Sequence[float], alpha: float) -> Shift:
 
 
 def fewest_runs(alpha: float, paired: bool) -> int:
-    """On each side, for which the most extreme outcome would be significant."""
+    """The fewest runs on each side for which the most extreme outcome is significant."""
     count = 1
     while 2 / (2**count if paired else math.comb(2 * count, count)) > alpha:
         count += 1

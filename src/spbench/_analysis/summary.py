@@ -12,7 +12,7 @@ from spbench._analysis.metrics import metric_for
 from spbench._model.columns import IDENTITY, INTEGER, NUMBER, RUN_COLUMNS, TEXT, TIMES, Row
 from spbench._results.filters import check_column
 from spbench._results.frames import to_frame
-from spbench._results.run_files import with_parts
+from spbench._results.run_files import read_each
 from spbench._util import values
 from spbench._util.errors import UsageError
 
@@ -29,10 +29,9 @@ def _table(
     if not 0 < confidence < 1:
         raise UsageError(f"confidence={confidence}: it must lie between 0 and 1, as 0.95 does.")
     keys = IDENTITY if by is None else [check_column(str(each), "by=") for each in values.parts(by)]
-    groups = group(ok_rows(rows), keys)
     found = [
         {"configuration": name} | line | each.settings
-        for name, each in named(groups)
+        for name, each in named(group(ok_rows(rows), keys))
         for line in lines(Repetitions(each.rows, confidence), each.rows)
     ]
     settings = {key: RUN_COLUMNS[key] for key in keys}
@@ -63,26 +62,22 @@ def percentile_table(
             items = sum(each.count for each in repetitions.histograms(kind))
             for percent in percents:
                 if estimate := repetitions.percentile(kind, percent):
-                    yield {"metric": f"{kind}_ms", "percentile": percent, "items": items} | asdict(
-                        estimate
-                    )
+                    line = {"metric": f"{kind}_ms", "percentile": percent, "items": items}
+                    yield line | asdict(estimate)
 
-    return _table(
-        rows, by, confidence, {"metric": TEXT, "percentile": NUMBER, "items": INTEGER}, lines
-    )
+    columns = {"metric": TEXT, "percentile": NUMBER, "items": INTEGER}
+    return _table(rows, by, confidence, columns, lines)
 
 
-def parts_table(
+def run_file_table(
     rows: Sequence[Row], read: Callable[[Path], list[Row]], columns: Mapping[str, str]
 ) -> pd.DataFrame:
-    """The lines of one of each run's files, with what says whose they are."""
-    own = ("run_id", "benchmark", "app", "ppi", "pattern", "nthreads", "label", "repetition")
-    groups = group(rows)
+    """The lines that `read` finds in each run's folder, with columns that identify the run."""
+    keys = ("run_id", "benchmark", "app", "ppi", "pattern", "nthreads", "label", "repetition")
     lines = [
-        {"configuration": name} | {key: row[key] for key in own} | line
-        for name, each in named(groups)
-        for row, part in with_parts(each.rows, read)
-        for line in part
+        {"configuration": name} | {key: row[key] for key in keys} | line
+        for name, each in named(group(rows))
+        for row, file_lines in read_each(each.rows, read)
+        for line in file_lines
     ]
-    whose = {"configuration": TEXT} | {key: RUN_COLUMNS[key] for key in own}
-    return to_frame(lines, {**whose, **columns})
+    return to_frame(lines, {"configuration": TEXT, **{x: RUN_COLUMNS[x] for x in keys}, **columns})

@@ -12,8 +12,8 @@ from spbench._analysis.metrics import metric_for
 from spbench._model.columns import INTEGER, NUMBER, TEXT, Column, Row
 from spbench._util.errors import UsageError
 
-ALPHA = 0.05  # for all the comparisons of one command together
-# Two one-sided tests at ALPHA. A pass needs every comparison to hold, so these need no correction.
+ALPHA = 0.05  # This level holds for all the comparisons of one command together.
+# "same" takes two one-sided tests at ALPHA. They need no correction, since a pass needs them all.
 CONFIDENCE = 1 - 2 * ALPHA
 FAILING = ("worse", "failed", "missing")
 COLUMNS = {
@@ -22,34 +22,33 @@ COLUMNS = {
     **dict.fromkeys(("base_runs", "candidate_runs", "more_runs"), INTEGER),
     "note": TEXT,
 }
-_RANK_EFFICIENCY = 0.955  # against Student's test, on normal noise
+_RANK_EFFICIENCY = 0.955  # A rank test is this efficient against Student's, on normal noise.
 _MOST_RUNS = 10_000
 
 
 @dataclass(frozen=True)
 class Match:
-    """Runs of every status. If they are paired, the two lists are in step."""
+    """The runs to compare, of every status. If they are paired, the two lists are in step."""
 
     name: str
     base: list[Row]
     candidate: list[Row]
     paired: bool = False
-    lacking: str | None = None  # the side that cannot run it, so that neither was run
+    lacking: str | None = None  # This side cannot run the configuration, so neither side was run.
 
     def measured(self) -> tuple[list[Row], list[Row]]:
         if not self.paired:
             return ended_well(self.base), ended_well(self.candidate)
-        pairs = [
-            pair
-            for pair in zip(self.base, self.candidate, strict=False)
-            if len(ended_well(pair)) == 2
-        ]
+        every_pair = zip(self.base, self.candidate, strict=False)
+        pairs = [pair for pair in every_pair if len(ended_well(pair)) == 2]
         return [one for one, _ in pairs], [other for _, other in pairs]
 
 
 def _runs_needed(spread: float, effect: float, threshold: float, alpha: float, paired: bool) -> int:
-    """On each side, for the interval to fit inside the threshold or for significance, if the ratio
-    and the noise stay as they are. `spread` is the variance of the log ratio of one run a side."""
+    """The runs on each side that would give a verdict, if the ratio and the noise stay the same.
+
+    `spread` is the variance of the log ratio with one run on each side.
+    """
     edges = math.log1p(-threshold), math.log1p(threshold)
     room, confidence = abs(effect), 1 - alpha
     if edges[0] <= effect <= edges[1]:
@@ -72,54 +71,40 @@ def judge_values(
     alpha: float,
     paired: bool,
 ) -> Row:
-    """`threshold` is a share, such as 0.05. Too few runs to show a difference are never same."""
+    """`threshold` is a share, such as 0.05. Runs too few to show a difference are not "same"."""
     samples = [[math.log(each) for each in side] for side in (base, candidate)]
     if paired:
         samples = [[after - before for before, after in zip(*samples, strict=True)]]
-    shift = (
-        rank_tests.paired_shift(samples[0], 2 * ALPHA)
-        if paired
-        else rank_tests.unpaired_shift(samples[0], samples[1], 2 * ALPHA)
-    )
-    ratio, low, high = (math.exp(each) for each in (shift.estimate, shift.low, shift.high))
-    runs, more_runs = min(len(base), len(candidate)), None
-    if shift.p_value <= alpha and abs(ratio - 1) > threshold:
-        verdict = "better" if (ratio > 1) == more_is_better else "worse"
-    elif (
-        1 - threshold <= low
-        and high <= 1 + threshold
-        and runs >= rank_tests.fewest_runs(alpha, paired)
-    ):
-        verdict = "same"
+        shift = rank_tests.paired_shift(samples[0], 2 * ALPHA)
     else:
-        verdict = "inconclusive"
-        spread = sum(variance(each) for each in samples if len(each) > 1)
-        needed = _runs_needed(spread, shift.estimate, threshold, alpha, paired)
-        more_runs = max(needed - runs, 1)
-    interval = {"low": low, "high": high} if math.isfinite(high) else {}
-    return {
-        "verdict": verdict,
-        "ratio": ratio,
-        **interval,
-        "p_value": shift.p_value,
-        "more_runs": more_runs,
-    }
+        shift = rank_tests.unpaired_shift(samples[0], samples[1], 2 * ALPHA)
+    ratio, low, high = (math.exp(each) for each in (shift.estimate, shift.low, shift.high))
+    runs = min(len(base), len(candidate))
+    line: Row = {"ratio": ratio, "p_value": shift.p_value, "more_runs": None}
+    if math.isfinite(high):
+        line |= {"low": low, "high": high}
+    within_threshold = 1 - threshold <= low and high <= 1 + threshold
+    if shift.p_value <= alpha and abs(ratio - 1) > threshold:
+        return line | {"verdict": "better" if (ratio > 1) == more_is_better else "worse"}
+    if within_threshold and runs >= rank_tests.fewest_runs(alpha, paired):
+        return line | {"verdict": "same"}
+    spread = sum(variance(each) for each in samples if len(each) > 1)
+    needed = _runs_needed(spread, shift.estimate, threshold, alpha, paired)
+    return line | {"verdict": "inconclusive", "more_runs": max(needed - runs, 1)}
 
 
-def _obstacle(match: Match) -> tuple[str, str] | None:
+def _why_not_comparable(match: Match) -> tuple[str, str] | None:
     """The verdict and its reason, for a match whose figures are not to be compared."""
     failed = [row for row in match.candidate if row["status"] not in ("ok", "interrupted")]
     if failed:
         counted = f"{len(failed)} of the candidate's {len(match.candidate)} runs"
         return "failed", f"{counted} did not end well: {failed[0]['error']}"
     if match.lacking:
-        return (
-            "new" if match.lacking == "base" else "missing"
-        ), f"The {match.lacking} cannot run it"
+        verdict = "new" if match.lacking == "base" else "missing"
+        return verdict, f"The {match.lacking} cannot run it"
     if match.base and not ended_well(match.base):
-        return (
-            "inconclusive" if ended_well(match.candidate) else "missing"
-        ), "No run of the base ended well"
+        verdict = "inconclusive" if ended_well(match.candidate) else "missing"
+        return verdict, "No run of the base ended well"
     if not ended_well(match.candidate):
         return "missing", "The candidate has no finished run of it"
     if not match.base:
@@ -128,14 +113,10 @@ def _obstacle(match: Match) -> tuple[str, str] | None:
 
 
 def differing_machines(match: Match) -> str | None:
-    base, candidate = (
-        " and ".join(sorted({str(row["machine_id"]) for row in side})) for side in match.measured()
-    )
-    return (
-        f"The machines differ: {base} against {candidate}"
-        if base and candidate and base != candidate
-        else None
-    )
+    ids = ({str(row["machine_id"]) for row in side} for side in match.measured())
+    base, candidate = (" and ".join(sorted(each)) for each in ids)
+    differ = base and candidate and base != candidate
+    return f"The machines differ: {base} against {candidate}" if differ else None
 
 
 def _notes(match: Match, metric: Column) -> Iterator[str]:
@@ -154,26 +135,20 @@ def judge(matches: Sequence[Match], metrics: Sequence[str], threshold: float) ->
     tests: list[tuple[Row, Match, Column, list[list[float]]]] = []
     for match in matches:
         sides = match.measured()
-        start = dict.fromkeys(COLUMNS) | {"configuration": match.name}
-        start |= {"base_runs": len(sides[0]), "candidate_runs": len(sides[1])}
-        if obstacle := _obstacle(match):
-            lines.append(start | dict(zip(("verdict", "note"), obstacle, strict=True)))
+        common = dict.fromkeys(COLUMNS) | {"configuration": match.name}
+        common |= {"base_runs": len(sides[0]), "candidate_runs": len(sides[1])}
+        if reason := _why_not_comparable(match):
+            lines.append(common | {"verdict": reason[0], "note": reason[1]})
             continue
         for metric in dict.fromkeys(metric_for(name, [*sides[0], *sides[1]]) for name in metrics):
-            lines.append(line := start | {"metric": metric.name})
+            lines.append(line := common | {"metric": metric.name})
             figures = [[row[metric.name] for row in side] for side in sides]
-            if all(side and all(side) for side in figures):  # a ratio needs figures above 0
+            if all(side and all(side) for side in figures):  # A ratio needs figures above 0.
                 tests.append((line, match, metric, figures))
             else:
-                line |= {
-                    "verdict": "inconclusive",
-                    "note": "Not every run has that figure, above 0",
-                }
-    if (
-        not tests
-        and any(line["metric"] for line in lines)
-        and not any(line["verdict"] in FAILING for line in lines)
-    ):
+                line.update(verdict="inconclusive", note="Not every run has that figure, above 0")
+    any_failing = any(line["verdict"] in FAILING for line in lines)
+    if not tests and not any_failing and any(line["metric"] for line in lines):
         raise UsageError(f"-metric {','.join(metrics)}: these runs did not measure that.")
 
     for line, match, metric, (base, candidate) in tests:
@@ -182,7 +157,7 @@ def judge(matches: Sequence[Match], metrics: Sequence[str], threshold: float) ->
             candidate,
             more_is_better=metric.more_is_better,
             threshold=threshold,
-            alpha=ALPHA / len(tests),  # Bonferroni's correction
+            alpha=ALPHA / len(tests),  # This is Bonferroni's correction.
             paired=match.paired,
         )
         line["p_value"] = min(line["p_value"] * len(tests), 1)

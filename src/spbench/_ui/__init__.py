@@ -1,1 +1,1 @@
-"""What people see: progress, tables and plots."""
+"""What people see in a terminal: progress, tables and Markdown."""

@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 
-from spbench._analysis.configurations import by_settings, ended_well, group, short_names
-from spbench._analysis.estimates import Estimate, Repetitions
-from spbench._model.columns import METRICS, Row
+from spbench._analysis.configurations import by_settings, ended_well, group
+from spbench._analysis.estimates import Estimate, EstimateTable
+from spbench._model.columns import Row
 from spbench._ui.tables import print_table
 from spbench._util.numbers import figure
 
 _MOST_LINES = 200
-_FIGURES = {
+_HEADINGS = {
     "throughput": "items/s",
     "latency_mean_ms": "latency ms",
     "response_mean_ms": "response ms",
@@ -23,18 +23,13 @@ def _cell(estimate: Estimate | None) -> str:
 
 
 def print_summary(rows: Sequence[Row]) -> None:
-    """Each configuration's means, with their 95% intervals."""
-    parts = group(good := by_settings(ended_well(rows)), ("label", "app", "input"))
+    """Prints each configuration's means, with their 95% intervals."""
+    good = by_settings(ended_well(rows))
     if len(group(good)) > _MOST_LINES:
         return
-    for part in parts:
-        groups = group(part.rows)
-        names, shared = short_names(groups)
-        figures = [key for key in _FIGURES if any(row[key] is not None for row in part.rows)]
-        print(f"\n{part.settings['label']}: {part.settings['app']}, {shared}")
-        lines = []
-        for name, each in zip(names, groups, strict=True):
-            estimates = (Repetitions(each.rows).estimate(METRICS[key]) for key in figures)
-            lines.append([name, str(len(each.rows)), *map(_cell, estimates)])
-        print_table(["configuration", "runs", *(_FIGURES[key] for key in figures)], lines)
+    for section in group(good, ("label", "app", "input")):
+        table = EstimateTable(section.rows, _HEADINGS)
+        print(f"\n{section.settings['label']}: {section.settings['app']}, {table.shared_settings}")
+        lines = ([name, str(runs), *map(_cell, figures)] for name, runs, figures in table.lines)
+        print_table(["configuration", "runs", *(_HEADINGS[x.name] for x in table.metrics)], lines)
     print(flush=True)

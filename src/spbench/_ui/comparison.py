@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from spbench._analysis.verdicts import CONFIDENCE, FAILING
 from spbench._model.columns import Row
 from spbench._ui import markdown
-from spbench._ui.tables import print_table
+from spbench._ui.tables import name_or_count, print_table
 from spbench._util.numbers import figure
 
 _HEADERS = ("configuration", "metric", "verdict", "base", "candidate", "ratio", "interval", "runs")
@@ -16,13 +16,9 @@ _HEADLINES = {"regression": "Regression", "inconclusive": "Inconclusive", "pass"
 
 def overall(lines: Sequence[Row]) -> str:
     verdicts = {line["verdict"] for line in lines}
-    return (
-        "regression"
-        if verdicts & set(FAILING)
-        else "inconclusive"
-        if "inconclusive" in verdicts
-        else "pass"
-    )
+    if verdicts & set(FAILING):
+        return "regression"
+    return "inconclusive" if "inconclusive" in verdicts else "pass"
 
 
 def _cells(line: Row) -> list[str]:
@@ -43,10 +39,10 @@ def _remarks(lines: Sequence[Row]) -> list[str]:
     for line in lines:
         if line["note"]:
             concerned.setdefault(line["note"].rstrip("."), {})[line["configuration"]] = None
-    remarks = []
-    for note, names in concerned.items():
-        who = ", ".join(names) if len(names) < 3 else f"{len(names)} configurations"
-        remarks.append(f"{who}: {note}{'.' * (note[-1] != '?')}")
+    remarks = [
+        f"{name_or_count(names)}: {note}{'' if note.endswith('?') else '.'}"
+        for note, names in concerned.items()
+    ]
     for line in lines:
         if more := line["more_runs"]:
             who, runs = f"{line['configuration']}, {line['metric']}", f"run{'s' * (more > 1)}"
@@ -69,27 +65,21 @@ def _method(base: str, candidate: str, threshold: float) -> str:
 
 def print_plain(lines: Sequence[Row], base: str, candidate: str, threshold: float) -> None:
     print_table(_HEADERS, map(_cells, lines), text=range(_TEXT_COLUMNS))
-    print(
-        "", _method(base, candidate, threshold), *_remarks(lines), f"{_summary(lines)}.", sep="\n"
-    )
+    method = _method(base, candidate, threshold)
+    print("", method, *_remarks(lines), f"{_summary(lines)}.", sep="\n")
+
+
+def _markdown_cells(line: Row) -> list[str]:
+    name, metric, verdict, *figures = map(markdown.escape, _cells(line))
+    return [name, metric, f"**{verdict}**" if verdict in FAILING else verdict, *figures]
 
 
 def print_markdown(lines: Sequence[Row], base: str, candidate: str, threshold: float) -> None:
-    def cells(line: Row) -> list[str]:
-        escaped = [markdown.escape(each) for each in _cells(line)]
-        return [
-            f"**{each}**" if place == 2 and each in FAILING else each
-            for place, each in enumerate(escaped)
-        ]
-
-    worst_first = sorted(
-        lines, key=lambda line: (line["verdict"] not in FAILING, line["verdict"] == "same")
-    )
+    worst_first = sorted(lines, key=lambda x: (x["verdict"] not in FAILING, x["verdict"] == "same"))
+    headers = [each.capitalize() for each in _HEADERS]
     blocks = [
         f"### {_summary(lines)}",
-        markdown.table(
-            [each.capitalize() for each in _HEADERS], map(cells, worst_first), _TEXT_COLUMNS
-        ),
+        markdown.table(headers, map(_markdown_cells, worst_first), _TEXT_COLUMNS),
         "\n".join(f"- {markdown.escape(each)}" for each in _remarks(lines)),
         markdown.escape(_method(base, candidate, threshold)),
     ]

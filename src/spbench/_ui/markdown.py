@@ -5,17 +5,12 @@ from collections.abc import Iterable, Sequence
 
 # An underscore within a word, as in a benchmark's name, means nothing.
 _SPECIAL = re.compile(r"[\\`*\[\]|~$!#]|(?<![^\W_])_|_(?![^\W_])")
-_ENTITIES = {
-    "&": "&amp;",
-    "<": "&lt;",
-    ">": "&gt;",
-    "@": "@&#8203;",
-}  # the last would notify someone
+# A zero-width space after @ keeps GitHub from notifying a user of that name.
+_ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", "@": "@&#8203;"})
 
 
 def escape(text: str) -> str:
-    plain = _SPECIAL.sub(r"\\\g<0>", " ".join(text.split()))
-    return "".join(_ENTITIES.get(each, each) for each in plain)
+    return _SPECIAL.sub(r"\\\g<0>", " ".join(text.split())).translate(_ENTITIES)
 
 
 def table(headers: Sequence[str], rows: Iterable[Sequence[str]], text_columns: int) -> str:

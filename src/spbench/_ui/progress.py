@@ -19,7 +19,7 @@ _REDRAW_EVERY_S = 0.2
 
 
 def say(message: str) -> None:
-    with suppress(OSError):  # a closed terminal must not cost a run its record
+    with suppress(OSError):  # A closed terminal must not keep a run from being stored.
         print(message, file=sys.stderr, flush=True)
 
 

@@ -17,7 +17,7 @@ class PythonReport(RunReport):
             super().notice(message)
 
     def warn(self) -> None:
-        """Once all runs are stored, since a warning can be set to raise."""
+        """Reports problems. Call this once all runs are stored, since a warning may raise."""
         if not self.quiet:
             self.conclude()
             return

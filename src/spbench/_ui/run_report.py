@@ -6,10 +6,10 @@ from spbench._model.columns import COLUMNS, Row
 from spbench._model.record import Record
 from spbench._model.registry import UNREPLICATED
 from spbench._ui.progress import ProgressDisplay, say
-from spbench._ui.tables import print_json, print_table
+from spbench._ui.tables import name_or_count, print_json, print_table
 from spbench._util.numbers import figure
 
-_FIGURES = {column.name: column.heading for column in COLUMNS if column.heading}
+_HEADINGS = {column.name: column.heading for column in COLUMNS if column.heading}
 
 
 def _name(row: Row) -> str:
@@ -17,14 +17,21 @@ def _name(row: Row) -> str:
     return f"{row['benchmark']}{threads}"
 
 
+def _cell(row: Row, column: str) -> str:
+    is_lower_bound = column.startswith("response") and row["backlog_end"]
+    mark = ">" if is_lower_bound and row[column] is not None else ""
+    return mark + figure(row[column] if row["status"] == "ok" else None)
+
+
 class RunReport(ProgressDisplay):
     def __init__(self, quiet: bool, as_json: bool) -> None:
         super().__init__(quiet)
         self.rows: list[Row] = []
         self._as_json = as_json
-        self._sources: dict[str, list[Row]] = {}  # by run
+        self._sources: dict[str, list[Row]] = {}  # The key is the run's id.
         self._operators: list[tuple[Row, list[Row]]] = []
-        self._warnings: dict[tuple[str, str], str] = {}  # the first message, by code and run name
+        # Only the first message is kept for each warning code and name of a run.
+        self._warnings: dict[tuple[str, str], str] = {}
 
     def recorded(self, record: Record) -> None:
         row = record.row
@@ -36,9 +43,8 @@ class RunReport(ProgressDisplay):
             self._warnings.setdefault((warning.code, _name(row)), warning.message)
         if row["status"] == "ok":
             checked = ", output checked" if row["verified"] else ""
-            self.end(
-                f"{figure(row['throughput'])} items/s in {figure(row['elapsed_s'])} s{checked}"
-            )
+            rate, elapsed_s = figure(row["throughput"]), figure(row["elapsed_s"])
+            self.end(f"{rate} items/s in {elapsed_s} s{checked}")
         else:
             self.end(row["status"])
         if self._as_json:
@@ -50,7 +56,7 @@ class RunReport(ProgressDisplay):
         return list(dict.fromkeys(f"{_name(row)}: {row['error']}" for row in failed))
 
     def conclude(self, with_tables: bool = True) -> None:
-        """The tables, then warnings and errors, which so stay on the screen."""
+        """Prints the tables first, so that the warnings and errors stay on the screen."""
         self._remove_bar()
         if with_tables and self.rows and not self.quiet and not self._as_json:
             print()
@@ -63,56 +69,38 @@ class RunReport(ProgressDisplay):
         for (code, name), message in self._warnings.items():
             by_message.setdefault((code, message), []).append(name)
         for (code, message), names in sorted(by_message.items(), key=lambda each: each[0][0]):
-            who = ", ".join(names) if len(names) < 3 else f"{len(names)} configurations"
-            say(f"Warning: {who}: {message} [{code}]")
+            say(f"Warning: {name_or_count(names)}: {message} [{code}]")
         for problem in self.problems():
             say(f"Error: {problem}")
 
     def print_runs(self, file: TextIO | None = None) -> None:
-        """A line for each run, with the repetitions of a configuration together."""
+        """Prints a line for each run, with the repetitions of a configuration together."""
         together: dict[tuple[str, str], list[Row]] = {}
         for row in self.rows:
             lines_of_run = [row, *self._sources[row["run_id"]]]
             together.setdefault((_name(row), row["input"]), []).extend(lines_of_run)
         rows = [row for each in together.values() for row in each]
-        inputs = len({row["input"] for row in rows}) > 1
-        figures = [key for key in _FIGURES if any(row[key] is not None for row in rows)]
+        inputs = ["input"] if len({row["input"] for row in rows}) > 1 else []
+        status = ["status"] if any(row["status"] != "ok" for row in rows) else []
+        figures = [key for key in _HEADINGS if any(row[key] is not None for row in rows)]
         if all(row["late_records"] is None for row in rows) and "results" in figures:
-            figures.remove("results")  # a chain has one for each item
-        any_bad = any(row["status"] != "ok" for row in rows)
+            figures.remove("results")  # A chain has one result for each item.
         lines = []
         for row in rows:
+            name = f"  {row['source']}" if row["source"] else row["benchmark"]
             seen = f" ({row['threads_seen']})" if row["threads_seen"] else ""
-            line = [f"  {row['source']}" if row["source"] else row["benchmark"]]
-            line += [
-                *[row["input"]] * inputs,
-                f"{row['nthreads']}{seen}",
-                *[row["status"]] * any_bad,
-            ]
-            for key in figures:
-                bound = key.startswith("response") and row["backlog_end"] and row[key] is not None
-                value = row[key] if row["status"] == "ok" else None
-                line.append((">" if bound else "") + figure(value))
-            lines.append(line)
-        headers = ["benchmark", *["input"] * inputs, "nthreads\n(seen)", *["status"] * any_bad]
-        print_table(
-            headers + [_FIGURES[key] for key in figures], lines, range(1 + inputs), file=file
-        )
+            line = [name, *(row[key] for key in inputs), f"{row['nthreads']}{seen}"]
+            lines.append(line + [row[key] for key in status] + [_cell(row, key) for key in figures])
+        headers = ["benchmark", *inputs, "nthreads\n(seen)", *status]
+        headers += [_HEADINGS[key] for key in figures]
+        print_table(headers, lines, range(1 + len(inputs)), file=file)
 
 
 def _print_operators(operators: list[Row]) -> None:
     total_s = sum(each.get("total_s", 0) for each in operators) or 1
-    print_table(
-        ["operator", "replicas", "total s", "share", "ms/item", "p99 ms/batch"],
-        [
-            [
-                each["operator"],
-                str(each["replicas"]),
-                figure(each.get("total_s")),
-                f"{each.get('total_s', 0) / total_s:.1%}",
-                figure(each.get("item_mean_ms")),
-                figure(each.get("batch_p99_ms")),
-            ]
-            for each in operators
-        ],
-    )
+    lines = []
+    for each in operators:
+        share = f"{each.get('total_s', 0) / total_s:.1%}"
+        total, *times = (figure(each.get(x)) for x in ("total_s", "item_mean_ms", "batch_p99_ms"))
+        lines.append([each["operator"], str(each["replicas"]), total, share, *times])
+    print_table(["operator", "replicas", "total s", "share", "ms/item", "p99 ms/batch"], lines)

@@ -37,3 +37,8 @@ def print_table(
     with console.capture() as captured:
         console.print(table)
     print("\n".join(line.rstrip() for line in captured.get().splitlines()), file=file, flush=True)
+
+
+def name_or_count(names: Collection[str]) -> str:
+    """The configurations that a message concerns, by name if they are few."""
+    return ", ".join(names) if len(names) < 3 else f"{len(names)} configurations"

@@ -9,12 +9,12 @@ from math import nan
 from pathlib import Path
 from statistics import fmean, stdev
 
-from spbench._analysis.configurations import group, latest, ok_rows, without
-from spbench._catalog.built_in import built_in
+from spbench._analysis.configurations import group, group_by, identity_without, latest, ok_rows
+from spbench._catalog.built_in import compressed_inputs
 from spbench._model.columns import Row
 from spbench._results import classic_log, layout
 from spbench._results.protect import save_beside_results
-from spbench._results.run_files import read_batches, read_trace, with_parts
+from spbench._results.run_files import read_batches, read_each, read_trace
 from spbench._util.errors import UsageError, describe
 
 _MONITORING = "Timestamp CPU_usage Mem_usage Avg_thr Inst_thr Avg_lat Inst_lat Tgt_freq Batch_size"
@@ -48,10 +48,8 @@ def _mean_size(row: Row, measured: float | None = None) -> float:
 def _input(row: Row) -> str:
     """SPBench names a compressed class by a suffix."""
     name, given = row["input"] or "", (row["params"] or "").split()
-    packed = filter(None, (each.compressed_input for each in built_in().applications.values()))
-    return name + next(
-        (x.suffix for x in packed if f"{x.param}=true" in given and "/" not in name), ""
-    )
+    suffixes = (each.suffix for each in compressed_inputs() if f"{each.param}=true" in given)
+    return name if "/" in name else name + next(suffixes, "")
 
 
 def general_log(rows: Sequence[Row]) -> str:
@@ -81,7 +79,7 @@ def _stem(row: Row) -> str:
 
 
 def _resources(line: Row) -> tuple[float | None, float]:
-    """A run on ranks has neither in its trace, and 0 would pass for a measurement."""
+    """The CPU use and the memory in KiB. A run on ranks has neither, and 0 would look measured."""
     if line["rss_mb"] is None:
         return nan, nan
     return line["cpu_percent"], round(line["rss_mb"] * 1e6 / 1024)
@@ -114,8 +112,8 @@ def _sweep(rows: Sequence[Row]) -> Iterator[list[float | None]]:
 
 
 def _files_of(stem: str, rows: list[Row]) -> Iterator[tuple[str, str]]:
-    """Their names tell only benchmarks and thread counts apart, and nothing else is ever pooled."""
-    configurations = group(rows, without("nthreads"))
+    """The .dat files. They hold one configuration, since their names tell only threads apart."""
+    configurations = group(rows, identity_without("nthreads"))
     newest = latest(rows)
     runs = next(each.rows for each in configurations if any(row is newest for row in each.rows))
     if len(configurations) > 1:
@@ -126,13 +124,11 @@ def _files_of(stem: str, rows: list[Row]) -> Iterator[tuple[str, str]]:
         )
     stored = [row for row in runs if row["run_dir"]]
     by_threads = [latest(each.rows) for each in group(stored, ["nthreads"])]
-    for row, trace in with_parts(by_threads, read_trace):
-        yield (
-            f"{stem}_monitoring_{row['nthreads']}nth.dat",
-            _dat(_MONITORING, _monitoring(row, trace)),
-        )
+    for row, trace in read_each(by_threads, read_trace):
+        name = f"{stem}_monitoring_{row['nthreads']}nth.dat"
+        yield name, _dat(_MONITORING, _monitoring(row, trace))
     timed = [row for row in stored if Path(row["run_dir"], layout.BATCHES_FILE).exists()]
-    for _, batches in with_parts([latest(timed)] if timed else [], read_batches):
+    for _, batches in read_each([latest(timed)] if timed else [], read_batches):
         header = " ".join("_".join(name.split()) for name in batches[0])
         yield f"{stem}_latency.dat", _dat(header, (each.values() for each in batches))
     if len(runs) > 1:
@@ -146,24 +142,21 @@ def _with_earlier_lines(file: Path, text: str) -> bytes:
     earlier = file.read_bytes().splitlines() if file.exists() else []
     header, *lines = text.encode(errors="backslashreplace").splitlines()
     if earlier and earlier[0].strip() != header:
-        _set_aside(file)
+        _keep_as_backup(file)
         earlier = []
     known = set(earlier)
-    return b"".join(
-        x + b"\n" for x in [*(earlier or [header]), *(x for x in lines if x not in known)]
-    )
+    added = [line for line in lines if line not in known]
+    return b"\n".join([*(earlier or [header]), *added]) + b"\n"
 
 
-def _set_aside(file: Path) -> None:
+def _keep_as_backup(file: Path) -> None:
     names = (file.with_name(f"{file.name}.~{number}~") for number in range(1, 10**9))
     file.rename(next(each for each in names if not each.exists()))
 
 
 def write_logs(rows: Sequence[Row], folder: Path, source: Path | None) -> list[Path]:
-    """A file that is there, and differs, is kept under a numbered name."""
-    by_stem: dict[str, list[Row]] = {}
-    for row in ok_rows(rows):
-        by_stem.setdefault(_stem(row), []).append(row)
+    """Writes the logs. An existing file that differs is kept under a numbered name."""
+    by_stem = group_by(ok_rows(rows), _stem)
     texts = {name: text for stem, runs in by_stem.items() for name, text in _files_of(stem, runs)}
     if (folder / layout.RUN_FILE).exists():
         raise UsageError(f"-output {folder} is a run's own folder, which is never written again.")
@@ -172,7 +165,7 @@ def write_logs(rows: Sequence[Row], folder: Path, source: Path | None) -> list[P
         save_beside_results(log, _with_earlier_lines(log, general_log(rows)), source)
         for name, text in texts.items():
             if (file := folder / name).exists() and file.read_bytes() != text.encode():
-                _set_aside(file)
+                _keep_as_backup(file)
             save_beside_results(file, text.encode(), source)
     except OSError as error:
         raise UsageError(f"-output {folder}: it cannot be written: {describe(error)}.") from None

@@ -10,13 +10,13 @@ from spbench._results.csv_files import to_csv
 from spbench._util import values
 from spbench._util.errors import UsageError, suggest
 
-_OF_METRICS = {
+_METRIC_FORMATS = {
     "github-action": (trackers.github_action, ("throughput",)),
     "bencher": (trackers.bencher, USUAL_METRICS),
     "bencher-v0": (trackers.bencher_v0, USUAL_METRICS),
     "gbench": (gbench.gbench, USUAL_METRICS),
 }
-FORMATS = ("csv", "json", *_OF_METRICS, "hlog", "classic")
+FORMATS = ("csv", "json", *_METRIC_FORMATS, "hlog", "classic")
 
 
 def _strict_json(value: object) -> str:
@@ -35,8 +35,8 @@ def export(rows: Sequence[Row], name: str, metric: object) -> str:
         from spbench._analysis.export.hlog import hlog
 
         return hlog(rows, [str(each) for each in values.parts(metric or list(TIMES))])
-    if name in _OF_METRICS:
-        write, usual = _OF_METRICS[name]
+    if name in _METRIC_FORMATS:
+        write, usual = _METRIC_FORMATS[name]
         if not (exported := write(rows, metrics := parse_metrics(metric, usual))):
             raise UsageError(
                 f"-metric {','.join(metrics)}: these runs did not measure that, or it is a "

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from spbench._analysis.configurations import group, named, ok_rows
-from spbench._analysis.metrics import metric_for
+from spbench._analysis.metrics import measured, metric_for
 from spbench._model.columns import Row
-from spbench._results.run_files import read_details, with_parts
+from spbench._results.run_files import read_details, read_each
 from spbench._util.errors import UsageError
 
 
@@ -16,7 +16,7 @@ def gbench(rows: Sequence[Row], metrics: Sequence[str]) -> Row:
         raise UsageError(
             f"-format gbench has one machine. Choose it, as in -where machine_id={machines[0]}."
         )
-    machine = next((details.machine for _, details in with_parts(done, read_details)), {})
+    machine = next((details.machine for _, details in read_each(done, read_details)), {})
     context = {
         "date": done[0]["started_at"],
         "host_name": done[0]["host"],
@@ -24,23 +24,16 @@ def gbench(rows: Sequence[Row], metrics: Sequence[str]) -> Row:
         "mhz_per_cpu": round(mhz) if (mhz := machine.get("cpu_mhz")) else None,
         "json_schema_version": 1,
     }
-    groups = group(done)
     benchmarks = []
-    for name, each in named(groups):
+    for name, each in named(group(done)):
         columns = [metric_for(metric, each.rows).name for metric in metrics]
         for index, row in enumerate(each.rows):
             entry: Row = {"name": name, "run_name": name, "run_type": "iteration"}
             entry |= {"repetitions": len(each.rows), "repetition_index": index}
             entry |= {"threads": row["nthreads"], "iterations": row["items"], "time_unit": "ns"}
-            entry |= {
-                "real_time": 1e9 * row["elapsed_s"] / row["items"],
-                "cpu_time": 1e9 * row["cpu_s"] / row["items"],
-            }
-            counters = {
-                "items_per_second" if column == "throughput" else column: row[column]
-                for column in columns
-            }
-            benchmarks.append(
-                entry | {key: value for key, value in counters.items() if value is not None}
-            )
+            entry["real_time"] = 1e9 * row["elapsed_s"] / row["items"]
+            entry["cpu_time"] = 1e9 * row["cpu_s"] / row["items"]
+            for column in measured([row], *columns):
+                entry["items_per_second" if column == "throughput" else column] = row[column]
+            benchmarks.append(entry)
     return {"context": context, "benchmarks": benchmarks}

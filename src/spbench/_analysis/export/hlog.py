@@ -9,34 +9,28 @@ from hdrh.histogram import HdrHistogram
 from spbench._analysis.configurations import group, named, ok_rows
 from spbench._analysis.histogram import Histogram, has_histograms, read_histograms
 from spbench._model.columns import TIMES, Row
-from spbench._results.run_files import with_parts
+from spbench._results.run_files import read_each
 from spbench._util.errors import UsageError
 
-_DIGITS = 2  # which gives the borders of our buckets
-_LONGEST_NS = 2**56  # two years
+_DIGITS = 2  # At this precision, HdrHistogram's buckets have the same borders as ours.
+_LONGEST_NS = 2**56  # This is about two years.
 
 
 def _encode(histogram: Histogram) -> str:
-    theirs = HdrHistogram(1, _LONGEST_NS, _DIGITS)
+    hdr = HdrHistogram(1, _LONGEST_NS, _DIGITS)
     for least_ns, count in zip(histogram.least_ns.tolist(), histogram.counts.tolist(), strict=True):
-        theirs.record_value(least_ns, count)
-    return str(theirs.encode().decode())
+        hdr.record_value(least_ns, count)
+    return str(hdr.encode().decode())
 
 
-# The package's own log writer has no tags, and so only version 1.2.
+# The hdrh package's own log writer is not used, since it writes version 1.2, which has no tags.
 def hlog(rows: Sequence[Row], kinds: Sequence[str]) -> str:
     for kind in set(kinds) - set(TIMES):
         raise UsageError(f"-metric {kind}: a histogram is of latency or of response.")
-    groups = group(ok_rows(rows))
     intervals = [
-        (
-            datetime.fromisoformat(row["started_at"]),
-            row["elapsed_s"],
-            re.sub(r"[\s,]+", ";", f"{kind}:{name}"),
-            found[kind],
-        )
-        for name, each in named(groups)
-        for row, found in with_parts(filter(has_histograms, each.rows), read_histograms)
+        (datetime.fromisoformat(row["started_at"]), row, f"{kind}:{name}", found[kind])
+        for name, each in named(group(ok_rows(rows)))
+        for row, found in read_each(filter(has_histograms, each.rows), read_histograms)
         for kind in kinds
         if kind in found
     ]
@@ -50,7 +44,8 @@ def hlog(rows: Sequence[Row], kinds: Sequence[str]) -> str:
         f"#[BaseTime: {start.timestamp():.3f} (seconds since epoch)]",
         '"StartTimestamp","Interval_Length","Interval_Max","Interval_Compressed_Histogram"',
     ]
-    for began, length_s, tag, histogram in intervals:
-        times = f"{(began - start).total_seconds():.3f},{length_s:.6f},{histogram.max_ns / 1e6:.6f}"
+    for began, row, name, histogram in intervals:
+        tag, offset_s = re.sub(r"[\s,]+", ";", name), (began - start).total_seconds()
+        times = f"{offset_s:.3f},{row['elapsed_s']:.6f},{histogram.max_ns / 1e6:.6f}"
         lines.append(f"Tag={tag},{times},{_encode(histogram)}")
     return "\n".join(lines) + "\n"

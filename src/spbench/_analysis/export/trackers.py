@@ -2,31 +2,23 @@
 
 from collections.abc import Iterator, Sequence
 
-from spbench._analysis.configurations import (
-    NAMING,
-    Group,
-    group,
-    named,
-    ok_rows,
-    varying,
-    words,
-)
+from spbench._analysis import configurations
+from spbench._analysis.configurations import NAMING, Group, as_words, group, named, ok_rows
 from spbench._analysis.estimates import Estimate, Repetitions
 from spbench._analysis.metrics import metric_for
 from spbench._model.columns import Column, Row
 from spbench._util.errors import UsageError
 
-_MOST_PARAMETERS = 8  # Bencher's limit
+_MOST_PARAMETERS = 8  # Bencher takes no more parameters than this.
+
+_Estimates = dict[Column, Estimate]
 
 
-def _figures(
-    rows: Sequence[Row], metrics: Sequence[str]
-) -> Iterator[tuple[str, Group, dict[Column, Estimate]]]:
-    """What was not measured is left out, since these tools would read it as 0."""
-    groups = group(ok_rows(rows))
-    for name, each in named(groups):
+def _figures(rows: Sequence[Row], names: Sequence[str]) -> Iterator[tuple[str, Group, _Estimates]]:
+    """A metric that was not measured is left out, since these tools would read it as 0."""
+    for name, each in named(group(ok_rows(rows))):
         repetitions = Repetitions(each.rows)
-        chosen = (metric_for(metric, each.rows) for metric in metrics)
+        chosen = (metric_for(metric, each.rows) for metric in names)
         if found := {metric: value for metric in chosen if (value := repetitions.estimate(metric))}:
             yield name, each, found
 
@@ -39,63 +31,45 @@ def github_action(rows: Sequence[Row], metrics: Sequence[str]) -> list[Row]:
         )
     entries = []
     for name, _, found in _figures(rows, metrics):
-        for metric, estimate in found.items():
-            entry: Row = {
-                "name": f"{name}: {metric.name}",
-                "unit": metric.unit,
-                "value": estimate.value,
-            }
-            if estimate.low is not None and estimate.high is not None:
-                entry["range"] = (
-                    f"± {max(estimate.high - estimate.value, estimate.value - estimate.low):.3g}"
-                )
-            entries.append(entry | {"extra": f"runs: {estimate.runs}"})
+        for metric, each in found.items():
+            entry = {"name": f"{name}: {metric.name}", "unit": metric.unit, "value": each.value}
+            if each.low is not None and each.high is not None:
+                entry["range"] = f"± {max(each.high - each.value, each.value - each.low):.3g}"
+            entries.append(entry | {"extra": f"runs: {each.runs}"})
     return entries
 
 
-def _measures(found: dict[Column, Estimate]) -> dict[str, dict[str, float]]:
-    return {
-        metric.name.replace("_", "-"): {
-            key: value
-            for key, value in (
-                ("value", each.value),
-                ("lower_value", each.low),
-                ("upper_value", each.high),
-            )
-            if value is not None
-        }
-        for metric, each in found.items()
-    }
+def _measures(found: _Estimates) -> Row:
+    measures = {}
+    for metric, each in found.items():
+        bounds = {} if each.low is None else {"lower_value": each.low, "upper_value": each.high}
+        measures[metric.name.replace("_", "-")] = {"value": each.value, **bounds}
+    return measures
 
 
 def bencher_v0(rows: Sequence[Row], metrics: Sequence[str]) -> Row:
     return {name: _measures(found) for name, _, found in _figures(rows, metrics)}
 
 
-def _parameters(settings: Row, apart: Sequence[str]) -> Row:
-    columns = [c for c in settings if c not in (*NAMING, "label", "machine_id") or c in apart]
-    said = [column for column in columns if words(settings, [column])]
-    if len(said) <= _MOST_PARAMETERS:
-        return {column: settings[column] for column in said}
-    kept, rest = said[: _MOST_PARAMETERS - 1], said[_MOST_PARAMETERS - 1 :]
-    return {column: settings[column] for column in kept} | {
-        "other": " ".join(words(settings, rest))
-    }
+def _parameters(settings: Row, differing: Sequence[str] = ()) -> Row:
+    """The label and the machine are parameters only where they tell configurations apart."""
+    omitted = {*NAMING, "label", "machine_id"} - set(differing)
+    columns = [x for x in settings if x not in omitted and as_words(settings, [x])]
+    if len(columns) <= _MOST_PARAMETERS:
+        return {column: settings[column] for column in columns}
+    kept, rest = columns[: _MOST_PARAMETERS - 1], columns[_MOST_PARAMETERS - 1 :]
+    return {x: settings[x] for x in kept} | {"other": " ".join(as_words(settings, rest))}
 
 
 def bencher(rows: Sequence[Row], metrics: Sequence[str]) -> Row:
+    def key(each: Group) -> str:
+        return repr((each.settings["benchmark"], _parameters(each.settings)))
+
     figures = list(_figures(rows, metrics))
-    alike: dict[str, list[Group]] = {}
-    for _, each, _ in figures:
-        alike.setdefault(
-            repr((each.settings["benchmark"], _parameters(each.settings, ()))), []
-        ).append(each)
-    apart = {id(each): varying(groups) for groups in alike.values() for each in groups}
+    alike = configurations.group_by((each for _, each, _ in figures), key)
     exported: dict[str, list[Row]] = {}
     for _, each, found in figures:
-        entry = {
-            "parameters": _parameters(each.settings, apart[id(each)]),
-            "measures": _measures(found),
-        }
+        parameters = _parameters(each.settings, configurations.varying(alike[key(each)]))
+        entry = {"parameters": parameters, "measures": _measures(found)}
         exported.setdefault(each.settings["benchmark"], []).append(entry)
     return exported

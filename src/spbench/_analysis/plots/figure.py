@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from spbench._analysis.configurations import ended_well, group, latest, ok_rows
-from spbench._analysis.metrics import parse_metrics
+from spbench._analysis.metrics import measured, parse_metrics
 from spbench._analysis.plots import operators, spectrum, sweeps, trace
 from spbench._analysis.plots.style import MOST_LINES
 from spbench._model.columns import Row
@@ -39,16 +39,14 @@ def choose_kind(rows: Sequence[Row]) -> str:
         return longest
     if any(row["latency_monitor"] for row in done):
         return "operators"
-    timed = any(row["latency_mean_ms"] is not None for row in done)  # a query may close no window
+    timed = measured(done, "latency_mean_ms")  # A query that closes no window has no latency.
     return "spectrum" if timed and len(group(done)) > 1 else "trace"
 
 
 def _panel_names(kind: str, rows: Sequence[Row], metric: object) -> list[str]:
     given = None if metric is None else [str(each) for each in values.parts(metric)]
     if kind in sweeps.SWEEPS:
-        usual = sweeps.SWEEPS[kind].metrics
-        measured = [name for name in usual if any(row[name] is not None for row in rows)]
-        return parse_metrics(metric, measured or ["throughput"])
+        return parse_metrics(metric, measured(rows, *sweeps.SWEEPS[kind].metrics) or ["throughput"])
     if kind == "operators":
         if given:
             raise UsageError("-metric: a plot of operators shows only their mean times.")
@@ -57,11 +55,10 @@ def _panel_names(kind: str, rows: Sequence[Row], metric: object) -> list[str]:
 
 
 def _new_axes(kind: str, rows: Sequence[Row], count: int, shown: bool) -> list[Axes]:
-    lines = min(
-        len(sweeps.SWEEPS[kind].groups(rows) if kind in sweeps.SWEEPS else group(rows)), MOST_LINES
-    )
-    each_in = {"trace": 1.35, "operators": 2.4 + 0.6 * lines}.get(kind, 2.4)
-    size = (_WIDTH_IN, max(count * each_in, 3.2) + 0.9 + 0.17 * lines)
+    groups = sweeps.SWEEPS[kind].groups(rows) if kind in sweeps.SWEEPS else group(rows)
+    lines = min(len(groups), MOST_LINES)
+    panel_height_in = {"trace": 1.35, "operators": 2.4 + 0.6 * lines}.get(kind, 2.4)
+    size = (_WIDTH_IN, max(count * panel_height_in, 3.2) + 0.9 + 0.17 * lines)
     if shown:
         from matplotlib import pyplot as plt
 
@@ -74,7 +71,7 @@ def _new_axes(kind: str, rows: Sequence[Row], count: int, shown: bool) -> list[A
 
 
 def draw(kind: str, rows: Sequence[Row], ax: object, metric: object, shown: bool) -> list[Axes]:
-    """On `ax`, or on a new figure, which pyplot knows of only if it is to be `shown`."""
+    """Draws on `ax`, or on a new figure, which pyplot knows of only if it is to be `shown`."""
     if kind not in KINDS:
         raise UsageError(f"-kind {kind}: there is no such plot. {suggest(kind, KINDS)}")
     # A run that was cut short has a trace, and no other figures.
@@ -102,6 +99,6 @@ def render(axes: Axes, file_format: str) -> bytes:
     file = io.BytesIO()
     figure = axes.get_figure(root=True)
     assert figure
-    with mpl.rc_context({"pdf.fonttype": 42}):  # publishers refuse Type 3 fonts
+    with mpl.rc_context({"pdf.fonttype": 42}):  # Publishers refuse Type 3 fonts.
         figure.savefig(file, format=file_format, dpi=150)
     return file.getvalue()

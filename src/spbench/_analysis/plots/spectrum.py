@@ -4,28 +4,34 @@ from collections.abc import Sequence
 
 import numpy as np
 from matplotlib.artist import Artist
-from matplotlib.axes import Axes
 from matplotlib.ticker import NullLocator
 
 from spbench._analysis.configurations import group
 from spbench._analysis.estimates import Repetitions
 from spbench._analysis.histogram import merge
-from spbench._analysis.plots.style import add_legend, add_title, finish_axis, lines_for
+from spbench._analysis.metrics import measured
+from spbench._analysis.plots.style import (
+    Panels,
+    add_title_and_legend,
+    finish_axis,
+    lines_for,
+)
 from spbench._model.columns import TIMES, Row
 from spbench._util.errors import UsageError
 
-_TICKS = {1: "0", 2: "50", 10: "90", 100: "99", 1000: "99.9", 10_000: "99.99"}  # at 1 / (1 - share)
+# A percentile is drawn at 1 / (1 - its share of the items).
+_TICKS = {1: "0", 2: "50", 10: "90", 100: "99", 1000: "99.9", 10_000: "99.99"}
 _STEPS_PER_DECADE = 30
 
 
 def choose_panels(rows: Sequence[Row], given: Sequence[str] | None) -> list[str]:
     for name in set(given or ()) - set(TIMES):
         raise UsageError(f"-metric {name}: a spectrum is of latency or of response.")
-    paced = any(row["response_mean_ms"] is not None for row in rows)
-    return list(given or ["latency", *["response"] * paced])
+    usual = ["latency", "response"] if measured(rows, "response_mean_ms") else ["latency"]
+    return list(given or usual)
 
 
-def draw(rows: Sequence[Row], panels: Sequence[tuple[Axes, str]]) -> None:
+def draw(rows: Sequence[Row], panels: Panels) -> None:
     """A line ends where its items run out: p99.99 needs 10,000."""
     lines, title = lines_for(group(rows))
     repetitions = [Repetitions(line.rows) for line in lines]
@@ -50,5 +56,4 @@ def draw(rows: Sequence[Row], panels: Sequence[tuple[Axes, str]]) -> None:
         axes.xaxis.set_minor_locator(NullLocator())
         axes.grid(alpha=0.3)
     panels[-1][0].set_xlabel("Percentile")
-    add_title(panels[0][0], title)
-    add_legend(panels[-1][0], [(handle, name) for name, handle in entries.items()])
+    add_title_and_legend(panels, title, entries.items())

@@ -4,7 +4,7 @@ import textwrap
 import warnings
 import zlib
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -20,13 +20,15 @@ from spbench._model.columns import Row
 # A built-in PPI has its colour in the registry. Other PPIs get one of Paul Tol's muted set.
 _OTHER_COLOURS = ("#882255", "#999933", "#44AA99", "#AA4499", "#117733")
 _MARKERS = "os^DvPX<>ph*"
-_DASHES = ("-", ":", "-.", (0, (5, 1, 1, 1, 1, 1)))  # plain dashes are for targets and ideals
-_IN_TITLES = (
-    *("input", "nthreads", "params", "batch_size", "batch_interval_s", "batch_pattern"),
-    *("frequency", "freq_pattern", "relative_rate", "arrival", "wait", "pin", "in_memory"),
+_DASHES = ("-", ":", "-.", (0, (5, 1, 1, 1, 1, 1)))  # Plain dashes are kept for target rates.
+# A title gives every other setting that the lines share.
+_NOT_IN_TITLES = (
+    *("item_limit", "duration_s", "warmup_s", "latency_monitor", "writes_output", "executor"),
+    *("source", "sources", "user_args", "own_operators", "monitor_ms"),
 )
 MOST_LINES = len(_MARKERS)
-REFERENCE: dict[str, Any] = {"color": "black", "linestyle": "--", "linewidth": 1}
+
+Panels = Sequence[tuple[Axes, str]]  # Each panel has the name of what it shows.
 
 
 def colour_of(ppi: str | None) -> str:
@@ -42,12 +44,12 @@ class Line:
 
 
 def lines_for(groups: Sequence[Group]) -> tuple[list[Line], str]:
-    """And a title, of what they share. Lines of one PPI differ in marker and dashes."""
-    # Ids sort by time, and the groups need not.
+    """The lines, and a title of what they share. Lines of one PPI differ in marker and dashes."""
+    # Run ids sort by time, but the groups may be in any order.
     began = [min(row["run_id"] or "" for row in each.rows) for each in groups]
     newest = sorted(range(len(groups)), key=began.__getitem__)[-MOST_LINES:]
     drawn = [groups[index] for index in sorted(newest)]
-    names, title = short_names(drawn, _IN_TITLES)
+    names, title = short_names(drawn, _NOT_IN_TITLES)
     if len(drawn) < len(groups):
         part = f"the latest {len(drawn)} of {len(groups)} configurations"
         title += f" ({part})"
@@ -63,44 +65,38 @@ def lines_for(groups: Sequence[Group]) -> tuple[list[Line], str]:
     return lines, title
 
 
-def fit(text: str, width: int) -> str:
-    """In at most three lines. A path need not be UTF-8."""
-    lines = textwrap.wrap(
-        text.encode(errors="backslashreplace").decode(), width, break_on_hyphens=False
-    )
+def wrap(text: str, width: int) -> str:
+    """The text in at most three lines. Bytes of a path that are not UTF-8 are escaped."""
+    printable = text.encode(errors="backslashreplace").decode()
+    lines = textwrap.wrap(printable, width, break_on_hyphens=False)
     return "\n".join(lines if len(lines) <= 3 else [*lines[:2], f"…{lines[-1]}"])
 
 
-def add_title(axes: Axes, title: str) -> None:
-    axes.set_title(fit(title, 90), fontsize="small", parse_math=False)
-
-
-def add_legend(axes: Axes, entries: Sequence[tuple[Artist, str]], note: str | None = None) -> None:
-    """Below the axes, where it covers nothing, and with no `$` taken for mathematics."""
-    names = [fit(name, 80) for _, name in entries]
-    legend = axes.legend(
-        [handle for handle, _ in entries],
+def add_title_and_legend(
+    panels: Panels, title: str, entries: Collection[tuple[str, Artist]], note: str = ""
+) -> None:
+    """The legend goes below the axes, where it covers nothing. No `$` is read as mathematics."""
+    panels[0][0].set_title(wrap(title, 90), fontsize="small", parse_math=False)
+    names = [wrap(name, 80) for name, _ in entries]
+    legend = panels[-1][0].legend(
+        [handle for _, handle in entries],
         names,
         loc="upper center",
         bbox_to_anchor=(0.5, 0),
-        borderaxespad=4.2,  # in font sizes, so that it clears the axis label at any height
+        borderaxespad=4.2,  # The unit is the font size, so this clears the label at any height.
         ncols=min(max(100 // (max(map(len, names)) + 10), 1), 3),
         frameon=False,
         fontsize="small",
         handlelength=3,
-        title=note,
+        title=note or None,
         title_fontsize="small",
     )
     for text in legend.get_texts():
         text.set_parse_math(False)
 
 
-def _plain(value: float, _: object = None) -> str:
-    return f"{value:,.10g}"
-
-
 def finish_axis(axis: Axis, label: str, values: Sequence[float], log: bool | None = None) -> None:
-    """From 0, or logarithmic if the values span so much that small ones would be lost."""
+    """Starts the axis at 0, or makes it logarithmic if small values would otherwise be lost."""
     positive = [each for each in values if each > 0]
     name = "y" if axis is axis.axes.yaxis else "x"
     span = max(positive) / min(positive) if positive else 1
@@ -114,5 +110,5 @@ def finish_axis(axis: Axis, label: str, values: Sequence[float], log: bool | Non
     else:
         highest = max(axis.get_data_interval()[1], *positive, 0)
         axis.axes.set(**{f"{name}lim": (0, 1.1 * highest or 1)})
-    axis.set_major_formatter(FuncFormatter(_plain))
+    axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,.10g}"))
     axis.grid(alpha=0.3)

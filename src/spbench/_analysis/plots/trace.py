@@ -1,22 +1,17 @@
 """The SPBench paper's figure: a run's figures over time."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 
 from spbench._analysis.configurations import Group, group, latest
-from spbench._analysis.plots.style import (
-    REFERENCE,
-    Line,
-    add_legend,
-    add_title,
-    finish_axis,
-    lines_for,
-)
+from spbench._analysis.metrics import measured
+from spbench._analysis.plots import style
 from spbench._model.columns import Row
-from spbench._results.run_files import read_switches, read_trace, with_parts
+from spbench._results.run_files import read_each, read_switches, read_trace
 from spbench._util.errors import UsageError, suggest
 
 PANELS = {
@@ -32,96 +27,79 @@ PANELS = {
     "power_w": "Power\n(W)",
 }
 _MARKERS_PER_LINE = 12
+_TARGET = "target frequency"
+_TARGET_STYLE: dict[str, Any] = {"color": "black", "linestyle": "--", "linewidth": 1, "zorder": 3}
 
 
 def choose_panels(rows: Sequence[Row], given: Sequence[str] | None) -> list[str]:
     for name in set(given or ()) - set(PANELS):
         raise UsageError(f"-metric {name}: a trace has no such panel. {suggest(name, PANELS)}")
-    paced = any(row["backlog_max"] is not None for row in rows)
-    usual = [
-        "throughput",
-        "latency_mean_ms",
-        *["response_mean_ms"] * paced,
-        "batch_size",
-        "cpu_percent",
-        *["power_w"] * any(row["energy_j"] is not None for row in rows),
-        "rss_mb",
-    ]
-    return list(given or usual)
+    response = ["response_mean_ms"] if measured(rows, "backlog_max") else []
+    power = ["power_w"] if measured(rows, "energy_j") else []
+    usual = ["throughput", "latency_mean_ms", *response, "batch_size", "cpu_percent", *power]
+    return list(given or [*usual, "rss_mb"])
 
 
-def _without_sliver(trace: list[Row]) -> list[Row]:
+def _without_short_last_interval(trace: list[Row]) -> list[Row]:
     """A rate over a last, much shorter interval is only noise."""
     if len(trace) > 1 and trace[-1]["time_s"] - trace[-2]["time_s"] < trace[0]["time_s"] / 2:
         return trace[:-1]
     return trace
 
 
-def _mark_switches(line: Line, level: int, axes: Axes) -> dict[str, Artist]:
-    """Along the top of the panel, a row for each line. Returns a mark of each kind, by its name."""
-    marks: dict[str, Artist] = {}
-    for _, switches in with_parts((row for row in line.rows if row["switches"]), read_switches):
-        for wait, marker in (("spin", r"$\uparrow$"), ("block", r"$\downarrow$")):
-            if times := [each["time_s"] for each in switches if each["wait"] == wait]:
-                (marks[f"a queue switches to {wait}"],) = axes.plot(
-                    times,
-                    [0.92 - 0.12 * level] * len(times),
-                    linestyle="",
-                    marker=marker,
-                    color=line.style["color"],
-                    markersize=8,
-                    transform=axes.get_xaxis_transform(),
-                    gid=f"switches to {wait}",
-                )
-    return marks
+def _mark_switches(lines: Sequence[style.Line], axes: Axes) -> dict[str, Artist]:
+    """Marks each line's switches in a row at the top. Returns the legend's entries for them."""
+    if lines and axes.get_yscale() == "linear":
+        axes.set_ylim(top=axes.get_ylim()[1] * (1.05 + 0.15 * len(lines)))
+    entries: dict[str, Artist] = {}
+    for level, line in enumerate(lines):
+        marks: dict[str, Artist] = {}
+        for _, switches in read_each(line.rows, read_switches):
+            for wait, marker in (("spin", r"$\uparrow$"), ("block", r"$\downarrow$")):
+                if times := [each["time_s"] for each in switches if each["wait"] == wait]:
+                    (marks[f"a queue switches to {wait}"],) = axes.plot(
+                        times,
+                        [0.92 - 0.12 * level] * len(times),
+                        linestyle="",
+                        marker=marker,
+                        color=line.style["color"],
+                        markersize=8,
+                        transform=axes.get_xaxis_transform(),
+                        gid=f"switches to {wait}",
+                    )
+        entries = marks | entries
+    return entries
 
 
-def draw(rows: Sequence[Row], panels: Sequence[tuple[Axes, str]]) -> None:
-    """The latest run of each configuration: the mean of several traces would hide their stalls."""
-    lines, title = lines_for([Group(each.settings, [latest(each.rows)]) for each in group(rows)])
-    entries: list[tuple[Artist, str]] = []
+def draw(rows: Sequence[Row], panels: style.Panels) -> None:
+    """Draws each configuration's latest run, since a mean of traces would hide their stalls."""
+    lines, title = style.lines_for([Group(x.settings, [latest(x.rows)]) for x in group(rows)])
+    entries: list[tuple[str, Artist]] = []
     drawn: dict[str, list[float]] = {column: [] for _, column in panels}
-    target, end_s = None, 0.0
+    target, end_s = {}, 0.0
     for line in lines:
-        for _, whole in with_parts(line.rows, read_trace):
-            trace = _without_sliver(whole)
+        for _, whole in read_each(line.rows, read_trace):
+            trace = _without_short_last_interval(whole)
             ends = np.array([0.0, *(each["time_s"] for each in trace)])
             middles, end_s = (ends[:-1] + ends[1:]) / 2, max(end_s, ends[-1])
             offered = np.array([each["target_frequency"] for each in trace], float)
+            look = line.style | {"linewidth": 0.7} if len(trace) > 1000 else line.style
             for axes, column in panels:
                 values = np.array([each[column] for each in trace], float)
-                known = ~np.isnan(values)
-                every = max(int(known.sum()) // _MARKERS_PER_LINE, 1)
-                style = {**line.style, "linewidth": 0.7} if len(trace) > 1000 else line.style
-                (handle,) = axes.plot(
-                    middles[known],
-                    values[known],
-                    markevery=every,
-                    label=line.name,
-                    **style,
-                )
-                drawn[column] += values[known].tolist()
+                xs, ys = middles[~np.isnan(values)], values[~np.isnan(values)]
+                every = max(len(xs) // _MARKERS_PER_LINE, 1)
+                (handle,) = axes.plot(xs, ys, markevery=every, label=line.name, **look)
+                drawn[column] += ys.tolist()
                 if column == "throughput" and not np.isnan(offered).all():
-                    (target,) = axes.plot(
-                        middles, offered, label="target frequency", zorder=3, **REFERENCE
-                    )
-            entries.append((handle, line.name))
+                    (target[_TARGET],) = axes.plot(middles, offered, label=_TARGET, **_TARGET_STYLE)
+            entries.append((line.name, handle))
     if not entries:
         raise UsageError("none of these runs has a trace that can be read.")
     for axes, column in panels:
-        finish_axis(
-            axes.yaxis, PANELS[column], drawn[column], None if column.endswith("_ms") else False
-        )
+        log = None if column.endswith("_ms") else False
+        style.finish_axis(axes.yaxis, PANELS[column], drawn[column], log)
         axes.set_xlim(0, end_s or None)
         axes.grid(alpha=0.3)
-    marks: dict[str, Artist] = {}
-    switching = [line for line in lines if line.rows[0]["switches"]]
-    top = panels[0][0]
-    if switching and top.get_yscale() == "linear":
-        top.set_ylim(top=top.get_ylim()[1] * (1.05 + 0.15 * len(switching)))
-    for level, line in enumerate(switching):
-        marks = _mark_switches(line, level, top) | marks
-    entries += [(mark, name) for name, mark in marks.items()]
-    add_title(panels[0][0], title)
+    marks = _mark_switches([line for line in lines if line.rows[0]["switches"]], panels[0][0])
     panels[-1][0].set_xlabel("Time (s)")
-    add_legend(panels[-1][0], [*entries, *([(target, "target frequency")] if target else [])])
+    style.add_title_and_legend(panels, title, [*entries, *marks.items(), *target.items()])

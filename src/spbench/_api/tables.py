@@ -45,33 +45,33 @@ def trace(run: object) -> pd.DataFrame:
 
 def traces(runs: Runs = None) -> pd.DataFrame:
     """The traces of several runs in one frame, with `run_id` and `configuration` on every row."""
-    from spbench._analysis.summary import parts_table
+    from spbench._analysis.summary import run_file_table
     from spbench._model.columns import TRACE_COLUMNS
     from spbench._results.loading import rows_of
     from spbench._results.run_files import read_trace
 
-    return parts_table(rows_of(runs), read_trace, TRACE_COLUMNS)
+    return run_file_table(rows_of(runs), read_trace, TRACE_COLUMNS)
 
 
 def operators(runs: Runs = None) -> pd.DataFrame:
     """A row for each operator of each run that ended well under `latency_monitor`."""
-    from spbench._analysis.summary import parts_table
+    from spbench._analysis.summary import run_file_table
     from spbench._model.columns import OPERATOR_COLUMNS
     from spbench._results.loading import rows_of
     from spbench._results.run_files import read_operators
 
     timed = [row for row in rows_of(runs) if row["latency_monitor"] and row["status"] == "ok"]
-    return parts_table(timed, read_operators, OPERATOR_COLUMNS)
+    return run_file_table(timed, read_operators, OPERATOR_COLUMNS)
 
 
 def switches(runs: Runs = None) -> pd.DataFrame:
     """A row for each time that `wait="auto"` switched a queue between spinning and blocking."""
-    from spbench._analysis.summary import parts_table
+    from spbench._analysis.summary import run_file_table
     from spbench._model.columns import SWITCH_COLUMNS
     from spbench._results.loading import rows_of
     from spbench._results.run_files import read_switches
 
-    return parts_table(
+    return run_file_table(
         [row for row in rows_of(runs) if row["switches"]], read_switches, SWITCH_COLUMNS
     )
 
@@ -83,10 +83,10 @@ def sources(runs: Runs = None) -> pd.DataFrame:
     """
     from spbench._results.frames import to_frame
     from spbench._results.loading import rows_of
-    from spbench._results.run_files import read_sources, with_parts
+    from spbench._results.run_files import read_each, read_sources
 
     several = [row for row in rows_of(runs) if row["sources"]]
-    return to_frame([each for _, rows in with_parts(several, read_sources) for each in rows])
+    return to_frame([each for _, rows in read_each(several, read_sources) for each in rows])
 
 
 def summarize(

@@ -6,7 +6,15 @@ from typing import Any
 
 import msgspec
 
-from spbench._model.registry import Adapter, Application, Plugin, Registry, Roles, combine
+from spbench._model.registry import (
+    Adapter,
+    Application,
+    CompressedInput,
+    Plugin,
+    Registry,
+    Roles,
+    combine,
+)
 from spbench._toolchain.library_list import known_libraries
 from spbench._util import paths
 from spbench._util.errors import UsageError
@@ -47,6 +55,10 @@ def built_in() -> Registry:
 def ppi_named(name: str) -> str:
     """The name of the built-in PPI that has this alias, or else the name as it is."""
     return next((x.ppi for x in built_in().adapters.values() if name in x.aliases), name)
+
+
+def compressed_inputs() -> list[CompressedInput]:
+    return [x.compressed_input for x in built_in().applications.values() if x.compressed_input]
 
 
 def example_app() -> str:

@@ -20,8 +20,8 @@ def _wanted(apps: Sequence[str], names: Sequence[str]) -> dict[tuple[InputClass,
     """The classes with those names, and their collections, each with whether it is compressed."""
     classes = [input_class(app, x) for app in apps for x in registry().applications[app].inputs]
     known = list(dict.fromkeys(entry.name for entry in classes))
-    packed = (each.compressed_input for each in registry().applications.values())
-    suffixes = ["", *(each.suffix for each in packed if each)]
+    compressed = (each.compressed_input for each in registry().applications.values())
+    suffixes = ["", *(each.suffix for each in compressed if each)]
     for name in set(names) - {"all", *(x + suffix for x in known for suffix in suffixes)}:
         raise UsageError(f"-class {name}: there is no such class. {suggest(name, known)}")
     if not names or "all" in names:
@@ -44,12 +44,12 @@ def download_classes(
 ) -> list[Download]:
     """Returns the downloads that were used. With nothing named, recorded rates are fetched too."""
     wanted = _wanted(match_names("-app", apps, registry().applications), names)
-    filmed = dict.fromkeys(entry.app for entry, _ in wanted if entry.recipe.needs_video_tool)
-    if filmed and (reason := why_no_video_tool()):
-        wanted = {each: None for each in wanted if each[0].app not in filmed}
-        if filmed.keys() & apps or not wanted:
-            raise UsageError(f"the inputs of {', '.join(filmed)} cannot be prepared: {reason}")
-        observer.notice(f"Skipping {', '.join(filmed)}: {reason}")
+    video_apps = dict.fromkeys(entry.app for entry, _ in wanted if entry.recipe.needs_video_tool)
+    if video_apps and (reason := why_no_video_tool()):
+        wanted = {each: None for each in wanted if each[0].app not in video_apps}
+        if video_apps.keys() & apps or not wanted:
+            raise UsageError(f"the inputs of {', '.join(video_apps)} cannot be prepared: {reason}")
+        observer.notice(f"Skipping {', '.join(video_apps)}: {reason}")
     downloads = dict.fromkeys(entry.download for entry, _ in wanted if entry.download)
     for download in downloads if force else ():
         with inputs_lock(observer):

@@ -21,7 +21,7 @@ _FILE, _FOLDER = "a regular file", "a folder"
 
 
 def _check_path(flag: str, given: str, kinds: Collection[str], names: Collection[str]) -> str:
-    """The absolute path. `names` are what else the user may have meant."""
+    """The absolute path, if it can be read. `names` are what else the user may have meant."""
     path = Path(given).absolute()
     try:
         status = path.stat()
@@ -31,13 +31,10 @@ def _check_path(flag: str, given: str, kinds: Collection[str], names: Collection
             raise UsageError(f"{flag}{given}: it is {found}, and must be {' or '.join(kinds)}.")
         os.close(os.open(path, os.O_RDONLY))
     except FileNotFoundError:
-        hint = registry().faults.get("inputs") or suggest(
-            given, names, f"Built in: {', '.join(names)}."
-        )
-        noun = "file" if _FILE in kinds else "folder"
-        raise UsageError(
-            f"{flag}{given}: there is no such {noun}, and none is built in. {hint}"
-        ) from None
+        hint = suggest(given, names, f"Built in: {', '.join(names)}.")
+        hint = registry().faults.get("inputs") or hint
+        problem = f"there is no such {'file' if _FILE in kinds else 'folder'}, and none is built in"
+        raise UsageError(f"{flag}{given}: {problem}. {hint}") from None
     except OSError as error:
         raise UsageError(f"{flag}{given}: it cannot be read: {describe(error)}.") from None
     if kind == _FILE and status.st_size == 0:
@@ -47,8 +44,8 @@ def _check_path(flag: str, given: str, kinds: Collection[str], names: Collection
 
 def split_compressed(application: Application, given: str) -> tuple[str, bool]:
     """The input's name without the suffix of a compressed class, and whether it had that suffix."""
-    if (packed := application.compressed_input) and given not in application.inputs:
-        recipe = application.inputs.get(plain := given.removesuffix(packed.suffix))
+    if (compressed := application.compressed_input) and given not in application.inputs:
+        recipe = application.inputs.get(plain := given.removesuffix(compressed.suffix))
         if recipe and not isinstance(recipe, Registered):
             return plain, True
     return given, False
@@ -70,13 +67,10 @@ def check_input(app: str, given: str) -> str:
 
 def check_path_param(app: str, name: str, declared: Parameter, given: str) -> str:
     """The name of a collection or of a library's file, or else an absolute path."""
-    built_in: Collection[str] = registry().applications[app].collections
-    if declared.library:
-        built_in = library_files(declared.library)
-    if given in built_in:
-        return given
+    collections = registry().applications[app].collections
+    names = library_files(declared.library) if declared.library else collections
     kind = _FILE if declared.type == "file" else _FOLDER
-    return _check_path(f"-param {name}=", given, (kind,), built_in)
+    return given if given in names else _check_path(f"-param {name}=", given, (kind,), names)
 
 
 def input_class(app: str, name: str) -> InputClass:

@@ -17,9 +17,9 @@ from spbench._util import paths
 def _with_own(folder: Path) -> Registry:
     if not os.path.isdir(folder):  # noqa: PTH112
         return built_in()
-    from spbench._catalog.workspace.loader import add_own
+    from spbench._catalog.workspace.loader import WorkspaceLoader
 
-    return add_own(built_in(), folder)
+    return WorkspaceLoader(folder).read()
 
 
 def registry() -> Registry:

@@ -8,7 +8,7 @@ from spbench._catalog.registry import registry, reread_own
 from spbench._model.registry import Benchmark
 from spbench._util.errors import UsageError, suggest
 
-_WHAT = {"-bench": "benchmark", "-app": "application", "-ppi": "PPI"}
+_NOUNS = {"-bench": "benchmark", "-app": "application", "-ppi": "PPI"}
 
 
 def _refuse_faulty(wanted: str) -> None:
@@ -19,7 +19,7 @@ def _refuse_faulty(wanted: str) -> None:
 
 
 def match_names(flag: str, wanted: Sequence[str], known: Collection[str]) -> list[str]:
-    """The known names that match, in the order asked for. Nothing wanted means all."""
+    """The known names that match, in the order asked for. An empty `wanted` matches all."""
     apps = registry().applications
     aliases = {alias: name for name, each in apps.items() for alias in each.aliases}
     found: list[str] = []
@@ -32,7 +32,7 @@ def match_names(flag: str, wanted: Sequence[str], known: Collection[str]) -> lis
             hint = suggest(each, known, "See `spbench list`." if flag == "-bench" else None)
             if flag == "-bench" and f"own.{each}" in registry().adapters:
                 hint = f"It is a PPI: name an application too, as in {example_app()}_{each}."
-            raise UsageError(f"{flag} {each}: there is no such {_WHAT[flag]}. {hint}")
+            raise UsageError(f"{flag} {each}: there is no such {_NOUNS[flag]}. {hint}")
         found += matches
     return list(dict.fromkeys(found))
 
@@ -44,8 +44,8 @@ def one_application(name: str) -> str:
     return found[0]
 
 
-def _moved_to(apps: Sequence[str], name: str) -> list[str]:
-    """A benchmark of the user's that belongs to one application runs on any other that is named."""
+def _names_for_apps(apps: Sequence[str], name: str) -> list[str]:
+    """The benchmark's name under each application. The user's own can run on any of them."""
     known = registry().by_name
     if name not in known or not known[name].adapter.own:
         return [name]
@@ -60,7 +60,7 @@ def select(
     reread_own()
     apps = match_names("-app", app, registry().applications)
     if app:
-        benchmark = [moved for name in benchmark for moved in _moved_to(apps, name)]
+        benchmark = [moved for name in benchmark for moved in _names_for_apps(apps, name)]
     known = {n: each for n, each in registry().by_name.items() if each.listed or n in benchmark}
     ppis = match_names("-ppi", ppi, {each.ppi: None for each in known.values()})
     chosen: dict[Benchmark, bool] = {}

@@ -48,7 +48,7 @@ def _delete(folders: Sequence[Path], yes: bool) -> None:
 )
 def delete(benchmark: str, yes: bool = False) -> int:
     """Delete a benchmark of your own. An imported one is only forgotten."""
-    from spbench._catalog.authoring.change import belongings, own_folder
+    from spbench._catalog.authoring.change import folders_to_delete, own_folder
     from spbench._catalog.workspace import files
 
     if (place := own_folder(files.BENCHMARKS, benchmark)).name != benchmark:
@@ -56,18 +56,18 @@ def delete(benchmark: str, yes: bool = False) -> int:
             f"-benchmark {benchmark} is one of several that share the source of {place.name}. "
             f"`spbench delete -ppi {place.name}` deletes them all."
         )
-    _delete(belongings(place), yes)
+    _delete(folders_to_delete(place), yes)
     return 0
 
 
 @parsed_command("delete-app", [_YES], required=[_APP])
 def delete_app(app: str, yes: bool = False) -> int:
     """Delete an application of your own. Your benchmarks for it stay."""
-    from spbench._catalog.authoring.change import belongings, own_folder
+    from spbench._catalog.authoring.change import folders_to_delete, own_folder
     from spbench._catalog.authoring.input_ids import forget_inputs
     from spbench._catalog.workspace import files
 
-    _delete(belongings(own_folder(files.APPS, app)), yes)
+    _delete(folders_to_delete(own_folder(files.APPS, app)), yes)
     forget_inputs(app)
     return 0
 

@@ -106,7 +106,7 @@ def edit_op(benchmark: str, operator: str, editor: Sequence[str] | None = None) 
 
     -test-result still compares its output with that of the original operators.
     """
-    from spbench._catalog.authoring.change import copy_operators
+    from spbench._catalog.authoring.operator_copies import copy_operators
     from spbench._catalog.selection import one_benchmark
 
     file, line = copy_operators(one_benchmark(benchmark), operator)

@@ -36,13 +36,13 @@ def list_apps(json: bool = False, **selection: Sequence[str]) -> int:
 @parsed_command("list-op", [*flags.SELECTION, flags.JSON])
 def list_op(json: bool = False, **selection: Sequence[str]) -> int:
     """List the operators of benchmarks, and where each is defined."""
-    from spbench._catalog.authoring.change import operator_place
+    from spbench._catalog.authoring.operator_copies import operator_location
     from spbench._catalog.selection import select
     from spbench._ui.tables import print_json, print_table
 
     owners = {x.name if x.operator_copy else x.app: x for x in select(**selection)}
     found = [
-        (owner, name, *operator_place(benchmark, name))
+        (owner, name, *operator_location(benchmark, name))
         for owner, benchmark in owners.items()
         for name in benchmark.application.operators
     ]

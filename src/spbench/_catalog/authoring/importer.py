@@ -8,7 +8,7 @@ from pathlib import Path
 from spbench._catalog.authoring.writing import add_folder, changing, check_free, to_yaml
 from spbench._catalog.built_in import built_in
 from spbench._catalog.classic import config
-from spbench._catalog.classic.survey import survey
+from spbench._catalog.classic.benchmark import read_benchmark
 from spbench._catalog.registry import registry
 from spbench._catalog.workspace import files
 from spbench._util.errors import UsageError
@@ -32,38 +32,29 @@ def _find(top: Path) -> Iterator[Path]:
     for place, folders, names in os.walk(top):
         source = _source_in(Path(place), names) if config.FILE in names else None
         # A checkout has its libraries' sources and its own templates in these.
-        passed = {"libs", "ppis", "sys"} if "benchmarks" in folders else {"spbench-own"}
-        folders[:] = [] if source else sorted(x for x in folders if x[0] != "." and x not in passed)
+        skipped = {"libs", "ppis", "sys"} if "benchmarks" in folders else {"spbench-own"}
+        wanted = (name for name in folders if name[0] != "." and name not in skipped)
+        folders[:] = [] if source else sorted(wanted)
         if source:
             yield source
 
 
-def _left_aside(source: Path, app_header: str) -> Iterator[str]:
-    aside = [
-        *[app_header] * bool(app_header),
-        *["operators/"] * source.with_name("operators").is_dir(),
-    ]
-    if aside:
-        yield (
-            f"{source.parent}: leaving aside {' and '.join(aside)}, written against SPBench's "
-            "internals. spbench's own operators run instead, and edit-op changes those."
-        )
-
-
 def _import_one(source: Path, name: str, done: Imported) -> None:
-    found = survey(source)
+    header = read_benchmark(source).build.hidden_header
     with changing() as folder:
         known = registry().adapters.get(f"own.{name}")
         if not (known and known.own and known.own.files == (str(source),)):
-            check_free(
-                files.check_name("the name", name),
-                [name],
-                "Give another with -benchmark, or a -prefix.",
-            )
-            described = to_yaml({"classic": str(source)})
-            add_folder(folder / files.BENCHMARKS / name, {files.BENCHMARK_FILE: described})
+            files.check_name("the name", name)
+            check_free(name, [name], "Give another with -benchmark, or a -prefix.")
+            contents = {files.BENCHMARK_FILE: to_yaml({"classic": str(source)})}
+            add_folder(folder / files.BENCHMARKS / name, contents)
     done.names.append(name)
-    done.notices += _left_aside(source, found.build.hidden_header)
+    operators = "operators/" if source.with_name("operators").is_dir() else ""
+    if unused := " and ".join(filter(None, (header, operators))):
+        done.notices.append(
+            f"{source.parent}: leaving aside {unused}, written against SPBench's "
+            "internals. spbench's own operators run instead, and edit-op changes those."
+        )
 
 
 def import_classic(given: str, name: str | None, prefix: str) -> Imported:
@@ -76,21 +67,20 @@ def import_classic(given: str, name: str | None, prefix: str) -> Imported:
         )
     if name and len(sources) > 1:
         raise UsageError(f"-benchmark {name}: {top} has {len(sources)} benchmarks. Use -prefix.")
-    done, stock = Imported(), []
+    done, clashes = Imported(), []
     for source in sources:
         wanted = prefix + (name or source.stem)
         if len(sources) > 1 and wanted in built_in().by_name:
-            stock.append(wanted)
+            clashes.append(wanted)
             continue
         try:
             _import_one(source, wanted, done)
         except UsageError as error:
-            done.errors.append(
-                str(error) if str(source.parent) in str(error) else f"{source.parent}: {error}"
-            )
-    if stock:
+            where = "" if str(source.parent) in str(error) else f"{source.parent}: "
+            done.errors.append(f"{where}{error}")
+    if clashes:
         (done.notices if done.names else done.errors).append(
-            f"Not imported, since built-in benchmarks have their names: {', '.join(stock)}. "
+            f"Not imported, since built-in benchmarks have their names: {', '.join(clashes)}. "
             "-prefix classic_ imports them too."
         )
     return done

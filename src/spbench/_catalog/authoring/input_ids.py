@@ -24,7 +24,7 @@ _ID = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_-]{0,79}")
 
 @contextmanager
 def _entries(app: str) -> Iterator[dict[str, InputEntry]]:
-    """Those of that application, to change."""
+    """Yields the application's registered inputs, and saves any change made to them."""
     with changing() as folder:
         file = folder / files.INPUTS_FILE
         every = dict(read_document(file, files.InputsFile).inputs) if file.exists() else {}
@@ -50,7 +50,7 @@ def _paths_in(text: str) -> list[str]:
 
 
 def add_input(app: str, name: str, text: str, md5: str | None, given: Mapping[str, object]) -> str:
-    """Returns the path. Further paths in `text` are for the parameters that take one, in turn."""
+    """Registers an input and returns its path. Further paths in `text` go to path parameters."""
     application = registry().applications[app]
     files.check_name("-id", name, _ID)
     if split_compressed(application, name)[0] in application.inputs:
@@ -60,27 +60,26 @@ def add_input(app: str, name: str, text: str, md5: str | None, given: Mapping[st
     if not application.reads_files:
         raise UsageError(f"-app {app}: it reads no file.")
     first, *more = _paths_in(text)
-    takers = [key for key, each in application.params.items() if each.is_path]
-    if len(more) > len(takers):
-        form = " ".join(["INPUT", *(f"[{each.upper()}]" for each in takers)])
+    path_params = [key for key, each in application.params.items() if each.is_path]
+    if len(more) > len(path_params):
+        form = " ".join(["INPUT", *(f"[{each.upper()}]" for each in path_params)])
         raise UsageError(
             f"-input-string {text}: it is no file, and for {app} the form is {form}. "
             "-param sets the rest."
         )
-    chosen = dict(zip(takers, more, strict=False)) | dict(given)
+    chosen = dict(zip(path_params, more, strict=False)) | dict(given)
     resolved = params.resolve(application.params, chosen, app)
-    for key in chosen.keys() & set(takers):
+    for key in chosen.keys() & set(path_params):
         resolved[key] = check_path_param(app, key, application.params[key], resolved[key])
     path = check_input(app, str(Path(first).absolute()))
+    stored = {key: resolved[key] for key in chosen}
     with _entries(app) as entries:
-        entries[name] = InputEntry(
-            path=path, md5=md5 and md5.lower(), params={key: resolved[key] for key in chosen}
-        )
+        entries[name] = InputEntry(path=path, md5=md5 and md5.lower(), params=stored)
     return path
 
 
 def check_registered(app: str, name: str) -> None:
-    """Raises UsageError unless the user registered it."""
+    """Raises UsageError unless the user registered an input with that id."""
     known = registry().applications[app].inputs
     own = [key for key, recipe in known.items() if isinstance(recipe, Registered)]
     if name in own:
@@ -92,7 +91,7 @@ def check_registered(app: str, name: str) -> None:
 
 
 def forget_inputs(app: str, name: str | None = None) -> None:
-    """One, or all. Their files stay."""
+    """Unregisters one input, or all of the application's. Their files stay."""
     with _entries(app) as entries:
         for each in [name] if name else list(entries):
             entries.pop(each, None)

@@ -18,13 +18,13 @@ _PRIVATE_HEADER = re.compile(r'^#include "((?!spbench/)[^"]+)"\n', re.MULTILINE)
 
 
 @dataclass(frozen=True)
-class Start:
+class InitialFiles:
     source: bytes
-    settings: dict[str, Any]  # of its benchmark.yaml
+    settings: dict[str, Any]  # These go into benchmark.yaml or app.yaml.
     others: dict[str, bytes] = field(default_factory=dict)
 
 
-def _set_fields(declared: Parameter) -> dict[str, object]:
+def _non_default_fields(declared: Parameter) -> dict[str, object]:
     values = ((each, getattr(declared, each.name)) for each in fields(declared))
     found = dict(to_builtins({each.name: x for each, x in values if x != each.default}))
     if declared.type.startswith("integer"):
@@ -33,42 +33,42 @@ def _set_fields(declared: Parameter) -> dict[str, object]:
 
 
 def _settings(name: str, patterns: Sequence[str]) -> dict[str, Any]:
-    ppi = built_in().adapters[name]
-    if ppi.backend != "native":
+    adapter = built_in().adapters[name]
+    if adapter.backend != "native":
         raise UsageError(
             f"the {name} PPI cannot be started from, since your own PPIs run in one process. "
             f"Start from {built_in().roles.template_ppi}."
         )
     return {
-        "ppi": ppi.ppi,
-        "runs": list(ppi.runs) if ppi.queries else None,
-        "batches_by_itself": ppi.batches_by_itself or None,
+        "ppi": adapter.ppi,
+        "runs": list(adapter.runs) if adapter.queries else None,
+        "batches_by_itself": adapter.batches_by_itself or None,
         "patterns": list(patterns),
-        "libraries": list(ppi.libraries),
-        "queue": ppi.queue,
-        "waits": list(ppi.waits) if len(ppi.waits) > 1 else None,
-        "routes_keys": ppi.routes_keys or None,
-        "params": {name: _set_fields(each) for name, each in ppi.params.items()},
+        "libraries": list(adapter.libraries),
+        "queue": adapter.queue,
+        "waits": list(adapter.waits) if len(adapter.waits) > 1 else None,
+        "routes_keys": adapter.routes_keys or None,
+        "params": {name: _non_default_fields(each) for name, each in adapter.params.items()},
     }
 
 
-def template_start(name: str, nsources: bool) -> Start:
+def template_files(name: str, nsources: bool) -> InitialFiles:
     """A short source with one pattern, or a whole copy of the adapter if it has no template."""
     adapter = built_in().adapters[name]
     if nsources:
         lacks = f"// It has no {name} in it yet, though its runs are stored under that name.\n"
         source = (lacks * (name != built_in().roles.template_ppi)).encode()
         settings = {"ppi": name, "patterns": ["sources"], "nsources": True}
-        libraries = {"libraries": list(adapter.libraries)}
-        return Start(source + (_TEMPLATES / "sources.cpp").read_bytes(), settings | libraries)
+        settings["libraries"] = list(adapter.libraries)
+        return InitialFiles(source + (_TEMPLATES / "sources.cpp").read_bytes(), settings)
     if adapter.template is None:
-        return built_in_start(name, adapter.patterns[:1])
+        return adapter_copy(name, adapter.patterns[:1])
     settings = _settings(name, adapter.patterns[:1]) | adapter.template.settings
-    return Start((_TEMPLATES / adapter.template.source).read_bytes(), settings)
+    return InitialFiles((_TEMPLATES / adapter.template.source).read_bytes(), settings)
 
 
-def built_in_start(name: str, patterns: Sequence[str]) -> Start:
-    """A built-in PPI's own source, with the private headers that it needs, which may change."""
+def adapter_copy(name: str, patterns: Sequence[str]) -> InitialFiles:
+    """A built-in adapter's source, with its private headers inlined since they may change."""
     seen: set[str] = set()
 
     def text_of(path: str) -> str:
@@ -81,25 +81,24 @@ def built_in_start(name: str, patterns: Sequence[str]) -> Start:
     sources = [x for each in built_in().adapters[name].source_list for x in paths.cpp_files(each)]
     whole = "".join(text_of(str(each.relative_to(paths.CSRC))) for each in sources)
     title = f"// A copy of the built-in {name} PPI. The patterns are declared at the end.\n\n"
-    return Start(re.sub(r"\n{3,}", "\n\n", title + whole).encode(), _settings(name, patterns))
+    source = re.sub(r"\n{3,}", "\n\n", title + whole).encode()
+    return InitialFiles(source, _settings(name, patterns))
 
 
-def query_start(form: Form) -> Start:
-    """With the parameters of windows and of generated times."""
-    declared, others = (
-        built_in().applications[name].params for name in built_in().roles.query_params
-    )
-    shared = {name: _set_fields(each) for name, each in declared.items() if name in others}
+def query_files(form: Form) -> InitialFiles:
+    """The template of a query, with the parameters of windows and of generated times."""
+    first, second = (built_in().applications[x].params for x in built_in().roles.query_params)
+    shared = {name: _non_default_fields(each) for name, each in first.items() if name in second}
     traits = {"keyed": True, "combines": True} if form == "query" else {}
-    return Start(
-        (_TEMPLATES / f"{form}.cpp").read_bytes(), {"form": form, **traits, "params": shared}
-    )
+    settings = {"form": form, **traits, "params": shared}
+    return InitialFiles((_TEMPLATES / f"{form}.cpp").read_bytes(), settings)
 
 
-def application_source(operators: Sequence[str]) -> bytes:
+def chain_files(operators: Sequence[str]) -> InitialFiles:
     def for_each(match: re.Match[str]) -> str:
         line = re.sub(r" *// NOLINT.*", "", match[1])
         return "".join(line.replace("Example", name) for name in operators)
 
     text = (_TEMPLATES / "application.cpp").read_text("utf-8")
-    return re.sub(r" *// For each operator:\n(.*\n)", for_each, text).encode()
+    source = re.sub(r" *// For each operator:\n(.*\n)", for_each, text).encode()
+    return InitialFiles(source, {"operators": list(operators)})

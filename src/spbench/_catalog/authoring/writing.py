@@ -1,6 +1,5 @@
 """Writing to spbench-own/ so that no command sees half of a change, and no name is used twice."""
 
-import re
 import shutil
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -15,20 +14,20 @@ from spbench._util import paths
 from spbench._util.errors import UsageError, describe
 from spbench._util.files import draft_path, locked, replacing
 
+_SOURCE_SUFFIXES = (".c", ".cc", ".cpp", ".h", ".hh", ".hpp", ".inc", ".ipp", ".tpp")
+
 
 @contextmanager
 def changing() -> Iterator[Path]:
-    """Yields the folder, which no other command changes meanwhile."""
+    """Yields spbench-own/, locked so that no other command changes it meanwhile."""
     folder = paths.own()
     try:
         with locked(folder / ".lock"):
             reread_own()
             yield folder
     except OSError as error:
-        raise UsageError(
-            f"cannot change {error.filename or folder}: {describe(error)}. SPBENCH_HOME chooses "
-            "another place."
-        ) from None
+        problem = f"cannot change {error.filename or folder}: {describe(error)}"
+        raise UsageError(f"{problem}. SPBENCH_HOME chooses another place.") from None
     finally:
         reread_own()
 
@@ -39,42 +38,40 @@ def write(path: Path, contents: bytes) -> None:
 
 
 def to_yaml(data: Mapping[str, object], comment: str = "") -> bytes:
-    """Without the keys that are empty, and the examples in `comment` of those that are not."""
+    """The keys that have values, and then `comment` without its examples of those keys."""
     kept = {"format": FORMAT} | {key: x for key, x in data.items() if x or x is False}
+    # With None, PyYAML writes a collection of plain values on one line, even the whole file.
+    style = None if any(isinstance(x, dict | list | tuple) for x in kept.values()) else False
     text = yaml.safe_dump(
-        kept, sort_keys=False, allow_unicode=True, default_flow_style=None, width=1000
+        kept, sort_keys=False, allow_unicode=True, default_flow_style=style, width=1000
     )
-    if text.startswith("{"):  # it has only plain values
-        text = yaml.safe_dump(kept, sort_keys=False, allow_unicode=True, width=1000)
     lines = comment.splitlines(keepends=True)
     unset = (each for each in lines if each.removeprefix("# ").partition(":")[0] not in kept)
     return (text + "".join(unset)).encode()
 
 
-def add_folder(place: Path, contents: Mapping[str, bytes]) -> None:
-    """It appears whole or not at all."""
-    if place.exists():
-        raise UsageError(f"{place} is there already. Move it, or choose another name.")
-    draft = draft_path(place)
+def add_folder(folder: Path, contents: Mapping[str, bytes]) -> None:
+    """Writes a folder of files, which appears whole or not at all."""
+    if folder.exists():
+        raise UsageError(f"{folder} is there already. Move it, or choose another name.")
+    draft = draft_path(folder)
     try:
         for name, data in contents.items():
             (draft / name).parent.mkdir(parents=True, exist_ok=True)
             (draft / name).write_bytes(data)
-        draft.rename(place)
+        draft.rename(folder)
     finally:
         shutil.rmtree(draft, ignore_errors=True)
 
 
 def source_files(folder: Path) -> dict[str, bytes]:
-    """Those in it and below it, by their paths from it."""
-    found = (
-        x for x in folder.rglob("*") if re.fullmatch(r"\.(c|cc|cpp|h|hh|hpp|inc|ipp|tpp)", x.suffix)
-    )
+    """The C and C++ files at any depth in the folder, by their relative paths."""
+    found = (each for each in folder.rglob("*") if each.suffix in _SOURCE_SUFFIXES)
     return {str(each.relative_to(folder)): each.read_bytes() for each in found if each.is_file()}
 
 
 def check_free(name: str, benchmarks: Iterable[str], advice: str = "Choose another.") -> None:
-    """`benchmarks` are those that something of this name would add."""
+    """Raises UsageError if the name is taken, or any of the `benchmarks` that it would add."""
     known = registry()
     plugins = {**known.applications, **known.adapters}
     taken = {*plugins, *known.faults, *(x for each in plugins.values() for x in each.aliases)}
@@ -85,7 +82,7 @@ def check_free(name: str, benchmarks: Iterable[str], advice: str = "Choose anoth
             raise UsageError(f"the name {name} is taken: there is a benchmark {each}. {advice}")
 
 
-def names_under(
+def benchmark_names(
     name: str, app: str | None, patterns: Sequence[str], runs: Collection[Form]
 ) -> list[str]:
     """The benchmarks that would be listed for a PPI of the user's, or for one of `app` alone."""

@@ -1,31 +1,31 @@
-"""A classic benchmark's config.json, less the libraries that spbench replaces. Nothing runs."""
+"""Reads a classic config.json, without the libraries that spbench replaces. It runs nothing."""
 
 import os
 import re
 import shlex
-from collections.abc import Iterable
-from dataclasses import dataclass
 from pathlib import Path
 
 import msgspec
 
+from spbench._model.registry import OwnBuild
 from spbench._toolchain.compiler_words import absolute_words, split_path
 from spbench._util.documents import read_document
 from spbench._util.errors import UsageError
 from spbench._util.structs import Model
 
 FILE = "config.json"
-# SPBench's private builds, by their folders under libs/ and ppis/ and by their pkg-config names.
+# This matches SPBench's private builds, as folders under libs/ and ppis/ or as pkg-config names.
 _REPLACED = re.compile(
     r"(lib)?(opencv|(one)?tbb|fastflow|ff|bzlib|bzip2|gsl|jpeg|upl|ffmpeg|yasm)[-_.\d]*(\.pc)?",
     re.IGNORECASE,
 )
 _REPLACED_LINKS = re.compile(r"-l(opencv_\w+|tbb\w*|bz2|gsl|gslcblas|jpeg|upl|cass|image)|-static")
+_VARIABLE = re.compile(r"\$(?:(\w+)|[{(](\w+)[})])")
 _COMMAND = re.compile(r"`([^`]*)`|\$\(shell ([^)]*)\)|\$\$?\(([^)]* [^)]*)\)")
-_IN_THE_SHELL = {"cd", "export", "source", ".", ":", "set", "if", "for", "while", "case", "{", "!"}
+_SHELL_WORDS = {"cd", "export", "source", ".", ":", "set", "if", "for", "while", "case", "{", "!"}
 
 
-class _Config(Model, frozen=True, kw_only=True, rename="upper"):
+class _ConfigFile(Model, frozen=True, kw_only=True, rename="upper"):
     cxx: str = ""
     cxx_flags: str = ""
     ppi_cxx: str = ""
@@ -37,18 +37,6 @@ class _Config(Model, frozen=True, kw_only=True, rename="upper"):
     pkg_config: dict[str, str] = msgspec.field(default_factory=dict, name="PKG-CONFIG")
     includes: dict[str, str] = {}
     libs: dict[str, str] = {}
-
-
-@dataclass(frozen=True)
-class Config:
-    cxx: tuple[str, ...]
-    flags: tuple[str, ...]  # a word in backquotes is a command
-    link: tuple[str, ...]
-    standard: str
-    before: str
-    after: str
-    tools: tuple[str, ...]
-    packages: tuple[str, ...]
 
 
 def checkout_of(folder: Path) -> Path | None:
@@ -64,18 +52,15 @@ class _Reader:
     def __init__(self, file: Path, folder: Path) -> None:
         self._file = file
         self._folder = folder
-        # With no checkout, what is under it is not there, which matters only if it is needed.
+        # Without a checkout, $SPB_HOME is a missing folder, which fails only a build that uses it.
         self._checkout = checkout_of(folder) or folder / "SPB_HOME"
         self.tools: list[str] = []
         self.packages: list[str] = []
 
     def _expand(self, word: str) -> str:
+        """Expands variables. An unknown one is empty, except $ORIGIN, which is the linker's."""
         known = os.environ | {"SPB_HOME": str(self._checkout)}
-        return re.sub(
-            r"\$(?:(\w+)|[{(](\w+)[})])",
-            lambda m: known.get(m[1] or m[2], m[0] * (m[1] == "ORIGIN")),
-            word,
-        )
+        return _VARIABLE.sub(lambda m: known.get(m[1] or m[2], m[0] * (m[1] == "ORIGIN")), word)
 
     def _split(self, key: str, text: str) -> list[str]:
         try:
@@ -97,27 +82,24 @@ class _Reader:
         return not _REPLACED_LINKS.fullmatch(word) and not (path and self._is_replaced(path))
 
     def command(self, key: str, text: str) -> str:
-        """For a shell, with $SPB_HOME set. Empty for pkg-config, if it asks for nothing else."""
+        """The command for a shell. It is empty if it asks pkg-config for replaced builds only."""
         program, *rest = self._split(key, text) or [""]
         if Path(program).name == "pkg-config" and not re.search(r"[|;&<>]", text):
             names = [each for each in rest if not each.startswith("-")]
-            kept = [
-                x
-                for x in names
-                if not _REPLACED.fullmatch(Path(x).name) and not ("/" in x and self._is_replaced(x))
-            ]
+            kept = [x for x in names if not _REPLACED.fullmatch(Path(x).name)]
+            kept = [x for x in kept if not ("/" in x and self._is_replaced(x))]
             if not kept:
                 return ""
             self.packages += kept
             text = shlex.join([program, *(each for each in rest if each not in names), *kept])
-        if re.fullmatch(r"[\w./+-]+", program) and program not in _IN_THE_SHELL:
+        if re.fullmatch(r"[\w./+-]+", program) and program not in _SHELL_WORDS:
             self.tools.append(program)
         text = text.replace("$(SPB_HOME)", "${SPB_HOME}").strip()
         if "SPB_HOME" in text:
             return f"export SPB_HOME={shlex.quote(str(self._checkout))}; {text}"
         return text
 
-    def words(self, key: str, texts: Iterable[str]) -> tuple[str, ...]:
+    def words(self, key: str, *texts: str) -> tuple[str, ...]:
         found: list[str] = []
         for text in texts:
             start = 0
@@ -131,39 +113,39 @@ class _Reader:
 
 
 def _with_option(option: str, text: str) -> str:
-    """An entry that is only a folder."""
+    """Puts the option before an entry that is only a folder."""
     return option + text if re.fullmatch(r"[^-`\s]\S*", text) and not _COMMAND.match(text) else text
 
 
-def read_config(file: Path, folder: Path) -> Config:
-    """Its paths start at `folder`."""
-    given, reader = read_document(file, _Config), _Reader(file, folder)
-    compilers = [
-        reader.words(key, [text]) for key, text in (("CXX", given.cxx), ("PPI_CXX", given.ppi_cxx))
-    ]
+def read_config(source: Path, folder: Path) -> OwnBuild:
+    """The build that the config.json beside `source` asks for. Its paths start at `folder`."""
+    file = source.with_name(FILE)
+    given, reader = read_document(file, _ConfigFile), _Reader(file, folder)
+    compilers = reader.words("CXX", given.cxx), reader.words("PPI_CXX", given.ppi_cxx)
     reader.tools += [each[0] for each in compilers if each]
     cxx = compilers[1] or compilers[0]
-    asked = (
-        each if each.lstrip()[:1] in "-`" else f"`{each}`" for each in given.pkg_config.values()
-    )
-    packages = reader.words("PKG-CONFIG", asked)
+    asked = (x if x.lstrip()[:1] in "-`" else f"`{x}`" for x in given.pkg_config.values())
+    packages = reader.words("PKG-CONFIG", *asked)
     flags = [
         *(word for word in cxx[1:] if word.startswith("-std=")),
-        *reader.words("CXX_FLAGS", [given.cxx_flags]),
-        *reader.words("PPI_CXX_FLAGS", [given.ppi_cxx_flags]),
-        *reader.words("MACROS", [given.macros]),
-        *reader.words("INCLUDES", (_with_option("-I", each) for each in given.includes.values())),
+        *reader.words("CXX_FLAGS", given.cxx_flags),
+        *reader.words("PPI_CXX_FLAGS", given.ppi_cxx_flags),
+        *reader.words("MACROS", given.macros),
+        *reader.words("INCLUDES", *(_with_option("-I", each) for each in given.includes.values())),
         *packages,
     ]
     # Each of these two is flags for the compiler, or else a command to run before or after it.
     commands = []
     for key, text in (("PRE_SRC_CMD", given.pre_src_cmd), ("POST_SRC_CMD", given.post_src_cmd)):
         are_flags = text.lstrip().startswith("-")
-        flags += reader.words(key, [text] if are_flags else [])
+        flags += reader.words(key, text) if are_flags else ()
         commands.append("" if are_flags else reader.command(key, text))
     standards = [word for word in flags if word.startswith("-std=")]
-    link = (*reader.words("LIBS", given.libs.values()), *reader.words("LDFLAGS", [given.ldflags]))
-    return Config(
+    link = reader.words("LIBS", *given.libs.values()) + reader.words("LDFLAGS", given.ldflags)
+    return OwnBuild(
+        folder=str(folder),
+        files=(str(source),),
+        classic=True,
         cxx=tuple(word for word in cxx if word not in standards),
         flags=tuple(word for word in flags if word not in standards),
         link=link,

@@ -25,14 +25,14 @@ _DIRECTIVE = re.compile(
 )
 _SOURCE_OBJECTS = re.compile(r"(?<!<)\b(Source(?:_d)?)\s+(\w[^;]*);")
 _SOURCES_MADE = re.compile(r"\b(?:new\s+|make_\w+\s*<\s*)(?:spb::)?(Source(?:_d)?)\b")
-_MAX_FILES = 300  # of a large library of the user's, the first say all there is to know
+_MAX_FILES = 300  # The first files of a large library are enough to tell what it needs.
 
 
 @dataclass(frozen=True)
 class Scan:
-    code: str  # without comments and strings
-    included: list[str]  # every header that is named
-    lacking: list[str]  # those that the source always includes, and that are not the user's
+    code: str  # Comments and strings are removed.
+    included: list[str]  # This has every header that any of the files names.
+    lacking: list[str]  # The source always includes these headers, and the user has none of them.
 
     def includes(self, pattern: str) -> bool:
         return any(re.match(pattern, each) for each in self.included)
@@ -46,10 +46,10 @@ class Scan:
 
     @property
     def nsources(self) -> int:
-        """0 for a benchmark with the one static source. A list of them counts as two."""
+        """The number of sources, or 0 for the one static source. A list of them counts as two."""
         if not self.has(r"(\.|->)\s*getItem\s*\("):
             return 0
-        counts = Counter[str](_SOURCES_MADE.findall(self.code))  # a run has one kind or the other
+        counts = Counter[str](_SOURCES_MADE.findall(self.code))  # A run uses only one kind.
         for kind, declared in _SOURCE_OBJECTS.findall(self.code):
             while (bare := re.sub(r"\([^()]*\)|\{[^{}]*\}", "", declared)) != declared:
                 declared = bare
@@ -69,7 +69,7 @@ def _code_of(file: Path) -> str:
 
 
 def scan(source: Path, folders: Sequence[Path]) -> Scan:
-    """`folders` hold the user's headers."""
+    """Reads the source, and the headers that it includes from its own folder or from `folders`."""
     files, codes, included, lacking = [source], [], [], []
     for file in files:
         codes.append(_code_of(file))

@@ -14,7 +14,7 @@ BENCHMARKS, BENCHMARK_FILE = "benchmarks", "benchmark.yaml"
 APPS, APP_FILE = "apps", "app.yaml"
 OPERATORS = "operators"
 CONFIG_FILE, INPUTS_FILE = "config.yaml", "inputs.yaml"
-NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_-]{0,79}")  # SPBench's own names have hyphens
+NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_-]{0,79}")  # SPBench's own names have hyphens.
 IDENTIFIER = re.compile(r"[A-Za-z_][A-Za-z0-9_]{0,79}")
 
 
@@ -27,7 +27,7 @@ class Versioned(Model, frozen=True, kw_only=True):
 
 
 class Toolchain(Versioned, frozen=True, kw_only=True):
-    """Each is split into words as a shell would."""
+    """A compiler and its flags. Each value is split into words as a shell would split it."""
 
     cxx: str = ""
     flags: str = ""
@@ -67,17 +67,17 @@ class BenchmarkFile(PluginFile, frozen=True, kw_only=True):
     waits: tuple[WaitPolicy, ...] = ("block",)
     pins: bool = True
     routes_keys: bool = False
-    classic: str = ""  # its source, with config.json beside it
-    origin: str = ""  # the folder that a copy of one came from, where its paths start
+    classic: str = ""  # This is a classic benchmark's source, which has config.json beside it.
+    origin: str = ""  # A copy of a classic benchmark came from this folder, where its paths start.
 
 
 class AppFile(PluginFile, frozen=True, kw_only=True):
     title: str = ""
     notes: str = ""
     operators: tuple[str, ...] = ()
-    classes: dict[str, int] = {}  # their items
+    classes: dict[str, int] = {}  # Each input class has this many items.
     form: Form = "chain"
-    keyed: bool = True  # a query's, as is the next
+    keyed: bool = True  # Only a query uses `keyed` and `combines`.
     combines: bool = True
     reads_folders: bool = False
     serialises: bool = False
@@ -92,7 +92,7 @@ class InputEntry(Model, frozen=True, kw_only=True):
 
 
 class InputsFile(Versioned, frozen=True, kw_only=True):
-    inputs: dict[str, dict[str, InputEntry]] = {}  # by application and id
+    inputs: dict[str, dict[str, InputEntry]] = {}  # The keys are the application and the id.
 
 
 def words(text: str) -> tuple[str, ...]:

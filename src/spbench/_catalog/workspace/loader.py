@@ -7,15 +7,9 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from spbench._catalog.built_in import built_in, compressed_inputs
 from spbench._catalog.workspace import files
-from spbench._catalog.workspace.files import (
-    AppFile,
-    BenchmarkFile,
-    InputsFile,
-    PluginFile,
-    Toolchain,
-    words,
-)
+from spbench._catalog.workspace.files import AppFile, BenchmarkFile, Toolchain, words
 from spbench._model.recipes import Counted, Registered
 from spbench._model.registry import (
     Adapter,
@@ -66,29 +60,30 @@ def _with_toolchain(build: OwnBuild, toolchain: Toolchain, folder: Path) -> OwnB
     )
 
 
-class _Loader:
-    def __init__(self, base: Registry, folder: Path) -> None:
-        self._base = base
-        self._folder = folder
-        self._applications = dict(base.applications)
-        self._adapters = dict(base.adapters)
+class WorkspaceLoader:
+    """The user's names replace built-in ones, which a later version may have added."""
+
+    def __init__(self, root: Path) -> None:
+        self._root = root
+        self._applications = dict(built_in().applications)
+        self._adapters = dict(built_in().adapters)
         self._benchmarks: dict[str, Benchmark] = {}
         self._faults: dict[str, str] = {}
 
     def read(self) -> Registry:
-        for place in self._entries(files.APPS, files.APP_FILE):
-            with self._keeping_faults(place.name):
-                self._add_application(place)
+        for folder in self._entries(files.APPS, files.APP_FILE):
+            with self._recording_faults(folder.name):
+                self._add_application(folder)
         self._add_inputs()
         self._benchmarks = combine(self._applications, self._adapters)
-        for place in self._entries(files.BENCHMARKS, files.BENCHMARK_FILE):
-            with self._keeping_faults(place.name):
-                self._add_benchmark(place)
-        for place in self._entries(files.OPERATORS, ""):
-            if place.name in self._benchmarks:
-                self._add_operators(place)
+        for folder in self._entries(files.BENCHMARKS, files.BENCHMARK_FILE):
+            with self._recording_faults(folder.name):
+                self._add_benchmark(folder)
+        for folder in self._entries(files.OPERATORS, ""):
+            if folder.name in self._benchmarks:
+                self._add_operators(folder)
         return dataclasses.replace(
-            self._base,
+            built_in(),
             applications=self._applications,
             adapters=self._adapters,
             by_name=self._benchmarks,
@@ -96,149 +91,137 @@ class _Loader:
         )
 
     def _entries(self, kind: str, file: str) -> list[Path]:
-        found = (self._folder / kind).glob("*")
+        found = (self._root / kind).glob("*")
         return sorted(x for x in found if files.NAME.match(x.name) and (x / file).exists())
 
     @contextmanager
-    def _keeping_faults(self, name: str) -> Iterator[None]:
+    def _recording_faults(self, name: str) -> Iterator[None]:
         try:
-            files.check_name(f"{self._folder} has the folder", name)
+            files.check_name(f"{self._root} has the folder", name)
             yield
         except UsageError as error:
             self._faults[name] = str(error)
 
-    def _shared(self) -> Toolchain:
-        config = self._folder / files.CONFIG_FILE
-        return read_document(config, Toolchain) if config.exists() else Toolchain()
+    def _build(self, build: OwnBuild, own: Toolchain, folder: Path) -> OwnBuild:
+        """The build with the toolchain of `global-config` added, and then the plug-in's own."""
+        config = self._root / files.CONFIG_FILE
+        shared = read_document(config, Toolchain) if config.exists() else Toolchain()
+        return _with_toolchain(_with_toolchain(build, shared, self._root), own, folder)
 
-    def _build(self, build: OwnBuild, own: Toolchain, place: Path) -> OwnBuild:
-        return _with_toolchain(_with_toolchain(build, self._shared(), self._folder), own, place)
-
-    def _libraries(self, described: PluginFile, file: Path) -> tuple[str, ...]:
-        for name in set(described.libraries) - set(known_libraries()):
+    def _libraries(self, declared: files.PluginFile, file: Path) -> tuple[str, ...]:
+        for name in set(declared.libraries) - set(known_libraries()):
             hint = suggest(name, known_libraries())
-            raise UsageError(
-                f"{file}, line {line_of(file, 'libraries')}: there is no library {name}. "
-                f"{hint} Link any other with `link`."
-            )
-        return described.libraries
+            problem = f"line {line_of(file, 'libraries')}: there is no library {name}"
+            raise UsageError(f"{file}, {problem}. {hint} Link any other with `link`.")
+        return declared.libraries
 
-    def _add_application(self, place: Path) -> None:
-        described = read_document(file := place / files.APP_FILE, AppFile)
-        sources = _sources(place)
-        packed = filter(None, (each.compressed_input for each in self._base.applications.values()))
-        self._applications[place.name] = Application(
-            description=": ".join(filter(None, (described.title, described.description))),
-            libraries=self._libraries(described, file),
-            params={
-                name: replace(each, default=str(place / str(each.default)))
-                if each.is_path and each.default
-                else each
-                for name, each in described.params.items()
-            },
-            own=self._build(OwnBuild(folder=str(place), files=sources), described, place),
-            operators={name: (sources[0], f"void {name}(") for name in described.operators},
-            auto_batch_cap=described.auto_batch_cap,
-            interval_batch_cap=described.interval_batch_cap,
-            query=QueryTraits(
-                forms=(described.form,), keyed=described.keyed, combines=described.combines
-            )
-            if described.form != "chain"
-            else None,
-            compressed_input=next((x for x in packed if x.param in described.params), None),
-            reads_folders=described.reads_folders,
-            serialises=described.serialises,
-            inputs={name: Counted(items=items) for name, items in described.classes.items()},
+    def _add_application(self, folder: Path) -> None:
+        declared = read_document(file := folder / files.APP_FILE, AppFile)
+        sources = _sources(folder)
+        compressed = (each for each in compressed_inputs() if each.param in declared.params)
+        params = dict(declared.params)
+        for name, each in params.items():
+            if each.is_path and each.default:
+                params[name] = replace(each, default=str(folder / str(each.default)))
+        form = declared.form
+        query = QueryTraits(forms=(form,), keyed=declared.keyed, combines=declared.combines)
+        self._applications[folder.name] = Application(
+            description=": ".join(filter(None, (declared.title, declared.description))),
+            libraries=self._libraries(declared, file),
+            params=params,
+            own=self._build(OwnBuild(folder=str(folder), files=sources), declared, folder),
+            operators={name: (sources[0], f"void {name}(") for name in declared.operators},
+            auto_batch_cap=declared.auto_batch_cap,
+            interval_batch_cap=declared.interval_batch_cap,
+            query=None if form == "chain" else query,
+            compressed_input=next(compressed, None),
+            reads_folders=declared.reads_folders,
+            serialises=declared.serialises,
+            inputs={name: Counted(items=items) for name, items in declared.classes.items()},
         )
 
     def _add_inputs(self) -> None:
-        if not (file := self._folder / files.INPUTS_FILE).exists():
+        if not (file := self._root / files.INPUTS_FILE).exists():
             return
-        with self._keeping_faults("inputs"):
-            for app, entries in read_document(file, InputsFile).inputs.items():
+        with self._recording_faults("inputs"):
+            for app, entries in read_document(file, files.InputsFile).inputs.items():
                 if (application := self._applications.get(app)) is None:
                     continue
-                for each in entries.values():
+                inputs = dict(application.inputs)
+                for input_id, each in entries.items():
                     for name in each.params.keys() - application.params.keys():
                         hint = suggest(name, application.params)
                         raise UsageError(f"{file}: {app} has no parameter {name}. {hint}")
-                own = {
-                    name: Registered(
-                        path=str(self._folder / x.path), md5=x.md5, params=dict(x.params)
-                    )
-                    for name, x in entries.items()
-                }
-                self._applications[app] = replace(application, inputs=application.inputs | own)
+                    path = str(self._root / each.path)
+                    inputs[input_id] = Registered(path=path, md5=each.md5, params=dict(each.params))
+                self._applications[app] = replace(application, inputs=inputs)
 
-    def _add_benchmark(self, place: Path) -> None:
-        described = read_document(file := place / files.BENCHMARK_FILE, BenchmarkFile)
-        libraries = self._libraries(described, file)
-        if described.classic:
-            self._add_classic(place, described, libraries)
+    def _add_benchmark(self, folder: Path) -> None:
+        declared = read_document(file := folder / files.BENCHMARK_FILE, BenchmarkFile)
+        libraries = self._libraries(declared, file)
+        if declared.classic:
+            self._add_classic(folder, declared, libraries)
             return
-        if not described.patterns or not all(map(files.NAME.fullmatch, described.patterns)):
+        if not declared.patterns or not all(map(files.NAME.fullmatch, declared.patterns)):
             raise UsageError(f"{file}: `patterns` must have the names that its source declares.")
         # A copy of a built-in adapter keeps the rules that go with the parameters that it has.
-        originals = [each for each in self._base.adapters.values() if each.backend == "native"]
+        originals = [each for each in built_in().adapters.values() if each.backend == "native"]
         rules = (rule for each in originals for rule in each.refuses)
-        spacings = (each.watermark_param for each in originals)
-        self._adapters[name := f"own.{place.name}"] = adapter = Adapter(
-            ppi=place.name,
-            description=described.description,
+        watermark_params = (each.watermark_param for each in originals)
+        self._adapters[name := f"own.{folder.name}"] = adapter = Adapter(
+            ppi=folder.name,
+            description=declared.description,
             libraries=libraries,
-            params=described.params,
-            own=self._build(OwnBuild(folder=str(place), files=_sources(place)), described, place),
-            patterns=described.patterns,
-            queue=described.queue or None,
-            waits=described.waits,
-            pins=described.pins,
-            runs=described.runs,
-            batches_by_itself=described.batches_by_itself,
-            routes_keys=described.routes_keys,
-            refuses=tuple(rule for rule in rules if rule.params.keys() <= described.params.keys()),
-            watermark_param=next((each for each in spacings if each in described.params), ""),
+            params=declared.params,
+            own=self._build(OwnBuild(folder=str(folder), files=_sources(folder)), declared, folder),
+            patterns=declared.patterns,
+            queue=declared.queue or None,
+            waits=declared.waits,
+            pins=declared.pins,
+            runs=declared.runs,
+            batches_by_itself=declared.batches_by_itself,
+            routes_keys=declared.routes_keys,
+            refuses=tuple(rule for rule in rules if rule.params.keys() <= declared.params.keys()),
+            watermark_param=next((x for x in watermark_params if x in declared.params), ""),
         )
         for app, application in self._applications.items():
             for each in benchmarks_of(app, application, name, adapter):
-                at_home = app == described.app
+                is_own_app = app == declared.app
                 benchmark = dataclasses.replace(
                     each,
-                    name=each.name.removeprefix(f"{app}_") if at_home else each.name,
-                    ppi=described.ppi or place.name,
-                    nsources=int(described.nsources),
-                    listed=at_home or not described.app,
+                    name=each.name.removeprefix(f"{app}_") if is_own_app else each.name,
+                    ppi=declared.ppi or folder.name,
+                    nsources=int(declared.nsources),
+                    listed=is_own_app or not declared.app,
                 )
                 if benchmark.listed or benchmark.name not in self._benchmarks:
                     self._benchmarks[benchmark.name] = benchmark
-        if described.app and described.app not in self._applications:
-            hint = self._faults.get(described.app) or suggest(described.app, self._applications)
-            raise UsageError(
-                f"{file}, line {line_of(file, 'app')}: there is no application "
-                f"{described.app}. {hint}"
-            )
-        if described.app and not adapter.form_for(self._applications[described.app].forms):
-            raise UsageError(f"{file}: `runs` lacks the form of {described.app}.")
+        if declared.app and declared.app not in self._applications:
+            hint = self._faults.get(declared.app) or suggest(declared.app, self._applications)
+            where = f"{file}, line {line_of(file, 'app')}"
+            raise UsageError(f"{where}: there is no application {declared.app}. {hint}")
+        if declared.app and not adapter.form_for(self._applications[declared.app].forms):
+            raise UsageError(f"{file}: `runs` lacks the form of {declared.app}.")
 
     def _add_classic(
-        self, place: Path, described: BenchmarkFile, libraries: tuple[str, ...]
+        self, folder: Path, declared: BenchmarkFile, libraries: tuple[str, ...]
     ) -> None:
-        from spbench._catalog.classic.survey import survey
+        from spbench._catalog.classic.benchmark import read_benchmark
 
-        found = survey(
-            place / described.classic, Path(described.origin) if described.origin else None
-        )
-        self._adapters[name := f"own.{place.name}"] = Adapter(
-            ppi=place.name,
-            description=described.description,
+        origin = Path(declared.origin) if declared.origin else None
+        found = read_benchmark(folder / declared.classic, origin)
+        self._adapters[name := f"own.{folder.name}"] = Adapter(
+            ppi=folder.name,
+            description=declared.description,
             libraries=found.libraries + libraries,
-            own=self._build(found.build, described, place),
+            own=self._build(found.build, declared, folder),
             patterns=(found.pattern,),
             waits=(),
         )
-        self._benchmarks[place.name] = Benchmark(
-            place.name,
+        self._benchmarks[folder.name] = Benchmark(
+            folder.name,
             found.app,
-            described.ppi or found.ppi,
+            declared.ppi or found.ppi,
             found.pattern,
             name,
             found.replicates,
@@ -247,23 +230,18 @@ class _Loader:
             nsources=found.nsources,
         )
 
-    def _add_operators(self, place: Path) -> None:
-        """A whole copy of the application, so that it needs only the public headers."""
-        benchmark = self._benchmarks.pop(place.name)
+    def _add_operators(self, folder: Path) -> None:
+        """Builds a whole copy of the application, which then needs only the public headers."""
+        benchmark = self._benchmarks.pop(folder.name)
         application = benchmark.application
-        with self._keeping_faults(place.name):
+        with self._recording_faults(folder.name):
             if application.own:
-                build = replace(application.own, files=_sources(place))
+                build = replace(application.own, files=_sources(folder))
             else:
-                folders = (copied_path(place, name) for name in application.source_list)
+                sources = _sources(*(copied_path(folder, x) for x in application.source_list))
                 copy = OwnBuild(
-                    folder=str(place), files=_sources(*folders), as_one=True, flags=(f"-I{place}",)
+                    folder=str(folder), files=sources, as_one=True, flags=(f"-I{folder}",)
                 )
-                build = self._build(copy, Toolchain(), place)
+                build = self._build(copy, Toolchain(), folder)
             plugin = Plugin(description="", libraries=application.libraries, own=build)
-            self._benchmarks[place.name] = dataclasses.replace(benchmark, operator_copy=plugin)
-
-
-def add_own(base: Registry, folder: Path) -> Registry:
-    """The user's names come before built-in ones, which a later version may have added."""
-    return _Loader(base, folder).read()
+            self._benchmarks[folder.name] = dataclasses.replace(benchmark, operator_copy=plugin)

@@ -1,6 +1,6 @@
 // The containers' life cycle and the dispatcher's choices, one step at a time.
 #include "engines/epochs/dispatcher.hpp"
-#include "fixtures.hpp"
+#include "support.hpp"
 
 namespace spb::detail::testing {
 namespace {

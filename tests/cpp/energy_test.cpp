@@ -3,7 +3,7 @@
 
 #include <fstream>
 
-#include "fixtures.hpp"
+#include "support.hpp"
 
 namespace spb::detail::testing {
 namespace {

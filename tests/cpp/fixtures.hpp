@@ -5,17 +5,16 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <filesystem>
 #include <functional>
 #include <map>
 #include <memory>
 #include <optional>
-#include <random>
 #include <string>
 #include <utility>
 #include <vector>
 
 #include "harness/core/run.hpp"
+#include "support.hpp"
 
 namespace spb::detail::testing {
 
@@ -40,40 +39,6 @@ class FakeClock final : public Clock {
 
  private:
   std::atomic<Nanos> time_{7 * kSec};
-};
-
-class Random {
- public:
-  explicit Random(std::uint64_t seed) : engine_(seed) {}
-  double real(double low, double high) {
-    return std::uniform_real_distribution(low, high)(engine_);
-  }
-  template <class T>
-  T between(T low, T high) {
-    return std::uniform_int_distribution<T>(low, high)(engine_);
-  }
-  TimePattern pattern(double most) {
-    const double low = between(0, 2) == 0 ? 0 : real(0, most / 2);
-    return {.shape = static_cast<Shape>(between(0, 4)),
-            .period_s = real(0.05, 2),
-            .min = low,
-            .max = real(most / 2, most),
-            .spike_percent = real(1, 100)};
-  }
-
- private:
-  std::mt19937_64 engine_;
-};
-
-/// An empty folder, for as long as this lives.
-struct TempFolder : Interface {
-  TempFolder() { std::filesystem::create_directories(folder); }
-  ~TempFolder() override {
-    std::error_code ignored;
-    std::filesystem::remove_all(folder, ignored);
-  }
-  std::filesystem::path folder =
-      std::filesystem::temp_directory_path() / ("spbench-test-" + std::to_string(getpid()));
 };
 
 using DriveStream = std::function<void(Stream&)>;

@@ -5,7 +5,7 @@
 
 #include "apps/common/packets/packet.hpp"
 #include "apps/malware/direction.hpp"
-#include "fixtures.hpp"
+#include "support.hpp"
 
 namespace spb::detail::testing {
 namespace {
@@ -16,6 +16,7 @@ TEST(Packet, NoFrameLeadsOutsideItself) {
                                     0x50, 0x60, 0x81, 0x86, 0xDD, 0x88, 0x47};
   Random random(1);
   std::set<apps::Packet::Kind> kinds;
+  int with_payload = 0;
   for (int round = 0; round < 30'000; ++round) {
     std::vector<char> frame(random.between<std::size_t>(0, 90));
     for (char& each : frame)
@@ -27,10 +28,12 @@ TEST(Packet, NoFrameLeadsOutsideItself) {
                              random.between<std::size_t>(0, 2)));
     kinds.insert(packet.kind);
     if (packet.payload.empty()) continue;
+    ++with_payload;
     ASSERT_GE(packet.payload.data(), frame.data());
     ASSERT_LE(packet.payload.data() + packet.payload.size(), frame.data() + frame.size());
   }
   EXPECT_EQ(kinds.size(), 4U);
+  EXPECT_GT(with_payload, 0);  // Otherwise the bounds above were never checked.
 }
 
 std::size_t count_across(std::string_view text, std::string_view wanted, std::size_t offset = 0) {

@@ -7,7 +7,7 @@
 #include <fstream>
 
 #include "apps/bzip2/codec.hpp"
-#include "fixtures.hpp"
+#include "support.hpp"
 
 namespace spb::detail::testing {
 namespace {

@@ -148,6 +148,7 @@ TEST(Records, ABacklogThatClearsWithinTheWarmUpIsLeftOut) {
   ASSERT_TRUE(trial.execute());
   EXPECT_EQ(trial.summary->arrivals.backlog_max, 0U);
   EXPECT_EQ(trial.summary->arrivals.lag_max, 0);
+  EXPECT_GT(trial.trace.front().arrival.backlog.value_or(0), 100U);  // There was one to leave out.
 }
 
 TEST(Records, ClosedArrivalsCountTheTimeLostAtTheEnd) {

@@ -1,6 +1,6 @@
 // The skyline against a comparison of every pair, on points of which many are equal.
 #include "apps/skyline/sky_tree.hpp"
-#include "fixtures.hpp"
+#include "support.hpp"
 
 namespace spb::detail::testing {
 namespace {

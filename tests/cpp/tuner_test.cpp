@@ -1,7 +1,7 @@
 // The decisions of `-wait auto`, on made-up samples.
 #include "engines/channels/tuner.hpp"
 
-#include "fixtures.hpp"
+#include "support.hpp"
 
 namespace spb::detail::testing {
 namespace {

@@ -120,7 +120,31 @@ TEST(WindowCost, DoesNotGrowWithTheSlidesInAWindow) {
     trial.on_add = [&] { ++calls; };
     FakeClock clock;
     ASSERT_TRUE(trial.execute("sequential", clock));
+    EXPECT_GE(calls, 40'000U);
     EXPECT_LE(calls, 40'000 + (3 * trial.results.size()));
+  }
+}
+
+TEST(Rows, BothSortsAreStableAndAgreeWithSortedTuples) {
+  using Entry = std::tuple<std::uint32_t, Time, int, int>;
+  Random random(1);
+  for (const int count : {0, 40, 2000}) {  // The last has too many runs to merge.
+    Rows<int, int> records;
+    ResultRows<int, int> results;
+    for (RowBuffer* buffer : std::array<RowBuffer*, 2>{&records, &results}) {
+      auto& rows = Rows<int, int>::of(*buffer);
+      std::vector<Entry> expected;
+      for (int position = 0; position < count; ++position) {
+        const auto [item, at, key, value] = expected.emplace_back(
+            random.between(0U, 2U), random.between(-2, 2), random.between(0, 3), position);
+        rows.emplace_back(RowHeader{.hash = 0, .at = at, .item = item}, key, value);
+      }
+      std::ranges::sort(expected);
+      buffer->sort();
+      EXPECT_TRUE(std::ranges::equal(rows, expected, {}, [](const auto& row) {
+        return Entry(row.item, row.at, row.key, row.value);
+      }));
+    }
   }
 }
 

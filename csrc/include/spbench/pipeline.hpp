@@ -124,7 +124,14 @@ class [[nodiscard]] InWindows {
     const WindowKernels kernels{
         .windows = windows_,
         .make_stage = [function, owner = &output_.pipeline()](const StageSpec& spec)
-            -> WindowStage& { return owner->keep(detail::make_stage<Key, Value>(function, spec)); },
+            -> WindowStage& {  // Panes never overlap, so only these two of a query's kinds of stage
+                               // need compiling.
+          if (spec.input == StageSpec::Input::records)
+            return owner->keep(
+                std::make_unique<detail::Slides<Key, Value, Function>>(spec, function));
+          return owner->keep(
+              function.over_results().template make_stage<Key, typename Function::Result>(spec));
+        },
         .make_results = [] { return std::make_unique<Results>(); }};
     const detail::StepOutput merged =
         output_.then("Window", std::make_unique<PaneTransform>(kernels))

@@ -85,8 +85,8 @@ class BuiltPipeline final : public PipelineBase {
 
  private:
   std::unique_ptr<RecordSource<Record>> source_;
-  const RecordSource<Record>* source_for_remarks_ =
-      source_.get();  // The stream takes the source over, and keeps it alive until the run's end.
+  // The stream takes the source over, and keeps it alive until the run's end.
+  const RecordSource<Record>* source_for_remarks_ = source_.get();
 };
 
 }  // namespace spb::detail

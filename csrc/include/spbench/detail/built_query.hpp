@@ -44,7 +44,7 @@ class BuiltQuery final : public Query {
 
   [[nodiscard]] std::unique_ptr<RowBuffer> make_parcel(RowBuffer::Kind kind) const override {
     if (kind == RowBuffer::Kind::records) return std::make_unique<Rows<Key, Value>>();
-    return std::make_unique<Rows<Key, typename Function::Result>>();
+    return std::make_unique<ResultRows<Key, typename Function::Result>>();
   }
   [[nodiscard]] std::unique_ptr<WindowStage> make_stage(const StageSpec& spec) const override {
     return detail::make_stage<Key, Value>(function_, spec);
@@ -133,8 +133,8 @@ class BuiltQuery final : public Query {
   }
 
   std::unique_ptr<RecordSource<Record>> source_;
-  const RecordSource<Record>* source_for_remarks_ =
-      source_.get();  // The stream takes the source over, and keeps it alive until the run's end.
+  // The stream takes the source over, and keeps it alive until the run's end.
+  const RecordSource<Record>* source_for_remarks_ = source_.get();
   Steps steps_;
   Windows windows_;
   Function function_;

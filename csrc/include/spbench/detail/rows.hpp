@@ -52,7 +52,7 @@ struct Row : RowHeader {
 };
 
 template <class Key, class Value>
-class Rows final : public RowBuffer {
+class Rows : public RowBuffer {
  public:
   using List = std::vector<Row<Key, Value>>;
 
@@ -61,14 +61,14 @@ class Rows final : public RowBuffer {
     return static_cast<const Rows&>(buffer).rows_;
   }
 
-  [[nodiscard]] RowHeaders heads() const noexcept override {
+  [[nodiscard]] RowHeaders heads() const noexcept final {
     return {rows_.data(), sizeof(Row<Key, Value>), rows_.size()};
   }
-  void clear(std::size_t spare) noexcept override {
+  void clear(std::size_t spare) noexcept final {
     if (rows_.capacity() > spare) rows_ = List();
     rows_.clear();
   }
-  void absorb(RowBuffer& other) override {
+  void absorb(RowBuffer& other) final {
     List& more = of(other);
     if (more.empty()) return;
     length = other.length;
@@ -80,41 +80,76 @@ class Rows final : public RowBuffer {
                  std::make_move_iterator(more.end()));
     more.clear();
   }
+  /// This sort shares its code between all kinds of rows, because a sort for each kind would be a
+  /// quarter of a query's compile time. The built-in engines sort only ResultRows.
   void sort() override {
-    const auto before = [](const Row<Key, Value>& one, const Row<Key, Value>& other) {
-      if (one.item != other.item) return one.item < other.item;
-      return one.at != other.at ? one.at < other.at : one.key < other.key;
+    std::vector<RowHeader*> order = addresses<RowHeader>();
+    bool (*const compare)(const RowHeader*, const RowHeader*) = [](const RowHeader* one,
+                                                                   const RowHeader* other) {
+      return before(static_cast<const Row<Key, Value>&>(*one),
+                    static_cast<const Row<Key, Value>&>(*other));
     };
-    // The boundaries of the stretches of rows that are in order already.
-    std::vector<std::ptrdiff_t> runs{0};
-    for (auto at = rows_.begin(); at != rows_.end() && runs.size() <= kMaxRuns;) {
-      at = std::is_sorted_until(at, rows_.end(), before);
-      runs.push_back(at - rows_.begin());
-    }
-    if (runs.size() <= kMaxRuns) {
-      for (std::size_t step = 1, last = runs.size() - 1; step < last; step *= 2) {
-        for (std::size_t run = 0; run + step < last; run += 2 * step) {
-          std::inplace_merge(rows_.begin() + runs[run], rows_.begin() + runs[run + step],
-                             rows_.begin() + runs[std::min(run + (2 * step), last)], before);
-        }
-      }
-      return;
-    }
-    // Rows may be large, so each is moved only once.
-    std::vector<Row<Key, Value>*> order(rows_.size());
-    std::ranges::transform(rows_, order.begin(), [](auto& row) { return &row; });
-    std::stable_sort(order.begin(), order.end(),
-                     [&](const auto* one, const auto* other) { return before(*one, *other); });
+    std::ranges::stable_sort(order, compare);
+    reorder(order);
+  }
+
+ protected:
+  static bool before(const Row<Key, Value>& one, const Row<Key, Value>& other) {
+    if (one.item != other.item) return one.item < other.item;
+    return one.at != other.at ? one.at < other.at : one.key < other.key;
+  }
+
+  // Rows may be large, so a sort orders their addresses, and then moves each row only once.
+  template <class T>
+  std::vector<T*> addresses() {
+    std::vector<T*> all(rows_.size());
+    std::ranges::transform(rows_, all.begin(), [](auto& row) { return &row; });
+    return all;
+  }
+  void reorder(const auto& order) {
     List sorted;
     sorted.reserve(rows_.size());
-    for (auto* row : order) sorted.push_back(std::move(*row));
+    for (auto* row : order) sorted.push_back(std::move(static_cast<Row<Key, Value>&>(*row)));
     rows_ = std::move(sorted);
   }
 
  private:
-  static constexpr std::size_t kMaxRuns = 130;
-
   List rows_;
+};
+
+/// The results of a query's windows. Engines sort these while the clock runs, so they have a fast
+/// sort of their own.
+template <class Key, class Value>
+class ResultRows final : public Rows<Key, Value> {
+ public:
+  void sort() override {
+    auto& rows = this->of(*this);
+    const auto less = [](const Row<Key, Value>& one, const Row<Key, Value>& other) {
+      return Rows<Key, Value>::before(one, other);
+    };
+    // The boundaries of the stretches of rows that are in order already.
+    std::vector<std::ptrdiff_t> runs{0};
+    for (auto at = rows.begin(); at != rows.end() && runs.size() <= kMaxRuns;) {
+      at = std::is_sorted_until(at, rows.end(), less);
+      runs.push_back(at - rows.begin());
+    }
+    if (runs.size() <= kMaxRuns) {
+      for (std::size_t step = 1, last = runs.size() - 1; step < last; step *= 2) {
+        for (std::size_t run = 0; run + step < last; run += 2 * step) {
+          std::inplace_merge(rows.begin() + runs[run], rows.begin() + runs[run + step],
+                             rows.begin() + runs[std::min(run + (2 * step), last)], less);
+        }
+      }
+      return;
+    }
+    auto order = this->template addresses<Row<Key, Value>>();
+    std::stable_sort(order.begin(), order.end(),
+                     [&](const auto* one, const auto* other) { return less(*one, *other); });
+    this->reorder(order);
+  }
+
+ private:
+  static constexpr std::size_t kMaxRuns = 130;
 };
 
 }  // namespace spb::detail

@@ -103,8 +103,8 @@ inline void Schedule::change(Nanos now, std::optional<Curve> rate) {
                       .start_mark = 0,
                       .rate = std::move(rate)};
   if (last.rate) {
-    segment.start_mark =
-        mark_at(last, *last.rate, now);  // The wait so far counts toward the next item.
+    // The wait so far counts toward the next item.
+    segment.start_mark = mark_at(last, *last.rate, now);
   } else {
     const PoissonPoints saved = reader_;
     // The segment's first item is due at once, and no other is.

@@ -84,7 +84,7 @@ TEST(CsvRows, NamesTheLineAndTheCauseOfAFault) {
 
 /// The usual text of `digits` with the point after `point` of them, found by moving characters.
 std::string with_point(std::string digits, int point, bool negative) {
-  const auto whole = static_cast<std::size_t>(point + 60);
+  const auto whole = static_cast<std::size_t>(std::ptrdiff_t{point} + 60);
   digits = std::string(60, '0') + digits + std::string(60, '0');
   digits.insert(whole, ".");
   digits.erase(0, std::min(digits.find_first_not_of('0'), whole - 1));
@@ -161,7 +161,7 @@ TEST(Timestamp, AgreesWithTheCLibraryInAnyZone) {
   Random random(1);
   for (int round = 0; round < 5000; ++round) {
     const auto seconds = random.between<Time>(-30'000'000'000, 250'000'000'000);
-    const Time offset = round % 2 * 60 * random.between<Time>(-1439, 1439);
+    const Time offset = round % 2 == 0 ? 0 : 60 * random.between<Time>(-1439, 1439);
     const std::string fraction = random.text("0123456789", 0, 9);
     std::string text =
         formatted(seconds + offset, random.one_of(std::array{"%FT%T", "%F %T", "%Ft%H%M%S"}));

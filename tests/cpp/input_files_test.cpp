@@ -48,7 +48,7 @@ TEST(Lexicon, ScoresAPostAsTheSumOfItsTokens) {
     for (const auto& [token, value] : values) {
       std::string shouted = token;
       shouted[0] = static_cast<char>(std::toupper(token[0]));
-      post += " " + token + "  (" + shouted + "!)";
+      post.append(" ").append(token).append("  (").append(shouted).append("!)");
       expected += 2 * value;
       ASSERT_EQ(lexicon.score(post), expected) << token;
     }

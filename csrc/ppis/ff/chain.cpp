@@ -120,9 +120,9 @@ class RelayNode final : public PinnedNode {
   Batch* svc(Batch* batch) override { return batch; }
 };
 
-class Graph {
+class FastFlowGraph {
  public:
-  Graph(Stream& stream, Pattern pattern)
+  FastFlowGraph(Stream& stream, Pattern pattern)
       : layout_(lay_out(stream, pattern)),
         queue_(static_cast<int>(stream.settings().queue.value_or(1))),
         blocking_(stream.settings().wait == WaitPolicy::block),
@@ -132,9 +132,9 @@ class Graph {
                 .started = {},
                 .stream = &stream} {}
 
-  Graph(const Graph&) = delete;
-  Graph& operator=(const Graph&) = delete;
-  ~Graph() {
+  FastFlowGraph(const FastFlowGraph&) = delete;
+  FastFlowGraph& operator=(const FastFlowGraph&) = delete;
+  ~FastFlowGraph() {
     // Destruction is in the order of making, so a container goes before its nodes.
     for (auto& node : owned_) node = nullptr;
   }
@@ -266,13 +266,15 @@ class Graph {
   SharedState shared_;
 };
 
-void run(Stream& stream, Pattern pattern) { Graph(stream, pattern).run_farms(pattern); }
-void run_all_to_all(Stream& stream) { Graph(stream, Pattern::pipe_farm).run_all_to_all(); }
+void run_on_fastflow(Stream& stream, Pattern pattern) {
+  FastFlowGraph(stream, pattern).run_farms(pattern);
+}
+void run_all_to_all(Stream& stream) { FastFlowGraph(stream, Pattern::pipe_farm).run_all_to_all(); }
 
 }  // namespace
 }  // namespace spb::ppis
 
 SPB_PPI(ppi) {
-  spb::ppis::declare_patterns(ppi, spb::ppis::run);
+  spb::ppis::declare_patterns(ppi, spb::ppis::run_on_fastflow);
   ppi.chain("a2a_pipe-farm", spb::ppis::run_all_to_all);
 }

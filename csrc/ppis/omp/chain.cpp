@@ -86,7 +86,7 @@ class TaskMaker {
   std::vector<LanePicker> pickers_;
 };
 
-void run(Stream& stream, Pattern pattern) {
+void run_on_openmp(Stream& stream, Pattern pattern) {
   const Layout layout = lay_out(stream, pattern);
   TaskMaker maker(stream, layout);
   const std::size_t wanted = layout.nodes() + 2;  // The source and the sink have a thread each.
@@ -110,4 +110,4 @@ void run(Stream& stream, Pattern pattern) {
 }  // namespace
 }  // namespace spb::ppis
 
-SPB_PPI(ppi) { spb::ppis::declare_patterns(ppi, spb::ppis::run); }
+SPB_PPI(ppi) { spb::ppis::declare_patterns(ppi, spb::ppis::run_on_openmp); }

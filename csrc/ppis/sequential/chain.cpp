@@ -7,7 +7,7 @@
 
 namespace {
 
-void run(spb::Stream& stream) {
+void run_one_source(spb::Stream& stream) {
   stream.pin(0);
   const auto operators = stream.operators();
   while (const auto batch = stream.next()) {
@@ -44,6 +44,6 @@ void run_sources(std::span<spb::Stream* const> streams) {
 }  // namespace
 
 SPB_PPI(ppi) {
-  ppi.chain("sequential", run);
+  ppi.chain("sequential", run_one_source);
   ppi.chains("sources", run_sources);
 }

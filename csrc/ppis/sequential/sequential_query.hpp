@@ -12,7 +12,7 @@ class NoSender final : public MessageSender {
  public:
   NoSender() : MessageSender(0) {}
   void post(std::size_t /*to*/, NodeMessage& /*message*/) override {
-    throw std::logic_error("there is one host");
+    throw std::logic_error("a sequential query has only one group of nodes");
   }
 };
 

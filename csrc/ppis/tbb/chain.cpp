@@ -33,7 +33,7 @@ void run_filters(Stream& stream, const Layout& layout, std::size_t tokens) {
   tbb::parallel_pipeline(tokens, filters & sink);
 }
 
-void run(Stream& stream, Pattern pattern) {
+void run_on_tbb(Stream& stream, Pattern pattern) {
   const Layout layout = lay_out(stream, pattern);
   // With nothing to replicate, each stage can have a thread, as it does under the other PPIs.
   const std::size_t threads = std::ranges::any_of(layout.sections, &Section::replicated)
@@ -53,4 +53,4 @@ void run(Stream& stream, Pattern pattern) {
 }  // namespace
 }  // namespace spb::ppis
 
-SPB_PPI(ppi) { spb::ppis::declare_patterns(ppi, spb::ppis::run); }
+SPB_PPI(ppi) { spb::ppis::declare_patterns(ppi, spb::ppis::run_on_tbb); }

@@ -199,13 +199,13 @@ class Builder {
   std::size_t ring_end_ = 0;  // In a ring, the number of sections before the feedback edge.
 };
 
-void run(Stream& stream, Pattern pattern) { Builder(stream, pattern).run_chain(); }
+void run_on_threads(Stream& stream, Pattern pattern) { Builder(stream, pattern).run_chain(); }
 void run_ring(Stream& stream) { Builder(stream, Pattern::pipeline).run_ring(); }
 
 }  // namespace
 }  // namespace spb::ppis
 
 SPB_PPI(ppi) {
-  spb::ppis::declare_patterns(ppi, spb::ppis::run);
+  spb::ppis::declare_patterns(ppi, spb::ppis::run_on_threads);
   ppi.chain("ring", spb::ppis::run_ring);
 }

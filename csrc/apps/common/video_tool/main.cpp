@@ -17,7 +17,7 @@
 namespace spb::apps {
 namespace {
 
-void decode(const std::string& path, cv::Size size) {
+void decode_video(const std::string& path, cv::Size size) {
   cv::Mat frame;
   cv::Mat scaled;
   for (VideoReader reader(path); !reader.at_end();) {
@@ -31,7 +31,7 @@ void decode(const std::string& path, cv::Size size) {
   }
 }
 
-void encode(const std::string& path, cv::Size size, double frames_per_second) {
+void encode_video(const std::string& path, cv::Size size, double frames_per_second) {
   VideoWriter writer(path, size, frames_per_second);
   for (cv::Mat frame(size, CV_8UC3); std::fread(frame.data, bytes_of(frame), 1, stdin) == 1;) {
     cv::cvtColor(frame, frame, cv::COLOR_RGB2BGR);
@@ -48,9 +48,9 @@ int main(int count, char** given) {
     const std::vector<std::string> words(given, given + count);
     const cv::Size size(std::stoi(words.at(3)), std::stoi(words.at(4)));
     if (words[1] == "decode") {
-      spb::apps::decode(words[2], size);
+      spb::apps::decode_video(words[2], size);
     } else {
-      spb::apps::encode(words[2], size, std::stod(words.at(5)));
+      spb::apps::encode_video(words[2], size, std::stod(words.at(5)));
     }
     return 0;
   } catch (const std::exception& error) {

@@ -15,8 +15,7 @@ static void run(spb::Stream& stream) {
     return batch;
   });
   for (const auto& op : stream.operators()) {
-    // A replica serves one thread at a time. An operator with state has a single replica, and needs
-    // stream order.
+    // A replica serves one thread at a time. An operator with state has one replica, run in order.
     std::vector<spb::Replica*> replicas(threads);
     for (std::size_t i = 0; i < threads; ++i) replicas[i] = &op.replica(op.replicable() ? i : 0);
     const auto work = [replicas](Batch batch) {

@@ -2,34 +2,22 @@
 
 import itertools
 import json
-from collections import Counter
 from pathlib import Path
 
 import numpy as np
+from fake_backend import histogram
 
 from spbench._model.columns import OPERATOR_COLUMNS, RUN_COLUMNS, TRACE_COLUMNS
 from spbench._results.csv_files import to_csv
 
 _NUMBERS = itertools.count()
+_STORED = ("count", "sum_ns", "min_ns", "max_ns", "buckets")
 USUAL = {
     **{"status": "ok", "warnings": "", "params": "", "host": "lab", "machine_id": "00000000000a"},
     **{"app": "demo", "ppi": "tbb", "pattern": "farm", "input": "test", "nthreads": 1},
     **{"batch_size": 1, "arrival": "fixed", "wait": "block", "writes_output": False},
     **{"threads_seen": 1, "throughput": 100.0, "elapsed_s": 2.0, "cpu_s": 1.0, "cpu_percent": 50.0},
 }
-
-
-def _histogram(times_ns):
-    """HdrHistogram's layout: eight significant bits."""
-    shifts = [max(each.bit_length() - 8, 0) for each in times_ns]
-    counts = Counter(
-        (each >> shift << shift, shift) for each, shift in zip(times_ns, shifts, strict=True)
-    )
-    buckets = [
-        [least, least + 2**shift - 1, count] for (least, shift), count in sorted(counts.items())
-    ]
-    extremes = {"min_ns": min(times_ns), "max_ns": max(times_ns)}
-    return {"count": len(times_ns), "sum_ns": sum(times_ns), **extremes, "buckets": buckets}
 
 
 def store(
@@ -51,7 +39,8 @@ def store(
     histograms = {"latency": None, "response": None}
     for kind, times in (("latency", latency_ms), ("response", response_ms)):
         if times is not None:
-            histograms[kind] = _histogram([round(each * 1e6) for each in times])
+            whole = histogram(round(each * 1e6) for each in times)
+            histograms[kind] = {key: whole[key] for key in _STORED}
             row |= {
                 f"{kind}_{name}_ms": float(getattr(np, name)(times))
                 for name in ("mean", "min", "max")

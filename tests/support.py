@@ -1,13 +1,11 @@
-"""Running spbench as its users do."""
+"""Making runs through the Python API, and waiting for what processes do."""
 
 import json
-import signal
 import subprocess
 import sys
 import time
 import warnings
-from contextlib import suppress
-from dataclasses import dataclass
+from itertools import accumulate
 from pathlib import Path
 
 import psutil
@@ -39,6 +37,7 @@ def run(bench=SEQUENTIAL, **options):
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", UserWarning)
         frame = spbench.run(bench, **{"timeout": PATIENCE_S, **options})
+    assert len(frame), "no run was made"
     return [stored(folder)["summary"] for folder in frame["run_dir"]]
 
 
@@ -71,68 +70,23 @@ def is_gone(process):
         return True
 
 
-@dataclass
-class Result:
-    code: int
-    out: str
-    err: str
-
-    @property
-    def rows(self):
-        return [json.loads(line) for line in self.out.splitlines()]
-
-    def refused(self, *words):
-        """Exit code 2 and one message, which has these words."""
-        assert self.code == 2, self.err
-        assert self.err.count("Error: ") == 1, self.err
-        assert all(word in self.err for word in words), self.err
-        assert self.out == ""
+def compile_built_in():
+    """It takes no time after `tests/run` has done the same."""
+    subprocess.run([sys.executable, "-P", "-m", "spbench", "compile", "-quiet"], check=True)
 
 
-class Cli:
-    def __init__(self):
-        self._started = []
+def new(cli, line):
+    """Runs a command that makes a file or a folder, and returns the path that it prints."""
+    result = cli(line)
+    assert result.code == 0, result.err
+    return Path(result.out.strip())
 
-    def __call__(self, line, *more, **popen):
-        return self.finish(self.start(line, *more, **popen))
 
-    def start(self, line, *more, **popen):
-        """`line` is split at spaces, and `more` is not."""
-        process = subprocess.Popen(
-            [sys.executable, "-m", "spbench", *line.split(), *map(str, more)],
-            **{
-                "stdin": subprocess.DEVNULL,
-                "stdout": subprocess.PIPE,
-                "stderr": subprocess.PIPE,
-                "text": True,
-                # A test runner in the background would hand down an ignored SIGINT.
-                "preexec_fn": lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
-                **popen,
-            },
-        )
-        self._started.append(process)
-        return process
-
-    def finish(self, process):
-        out, err = process.communicate(timeout=5 * PATIENCE_S)
-        assert "Traceback" not in (err or "")
-        return Result(process.returncode, out, err)
-
-    def running_child(self, process):
-        """The run's process, once it has sent its parent a report or two."""
-
-        def find():
-            assert process.poll() is None, process.communicate()
-            for child in psutil.Process(process.pid).children(recursive=True):
-                with suppress(psutil.Error):
-                    if child.num_threads() > 2 and child.io_counters().write_count >= 2:
-                        return child if child.cmdline()[-1].endswith("child.py") else None
-            return None
-
-        return wait_for(find)
-
-    def kill_leftovers(self):
-        for process in self._started:
-            if process.returncode is None:
-                process.kill()
-                process.communicate()
+def expected_lines(items, stages, serial=()):
+    """The output of `synthetic`, from its formula."""
+    values = range(items)
+    for stage in range(1, stages + 1):
+        values = [3 * value + stage for value in values]
+        if stage in serial:
+            values = list(accumulate(values))
+    return [f"{item} {value % 2**64}" for item, value in enumerate(values)]

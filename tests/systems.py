@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-_OF_THIS_MACHINE = ("CXX", "MAMBA_EXE", "CONDA_EXE")
+_OF_THIS_MACHINE = ("CXX", "MAMBA_EXE", "CONDA_EXE", "CMAKE_PREFIX_PATH", "CPATH")
 
 
 def add_program(name, body):

@@ -56,9 +56,8 @@ def test_a_benchmark_gets_its_arguments_and_leaves_its_notes(release):
     assert stored(row["run_dir"])["notes"] == {"arguments": 3}
     assert "own_warning" in row["warnings"].split()
     # The flag from config.yaml reaches the build.
-    assert all(
-        "-O0" in x["flags"] for x in stored(row["run_dir"])["machine"]["own_builds"].values()
-    )
+    (own_build,) = stored(row["run_dir"])["machine"]["own_builds"].values()
+    assert "-O0" in own_build["flags"]
 
 
 @each_release

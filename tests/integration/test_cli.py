@@ -1,0 +1,61 @@
+"""The commands that need a process, a terminal or the harness."""
+
+import os
+import pty
+import subprocess
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+from support import ROOT, SEQUENTIAL
+
+import spbench
+
+
+def test_help_imports_nothing_heavy():
+    command = [sys.executable, "-X", "importtime", "-m", "spbench", "exec", "--help"]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    imported = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
+    assert "click" in imported
+    assert not imported & {"pandas", "numpy", "msgspec", "rich", "yaml"}
+    assert "-batch-interval" in done.stdout
+
+
+def test_the_launcher_works_through_a_link_from_any_folder():
+    Path("link").symlink_to(ROOT / "spbench")
+    done = subprocess.run(["./link", "version"], capture_output=True, text=True, check=True)
+    assert done.stdout.startswith(f"spbench {spbench.__version__}")
+
+
+def test_a_terminal_gets_live_progress(cli):
+    ours, theirs = pty.openpty()
+    line = f"exec -bench {SEQUENTIAL} -frequency 100 -duration 1.2"
+    process = cli.start(line, stdout=theirs, stderr=theirs, env=os.environ | {"TERM": "xterm"})
+    os.close(theirs)
+    screen = b""
+    with suppress(OSError):  # the terminal closes when the command ends
+        while data := os.read(ours, 4096):
+            screen += data
+    os.close(ours)
+    assert cli.finish(process).code == 0
+    assert screen.count(b" items, ") >= 2
+    assert b"\x1b[2K" in screen
+
+
+def test_doctor_measures_the_harness_and_stores_nothing(cli):
+    findings = {row["check"]: row for row in cli("doctor -json").rows}
+    assert {"governor", "turbo", "load", "cpu_quota", "pacing_error"} <= set(findings)
+    assert findings["harness_cost"]["value"] > 1
+    assert list(Path().iterdir()) == []
+
+
+def test_demo_leaves_a_table_and_a_plot_with_no_download(cli, monkeypatch):
+    monkeypatch.setenv("SPBENCH_INPUT_MIRROR", "/nowhere")
+    result = cli.as_subprocess("demo")
+    assert result.code == 0, result.err
+    (plot,), (table,) = (list(Path("results").glob(f"demo-*.{kind}")) for kind in ("png", "txt"))
+    assert plot.read_bytes().startswith(b"\x89PNG")
+    assert table.read_text() in result.out
+    runs = spbench.load()
+    assert list(runs["ppi"]) == ["threads", "tbb"]
+    assert runs["freq_pattern"].str.startswith("wave").all()

@@ -1,0 +1,67 @@
+"""The fake backend's outcomes have the keys and the types of the native backend's."""
+
+import dataclasses
+
+import pytest
+from fake_backend import FakeBackend
+from support import SEQUENTIAL, run
+
+from spbench._execution.backends.choice import BACKENDS
+
+
+def shape(value):
+    """The value with each number or text replaced by its type, and each list by one member."""
+    if isinstance(value, dict):
+        return {key: shape(each) for key, each in value.items()}
+    if isinstance(value, list):
+        return [shape(each) for each in value[:1]]
+    return type(value).__name__
+
+
+@pytest.fixture
+def outcomes(monkeypatch):
+    """Both backends get each request. The outcomes are kept before the runner sees them."""
+    native, found = BACKENDS["native"].run, []
+
+    def run_both(request):
+        outcome = native(request)
+        found.extend(dataclasses.asdict(each) for each in (outcome, FakeBackend().run(request)))
+        return outcome
+
+    monkeypatch.setattr(BACKENDS["native"], "run", run_both)
+    return found
+
+
+@pytest.mark.parametrize(
+    ("bench", "options"),
+    [
+        (SEQUENTIAL, {}),
+        (SEQUENTIAL, {"frequency": 5000, "batch": 4, "warmup": 0.004}),
+        ("synthetic_threads_farm", {"nthreads": 2, "param": "stages=2", "latency_monitor": True}),
+        ("synthetic_seq_ns", {"input": ["test", "test"], "frequency": 5000}),
+    ],
+)
+def test_a_good_run(outcomes, bench, options):
+    # The trace has one row, which has every item however slow the machine is.
+    run(bench, items=50, monitor=10**6, **options)
+    real, fake = outcomes
+    assert shape(fake) == shape(real)
+    exact = ("items", "warmup_items", "batches", "bytes_in", "nthreads", "threads_seen", "paced")
+    exact += ("operators", "replicable", "largest_batch", "backlog_end")
+    real, fake = ({key: x["ending"]["summary"][key] for key in exact} for x in outcomes)
+    assert fake == real
+
+
+def test_a_run_that_fails(outcomes):
+    run(param={"fail_at": 3})
+    real, fake = outcomes
+    assert shape(fake["ending"]) == shape(real["ending"])
+    assert fake["ending"]["failure"] == real["ending"]["failure"]
+
+
+def test_a_run_that_times_out(outcomes):
+    run(items=2, frequency=0.01, timeout=1.5)
+    real, fake = outcomes
+    assert shape(fake["ending"]) == shape(real["ending"])
+    assert fake["stopped_by"] == real["stopped_by"] == "timeout"
+    assert fake["ending"]["failure"]["kind"] == real["ending"]["failure"]["kind"]

@@ -1,0 +1,123 @@
+"""Reading a rate from a CSV file as people save it."""
+
+from datetime import datetime, timedelta
+from pathlib import Path
+
+import pytest
+
+import spbench
+from spbench._model.rate_file import read_rate_file
+
+VALUES = [10, 12.5, 40, 25]
+TIMES = [datetime(2024, 3, 12, 22) + timedelta(hours=each) for each in (0, 1, 3, 4)]
+SHARES = [0, 0.25, 0.75, 1]
+
+
+def read(text):
+    file = Path("rate.csv").absolute()
+    file.write_bytes(text if isinstance(text, bytes) else text.encode())
+    times, values = read_rate_file(file)
+    return [(each - times[0]) / (times[-1] - times[0]) for each in times], values
+
+
+def table(form="%Y-%m-%d %H:%M:%S", delimiter=",", mark=".", header="time,value", order=1):
+    rows = [
+        f"{time:{form}}{delimiter}{str(value).replace('.', mark)}"
+        for time, value in zip(TIMES, VALUES, strict=True)
+    ]
+    return "\n".join([header.replace(",", delimiter), *rows[::order]]) + "\n"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        table(),
+        table().rstrip(),
+        table(header=""),
+        table(order=-1),
+        table(delimiter=";", mark=","),
+        table(delimiter="\t"),
+        table(delimiter=", "),
+        "\ufeff" + table().replace("\n", "\r\n"),
+        table(delimiter="\t").encode("utf-16"),
+        ("Débit de mars\n" + table(delimiter=";")).encode("cp1252"),
+        "Requests in 2024,\n,\n" + table().replace("\n", "\n\n,\n"),
+        "sep=;\n" + table(delimiter=";"),
+        table().replace("\n", ",,\n"),
+        table().replace("12.5", '"12,5"'),
+        table("%d/%m/%Y %H:%M"),
+        table("%m/%d/%Y %I:%M %p"),
+        table("%d.%m.%y %H:%M", ";", ","),
+        table("%d %b %Y %H:%M"),
+        table('"%B %d, %Y %H:%M"'),
+        table("%Y-%m-%dT%H:%M:%SZ"),
+        table("%Y/%m/%d %H:%M:%S+02:00"),
+        "t,rate\n0,10\n1,12.5\n3,40\n4,25\n",
+        "rate,seconds\n10,0\n12.5,1\n40,3\n25,4\n",
+        "at,requests per second\n0,10\n1,12.5\n3,40\n4,25\n",
+        "rides/hour,Time (s)\n10,0\n12.5,1\n40,3\n25,4\n",
+        table("%Y%m%d%H%M"),
+        "20240130,10\n20240131,12.5\n20240202,40\n20240203,25\n",
+        "t,v,note\n0,10,\n1,12.5,fine\n3,40,\n4,25,checked\n",
+        "0 10\n1 12.5\n3 40\n4 25\n",
+        "9:00;10\n9:01;12,5\n9:03;40\n9:04;25\n",
+        ",time,value\n0,0,10\n1,1,12.5\n2,3,40\n3,4,25\n",
+    ],
+)
+def test_times_and_values_in_any_spelling(text):
+    assert read(text) == (SHARES, VALUES)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "10\n12.5\n40\n25",
+        "rate\n10\n12,5\n40\n25\n",
+        "10\n12,5\n40\n25\n",
+        "Title\n\nrate\n10,0\n12,5\n40,0\n25,0\n",
+        "rate;\n10;\n12,5;\n\n40;\n25;\n",
+        "# a comment\n1e1\n12.5\n40\n25\n",
+    ],
+)
+def test_one_column_in_any_spelling(text):
+    assert read(text) == ([], VALUES)
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("", "0 rows"),
+        ("rate\n5\n", "1 rows"),
+        ("5\n5\n", "all its values are equal"),
+        ("1\n-2\n", "line 2: the rate -2"),
+        ("rate\nN/A\n2\n3\n", "line 2: 'N/A'"),
+        ("rate\n#DIV/0!\n2\n3\n", "line 2: '#DIV/0!'"),
+        ("rate\nabout 1\n2\n3\n", "line 2: 'about 1'"),
+        ("rate\n1\n2\nmany\n3\n", "line 4: 'many'"),
+        ("t,v\n0,high\n1,2\n2,3\n", "line 2: 'high'"),
+        ("t,v\n0,\n1,2\n2,3\n", "line 2: ''"),
+        (table() + "Total,87.5\n", "line 6: 'Total'"),
+        ("t;v\n0;987\n1;1.234\n", "line 3: in '1.234' the mark may separate thousands"),
+        ("t;v\n0;1.5\n1;1,5\n", "both 1.5"),
+        ("rate\n1,5\n2,5\n3,7\n", "'1,5' may be one value with a decimal comma"),
+        ("a,b,c\n1,2,3\n2,3,4\n", "has 3 values"),
+        ("t,v\n0,1\n2,2\n1,3\n3,4\n", "line 4: the time 1 is repeated, or out of order"),
+        ("01/01/2024,1\n01/02/2024,2\n01/03/2024,5\n", "the gaps would differ"),
+        ("2024-02-28,1\n2024-02-30,2\n", "line 2: '2024-02-30' is not a time"),
+        ("t,v\n0845,1\n0900,2\n0930,3\n", "0845 may be a number or a clock time"),
+        ("t,v\n1045,1\n1100,2\n1115,3\n", "1045 may be a number or a clock time"),
+        ("a,response time\n0,1\n1,2\n", "may be the time or the rate"),
+        ("22:00,1\n23:00,2\n00:00,3\n01:00,4\n", "line 3: the time 00:00.*a new day"),
+        ("10 Mar 2024 01:00 EST,1\n10 Mar 2024 03:00 EDT,2\n", "in EDT and EST"),
+        (b"PK\3\4\0\0", "not text"),
+    ],
+)
+def test_what_is_faulty_or_ambiguous_is_refused(text, words):
+    with pytest.raises(spbench.UsageError, match=f"rate.csv.*{words}"):
+        read(text)
+
+
+def test_a_name_that_is_neither(cli):
+    line = "exec -bench synthetic_sequential -freq-pattern"
+    cli(f"{line} taxy,1,1,2").refused("Did you mean taxi?")
+    cli(f"{line} gone.csv,1,1,2").refused("gone.csv", "No such file")

@@ -41,6 +41,17 @@ install_debian_packages() {
     stop "apt-get could not install $*${without_root:-.}"
 }
 
+# install_test_tools [PROGRAM...]: installs GoogleTest, ffmpeg and those programs, if they are missing.
+install_test_tools() {
+  lacking=
+  printf '#include <gtest/gtest_pred_impl.h>\n' | ${CXX:-c++} -E -x c++ - >/dev/null 2>&1 ||
+    lacking=libgtest-dev
+  for program in ffmpeg "$@"; do
+    command -v "$program" >/dev/null || lacking="$lacking $program"
+  done
+  [ -z "$lacking" ] || install_debian_packages $lacking
+}
+
 find_python() {
   for python in ${SPBENCH_PYTHON:-python3 python3.14 python3.13 python3.12 python3.11}; do
     "$python" -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null && return

@@ -65,7 +65,7 @@ def test_slow_answers_that_share_a_transfer_all_arrive(cluster):
     cluster.add("a")
     names = [f"campaign-{number}" for number in range(12)]  # Dask merges transfers past the fifth
     with connect(cluster.address) as link, ThreadPoolExecutor(len(names)) as pool:
-        (worker,) = link.look()
+        (worker,) = link.refresh_workers()
         answers = pool.map(lambda name: link.call(worker, "describe", name), names)
         assert [Path(root).parent.name for _, _, root, _ in answers] == names
 

@@ -11,7 +11,7 @@ from spbench._experiments.campaign.coordinator import Coordinator
 from spbench._experiments.campaign.errors import LostError
 from spbench._experiments.campaign.host_session import HostInfo
 from spbench._experiments.campaign.matrix import plan_campaign
-from spbench._experiments.cluster.reply import Notes
+from spbench._experiments.cluster.agent import NoticeCollector
 from spbench._model.columns import RUN_COLUMNS
 from spbench._model.record import Record
 from spbench._planning.rows import setting_columns
@@ -22,12 +22,12 @@ _NUMBERS = itertools.count()
 class Command:
     def __init__(self, changed="stop"):
         self.campaign = plan_campaign(Path("c.yaml"), False, 1, lambda _: None)
-        self.notes = Notes()
+        self.notes = NoticeCollector()
         Path("results").mkdir(exist_ok=True)
         self.coordinator = Coordinator(self.campaign, Path("results"), changed, self.notes, False)
 
     def host(self, name, machine="x", build="b1", read="i1"):
-        lineages = (each.identity.lineage for each in self.campaign.configurations)
+        lineages = (each.identity.setup for each in self.campaign.configurations)
         return HostInfo(name, machine, dict.fromkeys(lineages, f"{build}-{read}"))
 
     def work(self, host, absent=(), lost_after=None):
@@ -44,16 +44,16 @@ class Command:
                 raise LostError
 
         if lost_after is None:
-            return self.coordinator.work(host, make, absent)
+            return self.coordinator.run_group(host, make, absent)
         with pytest.raises(LostError):
-            self.coordinator.work(host, make, absent)
+            self.coordinator.run_group(host, make, absent)
         return True
 
     def finish(self, host, absent=()):
         while self.work(host, absent):
             pass
         assert self.coordinator.is_over()
-        return self.coordinator.board.rows()
+        return self.coordinator.scheduler.rows()
 
 
 def finished_on_a():
@@ -87,7 +87,7 @@ def test_a_late_host_of_other_hardware_takes_what_no_one_has_begun():
     command = Command()
     command.coordinator.begin([a := command.host("a")])
     command.work(a)
-    command.coordinator.welcome(late := command.host("b", machine="y"))
+    command.coordinator.add_host(late := command.host("b", machine="y"))
     assert [row["revision"] for row in command.finish(late)] == [None, None]
     assert command.notes.notices == []
 
@@ -114,7 +114,7 @@ def test_other_hardware_says_nothing_of_an_absent_hosts_build():
     finished_on_a()
     command = Command()
     command.coordinator.begin([command.host("b", machine="y", build="b2")])
-    assert [row["host"] for row in command.coordinator.board.rows()] == ["a", "a"]
+    assert [row["host"] for row in command.coordinator.scheduler.rows()] == ["a", "a"]
 
 
 def test_a_run_that_arrives_as_its_host_is_lost_is_not_made_again():
@@ -130,8 +130,8 @@ def test_a_run_that_arrives_as_its_host_is_lost_is_not_made_again():
 def test_it_names_what_no_host_that_is_left_can_build():
     sleeping(1, 1)
     command = Command()
-    assert command.coordinator.unfit_for([HostInfo("b", "x", {})]) == "synthetic_sequential"
-    assert command.coordinator.unfit_for([command.host("a")]) == ""
+    assert command.coordinator.unbuildable_on([HostInfo("b", "x", {})]) == "synthetic_sequential"
+    assert command.coordinator.unbuildable_on([command.host("a")]) == ""
 
 
 def test_groups_that_share_a_run_or_differ_only_in_seed_are_one():

@@ -50,5 +50,5 @@ def test_paired_checkouts_run_their_own_code():
 )
 def test_a_checkout_that_is_broken_is_a_regression(cli, script, verdict):
     sides = checkout("old", 'real "$@"'), checkout("new", script)
-    result = cli(f"compare -paired -bench {SEQUENTIAL} -json", *sides)
+    result = cli(f"compare -paired -bench {SEQUENTIAL} -repeat 2 -json", *sides)
     assert (result.code, [row["verdict"] for row in result.rows]) == (3, [verdict])

@@ -150,7 +150,8 @@ def _summary(streams):
     end_s = max(each.end_ns for each in every) / 1e9
     lags_s = [(each.start_ns - each.due_ns[-1]) / 1e9 * paced for each in batches]
     transits_s = [(each.end_ns - each.start_ns) / 1e9 for each in batches]
-    timed = first.job["latency_monitor"] and len(streams) == 1
+    several = len(streams) > 1
+    timed = first.job["latency_monitor"] and not several
     return {
         "items": items,
         "warmup_items": sum(each.items for each in streams) - items,
@@ -161,7 +162,7 @@ def _summary(streams):
         "energy_j": None,
         "peak_rss_mb": PEAK_RSS_MB,
         "nthreads": first.workers,
-        "threads_seen": sum(each.threads for each in streams),
+        "threads_seen": sum(each.threads for each in streams) + several,
         "operators": len(first.stages_ns),
         "replicable": bool(first.stages_ns),
         "digest": _hash([(each.read, each.items) for each in streams]),
@@ -172,7 +173,7 @@ def _summary(streams):
         "lag_end_s": lags_s[-1],
         "closed_slip_s": 0.0,
         "last_due_s": max(each.due_ns[-1] for each in batches) / 1e9,
-        "largest_batch": max(len(each.due_ns) for each in batches),
+        "largest_batch": 0 if several else max(len(each.due_ns) for each in batches),
         "longest_transit_s": max(transits_s),
         "shortest_transit_s": min(transits_s),
         "last_sink_s": end_s,
@@ -190,7 +191,7 @@ def _summary(streams):
         "notes": {},
         "preset": {},
         "steered": False,
-        "sources": [_summary([each]) for each in streams] if len(streams) > 1 else [],
+        "sources": [_summary([x]) | {"peak_rss_mb": None} for x in streams if several],
     }
 
 
@@ -255,8 +256,9 @@ class FakeBackend(Backend):
             _end_badly(outcome, "stopped", "the run was stopped")
             outcome.stopped_by, end_ns = "timeout", round(timeout_s * 1e9)
         outcome.trace = _trace(streams, end_ns)
-        if len(streams) > 1:
-            outcome.source_traces = {n: _trace([each], end_ns) for n, each in enumerate(streams)}
+        of_the_process = dict.fromkeys(("cpu_percent", "rss_mb"))
+        for place, each in enumerate(streams if len(streams) > 1 else []):
+            outcome.source_traces[place] = [x | of_the_process for x in _trace([each], end_ns)]
         for each in streams:
             if each.job["output_path"]:
                 Path(each.job["output_path"]).write_text(f"{each.items} items\n")

@@ -9,13 +9,13 @@ from support import SEQUENTIAL, run
 from spbench._execution.backends.choice import BACKENDS
 
 
-def shape(value):
-    """The value with each number or text replaced by its type, and each list by one member."""
-    if isinstance(value, dict):
-        return {key: shape(each) for key, each in value.items()}
-    if isinstance(value, list):
-        return [shape(each) for each in value[:1]]
-    return type(value).__name__
+def shape(value, path=""):
+    """The type of the value and of each part, by path. Only a list's first member counts."""
+    found = {path: type(value).__name__}
+    members = dict(enumerate(value[:1])) if isinstance(value, list) else value
+    for key, member in members.items() if isinstance(members, dict) else ():
+        found |= shape(member, f"{path}/{key}")
+    return found
 
 
 @pytest.fixture

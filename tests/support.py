@@ -90,3 +90,16 @@ def expected_lines(items, stages, serial=()):
         if stage in serial:
             values = list(accumulate(values))
     return [f"{item} {value % 2**64}" for item, value in enumerate(values)]
+
+
+def run_to_timeout(bench, items_out, **options):
+    """Makes runs that never end, in which `items_out` items should reach the sink at once.
+
+    A busy machine may be too slow for the short timeout, so then the runs are given a long one.
+    """
+    for timeout_s in (1.5, 10):
+        rows = run(bench, timeout=timeout_s, **options)
+        traces = (Path(row["run_dir"], "trace.csv") for row in rows)
+        if all(x.exists() and spbench.trace(x.parent)["items"].sum() >= items_out for x in traces):
+            break
+    return rows

@@ -6,7 +6,7 @@ from random import Random
 
 import numpy as np
 import pytest
-from support import run, run_ok, stored
+from support import run, run_ok, run_to_timeout, stored
 from windows import aggregated, parsed, random_records, save, table_of
 
 import spbench
@@ -156,8 +156,8 @@ def test_a_generated_stream_does_not_depend_on_its_class_or_repeat_within_a_wind
 
 def test_without_priority_an_evaluator_does_not_sleep_on_work():
     params = {"priority": False, "window": 1, "event_rate": 1000, "epoch_records": 1}
-    options = {"frequency": 0.001, "items": 2, "timeout": 1.5}
-    (row,) = run("netmon_epochs", param=params, **options)
+    options = {"frequency": 0.001, "items": 2}
+    (row,) = run_to_timeout("netmon_epochs", 1, param=params, **options)
     assert (row["status"], spbench.trace(row)["items"].sum()) == ("timeout", 1)
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import psutil
 import pytest
-from support import expected_lines, is_gone, needing, run, run_ok, stored, wait_for
+from support import expected_lines, is_gone, needing, run, run_ok, run_to_timeout, stored, wait_for
 
 import spbench
 from spbench._execution.backends.mpi import launcher
@@ -110,7 +110,7 @@ def test_figures_are_those_of_all_ranks_over_the_measured_span():
 
 
 def test_a_result_is_not_held_while_the_source_waits_and_a_timeout_ends_the_run():
-    (row,) = run(MPI, frequency=0.001, items=2, timeout=3)
+    (row,) = run_to_timeout(MPI, 1, frequency=0.001, items=2)
     assert row["status"] == "timeout"
     assert sum(int(line["items"]) for line in table(row, "trace.csv")) == 1
 

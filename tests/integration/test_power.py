@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from media import film, frames_of
-from support import PARALLEL_PPIS, run, run_ok, stored
+from support import PARALLEL_PPIS, run, run_ok, run_to_timeout, stored
 
 import spbench
 
@@ -42,6 +42,23 @@ def hundred_watts(tmp_path, monkeypatch):
     counter.join()
 
 
+@pytest.fixture
+def costs_file(cli):
+    """The file in which `-wait auto` keeps the measured cost of blocking. It starts out absent."""
+    library = Path(cli(f"compile -bench {PAIR['bench']} -json").rows[0]["libraries"][1])
+    file = library.parents[1] / "cache" / library.stem / f"costs-{os.uname().nodename}.txt"
+    file.parent.mkdir(parents=True, exist_ok=True)
+    file.unlink(missing_ok=True)
+    yield file
+    file.unlink(missing_ok=True)
+
+
+@pytest.fixture
+def costly_blocking(costs_file):
+    """On a busy machine the measured cost is near zero, and spinning would never be tried."""
+    costs_file.write_text("5000 5000\n")
+
+
 @pytest.mark.parametrize("wait", ["backoff2", "backoff3", "auto"])
 def test_each_policy_loses_nothing(wait):
     for row in run(None, app="ring", ppi="threads", wait=wait, queue=64, nthreads=2, test=True):
@@ -66,11 +83,19 @@ def test_without_counters_energy_is_empty():
 
 
 @two_cpus
+def test_auto_measures_the_cost_of_blocking_and_keeps_it(costs_file):
+    row = run_ok(**PAIR, wait="auto", param="stages=0")
+    assert stored(row["run_dir"])["notes"]["blocking_push_us"] > 0
+    assert costs_file.exists()
+
+
+@two_cpus
+@pytest.mark.usefixtures("costly_blocking")
 def test_auto_spins_under_load_blocks_without_and_records_each_switch():
     rate = {"freq_pattern": "binary,1,100,1000000000", "arrival": "closed", "duration": 2.4}
-    row = run_ok(**PAIR, **rate, wait="auto", param="stages=0")
+    row = run_ok(**PAIR, **rate, wait="auto", param={"stages": 0, "interval_ms": 2})
     assert "auto_uses_cpu_time" in row["warnings"]
-    assert stored(row["run_dir"])["notes"]["blocking_push_us"] > 0
+    assert stored(row["run_dir"])["notes"]["blocking_push_us"] == pytest.approx(5)
     assert row["threads_seen"] == 2
     switches = spbench.switches(row)
     assert len(switches) == row["switches"] >= 2
@@ -82,7 +107,7 @@ def test_auto_spins_under_load_blocks_without_and_records_each_switch():
 
 
 @two_cpus
-@pytest.mark.usefixtures("hundred_watts")
+@pytest.mark.usefixtures("hundred_watts", "costly_blocking")
 def test_a_power_cap_that_is_already_reached_allows_no_spinning():
     options = {"wait": "auto", "duration": 1.2, "monitor": 100}
     low, high = (
@@ -124,14 +149,18 @@ def test_a_rings_source_is_also_its_sink(stages):
 
 
 def test_a_ring_does_not_hold_an_item_while_its_source_waits():
-    (row,) = run("ring_threads_ring", frequency=0.001, items=2, timeout=1.5)
+    (row,) = run_to_timeout("ring_threads_ring", 1, frequency=0.001, items=2)
     assert (row["status"], spbench.trace(row)["items"].sum()) == ("timeout", 1)
 
 
 def test_a_ring_does_not_hold_a_batch_while_the_next_fills():
     # Three items are due at once, and the fourth never in time.
-    options = {"freq_pattern": "binary,2,0,3", "batch": 2, "param": {"sleep_us": 50_000}}
-    (row,) = run("ring_threads_ring", items=4, timeout=1.9, **options)
+    options = {
+        "freq_pattern": "decreasing,0.2,0.0001,25",
+        "batch": 2,
+        "param": {"sleep_us": 50_000},
+    }
+    (row,) = run_to_timeout("ring_threads_ring", 2, items=4, **options)
     assert (row["status"], spbench.trace(row)["items"].sum()) == ("timeout", 2)
 
 

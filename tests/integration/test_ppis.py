@@ -2,18 +2,28 @@
 
 import json
 import os
+from functools import partial
 from pathlib import Path
 
 import pytest
-from support import PARALLEL_PPIS, PPIS, expected_lines, needing, run, run_ok, stored
+from support import (
+    PARALLEL_PPIS,
+    PPIS,
+    expected_lines,
+    needing,
+    run,
+    run_ok,
+    run_to_timeout,
+    stored,
+)
 
 import spbench
 
 POOLED = ("tbb", "taskflow")  # -nthreads is all of their threads
 
 
-def each_pattern(ppi, **options):
-    rows = run(None, app="synthetic", ppi=ppi, **options)
+def each_pattern(ppi, make_runs=run, **options):
+    rows = make_runs(None, app="synthetic", ppi=ppi, **options)
     assert len({row["pattern"] for row in rows}) == {"sequential": 2, "ff": 5, "taskflow": 3}.get(
         ppi, 4
     )
@@ -60,8 +70,8 @@ def test_an_exception_anywhere_ends_an_endless_run(ppi, stage):
 @pytest.mark.parametrize("ppi", PARALLEL_PPIS)
 def test_a_batch_is_not_held_while_the_source_waits_for_the_next(ppi):
     # The second item is due long after the timeout, so the first is out only if it did not wait.
-    options = {"frequency": 0.001, "items": 2, "param": "stages=2", "timeout": 1.5}
-    for row in each_pattern(ppi, **options):
+    options = {"frequency": 0.001, "items": 2, "param": "stages=2"}
+    for row in each_pattern(ppi, partial(run_to_timeout, items_out=1), **options):
         assert row["status"] == "timeout"
         trace = Path(row["run_dir"], "trace.csv").read_text().splitlines()[1:]
         assert sum(int(line.split(",")[1]) for line in trace) == 1, row["benchmark"]

@@ -9,7 +9,7 @@ from random import Random
 
 import numpy as np
 import pytest
-from support import needing, run, run_ok
+from support import needing, run, run_ok, run_to_timeout
 from windows import aggregated, contents, parsed, random_records, save, table_of
 
 import spbench
@@ -159,8 +159,8 @@ def test_skyline_is_what_comparing_every_pair_gives(correlation):
 @pytest.mark.parametrize("ppi", RUNTIMES)
 def test_a_result_is_not_held_while_the_source_waits(ppi):
     # The second record closes a window, and the third is due long after the timeout.
-    rate = {"freq_pattern": "decreasing,0.6,0.0001,6", "items": 3, "timeout": 1.5}
-    (row,) = run(f"aggregate_{ppi}_win-mapreduce", param={"event_rate": 1}, **rate)
+    rate = {"freq_pattern": "decreasing,0.6,0.0001,6", "items": 3}
+    (row,) = run_to_timeout(f"aggregate_{ppi}_win-mapreduce", 2, param={"event_rate": 1}, **rate)
     trace = spbench.trace(row)
     assert (row["status"], trace["items"].sum(), trace["response_mean_ms"].count()) == (
         "timeout",

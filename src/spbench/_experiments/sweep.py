@@ -34,4 +34,4 @@ def execute(plan: Plan, results: Path, observer: Observer) -> None:
 def measure(given: Mapping[str, object]) -> Record:
     """One silent run that is not stored, for the project's own measurements."""
     (spec,) = make_plan(parse_options(given))
-    return Session(Plan([spec]), None, Observer()).measure(spec)
+    return Session(Plan([spec]), None, Observer(), same_items=True).measure(spec)

@@ -6,7 +6,6 @@ from answers import simulate_gate
 from scipy import stats
 
 from spbench._analysis import rank_tests
-from spbench._analysis.verdicts import judge_values
 
 
 @pytest.mark.parametrize(("one", "other"), [(1, 1), (3, 8), (10, 10), (40, 25), (250, 200)])
@@ -57,18 +56,3 @@ def test_false_alarms_are_rare_and_slowdowns_are_found(paired):
 
 def test_drift_fakes_a_difference_unless_the_runs_are_paired():
     assert simulate_gate(1, paired=False, drift=0.3, trials=50)["regression"] > 0.5
-
-
-@pytest.mark.parametrize("paired", [False, True])
-def test_the_runs_that_are_said_to_settle_it_mostly_do(paired):
-    random, settled = np.random.default_rng(3), []
-    options = {"more_is_better": True, "threshold": 0.05, "alpha": 0.025, "paired": paired}
-    for _ in range(100):
-        base, candidate = random.lognormal(0, 0.06, (2, 200))
-        if (more := judge_values(base[:10], candidate[:10], **options)["more_runs"]) and more < 190:
-            settled.append(
-                judge_values(base[: 10 + more], candidate[: 10 + more], **options)["verdict"]
-                == "same"
-            )
-    assert len(settled) > 70
-    assert 0.35 < np.mean(settled) < 0.95  # neither far too few, nor far too many

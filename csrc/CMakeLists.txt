@@ -16,37 +16,33 @@ target_include_directories(spb_common INTERFACE include .)
 target_compile_options(spb_common INTERFACE -Wall -Wextra -Wconversion -Wshadow)
 target_link_libraries(spb_common INTERFACE Threads::Threads)
 
-# The files that a batch or a message passes through.
-set(per_batch_sources
+# tests/cpp compiles this list too.
+set(harness_sources
   harness/core/batcher.cpp
   harness/core/chain_stream.cpp
   harness/core/clock.cpp
   harness/core/failure.cpp
   harness/core/histogram.cpp
+  harness/core/plugins.cpp
   harness/core/recorder.cpp
   harness/core/replicas.cpp
+  harness/core/run.cpp
   harness/core/sink_stage.cpp
   harness/core/source_stage.cpp
-  harness/ranks/rank_coordinator.cpp
-  harness/ranks/rank_worker.cpp
-  harness/windows/window_stream.cpp
-)
-# The files that set a run up, sample it a few times a second, and sum it up.
-set(per_run_sources
-  harness/core/plugins.cpp
-  harness/core/run.cpp
   harness/core/summary.cpp
   harness/core/tracer.cpp
   harness/probes/energy.cpp
   harness/probes/process.cpp
+  harness/ranks/rank_coordinator.cpp
   harness/ranks/rank_session.cpp
+  harness/ranks/rank_worker.cpp
   harness/windows/query_adapter.cpp
+  harness/windows/window_stream.cpp
 )
-set(harness_sources ${per_batch_sources} ${per_run_sources})  # for tests/cpp
 list(TRANSFORM harness_sources PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
 
 # One translation unit, so that the per-batch path inlines across files without link-time work.
-add_library(spb_harness STATIC ${per_batch_sources})
+add_library(spb_harness STATIC ${harness_sources})
 set_target_properties(spb_harness PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 # Packing neighbouring counters into vector registers only lengthens that path.
 target_compile_options(spb_harness PRIVATE -fno-tree-slp-vectorize)
@@ -71,8 +67,7 @@ if(SPB_PLUGINS)
   include("${SPB_PLUGINS}")
 endif()
 if(TARGET native)
-  # pybind11 is slow to compile, and neither it nor the per-run files are on a measured path.
-  target_sources(native PRIVATE ${per_run_sources})
+  # pybind11 is slow to compile, and it is on no measured path.
   target_compile_options(native PRIVATE -O1)
   target_link_libraries(native PRIVATE spb_harness)
 endif()

@@ -16,6 +16,7 @@ SETTINGS = [
     {"nthreads": 2, "batch": "auto", "frequency": 2000},
     {"nthreads": 1, "batch": 2, "in_memory": True},
 ]
+PPI_NAMES = list(dict.fromkeys(each.ppi for each in registry().adapters.values()))
 
 
 @cache
@@ -26,9 +27,9 @@ def sequential_digest(app):
 @pytest.mark.parametrize("ppi", PARALLEL_PPIS)
 @pytest.mark.parametrize("app", ITEMS)
 def test_every_benchmark_has_the_sequential_digest(app, ppi):
-    turn = list(registry().ppis).index(ppi) % len(SETTINGS)  # each pattern meets every setting
+    turn = PPI_NAMES.index(ppi) % len(SETTINGS)  # Each pattern meets every setting.
     settings = cycle(SETTINGS[turn:] + SETTINGS[:turn])
-    for pattern in registry().ppis[ppi].patterns:
+    for pattern in registry().adapters[ppi].patterns:
         row = run_ok(f"{app}_{ppi}_{pattern}", items=ITEMS[app], **next(settings))
         assert (row["items"], row["digest"]) == (ITEMS[app], sequential_digest(app)), pattern
 

@@ -32,7 +32,8 @@ def _changed_params(spec: RunSpec, application: Application) -> set[str]:
 def _md5_of(spec: RunSpec, application: Application) -> str | None:
     """A registered MD5 is that of one pass over the input, whether that is compressed or not."""
     recipe, packed = application.inputs.get(spec.input), application.compressed_input
-    usual = _changed_params(spec, application) <= {packed.param if packed else None}
+    allowed = {packed.param} if packed and application.reads_compressed(spec.params) else set()
+    usual = _changed_params(spec, application) <= allowed
     one_pass = not spec.items and not spec.duration_s
     return recipe.md5 if isinstance(recipe, Registered) and usual and one_pass else None
 

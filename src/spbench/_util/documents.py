@@ -66,9 +66,9 @@ def _convert(node: Node, shape: object, name: str) -> object:
 def read_document(path: Path, shape: type[_T]) -> _T:
     """`shape` is made of records, dicts, tuples and plain values. An empty file has no keys."""
     with naming_file(path):
-        return cast(_T, _convert(read_nodes(path, aliases=False, tags=True), shape, "the file"))
+        return cast(_T, _convert(read_nodes(path, is_config=True), shape, "the file"))
 
 
 def line_of(path: Path, key: str) -> int:
     """The line of a top-level key, in a file that `read_document` has accepted."""
-    return _entries(read_nodes(path, aliases=False, tags=True), "the file")[key].line
+    return _entries(read_nodes(path, is_config=True), "the file")[key].line

@@ -57,8 +57,8 @@ class Node(NamedTuple):
 
 
 class _Composer:
-    def __init__(self, events: Iterator[yaml.Event], aliases: bool, tags: bool) -> None:
-        self._events, self._allows_aliases, self._allows_tags = events, aliases, tags
+    def __init__(self, events: Iterator[yaml.Event], is_config: bool) -> None:
+        self._events, self._is_config = events, is_config
         self._anchors: dict[str | None, Node] = {}
 
     def root(self) -> Node:
@@ -74,7 +74,7 @@ class _Composer:
     def _node(self, event: yaml.Event, depth: int) -> Node:
         line = event.start_mark.line + 1 if event.start_mark else 1
         if isinstance(event, yaml.AliasEvent):
-            if not self._allows_aliases:
+            if self._is_config:
                 raise LineError(line, "aliases (*name) are not read. Write the value out.")
             if event.anchor not in self._anchors:
                 advice = "Quote a glob that starts with *."
@@ -82,7 +82,7 @@ class _Composer:
             return self._anchors[event.anchor]
         if depth > _MAX_DEPTH:
             raise LineError(line, "it is nested too deeply.")
-        if getattr(event, "tag", None) and not self._allows_tags:
+        if getattr(event, "tag", None) and not self._is_config:
             raise LineError(line, "quote what starts with !.")
         if isinstance(event, yaml.ScalarEvent):
             is_null = not event.style and event.value in _NULLS
@@ -119,12 +119,13 @@ def _mapping(members: list[Node]) -> dict[str, Node]:
     return entries
 
 
-def _events(path: Path) -> Iterator[yaml.Event]:
-    if path.suffix != ".json":
-        return yaml.parse(path.read_bytes(), Loader=FAST_LOADER)
-    # Only YAML's parser tells lines. JSON is YAML but for tabs, and escapes that libyaml lacks.
-    json.loads(text := read_text(path))
-    return yaml.parse(text.replace("\t", " "), Loader=yaml.SafeLoader)
+def _events(path: Path, is_config: bool) -> Iterator[yaml.Event]:
+    if is_config and path.suffix == ".json":
+        # Only YAML's parser tells lines, and JSON is YAML but for its tabs.
+        json.loads(text := read_text(path))
+        return yaml.parse(text.replace("\t", " "), Loader=yaml.SafeLoader)
+    # libyaml is quicker, but refuses the escapes with which a path that is not UTF-8 is written.
+    return yaml.parse(path.read_bytes(), Loader=yaml.SafeLoader if is_config else FAST_LOADER)
 
 
 def _invalid_yaml(path: Path, error: yaml.MarkedYAMLError) -> str:
@@ -135,13 +136,17 @@ def _invalid_yaml(path: Path, error: yaml.MarkedYAMLError) -> str:
     return f"{path}, line {mark.line + 1}: it is not valid YAML: {error.problem}.{hint}"
 
 
-def read_nodes(path: Path, *, aliases: bool, tags: bool) -> Node:
-    """Raises UsageError for a fault, and for aliases or tags where they are not allowed."""
+def read_nodes(path: Path, *, is_config: bool) -> Node:
+    """Raises UsageError for a fault in the file.
+
+    A configuration file may have tags but no aliases, and must be JSON if its name says so.
+    Any other file, such as a campaign, may have aliases but no tags, and is always read as YAML.
+    """
     try:
         if (not path.is_file() and path.exists()) or path.stat().st_size > _MAX_BYTES:
             raise UsageError(f"{path} must be a regular file, of at most 1 MB.")
         with naming_file(path):
-            return _Composer(_events(path), aliases, tags).root()
+            return _Composer(_events(path, is_config), is_config).root()
     except OSError as error:
         raise UsageError(f"cannot read {path}: {describe(error)}.") from None
     except json.JSONDecodeError as error:

@@ -146,7 +146,7 @@ def _layer(nodes: dict[str, Node], cores: int) -> tuple[dict[str, Axis], dict[st
 
 
 def read_campaign(path: Path, cores: int, short: bool) -> CampaignFile:
-    root = read_nodes(path, aliases=True, tags=False)
+    root = read_nodes(path, is_config=False)
     with naming_file(path):
         top = _keys(root, "the file", (*_ONLY_AT_TOP, *_IN_ENTRIES))
         if (_pop_scalar(top, "format", lambda x: values.integer(x, 1, 1e9)) or FORMAT) > FORMAT:

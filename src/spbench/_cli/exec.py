@@ -17,13 +17,14 @@ def exec_(given: Given) -> int:
 
     from spbench._experiments.sweep import execute
     from spbench._planning.planner import make_plan
-    from spbench._ui.plan_listing import print_plan
     from spbench._ui.progress import say
     from spbench._ui.run_report import RunReport
 
     plan = make_plan(options)
     quiet, as_json = options.get("quiet", False), options.get("json", False)
     if options.get("print"):
+        from spbench._ui.plan_listing import print_plan
+
         print_plan(plan, as_json)
         return 0
     results = paths.results(options.get("results"))

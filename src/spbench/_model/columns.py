@@ -4,9 +4,8 @@ A setting's column follows from its field in run_spec.py. A column is never rena
 """
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from spbench._model.run_spec import SETTINGS
 from spbench._model.setting import Setting
@@ -20,8 +19,7 @@ TIMES = {"latency": "Latency", "response": "Response time"}  # A run has a histo
 TEXT, INTEGER, NUMBER, SWITCH, TIME, SIZE = "text", "integer", "number", "switch", "time", "size"
 
 
-@dataclass(frozen=True)
-class Column:
+class Column(NamedTuple):
     name: str
     kind: str
     # A measured column is computed from the summary that the harness gives for a good run, or is

@@ -11,7 +11,7 @@ from spbench._util.errors import UsageError, suggest
 Options = dict[str, Any]  # Options are the parsed values of the flags that were given, by key.
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Flag:
     spellings: str  # They have no dashes in front, and the main one comes first.
     metavar: str | None  # A switch has None.

@@ -10,7 +10,7 @@ from spbench._model.flags import Flag
 _REQUIRED = object()
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Setting(Flag):
     """A field of RunSpec. It has a flag if it has spellings, and the planner fills it otherwise.
 

@@ -1,6 +1,5 @@
 """The errors that reach users as one message, with no traceback."""
 
-import difflib
 from collections.abc import Iterable
 
 
@@ -18,6 +17,8 @@ class UsageError(SpbenchError, ValueError):
 
 def suggest(name: str, known: Iterable[str], otherwise: str | None = None) -> str:
     """A sentence that offers the nearest known name. Failing that, `otherwise` or all names."""
+    import difflib  # Every command imports this module, and only a mistake needs difflib.
+
     names = {each.lower(): each for each in known}
     if nearest := difflib.get_close_matches(name.lower(), names, n=1):
         return f"Did you mean {names[nearest[0]]}?"

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from spbench._catalog.registry import build
 from spbench._execution.backends.protocol import Ending, Job, Progress, Summary
@@ -15,8 +15,7 @@ from spbench._model.registry import Benchmark
 from spbench._model.run_spec import RunSpec
 
 
-@dataclass(frozen=True)
-class RunRequest:
+class RunRequest(NamedTuple):
     spec: RunSpec
     benchmark: Benchmark
     job: Job

@@ -20,6 +20,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from spbench._execution.backends.backend import Backend, Outcome
+from spbench._model.warnings import DISTURBED
 
 LEAST_ITEM_NS = 100_000
 PEAK_RSS_MB = 12.0
@@ -284,6 +285,24 @@ def crashes(signal_number, log=b""):
 
 def warns(code, message):
     return lambda outcome: outcome.summary["warnings"].append([code, message])
+
+
+def disturbs(percent, slowdown=1.0):
+    """A step of a script in which other programs take that share of the run's cores.
+
+    The run takes `slowdown` times as long.
+    """
+
+    def disturb(outcome):
+        cores = len(outcome.ending["allowed_cpus"])
+        figures = {"other_cpu_percent": percent * cores, "disturbance_percent": percent}
+        outcome.summary.update(figures, elapsed_s=outcome.summary["elapsed_s"] * slowdown)
+        warning = DISTURBED(percent=percent, causes="other programs used the cores")
+        outcome.summary["warnings"].append(list(warning))
+        for row in outcome.trace:
+            row["other_cpu_percent"] = percent * cores
+
+    return disturb
 
 
 def reports(**figures):

@@ -108,5 +108,5 @@ def test_the_public_surface():
 def test_a_trace_that_was_cut_short_is_not_read_as_empty_values():
     file = Path(run_ok()["run_dir"], "trace.csv")
     file.write_text(file.read_text()[:-30])
-    with pytest.raises(spbench.UsageError, match=r"Line 2: it has \d+ values, not 13"):
+    with pytest.raises(spbench.UsageError, match=r"Line 2: it has \d+ values, not 17"):
         spbench.trace(file.parent)

@@ -115,6 +115,13 @@ _MEASURED = (
         title="Energy per item",
         unit="J",
     ),
+    *(
+        _process_figure(name, measure=True)
+        for name in (
+            *("other_cpu_percent", "steal_percent", "throttled_percent", "stopped_s"),
+            "disturbance_percent",
+        )
+    ),
 )
 # The runner, the store or a campaign fills these.
 _RECORDED = (
@@ -126,6 +133,8 @@ _RECORDED = (
     Column("own_operators", SWITCH, separates=True),  # It is true, or empty.
     Column("machine_id", TEXT, separates=True),
     Column("revision", INTEGER, separates=True),
+    Column("input_hash", TEXT),
+    Column("redone", SWITCH),  # It is true if -redo-disturbed made the run again, or else empty.
 )
 
 
@@ -188,6 +197,8 @@ TRACE_COLUMNS = {
     "batch_size": NUMBER,
     **{f"{kind}_{name}_ms": NUMBER for kind in TIMES for name in ("mean", "p99")},
     **dict.fromkeys(("cpu_percent", "rss_mb", "power_w"), NUMBER),
+    **dict.fromkeys(("other_cpu_percent", "steal_percent", "throttled_percent"), NUMBER),
+    "stopped_s": NUMBER,
 }
 SWITCH_COLUMNS = {"time_s": NUMBER, **dict.fromkeys(("queue", "wait", "reason"), TEXT)}
 OPERATOR_COLUMNS = {

@@ -76,6 +76,11 @@ TOO_FEW_ITEMS = WarningKind(
     "Too few {what} for a percentile: with {count}, {percentiles} just the maximum. p99 needs 100 "
     "{what}, and p99.9 needs 1,000: raise -items.",
 )
+DISTURBED = WarningKind(
+    "disturbed",
+    "The machine disturbed the run, and may have cost it {percent:.0f}% of its speed: {causes}. "
+    "Measure on a quiet machine, or add -redo-disturbed 3.",
+)
 CAMPAIGN_CHANGED = WarningKind("campaign_changed", "earlier runs had another {what}.")
 HOST_CHANGED = WarningKind("host_changed", "earlier runs were on another host, of this kind.")
 FREQUENCY_COUNTS_BATCHES = WarningKind("frequency_counts_batches")

@@ -9,6 +9,7 @@ roles:
   template_ppi: threads
   query_params: [aggregate, ysb]
   self_check: synthetic_sequential
+  self_check_threads: synthetic_threads_pipeline
   demo: [bzip2_threads_farm, bzip2_tbb_farm]
 
 # Programs that prepare inputs.

@@ -23,6 +23,8 @@ set(harness_sources
   harness/core/clock.cpp
   harness/core/failure.cpp
   harness/core/histogram.cpp
+  harness/core/monitor.cpp
+  harness/core/own_cost.cpp
   harness/core/plugins.cpp
   harness/core/recorder.cpp
   harness/core/replicas.cpp
@@ -31,8 +33,10 @@ set(harness_sources
   harness/core/source_stage.cpp
   harness/core/summary.cpp
   harness/core/tracer.cpp
+  harness/probes/disturbance.cpp
   harness/probes/energy.cpp
   harness/probes/process.cpp
+  harness/probes/topology.cpp
   harness/ranks/rank_coordinator.cpp
   harness/ranks/rank_session.cpp
   harness/ranks/rank_worker.cpp
@@ -44,8 +48,10 @@ list(TRANSFORM harness_sources PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
 # One translation unit, so that the per-batch path inlines across files without link-time work.
 add_library(spb_harness STATIC ${harness_sources})
 set_target_properties(spb_harness PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
-# Packing neighbouring counters into vector registers only lengthens that path.
-target_compile_options(spb_harness PRIVATE -fno-tree-slp-vectorize)
+# Packing neighbouring counters into vector registers only lengthens that path. So does a guess
+# that an application is the empty one in own_cost.cpp, which is the only one that GCC can see.
+target_compile_options(spb_harness PRIVATE -fno-tree-slp-vectorize
+  $<$<CXX_COMPILER_ID:GNU>:-fno-devirtualize-speculatively>)
 target_link_libraries(spb_harness PUBLIC spb_common ${CMAKE_DL_LIBS})
 
 # spb_target(<target> [PROGRAM] SOURCES <file>... [OPTIONS <flag>...] [LIBRARIES <file or flag>...])

@@ -24,6 +24,7 @@ from spbench._model.warnings import DISTURBED
 
 LEAST_ITEM_NS = 100_000
 PEAK_RSS_MB = 12.0
+_DISTURBANCE = ("other_cpu_percent", "steal_percent", "throttled_percent", "stopped_s")
 _PERCENTILES = {"p50": 50, "p90": 90, "p99": 99, "p999": 99.9}
 
 
@@ -141,7 +142,7 @@ def _times(batches, paced):
     }
 
 
-def _summary(streams):
+def _summary(streams, is_source=False):
     """The summary of one source, or of a run with several."""
     first, paced = streams[0], all(each.paced for each in streams)
     every = [batch for each in streams for batch in each.batches]
@@ -160,11 +161,18 @@ def _summary(streams):
         "bytes_in": 8 * items,
         "elapsed_s": end_s - first.job["warmup_s"],
         "cpu_s": sum(transits_s),
+        "children_cpu_s": 0.0,
+        **dict.fromkeys(_DISTURBANCE, None if is_source else 0.0),
+        **({} if is_source else {"disturbance_percent": 0.0}),
+        "contention": None if is_source else {"run_delay_s": 0.0, "threads": 1, "cpus": [0]},
+        "harness_ns": None,
+        "placement": [],
         "energy_j": None,
         "peak_rss_mb": PEAK_RSS_MB,
         "nthreads": first.workers,
         "threads_seen": sum(each.threads for each in streams) + several,
         "operators": len(first.stages_ns),
+        "serial_operators": 0,
         "replicable": bool(first.stages_ns),
         "digest": _hash([(each.read, each.items) for each in streams]),
         "paced": paced,
@@ -192,7 +200,9 @@ def _summary(streams):
         "notes": {},
         "preset": {},
         "steered": False,
-        "sources": [_summary([x]) | {"peak_rss_mb": None} for x in streams if several],
+        "sources": [
+            _summary([x], is_source=True) | {"peak_rss_mb": None} for x in streams if several
+        ],
     }
 
 
@@ -217,6 +227,7 @@ def _trace(streams, end_ns):
             "cpu_percent": 100 * sum(x.end_ns - x.start_ns for x in batches) / length_ns,
             "rss_mb": PEAK_RSS_MB,
             "power_w": None,
+            **dict.fromkeys(_DISTURBANCE, 0.0),
         }
         for kind, times in _times(batches, paced).items():
             row[f"{kind}_mean_ms"] = times and times["sum_ns"] / times["count"] / 1e6
@@ -257,7 +268,7 @@ class FakeBackend(Backend):
             _end_badly(outcome, "stopped", "the run was stopped")
             outcome.stopped_by, end_ns = "timeout", round(timeout_s * 1e9)
         outcome.trace = _trace(streams, end_ns)
-        of_the_process = dict.fromkeys(("cpu_percent", "rss_mb"))
+        of_the_process = dict.fromkeys(("cpu_percent", "rss_mb", *_DISTURBANCE))
         for place, each in enumerate(streams if len(streams) > 1 else []):
             outcome.source_traces[place] = [x | of_the_process for x in _trace([each], end_ns)]
         for each in streams:

@@ -3,10 +3,12 @@
 #include <algorithm>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
 #include "bindings/convert.hpp"
+#include "harness/probes/topology.hpp"
 
 namespace spb::bindings {
 namespace {
@@ -63,6 +65,12 @@ detail::Limits to_limits(const py::dict& job) {
   return limits;
 }
 
+/// Returns each CPU of -pin-cpus once, or else the allowed CPUs.
+std::vector<int> usable_cpus(const std::vector<int>& chosen) {
+  const std::set<int> distinct(chosen.begin(), chosen.end());
+  return chosen.empty() ? detail::allowed_cpus() : std::vector(distinct.begin(), distinct.end());
+}
+
 Params to_params(const py::dict& job) {
   std::map<std::string, std::string> values;
   for (const auto& [name, value] : job["params"].cast<py::dict>()) {
@@ -79,8 +87,12 @@ std::string to_bytes(const py::handle& text) {
 
 detail::StreamConfig to_config(const py::dict& job) {
   const auto* wait = std::ranges::find(kWaitNames, job["wait"].cast<std::string>());
-  const auto cpus = static_cast<double>(detail::allowed_cpus().size());
-  const double cores = std::min(cpus, field<double>(job, "cpu_quota").value_or(cpus));
+  const auto chosen = job["pin_cpus"].cast<std::vector<int>>();
+  const std::vector<int> cpus = usable_cpus(chosen);
+  const std::vector<detail::Core> cores = detail::find_cores(cpus);
+  const auto within_quota = [quota = field<double>(job, "cpu_quota")](std::size_t count) {
+    return quota ? std::clamp<std::size_t>(static_cast<std::size_t>(*quota), 1, count) : count;
+  };
   detail::StreamConfig config{
       .arrival = to_arrival(job),
       .seed = job["seed"].cast<std::uint64_t>(),
@@ -92,12 +104,15 @@ detail::StreamConfig to_config(const py::dict& job) {
                    .wait = static_cast<WaitPolicy>(wait - kWaitNames.begin()),
                    .params = to_params(job),
                    .user_args = to_words(job["user_args"]),
-                   .cores = static_cast<std::size_t>(std::max(cores, 1.0)),
-                   .cache_folder = to_bytes(job["ppi_cache_folder"])},
-      .pin = job["pin"].cast<bool>(),
+                   .cores = within_quota(cpus.size()),
+                   .cache_folder = to_bytes(job["ppi_cache_folder"]),
+                   .physical_cores = within_quota(cores.size())},
+      .sample = job["sample"].cast<std::uint32_t>(),
+      .pin_order = chosen,
       .routes_keys = job["routes_keys"].cast<bool>(),
       .time_operators = job["latency_monitor"].cast<bool>(),
       .name = job["name"].cast<std::string>()};
+  if (job["pin"].cast<bool>() && chosen.empty()) config.pin_order = detail::pinning_order(cores);
   if (const auto rate = field<double>(job, "frequency")) config.rate.emplace(*rate);
   if (const auto given = field<py::dict>(job, "freq_pattern"))
     config.rate.emplace(to_pattern(*given));

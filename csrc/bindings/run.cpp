@@ -9,6 +9,7 @@
 #include "bindings/convert.hpp"
 #include "bindings/module.hpp"
 #include "harness/core/clock.hpp"
+#include "harness/core/own_cost.hpp"
 #include "harness/core/plugins.hpp"
 #include "harness/ranks/rank_session.hpp"
 #include "harness/windows/query_adapter.hpp"
@@ -30,7 +31,7 @@ class Job {
   /// `rank` is rank 0 of a run on ranks, and null for a run in one process.
   Job(const py::dict& job, detail::RankSession* rank)
       : rank_(rank),
-        nthreads_(to_config(job["streams"].cast<py::list>()[0]).settings.nthreads),
+        config_(to_config(job["streams"].cast<py::list>()[0])),
         application_path_(to_bytes(job["application"])),
         ppi_path_(to_bytes(job["ppi"])),
         pattern_(job["pattern"].cast<std::string>()),
@@ -53,6 +54,7 @@ class Job {
           },
           [&](std::span<Stream* const> streams) { drive.chains(streams); },
           detail::adapt_queries([&](QueryStream& stream) { drive.query(stream); }));
+      if (summary) add_own_cost(*summary);
       std::fflush(nullptr);  // The process ends without flushing what a plug-in printed.
     }
     if (!summary) return py::none();
@@ -71,12 +73,27 @@ class Job {
   [[nodiscard]] const char* clock() const { return clock_->name(); }
 
  private:
+  /// The cost is measured only where batches are so quick that it can matter.
+  void add_own_cost(detail::Summary& summary) {
+    constexpr detail::Nanos kSlowBatch = 20'000;
+    const detail::Histogram& latency = summary.times.latency;
+    if (summary.batches == 0 ||
+        (summary.elapsed() / static_cast<detail::Nanos>(summary.batches) > kSlowBatch &&
+         (latency.count() == 0 || latency.quantile(0.5) > kSlowBatch)))
+      return;
+    const detail::CostModel model{.operators = summary.operators,
+                                  .paced = summary.arrivals.paced,
+                                  .crosses_threads = summary.threads_seen > 1};
+    summary.figures["harness_ns"] = detail::measure_own_cost_ns(config_, model, *clock_);
+  }
+
   detail::Drivers load_drivers() {
-    return rank_ != nullptr ? rank_->drivers(nthreads_) : detail::load_pattern(ppi_path_, pattern_);
+    return rank_ != nullptr ? rank_->drivers(config_.settings.nthreads)
+                            : detail::load_pattern(ppi_path_, pattern_);
   }
 
   detail::RankSession* rank_;
-  std::size_t nthreads_;
+  detail::StreamConfig config_;  // This is the first source's.
   std::string application_path_;
   std::string ppi_path_;
   std::string pattern_;

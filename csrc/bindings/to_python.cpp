@@ -14,7 +14,8 @@ namespace {
 namespace py = pybind11;
 
 /// The entries of Summary::figures that only some runs have. Python gets None for a missing one.
-constexpr std::array kOptionalFigures{"results", "late_records", "output_delay_p99_ms"};
+constexpr std::array kOptionalFigures{"results", "late_records", "output_delay_p99_ms",
+                                      "harness_ns"};
 
 template <class T>
 std::optional<double> divided(const std::optional<T>& value, double unit) {
@@ -44,6 +45,28 @@ py::object from_histogram(const detail::Histogram& histogram) {
   return out;
 }
 
+/// Gives the columns that a run's row and its trace share. All are None if nothing was measured.
+void add_disturbance(py::dict& out, const std::optional<detail::Disturbance>& times) {
+  const bool known = times && times->span > 0;
+  const auto percent = [&](detail::Nanos detail::Disturbance::* time) {
+    return known ? divided(std::optional((*times).*time), static_cast<double>(times->span) / 100)
+                 : std::nullopt;
+  };
+  out["other_cpu_percent"] = percent(&detail::Disturbance::other_cpu);
+  out["steal_percent"] = percent(&detail::Disturbance::steal);
+  out["throttled_percent"] = percent(&detail::Disturbance::throttled);
+  out["stopped_s"] = known ? std::optional(seconds(times->stopped)) : std::nullopt;
+}
+
+py::object from_contention(const std::optional<detail::DisturbanceTotals>& totals) {
+  if (!totals) return py::none();
+  py::dict out;
+  out["run_delay_s"] = seconds(totals->run_delay);
+  out["threads"] = totals->threads;
+  out["cpus"] = totals->cpus;
+  return out;
+}
+
 py::dict from_row(const detail::TraceRow& row) {
   const detail::SinkRow& sink = row.sink;
   const std::optional<std::uint64_t> items = sink.items;
@@ -62,6 +85,7 @@ py::dict from_row(const detail::TraceRow& row) {
   out["cpu_percent"] = row.cpu_percent;
   out["power_w"] = row.power_w;
   out["rss_mb"] = divided(row.resident_bytes, 1e6);
+  add_disturbance(out, row.disturbance);
   return out;
 }
 
@@ -159,11 +183,17 @@ py::dict from_summary(const detail::Summary& summary) {
   out["elapsed_s"] = seconds(summary.elapsed());
   const detail::ResourceUsage usage = summary.to.usage - summary.from.usage;
   out["cpu_s"] = seconds(std::max<detail::Nanos>(0, usage.cpu));
+  out["children_cpu_s"] = seconds(std::max<detail::Nanos>(0, usage.children_cpu));
+  add_disturbance(out,
+                  summary.disturbance ? std::optional(summary.disturbance->times) : std::nullopt);
+  out["contention"] = from_contention(summary.disturbance);
+  out["placement"] = summary.placement;
   out["energy_j"] = divided(usage.energy_uj, 1e6);
   out["peak_rss_mb"] = divided(summary.peak_resident_bytes, 1e6);
   out["nthreads"] = summary.nthreads;
   out["threads_seen"] = summary.threads_seen;
   out["operators"] = summary.operators;
+  out["serial_operators"] = summary.serial_operators;
   out["replicable"] = summary.replicable;
   out["digest"] = summary.digest;
   out["paced"] = summary.arrivals.paced;

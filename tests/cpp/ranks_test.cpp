@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "harness/ranks/cpu_log.hpp"
+#include "harness/probes/cpu_log.hpp"
 #include "spbench/serialise.hpp"
 
 namespace spb::detail {

@@ -68,9 +68,12 @@ struct TempFolder : Interface {
   }
   /// Writes a file in the folder, in place of any that was written before, and returns its path.
   [[nodiscard]] std::string write(std::string_view contents) const {
-    const std::filesystem::path path = folder / "input";
-    std::ofstream(path, std::ios::binary) << contents;
-    return path;
+    write_at("input", contents);
+    return folder / "input";
+  }
+  void write_at(const std::filesystem::path& relative, std::string_view contents) const {
+    std::filesystem::create_directories((folder / relative).parent_path());
+    std::ofstream(folder / relative, std::ios::binary) << contents;
   }
   std::filesystem::path folder =
       std::filesystem::temp_directory_path() / ("spbench-test-" + std::to_string(getpid()));

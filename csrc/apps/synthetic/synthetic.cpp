@@ -21,12 +21,24 @@
 namespace spb::apps {
 namespace {
 
-struct Values final : Payload {
-  std::vector<std::uint64_t> items;  // The vector may be longer than the batch.
+/// The harness's cost is measured with batches of one item. Such a batch takes one cache line here,
+/// which no other batch shares.
+struct alignas(64) Values final : Payload {
+  /// Makes room for `size` items, and keeps those that are there.
+  void reserve(std::size_t size) {
+    if (size <= std::max<std::size_t>(many.size(), 1)) return;
+    if (many.empty()) many.push_back(one);
+    many.resize(size);
+    items = many.data();
+  }
+
+  std::uint64_t one = 0;
+  std::uint64_t* items = &one;
+  std::vector<std::uint64_t> many;  // The vector may be longer than the batch.
 };
 
 std::span<std::uint64_t> values_of(const Batch& batch) {
-  return {batch.payload<Values>().items.data(), batch.size()};
+  return {batch.payload<Values>().items, batch.size()};
 }
 
 template <class Step>
@@ -74,20 +86,16 @@ class Fault {
   std::uint64_t item_ = ~std::uint64_t{0};
 };
 
-class Counter final : public BatchSource {
+class alignas(128) Counter final : public BatchSource {
  public:
   Counter(std::uint64_t length, Fault fault) : length_(length), left_(length), fault_(fault) {}
 
   ReadResult read(Batch& batch, std::size_t count) override {
-    // The short path reads one item into a recycled payload. The harness's cost is measured on that
-    // case.
-    auto& items = batch.payload<Values>().items;
-    if (count != 1 || batch.size() != 0 || left_ < 2 || items.empty() ||
-        fault_.is_at(batch.first_item())) {
+    // The harness's cost is measured on this short path, which reads one item.
+    if (count != 1 || batch.size() != 0 || left_ < 2 || fault_.is_at(batch.first_item()))
       return read_any(batch, count);
-    }
     --left_;
-    items[0] = batch.first_item();
+    *batch.payload<Values>().items = batch.first_item();
     return {.items = 1, .bytes = sizeof(std::uint64_t)};
   }
   void rewind() override { left_ = length_; }
@@ -99,9 +107,9 @@ class Counter final : public BatchSource {
     left_ -= count;
     const std::uint64_t first = batch.first_item() + batch.size();
     fault_.check(first, count);
-    auto& items = batch.payload<Values>().items;
-    if (items.size() < batch.size() + count) items.resize(batch.size() + count);
-    std::iota(items.data() + batch.size(), items.data() + batch.size() + count, first);
+    auto& values = batch.payload<Values>();
+    values.reserve(batch.size() + count);
+    std::iota(values.items + batch.size(), values.items + batch.size() + count, first);
     return {.items = count, .bytes = count * sizeof(std::uint64_t), .end = left_ == 0};
   }
 
@@ -153,7 +161,7 @@ class Stage final : public Operator {
   std::uint64_t sum_ = 0;
 };
 
-class DigestSink final : public BatchSink {
+class alignas(128) DigestSink final : public BatchSink {
  public:
   DigestSink(const Setup& setup, const std::vector<StagePlan>& stages, bool ordered, Fault fault)
       : output_(setup),
@@ -279,7 +287,9 @@ class Synthetic final : public Chain, public Serialiser {
     out.list(values_of(batch));
   }
   void unpack(Batch& batch, std::size_t /*done*/, Unpacker& in) const override {
-    in.list(batch.payload<Values>().items);
+    auto& values = batch.payload<Values>();
+    in.list(values.many);
+    values.items = values.many.data();
   }
 
  private:

@@ -26,11 +26,12 @@ class AutoWaitController {
   AutoWaitController(const Topology& graph, Stream& stream) : graph_(&graph), stream_(&stream) {
     const Settings& settings = stream.settings();
     const CostRule rule = read_rule(settings.params);
-    if (graph.nodes.size() > settings.cores) {
+    if (graph.nodes.size() > settings.physical_cores) {
       stream.warn("auto_stays_blocking",
                   "-wait auto left every queue blocking: spinning would take cores from the " +
                       std::to_string(graph.nodes.size()) + " threads, which have only " +
-                      std::to_string(settings.cores) + ".");
+                      std::to_string(settings.physical_cores) + " physical " +
+                      (settings.physical_cores == 1 ? "core." : "cores."));
       return;
     }
     if (!in_watts_) {
@@ -40,7 +41,6 @@ class AutoWaitController {
     const ChannelCosts costs = calibrated_costs(settings.cache_folder);
     stream.note("blocking_push_us", costs.push_s * 1e6);
     stream.note("blocking_pop_us", costs.pop_s * 1e6);
-    has_membarrier();  // The first call is slow, so it is made before the run.
     for (NodeBase* node : graph.nodes) {
       node->not_empty.time_waits();
       node->not_full.time_waits();

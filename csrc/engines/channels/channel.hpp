@@ -31,7 +31,7 @@ class ChannelBase {
         not_full_(&not_full),
         not_empty_(&not_empty),
         policy_(policy),
-        notifies_(policy == WaitPolicy::block || !has_membarrier()) {}
+        notifies_(policy == WaitPolicy::block || !threading::has_membarrier()) {}
 
   [[nodiscard]] WaitPolicy policy() const noexcept {
     return policy_.load(std::memory_order_acquire);
@@ -49,14 +49,14 @@ class ChannelBase {
   /// without notifying. The membarrier ensures one or the other.
   void set_policy(WaitPolicy policy) noexcept {
     if (policy == WaitPolicy::block) {
-      if (!notifies_.exchange(true)) membarrier_all_threads();
+      if (!notifies_.exchange(true)) threading::membarrier_all_threads();
       policy_.store(policy);
       return;
     }
     policy_.store(policy);
     not_full_->notify();
     not_empty_->notify();
-    notifies_.store(!has_membarrier());
+    notifies_.store(!threading::has_membarrier());
   }
 
   /// The producer calls this after its last push.
@@ -86,12 +86,24 @@ class ChannelBase {
   }
 
  protected:
+  /// Each look at the other side's index takes that cache line away from it, which then stalls its
+  /// stores. A side of a long channel that does not sleep therefore looks at most once in
+  /// two microseconds, so that many values pass for each look. Call this before looking.
+  void space_out_looks(std::int64_t& last_look_ns) const noexcept {
+    if (capacity_ < kLongCapacity || policy() == WaitPolicy::block) return;
+    const std::int64_t earliest = last_look_ns + kLookGapNs;
+    while ((last_look_ns = steady_ns()) < earliest) threading::cpu_relax();
+  }
+
   void publish(std::atomic<std::uint64_t>& index, std::uint64_t count, Notifier& other) noexcept {
     index.store(count, std::memory_order_release);
     // This is the compiler's half of the membarrier.
     std::atomic_signal_fence(std::memory_order_seq_cst);
     if (notifies_.load(std::memory_order_relaxed)) other.notify();
   }
+
+  static constexpr std::size_t kLongCapacity = 256;
+  static constexpr std::int64_t kLookGapNs = 2000;
 
   // Both sides read these members, and they are hardly ever written.
   alignas(threading::kCacheLine) std::size_t capacity_;
@@ -106,8 +118,10 @@ class ChannelBase {
   alignas(threading::kCacheLine) std::atomic<std::uint64_t> head_{0};
   alignas(threading::kCacheLine) std::uint64_t pushed_ = 0;
   std::uint64_t known_head_ = 0;
+  std::int64_t head_looked_at_ns_ = 0;
   alignas(threading::kCacheLine) std::uint64_t taken_ = 0;
   std::uint64_t known_tail_ = 0;
+  std::int64_t tail_looked_at_ns_ = 0;
 };
 
 /// A bounded channel is a ring buffer in one block of cells. An unbounded channel links a new block
@@ -129,52 +143,80 @@ class Channel final : public ChannelBase {
 
   /// Adds a value without waiting, so the channel must have space. An unbounded channel throws
   /// std::bad_alloc when memory runs out.
-  void put(T value) {
+  [[gnu::always_inline]] void put(T value) {
     if (!bounded() && (pushed_ & mask_) == mask_) [[unlikely]] {
-      back_->next = std::make_unique<Block>(mask_ + 1);
-      std::exchange(back_, back_->next.get())->cells[mask_] = std::move(value);
+      fill_block(std::move(value));
     } else {
       back_->cells[pushed_ & mask_] = std::move(value);
+      // The consumer last read the cells ahead, and a store to one of them would stall later
+      // stores.
+      if (capacity_ - (pushed_ - known_head_) > kPrefetchCells)
+        __builtin_prefetch(&back_->cells[(pushed_ + kPrefetchCells) & mask_], 1);
     }
     publish(tail_, ++pushed_, *not_empty_);
   }
 
   /// Removes a value without waiting, so the channel must have one.
-  T take() noexcept {
+  [[gnu::always_inline]] T take() noexcept {
     T value = std::move(front_->cells[taken_ & mask_]);
+    if (known_tail_ - taken_ > kPrefetchCells)
+      __builtin_prefetch(&front_->cells[(taken_ + kPrefetchCells) & mask_]);
     if (bounded()) [[likely]] {
       publish(head_, ++taken_, *not_full_);
     } else {
       head_.store(++taken_, std::memory_order_relaxed);
-      if ((taken_ & mask_) == 0) front_ = std::move(front_->next);
+      if ((taken_ & mask_) == 0) drop_block();
     }
     return value;
   }
 
+  /// Returns a value that is `distance` places behind the next one, or null if none is known to be
+  /// there. Only the consumer may call this.
+  [[nodiscard]] const T* peek(std::size_t distance) const noexcept {
+    const bool known = bounded() && known_tail_ - taken_ > distance;
+    return known ? &front_->cells[(taken_ + distance) & mask_] : nullptr;
+  }
+
   /// Waits for space, and adds the value.
-  void push(T value) {
-    if (!has_space()) [[unlikely]] {
-      not_full_->wait([this] { return has_space(); }, [this] { return policy(); });
+  [[gnu::always_inline]] void push(T value) {
+    if (pushed_ - known_head_ >= capacity_) [[unlikely]] {
+      wait_for_space();
     }
     put(std::move(value));
   }
 
   /// Waits for a value, and removes it. Returns nothing once the channel has ended.
-  std::optional<T> pop() noexcept {
-    if (!has_value()) [[unlikely]] {
-      not_empty_->wait([this] { return has_value() || ended(); }, [this] { return policy(); });
-      if (!has_value()) return std::nullopt;
+  [[gnu::always_inline]] std::optional<T> pop() noexcept {
+    if (taken_ == known_tail_ && !wait_for_value()) [[unlikely]] {
+      return std::nullopt;
     }
     return take();
   }
 
  private:
+  static constexpr std::size_t kPrefetchCells = 32;
   static constexpr std::size_t kBlockCells = 1024;
   struct Block {
     explicit Block(std::size_t size) : cells(size) {}
     std::vector<T> cells;
     std::unique_ptr<Block> next;
   };
+
+  [[gnu::noinline]] void wait_for_space() noexcept {
+    space_out_looks(head_looked_at_ns_);
+    if (!has_space()) not_full_->wait([this] { return has_space(); }, [this] { return policy(); });
+  }
+  [[gnu::noinline]] bool wait_for_value() noexcept {
+    space_out_looks(tail_looked_at_ns_);
+    if (has_value()) return true;
+    not_empty_->wait([this] { return has_value() || ended(); }, [this] { return policy(); });
+    return has_value();
+  }
+  [[gnu::noinline]] void fill_block(T last) {
+    back_->next = std::make_unique<Block>(mask_ + 1);
+    std::exchange(back_, back_->next.get())->cells[mask_] = std::move(last);
+  }
+  [[gnu::noinline]] void drop_block() noexcept { front_ = std::move(front_->next); }
 
   alignas(threading::kCacheLine) std::size_t mask_;
   std::unique_ptr<Block> front_;  // The consumer reads from this block.

@@ -23,13 +23,22 @@ class Credits {
     ++acquired_;
   }
   void release() noexcept { released_.increment(); }
+  /// Releases a credit, and hands the credits over sixteen at a time. This spares most batches an
+  /// atomic operation on a shared cache line. Only one thread may call it, and the count must be
+  /// well above sixteen.
+  void release_lazily() noexcept {
+    if (++held_back_ % kLazyCredits == 0) released_.increment(kLazyCredits);
+  }
 
  private:
+  static constexpr std::uint32_t kLazyCredits = 16;
+
   std::uint32_t count_;
   WaitPolicy policy_;
   std::uint32_t acquired_ = 0;
   std::uint32_t known_released_ = 0;
   alignas(threading::kCacheLine) threading::FutexCounter released_;
+  alignas(threading::kCacheLine) std::uint32_t held_back_ = 0;
 };
 
 }  // namespace spb::ppis

@@ -53,6 +53,10 @@ class GraphNode : public NodeBase {
     if (std::exchange(busy_, on_demand_)) load.fetch_sub(1, std::memory_order_relaxed);
     return inputs_.receive(not_empty);
   }
+  /// Returns a value that will be received after `distance` others, or null if none is known.
+  [[nodiscard]] const T* peek(std::size_t distance) const noexcept {
+    return inputs_.open.size() == 1 ? inputs_.open.front()->peek(distance) : nullptr;
+  }
   /// Works like receive(), on the node's feedback edges.
   std::optional<T> receive_back() noexcept { return back_inputs_.receive(not_empty); }
   /// Works like receive_back(), but also returns nothing if no value comes within `seconds`.

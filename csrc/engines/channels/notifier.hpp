@@ -1,30 +1,16 @@
 // What a thread sleeps on, while it waits for one channel or for any of several.
 #pragma once
 
-#include <linux/membarrier.h>
-
 #include <atomic>
 #include <chrono>
 #include <cstdint>
 #include <thread>
 
 #include "harness/core/futex.hpp"
+#include "harness/core/membarrier.hpp"
 #include "spbench/stream.hpp"
 
 namespace spb::ppis {
-
-/// Whether membarrier_all_threads() works. The first call takes some milliseconds.
-inline bool has_membarrier() noexcept {
-  static const bool has =
-      syscall(SYS_membarrier, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED, 0, 0) == 0;
-  return has;
-}
-
-/// Acts as if every thread of the process had run a full fence, so the threads need no fences of
-/// their own.
-inline void membarrier_all_threads() noexcept {
-  syscall(SYS_membarrier, MEMBARRIER_CMD_PRIVATE_EXPEDITED, 0, 0);
-}
 
 inline std::int64_t steady_ns() noexcept {
   return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();

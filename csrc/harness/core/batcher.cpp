@@ -13,12 +13,22 @@ namespace {
       "never end. Raise the pattern's min, or limit the run with -duration or fewer -items.");
 }
 
+// A read asks for at most this many times the items of the largest one that was timed.
+constexpr std::size_t kReadGrowth = 16;
+// A read may take this many times as long as expected, and still end within the run's duration.
+constexpr double kReadMargin = 4;
+constexpr Nanos kBacklogCountGap = 1'000;
+
 }  // namespace
 
 Step Batcher::step(Nanos now, OpenBatch& batch, std::vector<Span>& spans) {
   trace_to(now);
   waited_ = waited(now);  // The last wait may have been cut short.
   wait_end_ = 0;
+  if (const std::size_t count = std::exchange(batch.last_count, 0); count != 0) {
+    item_read_ns_ = static_cast<double>(now - batch.last_read) / static_cast<double>(count);
+    timed_read_items_ = std::max(timed_read_items_, count);
+  }
   const std::uint64_t left = limits_.items - schedule_.next();
   if (left == 0) return {};
   const std::size_t size = rule_.size(batch.size == 0 ? now : batch.first_read);
@@ -31,14 +41,47 @@ Step Batcher::step(Nanos now, OpenBatch& batch, std::vector<Span>& spans) {
 Step Batcher::step_unpaced(Nanos now, std::size_t remaining, OpenBatch& batch,
                            std::vector<Span>& spans) {
   if (now >= limits_.duration) return end_on_time();
-  std::size_t count = remaining;
+  std::size_t count = fitting_in_duration(now, remaining);
   if (rule_.interval() != 0) {
     if (now >= closing_time(batch)) return {.action = Step::Action::close};
-    count = std::min(remaining, next_read_size(now, batch));
+    count = std::min(count, next_read_size(now, batch));
   }
   schedule_.take_unpaced(count);
-  spans.push_back({.read = now, .count = count});
-  return count_read(now, now, count, count == remaining, batch);
+  // A batch that is read in pieces only to keep to the duration has one stamp, as all others do.
+  const bool continues =
+      rule_.interval() == 0 && batch.size != 0 && spans.back().first_due == kUnpaced;
+  if (continues) {
+    spans.back().count += count;
+  } else {
+    spans.push_back({.read = now, .count = count});
+  }
+  return count_read(now, spans.back().read, count, count == remaining, batch);
+}
+
+/// The source cannot be stopped within a read, so a read asks for no more items than are sure to
+/// take less than the rest of the run's duration. The first reads are small, to learn their speed.
+std::size_t Batcher::fitting_in_duration(Nanos now, std::size_t items) const noexcept {
+  if (limits_.duration == kNever || items == 1) return items;
+  const std::size_t most = std::clamp<std::size_t>(timed_read_items_ * kReadGrowth, 1, items);
+  const auto left = static_cast<double>(limits_.duration - now) / kReadMargin;
+  if (item_read_ns_ * static_cast<double>(most) <= left) return most;
+  return std::max<std::size_t>(static_cast<std::size_t>(left / item_read_ns_), 1);
+}
+
+Nanos Batcher::take_due_item(Nanos now) noexcept {
+  const Nanos due = schedule_.next_due();
+  if (due > now || due == kUnpaced || now >= limits_.duration || now > row_end_) return kNever;
+  schedule_.take_next();
+  totals_.last_due = due;
+  totals_.lag_end = now - due;
+  totals_.lag_max = std::max(totals_.lag_max, totals_.lag_end);
+  // Counting the backlog would be a third of an item's cost. Between two counts this close, the
+  // backlog can be missed by little more than its own growth in that time.
+  if (now >= next_backlog_count_) [[unlikely]] {
+    sample_backlog(now, now == due ? 0 : 1);
+    next_backlog_count_ = std::max(next_backlog_count_, now + kBacklogCountGap);
+  }
+  return due;
 }
 
 Step Batcher::step_paced(Nanos now, std::size_t remaining, OpenBatch& batch,
@@ -61,13 +104,15 @@ Step Batcher::step_paced(Nanos now, std::size_t remaining, OpenBatch& batch,
   if (limits_.warmup != 0 && (closed ? now : due) >= limits_.warmup)
     totals_ = {.paced = totals_.paced};
 
-  const std::size_t count = schedule_.take_due(now, bound, remaining, spans);
+  const std::size_t most = fitting_in_duration(now, remaining);
+  const std::size_t count = schedule_.take_due(now, bound, most, spans);
   if (closed) {
     totals_.closed_slip += now - due;
     totals_.last_due = now;
     return count_read(now, now, count, count == remaining || rule_.automatic(), batch);
   }
-  const bool complete = count == remaining || (rule_.automatic() && !crosses_warmup);
+  const bool complete =
+      count == remaining || (rule_.automatic() && !crosses_warmup && count < most);
   totals_.last_due = spans.back().last_due;
   if (rule_.automatic()) {
     totals_.lag_end = now - due;
@@ -135,7 +180,6 @@ std::size_t Batcher::next_read_size(Nanos now, OpenBatch& batch) const noexcept 
   if (batch.size != 0 && now - batch.last_read < rule_.interval() / 200) {
     batch.read_size = std::min(batch.read_size * 2, kMaxBatchSize);
   }
-  batch.last_read = now;
   return batch.read_size;
 }
 
@@ -149,13 +193,20 @@ std::uint64_t Batcher::backlog(Nanos time) noexcept {
 }
 
 FastPathQuota Batcher::fast_path_quota(Nanos now) noexcept {
-  if (rule_.interval() != 0 || rule_.varies() || limits_.warmup != 0 ||
-      schedule_.next_due() != kUnpaced)
-    return {};
+  if (rule_.interval() != 0 || rule_.varies() || limits_.warmup != 0) return {};
   const std::size_t size = rule_.size(now);
-  return {.until = limits_.duration,
-          .size = size,
-          .batches = (limits_.items - schedule_.next()) / size};
+  FastPathQuota quota{.until = limits_.duration,
+                      .size = size,
+                      .batches = (limits_.items - schedule_.next()) / size,
+                      .paced = schedule_.next_due() != kUnpaced};
+  if (quota.paced) {
+    const bool plain = size == 1 && totals_.paced && schedule_.arrival() != Arrival::closed;
+    return plain ? quota : FastPathQuota{};
+  }
+  if (fitting_in_duration(now, size) < size) return {};
+  if (size > 1 && quota.until != kNever)
+    quota.until -= static_cast<Nanos>(kReadMargin * item_read_ns_ * static_cast<double>(size));
+  return quota;
 }
 
 void Batcher::check_deliverable() {

@@ -48,6 +48,7 @@ struct OpenBatch {
   Nanos first_read = 0;
   Nanos last_read = 0;
   std::size_t read_size = 1;
+  std::size_t last_count = 0;  // The last step read this many items at `last_read`, or else waited.
   bool waited = false;  // The source was idle until now, so any lateness is the harness's own.
 };
 
@@ -66,13 +67,14 @@ struct Step {
   Nanos until = 0;
 };
 
-/// Lets the source read whole batches without asking the batcher, and so without a lock. A quota is
-/// given in the case in which the harness's own cost matters most: unpaced, with a fixed size, past
-/// the warm-up.
+/// Lets the source take a short path, in the cases in which the harness's own cost matters most: a
+/// fixed size, past the warm-up. Unpaced, the source reads whole batches without asking the
+/// batcher. Paced, in batches of one item, it asks only Batcher::take_due_item().
 struct FastPathQuota {
   Nanos until = 0;
   std::size_t size = 0;
   std::uint64_t batches = 0;
+  bool paced = false;
 };
 
 class Batcher {
@@ -90,6 +92,9 @@ class Batcher {
   /// Returns the quota that follows the last step, which was at `now`. Any change of rate or rule
   /// ends the quota.
   [[nodiscard]] FastPathQuota fast_path_quota(Nanos now) noexcept;
+  /// Counts the next item as read at `now`, in a batch of its own, and returns its due time.
+  /// Returns kNever if the item is not due yet, or if anything else calls for a whole step.
+  Nanos take_due_item(Nanos now) noexcept;
   /// Takes the total number of items read on the fast path so far. These items are no part of the
   /// schedule, so an item that is read just as the rate changes does not disturb the schedule.
   void count_fast_path_items(std::uint64_t fast_path_items) noexcept {
@@ -140,6 +145,7 @@ class Batcher {
   Nanos coalescing_delay(Nanos due, Nanos closes, std::size_t remaining, const OpenBatch& batch);
   void sample_backlog(Nanos now, std::uint64_t just_read) noexcept;
   void count_offered(Nanos until) noexcept;
+  [[nodiscard]] std::size_t fitting_in_duration(Nanos now, std::size_t items) const noexcept;
   [[nodiscard]] std::size_t next_read_size(Nanos now, OpenBatch& batch) const noexcept;
 
   [[nodiscard]] Nanos closing_time(const OpenBatch& batch) const noexcept {
@@ -153,6 +159,8 @@ class Batcher {
       batch.first_read = now;
     }
     batch.size += count;
+    batch.last_read = now;
+    batch.last_count = count;
     batch.waited = false;
     if (due >= limits_.warmup) {
       limits_.warmup = 0;  // The warm-up stays over, whatever a change of rate does to due times.
@@ -171,6 +179,9 @@ class Batcher {
   Schedule schedule_;
   ArrivalTotals totals_;
   Nanos timed_end_ = 0;
+  // The last read that was timed had this many items, and each took this long.
+  std::size_t timed_read_items_ = 0;
+  double item_read_ns_ = 0;
   Nanos waited_ = 0;  // This includes the whole of the last wait, which may not be over yet.
   Nanos wait_end_ = 0;
   Nanos next_backlog_count_ = 0;

@@ -22,7 +22,6 @@ ChainStream::ChainStream(Chain& chain, const StreamConfig& config, Context& cont
     : context_(&context),
       chain_(&chain),
       config_(config),
-      cpus_(config.pin ? allowed_cpus() : std::vector<int>{}),
       replicas_(make_replicas(chain, config_, context)),
       pool_(chain),
       sink_stage_(chain, replicas_.size(), config_, pool_, context),
@@ -38,9 +37,9 @@ ChainStream::ChainStream(Chain& chain, const StreamConfig& config, Context& cont
 
 void ChainStream::pin(std::size_t index) noexcept {
   context_->process.note_thread();
-  if (cpus_.empty()) return;
+  if (config_.pin_order.empty()) return;
   try {
-    bind_this_thread({cpus_[index % cpus_.size()]});
+    context_->placement.pin(config_.pin_order, index);
   } catch (...) {
     context_->halt.raise_current("-pin");
   }

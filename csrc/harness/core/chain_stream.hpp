@@ -12,7 +12,7 @@
 #include "harness/core/context.hpp"
 #include "harness/core/replicas.hpp"
 #include "harness/core/sink_stage.hpp"
-#include "harness/core/slot.hpp"
+#include "harness/core/slot_pool.hpp"
 #include "harness/core/source_stage.hpp"
 #include "spbench/application.hpp"
 #include "spbench/stream.hpp"
@@ -76,6 +76,7 @@ class ChainStream final : public Stream {
 
   [[nodiscard]] const StreamConfig& config() const noexcept { return config_; }
   [[nodiscard]] const Chain& chain() const noexcept { return *chain_; }
+  [[nodiscard]] Context& context() noexcept { return *context_; }
   [[nodiscard]] Halt& halt() noexcept { return context_->halt; }
   [[nodiscard]] std::span<const std::unique_ptr<Replicas>> replicas() noexcept { return replicas_; }
   [[nodiscard]] SourceStage& source_stage() noexcept { return source_stage_; }
@@ -96,7 +97,6 @@ class ChainStream final : public Stream {
   Context* context_;
   const Chain* chain_;
   StreamConfig config_;
-  std::vector<int> cpus_;  // The list is empty unless threads are pinned.
   std::vector<std::unique_ptr<Replicas>> replicas_;
   std::vector<OperatorHandle> handles_;
   bool scales_ = false;

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "harness/core/batch_rule.hpp"
 #include "harness/core/batcher.hpp"
@@ -21,7 +22,9 @@ struct StreamConfig {
   BatchRule batches{kMaxBatchSize};
   Limits limits;  // With neither items nor a duration, the run is one pass over the input.
   Settings settings;
-  bool pin = false;
+  std::uint32_t sample = 1;  // One batch in this many is timed.
+  std::vector<int>
+      pin_order;  // The CPU of each thread index, which repeats. It is empty without -pin.
   bool routes_keys = false;  // The PPI can route a keyed operator's items by key.
   // The stream is the input of a StreamAdapter, which records results of its own.
   bool is_adapter_input = false;

@@ -7,14 +7,19 @@
 
 #include "harness/core/clock.hpp"
 #include "harness/core/failure.hpp"
+#include "harness/core/membarrier.hpp"
+#include "harness/core/placement.hpp"
 #include "harness/core/ppi_log.hpp"
+#include "harness/probes/disturbance.hpp"
 #include "harness/probes/process.hpp"
 
 namespace spb::detail {
 
 class Context {
  public:
-  explicit Context(Clock& clock) : clock_(&clock), cycle_scale_(clock.cycle_scale()) {}
+  explicit Context(Clock& clock) : clock_(&clock), cycle_scale_(clock.cycle_scale()) {
+    threading::has_membarrier();  // The first call can be slow, so it is made before the run.
+  }
 
   /// Does the work that must come just before the start, and that takes too long to be done under
   /// the batcher's lock.
@@ -22,8 +27,12 @@ class Context {
     const std::scoped_lock lock(start_mutex_);
     if (std::exchange(prepared_, true)) return;
     process.find_threads();
+    sample_threads(true);
+    disturbance.sample(0, process.own_cpu());
     usage_at_start_ = process.usage();
   }
+  /// Reads how long the run's threads have waited for a CPU.
+  void sample_threads(bool restart) { disturbance.sample_threads(process.own_threads(), restart); }
   /// Makes this moment time 0. Returns false if another source has done so already.
   bool start() noexcept {
     Nanos unset = kNever;
@@ -47,10 +56,13 @@ class Context {
 
   Halt halt;
   ProcessProbe process;
+  DisturbanceProbe disturbance{allowed_cpus()};
+  Placement placement;
   PpiLog ppi_log;
 
  private:
-  Clock* clock_;
+  // Every batch reads these, so they are kept away from all that the monitor writes.
+  alignas(threading::kCacheLine) Clock* clock_;
   std::uint64_t cycle_scale_;
   std::atomic<Nanos> origin_{kNever};
   std::mutex start_mutex_;

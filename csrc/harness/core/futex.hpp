@@ -50,8 +50,8 @@ class FutexCounter {
     return word_.load(std::memory_order_acquire) >> 1U;
   }
 
-  void increment() noexcept {
-    if ((word_.fetch_add(2, std::memory_order_release) & kHasSleeper) == 0) return;
+  void increment(std::uint32_t amount = 1) noexcept {
+    if ((word_.fetch_add(2 * amount, std::memory_order_release) & kHasSleeper) == 0) return;
     word_.fetch_and(~kHasSleeper, std::memory_order_relaxed);
     futex_wake(word_, INT_MAX);
   }

@@ -12,7 +12,8 @@ namespace spb::detail {
 
 struct Totals {
   std::uint64_t items = 0;
-  std::uint64_t paced_items = 0;
+  std::uint64_t timed_items = 0;  // Under -sample, these are fewer than `items`.
+  std::uint64_t paced_items = 0;  // These are the timed items that had a due time.
   double latency_ns = 0;
   double response_ns = 0;
 };

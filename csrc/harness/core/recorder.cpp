@@ -6,7 +6,7 @@ namespace spb::detail {
 namespace {
 
 void add_times(Totals& totals, const Times& times) noexcept {
-  totals.items += times.latency.count();
+  totals.timed_items += times.latency.count();
   totals.paced_items += times.response.count();
   totals.latency_ns += static_cast<double>(times.latency.sum());
   totals.response_ns += static_cast<double>(times.response.sum());
@@ -15,8 +15,7 @@ void add_times(Totals& totals, const Times& times) noexcept {
 }  // namespace
 
 void SinkRow::describe(const Times& finished) noexcept {
-  items = finished.latency.count();
-  if (items != 0) {
+  if (finished.latency.count() != 0) {
     latency_mean_ns = finished.latency.mean();
     latency_p99_ns = finished.latency.quantile(0.99);
   }
@@ -76,13 +75,14 @@ void Recorder::advance_to(Nanos now) {
 }
 
 void Recorder::close_row(Nanos end) {
-  closed_ = totals();
+  const Totals before = std::exchange(closed_, totals());
   measured_.merge(open_);
   open_.merge(open_warmup_);
   SinkRow row;
   row.end = end;
   row.length = end - row_start_;
   row.batches = batches_ - closed_batches_;
+  row.items = closed_.items - before.items;
   row.describe(open_);
   if (results_) {
     results_->close_row(end);
@@ -106,6 +106,7 @@ Totals Recorder::totals() const noexcept {
   Totals sum = closed_;
   add_times(sum, open_);
   add_times(sum, open_warmup_);
+  sum.items = sum.timed_items + unsampled_items_;
   return sum;
 }
 
@@ -120,10 +121,11 @@ Reading Recorder::reading(Nanos now, Nanos window) const noexcept {
   }
   Reading reading = results_ ? results_->reading(now, window) : Reading{};
   reading.items = present.items - before.items;
-  const auto items = static_cast<double>(reading.items);
-  reading.throughput = items / to_seconds(std::max<Nanos>(now - start, 1));
-  if (results_ || reading.items == 0) return reading;
-  reading.latency_ms = (present.latency_ns - before.latency_ns) / items / 1e6;
+  reading.throughput =
+      static_cast<double>(reading.items) / to_seconds(std::max<Nanos>(now - start, 1));
+  const std::uint64_t timed = present.timed_items - before.timed_items;
+  if (results_ || timed == 0) return reading;
+  reading.latency_ms = (present.latency_ns - before.latency_ns) / static_cast<double>(timed) / 1e6;
   if (const std::uint64_t paced = present.paced_items - before.paced_items; paced != 0) {
     reading.response_ms =
         (present.response_ns - before.response_ns) / static_cast<double>(paced) / 1e6;

@@ -36,7 +36,7 @@ struct SinkRow {
   // The row has its histograms only after keep_times(), and only if it has items.
   std::shared_ptr<const Times> times;
 
-  /// Sets the row's item count, means and percentiles from the histograms.
+  /// Sets the row's means and percentiles from the histograms.
   void describe(const Times& finished) noexcept;
 };
 
@@ -64,10 +64,32 @@ class Recorder {
   /// Records a batch that left the sink at `now`. The batch's first `warmup_items` stay out of the
   /// summary.
   [[gnu::noinline]] void record(Nanos now, std::span<const Span> spans, std::uint64_t warmup_items);
-  /// Records a batch that was read all at once, unpaced and past the warm-up.
-  [[gnu::always_inline]] void record_unpaced(Nanos now, Nanos read, std::uint64_t items) {
+  /// Records a batch that was read all at once, past the warm-up. `due` may be kUnpaced.
+  [[gnu::always_inline]] void record_whole(Nanos now, Nanos read, Nanos due, std::uint64_t items) {
     count_batch(now);
     open_.latency.add(now - read, items);
+    if (due != kUnpaced) record_response(now - due, now - read, items);
+  }
+  /// Counts a batch whose times stay out of the histograms. The batch counts in the trace interval
+  /// that is open.
+  [[gnu::always_inline]] void count_unsampled(std::uint64_t items,
+                                              std::uint64_t warmup_items = 0) noexcept {
+    ++batches_;
+    unsampled_items_ += items;
+    if (warmup_items != 0) unsampled_warmup_items_ += warmup_items;
+  }
+  /// Notes that a batch left the sink at `now`, which may close trace intervals.
+  [[gnu::always_inline]] void note_sink(Nanos now) {
+    if (now >= next_event_) [[unlikely]] {
+      advance_to(now);
+    }
+    last_sink_ = now;
+  }
+
+  /// Fetches the cache lines that recording a batch writes, all but its histogram's bucket.
+  void prefetch() const noexcept {
+    __builtin_prefetch(&batches_, 1);
+    __builtin_prefetch(&open_, 1);
   }
 
   /// Call this for a stream whose results are not its batches. The batches then give the counts,
@@ -105,25 +127,36 @@ class Recorder {
   /// Describes what finished in the `window` before `now`. The window is at most an hour, or else
   /// reaches back to time 0.
   [[nodiscard]] Reading reading(Nanos now, Nanos window) const noexcept;
-  /// Adds the times of all items past the warm-up to `into`.
+  /// Adds the times of the sampled items past the warm-up to `into`.
   void summarise(Times& into) const noexcept;
+  /// Counts all items past the warm-up.
+  [[nodiscard]] std::uint64_t measured_items() const noexcept {
+    return measured_.latency.count() + open_.latency.count() + unsampled_items_ -
+           unsampled_warmup_items_;
+  }
 
  private:
   [[gnu::noinline, gnu::cold]] void advance_to(Nanos now);
-  void count_batch(Nanos now) {
-    if (now >= next_event_) [[unlikely]] {
-      advance_to(now);
+  [[gnu::noinline]] void record_response(Nanos response, Nanos transit, std::uint64_t items) {
+    open_.response.add(response, items);
+    if (transit > longest_transit_) [[unlikely]] {
+      longest_transit_ = transit;
     }
+  }
+  [[gnu::always_inline]] void count_batch(Nanos now) {
+    note_sink(now);
     ++batches_;
-    last_sink_ = now;
   }
 
-  Nanos next_event_ = 0;
+  // The members that each batch changes come first, so that they take few cache lines.
   std::uint64_t batches_ = 0;
   Nanos last_sink_ = 0;
+  std::uint64_t unsampled_items_ = 0;
+  Nanos next_event_ = 0;
+  Times open_;
   Nanos first_transit_ = 0;
   Nanos longest_transit_ = 0;
-  Times open_;
+  std::uint64_t unsampled_warmup_items_ = 0;
   Times open_warmup_;
   Times measured_;
   Totals closed_;

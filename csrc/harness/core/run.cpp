@@ -2,27 +2,29 @@
 
 #include <algorithm>
 #include <string>
-#include <thread>
+
+#include "harness/core/monitor.hpp"
 
 namespace spb::detail {
 
 std::unique_ptr<Summary> Run::execute(const MakeApplication& make, const DriveStreams& drive,
                                       const MakeAdapter& make_adapter) {
   std::string stage = "setting up the application";
-  std::atomic<bool> over{false};
-  threading::FutexCounter wake_monitor;
-  std::thread monitor_thread;
+  std::optional<Monitor> monitor;
   std::unique_ptr<Summary> summary;
   try {
-    monitor_thread = std::thread([&] { monitor(over, wake_monitor); });
+    monitor.emplace(configs_.front().limits, context_);
     context_.process.mark_launcher();
     set_up(make, make_adapter);
+    monitor->trace_with(*tracer_);
     stage = "the PPI";
     const std::vector<int> cpus = allowed_cpus();
     const std::vector<Stream*> streams(streams_.begin(), streams_.end());
     adapter_ ? adapter_->drive() : drive(streams);
+    // The monitor reports a stop when it wakes, which must be before the last sample.
+    monitor->stop();
     tracer_->finish();
-    if (configs_.front().pin) bind_this_thread(cpus);
+    if (!configs_.front().pin_order.empty()) bind_this_thread(cpus);
     if (!context_.halt.raised()) {
       for (const auto& stream : streams_) check_item_counts(*stream);
       stage = "closing the output";
@@ -32,13 +34,11 @@ std::unique_ptr<Summary> Run::execute(const MakeApplication& make, const DriveSt
     context_.halt.raise_current(stage);
     if (ready_) tracer_->finish();
   }
-  over = true;
-  wake_monitor.increment();
-  if (monitor_thread.joinable()) monitor_thread.join();
   return summary;
 }
 
 void Run::set_up(const MakeApplication& make, const MakeAdapter& make_adapter) {
+  check_allowed(configs_.front().pin_order);
   for (const StreamConfig& config : configs_) {
     Application* application = applications_.emplace_back(make(streams_.size())).get();
     if (auto* chain = dynamic_cast<Chain*>(application)) {
@@ -58,30 +58,6 @@ void Run::set_up(const MakeApplication& make, const MakeAdapter& make_adapter) {
   ready_ = true;
 }
 
-void Run::monitor(const std::atomic<bool>& over, threading::FutexCounter& wake) {
-  const Nanos interval = configs_.front().limits.trace_interval;
-  // The monitor wakes a little after each interval's end, because the source is also due to wake at
-  // a round time and should not have to compete with it.
-  const Nanos delay = std::min<Nanos>(interval / 4, 330'000);
-  try {
-    for (Nanos next = interval + delay;;) {
-      const std::uint32_t seen = wake.load();
-      if (over) return;
-      // Before the start the time is 0, so this never sleeps past the first interval's end.
-      const Nanos now = context_.now();
-      if (now < next) {
-        sleep_for(next - now, wake, seen);  // This sleeps for a second at most.
-        context_.process.poll_energy();
-      } else if (ready_) {
-        tracer_->sample();
-        next = now - (now % interval) + interval + delay;
-      }
-    }
-  } catch (...) {
-    context_.halt.raise_current("the monitor");
-  }
-}
-
 std::unique_ptr<Summary> Run::make_summary() {
   std::vector<std::unique_ptr<Summary>> sources;
   for (std::size_t i = 0; i < streams_.size(); ++i) {
@@ -96,6 +72,8 @@ std::unique_ptr<Summary> Run::make_summary() {
   });
   summary->threads_seen = context_.process.threads_seen();
   summary->peak_resident_bytes = peak_resident_bytes();
+  summary->disturbance = context_.disturbance.between(summary->from.time, summary->to.time);
+  summary->placement = context_.placement.cpus();
   return summary;
 }
 

@@ -34,7 +34,7 @@ struct Progress {
 class Run {
  public:
   /// The run has a stream for each configuration. The first configuration gives the trace interval
-  /// and `pin` for all.
+  /// and the pinning for all.
   Run(std::vector<StreamConfig> configs, Clock& clock)
       : configs_(std::move(configs)), context_(clock) {}
 
@@ -50,7 +50,6 @@ class Run {
 
  private:
   void set_up(const MakeApplication& make, const MakeAdapter& make_adapter);
-  void monitor(const std::atomic<bool>& over, threading::FutexCounter& wake);
   std::unique_ptr<Summary> make_summary();
 
   std::vector<StreamConfig> configs_;

@@ -15,12 +15,13 @@ SinkStage::SinkStage(Chain& chain, std::size_t operators, const StreamConfig& co
                                                                    : nullptr),
       operators_(operators),
       ordered_(chain.ordered()),
+      may_migrate_(config.settings.nthreads > 1),
       recorder_(config_->limits.trace_interval) {
   if (times_) times_->name = "Sink";
 }
 
 [[gnu::noinline]] void SinkStage::finish_with_lock(BatchHandle batch) noexcept {
-  const std::scoped_lock call(call_lock_);
+  const InlineGuard call(call_lock_);
   finish_exclusively(batch);
 }
 
@@ -42,8 +43,8 @@ SinkStage::SinkStage(Chain& chain, std::size_t operators, const StreamConfig& co
     } else {
       write(*slot);
     }
-    slot->in_flight_id.store(0, std::memory_order_relaxed);
-    pool_->release(*slot);
+    if (!ordered_) slot->in_flight_id.store(0, std::memory_order_relaxed);
+    pool_->release(*slot, pool_cursor_);
     written_.store(written + 1, std::memory_order_release);
   } catch (...) {
     context_->halt.raise_current("the sink");
@@ -52,26 +53,37 @@ SinkStage::SinkStage(Chain& chain, std::size_t operators, const StreamConfig& co
 
 [[gnu::always_inline]] inline Nanos SinkStage::write(Slot& slot) {
   sink_->write(slot);
-  const std::scoped_lock lock(recorder_lock_);
+  const InlineGuard lock(recorder_lock_);
+  if (slot.has_spans || recorder_.batches() + 1 == expected_) [[unlikely]] {
+    return record_any(slot);
+  }
+  if (!slot.sampled) {
+    recorder_.count_unsampled(slot.size());
+    last_untimed_ = recorder_.batches();
+    return 0;
+  }
   // The clock is read under the lock, so the time is never in a trace interval that is already
   // closed.
   const Nanos now = context_->running_now();
-  if (slot.spans.empty()) [[likely]] {
-    recorder_.record_unpaced(now, slot.fast_path_read, slot.size());
-  } else {
-    record_spans(now, slot);
-  }
-  if (recorder_.batches() == expected_) [[unlikely]] {
-    usage_at_end_ = context_->process.usage();
-  }
+  recorder_.record_whole(now, slot.read, slot.due, slot.size());
   return now;
 }
 
-[[gnu::noinline]] void SinkStage::record_spans(Nanos now, const Slot& slot) {
-  recorder_.record(now, slot.spans, slot.warmup_items);
+[[gnu::noinline]] Nanos SinkStage::record_any(const Slot& slot) {
+  const Nanos now = context_->running_now();
+  if (!slot.sampled) {
+    recorder_.note_sink(now);
+    recorder_.count_unsampled(slot.size(), slot.has_spans ? slot.warmup_items : 0);
+  } else if (slot.has_spans) {
+    recorder_.record(now, slot.spans, slot.warmup_items);
+  } else {
+    recorder_.record_whole(now, slot.read, slot.due, slot.size());
+  }
   if (!slot.measured() && ++warmup_finished_ == warmup_expected_) {
     warmup_drained_ = {.time = now, .usage = context_->process.usage()};
   }
+  if (recorder_.batches() == expected_) usage_at_end_ = context_->process.usage();
+  return now;
 }
 
 [[gnu::noinline]] void SinkStage::write_timed(Slot& slot) {
@@ -88,7 +100,8 @@ SinkStage::SinkStage(Chain& chain, std::size_t operators, const StreamConfig& co
   if (!batch) throw WrongOutput("the PPI finished an empty batch handle");
   const auto& slot = static_cast<const Slot&>(*batch);
   const std::string finished = "the PPI finished batch " + std::to_string(batch.sequence());
-  if (slot.in_flight_id.load(std::memory_order_relaxed) != batch.sequence() + 1) {
+  if (slot.in_flight_id.load(std::memory_order_relaxed) != batch.sequence() + 1 ||
+      (ordered_ && batch.sequence() < written_)) {
     throw WrongOutput(finished + " twice");
   }
   if (slot.operators_done != operators_) {
@@ -115,7 +128,9 @@ void SinkStage::expect(std::uint64_t batches) {
   const std::scoped_lock lock(recorder_lock_);
   if (expected_ == batches) return;
   expected_ = batches;
-  if (recorder_.batches() == batches) usage_at_end_ = context_->process.usage();
+  if (recorder_.batches() != batches) return;
+  if (last_untimed_ == batches) recorder_.note_sink(context_->now());
+  usage_at_end_ = context_->process.usage();
 }
 
 }  // namespace spb::detail

@@ -13,7 +13,7 @@
 #include "harness/core/context.hpp"
 #include "harness/core/locks.hpp"
 #include "harness/core/recorder.hpp"
-#include "harness/core/slot.hpp"
+#include "harness/core/slot_pool.hpp"
 #include "harness/core/stage_times.hpp"
 
 namespace spb::detail {
@@ -30,6 +30,12 @@ class SinkStage {
             Context& context);
 
   void finish(BatchHandle batch) noexcept {
+    // If the sink last ran on another core, this lets its cache misses overlap.
+    if (may_migrate_) {
+      __builtin_prefetch(sink_.get(), 1);
+      __builtin_prefetch(&recorder_lock_, 1);
+      recorder_.prefetch();
+    }
     // An ordered stream needs no lock. Only the batch with the next sequence number may be
     // finished, so any other caller is in error.
     ordered_ ? finish_exclusively(batch) : finish_with_lock(batch);
@@ -76,10 +82,12 @@ class SinkStage {
   void finish_with_lock(BatchHandle batch) noexcept;
   void finish_exclusively(BatchHandle batch) noexcept;
   Nanos write(Slot& slot);
-  void record_spans(Nanos now, const Slot& slot);
+  Nanos record_any(const Slot& slot);
   void write_timed(Slot& slot);
   [[noreturn]] void throw_misuse(BatchHandle batch) const;
 
+  // The sink may move from thread to thread with each batch. These members, which it only reads,
+  // are therefore on other cache lines than those that it writes.
   Context* context_;
   const StreamConfig* config_;
   SlotPool* pool_;
@@ -87,18 +95,23 @@ class SinkStage {
   std::unique_ptr<StageTimes> times_;
   std::size_t operators_;
   bool ordered_;
-  FutexLock call_lock_;
-  std::atomic<std::uint64_t> written_{0};
-
-  // This is separate from `call_lock_`, so that a live reading never waits for a slow sink.
-  SpinLock recorder_lock_;
+  bool may_migrate_;  // A pool of several threads may run the sink on any of them.
   std::uint64_t expected_ = kUnlimited;
   ResourceUsage usage_at_end_;
   std::uint64_t warmup_finished_ = 0;
   std::uint64_t warmup_expected_ = kUnlimited;
   std::optional<UsageSample> warmup_drained_;
-  Recorder recorder_;
   std::vector<Nanos> batch_times_;
+
+  alignas(threading::kCacheLine) BiasedLock<FutexLock> call_lock_;
+  // This is separate from `call_lock_`, so that a live reading never waits for a slow sink. It
+  // guards the recorder, and the members above from `expected_` on.
+  alignas(threading::kCacheLine) BiasedLock<SpinLock> recorder_lock_;
+  std::atomic<std::uint64_t> written_{0};
+  SlotPool::ReleaseCursor pool_cursor_;
+  // No clock was read when the count of finished batches reached this.
+  std::uint64_t last_untimed_ = kUnlimited;
+  Recorder recorder_;
 };
 
 }  // namespace spb::detail

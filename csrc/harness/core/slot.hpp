@@ -1,4 +1,4 @@
-// The harness's side of a batch, and the pool that recycles batches.
+// The harness's side of a batch.
 #pragma once
 
 #include <atomic>
@@ -28,7 +28,8 @@ struct Split {
 
 }  // namespace detail
 
-/// A batch with its stamps, which neither applications nor PPIs can reach.
+/// A batch with its stamps, which neither applications nor PPIs can reach. All that the fast paths
+/// use is in the first 64 bytes, so that only one cache line of a slot crosses between threads.
 class alignas(threading::kCacheLine) Slot final : public Batch {
  public:
   explicit Slot(std::unique_ptr<Payload> payload) : Batch(std::move(payload)) {}
@@ -38,69 +39,26 @@ class alignas(threading::kCacheLine) Slot final : public Batch {
     first_item_ = first_item;
     size_ = 0;
     operators_done = 0;
-    warmup_items = 0;
-    spans.clear();
   }
   void grow(std::size_t items) noexcept { size_ += items; }
-  [[nodiscard]] bool measured() const noexcept { return size_ > warmup_items; }
+  [[nodiscard]] bool measured() const noexcept { return !has_spans || size_ > warmup_items; }
 
-  // This is the sequence number plus 1 while the batch is in flight, and otherwise 0.
+  // This is the sequence number plus 1 once the source has handed the batch out. The sink of an
+  // unordered stream then sets it to 0, and that of an ordered stream goes by its own count.
   std::atomic<std::uint64_t> in_flight_id{0};
-  std::size_t operators_done = 0;
+  // A batch that was read on a fast path is past the warm-up, and its items share these two times.
+  detail::Nanos read = 0;
+  detail::Nanos due = detail::kUnpaced;
+  std::uint32_t operators_done = 0;
+  bool has_spans = false;  // `spans` and `warmup_items` stand in place of `read` and `due`.
+  bool sampled = true;     // The batch's times go into the histograms.
+
   std::size_t warmup_items = 0;
-  // A batch that was read on the fast path has no spans. Its one stamp is `fast_path_read`.
   std::vector<detail::Span> spans;
-  detail::Nanos fast_path_read = 0;
   Slot* next_free = nullptr;
   std::vector<detail::Nanos> stage_times;  // The time of each stage so far, when stages are timed.
   std::unique_ptr<detail::Split> split;
   std::unique_ptr<Interface> adapter_state;  // A StreamAdapter may keep its own data here.
 };
 
-namespace detail {
-
-/// One thread at a time may acquire slots, and one at a time may release them. The pool grows to
-/// the largest number of batches in flight.
-class SlotPool {
- public:
-  explicit SlotPool(Application& application) : application_(&application) {}
-
-  Slot& acquire() {
-    Slot* slot = cached_.load(std::memory_order_acquire);
-    if (slot == nullptr) [[unlikely]] {
-      return acquire_spare();
-    }
-    cached_.store(nullptr, std::memory_order_relaxed);
-    return *slot;
-  }
-
-  void release(Slot& slot) noexcept {
-    if (cached_.load(std::memory_order_relaxed) == nullptr) [[likely]] {
-      cached_.store(&slot, std::memory_order_release);
-      return;
-    }
-    slot.next_free = returned_.load(std::memory_order_relaxed);
-    while (!returned_.compare_exchange_weak(slot.next_free, &slot, std::memory_order_release,
-                                            std::memory_order_relaxed)) {
-    }
-  }
-
- private:
-  [[gnu::noinline]] Slot& acquire_spare() {
-    if (spare_ == nullptr) spare_ = returned_.exchange(nullptr, std::memory_order_acquire);
-    if (spare_ == nullptr) {
-      return *all_.emplace_back(std::make_unique<Slot>(application_->make_payload()));
-    }
-    return *std::exchange(spare_, spare_->next_free);
-  }
-
-  Application* application_;
-  std::vector<std::unique_ptr<Slot>> all_;
-  Slot* spare_ = nullptr;
-  alignas(threading::kCacheLine) std::atomic<Slot*> returned_{nullptr};
-  // Only release() fills this and only acquire() empties it, so it needs no atomic exchange.
-  std::atomic<Slot*> cached_{nullptr};
-};
-
-}  // namespace detail
 }  // namespace spb

@@ -37,21 +37,25 @@ SourceStage::SourceStage(Application& application, const StreamConfig& config, S
       times_(config.time_operators ? std::make_unique<StageTimes>() : nullptr),
       loops_(config.limits.items != kUnlimited || config.limits.duration != kNever),
       planned_items_(loops_ ? config.limits.items : source_->length().value_or(kUnlimited)),
+      sample_(config.sample),
+      may_migrate_(config.settings.nthreads > 1),
       batcher_(Schedule(config.arrival, config.seed, config.rate), config.batches,
                with_items(config.limits, planned_items_)) {
   if (times_) times_->name = "Source";
   batcher_.check_deliverable();
   batcher_.check_warmup();
-  // This makes the first payload during set-up, before the clock starts.
-  pool.release(pool.acquire());
 }
 
 BatchHandle SourceStage::next(const IdleCallback* on_idle) noexcept {
-  const std::scoped_lock call(call_lock_);
+  // If the source last ran on another core, this lets the two cache misses overlap.
+  if (may_migrate_) __builtin_prefetch(source_.get(), 1);
+  const InlineGuard call(call_lock_);
   try {
     if (!exhausted_) [[likely]] {
-      Slot& slot = pool_->acquire();
+      Slot& slot = pool_->acquire(pool_cursor_);
       slot.open(totals_.batches, totals_.items);
+      slot.sampled = batches_to_skip_ == 0;
+      batches_to_skip_ = (slot.sampled ? sample_ : batches_to_skip_) - 1;
       if (!fill_fast(slot)) [[unlikely]] {
         fill(slot, on_idle);
       }
@@ -69,28 +73,46 @@ BatchHandle SourceStage::next(const IdleCallback* on_idle) noexcept {
 }
 
 [[gnu::always_inline]] inline bool SourceStage::fill_fast(Slot& slot) {
-  if (quota_.batches == 0 || context_->halt.wake().load() != quota_wake_count_) return false;
-  const Nanos now = context_->running_now();
-  if (now >= quota_.until) [[unlikely]] {
+  if (totals_.batches >= quota_end_ || context_->halt.wake().load() != quota_wake_count_)
     return false;
-  }
   const std::size_t count = quota_.size;
-  --quota_.batches;
-  fast_path_items_.store(fast_path_items_.load(std::memory_order_relaxed) + count,
-                         std::memory_order_relaxed);
-  slot.fast_path_read = now;
+  if (quota_.paced) {
+    if (!claim_due_item(slot)) return false;
+  } else {
+    // The monitor ends the quota when the run's duration is over, so that no clock need be read for
+    // a batch that is not sampled.
+    if (slot.sampled) {
+      slot.read = context_->running_now();
+      if (slot.read >= quota_.until) [[unlikely]] {
+        return false;
+      }
+    }
+    slot.due = kUnpaced;
+    fast_path_items_.store(fast_path_items_.load(std::memory_order_relaxed) + count,
+                           std::memory_order_relaxed);
+  }
+  slot.has_spans = false;
   read(slot, count, totals_.measured_bytes);
   return true;
 }
 
+[[gnu::noinline]] bool SourceStage::claim_due_item(Slot& slot) {
+  const InlineGuard lock(batcher_lock_);
+  slot.read = context_->running_now();
+  slot.due = batcher_.take_due_item(slot.read);
+  return slot.due != kNever;
+}
+
 [[gnu::noinline]] void SourceStage::fill(Slot& slot, const IdleCallback* on_idle) {
   context_->process.note_thread();
+  slot.has_spans = true;
+  slot.spans.clear();
   OpenBatch open_batch;
   Nanos reading_time = 0;
   for (;;) {
     // The counter is read before the state whose changes it signals.
     const std::uint32_t seen = context_->halt.wake().load();
-    quota_ = {};
+    quota_end_ = 0;
     quota_wake_count_ = seen;
     const Step step = context_->halt.raised() ? Step{} : decide(open_batch, slot);
     if (step.count != 0) {
@@ -119,16 +141,20 @@ BatchHandle SourceStage::next(const IdleCallback* on_idle) noexcept {
 /// Returns how long the read took, if the source is timed.
 inline Nanos SourceStage::read_step(Slot& slot, const Step& step) {
   const Nanos stamp = slot.spans.back().read;
+  const Nanos start = times_ && slot.size() != 0 ? context_->now() : stamp;
   if (step.measured && totals_.first_measured_read.time == kNever) [[unlikely]] {
     totals_.first_measured_read = {.time = stamp,
                                    .usage = config_->limits.warmup != 0
                                                 ? context_->process.usage()
                                                 : context_->usage_at_start()};
     sink_stage_->expect_warmup(totals_.warmup_batches);
+    // Sampling starts again at the first measured batch, so that every run has a time.
+    slot.sampled = true;
+    batches_to_skip_ = sample_ - 1;
   }
   std::uint64_t warmup_bytes = 0;
   read(slot, step.count, step.measured ? totals_.measured_bytes : warmup_bytes);
-  return times_ ? context_->now() - stamp : 0;
+  return times_ ? context_->now() - start : 0;
 }
 
 inline Step SourceStage::decide(OpenBatch& open_batch, Slot& slot) {
@@ -141,8 +167,10 @@ inline Step SourceStage::decide(OpenBatch& open_batch, Slot& slot) {
   batcher_.count_fast_path_items(fast_path_items_.load(std::memory_order_relaxed));
   const Nanos now = first ? 0 : context_->running_now();
   const Step step = batcher_.step(now, open_batch, slot.spans);
-  if (step.action == Step::Action::read_and_close && !times_)
+  if (step.action == Step::Action::read_and_close && !times_) {
     quota_ = batcher_.fast_path_quota(now);
+    quota_end_ = totals_.batches + 1 + std::min(quota_.batches, kUnlimited / 2);
+  }
   return step;
 }
 
@@ -170,7 +198,7 @@ inline Step SourceStage::decide(OpenBatch& open_batch, Slot& slot) {
     if (position == pass_start_ && !config_->is_adapter_input)
       throw InputError("the input has no items");
     if (!loops_ || position == pass_start_) {
-      if (!slot.spans.empty()) trim_spans(slot.spans, left);
+      if (slot.has_spans) trim_spans(slot.spans, left);
       with_batcher([](Batcher& batcher, Nanos) { batcher.end_input(); });
       exhausted_ = true;
       return;
@@ -190,6 +218,7 @@ inline Step SourceStage::decide(OpenBatch& open_batch, Slot& slot) {
                             [](const Recorder& recorder, Nanos) { return recorder.batches(); });
   ended_.store(true, std::memory_order_release);
   context_->process.find_threads();
+  context_->sample_threads(false);  // The threads may be gone when the run has ended.
 }
 
 }  // namespace spb::detail

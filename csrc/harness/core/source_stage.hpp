@@ -11,7 +11,7 @@
 #include "harness/core/context.hpp"
 #include "harness/core/locks.hpp"
 #include "harness/core/sink_stage.hpp"
-#include "harness/core/slot.hpp"
+#include "harness/core/slot_pool.hpp"
 #include "harness/core/stage_times.hpp"
 #include "spbench/stream.hpp"
 
@@ -21,8 +21,8 @@ namespace spb::detail {
 struct SourceTotals {
   std::uint64_t items = 0;
   std::uint64_t batches = 0;
-  std::uint64_t warmup_batches = 0;
   std::uint64_t measured_bytes = 0;
+  std::uint64_t warmup_batches = 0;
   std::size_t largest_batch = 0;
   UsageSample first_measured_read{.time = kNever, .usage = {}};
   std::uint64_t in_flight_at_end = 0;  // The batches that were unfinished when the source ended.
@@ -54,6 +54,7 @@ class SourceStage {
 
  private:
   bool fill_fast(Slot& slot);
+  bool claim_due_item(Slot& slot);
   void fill(Slot& slot, const IdleCallback* on_idle);
   Step decide(OpenBatch& open_batch, Slot& slot);
   Nanos read_step(Slot& slot, const Step& step);
@@ -69,20 +70,27 @@ class SourceStage {
   std::unique_ptr<StageTimes> times_;
   bool loops_;
   std::uint64_t planned_items_;
-
-  FutexLock call_lock_;
+  std::uint32_t sample_;
+  bool may_migrate_;  // A pool of several threads may run the source on any of them.
   FastPathQuota quota_;
   // The quota is valid while Halt::wake() holds this. Every change of settings and every halt
   // increments that counter.
   std::uint32_t quota_wake_count_ = 0;
-  std::atomic<std::uint64_t> fast_path_items_{0};
+  std::uint64_t quota_end_ = 0;  // The quota ends before the batch with this sequence number.
   bool exhausted_ = false;
   std::atomic<bool> ended_{false};
-  SourceTotals totals_;
   std::uint64_t pass_start_ = 0;  // The first item of the present pass over the input.
 
+  // The source may move from thread to thread with each batch. All that the unpaced fast path
+  // writes is therefore in the next 64 bytes.
+  alignas(threading::kCacheLine) BiasedLock<FutexLock> call_lock_;
+  SlotPool::AcquireCursor pool_cursor_;
+  std::uint32_t batches_to_skip_ = 0;  // This many batches come before the next sampled one.
+  std::atomic<std::uint64_t> fast_path_items_{0};
+  SourceTotals totals_;
+
   // This is separate from `call_lock_`, which the source holds while it sleeps.
-  SpinLock batcher_lock_;
+  BiasedLock<SpinLock> batcher_lock_;
   Batcher batcher_;
 };
 

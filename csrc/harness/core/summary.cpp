@@ -69,10 +69,10 @@ std::unique_ptr<Summary> summarise(ChainStream& stream, Context& context) {
   stream.sink_stage().with_recorder([&](const Recorder& recorder, Nanos) {
     is_empty_adapter_input = recorder.results() != nullptr && totals.items == 0;
     recorder.summarise(summary->times);
+    summary->items = recorder.measured_items();
     summary->to = {.time = recorder.last_sink(), .usage = stream.sink_stage().usage_at_end()};
     summary->longest_transit = recorder.longest_transit();
   });
-  summary->items = summary->times.latency.count();
   if (is_empty_adapter_input) {
     summary->from = summary->to;
     summary->nthreads = stream.settings().nthreads;
@@ -103,6 +103,9 @@ std::unique_ptr<Summary> summarise(ChainStream& stream, Context& context) {
   summary->from = measured_from(stream);
   summary->nthreads = stream.settings().nthreads;
   summary->operators = stream.operators().size();
+  summary->serial_operators =
+      summary->operators - static_cast<std::size_t>(std::ranges::count_if(
+                               stream.operators(), &OperatorHandle::replicable));
   summary->replicable = stream.scales();
   summary->in_flight_at_end = totals.in_flight_at_end;
   summary->stages = stream.stage_times();

@@ -26,7 +26,10 @@ struct Summary {
   std::size_t nthreads = 1;
   std::size_t threads_seen = 0;
   std::size_t operators = 0;
+  std::size_t serial_operators = 0;
   bool replicable = false;
+  std::optional<DisturbanceTotals> disturbance;
+  std::vector<int> placement;  // The CPU of each pinned thread.
   std::uint64_t digest = 0;
   ArrivalTotals arrivals;
   std::uint64_t in_flight_at_end = 0;

@@ -5,6 +5,12 @@
 #include <utility>
 
 namespace spb::detail {
+namespace {
+
+// The kernel counts CPU time in hundredths of a second, so samples that are closer would be noise.
+constexpr Nanos kDisturbanceGap = 95'000'000;
+
+}  // namespace
 
 Tracer::Tracer(std::span<ChainStream* const> streams, Context& context)
     : context_(&context),
@@ -20,6 +26,11 @@ Tracer::Tracer(std::span<ChainStream* const> streams, Context& context)
 
 void Tracer::sample() { collect(false); }
 void Tracer::finish() { collect(true); }
+
+void Tracer::end_warmup() {
+  const std::scoped_lock lock(mutex_);
+  if (!finished_) sample_disturbance(true);
+}
 
 TraceRows Tracer::take_rows() {
   const std::scoped_lock lock(mutex_);
@@ -81,8 +92,41 @@ void Tracer::collect(bool last) {
   UsageSample sample{.time = context_->now(), .usage = context_->process.usage()};
   if (all_ended_at == last_sink.time && last_sink.time > sampled_.time) sample = last_sink;
   sample.usage = sample.usage - context_->usage_at_start();
+  const std::size_t earlier_rows = rows_.size();
   join(sample);
   if (!last) context_->process.find_threads();
+  if (last || context_->now() - disturbance_sampled_at_ >= kDisturbanceGap) {
+    sample_disturbance(false);
+    share_out_disturbance(std::span(rows_).subspan(earlier_rows));
+  }
+}
+
+void Tracer::sample_disturbance(bool restart) {
+  const Nanos own_cpu = context_->process.own_cpu();
+  disturbance_sampled_at_ = context_->now();
+  if (const auto since = context_->disturbance.sample(disturbance_sampled_at_, own_cpu)) {
+    unreported_.span += since->span;
+    unreported_.other_cpu += since->other_cpu;
+    unreported_.steal += since->steal;
+    unreported_.throttled += since->throttled;
+    unreported_.stopped += since->stopped;
+  }
+  context_->sample_threads(restart);
+}
+
+/// Several rows close at once after a stop. Each then has the same rates, and its share of the
+/// stop.
+void Tracer::share_out_disturbance(std::span<TraceRow> rows) {
+  Nanos length = 0;
+  for (const TraceRow& row : rows) length += row.sink.length;
+  if (length == 0 || unreported_.span < kDisturbanceGap) return;
+  for (TraceRow& row : rows) {
+    row.disturbance = unreported_;
+    row.disturbance->stopped =
+        static_cast<Nanos>(static_cast<Wide>(unreported_.stopped) *
+                           static_cast<Wide>(row.sink.length) / static_cast<Wide>(length));
+  }
+  unreported_ = {};
 }
 
 TraceRow Tracer::SourceRows::pop_row() {
@@ -106,6 +150,7 @@ TraceRow Tracer::add_up_sources() {
     whole.sink.length = row.sink.length;
     // The source ended before this row.
     if (source.end && *source.end <= row.sink.end - row.sink.length) continue;
+    whole.sink.items += row.sink.items;
     whole.sink.batches += row.sink.batches;
     if (const auto own = std::exchange(row.sink.times, nullptr)) times->merge(*own);
     add(whole.arrival.target_frequency, row.arrival.target_frequency);

@@ -20,6 +20,9 @@ struct TraceRow {
   std::optional<double> cpu_percent;
   std::optional<double> power_w;
   std::optional<std::uint64_t> resident_bytes;
+  // This covers the time since the last row that has one. It is counted too coarsely for every row
+  // of a fine trace to have its own.
+  std::optional<Disturbance> disturbance;
 };
 
 struct TraceRows {
@@ -36,6 +39,8 @@ class Tracer {
 
   /// Call this just after each interval ends.
   void sample();
+  /// Call this just after the warm-up ends.
+  void end_warmup();
   /// Adds the last, shorter interval. Later calls of sample() or finish() do nothing.
   void finish();
   [[nodiscard]] TraceRows take_rows();
@@ -57,6 +62,8 @@ class Tracer {
   [[nodiscard]] std::optional<Nanos> end_time(ChainStream& stream);
   [[nodiscard]] TraceRow add_up_sources();
   void join(const UsageSample& sample);
+  void sample_disturbance(bool restart);
+  void share_out_disturbance(std::span<TraceRow> rows);
 
   Context* context_;
   double cores_;
@@ -64,9 +71,11 @@ class Tracer {
   bool finished_ = false;
   std::vector<SourceRows> sources_;
   // The usage in this sample counts from time 0.
-  UsageSample sampled_{.time = 0, .usage = {.cpu = 0, .energy_uj = 0}};
+  UsageSample sampled_{.time = 0, .usage = {.cpu = 0, .children_cpu = 0, .energy_uj = 0}};
   double cpu_at_row_start_ = 0;
   std::optional<double> energy_at_row_start_ = 0;
+  Nanos disturbance_sampled_at_ = 0;
+  Disturbance unreported_;  // No row has this yet.
   std::vector<TraceRow> rows_;
 };
 

@@ -1,7 +1,9 @@
 #include "harness/probes/process.hpp"
 
 #include <sched.h>
+#include <sys/resource.h>
 #include <sys/utsname.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -10,6 +12,7 @@
 #include <ctime>
 #include <filesystem>
 #include <fstream>
+#include <sstream>
 #include <string>
 #include <string_view>
 #include <system_error>
@@ -20,11 +23,12 @@ namespace {
 
 using CpuMask = std::array<cpu_set_t, 8>;  // This holds 8,192 CPUs, the kernel's own limit.
 
-std::vector<pid_t> list_threads() {
+std::vector<pid_t> list_threads(const std::string& process = "self") {
   std::vector<pid_t> threads;
   std::error_code ignored;  // Without /proc no threads are counted, and all else still works.
-  for (const auto& entry : std::filesystem::directory_iterator("/proc/self/task", ignored)) {
-    threads.push_back(std::stoi(entry.path().filename().string()));
+  for (std::filesystem::directory_iterator entry("/proc/" + process + "/task", ignored), end;
+       entry != end; entry.increment(ignored)) {
+    threads.push_back(std::stoi(entry->path().filename().string()));
   }
   return threads;
 }
@@ -39,6 +43,39 @@ std::optional<Nanos> read_cpu_clock(clockid_t clock) noexcept {
 /// a pthread_t.
 clockid_t clock_of_thread(pid_t thread) noexcept {
   return static_cast<clockid_t>((~static_cast<unsigned>(thread) << 3U) | 6U);
+}
+
+/// Returns the CPU time of the process's descendants that have not been waited for, with that of
+/// the descendants that they have waited for.
+// NOLINTNEXTLINE(misc-no-recursion): the depth is that of the tree of processes
+Nanos cpu_of_live_children(const std::string& process) {
+  Nanos ticks = 0;
+  Nanos deeper = 0;
+  for (const pid_t thread : list_threads(process)) {
+    std::ifstream children("/proc/" + process + "/task/" + std::to_string(thread) + "/children");
+    for (std::string child; children >> child;) {
+      std::ostringstream stat;
+      stat << std::ifstream("/proc/" + child + "/stat").rdbuf();
+      // The program's name ends at the last parenthesis. The 12th to 15th fields after it are
+      // times.
+      std::istringstream fields(stat.str().substr(stat.str().rfind(')') + 1));
+      std::string field;
+      for (int place = 1; place <= 15 && fields >> field; ++place)
+        ticks += place >= 12 ? std::stoll(field) : 0;
+      deeper += cpu_of_live_children(child);
+    }
+  }
+  return (ticks * (1'000'000'000 / sysconf(_SC_CLK_TCK))) + deeper;
+}
+
+Nanos cpu_of_children() {
+  rusage ended{};
+  getrusage(RUSAGE_CHILDREN, &ended);
+  const Nanos microseconds = ((ended.ru_utime.tv_sec + ended.ru_stime.tv_sec) * 1'000'000) +
+                             ended.ru_utime.tv_usec + ended.ru_stime.tv_usec;
+  siginfo_t unused{};
+  const bool has_children = waitid(P_ALL, 0, &unused, WEXITED | WNOHANG | WNOWAIT) == 0;
+  return (1000 * microseconds) + (has_children ? cpu_of_live_children("self") : 0);
 }
 
 std::optional<std::uint64_t> status_bytes(std::string_view key) {
@@ -84,18 +121,47 @@ void ProcessProbe::poll_energy() {
   (void)meter_.microjoules();
 }
 
-ResourceUsage ProcessProbe::usage() {
-  const std::scoped_lock lock(mutex_);
+Nanos ProcessProbe::process_cpu() const noexcept {
   // The process's clock lags by up to a scheduler tick for each thread that is running on another
   // core. Reading a thread's own clock brings its share up to date.
   for (const pid_t thread : workers_) read_cpu_clock(clock_of_thread(thread));
+  return read_cpu_clock(CLOCK_PROCESS_CPUTIME_ID).value_or(0);
+}
+
+ResourceUsage ProcessProbe::usage() {
+  const std::scoped_lock lock(mutex_);
+  const Nanos children_cpu = cpu_of_children();
   Nanos helpers_cpu = 0;
   for (auto& [thread, time] : helpers_) {
     time = read_cpu_clock(clock_of_thread(thread)).value_or(time);
     helpers_cpu += time;
   }
-  return {.cpu = read_cpu_clock(CLOCK_PROCESS_CPUTIME_ID).value_or(0) - helpers_cpu,
+  return {.cpu = process_cpu() - helpers_cpu + children_cpu,
+          .children_cpu = children_cpu,
           .energy_uj = reads_energy_ ? meter_.microjoules() : std::nullopt};
+}
+
+void ProcessProbe::add_peer(pid_t process) {
+  const std::scoped_lock lock(mutex_);
+  peers_[process] = 0;
+}
+
+Nanos ProcessProbe::own_cpu() {
+  const std::scoped_lock lock(mutex_);
+  Nanos total = process_cpu() + cpu_of_children();
+  for (auto& [process, time] : peers_) {
+    if (clockid_t clock{}; clock_getcpuclockid(process, &clock) == 0)
+      time = read_cpu_clock(clock).value_or(time);
+    total += time;
+  }
+  return total;
+}
+
+std::vector<pid_t> ProcessProbe::own_threads() const {
+  const std::scoped_lock lock(mutex_);
+  std::vector<pid_t> threads = workers_;
+  for (const auto& [process, time] : peers_) threads.push_back(process);
+  return threads;
 }
 
 std::optional<std::uint64_t> resident_bytes() { return status_bytes("VmRSS:"); }

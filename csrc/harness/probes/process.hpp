@@ -20,10 +20,13 @@ namespace spb::detail {
 /// The resources used so far. The origin is arbitrary, so only differences mean anything.
 struct ResourceUsage {
   Nanos cpu = 0;
+  Nanos children_cpu = 0;  // This part of `cpu` is that of child processes.
   std::optional<std::int64_t> energy_uj;
 
   [[nodiscard]] ResourceUsage operator-(const ResourceUsage& earlier) const noexcept {
-    ResourceUsage since{.cpu = cpu - earlier.cpu, .energy_uj = {}};
+    ResourceUsage since{.cpu = cpu - earlier.cpu,
+                        .children_cpu = children_cpu - earlier.children_cpu,
+                        .energy_uj = {}};
     if (energy_uj && earlier.energy_uj) since.energy_uj = *energy_uj - *earlier.energy_uj;
     return since;
   }
@@ -57,18 +60,29 @@ class ProcessProbe {
   [[nodiscard]] std::size_t threads_seen() const;
   /// Leaves one more thread out of threads_seen(), because that thread only monitors the pipeline.
   void add_monitor_thread() noexcept { ++monitor_threads_; }
-  /// Returns the usage so far. The CPU time leaves out the helper threads.
+  /// Returns the usage so far. The CPU time leaves out the helper threads, and includes child
+  /// processes.
   [[nodiscard]] ResourceUsage usage();
+
+  /// Declares that another process of this machine, such as a rank, is a part of the run.
+  void add_peer(pid_t process);
+  /// Returns the CPU time of all that is a part of the run, helpers and peers included.
+  [[nodiscard]] Nanos own_cpu();
+  /// Returns the pipeline's threads as find_threads() last saw them, and each peer's first thread.
+  [[nodiscard]] std::vector<pid_t> own_threads() const;
   /// Call this every few seconds, so that no energy counter wraps twice unseen.
   void poll_energy();
 
  private:
+  [[nodiscard]] Nanos process_cpu() const noexcept;
+
   bool reads_energy_;
   void* launcher_ = nullptr;
   pid_t launcher_id_ = 0;
   std::atomic<bool> launcher_worked_{false};
   mutable std::mutex mutex_;
   std::map<pid_t, Nanos> helpers_;  // Each helper thread, with its CPU time when it was last seen.
+  std::map<pid_t, Nanos> peers_;    // Each peer, likewise.
   std::vector<pid_t> workers_;
   std::size_t most_workers_ = 0;
   std::atomic<std::size_t> monitor_threads_{0};

@@ -36,9 +36,14 @@ void ChainCoordinator::read_message(std::size_t rank, std::span<const char> mess
 }
 
 void ChainCoordinator::read_ready_message(std::size_t rank, std::span<const char> ready) noexcept {
-  read_message(rank, ready, [](Unpacker& in, RankReport& report) {
+  read_message(rank, ready, [this](Unpacker& in, RankReport& report) {
     in.list(report.host);
     in.list(report.cpus);
+    const auto process = in.value<pid_t>();
+    if (report.host != host_name()) return;
+    // A rank on this machine is a part of the run, and no disturbance.
+    stream_->context().process.add_peer(process);
+    stream_->context().disturbance.add_cpus(report.cpus);
   });
 }
 

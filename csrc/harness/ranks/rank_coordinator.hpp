@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "harness/core/chain_stream.hpp"
-#include "harness/ranks/cpu_log.hpp"
+#include "harness/probes/cpu_log.hpp"
 #include "harness/ranks/rank_group.hpp"
 #include "spbench/serialise.hpp"
 

@@ -2,7 +2,7 @@
 //
 // Rank 0 sends a Request followed by the packed batch. Every message from a worker starts with a
 // byte that says whether the worker has failed. The rest is either the failure or one of these:
-//   ready   the worker's host and its allowed CPUs
+//   ready   the worker's host, its allowed CPUs and its process id
 //   reply   the packed batch and, if operators are timed, each operator's time
 //   time    the worker's clock
 //   report  the worker's peak memory, its threads, and its CpuSamples

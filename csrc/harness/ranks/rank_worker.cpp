@@ -1,5 +1,7 @@
 #include "harness/ranks/rank_worker.hpp"
 
+#include <unistd.h>
+
 #include <chrono>
 #include <utility>
 
@@ -50,6 +52,7 @@ void ChainWorker::set_up(Message& ready) {
     slot_ = std::make_unique<Slot>(application_->make_payload());
     out.list(host_name());
     out.list(allowed_cpus());
+    out.value(getpid());
     process_.find_threads();
   });
   sample();

@@ -9,8 +9,8 @@
 
 #include "harness/core/failure.hpp"
 #include "harness/core/slot.hpp"
+#include "harness/probes/cpu_log.hpp"
 #include "harness/probes/process.hpp"
-#include "harness/ranks/cpu_log.hpp"
 #include "harness/ranks/rank_group.hpp"
 #include "spbench/serialise.hpp"
 

@@ -18,8 +18,7 @@ class Stamps {
   explicit Stamps(const Slot& slot) noexcept : slot_(&slot) {}
 
   Stamp of(std::uint64_t item) noexcept {
-    if (slot_->spans.empty())
-      return {.read = slot_->fast_path_read, .due = kUnpaced, .measured = true};
+    if (!slot_->has_spans) return {.read = slot_->read, .due = slot_->due, .measured = true};
     if (item < first_) first_ = place_ = 0;
     while (item - first_ >= slot_->spans[place_].count) first_ += slot_->spans[place_++].count;
     const Span& span = slot_->spans[place_];

@@ -84,7 +84,7 @@ enum class WaitPolicy : std::uint8_t {
 
 /// Totals since the start of the run.
 struct Usage {
-  double cpu_s = 0;                ///< The CPU time of the process.
+  double cpu_s = 0;                ///< The CPU time of the process and its children.
   std::optional<double> energy_j;  ///< The machine's energy, if its counters can be read.
   double waited_s = 0;             ///< The time that this stream's source waited for arrivals.
 };
@@ -99,6 +99,8 @@ struct Settings {
   /// The number of CPUs that the run may keep busy, by its affinity and its quota.
   std::size_t cores = 1;
   std::string cache_folder;  ///< This is like Setup::cache_folder, for this build of the PPI.
+  /// This is like `cores`, but counts the hardware threads of one core only once.
+  std::size_t physical_cores = 1;
 };
 
 /// What Stream::next_with_idle_callback calls in place of waiting.
@@ -123,8 +125,9 @@ class Stream : public Control {
   /// Whether finish() must get the batches one after another, by their sequence numbers.
   [[nodiscard]] virtual bool ordered() const noexcept = 0;
   [[nodiscard]] virtual const Settings& settings() const noexcept = 0;
-  /// Call once on each of the pipeline's threads. With `-pin`, it binds the thread to the allowed
-  /// CPU of this index, modulo their number.
+  /// Call once on each of the pipeline's threads. With `-pin`, it binds the thread to a CPU. The
+  /// lowest indices get a core each, so give those to the workers, and the next to the sink and the
+  /// source.
   virtual void pin(std::size_t index) noexcept = 0;
   /// Declares that this thread drives the stream from now on, while the thread that the PPI was
   /// called on only waits. Call this before the first next(), so that the waiting thread is not

@@ -1,5 +1,6 @@
 """Finds what makes the figures of a good run easy to misread. _model/warnings.py has the texts."""
 
+import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -10,6 +11,10 @@ from spbench._model.run_spec import SETTINGS, RunSpec
 from spbench._model.warnings import RunWarning
 
 _ITEMS_FOR_PERCENTILE = {"p50": 2, "p90": 10, "p99": 100, "p99.9": 1000}
+_CHILDREN_SHARE = 0.01
+_HARNESS_SHARE = 0.1
+_LEAST_BATCHES_PER_WORKER = 4
+_IDLE_SHARE = 0.1
 
 
 class Cpus(NamedTuple):
@@ -25,9 +30,14 @@ def find_warnings(spec: RunSpec, summary: Summary, cpus: Cpus) -> Iterator[RunWa
     if not spec.sources:
         yield from _arrivals(spec, summary)
     yield from _threads(spec, summary, cpus)
+    yield from _own_cost(summary)
+    if summary["children_cpu_s"] > _CHILDREN_SHARE * summary["cpu_s"] and not spec.source:
+        yield warnings.CHILD_PROCESSES(percent=100 * summary["children_cpu_s"] / summary["cpu_s"])
     if summary["results"] is None:
         yield from _wakeups(spec, summary)
-        yield from _percentiles(summary["items"], "items")
+        yield from _batches_per_worker(summary)
+        timed = summary["latency"]["count"] if summary["latency"] else 0
+        yield from _percentiles(timed, "items" if spec.sample == 1 else "sampled items")
         return
     if late := summary["late_records"]:
         yield warnings.LATE_RECORDS(count=late)
@@ -98,14 +108,41 @@ def _threads(spec: RunSpec, summary: Summary, cpus: Cpus) -> Iterator[RunWarning
         yield warnings.CPU_QUOTA_EXCEEDED(threads=threads, quota=cpus.quota)
 
 
+def _own_cost(summary: Summary) -> Iterator[RunWarning]:
+    """A paced run may be mostly idle, and so the cost is also set against a batch's latency."""
+    if not (own_ns := summary["harness_ns"]):
+        return
+    times_ns = {"the time between two batches": 1e9 * summary["elapsed_s"] / summary["batches"]}
+    if (latency := summary["latency"]) and summary["results"] is None:
+        times_ns["the median latency"] = latency["p50_ns"]
+    what = min(times_ns, key=times_ns.__getitem__)
+    if own_ns > _HARNESS_SHARE * times_ns[what]:
+        percent = 100 * own_ns / max(times_ns[what], own_ns)
+        advice = "Raise -batch-size" + (", or -sample." if summary["results"] is None else ".")
+        yield warnings.HARNESS_BOUND(own_ns=own_ns, percent=percent, what=what, advice=advice)
+
+
+def _batches_per_worker(summary: Summary) -> Iterator[RunWarning]:
+    """Equal batches go through the workers in rounds, and the last round may be partly empty."""
+    batches, workers = summary["batches"], summary["nthreads"]
+    if workers == 1 or (summary["paced"] and summary["backlog_max"] <= workers):
+        return
+    idle_share = 1 - batches / (workers * math.ceil(batches / workers))
+    if batches < _LEAST_BATCHES_PER_WORKER * workers or idle_share > _IDLE_SHARE:
+        each = batches / workers
+        yield warnings.FEW_ITEMS_PER_WORKER(batches=batches, workers=workers, each=each)
+
+
 def _wakeups(spec: RunSpec, summary: Summary) -> Iterator[RunWarning]:
     """Where a blocked producer wakes only on a timeout, a queue passes its length once a timeout.
 
+    Each worker of a farm has a queue of its own, but a serial operator has one for all batches.
     The PPI is looked up by its name, so that a user's benchmark that is written in it counts too.
     """
     adapter = built_in().adapters.get(spec.ppi)
     if adapter and adapter.wakeup_us and spec.wait == "block" and spec.queue:
-        ceiling = spec.queue * 1e6 / adapter.wakeup_us
+        queues = 1 if summary["serial_operators"] else summary["nthreads"]
+        ceiling = queues * spec.queue * 1e6 / adapter.wakeup_us
         behind = not summary["paced"] or summary["backlog_max"] > spec.queue
         if behind and summary["batches"] > 0.25 * ceiling * summary["elapsed_s"]:
             runtime = adapter.description

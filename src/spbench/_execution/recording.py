@@ -9,7 +9,7 @@ from spbench._model.columns import COLUMNS, RUN_COLUMNS, STATISTICS, Row, statis
 from spbench._model.record import Record
 from spbench._model.run_spec import RunSpec
 from spbench._model.time_pattern import TimePattern
-from spbench._model.warnings import TOO_FEW_ITEMS, RunWarning
+from spbench._model.warnings import DISTURBED, TOO_FEW_ITEMS, RunWarning
 from spbench._planning.rows import setting_columns
 from spbench._planning.sources import together
 from spbench._results.run_files import batch_columns
@@ -19,7 +19,7 @@ def make_record(spec: RunSpec, outcome: Outcome, about: Row, machine: Row) -> Re
     """`about` has the columns that are neither settings nor figures."""
     summary, hosts = outcome.summary, outcome.cores_by_host
     quota = machine["cpu_quota"] if len(hosts) < 2 else None  # A quota is that of one host.
-    cpus = Cpus(hosts.total() or len(machine["allowed_cpus"]), quota)
+    cpus = Cpus(hosts.total() or len(set(spec.pin_cpus) or machine["allowed_cpus"]), quota)
     record = _record(spec, summary, about, machine, cpus)
     record.trace, record.log, record.switches = outcome.trace, outcome.log, outcome.switches
     record.notes, record.started = summary["notes"] if summary else {}, outcome.started
@@ -36,6 +36,8 @@ def make_record(spec: RunSpec, outcome: Outcome, about: Row, machine: Row) -> Re
         shared = (each for each in source.warnings if each.code != TOO_FEW_ITEMS.code)
         named = (RunWarning(code, f"{part.source}: {message}") for code, message in shared)
         record.set_warnings(*record.warnings, *named)
+        disturbed = (each for each in record.warnings if each.code == DISTURBED.code)
+        source.set_warnings(*source.warnings, *disturbed)
     return record
 
 
@@ -77,7 +79,8 @@ def _as_started(spec: RunSpec, summary: Summary | None) -> RunSpec:
 
 def _measured_columns(summary: Summary, cores: int) -> Row:
     # CPU time is read some microseconds outside the span, which would show in a run that short.
-    most_cpu_s = summary["elapsed_s"] * min(cores, summary["threads_seen"] or cores)
+    threads = 0 if summary["children_cpu_s"] else summary["threads_seen"]
+    most_cpu_s = summary["elapsed_s"] * min(cores, threads or cores)
     figures = {**summary, "cpu_s": min(summary["cpu_s"], most_cpu_s)}
     return {"nthreads": summary["nthreads"]} | {
         each.name: each.measure(figures) if callable(each.measure) else figures.get(each.name)

@@ -111,6 +111,29 @@ def clock_gettime_ns(observer: Observer) -> float:
     return float(subprocess.run([*CHILD, "clock", module], capture_output=True, check=True).stdout)
 
 
+def _cost_across_threads(observer: Observer) -> Finding:
+    check, name = "harness_cost_threads", built_in().roles.self_check_threads
+    if hardware.usable_cores() == 1:
+        return Finding(check, "unknown", None, "Not measured: it needs two cores.")
+    build(select([name]), observer)
+    observer.begin("Measuring the harness across two threads")
+    empty = {"bench": name, "param": "stages=0", "wait": "spin", "duration": 0.1}
+    long_ns, short_ns = (
+        statistics.median(1e9 / _measure(**empty, queue=queue)["throughput"] for _ in range(3))
+        for queue in (2048, 1)
+    )
+    observer.end("done")
+    return _finding(
+        check,
+        long_ns,
+        long_ns <= 200,
+        f"{long_ns:.0f} ns a batch between two spinning threads with a queue of 2,048, and "
+        f"{short_ns:.0f} ns with a queue of 1.",
+        "The cores are far apart, or busy. Use batches for items that take less than some "
+        "microseconds.",
+    )
+
+
 def examine_harness(observer: Observer) -> list[Finding]:
     """Measures the harness's cost and its pacing with real runs, which are not stored."""
     (benchmark,) = select([built_in().roles.self_check])
@@ -133,6 +156,7 @@ def examine_harness(observer: Observer) -> list[Finding]:
             f"{cost_ns:.0f} ns a batch, where clock_gettime takes {clock_ns:.0f} ns.",
             "Use batches for items that take less than some microseconds.",
         ),
+        _cost_across_threads(observer),
         _finding(
             "pacing_error",
             error,

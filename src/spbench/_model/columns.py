@@ -122,6 +122,9 @@ _MEASURED = (
             "disturbance_percent",
         )
     ),
+    Column(
+        "placement", TEXT, lambda x: " ".join(map(str, x["placement"])) or None, per_process=True
+    ),
 )
 # The runner, the store or a campaign fills these.
 _RECORDED = (

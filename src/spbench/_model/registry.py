@@ -237,6 +237,7 @@ class Roles(Model, frozen=True, kw_only=True):
     template_ppi: str  # `new` starts from this PPI.
     query_params: tuple[str, str]  # A new query gets the parameters that these applications share.
     self_check: str  # `doctor` measures the harness with this benchmark.
+    self_check_threads: str  # With this one, it measures the harness across two threads.
     demo: tuple[str, ...]
 
 

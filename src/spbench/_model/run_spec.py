@@ -198,7 +198,7 @@ class RunSpec(NamedTuple):
         ),
     ] = "block"
     pin: Annotated[
-        bool, Setting("pin", None, "Pin threads, within the allowed CPUs.", stores_default=True)
+        bool, Setting("pin", None, "Pin threads, one to each core first.", stores_default=True)
     ] = False
     # Every parameter that has a value is here. The column has those that are not at their defaults.
     params: Annotated[
@@ -308,6 +308,26 @@ class RunSpec(NamedTuple):
             "One source's name, input, rate and batching, by their flags. Repeatable.",
             values.settings,
             repeatable=True,
+        ),
+    ] = ()
+    sample: Annotated[
+        int,
+        Setting(
+            "sample",
+            "N",
+            "Time only every Nth batch [{}]. All are still counted and checked.",
+            whole(1, 10**9),
+            flow=True,
+        ),
+    ] = 1
+    pin_cpus: Annotated[
+        tuple[int, ...],
+        Setting(
+            "pin-cpus",
+            "LIST",
+            "Pin threads to these CPUs, such as 0,2,4-7: the workers, the sink, then the source.",
+            values.cpu_list,
+            to_cell=lambda cpus: " ".join(map(str, cpus or ())) or None,
         ),
     ] = ()
 

@@ -59,8 +59,8 @@ CPU_QUOTA_EXCEEDED = WarningKind(
 )
 WAKEUP_LIMITED = WarningKind(
     "ff_wakeup_limited",
-    "In blocking mode, a {runtime} queue of {queue} carries fewer than {ceiling:,.0f} batches/s, "
-    "which may be what was measured. Raise -queue or -batch-size.",
+    "In blocking mode, {runtime}'s queues of {queue} carry fewer than {ceiling:,.0f} batches/s "
+    "here, which may be what was measured. Raise -queue or -batch-size.",
 )
 LATE_RECORDS = WarningKind(
     "late_records",
@@ -80,6 +80,21 @@ DISTURBED = WarningKind(
     "disturbed",
     "The machine disturbed the run, and may have cost it {percent:.0f}% of its speed: {causes}. "
     "Measure on a quiet machine, or add -redo-disturbed 3.",
+)
+HARNESS_BOUND = WarningKind(
+    "harness_bound",
+    "The harness itself takes about {own_ns:,.0f} ns for a batch, which is {percent:.0f}% of "
+    "{what}, so the figures are partly its own. {advice}",
+)
+FEW_ITEMS_PER_WORKER = WarningKind(
+    "few_items_per_worker",
+    "{batches:,} batches give each of {workers} workers only {each:.3g}, so workers stand idle at "
+    "the start and the end, and speed-up rises in steps. Raise -items, which loops the input.",
+)
+CHILD_PROCESSES = WarningKind(
+    "child_processes",
+    "Child processes used {percent:.0f}% of the run's CPU time. That time is counted, but their "
+    "memory and their threads are not.",
 )
 CAMPAIGN_CHANGED = WarningKind("campaign_changed", "earlier runs had another {what}.")
 HOST_CHANGED = WarningKind("host_changed", "earlier runs were on another host, of this kind.")

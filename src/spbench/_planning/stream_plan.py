@@ -34,6 +34,7 @@ class StreamPlan:
         nthreads: Sequence[int],
         missing: str | None,
     ) -> None:
+        flows = [each | {"pin": True} if each.get("pin_cpus") else each for each in flows]
         self._benchmark, self._options, self._missing = benchmark, flows[0], missing
         application = benchmark.application
         name, compressed = split_compressed(application, self._options["input"][0])
@@ -51,6 +52,11 @@ class StreamPlan:
             if flag.key not in self._declared:
                 raise UsageError(f"-{flag.names[-1]}: {benchmark.app} has nothing to {flag.key}.")
         _check_honoured(benchmark, self._options)
+        if "chain" not in application.forms and any(x.get("sample", 1) > 1 for x in flows):
+            raise UsageError(
+                f"-sample: {benchmark.app} is a query, whose latency is that of its results and "
+                "not of its batches. Larger batches lower the harness's cost there."
+            )
         self.input = name, bool(self._switches)
         self._defaults = params.defaults(self._declared)
         self._texts: dict[tuple[str, str], str] = {}

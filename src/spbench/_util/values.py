@@ -14,6 +14,7 @@ from pathlib import Path
 
 from spbench._util.errors import suggest
 
+MAX_CPUS = 8192  # This is the kernel's own limit.
 MAX_THREADS = 1024
 MAX_BATCH_SIZE = 10_000_000
 MAX_FREQUENCY = 1e9
@@ -168,6 +169,24 @@ def _thread_range(first: int, second: int | None = None, third: int | None = Non
     if first <= last:
         return list(range(first, last + 1, step))
     return [*range(first, last - 1, -step), *([1] if last == 1 else [])]
+
+
+def cpu_list(value: object) -> tuple[int, ...]:
+    """CPU numbers from a list such as `0,2,4-7`, in the order given. Spaces may separate them."""
+    cpus: list[int] = []
+    for part in (word for each in parts(value) for word in str(each).split() or [""]):
+        try:
+            first, *rest = (integer(each, 0, MAX_CPUS - 1) for each in part.split("-", 1))
+        except ValueError:
+            raise ValueError(f"CPUs are numbers below {MAX_CPUS:,}, as in 0,2,4-7.") from None
+        if rest and rest[0] < first:
+            raise ValueError(f"the range {part} descends. Write its CPUs one by one.")
+        cpus += range(first, (rest or [first])[0] + 1)
+        if len(cpus) > MAX_CPUS:
+            raise ValueError(f"it has more than {MAX_CPUS:,} members.")
+    if not cpus:
+        raise ValueError("it is empty.")
+    return tuple(cpus)
 
 
 @dataclass(frozen=True)

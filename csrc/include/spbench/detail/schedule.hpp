@@ -50,6 +50,8 @@ class Schedule {
   /// Reads at `now` up to `most` of the next items that are due by `bound`. The next item must be
   /// due by then. Appends the items' times to `spans`, and returns their number.
   std::uint64_t take_due(Nanos now, Nanos bound, std::uint64_t most, std::vector<Span>& spans);
+  /// Reads the next item of `fixed` or `poisson` arrivals, whose time next_due() has given.
+  void take_next() noexcept { move_to(next_ + 1); }
   void take_unpaced(std::uint64_t count) noexcept { next_ += count; }
 
   [[nodiscard]] bool runs_dry() const noexcept {

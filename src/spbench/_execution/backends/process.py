@@ -10,6 +10,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 
 from spbench._execution.backends.backend import Outcome, RunRequest
+from spbench._execution.backends.disturbance import OtherPrograms, judge_disturbance
 from spbench._execution.backends.protocol import MARK, Report
 
 _POLL_S = 0.05
@@ -20,8 +21,8 @@ _LOG_BYTES = 1 << 20
 class _Listener:
     """Fills an outcome from what the child writes."""
 
-    def __init__(self, outcome: Outcome, request: RunRequest) -> None:
-        self._outcome, self._request = outcome, request
+    def __init__(self, outcome: Outcome, request: RunRequest, others: OtherPrograms) -> None:
+        self._outcome, self._request, self._others = outcome, request, others
         self._unfinished_line = b""
 
     def log(self, data: bytes) -> None:
@@ -49,6 +50,7 @@ class _Listener:
             self._outcome.source_traces.setdefault(source, []).extend(rows)
         self._outcome.switches += report["progress"]["switches"]
         self._outcome.ending = report.get("ending")
+        self._others.watch(report["progress"]["rows"])
         self._request.on_progress(report["progress"])
 
 
@@ -57,7 +59,6 @@ def run_child(
 ) -> Outcome:
     """A command that is still running at the end has `sigterm_s` between SIGTERM and SIGKILL."""
     outcome, interrupted = Outcome(), request.interrupted
-    listener = _Listener(outcome, request)
     deadline = time.monotonic() + (request.spec.timeout_s or float("inf"))
     # The child has its own process group, so that Ctrl-C reaches only the parent, and so that one
     # signal ends an executor too.
@@ -73,6 +74,8 @@ def run_child(
         ) as child,
         selectors.DefaultSelector() as pipes,
     ):
+        others = OtherPrograms(child.pid)
+        listener = _Listener(outcome, request, others)
         try:
             for pipe, reader in ((child.stdout, listener.output), (child.stderr, listener.log)):
                 pipes.register(pipe.fileno() if pipe else -1, selectors.EVENT_READ, reader)
@@ -100,6 +103,8 @@ def run_child(
         outcome.exit_code = child.wait()
         while _listen(pipes, 0):
             pass
+    if outcome.summary:
+        judge_disturbance(outcome.summary, others)
     return outcome
 
 

@@ -65,6 +65,12 @@ class Stage(TypedDict):
     per_batch: Histogram | None
 
 
+class Contention(TypedDict):
+    run_delay_s: float  # No thread of the run waited longer than this for a CPU, in all.
+    threads: int
+    cpus: list[int]  # Other processes' use of these CPUs was measured.
+
+
 class Summary(TypedDict):
     """The figures of a good run that Python works with. Columns may copy further keys."""
 
@@ -73,11 +79,21 @@ class Summary(TypedDict):
     batches: int
     elapsed_s: float
     cpu_s: float
+    children_cpu_s: float  # This part of `cpu_s` is that of child processes.
+    other_cpu_percent: float | None
+    steal_percent: float | None
+    throttled_percent: float | None
+    stopped_s: float | None
+    contention: Contention | None
+    disturbance_percent: NotRequired[float | None]  # The parent adds this.
+    harness_ns: float | None  # The harness's own time for a batch, if batches were quick.
+    placement: list[int]
     energy_j: float | None
     peak_rss_mb: float | None
     nthreads: int
     threads_seen: int
     operators: int
+    serial_operators: int
     replicable: bool
     digest: int
     paced: bool

@@ -1,5 +1,4 @@
-// A worker rank's CPU time as it grew. The history is needed because only rank 0 knows the measured
-// span, and only at the end.
+// A CPU time as it grew. The history is needed because the measured span is known only at the end.
 #pragma once
 
 #include <algorithm>

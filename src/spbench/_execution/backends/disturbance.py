@@ -1,0 +1,136 @@
+"""Judges how much the machine disturbed a run, and finds the programs that did."""
+
+import math
+import os
+import time
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from typing import NamedTuple
+
+from spbench._execution.backends.protocol import Contention, Summary
+from spbench._model.warnings import DISTURBED
+
+_LEAST_PERCENT = 5  # A run that may have lost this much of its speed is disturbed.
+_LEAST_STOP_S = 0.1  # So is a run that was stopped for this long, which spoils its slowest times.
+_TICK_S = 0.01  # The kernel reports each CPU's times in steps of this.
+_LEAST_DELAY_S = 0.002  # A thread waits about this long for a CPU at times, on any machine.
+_BUSY_PERCENT = 25  # Processes are listed during a run once others use this much of a core.
+_SCAN_GAP_S = 1.0
+_SHORTEST_SCAN_GAP_S = 0.1
+_NAMED_PROGRAMS = 3
+
+
+class Losses(NamedTuple):
+    """The share of its speed that a run may have lost to each cause, from 0 to 1."""
+
+    others: float
+    steal: float
+    throttling: float
+    stops: float
+
+    @property
+    def percent(self) -> float:
+        return 100 * (1 - math.prod(1 - min(each, 1) for each in self))
+
+
+def find_losses(summary: Summary, contention: Contention) -> Losses:
+    span_s, cpus = summary["elapsed_s"], len(contention["cpus"])
+    # The CPUs' rounding errors are independent, so their sum grows with the root of their number.
+    rounding_s = _TICK_S * math.sqrt(cpus)
+
+    def seconds(percent: float | None, error_s: float = 0) -> float:
+        return max((percent or 0) / 100 * span_s - error_s, 0)
+
+    other_s = seconds(summary["other_cpu_percent"], rounding_s)
+    # One thread that waits for a CPU can hold up the whole pipeline. With several threads, only as
+    # much of that wait as others ran for can be their doing.
+    waited_s = max(contention["run_delay_s"] - _LEAST_DELAY_S, 0)
+    if contention["threads"] > 1:
+        waited_s = min(waited_s, other_s)
+    busy_s = max(summary["cpu_s"], span_s)
+    steal_s = seconds(summary["steal_percent"], rounding_s)
+    throttled_s = seconds(summary["throttled_percent"])
+    return Losses(
+        # Programs on other CPUs still take their share of cores, caches and memory bandwidth.
+        others=max(waited_s / span_s, other_s / (span_s * cpus)),
+        steal=steal_s / max(busy_s, summary["cpu_s"] + steal_s),
+        throttling=throttled_s / max(busy_s, summary["cpu_s"] + throttled_s),
+        stops=(summary["stopped_s"] or 0) / span_s,
+    )
+
+
+class OtherPrograms:
+    """Lists the machine's processes, which is slow, and so is done only once a run is disturbed."""
+
+    def __init__(self, run_process: int) -> None:
+        self._run_process = run_process
+        self._scanned_at = -math.inf
+        self._first_scan_at = 0.0
+        self._cpu_s: dict[int, float] = {}
+        self._used_s: Counter[tuple[str, frozenset[int]]] = Counter()
+
+    def watch(self, rows: Iterable[Mapping[str, float | None]]) -> None:
+        """Takes the run's new trace rows, so that a program that ends before the run is seen."""
+        busy = any((row.get("other_cpu_percent") or 0) >= _BUSY_PERCENT for row in rows)
+        if busy and time.monotonic() - self._scanned_at >= _SCAN_GAP_S:
+            self._scan()
+
+    def busiest(self, cpus: Iterable[int]) -> list[str]:
+        """The busiest programs that may use these CPUs, each with its percent of one core."""
+        if not self._cpu_s:
+            self._scan()
+        time.sleep(max(self._first_scan_at + _SHORTEST_SCAN_GAP_S - time.monotonic(), 0))
+        self._scan()
+        by_name: Counter[str] = Counter()
+        for (name, allowed), used_s in self._used_s.items():
+            if not allowed.isdisjoint(cpus):
+                by_name[name] += round(100 * used_s / (self._scanned_at - self._first_scan_at))
+        busiest = by_name.most_common(_NAMED_PROGRAMS)
+        return [f"{name} ({percent}%)" for name, percent in busiest if percent >= _LEAST_PERCENT]
+
+    def _scan(self) -> None:
+        import psutil
+
+        earlier, self._cpu_s = self._cpu_s, {}
+        own = {self._run_process, os.getpid()}
+        for process in psutil.process_iter(["name", "ppid", "cpu_times", "cpu_affinity"]):
+            facts = process.info
+            if process.pid in own or (facts["ppid"] in own and facts["ppid"] != os.getpid()):
+                own.add(process.pid)
+            elif times := facts["cpu_times"]:
+                self._cpu_s[process.pid] = cpu_s = times.user + times.system
+                if earlier:
+                    key = facts["name"] or "?", frozenset(facts["cpu_affinity"] or ())
+                    self._used_s[key] += max(cpu_s - earlier.get(process.pid, 0), 0)
+        self._scanned_at = time.monotonic()
+        if not earlier:
+            self._first_scan_at = self._scanned_at
+
+
+def judge_disturbance(summary: Summary, programs: OtherPrograms) -> None:
+    """Adds `disturbance_percent` to the summary, and the warning if the run was disturbed."""
+    summary["disturbance_percent"] = None
+    if not (contention := summary["contention"]) or summary["elapsed_s"] <= 0:
+        return
+    losses = find_losses(summary, contention)
+    summary["disturbance_percent"] = losses.percent
+    if losses.percent >= _LEAST_PERCENT or (summary["stopped_s"] or 0) >= _LEAST_STOP_S:
+        causes = "; ".join(_causes(summary, losses, programs, contention["cpus"]))
+        summary["warnings"].append(DISTURBED(percent=math.ceil(losses.percent), causes=causes))
+
+
+def _causes(
+    summary: Summary, losses: Losses, programs: OtherPrograms, cpus: list[int]
+) -> Iterator[str]:
+    least = min(max(losses) / 4, 0.01)  # A cause that cost less than this is not worth naming.
+    if losses.others > least:
+        names = programs.busiest(cpus)
+        busiest = f", and the busiest {'were' if names[1:] else 'was'} {', '.join(names)}"
+        used = f"other programs used {summary['other_cpu_percent']:.0f}% of a core"
+        yield used + (busiest if names else "")
+    if losses.steal > least:
+        yield f"the hypervisor took {summary['steal_percent']:.0f}% of a core"
+    if losses.throttling > least:
+        yield f"a CPU quota held back {summary['throttled_percent']:.0f}% of a core"
+    if losses.stops > least or (summary["stopped_s"] or 0) >= _LEAST_STOP_S:
+        yield f"it was stopped for {summary['stopped_s']:.2g} s"

@@ -5,6 +5,8 @@
 #include <cstddef>
 #include <vector>
 
+#include "harness/core/futex.hpp"
+
 namespace spb::ppis {
 
 /// Counts the batches that each lane has been given and has not yet passed on.
@@ -16,22 +18,30 @@ class LanePicker {
   /// lanes take turns. Only one thread at a time may call this.
   std::size_t pick() noexcept {
     std::size_t best = (last_ + 1) % loads_.size();
-    std::size_t least = loads_[best].load(std::memory_order_relaxed);
+    std::size_t least = loads_[best].batches.load(std::memory_order_relaxed);
     for (std::size_t i = 2; i <= loads_.size() && least != 0; ++i) {
       const std::size_t lane = (last_ + i) % loads_.size();
-      if (const std::size_t load = loads_[lane].load(std::memory_order_relaxed); load < least) {
+      if (const std::size_t load = loads_[lane].batches.load(std::memory_order_relaxed);
+          load < least) {
         best = lane;
         least = load;
       }
     }
-    loads_[best].fetch_add(1, std::memory_order_relaxed);
+    loads_[best].batches.fetch_add(1, std::memory_order_relaxed);
     return last_ = best;
   }
 
-  void leave(std::size_t lane) noexcept { loads_[lane].fetch_sub(1, std::memory_order_relaxed); }
+  void leave(std::size_t lane) noexcept {
+    loads_[lane].batches.fetch_sub(1, std::memory_order_relaxed);
+  }
 
  private:
-  std::vector<std::atomic<std::size_t>> loads_;
+  /// Each lane's threads write its count, so no two counts share a cache line.
+  struct alignas(threading::kCacheLine) Load {
+    std::atomic<std::size_t> batches{0};
+  };
+
+  std::vector<Load> loads_;
   std::size_t last_ = 0;
 };
 

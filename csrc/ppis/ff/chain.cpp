@@ -13,12 +13,15 @@
 #include <vector>
 
 #include "engines/channels/credits.hpp"
+#include "ppis/common/all_to_all.hpp"
 #include "ppis/common/layout.hpp"
 #include "ppis/common/reorder.hpp"
 #include "ppis/ff/combined_node.hpp"
 
 namespace spb::ppis {
 namespace {
+
+using Ends = AllToAllBounds::Ends;
 
 /// What the nodes of one graph share.
 struct SharedState {
@@ -48,7 +51,8 @@ class PinnedNode : public ff::ff_node_t<Batch> {
 
 class SourceNode final : public PinnedNode {
  public:
-  using PinnedNode::PinnedNode;
+  SourceNode(SharedState& shared, std::size_t cpu, Ends ends = {})
+      : PinnedNode(shared, cpu), ends_(ends) {}
 
   Batch* svc(Batch* /*none*/) override {
     // FastFlow starts this thread first, and starting the others must not be measured.
@@ -56,10 +60,14 @@ class SourceNode final : public PinnedNode {
           [&](std::uint32_t count) { return count == shared_->size; });
     Credits& window = shared_->window;
     for (window.acquire(); const BatchHandle batch = shared_->stream->next(); window.acquire()) {
+      ends_.before_send();
       ff_send_out(batch.get());
     }
     return EOS;
   }
+
+ private:
+  Ends ends_;
 };
 
 class WorkerNode final : public PinnedNode {
@@ -78,14 +86,17 @@ class WorkerNode final : public PinnedNode {
 
 class SerialNode final : public PinnedNode {
  public:
-  SerialNode(SharedState& shared, std::size_t cpu, const Section& section)
+  SerialNode(SharedState& shared, std::size_t cpu, const Section& section, Ends ends = {})
       : PinnedNode(shared, cpu),
         node_(&section.lanes.front().front()),
-        reorder_(section.in_order) {}
+        reorder_(section.in_order),
+        ends_(ends) {}
 
   Batch* svc(Batch* arrived) override {
+    ends_.on_receive();
     reorder_.push(BatchHandle(arrived), [&](BatchHandle batch) {
       (*node_)(*batch);
+      ends_.before_send();
       ff_send_out(batch.get());
     });
     return GO_ON;
@@ -94,23 +105,26 @@ class SerialNode final : public PinnedNode {
  private:
   const Node* node_;
   Reorder reorder_;
+  Ends ends_;
 };
 
 class SinkNode final : public PinnedNode {
  public:
-  SinkNode(SharedState& shared, std::size_t cpu)
-      : PinnedNode(shared, cpu), reorder_(shared.stream->ordered()) {}
+  SinkNode(SharedState& shared, std::size_t cpu, Ends ends = {})
+      : PinnedNode(shared, cpu), reorder_(shared.stream->ordered()), ends_(ends) {}
 
   Batch* svc(Batch* arrived) override {
+    ends_.on_receive();
     reorder_.push(BatchHandle(arrived), [&](BatchHandle batch) {
       shared_->stream->finish(batch);
-      shared_->window.release();
+      shared_->window.release_lazily();
     });
     return GO_ON;
   }
 
  private:
   Reorder reorder_;
+  Ends ends_;
 };
 
 /// The emitter of a farm that follows another farm. It is also the earlier farm's collector.
@@ -127,7 +141,7 @@ class FastFlowGraph {
         queue_(static_cast<int>(stream.settings().queue.value_or(1))),
         blocking_(stream.settings().wait == WaitPolicy::block),
         in_flight_(layout_.window(static_cast<std::size_t>(queue_))),
-        next_cpu_(layout_.nodes()),
+        next_cpu_(layout_.nodes() + 2),
         shared_{.window = Credits(in_flight_, stream.settings().wait),
                 .started = {},
                 .stream = &stream} {}
@@ -143,7 +157,7 @@ class FastFlowGraph {
   /// farm's collector.
   void run_farms(Pattern pattern) {
     ff::ff_pipeline& pipeline = make_pipeline();
-    ff::ff_node* emitter = &make<SourceNode>(shared_, next_cpu_++);
+    ff::ff_node* emitter = &make<SourceNode>(shared_, source_cpu());
     for (const Section& section : layout_.sections) {
       if (section.replicated) {
         ff::ff_farm& farm = make_farm(section);
@@ -158,7 +172,7 @@ class FastFlowGraph {
       }
     }
     if (emitter != nullptr) pipeline.add_stage(emitter);
-    add_single(pipeline, make<SinkNode>(shared_, next_cpu_++),
+    add_single(pipeline, make<SinkNode>(shared_, sink_cpu()),
                pattern == Pattern::farm && shared_.stream->ordered());
     run(pipeline);
   }
@@ -166,17 +180,20 @@ class FastFlowGraph {
   /// Each worker sends straight to the workers of the next operator, with no thread in between. The
   /// second set of each all-to-all is one pipeline, which holds the next all-to-all.
   void run_all_to_all() {
+    const AllToAllBounds bounds(layout_, static_cast<std::size_t>(queue_),
+                                shared_.stream->settings().wait);
     ff::ff_pipeline& top = make_pipeline();
     ff::ff_pipeline* holder = &top;
     for (std::size_t index = 0; index <= layout_.sections.size(); ++index) {
       auto& stage = make<ff::ff_a2a>(false, queue_, queue_, true);
       holder->add_stage(&stage);
-      stage.add_firstset(index == 0
-                             ? std::vector{&join(make<SourceNode>(shared_, next_cpu_++), false)}
-                             : make_set(layout_.sections[index - 1]),
-                         queue_);
+      stage.add_firstset(
+          index == 0 ? std::vector{&join(
+                           make<SourceNode>(shared_, source_cpu(), bounds.of_source()), false)}
+                     : make_set(layout_.sections[index - 1], bounds.between(index - 1, index)),
+          queue_);
       if (index == layout_.sections.size()) {
-        stage.add_secondset(std::vector{&make<SinkNode>(shared_, next_cpu_++)});
+        stage.add_secondset(std::vector{&make<SinkNode>(shared_, sink_cpu(), bounds.of_sink())});
       } else {
         holder = &make_pipeline();
         stage.add_secondset(std::vector{holder});
@@ -186,6 +203,10 @@ class FastFlowGraph {
   }
 
  private:
+  // The workers get the first CPUs, then the sink and the source, and last any relays.
+  [[nodiscard]] std::size_t sink_cpu() const { return layout_.nodes(); }
+  [[nodiscard]] std::size_t source_cpu() const { return layout_.nodes() + 1; }
+
   void run(ff::ff_pipeline& top) const {
     if (top.run_and_wait_end() < 0) shared_.stream->fail("FastFlow could not start its threads");
   }
@@ -200,9 +221,9 @@ class FastFlowGraph {
     return make<CombinedNode>(first, &make<Scatter>());
   }
 
-  std::vector<ff::ff_node*> make_set(const Section& section) {
+  std::vector<ff::ff_node*> make_set(const Section& section, Ends ends) {
     if (!section.replicated)
-      return {&join(make<SerialNode>(shared_, worker_cpu_++, section), true)};
+      return {&join(make<SerialNode>(shared_, worker_cpu_++, section, ends), true)};
     std::vector<ff::ff_node*> set;
     set.reserve(section.lanes.size());
     for (const Lane& lane : section.lanes) {

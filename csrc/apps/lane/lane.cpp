@@ -176,13 +176,10 @@ class Lane final : public SerialisingVideoChain<Road> {
       return each_item<Road>(name,
                              [steps = steps_, step](Road& road) mutable { (steps.*step)(road); });
     };
-    return {spec("Segment", &Steps::segment),
-            spec("Canny1", &Steps::canny1),
-            spec("HoughT", &Steps::hough_t),
-            spec("HoughP", &Steps::hough_p),
-            spec("Bitwise", &Steps::bitwise),
-            spec("Canny2", &Steps::canny2),
-            each_item<Road>("Overlap", &Steps::overlap)};
+    return finding_changes<Road>({spec("Segment", &Steps::segment), spec("Canny1", &Steps::canny1),
+                                  spec("HoughT", &Steps::hough_t), spec("HoughP", &Steps::hough_p),
+                                  spec("Bitwise", &Steps::bitwise), spec("Canny2", &Steps::canny2),
+                                  each_item<Road>("Overlap", &Steps::overlap)});
   }
 
  protected:

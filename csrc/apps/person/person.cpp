@@ -80,8 +80,9 @@ class Person final : public SerialisingVideoChain<Scene> {
     const auto make_detect = [this] {
       return [detector = Detector(params_)](Scene& scene) mutable { detect(detector, scene); };
     };
-    return {each_item_with<Scene>("Detect", make_detect),
-            each_item<Scene>("Recognize", [this](Scene& scene) { recognise(gallery_, scene); })};
+    return finding_changes<Scene>(
+        {each_item_with<Scene>("Detect", make_detect),
+         each_item<Scene>("Recognize", [this](Scene& scene) { recognise(gallery_, scene); })});
   }
 
   [[nodiscard]] Remarks remarks() const override {

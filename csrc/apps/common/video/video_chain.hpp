@@ -7,6 +7,7 @@
 #include <opencv2/core.hpp>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "apps/common/memory.hpp"
@@ -46,7 +47,9 @@ template <class Item>
 class FrameSink final : public BatchSink {
  public:
   FrameSink(const Setup& setup, const VideoInput& input)
-      : table_(setup.table_path, setup.in_memory), deferring_(setup.in_memory) {
+      : table_(setup.table_path, setup.in_memory),
+        deferring_(setup.in_memory),
+        digest_(input.loaded_bytes() / 2) {
     table_.write(Item::kColumns);
     if (setup.output_path.empty()) return;
     video_.emplace(setup.output_path, input.size(), input.frames_per_second());
@@ -58,7 +61,7 @@ class FrameSink final : public BatchSink {
     std::string rows;
     for (const Item& item : Items<Item>::of(batch)) {
       const cv::Mat& image = item.result();
-      digest_.add({image.ptr<char>(), bytes_of(image)});
+      &image == &item.image() ? item.add_to(digest_) : digest_.add(pixels_of(image));
       if (table_.wanted()) item.append_rows(rows, number++);
       if (video_ && deferring_) defer(image);
       if (video_ && !deferring_) video_->write(image);
@@ -91,8 +94,29 @@ class FrameSink final : public BatchSink {
   std::optional<VideoWriter> video_;
   std::vector<cv::Mat> deferred_;
   std::uint64_t bytes_left_ = 0;
-  Digest digest_;
+  DeferredDigest digest_;
 };
+
+/// Makes the last operator also list what was drawn on each frame, which spares the sink from
+/// hashing a loaded frame while the clock runs.
+template <class Item>
+std::vector<OperatorSpec> finding_changes(std::vector<OperatorSpec> operators) {
+  class Last final : public Operator {
+   public:
+    explicit Last(std::unique_ptr<Operator> own) : own_(std::move(own)) {}
+    void process(Batch& batch) override {
+      own_->process(batch);
+      for (Item& item : Items<Item>::of(batch)) item.find_changes();
+    }
+
+   private:
+    std::unique_ptr<Operator> own_;
+  };
+  OperatorSpec& last = operators.back();
+  if (last.kind == OperatorKind::stateless)
+    last.make = [make = last.make] { return std::make_unique<Last>(make()); };
+  return operators;
+}
 
 /// `Item` derives from Frame. It has `kColumns`, the header line of its table, and `append_rows`.
 template <class Item>

@@ -9,9 +9,18 @@
 
 namespace spb::apps {
 
+void Frame::find_changes() {
+  has_changes_ = !loaded_.empty() && loaded_.size() == bytes_of(image_);
+  if (has_changes_) changes_.find(loaded_, pixels_of(image_));
+}
+
+void Frame::add_to(DeferredDigest& digest) const {
+  has_changes_ ? digest.add(loaded_, changes_) : digest.add(pixels_of(image_));
+}
+
 void Frame::pack_image(Packer& out) const {
   out.value(std::array{image_.rows, image_.cols, image_.type()});
-  out.list(std::span(image_.ptr<char>(), bytes_of(image_)));
+  out.list(pixels_of(image_));
 }
 
 void Frame::unpack_image(Unpacker& in) {
@@ -55,6 +64,8 @@ bool VideoInput::at_end() const noexcept {
 void VideoInput::read(Frame& frame) {
   if (loaded_.empty()) decode(frame.buffer_);
   frame.image_ = loaded_.empty() ? frame.buffer_ : loaded_[next_++];
+  frame.loaded_ = loaded_.empty() ? std::span<const char>() : pixels_of(frame.image_);
+  frame.has_changes_ = false;
 }
 
 void VideoInput::rewind() {

@@ -5,9 +5,11 @@
 #include <cstdint>
 #include <opencv2/core.hpp>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
+#include "apps/common/video/deferred_digest.hpp"
 #include "apps/common/video/video_reader.hpp"
 #include "spbench/application.hpp"
 #include "spbench/serialise.hpp"
@@ -30,6 +32,11 @@ class Frame {
     return image_;
   }
 
+  /// Lists where a loaded frame has been drawn on. Call this after the last drawing.
+  void find_changes();
+  /// Adds the frame's pixels to the digest, at little cost if its changes have been found.
+  void add_to(DeferredDigest& digest) const;
+
   void pack_image(Packer& out) const;
   void unpack_image(Unpacker& in);
 
@@ -37,9 +44,15 @@ class Frame {
   friend class VideoInput;
   cv::Mat image_;  // This shares its pixels with a loaded frame, or with `buffer_`.
   cv::Mat buffer_;
+  std::span<const char> loaded_;  // These are the pixels of the loaded frame, if it was one.
+  Changes changes_;
+  bool has_changes_ = false;
 };
 
 inline std::uint64_t bytes_of(const cv::Mat& image) { return image.total() * image.elemSize(); }
+inline std::span<const char> pixels_of(const cv::Mat& image) {
+  return {image.ptr<char>(), bytes_of(image)};
+}
 
 class VideoInput {
  public:
@@ -52,6 +65,9 @@ class VideoInput {
   /// The number of frames is known once the whole file has been decoded. The file's header is not
   /// trusted.
   [[nodiscard]] std::optional<std::uint64_t> length() const noexcept { return length_; }
+  [[nodiscard]] std::uint64_t loaded_bytes() const {
+    return loaded_.empty() ? 0 : loaded_.size() * bytes_of(loaded_.front());
+  }
   [[nodiscard]] cv::Size size() const noexcept { return size_; }
   [[nodiscard]] double frames_per_second() const { return reader_.frames_per_second(); }
   /// Warns of a file that did not end where its header said it would.

@@ -129,7 +129,7 @@ std::uint64_t through(const std::string& kind, std::size_t capacity, std::uint64
 int main(int argc, char** argv) {
   const std::vector<std::string> words(argv + 1, argv + argc);
   const std::uint64_t items = std::stoull(words.at(2));
-  spb::ppis::has_membarrier();  // which is slow the first time
+  spb::threading::has_membarrier();  // which is slow the first time
   const auto start = std::chrono::steady_clock::now();
   const std::uint64_t sum = through(words.at(0), std::stoull(words.at(1)), items);
   const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;

@@ -64,12 +64,12 @@ def program(source: str, *flags: str) -> Iterator[Callable[..., float]]:
             *compiler.command,
             *compiler.flags,
             "-std=c++20",
-            *flags,
             f"-I{csrc}",
             f"-I{csrc}/include",
         ]
         subprocess.run(
-            [*command, Path(__file__).with_name(source), "-o", f"{folder}/program"], check=True
+            [*command, Path(__file__).with_name(source), *flags, "-o", f"{folder}/program"],
+            check=True,
         )
         yield lambda *words: float(subprocess.check_output([f"{folder}/program", *map(str, words)]))
 

@@ -11,6 +11,7 @@ void register_pacer(pybind11::module_& module) {
       .def(pybind11::init(&to_pacer))
       .def("take", &Pacer::take, pybind11::call_guard<pybind11::gil_scoped_release>())
       .def("next_due_s", &Pacer::next_due_s)
+      .def("due_by", &Pacer::due_by)
       .def("elapsed_s", &Pacer::elapsed_s);
 }
 

@@ -54,6 +54,11 @@ class Pacer {
     const detail::Nanos due = schedule_.next_due();
     return due == detail::kNever ? std::nullopt : std::optional(detail::to_seconds(due));
   }
+  /// Returns how many items are due from time 0 up to `time_s`, whether or not they were taken.
+  /// The time must not be earlier than that of the previous call.
+  [[nodiscard]] std::uint64_t due_by(double time_s) {
+    return schedule_.due_by(detail::to_nanos(time_s));
+  }
   /// Returns the seconds since time 0, or 0 before the first item.
   [[nodiscard]] double elapsed_s() const { return detail::to_seconds(now()); }
   /// The target rate at this moment.

@@ -1,6 +1,7 @@
 """The pacer for other programs. Times are only ever checked from below."""
 
 import itertools
+import os
 import signal
 import subprocess
 import time
@@ -11,7 +12,15 @@ import pytest
 import spbench
 from spbench._toolchain.compiler import find_compiler
 
+# A busy machine may hold any stream up, so a test that is about something else allows the warning.
+MAY_BE_LATE = pytest.mark.filterwarnings("ignore:The rate was not held")
 
+
+def other_messages(err):
+    return [line for line in err.splitlines() if "The rate was not held" not in line]
+
+
+@MAY_BE_LATE
 def test_paced_yields_every_item_and_none_early():
     items = spbench.paced(range(30), freq_pattern=("binary", 0.1, 0, 200))
     start = time.monotonic()
@@ -21,6 +30,7 @@ def test_paced_yields_every_item_and_none_early():
         assert at_s >= 0.05 * ((item - 1) // 10 + 1) + item / 200
 
 
+@MAY_BE_LATE
 def test_paced_stops_at_its_limits_and_takes_no_item_more():
     numbers = itertools.count()
     assert list(spbench.paced(numbers, 1e6, items=3)) == [0, 1, 2]
@@ -38,7 +48,7 @@ def paced_bytes(cli, line, data):
 def test_pace_changes_no_byte(cli):
     data = b"a\r\n\n\xff\0b\rc\n" + b"x" * 200_000 + b"\n" + b"line\n" * 30_000 + b"no end"
     result, copied = paced_bytes(cli, "-frequency 1e6 -arrival poisson", data)
-    assert (result.code, result.err, copied) == (0, "", data)
+    assert (result.code, other_messages(result.err), copied) == (0, [], data)
     assert paced_bytes(cli, "-frequency 1e6 -items 4", data)[1] == data[: data.index(b"line")]
     assert paced_bytes(cli, "-frequency 1", b"")[1] == b""
 
@@ -56,9 +66,50 @@ def test_pace_ends_quietly_when_its_reader_does(cli, rate, lines):
     process.stdin.flush()
     assert process.stdout.readline() == "line\n"
     process.stdout.close()
-    assert (process.wait(120), process.stderr.read()) == (0, "")
+    assert (process.wait(120), other_messages(process.stderr.read())) == (0, [])
     process.stdin.close()
     process.stderr.close()
+
+
+def test_pace_is_silent_when_no_line_is_late(cli):
+    """The second line is not due within the duration."""
+    result, copied = paced_bytes(cli, "-frequency 0.001 -duration 5", b"1\n2\n")
+    assert (result.code, result.err, copied) == (0, "", b"1\n")
+
+
+@pytest.mark.parametrize("arrival", ["fixed", "closed"])
+def test_pace_says_that_its_reader_was_slow(cli, arrival):
+    Path("in").write_text(f"{'x' * 999}\n" * 50_000)
+    with Path("in").open() as source:
+        line = f"pace -quiet -frequency 25000 -duration 2 -arrival {arrival}"
+        process = cli.start(line, stdin=source)
+    first = os.read(process.stdout.fileno(), 1000)
+    time.sleep(2.1)
+    result = cli.finish(process)
+    lines = (len(first) + len(result.out)) // 1000
+    assert (result.code, "The reader was the slow side" in result.err) == (0, True)
+    assert f"{lines:,} of the 50,000 lines that were due" in result.err
+
+
+def test_pace_says_that_its_input_was_slow(cli):
+    process = cli.start("pace -quiet -frequency 100 -duration 1", stdin=subprocess.PIPE)
+    process.stdin.write("line\n")
+    process.stdin.flush()
+    assert process.wait(120) == 0
+    said = cli.finish(process).err
+    assert ("1 of the 100 lines" in said, "The input was the slow side" in said) == (True, True)
+
+
+def test_paced_warns_of_the_slow_side():
+    def slowly(items):
+        for item in items:
+            yield item
+            time.sleep(0.5)
+
+    with pytest.warns(UserWarning, match="2 of the 3 items .* The iterable was the slow side"):
+        list(spbench.paced(slowly(range(3)), 100))
+    with pytest.warns(UserWarning, match="1 of the 40 items .* The loop's body was the slow side"):
+        list(slowly(spbench.paced(itertools.count(), 100, duration=0.4)))
 
 
 def test_ctrl_c_stops_a_long_wait(cli):

@@ -17,7 +17,8 @@ def paced(
             send(request)
 
     The first item is due at once. A loop that falls behind gets items with no wait until it has
-    caught up, unless `arrival` is `closed`. The first use on a machine builds the native module.
+    caught up, unless `arrival` is `closed`. If the rate was not held, a Python warning says so
+    when the loop ends. The first use on a machine builds the native module.
     """
     from spbench._execution.pacing import Pace, pace_items
     from spbench._model.observer import Observer

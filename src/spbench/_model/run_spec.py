@@ -102,7 +102,7 @@ class RunSpec(NamedTuple):
     ] = None
     # A rate in percent is kept as text. With the unpaced rate, it gives one of the two above.
     relative_rate: Annotated[str | None, Setting()] = None
-    unpaced_rate: Annotated[float | None, Setting(pooled="It is measured for each run.")] = None
+    unpaced_rate: Annotated[float | None, Setting(pooled="Each command measures it anew.")] = None
     # The arrival is None where several sources differ in it.
     arrival: Annotated[
         str | None,

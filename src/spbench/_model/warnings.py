@@ -98,6 +98,11 @@ CHILD_PROCESSES = WarningKind(
 )
 CAMPAIGN_CHANGED = WarningKind("campaign_changed", "earlier runs had another {what}.")
 HOST_CHANGED = WarningKind("host_changed", "earlier runs were on another host, of this kind.")
+UNPACED_RATE_SUSPECT = WarningKind(
+    "unpaced_rate_suspect",
+    "The rate is a share of {rate:,.1f} items/s, which a disturbed run measured, so it may be too "
+    "low. Measure on a quiet machine, or add -redo-disturbed 3.",
+)
 FREQUENCY_COUNTS_BATCHES = WarningKind("frequency_counts_batches")
 
 # The built-in plug-ins raise these, with messages of their own. A user's plug-in may add others.

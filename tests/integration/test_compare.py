@@ -1,13 +1,15 @@
 """The paired mode of `compare` on two checkouts, each of which runs in its own process."""
 
 import shlex
+import signal
 import sys
 from pathlib import Path
 
 import pytest
-from support import SEQUENTIAL
+from support import ROOT, SEQUENTIAL, stored, wait_for
 
 import spbench
+from spbench._results.read import read_rows
 
 
 def verdicts(base="a", candidate="b", **options):
@@ -52,3 +54,55 @@ def test_a_checkout_that_is_broken_is_a_regression(cli, script, verdict):
     sides = checkout("old", 'real "$@"'), checkout("new", script)
     result = cli(f"compare -paired -bench {SEQUENTIAL} -repeat 2 -json", *sides)
     assert (result.code, [row["verdict"] for row in result.rows]) == (3, [verdict])
+
+
+def fake_checkout(name, script="[]"):
+    """A checkout on the fake backend. Its nth command takes the nth step of the script."""
+    Path(f"{name}.py").write_text(f"""
+import sys
+from pathlib import Path
+sys.path.insert(0, {str(ROOT / "tests")!r})
+from fake_backend import *
+from spbench._cli.main import main
+from spbench._execution.backends.choice import BACKENDS
+from spbench._execution.input_watch import InputWatch
+
+InputWatch.after_run = lambda *_: None  # Older releases notice no change.
+assert "redo" not in " ".join(sys.argv[1:]).replace({str(Path.cwd())!r}, "")
+BACKENDS["native"] = backend = FakeBackend()
+with open("{name}.count", "a") as count:
+    backend.script = {script}[count.tell() :]
+    count.write("" if "-print" in sys.argv else "x")
+main()
+""")
+    return checkout(name, f'exec {shlex.quote(sys.executable)} {name}.py "$@"')
+
+
+def test_a_pair_of_checkouts_is_redone_whole_and_neither_gets_the_flag(cli):
+    sides = fake_checkout("old"), fake_checkout("new", "[disturbs(50, 2)]")
+    result = cli(f"compare -paired -bench {SEQUENTIAL} -repeat 1 -redo-disturbed 2 -json", *sides)
+    assert (result.rows[0]["base_runs"], result.rows[0]["candidate_runs"]) == (1, 1)
+    for rows in (read_rows(Path("results").absolute()), read_rows(Path("results/runs.csv"))):
+        assert [row["redone"] for row in rows] == [True, True, None, None]
+    assert [stored(x)["summary"]["run_dir"] for x in spbench.load().run_dir] == [
+        str(each.absolute()) for each in sorted(Path("results").iterdir()) if each.is_dir()
+    ]
+
+
+def test_a_checkout_is_not_blamed_for_a_changed_input(cli):
+    Path("in.txt").write_text("one two")
+    change = "[lambda _: Path('in.txt').write_text('one')]"
+    sides = fake_checkout("old"), fake_checkout("new", change)
+    result = cli("compare -paired -bench wordcount_sequential -input in.txt", *sides)
+    result.refused("in.txt was changed during the run")
+    rows = read_rows(Path("results"))
+    assert [(x["status"], bool(x["throughput"])) for x in rows] == [("ok", True), ("failed", False)]
+
+
+def test_ctrl_c_reaches_a_checkout_and_keeps_its_run(cli):
+    waits = "[lambda _: (Path('began').touch(), __import__('signal').pause())]"
+    sides = fake_checkout("old"), fake_checkout("new", waits)
+    process = cli.start(f"compare -paired -bench {SEQUENTIAL} -redo-disturbed 1", *sides)
+    wait_for(Path("began").exists)
+    process.send_signal(signal.SIGINT)
+    assert (cli.finish(process).code, len(read_rows(Path("results")))) == (130, 2)

@@ -1,6 +1,7 @@
 """Which runs count as hosts come and go. The hosts and their runs are made up."""
 
 import itertools
+import threading
 from pathlib import Path
 
 import pytest
@@ -15,13 +16,14 @@ from spbench._experiments.cluster.agent import NoticeCollector
 from spbench._model.columns import RUN_COLUMNS
 from spbench._model.record import Record
 from spbench._planning.rows import setting_columns
+from spbench._util.hardware import Cores
 
 _NUMBERS = itertools.count()
 
 
 class Command:
     def __init__(self, changed="stop"):
-        self.campaign = plan_campaign(Path("c.yaml"), False, 1, lambda _: None)
+        self.campaign = plan_campaign(Path("c.yaml"), False, Cores(1, 1), lambda _: None)
         self.notes = NoticeCollector()
         Path("results").mkdir(exist_ok=True)
         self.coordinator = Coordinator(self.campaign, Path("results"), changed, self.notes, False)
@@ -30,12 +32,15 @@ class Command:
         lineages = (each.identity.setup for each in self.campaign.configurations)
         return HostInfo(name, machine, dict.fromkeys(lineages, f"{build}-{read}"))
 
-    def work(self, host, absent=(), lost_after=None):
+    def work(self, host, absent=(), lost_after=None, redone=None, measure=None):
         """One group. The host is lost just after it has given that many runs."""
         count = itertools.count(1)
 
-        def make(spec, _lineage, _title, keep):
-            row = dict.fromkeys(RUN_COLUMNS) | setting_columns(spec)
+        def make(run, _title, keep):
+            row = dict.fromkeys(RUN_COLUMNS) | setting_columns(run.spec)
+            row |= {"redone": redone}
+            if run.spec.relative_rate:
+                row["unpaced_rate"] = run.base.items_per_s if run.base else measure()
             row |= {"run_id": f"20300101-000000-{next(_NUMBERS):06}-x", "status": "ok"}
             row |= {"started_at": "2030-01-01T00:00:00+00:00", "warnings": ""}
             row |= {"host": host.name, "machine_id": host.machine_id}
@@ -125,6 +130,32 @@ def test_a_run_that_arrives_as_its_host_is_lost_is_not_made_again():
     assert not command.work(b, absent={"a"})
     assert is_each_once(3)
     assert {row["host"] for row in good_runs()} == {"a"}
+
+
+def test_a_redone_run_that_arrives_as_its_host_is_lost_is_still_to_be_made():
+    sleeping(1, 1)
+    command = Command()
+    command.coordinator.begin([a := command.host("a"), b := command.host("b")])
+    command.work(a, lost_after=1, redone=True)
+    assert [(row["host"], row["redone"]) for row in command.finish(b, {"a"})] == [("b", None)]
+
+
+@pytest.mark.parametrize(("machine", "rates"), [("x", [100] * 4), ("y", [100, 100, 200, 200])])
+def test_hosts_of_one_kind_share_a_base_rate_even_if_they_start_together(machine, rates):
+    entries = "".join(f"- {{frequency: {x}%, group: g{x}}}\n" for x in (30, 60))
+    write(f"bench: synthetic_sequential\nrepeat: 2\nruns:\n{entries}")
+    command = Command()
+    command.coordinator.begin([a := command.host("a"), b := command.host("b", machine=machine)])
+    other = threading.Thread(target=command.work, args=[b], kwargs={"measure": lambda: 200})
+
+    def measure_while_the_other_starts():
+        other.start()
+        other.join(0.2)
+        return 100
+
+    command.work(a, measure=measure_while_the_other_starts)
+    other.join()
+    assert sorted(row["unpaced_rate"] for row in good_runs()) == rates
 
 
 def test_it_names_what_no_host_that_is_left_can_build():

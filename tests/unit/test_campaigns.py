@@ -123,8 +123,9 @@ def test_an_input_that_changes_midway_stops_it(cli, backend):
     # The first run only tries the input out.
     backend.script = [ends_well, ends_well, lambda _: Path("new.txt").replace("in.txt")]
     result = cli("campaign c.yaml")
-    assert len(good_runs()) == 2
+    assert list(spbench.load().status) == ["ok", "failed"]
     assert (result.code, "has changed since the campaign began" in result.err) == (2, True)
+    assert "in.txt was changed. Put it back" in result.err
 
 
 def test_a_changed_build_is_noticed_even_for_other_settings(cli):

@@ -41,6 +41,25 @@ def test_the_tightest_quota_is_found(groups, files, cores):
     assert cpu_quota(tree({"proc/self/cgroup": groups, **inside})) == cores
 
 
+@pytest.mark.parametrize(
+    ("allowed", "siblings", "quota", "cores"),
+    [
+        ([0, 1, 2, 3], ["0,2", "1,3", "0,2", "1,3"], "max", 2),
+        ([0, 2], ["0,2", "1,3", "0,2", "1,3"], "max", 1),
+        ([0, 1, 2, 3], ["0-1", "0-1", "2", "3"], "max", 3),
+        ([0, 1, 2, 3], [], "max", 4),
+        ([0, 1, 2, 3], [], 250000, 2),
+        ([0, 1, 2, 3], [], 50000, 1),
+    ],
+)
+def test_physical_cores(monkeypatch, allowed, siblings, quota, cores):
+    monkeypatch.setattr(hardware, "allowed_cpus", lambda: allowed)
+    name = "sys/devices/system/cpu/cpu{}/topology/thread_siblings_list"
+    files = {name.format(cpu): text for cpu, text in enumerate(siblings)}
+    files |= {"proc/self/cgroup": "0::/", "sys/fs/cgroup/cpu.max": f"{quota} 100000"}
+    assert hardware.physical_cores(tree(files)) == cores
+
+
 def statuses(root):
     return {each.check: each.status for each in examine_machine(root) if each.check != "cores"}
 

@@ -122,12 +122,12 @@ def test_bad_usage(cli, line, words):
     cli(f"{line} -bench {SEQUENTIAL}").refused(words)
 
 
-def test_a_relative_rate_is_a_share_of_each_runs_own_unpaced_measurement(backend):
-    # Each run follows a short unpaced run and a longer one, whose rate counts.
-    backend.script = [*[ends_well] * 4, reports(elapsed_s=2.0)]
+def test_a_relative_rate_is_a_share_of_the_unpaced_rate(backend):
+    # A short unpaced run is followed by a longer one, whose rate counts.
+    backend.script = [ends_well, reports(elapsed_s=2.0)]
     rows = run(frequency="80.0 %", arrival="poisson", items=20, repeat=2, param={"sleep_us": 2000})
     assert len(rows) == len(spbench.load()) == 2
-    assert [(row["unpaced_rate"], row["frequency"]) for row in rows] == [(500, 400), (250, 200)]
+    assert [(row["unpaced_rate"], row["frequency"]) for row in rows] == [(250, 200)] * 2
     assert (rows[0]["relative_rate"], rows[0]["frequency"]) == (
         "80%",
         pytest.approx(0.8 * rows[0]["unpaced_rate"], rel=1e-5),

@@ -49,8 +49,8 @@ def campaign(file: StrPath, **options: object) -> pd.DataFrame:
     """Make the runs of a campaign's file that are missing or failed, and write its report.
 
     It returns a row for each planned run, earlier ones included. The options are the command's:
-    `cluster`, `short`, `changed`, `results`, `print`, `quiet` and `json`. They and any failures
-    behave as in `run`.
+    `cluster`, `short`, `changed`, `redo_disturbed`, `results`, `print`, `quiet` and `json`. They
+    and any failures behave as in `run`.
     """
     from spbench._experiments.campaign.listing import planned_rows
     from spbench._experiments.run_campaign import Request, run_campaign, write_report

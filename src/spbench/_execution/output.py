@@ -80,6 +80,11 @@ def outputs_for(given: str, app: str, run_id: str) -> list[Output]:
     return [video, _table_beside(path, application.table_header.encode())]
 
 
+def written_paths(given: str, app: str) -> list[Path]:
+    """The folder or the files that -output names."""
+    return [Path(given), *(each.path for each in outputs_for(given, app, "trial"))]
+
+
 def _would_overwrite(output: Path, inputs: Collection[Path]) -> bool:
     """Whether the output is an input or lies in one. A table among photos is not an input."""
     holders = [] if output.suffix.lower() == ".csv" else output.parents

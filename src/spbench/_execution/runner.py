@@ -10,6 +10,7 @@ from spbench._execution.answers import known_answers
 from spbench._execution.backends.backend import Outcome, RunRequest
 from spbench._execution.backends.choice import backend_of
 from spbench._execution.backends.protocol import Job, Progress, StreamJob, Summary
+from spbench._execution.input_watch import InputWatch
 from spbench._execution.job import Input, make_job, reference_spec
 from spbench._execution.output import Output, outputs_for
 from spbench._execution.recording import make_record
@@ -26,9 +27,9 @@ from spbench._util.errors import UsageError, describe
 
 
 class Runner:
-    def __init__(self, files: Mapping[str, Path], observer: Observer) -> None:
+    def __init__(self, files: Mapping[str, Path], watch: InputWatch, observer: Observer) -> None:
         """`files` has what was built for the runs, by target."""
-        self._files, self._observer = files, observer
+        self._files, self._watch, self._observer = files, watch, observer
         self._machine = describe_machine()
         self._reference_digests: dict[str, int] = {}
 
@@ -42,14 +43,9 @@ class Runner:
         by_source = [_outputs(*each, run_id) for each in zip(parts, job["streams"], strict=True)]
         outputs = [output for each in by_source for output in each]
         job["drafts"] = [str(output.draft) for output in outputs if output.draft]
+        self._watch.ignore(output.path for output in outputs)
         try:
-            outcome = self._start(spec, benchmark, job, interrupted, "")
-            verdict = judge(outcome, spec.timeout_s)
-            if (summary := outcome.summary) and spec.test_result:
-                threads = max(summary["threads_seen"], 1)
-                for each in zip(parts, inputs, summary["sources"] or [summary], strict=True):
-                    if verdict.status == "ok":
-                        verdict = self._check(*each, threads, interrupted)
+            outcome, verdict = self._run_and_check(spec, job, inputs, interrupted)
             for output in outputs:
                 if verdict.status == "ok":
                     verdict = _keep(output)
@@ -65,14 +61,36 @@ class Runner:
             "started_at": started.isoformat(timespec="microseconds"),
             "host": machine["host"],
             "machine_id": machine["machine_id"],
+            "input_hash": self._watch.input_hash(inputs),
         }
         record = make_record(spec, outcome, about, machine)
         record.bad_input = verdict.bad_input
+        for source, read in zip(record.sources, inputs, strict=False):
+            source.row["input_hash"] = self._watch.input_hash([read])
         if outputs and verdict.status == "ok":
             record.row["output"] = str(outputs[0].path.parent)
             for source, kept in zip(record.sources or [record], by_source, strict=True):
                 source.row["output"] = str(kept[0].path)
         return record
+
+    def _run_and_check(
+        self, spec: RunSpec, job: Job, inputs: Sequence[Input], stop: Callable[[], bool]
+    ) -> tuple[Outcome, Verdict]:
+        """A changed input explains any other failure, so it is the verdict in their place."""
+        read = [path for source in inputs for path in source.paths]
+        if change := self._watch.before_run(read):
+            return Outcome(), Verdict("failed", change)
+        outcome = self._start(spec, benchmark_of(spec), job, stop, "")
+        verdict = judge(outcome, spec.timeout_s)
+        if (summary := outcome.summary) and spec.test_result:
+            threads = max(summary["threads_seen"], 1)
+            for each in zip(spec.parts(), inputs, summary["sources"] or [summary], strict=True):
+                if verdict.status == "ok":
+                    verdict = self._check(*each, threads, stop)
+        if verdict.status != "interrupted" and (change := self._watch.after_run(read)):
+            self._reference_digests.clear()  # A reference run may have read the changed file.
+            return outcome, Verdict("failed", change)
+        return outcome, verdict
 
     def _start(
         self, spec: RunSpec, benchmark: Benchmark, job: Job, stop: Callable[[], bool], doing: str

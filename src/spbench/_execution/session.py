@@ -7,9 +7,10 @@ from pathlib import Path
 from spbench._catalog.registry import benchmark_of, registry
 from spbench._execution.backends.backend import Backend
 from spbench._execution.backends.choice import backend_of
-from spbench._execution.interrupts import deferred_interrupts
+from spbench._execution.input_watch import InputWatch
 from spbench._execution.job import Input, resolve_input
-from spbench._execution.output import check_output
+from spbench._execution.output import check_output, written_paths
+from spbench._execution.redo import Redo, Run
 from spbench._execution.runner import Runner
 from spbench._model.columns import Row
 from spbench._model.observer import Observer
@@ -25,6 +26,28 @@ def title_of(spec: RunSpec) -> str:
     return spec.benchmark + (f", nthreads {spec.nthreads}" if benchmark_of(spec).replicates else "")
 
 
+def store_record(
+    record: Record, store: Store, observer: Observer, save: Callable[[Record], None]
+) -> None:
+    """Has `save` put the run's folder in the store, and then lists the run in runs.csv."""
+    try:
+        save(record)
+    except OSError as error:
+        # The figures stay in the row, which is now the only place that has them.
+        problem = f"cannot store the run in {store.folder}: {describe(error)}"
+        earlier = f"{record.row['error']}; " if record.row["error"] else ""
+        status = "failed" if record.row["status"] == "ok" else record.row["status"]
+        record.row |= {"status": status, "error": earlier + problem, "run_dir": None}
+        return
+    try:
+        store.index(record)
+    except OSError as error:
+        observer.notice(
+            f"The run is stored, but runs.csv could not be extended: {describe(error)}. "
+            "The next run will add its row."
+        )
+
+
 class Session:
     def __init__(
         self, plan: Plan, results: Path | None, observer: Observer, same_items: bool = False
@@ -38,6 +61,7 @@ class Session:
             observer.notice(notice)
         specs = plan.configurations
         self._observer = observer
+        self.redo = Redo(plan.redo_disturbed, observer)
         self._store = Store(results) if results else None
         self._receiver: Callable[[Record], None] | None = None
         self._inputs: dict[str, Input] = {}
@@ -57,7 +81,10 @@ class Session:
         files: dict[str, Path] = {}
         for backend, benchmarks in by_backend.items():
             files |= backend.build(benchmarks, observer)
-        self.runner = Runner(files, observer)
+        outputs = {(spec.output, spec.app) for spec in specs if spec.output}
+        written = [path for each in outputs for path in written_paths(*each)]
+        self.watch = InputWatch(sorted(read), [*written, *filter(None, [results])], observer)
+        self.runner = Runner(files, self.watch, observer)
 
     def inputs_of(self, spec: RunSpec) -> list[Input]:
         """What each source of the run reads. An input is prepared only once in a session."""
@@ -101,45 +128,46 @@ class Session:
         keep: bool = True,
         review: Callable[[Record], None] | None = None,
     ) -> Record:
-        """Makes the run, lets `review` amend its record, stores it and tells the observer.
+        """Makes the run, and again while -redo-disturbed says so. Returns the last try's record."""
+        (record,) = self.redo.make(self.run_of(spec, title, keep, review))
+        return record
+
+    def run_of(
+        self,
+        spec: RunSpec,
+        title: str,
+        keep: bool = True,
+        review: Callable[[Record], None] | None = None,
+    ) -> Run:
+        """The run, whose record `review` may amend before it is stored and the observer is told.
 
         Without `keep`, the run is stored and reported only if it did not end well.
         """
         inputs = self.inputs_of(spec)
-        self._observer.begin(title)
-        with deferred_interrupts() as signals:
-            record = self.runner.run(spec, inputs, lambda: bool(signals))
+
+        def make(interrupted: Callable[[], bool]) -> Record:
+            record = self.runner.run(spec, inputs, interrupted)
             if review:
                 review(record)
-            if not keep and record.row["status"] == "ok":
-                if not record.row["items"]:
-                    raise UsageError("the input has no items, and so no rate to take a share of.")
-                self._observer.end(f"{record.row['throughput']:,.1f} items/s")
-                return record
-            if record.started or not record.bad_input:
-                (self._receiver or self._save)(record)
-            if record.bad_input:
-                raise UsageError(record.row["error"])
-            if not self._receiver:
-                self._observer.recorded(record)
-        return record
+            return record
 
-    def _save(self, record: Record) -> None:
-        if self._store is None:
-            return
-        try:
-            self._store.save(record)
-        except OSError as error:
-            # The figures stay in the row, which is now the only place that has them.
-            problem = f"cannot store the run in {self._store.folder}: {describe(error)}"
-            earlier = f"{record.row['error']}; " if record.row["error"] else ""
-            status = "failed" if record.row["status"] == "ok" else record.row["status"]
-            record.row |= {"status": status, "error": earlier + problem, "run_dir": None}
-            return
-        try:
-            self._store.index(record)
-        except OSError as error:
-            self._observer.notice(
-                f"The run is stored, but runs.csv could not be extended: {describe(error)}. "
-                "The next run will add its row."
-            )
+        return Run(title, make, self._keep if keep else self._keep_if_failed)
+
+    def _keep_if_failed(self, record: Record) -> None:
+        if record.row["status"] != "ok":
+            self._keep(record)
+        elif not record.row["items"]:
+            raise UsageError("the input has no items, and so no rate to take a share of.")
+        else:
+            self._observer.end(f"{record.row['throughput']:,.1f} items/s")
+
+    def _keep(self, record: Record) -> None:
+        if record.started or not record.bad_input:
+            if self._receiver:
+                self._receiver(record)
+            elif self._store:
+                store_record(record, self._store, self._observer, self._store.save)
+        if record.bad_input:
+            raise UsageError(record.row["error"])
+        if not self._receiver:
+            self._observer.recorded(record)

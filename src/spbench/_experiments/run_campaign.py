@@ -8,19 +8,17 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from spbench._experiments.campaign.coordinator import Coordinator
-from spbench._experiments.campaign.host_session import HostSession, host_lock
+from spbench._experiments.campaign.host_session import Assignment, HostSession, host_lock
 from spbench._experiments.campaign.matrix import Campaign, plan_campaign
 from spbench._model.columns import Row
 from spbench._model.observer import Observer
 from spbench._model.record import Record
-from spbench._model.run_spec import RunSpec
 from spbench._planning.planner import WhyUnavailable
 from spbench._results.store import Store
 from spbench._toolchain.libraries import why_unavailable
-from spbench._util import paths
+from spbench._util import hardware, paths
 from spbench._util.errors import UsageError
 from spbench._util.files import locked
-from spbench._util.hardware import usable_cores
 
 
 @dataclass(frozen=True)
@@ -29,6 +27,7 @@ class Request:
     cluster: str | None = None
     short: bool = False
     changed: str = "stop"
+    redo_disturbed: int | None = None
     results: str | None = None
     print: bool = False
     quiet: bool = False
@@ -37,7 +36,9 @@ class Request:
     def plan(self) -> Campaign:
         """A plan for a cluster keeps every benchmark, since only the hosts know what they lack."""
         why_missing = (lambda _: None) if self.cluster else why_unavailable
-        campaign = plan_campaign(Path(self.file), self.short, usable_cores(), why_missing)
+        campaign = plan_campaign(
+            Path(self.file), self.short, hardware.cores(), why_missing, self.redo_disturbed
+        )
         if self.cluster and any(each.spec.output for each in campaign.configurations):
             raise UsageError("-cluster: `output` would stay on the hosts. Use `test-result`.")
         return campaign
@@ -57,17 +58,17 @@ class Outcome:
         return sum(row["status"] == "ok" for row in self.rows)
 
 
-def _run_locally(coordinator: Coordinator, observer: Observer) -> None:
+def _run_locally(coordinator: Coordinator, results: Path, observer: Observer) -> None:
     planned = [(each.identity.setup, each.spec) for each in coordinator.campaign.configurations]
     with host_lock(observer):
-        session = HostSession(planned, observer)
+        session = HostSession(planned, observer, results)
         coordinator.begin([session.info])
         for spec in coordinator.trials():
             session.try_set_up(spec)
 
-    def make(spec: RunSpec, setup: str, title: str, store: Callable[[Record], None]) -> None:
+    def make(run: Assignment, title: str, store: Callable[[Record], None]) -> None:
         with host_lock(observer):
-            session.make(spec, setup, title, store)
+            session.make(run, title, store)
 
     coordinator.run_group(session.info, make)
 
@@ -85,8 +86,9 @@ def run_campaign(request: Request, campaign: Campaign, observer: Observer) -> Ou
         on_exit.callback(coordinator.update_index)
         return coordinator
 
-    def replan(cores: int, why_missing: WhyUnavailable) -> Coordinator:
-        return coordinate(plan_campaign(campaign.file.path, request.short, cores, why_missing))
+    def replan(cores: hardware.Cores, why_missing: WhyUnavailable) -> Coordinator:
+        path, redo = campaign.file.path, request.redo_disturbed
+        return coordinate(plan_campaign(path, request.short, cores, why_missing, redo))
 
     Store(folder)  # This raises UsageError if nothing can be stored there.
     with locked(folder / f".{name}.lock", refuse), ExitStack() as on_exit:
@@ -99,7 +101,7 @@ def run_campaign(request: Request, campaign: Campaign, observer: Observer) -> Ou
             with connect(request.cluster) as connection:
                 coordinator = Cluster(connection, campaign, key, observer).run(replan)
         else:
-            _run_locally(coordinator := coordinate(campaign), observer)
+            _run_locally(coordinator := coordinate(campaign), folder, observer)
     problems = list(coordinator.problems.values())
     return Outcome(len(coordinator.campaign), coordinator.scheduler.rows(), problems)
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from spbench._catalog.registry import benchmark_of, registry
+from spbench._execution.redo import is_disturbed
 from spbench._execution.session import Session, title_of
 from spbench._experiments.backlog_growth import warn_of_growth
 from spbench._model.columns import INTEGER, NUMBER, RUN_COLUMNS, TEXT, Row
@@ -27,6 +28,7 @@ COLUMNS = {
     **{"response_p99_ms": NUMBER, "max_p99_ms": NUMBER, "limit": TEXT, "probes": INTEGER},
     **{name: RUN_COLUMNS[name] for name in f"status error run_id run_dir {_SETTINGS}".split()},
     **{"output_delay_p99_ms": NUMBER, "max_output_delay_ms": NUMBER},
+    "disturbed_probes": INTEGER,
 }
 # Each value of `limit` has a flag, and a column that the flag bounds.
 _BOUNDS = {
@@ -204,11 +206,18 @@ def search_each(request: Request, results: Path, observer: Observer) -> Iterator
             found = {key: each.records[-1].row[key] for key in ("status", "error")}
         if not each.records[0].replicable:
             unreplicated.add((spec.benchmark, spec.input))
+        if disturbed := sum(is_disturbed(record.row) for record in each.records):
+            observer.notice(
+                f"Warning: {title_of(spec)}: {disturbed} of {len(each.records)} probes were "
+                "disturbed, so the rate may be too low. Measure on a quiet machine, or "
+                f"{'raise -redo-disturbed' if plan.redo_disturbed else 'add -redo-disturbed 3'}."
+            )
         found |= {
             "unpaced_rate": each.unpaced_rate,
             "max_p99_ms": bounds_ms.get("p99"),
             "max_output_delay_ms": bounds_ms.get("output_delay"),
             "probes": len(each.records),
+            "disturbed_probes": disturbed,
         }
         yield _row(setting_columns(spec) | {"nthreads": each.records[0].row["nthreads"]} | found)
 

@@ -16,6 +16,9 @@ from spbench._util.values import Auto, one_of, time_in, whole
 
 # Each of these switches is short for `-param <its key>=true`.
 PARAM_SWITCHES = (Flag("decompress d", None, "Decompress, with an application that can."),)
+REDO_DISTURBED = Flag(
+    "redo-disturbed", "N", "Make a disturbed run again, up to N more times [0].", whole(0, 1000)
+)
 EXEC = (
     *flags.SELECTION,
     *(setting for setting in SETTINGS.values() if setting.spellings),
@@ -24,6 +27,7 @@ EXEC = (
     Flag("throughput thr", None, "Accepted: throughput is always measured."),
     Flag("resource-usage", None, "Accepted: CPU and memory are always measured."),
     Flag("repeat", "N", "Repetitions, interleaved across configurations [1].", whole(1, 100_000)),
+    REDO_DISTURBED,
     *(flags.PRINT, flags.QUIET, flags.RESULTS, flags.JSON),
 )
 EXEC_BY_KEY = {flag.key: flag for flag in EXEC}
@@ -37,6 +41,7 @@ CAMPAIGN = (
         "If a build or an input has changed: stop, redo its runs, or keep them [stop].",
         one_of("stop", "redo", "keep"),
     ),
+    REDO_DISTURBED,
     *(flags.PRINT, flags.QUIET, flags.RESULTS, flags.JSON),
 )
 PACE = (

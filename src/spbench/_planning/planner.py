@@ -29,6 +29,7 @@ class Plan:
     configurations: list[RunSpec]
     repeat: int = 1
     notices: Sequence[str] = ()
+    redo_disturbed: int = 0
 
     def __len__(self) -> int:
         return len(self.configurations) * self.repeat
@@ -142,7 +143,8 @@ def make_plan(options: Options) -> Plan:
     """The plan of one `exec`."""
     planner = Planner()
     configurations = list(planner.sweep(options, [options.get("param", {})]))
-    plan = Plan(configurations, options.get("repeat", 1), list(planner.notices))
+    repeat, redo_disturbed = options.get("repeat", 1), options.get("redo_disturbed", 0)
+    plan = Plan(configurations, repeat, list(planner.notices), redo_disturbed)
     if len(plan) > MAX_RUNS:
         raise UsageError(
             f"that makes {len(plan):,} runs, and the limit is {MAX_RUNS:,}. "

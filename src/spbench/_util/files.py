@@ -47,6 +47,10 @@ def draft_path(path: Path) -> Path:
     return path.with_name(f".spbench-{os.urandom(6).hex()}.part")
 
 
+def is_draft(name: str) -> bool:
+    return name.startswith(".spbench-") and ".part" in name
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yields a path to write, which becomes `path` in one step if nothing goes wrong."""

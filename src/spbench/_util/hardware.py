@@ -4,6 +4,7 @@ import math
 import os
 from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 ROOT = Path("/")
 _CPU = "sys/devices/system/cpu"
@@ -53,6 +54,24 @@ def host_name() -> str:
 
 def usable_cores() -> int:
     return min(len(allowed_cpus()), math.ceil(cpu_quota() or 1e6))
+
+
+def physical_cores(root: Path = ROOT) -> int:
+    """The cores that the allowed CPUs lie on, and no more than a quota can keep busy."""
+    cores = {
+        _read(root / _CPU / f"cpu{cpu}/topology/thread_siblings_list") or str(cpu)
+        for cpu in allowed_cpus()
+    }
+    return max(min(len(cores), math.floor(cpu_quota(root) or 1e6)), 1)
+
+
+class Cores(NamedTuple):
+    usable: int  # Each hardware thread counts.
+    physical: int
+
+
+def cores() -> Cores:
+    return Cores(usable_cores(), physical_cores())
 
 
 def memory_bytes() -> int:

@@ -5,10 +5,12 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
+from spbench._experiments.campaign.core_counts import with_core_counts
 from spbench._model.flags import parse_values
 from spbench._planning.options import EXEC, EXEC_BY_KEY
 from spbench._util import values
 from spbench._util.errors import UsageError, suggest
+from spbench._util.hardware import Cores
 from spbench._util.yaml_reader import LineError, Node, naming_file, read_nodes
 
 FORMAT = 1
@@ -90,21 +92,25 @@ def _members(name: str, node: Node) -> list[Node]:
     return members
 
 
-def _parse(key: str, node: Node, cores: int, hint: str = "") -> object:
+def _parse(key: str, node: Node, cores: Cores, hint: str = "") -> object:
     given, flag = node.plain(), EXEC_BY_KEY[key]
     if isinstance(given, dict) and key not in ("param", "source"):
         raise LineError(node.line, f"{flag.names[0]} takes a value, or a list of them.")
     if isinstance(given, list) and None in given:
         raise LineError(node.line, f"{flag.names[0]}: ~ cannot be a member of one value.")
     if key == "nthreads" and given is not None:
-        given = [re.sub(r"\bcores\b", str(cores), str(each)) for each in values.parts(given)]
+        typed = list(map(str, values.parts(given)))
+        try:
+            given = [with_core_counts(each, cores) for each in typed]
+        except ValueError as error:
+            raise LineError(node.line, f"nthreads {', '.join(typed)[:200]}: {error}") from None
     try:
         return parse_values({key: given}, [flag]).get(key)
     except UsageError as error:
         raise LineError(node.line, f"{error}{hint}") from None
 
 
-def _axes(nodes: dict[str, Node], cores: int) -> dict[str, Axis]:
+def _axes(nodes: dict[str, Node], cores: Cores) -> dict[str, Axis]:
     axes = {}
     for key, node in nodes.items():
         if key == "param" and isinstance(node.value, dict):
@@ -113,8 +119,8 @@ def _axes(nodes: dict[str, Node], cores: int) -> dict[str, Axis]:
                 axes[f"param {name}"] = Axis(key, choices, each.line)
             continue
         members = _members(key, node)
-        if key == "repeat" and len(members) > 1:
-            raise LineError(node.line, "repeat must be one number.")
+        if key in ("repeat", "redo_disturbed") and len(members) > 1:
+            raise LineError(node.line, f"{EXEC_BY_KEY[key].names[0]} must be one number.")
         listed = "pattern" in key and len(members) > 1
         hint = " In a list, quote each pattern." * listed
         if key in _SWEPT_BY_EXEC:
@@ -139,13 +145,13 @@ def _merge(*layers: dict[str, Axis] | None) -> dict[str, Axis]:
     return axes
 
 
-def _layer(nodes: dict[str, Node], cores: int) -> tuple[dict[str, Axis], dict[str, Axis] | None]:
+def _layer(nodes: dict[str, Node], cores: Cores) -> tuple[dict[str, Axis], dict[str, Axis] | None]:
     """The axes of an entry or of the whole file, and the axes under its `short` key, if any."""
     short = nodes.pop("short", None)
     return _axes(nodes, cores), _axes(_keys(short, "short", ()), cores) if short else None
 
 
-def read_campaign(path: Path, cores: int, short: bool) -> CampaignFile:
+def read_campaign(path: Path, cores: Cores, short: bool) -> CampaignFile:
     root = read_nodes(path, is_config=False)
     with naming_file(path):
         top = _keys(root, "the file", (*_ONLY_AT_TOP, *_IN_ENTRIES))

@@ -7,9 +7,10 @@ from pathlib import Path
 
 from spbench._catalog.registry import registry
 from spbench._execution.session import title_of
+from spbench._experiments.campaign.base_rates import BaseRates
 from spbench._experiments.campaign.errors import AgentDiedError, ChangedInputError, LostError
 from spbench._experiments.campaign.forecast import Forecast, in_words
-from spbench._experiments.campaign.host_session import HostInfo
+from spbench._experiments.campaign.host_session import Assignment, HostInfo
 from spbench._experiments.campaign.matrix import Campaign
 from spbench._experiments.campaign.scheduler import Group, PlannedRun, Scheduler
 from spbench._experiments.campaign.stored_runs import StoredRuns
@@ -22,8 +23,8 @@ from spbench._results.read import read_rows
 from spbench._results.store import Store
 from spbench._util.errors import SpbenchError, UsageError, describe
 
-# A host makes a run from its spec, setup and title, and passes the record to the last argument.
-MakeRun = Callable[[RunSpec, str, str, Callable[[Record], None]], None]
+# A host makes a run under a title, and passes the record of each try to the last argument.
+MakeRun = Callable[[Assignment, str, Callable[[Record], None]], None]
 _INDEX_SHARE = 0.02  # At most this share of the time goes to rewriting runs.csv.
 
 
@@ -47,6 +48,7 @@ class Coordinator:
         self._store = Store(results)
         stored = StoredRuns(campaign.file.name, read_rows(results))
         self.scheduler = Scheduler(campaign, stored, changed == "keep", one_host)
+        self._bases = BaseRates(campaign, stored)
         self.problems: dict[str, str] = {}  # These say, by task, why runs could not be stored.
         self._agent_died_at: set[int] = set()  # These are positions of runs.
         self.host_count, self._one_host = 1, one_host
@@ -171,11 +173,15 @@ class Coordinator:
                 if not self._one_host:  # Runs on a cluster overlap, so each is named as it ends.
                     self._observer.begin(self._title(spec, host))
                 self._save(record)
-            row = record.row
+            self._bases.learn(run, revision, record.row)
+            if not record.row["redone"]:
+                row = record.row
 
         try:
             if task not in self.problems:
-                make(spec, setup, self._title(spec, host), store)
+                with self._bases.base_for(run, revision) as base:
+                    assignment = Assignment(spec, setup, run.redo_disturbed, base)
+                    make(assignment, self._title(spec, host), store)
         except LostError as error:
             if row and row["status"] == "ok":
                 with self._lock:

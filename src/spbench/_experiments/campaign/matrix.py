@@ -21,6 +21,7 @@ from spbench._planning.options import EXEC
 from spbench._planning.planner import MAX_RUNS, ONLY_ONE_SOURCE, Planner, WhyUnavailable
 from spbench._util import paths
 from spbench._util.errors import UsageError
+from spbench._util.hardware import Cores
 from spbench._util.yaml_reader import LineError, naming_file
 
 _SOURCES_HINT = " A list is an axis: write [[a, b]] for two sources in one run."
@@ -31,6 +32,7 @@ class Configuration(NamedTuple):
     repeat: int
     identity: Identity
     group: str  # The runs of a group are compared with each other, and so stay on one host.
+    redo_disturbed: int
 
 
 @dataclass(frozen=True)
@@ -58,9 +60,14 @@ def _check_count(entry: Entry, runs: int) -> None:
         raise LineError(entry.line, message)
 
 
+def _number(entry: Entry, key: str, default: int) -> int:
+    """The value of a flag that cannot be an axis."""
+    number = entry.axes[key].values[0] if key in entry.axes else None
+    return number if isinstance(number, int) else default
+
+
 def _repeat(entry: Entry) -> int:
-    repeat = entry.axes["repeat"].values[0] if "repeat" in entry.axes else None
-    return repeat if isinstance(repeat, int) else 1
+    return _number(entry, "repeat", 1)
 
 
 def _size(entry: Entry) -> int:
@@ -101,7 +108,7 @@ def _with_groups_joined(
     return [x._replace(group=root(x.group)) if x.group in parents else x for x in configurations]
 
 
-def _expand(file: CampaignFile, planner: Planner) -> Campaign:
+def _expand(file: CampaignFile, planner: Planner, redo_disturbed: int | None) -> Campaign:
     sizes = itertools.accumulate(map(_size, file.entries))
     for entry, size in zip(file.entries, sizes, strict=True):
         _check_count(entry, size)
@@ -113,15 +120,18 @@ def _expand(file: CampaignFile, planner: Planner) -> Campaign:
             width = len(list(runs_of(entry, file, planner, most=1)))
             _check_count(entry, _size(entry) * width)
             entry_repeat = _repeat(entry)
+            entry_redo = redo_disturbed
+            if entry_redo is None:
+                entry_redo = _number(entry, "redo_disturbed", 0)
             for spec, identity in with_identities(runs_of(entry, file, planner)):
-                repeat = entry_repeat
+                repeat, redo = entry_repeat, entry_redo
                 _check_count(entry, total := total + repeat)
                 group = entry.group or identity.workload
                 if known := found.get(identity.task):  # A run that is listed twice is made once.
                     joined.add((group, known.group))
                     spec = spec._replace(test_result=spec.test_result or known.spec.test_result)
-                    repeat = max(repeat, known.repeat)
-                found[identity.task] = Configuration(spec, repeat, identity, group)
+                    repeat, redo = max(repeat, known.repeat), max(redo, known.redo_disturbed)
+                found[identity.task] = Configuration(spec, repeat, identity, group, redo)
         except UsageError as error:
             raise LineError(_line_of(entry, str(error)), str(error)) from None
     configurations = list(found.values())
@@ -131,8 +141,17 @@ def _expand(file: CampaignFile, planner: Planner) -> Campaign:
     return Campaign(file, configurations, notices)
 
 
-def plan_campaign(path: Path, short: bool, cores: int, why_unavailable: WhyUnavailable) -> Campaign:
-    """Raises UsageError, with the file and the line, for any run that could not be made."""
+def plan_campaign(
+    path: Path,
+    short: bool,
+    cores: Cores,
+    why_unavailable: WhyUnavailable,
+    redo_disturbed: int | None = None,
+) -> Campaign:
+    """Raises UsageError, with the file and the line, for any run that could not be made.
+
+    `redo_disturbed` replaces what the file says.
+    """
     path = path.absolute()
     with naming_file(path), ExitStack() as on_exit:
         # Paths start at the file's folder, but the user's own benchmarks stay where they are.
@@ -145,4 +164,4 @@ def plan_campaign(path: Path, short: bool, cores: int, why_unavailable: WhyUnava
         if gc.isenabled():
             gc.disable()
             on_exit.callback(gc.enable)
-        return _expand(read_campaign(path, cores, short), Planner(why_unavailable))
+        return _expand(read_campaign(path, cores, short), Planner(why_unavailable), redo_disturbed)

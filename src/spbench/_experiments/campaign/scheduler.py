@@ -18,6 +18,7 @@ class PlannedRun(NamedTuple):
     identity: Identity
     repetition: int
     position: int  # This is the run's index in the campaign's order.
+    redo_disturbed: int
 
 
 @dataclass
@@ -61,7 +62,8 @@ class Scheduler:
         for position, (each, repetition) in enumerate(campaign):
             if (group := groups.get(key := "" if one_host else each.group)) is None:
                 group = groups[key] = Group()
-            group.runs.append(PlannedRun(each.spec, each.identity, repetition, position))
+            run = PlannedRun(each.spec, each.identity, repetition, position, each.redo_disturbed)
+            group.runs.append(run)
             group.setups.add(each.identity.setup)
             self._group_of_task[each.identity.task] = group
         self.groups = sorted(groups.values(), key=lambda each: -len(each.runs))

@@ -59,7 +59,10 @@ def choose_revision(rows: Sequence[Row], machine_id: str, fingerprint: str, keep
 
 
 class StoredRuns:
-    """An index of a campaign's runs that ended well. Rows must be added oldest first."""
+    """An index of a campaign's runs that ended well and were not redone.
+
+    Rows must be added oldest first.
+    """
 
     def __init__(self, campaign_name: str, rows: Iterable[Row]) -> None:
         self.by_setup: dict[str, list[Row]] = {}
@@ -69,6 +72,6 @@ class StoredRuns:
                 self.add(row)
 
     def add(self, row: Row) -> None:
-        if row["status"] == "ok":
+        if row["status"] == "ok" and not row["redone"]:
             self.by_task_and_repetition.setdefault((row["task"], row["repetition"]), []).append(row)
             self.by_setup.setdefault(row["task"].partition("-")[0], []).append(row)

@@ -13,7 +13,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from spbench._catalog.registry import registry
-from spbench._experiments.campaign.host_session import HostInfo, HostSession, host_lock
+from spbench._experiments.campaign.host_session import Assignment, HostInfo, HostSession, host_lock
 from spbench._model.observer import Observer
 from spbench._model.record import Record
 from spbench._model.run_spec import RunSpec
@@ -51,7 +51,7 @@ class Agent:
         return {x: why_unavailable(known[x]) if x in known else faults or "unknown" for x in names}
 
     def prepare(self, planned: list[tuple[str, RunSpec]]) -> HostInfo:
-        self._session = HostSession(planned, self.observer)
+        self._session = HostSession(planned, self.observer, results=None)
         self._save()
         return self._session.info
 
@@ -60,9 +60,9 @@ class Agent:
         for spec in specs:
             self._session.try_set_up(spec)
 
-    def run(self, spec: RunSpec, setup: str) -> None:
+    def run(self, run: Assignment) -> None:
         self._session, self.observer = pickle.loads(self._file.read_bytes())
-        self._session.make(spec, setup, "", self.reply.records.append)
+        self._session.make(run, "", self.reply.records.append)
         self._save()
 
     def _save(self) -> None:

@@ -8,7 +8,7 @@ from functools import partial
 
 from spbench._experiments.campaign.coordinator import Coordinator
 from spbench._experiments.campaign.errors import LostError
-from spbench._experiments.campaign.host_session import HostInfo
+from spbench._experiments.campaign.host_session import Assignment, HostInfo
 from spbench._experiments.campaign.matrix import Campaign
 from spbench._experiments.cluster.connection import Connection
 from spbench._experiments.cluster.file_staging import StagedFiles
@@ -18,9 +18,10 @@ from spbench._model.record import Record
 from spbench._model.registry import Benchmark
 from spbench._model.run_spec import RunSpec
 from spbench._util.errors import SpbenchError, UsageError
+from spbench._util.hardware import Cores
 
 # This plans the campaign again, for the hosts' cores and the benchmarks that they can build.
-Replan = Callable[[int, Callable[[Benchmark], str | None]], Coordinator]
+Replan = Callable[[Cores, Callable[[Benchmark], str | None]], Coordinator]
 Step = Callable[[RemoteHost], None]
 _POLL_S = 0.25
 _RETURN_S = 5  # A lost host has this long to come back, before its runs move to another.
@@ -139,7 +140,8 @@ class Cluster:
             reasons = [host.missing.get(benchmark.name) for host in hosts]
             return f"on {hosts[0].name}: {reasons[0]}" if all(reasons) else None
 
-        coordinator = replan(min(host.cores for host in hosts), why_unavailable)
+        fewest = Cores(min(x.cores.usable for x in hosts), min(x.cores.physical for x in hosts))
+        coordinator = replan(fewest, why_unavailable)
         ready = self._on_each(hosts, "Building on", lambda host: host.prepare(coordinator.campaign))
         if not ready:
             return None
@@ -152,8 +154,8 @@ class Cluster:
         return coordinator, ready
 
     def _serve(self, coordinator: Coordinator, host: RemoteHost) -> None:
-        def make(spec: RunSpec, setup: str, _: str, store: Callable[[Record], None]) -> None:
-            host.make(spec, setup, store)
+        def make(run: Assignment, _: str, store: Callable[[Record], None]) -> None:
+            host.make(run, store)
             self._failures[host.worker] = 0
 
         self._serving[host.name] = host.info

@@ -7,7 +7,7 @@ from io import BytesIO
 from typing import Any
 
 from spbench._experiments.campaign.errors import AgentDiedError, LostError
-from spbench._experiments.campaign.host_session import HostInfo
+from spbench._experiments.campaign.host_session import Assignment, HostInfo
 from spbench._experiments.campaign.matrix import Campaign
 from spbench._experiments.cluster import file_staging as staging
 from spbench._experiments.cluster.agent import Reply
@@ -17,6 +17,7 @@ from spbench._model.record import Record
 from spbench._model.run_spec import RunSpec
 from spbench._util import paths
 from spbench._util.errors import SpbenchError, describe
+from spbench._util.hardware import Cores
 from spbench._version import __version__
 
 _CHUNK_BYTES = 8 << 20
@@ -37,12 +38,13 @@ class RemoteHost:
         """`key` names the campaign's folder on the host."""
         self._connection, self.worker, self._observer = connection, worker, observer
         try:
-            version, self.name, self._root, self.cores = connection.ask(worker, "describe", key)
+            version, self.name, self._root, cores = connection.ask(worker, "describe", key)
         except ImportError:
             version = None
         if version != __version__:
             has = f"spbench {version}" if version else "no spbench"
             raise SpbenchError(f"the worker {worker} has {has}. Install {__version__} there.")
+        self.cores = Cores(*cores)
         self.missing: dict[str, str | None] = {}  # These say why benchmarks cannot be built here.
         self._environment = {
             "SPBENCH_SHIPPED_TO": self._root,
@@ -86,8 +88,8 @@ class RemoteHost:
     def check_inputs(self, specs: list[RunSpec]) -> None:
         self._step("check_inputs", [staging.with_root(spec, self._root) for spec in specs])
 
-    def make(self, spec: RunSpec, setup: str, store: Callable[[Record], None]) -> None:
-        self._step("run", staging.with_root(spec, self._root), setup, store=store)
+    def make(self, run: Assignment, store: Callable[[Record], None]) -> None:
+        self._step("run", run._replace(spec=staging.with_root(run.spec, self._root)), store=store)
 
     def stop(self) -> None:
         with suppress(LostError):

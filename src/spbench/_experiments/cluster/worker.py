@@ -11,7 +11,7 @@ from pathlib import Path
 
 from spbench._util import paths
 from spbench._util.files import replacing
-from spbench._util.hardware import host_name, usable_cores
+from spbench._util.hardware import cores, host_name
 from spbench._version import __version__
 
 # Under `python -m`, the agent's pickles would name their classes' module as __main__.
@@ -25,10 +25,13 @@ _FROM_THE_NANNY = (
 _agents: dict[subprocess.Popen[bytes], str] = {}  # Each agent has the root folder of its campaign.
 
 
-def describe(campaign: str) -> tuple[str, str, str, int]:
-    """spbench's version, the host's name, the root folder for the campaign, and the cores."""
+def describe(campaign: str) -> tuple[str, str, str, tuple[int, ...]]:
+    """spbench's version, the host's name, the root folder for the campaign, and the cores.
+
+    The types are built-in ones, so that any other version can read the answer.
+    """
     root = paths.cache() / "build" / "campaigns" / campaign / os.fsencode(host_name()).hex()[:200]
-    return __version__, host_name(), str(root), usable_cores()
+    return __version__, host_name(), str(root), tuple(cores())
 
 
 def stop(root: str) -> None:

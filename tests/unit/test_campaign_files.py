@@ -3,6 +3,7 @@
 import itertools
 import json
 import os
+import re
 from pathlib import Path
 
 import pytest
@@ -13,6 +14,7 @@ import spbench
 from spbench._planning.options import parse_options
 from spbench._planning.planner import make_plan
 from spbench._planning.rows import setting_columns
+from spbench._util import hardware
 
 ENTRY = "runs:\n  - bench: synthetic_threads_farm\n"
 TASK = "c83afd25ec8e4f15-ffef2e4d13aeb72e"
@@ -161,6 +163,45 @@ def test_cores_and_the_short_form():
     assert len(plan(text)) == 9
     with pytest.raises(spbench.UsageError, match="no short form"):
         plan(ENTRY, short=True)
+
+
+@pytest.mark.parametrize(
+    ("typed", "counts"),
+    [
+        ("cores-2", [12]),
+        ("cores - 2", [12]),
+        ("cores/4", [3]),
+        ("cores/2-1", [6]),
+        ("[cores-14, cores/15]", [1]),
+        ("cores-2:cores", [12, 13, 14]),
+        ("2:cores/4:cores-5", [2, 5, 8]),
+        ("'1,cores/2'", [1, 7]),
+        ("[physical_cores, physical_cores/2-2]", [1, 7]),
+    ],
+)
+def test_counts_of_cores(monkeypatch, typed, counts):
+    monkeypatch.setattr(hardware, "cores", lambda: hardware.Cores(usable=14, physical=7))
+    assert sorted(plan(f"{ENTRY}    nthreads: {typed}\n").nthreads) == counts
+
+
+@pytest.mark.parametrize(
+    "typed",
+    ["cores/0", "cores-", "cores+1", "cores*2", "2-cores", "1:cores/1.5", "cores-1/2", "Core"],
+)
+def test_a_bad_count_of_cores_is_refused_with_the_forms(typed):
+    with pytest.raises(
+        spbench.UsageError, match=f"line 3: nthreads {re.escape(typed)}: .*cores/2-1"
+    ):
+        plan(f"{ENTRY}    nthreads: {typed}\n")
+
+
+@pytest.mark.parametrize(("usable", "physical"), [(4, 4), (8, 4), (48, 24), (15, 15), (256, 256)])
+def test_the_power_campaign_has_a_physical_core_for_each_thread(monkeypatch, usable, physical):
+    monkeypatch.setattr(hardware, "cores", lambda: hardware.Cores(usable, physical))
+    rows = spbench.campaign(ROOT / "examples/campaigns/power.yaml", print=True, cluster="unused")
+    farms = rows[rows.pattern == "farm"]
+    threads = farms.nthreads * farms.app.map({"protocol": 1, "videofilter": 1, "malware": 2}) + 2
+    assert (threads.max(), set(farms.label)) == (physical, {"applications", "daily", "signatures"})
 
 
 def test_paths_start_at_the_files_folder():

@@ -4,7 +4,7 @@ import hashlib
 import os
 import stat
 import time
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -42,22 +42,27 @@ Hashes = dict[str, bytes]
 
 def signatures_of(root: Path, ignored: Collection[str]) -> Signatures:
     """The regular files at or below `root`, but for drafts and the real paths in `ignored`."""
+    found: Signatures = {}
+    top = os.path.realpath(root)
 
-    def visit(path: str, name: str, above: tuple[str, ...]) -> Iterator[tuple[str, Signature]]:
+    def add(path: str, name: str, linked: bool, above: tuple[str, ...]) -> None:
         """`above` has the real path of each folder on the way from the root."""
-        with suppress(OSError):
+        try:  # Paths are strings here, since a Path would cost more than the call of stat.
             status = os.stat(path)  # noqa: PTH116
             if stat.S_ISREG(status.st_mode):
-                linked = bool(above) and f"{above[-1]}/{name.rpartition('/')[2]}" != base + name
-                times = status.st_mtime_ns, status.st_ctime_ns
-                yield name or ".", Signature(status.st_ino, status.st_size, *times, linked)
+                found[name] = Signature(
+                    status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns, linked
+                )
             elif stat.S_ISDIR(status.st_mode) and (real := os.path.realpath(path)) not in above:
+                prefix, way = f"{name}/" if above else "", (*above, real)
                 for each in os.listdir(real):  # noqa: PTH208
                     if (inner := f"{real}/{each}") not in ignored and not is_draft(each):
-                        yield from visit(inner, f"{name}/{each}" if name else each, (*above, real))
+                        add(inner, prefix + each, linked or real != path, way)
+        except OSError:
+            pass  # What cannot be reached is missing, for the application too.
 
-    base = f"{os.path.realpath(root)}/"
-    return dict(visit(str(root), "", ()))
+    add(top, ".", False, ())
+    return found
 
 
 def hashes_folder() -> Path:
@@ -83,12 +88,15 @@ class FileHashes:
         name = hashlib.sha256(os.fsencode(os.path.realpath(root))).hexdigest()[:32]
         self._file = hashes_folder() / name
         self._known: dict[tuple[str, Signature], bytes] = {}
+        self._last: tuple[Signatures, Hashes] | None = None
         with suppress(OSError, msgspec.DecodeError):
             shape = list[tuple[bytes, Signature, bytes]]
             stored = msgspec.msgpack.decode(self._file.read_bytes(), type=shape)
             self._known = {(os.fsdecode(x), signature): digest for x, signature, digest in stored}
 
     def of(self, signatures: Signatures, observer: Observer) -> Hashes:
+        if self._last and self._last[0] == signatures:
+            return self._last[1]
         known = {each: self._known[each] for each in signatures.items() if each in self._known}
         hashes = {name: digest for (name, _), digest in known.items()}
         unknown = [each for each in signatures.items() if each not in known]
@@ -102,6 +110,7 @@ class FileHashes:
                 known[name, signature] = hashes[name]
         if size >= _ANNOUNCED_FROM_BYTES:
             observer.end(f"{size / 1e6:,.1f} MB")
+        self._last = (signatures, hashes) if len(known) == len(signatures) else None
         if known != self._known:
             self._known = known
             self._save()

@@ -51,8 +51,17 @@ def stored(folder):
     return json.loads(Path(folder, "run.json").read_text())
 
 
+def own_warnings(row):
+    """The run's warnings, without the one that depends on what else the machine is doing."""
+    return [each for each in stored(row["run_dir"])["warnings"] if each["code"] != "disturbed"]
+
+
+def codes(row):
+    return [each["code"] for each in own_warnings(row)]
+
+
 def first_warning(row):
-    return stored(row["run_dir"])["warnings"][0]["message"]
+    return own_warnings(row)[0]["message"]
 
 
 def wait_for(condition):

@@ -83,3 +83,16 @@ runs:
     arrival: poisson
     items: 2000
     short: {input: test, items: 150}
+
+  # The same with eight workers and items of 0 to 20 ms, where the choice of a worker matters.
+  # The stage sleeps, so this needs no eight cores.
+  - label: arrival-farm
+    bench: 'synthetic_*_farm'
+    ppi: [tbb, ff]
+    input: test
+    nthreads: 8
+    param: {sleep_us: 10000, jitter: 1}
+    frequency: 700
+    arrival: poisson
+    items: 14000
+    short: {input: test, items: 1400}

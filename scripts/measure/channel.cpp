@@ -1,4 +1,4 @@
-// Passes pointers from one thread to another, and prints how many a second. benchmarks/power.py
+// Passes pointers from one thread to another, and prints how many a second. power.py
 // builds and runs it. Usage: channel KIND CAPACITY ITEMS
 #include "engines/channels/channel.hpp"
 

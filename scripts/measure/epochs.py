@@ -3,7 +3,8 @@
     .venv/bin/python scripts/measure/epochs.py [NAME ...]
 
 It takes about 15 minutes, and exits with 1 on a miss. SPBENCH_BOOK names a text for `wordcount`,
-in place of the Wikipedia dump.
+in place of the Wikipedia dump. SPBENCH_LARGE_TEXT names one of 150 MB or more, which `unlooped`
+reads once.
 """
 
 import os
@@ -56,13 +57,29 @@ def wordcount() -> Iterator[Figure]:
     yield ratio_of("Windows of 30 s against 1 s", rates["30000"], rates["1000"], 0.5)
 
 
+def unlooped() -> Iterator[Figure]:
+    if not (text := os.environ.get("SPBENCH_LARGE_TEXT")):
+        yield Figure("wordcount on a large text", "not measured without SPBENCH_LARGE_TEXT")
+        return
+    ours = {
+        str(ms): partial(
+            _megabytes, "wordcount_epochs", input=text, in_memory=True, param={"window": ms}
+        )
+        for ms in (1000, 30_000)
+    }
+    with program("plain_wordcount.cpp") as plain:
+        rates = in_turn(3, plain=lambda: plain(text, 1) / 1e6, **ours)
+    for ms in ours:
+        name = f"wordcount on a large text in MB/s, windows of {ms} ms, against the plain loop"
+        yield ratio_of(name, rates[ms], rates["plain"])
+
+
 def grep() -> Iterator[Figure]:
-    for pattern, least in (("America", 4000), (r"\d{4}-\d\d-\d\d", 0), (r"[A-Z][a-z]+ing\b", 0)):
+    for pattern in ("America", r"\d{4}-\d\d-\d\d", r"[A-Z][a-z]+ing\b"):
         rate = median(
             _megabytes("grep_epochs", **_RUNS["grep"], param={"pattern": pattern}) for _ in range(3)
         )
-        target = f"{least:,} MB/s" if least else None
-        yield Figure(f"grep for {pattern}", f"{rate:,.0f} MB/s", target, rate >= least)
+        yield Figure(f"grep for {pattern}", f"{rate:,.0f} MB/s", "4,000 MB/s", rate >= 4000)
 
 
 def scaling() -> Iterator[Figure]:
@@ -92,19 +109,20 @@ def in_order() -> Iterator[Figure]:
 def delay() -> Iterator[Figure]:
     for app in ("grep", "netmon"):
         options = _RUNS[app] | {"nthreads": 2, "items": None, "duration": 4}
-        for share, priority in ((0.5, True), (0.9, True), (0.9, False)):
+        for share, priority in ((0.5, True), (0.9, True), (0.9, False), (1.5, True)):
             rate = share * _rate(app, priority=priority)()
-            delay_ms = median(
-                row(f"{app}_epochs", **options, frequency=rate, param={"priority": priority})[
-                    "output_delay_p99_ms"
-                ]
+            rows = [
+                row(f"{app}_epochs", **options, frequency=rate, param={"priority": priority})
                 for _ in range(3)
+            ]
+            delay_ms, response_ms = (
+                median(each[f"{kind}_p99_ms"] for each in rows)
+                for kind in ("output_delay", "response")
             )
-            name = f"{app} at {share:.0%} of capacity, priority={priority}, p99 output delay"
-            judged = share == 0.5
-            yield Figure(
-                name, f"{delay_ms:.2f} ms", "50 ms" if judged else None, delay_ms < 50 or not judged
-            )
+            name = f"{app} at {share:.0%} of capacity, priority={priority}"
+            measured = f"p99 output delay {delay_ms:.2f} ms, p99 response time {response_ms:.2f} ms"
+            target = "an output delay of 50 ms" if share == 0.5 else None
+            yield Figure(name, measured, target, not target or delay_ms < 50)
 
 
 def engines() -> Iterator[Figure]:
@@ -133,4 +151,6 @@ def memory() -> Iterator[Figure]:
 
 
 if __name__ == "__main__":
-    sys.exit(report(wordcount, grep, scaling, early, short, in_order, delay, engines, memory))
+    sys.exit(
+        report(wordcount, unlooped, grep, scaling, early, short, in_order, delay, engines, memory)
+    )

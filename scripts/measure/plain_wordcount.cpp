@@ -1,5 +1,5 @@
 // The work of `wordcount` in one loop, with no framework. It prints bytes a second.
-// benchmarks/epochs.py builds it, and runs it with a text file and a number of passes.
+// epochs.py builds it, and runs it with a text file and a number of passes.
 #include <chrono>
 #include <cstdint>
 #include <fstream>

@@ -36,6 +36,15 @@ def ysb() -> Iterator[Figure]:
         rates = in_turn(5, plain=plain, sequential=throughput("ysb_sequential", **_YSB), **runs)
     for name in ("sequential", *names):
         yield ratio_of(f"ysb_{name} against the plain loop", rates[name], rates["plain"], 0.6)
+    for name in names:
+        yield ratio_of(f"ysb_{name} against ysb_sequential", rates[name], rates["sequential"])
+    farm = partial(throughput, "ysb_tbb_key-farm", input="medium", nthreads=2, duration=0.5)
+    rates = in_turn(
+        5, sequential=throughput("ysb_sequential", **_YSB), batched=farm(batch="auto"), bare=farm()
+    )
+    for settings, key in (("one source", "batched"), ("one source and no batches", "bare")):
+        name = f"ysb_tbb_key-farm with {settings}, against ysb_sequential"
+        yield ratio_of(name, rates[key], rates["sequential"])
 
 
 def counts() -> Iterator[Figure]:

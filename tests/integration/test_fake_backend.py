@@ -45,6 +45,9 @@ def test_a_good_run(outcomes, bench, options):
     # The trace has one row, which has every item however slow the machine is.
     run(bench, items=50, monitor=10**6, **options)
     real, fake = outcomes
+    # The model has no cost of its own and no machine to disturb it.
+    for summary in (x["ending"]["summary"] for x in outcomes):
+        summary["harness_ns"], summary["warnings"] = summary["harness_ns"] or 0.0, []
     assert shape(fake) == shape(real)
     exact = ("items", "warmup_items", "batches", "bytes_in", "nthreads", "threads_seen", "paced")
     exact += ("operators", "replicable", "largest_batch", "backlog_end")

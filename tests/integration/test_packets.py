@@ -20,7 +20,7 @@ from captures import (
     segment,
     tcp,
 )
-from support import PARALLEL_PPIS, first_warning, needing, run, run_ok
+from support import PARALLEL_PPIS, codes, first_warning, needing, run, run_ok
 
 from spbench._catalog.inputs import input_class
 from spbench._inputs.generators.traffic import signature
@@ -205,7 +205,7 @@ def test_a_cut_capture_gives_its_whole_packets_and_a_warning(in_memory, lost):
     path = Path(capture(map(ethernet, exchange())))
     path.write_bytes(path.read_bytes()[:-lost])
     row = run_ok("protocol_sequential", input=path, in_memory=in_memory)
-    assert (row["items"], row["warnings"].split()[0]) == (1, "capture_cut")
+    assert (row["items"], codes(row)[0]) == (1, "capture_cut")
     assert "given.pcap is cut off" in first_warning(row)
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from media import film, frames_of
-from support import PARALLEL_PPIS, run, run_ok, run_to_timeout, stored
+from support import PARALLEL_PPIS, codes, run, run_ok, run_to_timeout, stored
 
 import spbench
 
@@ -121,7 +121,7 @@ def test_a_power_cap_that_is_already_reached_allows_no_spinning():
 def test_auto_stays_blocking_with_more_threads_than_cores():
     one = f"taskset -c {min(os.sched_getaffinity(0))}"
     row = run_ok(**PAIR, wait="auto", param="stages=0", duration=0.3, executor=one)
-    assert (row["switches"], row["warnings"].split()[0]) == (0, "auto_stays_blocking")
+    assert (row["switches"], codes(row)[0]) == (0, "auto_stays_blocking")
 
 
 @pytest.mark.parametrize(

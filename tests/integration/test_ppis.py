@@ -19,6 +19,7 @@ from support import (
 
 import spbench
 
+A2A = "synthetic_ff_a2a_pipe-farm"
 POOLED = ("tbb", "taskflow")  # -nthreads is all of their threads
 
 
@@ -107,6 +108,18 @@ def test_one_slow_item_neither_loses_the_others_nor_piles_them_up(ppi):
             "buckets"
         ]
         assert sum(count for least_ns, _, count in buckets if least_ns > 3e8) < 1000
+
+
+@pytest.mark.parametrize(
+    "bench", ["synthetic_threads_pipe-farm", needing(A2A, A2A)], ids=["threads", "ff"]
+)
+@pytest.mark.parametrize("param", [{}, {"stages": 3, "serial": 1, "sleep_us": "0,0,5000"}])
+def test_an_all_to_all_holds_batches_in_proportion_to_its_workers(bench, param):
+    workers, param = 16, {"stages": 2, "sleep_us": "0,5000", "ordered": False} | param
+    row = run_ok(bench, nthreads=workers, items=2000, param=param, test=True)
+    # By Little's law this is the mean number of batches in flight, however fast the machine is.
+    in_flight = row["throughput"] * row["latency_mean_ms"] / 1000
+    assert in_flight <= 2 * workers * 2 + 5
 
 
 @pytest.mark.parametrize("ppi", PARALLEL_PPIS)

@@ -19,7 +19,8 @@ CONTRACT = """
 """
 TRACE = (
     "time_s,items,throughput,target_frequency,backlog,batch_size,latency_mean_ms,latency_p99_ms,"
-    "response_mean_ms,response_p99_ms,cpu_percent,rss_mb,power_w"
+    "response_mean_ms,response_p99_ms,cpu_percent,rss_mb,power_w,other_cpu_percent,steal_percent,"
+    "throttled_percent,stopped_s"
 )
 
 

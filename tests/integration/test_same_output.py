@@ -4,7 +4,7 @@ from functools import cache
 from itertools import cycle
 
 import pytest
-from support import PARALLEL_PPIS, run_ok
+from support import PARALLEL_PPIS, codes, run_ok
 
 from spbench._catalog.registry import registry
 
@@ -46,7 +46,7 @@ def test_the_test_class_gives_its_known_answers_on_one_thread(cli, app, items, o
     result = cli(f"exec -bench {app}_sequential -test-result -latency-monitor -json")
     (row,) = result.rows
     assert (row["status"], row["items"], row["threads_seen"], row["params"]) == ("ok", items, 1, "")
-    assert row["warnings"] == "too_few_items"
+    assert codes(row) == ["too_few_items"]
     assert row["digest"] != sequential_digest(app)
     with open(f"{row['run_dir']}/operators.csv") as table:  # noqa: PTH123
         assert [line.split(",")[0] for line in table][2:-1] == operators.split()

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import xxhash
 from media import ffmpeg, film, frames_of, probe
-from support import first_warning, run, run_ok
+from support import codes, first_warning, run, run_ok
 
 LANE = "lane_sequential"
 
@@ -100,7 +100,7 @@ def test_a_frame_count_that_lies_is_reported(declared, in_memory, items, words):
     assert f"in.avi declares {declared} {words}" in first_warning(row)
     ffmpeg("-i", "in.avi", "-c", "copy", "true.mkv")
     row = run_ok(LANE, input="true.mkv")
-    assert (row["items"], row["warnings"]) == (10, "too_few_items")
+    assert (row["items"], codes(row)) == (10, ["too_few_items"])
 
 
 def test_a_cut_video_gives_the_frames_that_are_left():

@@ -12,7 +12,10 @@ QUIET_RUN = {
     **{"backlog_end": 0, "backlog_max": 0, "in_flight_at_end": 1, "shortest_transit_s": 1e-3},
     **{"largest_batch": 1, "longest_transit_s": 0.002},
     **{"nthreads": 1, "operators": 1, "threads_seen": 3, "steered": False, "results": None},
+    **{"cpu_s": 1, "children_cpu_s": 0, "harness_ns": None, "serial_operators": 0},
+    "latency": {"count": 10_001, "p50_ns": 1e6},
 }
+UNPACED = {"paced": False}
 
 
 @pytest.mark.parametrize(
@@ -44,8 +47,29 @@ QUIET_RUN = {
         ({}, {}, 3, ""),
         ({"ppi": "ff", "queue": 1}, {}, None, ""),
         ({"ppi": "ff", "queue": 1}, {"paced": False, "batches": 36_000}, None, "ff_wakeup_limited"),
-        ({}, {"items": 999}, None, "too_few_items"),
-        ({}, {"items": 1000}, None, ""),
+        ({"ppi": "ff", "queue": 1}, {**UNPACED, "batches": 36_000, "nthreads": 8}, None, ""),
+        (
+            {"ppi": "ff", "queue": 1},
+            {**UNPACED, "batches": 36_000, "nthreads": 8, "serial_operators": 1},
+            None,
+            "ff_wakeup_limited",
+        ),
+        ({}, {"latency": {"count": 999}}, None, "too_few_items"),
+        ({}, {"latency": {"count": 1000}}, None, ""),
+        ({}, {"harness_ns": 40, "batches": 26_000_000}, None, "harness_bound"),
+        ({}, {"harness_ns": 40, "batches": 24_000_000}, None, ""),
+        (
+            {},
+            {"harness_ns": 40, "latency": {"count": 10_001, "p50_ns": 390}},
+            None,
+            "harness_bound",
+        ),
+        ({}, {**UNPACED, "batches": 217, "nthreads": 32}, None, ""),
+        ({}, {**UNPACED, "batches": 217, "nthreads": 52}, None, "few_items_per_worker"),
+        ({}, {**UNPACED, "batches": 217, "nthreads": 73}, None, "few_items_per_worker"),
+        ({}, {**UNPACED, "batches": 1}, None, ""),
+        ({}, {"batches": 217, "nthreads": 73}, None, ""),
+        ({}, {"children_cpu_s": 0.5}, None, "child_processes"),
     ],
 )
 def test_codes(spec, summary, quota, codes):

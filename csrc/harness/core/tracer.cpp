@@ -119,7 +119,8 @@ void Tracer::sample_disturbance(bool restart) {
 void Tracer::share_out_disturbance(std::span<TraceRow> rows) {
   Nanos length = 0;
   for (const TraceRow& row : rows) length += row.sink.length;
-  if (length == 0 || unreported_.span < kDisturbanceGap) return;
+  const bool whole_run = unreported_.span == disturbance_sampled_at_;
+  if (length == 0 || (unreported_.span < kDisturbanceGap && !whole_run)) return;
   for (TraceRow& row : rows) {
     row.disturbance = unreported_;
     row.disturbance->stopped =

@@ -174,6 +174,8 @@ _ORDER_IN_NAMES = """
 
 COLUMNS = (*(_setting_column(x) for x in SETTINGS.values() if x.column), *_MEASURED, *_RECORDED)
 RUN_COLUMNS = {column.name: column.kind for column in _in_order(COLUMNS, _ORDER_IN_FILES)}
+# A frame that was saved under the first release has only these.
+FIRST_COLUMNS = tuple(RUN_COLUMNS)[: list(RUN_COLUMNS).index("monitor_ms") + 1]
 METRICS = {column.name: column for column in COLUMNS if column.title}
 # Runs are pooled only if they agree in all of IDENTITY. CONFIGURATION is the part that says what
 # was run, which is what `compare` matches and what a configuration's name is made of.

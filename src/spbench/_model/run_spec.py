@@ -328,6 +328,7 @@ class RunSpec(NamedTuple):
             "Pin threads to these CPUs, such as 0,2,4-7: the workers, the sink, then the source.",
             values.cpu_list,
             to_cell=lambda cpus: " ".join(map(str, cpus or ())) or None,
+            kind="text",
         ),
     ] = ()
 

@@ -6,7 +6,16 @@ from typing import Any
 
 import pandas as pd
 
-from spbench._model.columns import INTEGER, NUMBER, RUN_COLUMNS, SIZE, SWITCH, TIME, Row
+from spbench._model.columns import (
+    FIRST_COLUMNS,
+    INTEGER,
+    NUMBER,
+    RUN_COLUMNS,
+    SIZE,
+    SWITCH,
+    TIME,
+    Row,
+)
 from spbench._results.read import distinct
 from spbench._util.errors import UsageError
 
@@ -48,12 +57,13 @@ def runs_in(runs: object) -> list[Row]:
         raise UsageError(
             "those are not runs. Give what spbench.load or spbench.run returns, or a path."
         )
-    if lacking := [name for name in RUN_COLUMNS if name not in runs.columns]:
+    if lacking := [name for name in FIRST_COLUMNS if name not in runs.columns]:
         # Without a setting's column, runs that differ in it would be pooled.
         raise UsageError(
             f"the frame lacks the column {lacking[0]}. Choose rows of it, and not columns."
         )
     columns = {str(name): _plain_values(column) for name, column in runs.items()}
+    columns |= {name: [None] * len(runs) for name in RUN_COLUMNS if name not in columns}
     rows = [dict(zip(columns, each, strict=True)) for each in zip(*columns.values(), strict=True)]
     return distinct(rows, "The frame")
 

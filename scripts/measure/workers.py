@@ -1,0 +1,59 @@
+"""Looks for latency that depends on the number of workers. Run it with nothing else running:
+
+    .venv/bin/python scripts/measure/workers.py [NAME ...]
+
+Stages sleep in place of working, so a small machine can run 128 workers. It takes about 5 minutes,
+and exits with 1 on a miss.
+"""
+
+import sys
+from collections.abc import Iterator
+from statistics import median
+
+from figures import Figure, report, row
+
+from spbench._catalog.selection import select
+from spbench._toolchain.libraries import why_unavailable
+
+_WORKERS = (8, 16, 32, 64, 65, 128)
+
+
+def sweep() -> Iterator[Figure]:
+    sleeping = {"param": {"stages": 2, "sleep_us": 10_000}, "duration": 1.5, "warmup": 0.7}
+    for benchmark in select(["synthetic_*"]):
+        if not benchmark.replicates or why_unavailable(benchmark):
+            continue
+        # Starting a rank takes far longer, and far more memory, than starting a thread.
+        counts = _WORKERS if benchmark.adapter.backend == "native" else _WORKERS[:3]
+        rows = [row(benchmark.name, nthreads=workers, **sleeping) for workers in counts]
+        times_ms = [each["latency_mean_ms"] for each in rows]
+        rates = [each["throughput"] / each["nthreads"] for each in rows]
+        spread = max(times_ms) / min(times_ms)
+        measured = (
+            f"{', '.join(f'{x:.0f}' for x in times_ms)} ms with {counts} workers ({spread:.2f} "
+            f"times), at {', '.join(f'{x:.0f}' for x in rates)} items/s for each"
+        )
+        yield Figure(benchmark.name, measured, "within 1.5 times", spread <= 1.5)
+
+
+def arrivals() -> Iterator[Figure]:
+    """Poisson arrivals at 87.5% of the capacity, of items that take from 0 to 20 ms."""
+    for workers in (1, 8):
+        for benchmark in select([f"synthetic_{ppi}_farm" for ppi in ("tbb", "ff", "threads")]):
+            if why_unavailable(benchmark):
+                continue
+            load = {"frequency": 87.5 * workers, "arrival": "poisson", "duration": 5}
+            param = {"sleep_us": 10_000, "jitter": 1}
+            rows = [
+                row(benchmark.name, nthreads=workers, param=param, seed=seed, **load)
+                for seed in range(3)
+            ]
+            latency_ms, response_ms = (
+                median(each[f"{kind}_mean_ms"] for each in rows) for kind in ("latency", "response")
+            )
+            measured = f"latency {latency_ms:.1f} ms, response time {response_ms:.1f} ms"
+            yield Figure(f"{benchmark.name}, {workers} workers", measured)
+
+
+if __name__ == "__main__":
+    sys.exit(report(sweep, arrivals))

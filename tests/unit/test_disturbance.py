@@ -1,0 +1,66 @@
+"""How much a run may have lost to the machine, from made-up figures."""
+
+import pytest
+from support import run
+
+import spbench
+from spbench._execution.backends.disturbance import judge_disturbance
+from spbench._util.values import cpu_list
+
+
+class Programs:
+    def busiest(self, _cpus):
+        return ["make (90%)"]
+
+
+def judged(cpus=2, threads=1, run_delay_s=0, elapsed_s=10, cpu_s=10, **figures):
+    summary = dict.fromkeys(("other_cpu_percent", "steal_percent", "throttled_percent"), 0)
+    summary |= {"stopped_s": 0, "elapsed_s": elapsed_s, "cpu_s": cpu_s, "warnings": [], **figures}
+    summary["contention"] = {"run_delay_s": run_delay_s, "threads": threads, "cpus": range(cpus)}
+    judge_disturbance(summary, Programs())
+    return summary["disturbance_percent"], "".join(x.message for x in summary["warnings"])
+
+
+@pytest.mark.parametrize(
+    ("figures", "percent", "cause"),
+    [
+        ({}, 0, ""),
+        ({"other_cpu_percent": 4}, 2, ""),
+        ({"other_cpu_percent": 170, "run_delay_s": 7}, 85, "170% of a core, and the busiest was"),
+        # One busy program among 64 CPUs matters only if a thread of the run waits for it.
+        ({"cpus": 64, "threads": 8, "other_cpu_percent": 100}, 1.5, ""),
+        ({"cpus": 64, "threads": 64, "other_cpu_percent": 100, "run_delay_s": 5}, 50, "make (90%)"),
+        # Threads that wait for each other are no disturbance.
+        ({"threads": 9, "run_delay_s": 8}, 0, ""),
+        # In 50 ms, one step of the kernel's counter is a fifth of a core.
+        ({"elapsed_s": 0.05, "other_cpu_percent": 20, "steal_percent": 20}, 0, ""),
+        ({"steal_percent": 20, "cpu_s": 8}, 20, "the hypervisor took 20% of a core"),
+        ({"throttled_percent": 50, "cpu_s": 5}, 50, "a CPU quota held back 50% of a core"),
+        ({"stopped_s": 3}, 30, "it was stopped for 3 s"),
+        ({"stopped_s": 3, "elapsed_s": 300}, 1, "it was stopped for 3 s"),
+        ({"stopped_s": 5, "steal_percent": 50, "cpu_s": 2}, 75, "a core; it was stopped"),
+    ],
+)
+def test_the_loss_and_its_cause(figures, percent, cause):
+    found, message = judged(**figures)
+    assert found == pytest.approx(percent, abs=0.3)
+    assert (cause in message, bool(message)) == (True, bool(cause))
+
+
+@pytest.mark.parametrize(
+    ("given", "cpus"),
+    [("0,2,4-7", (0, 2, 4, 5, 6, 7)), ("3 1 1", (3, 1, 1)), ([5, "0-1"], (5, 0, 1)), (0, (0,))],
+)
+def test_lists_of_cpus(given, cpus):
+    assert cpu_list(given) == cpus
+
+
+@pytest.mark.parametrize("given", ["", "a", "1,,2", "-1", "7-4", "0-99999", "1-2-3", "0.5", []])
+def test_what_is_no_list_of_cpus_is_refused(given):
+    with pytest.raises(spbench.UsageError, match="-pin-cpus"):
+        run(pin_cpus=given)
+
+
+def test_a_query_cannot_be_sampled():
+    with pytest.raises(spbench.UsageError, match="-sample: ysb is a query"):
+        run("ysb_sequential", sample=10)

@@ -8,6 +8,19 @@ from released import assert_columns_kept, assert_kept, cases, each_release, read
 
 import spbench
 
+# The intervals of this release covered the truth too seldom. tests/unit/test_intervals.py has ours.
+WRONG_INTERVALS = "release-30a2833"
+INTERVAL_KEYS = ("low", "high", "range", "lower_value", "upper_value")
+
+
+def without_wrong_intervals(release, value):
+    if release.name != WRONG_INTERVALS or not isinstance(value, list | dict):
+        return value
+    if isinstance(value, list):
+        return [without_wrong_intervals(release, each) for each in value]
+    kept = (key for key in value if key not in INTERVAL_KEYS)
+    return {key: without_wrong_intervals(release, value[key]) for key in kept}
+
 
 def released_rows(release, table):
     columns = read(release / "columns.json")[table]
@@ -22,7 +35,8 @@ def test_a_table_has_the_same_columns_and_values(release, table):
         observe.columns(frame),
         only_at_end=table in ("load", "trace"),  # These are also the columns of stored CSV files.
     )
-    assert_kept(released_rows(release, table), observe.rows_of(frame, release))
+    expected = without_wrong_intervals(release, released_rows(release, table))
+    assert_kept(expected, observe.rows_of(frame, release))
 
 
 @each_release
@@ -39,7 +53,8 @@ def test_an_export_is_the_same(release, name):
         expected = observe.files_in(release / "log")
     else:
         expected = read(release / f"exports/{name}.json")
-    assert_kept(expected, observe.export(release, name), name not in observe.FIXED_FORMATS)
+    both = without_wrong_intervals(release, [expected, observe.export(release, name)])
+    assert_kept(*both, name not in observe.FIXED_FORMATS)
 
 
 @each_release

@@ -58,7 +58,7 @@ def test_github_action_has_one_direction_and_nothing_that_is_missing():
         "name": f"{NAME}: throughput",
         "unit": "items/s",
         "value": 100,
-        "range": "± 127",
+        "range": "± 290",
         "extra": "runs: 2",
     }
     (entry,) = exported("github-action", metric="response_p99_ms")
@@ -76,7 +76,7 @@ def test_both_versions_of_bencher():
     assert old["throughput"] == {
         "value": 100,
         "lower_value": 0,
-        "upper_value": pytest.approx(227.06, abs=0.01),
+        "upper_value": pytest.approx(390.09, abs=0.01),
     }
     assert (old["latency-p99-ms"]["value"], "response-p99-ms" in old) == (4, False)
     first, second = exported("bencher")["demo_tbb_farm"]

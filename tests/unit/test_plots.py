@@ -8,7 +8,6 @@ import numpy as np
 import pytest
 from matplotlib.figure import Figure
 from runs import store
-from scipy import stats
 
 import spbench
 
@@ -60,12 +59,19 @@ def test_scaling_has_means_intervals_and_the_threads_that_were_used():
     store(ppi="sequential", pattern="sequential", benchmark="demo_sequential", throughput=9.0)
     axes, lines = drawn()
     assert lines["demo_threads_farm"].get_xydata().tolist() == [[n, 10 * n] for n in range(1, 7)]
-    half = stats.t.ppf(0.975, 2) / 3**0.5
+    first = spbench.summarize(metric="throughput").iloc[0]
     assert axes.collections[0].get_segments()[0] == pytest.approx(
-        np.array([[1, 10 - half], [1, 10 + half]])
+        np.array([[1, first["low"]], [1, first["high"]]])
     )
     assert legend_of(axes) == ["demo_threads_farm [n + 2]", "demo_sequential [1]"]
     assert (axes.get_ylabel(), axes.get_ylim()[0]) == ("Throughput (items/s)", 0)
+
+
+def test_a_very_long_bar_does_not_flatten_the_lines():
+    for nthreads, rate in ((1, 10.0), (1, 30.0), (2, 40.0)):
+        store(nthreads=nthreads, throughput=rate)
+    axes, _ = drawn()
+    assert axes.collections[0].get_segments()[0][1][1] > axes.get_ylim()[1] == 120
 
 
 def test_a_ppi_keeps_its_colour_and_lines_say_how_they_differ():
@@ -197,7 +203,7 @@ def test_the_report_is_one_file_with_everything_as_text(cli):
     for words in (
         f"label {ODD}",
         "1,235",
-        "1,171 \u2013 1,299",
+        "1,044 \u2013 1,302",
         "<b>broke</b>",
         "About oversubscribed.",
         "A <fast> one",

@@ -1,13 +1,13 @@
 """One figure from several runs, with its confidence interval. The run is the sample."""
 
-import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from statistics import fmean, stdev
+from statistics import fmean
 
 from spbench._analysis.configurations import group, short_names
 from spbench._analysis.histogram import Histogram, has_histograms, merge, read_histograms
+from spbench._analysis.intervals import mean_interval, percentile_interval
 from spbench._analysis.metrics import PERCENTILES, measured
 from spbench._model.columns import METRICS, Column, Row
 from spbench._results.run_files import read_each
@@ -19,44 +19,28 @@ CONFIDENCE = 0.95
 class Estimate:
     value: float
     runs: int
-    low: float | None = None  # A single run has no interval.
+    low: float | None = None  # Too few runs or items give no interval.
     high: float | None = None
 
 
-def t_quantile(confidence: float, degrees: int) -> float:
-    """The two-sided quantile of Student's distribution."""
-    from scipy.special import stdtrit  # Importing scipy.stats would take a second.
-
-    return float(stdtrit(degrees, (1 + confidence) / 2))
-
-
-def mean_of(values: Sequence[float], confidence: float = CONFIDENCE) -> Estimate:
-    """The mean with Student's interval, which is cut off at 0 since no metric is negative."""
-    mean, count = fmean(values), len(values)
-    if count == 1:
-        return Estimate(mean, 1)
-    half = t_quantile(confidence, count - 1) * stdev(values) / math.sqrt(count)
-    return Estimate(mean, count, max(mean - half, 0), mean + half)
+def mean_of(
+    values: Sequence[float], confidence: float = CONFIDENCE, metric: Column | None = None
+) -> Estimate:
+    """The mean of a figure over the runs. Without a `metric`, the figure is a time."""
+    # A slow run has less throughput and more of every other figure, but may have more or less CPU.
+    falls = bool(metric and metric.more_is_better)
+    below = falls or bool(metric and metric.name == "cpu_percent")
+    interval = mean_interval(values, confidence, tail_below=below, tail_above=not falls)
+    return Estimate(fmean(values), len(values), *interval or ())
 
 
 def percentile_of(
     runs: Sequence[Histogram], percent: float, confidence: float = CONFIDENCE
 ) -> Estimate:
-    """The percentile of all the runs' items together, with Woodruff's interval.
-
-    The runs' shares of items up to that value give an interval for the share, which the merged
-    histogram turns back into times.
-    """
-    merged, count = merge(runs), len(runs)
-    value = merged.percentile_ms(percent)
-    if count == 1:
-        return Estimate(value, 1)
-    share = merged.count_up_to(value) / merged.count
-    squares = sum((each.count_up_to(value) - share * each.count) ** 2 for each in runs)
-    error = 100 * math.sqrt(squares * count / (count - 1)) / merged.count
-    half = t_quantile(confidence, count - 1) * error
-    low, high = merged.percentile_ms(percent - half), merged.percentile_ms(percent + half)
-    return Estimate(value, count, low, high)
+    """The percentile of all the runs' items together."""
+    merged = merge(runs)
+    interval = percentile_interval(runs, merged, percent, confidence)
+    return Estimate(merged.percentile_ms(percent), len(runs), *interval or ())
 
 
 class Repetitions:
@@ -87,7 +71,7 @@ class Repetitions:
             return Estimate(min(values) if metric.statistic == "min" else max(values), len(values))
         if metric.statistic in PERCENTILES and len(values) > 1:
             return self.percentile(metric.histogram, PERCENTILES[metric.statistic])
-        return mean_of(values, self._confidence)
+        return mean_of(values, self._confidence, metric)
 
 
 class EstimateTable:

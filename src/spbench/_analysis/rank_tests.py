@@ -5,13 +5,15 @@ SciPy gives these tests' p-values, which our test suite checks against, but not 
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
 
 _EXACT_UP_TO = 40_000  # For a statistic with more values, the normal approximation is as good.
+# Three noisy runs are all on one side of their median a quarter of the time.
+_FEWEST_OF_ANY_SHAPE = 4
 
 Floats = NDArray[np.float64]
 
@@ -58,20 +60,41 @@ def _signed_rank_cdf(pairs: int) -> Floats:
     return chances.cumsum()
 
 
-def _shift(contrasts: Floats, cdf: Floats, alpha: float) -> Shift:
+def _shift(contrasts: Floats, cdf: Floats, alpha: float, widening: float = 1) -> Shift:
     """The statistic is the number of contrasts on one side of 0. Ties count against a difference,
-    so `p_value` is at most `alpha` exactly when the interval leaves out 0."""
+    so without `widening`, `p_value` is at most `alpha` exactly when the interval leaves out 0."""
     ordered = np.sort(contrasts)
     statistic = min(np.count_nonzero(ordered <= 0), np.count_nonzero(ordered >= 0))
     cut = int(np.searchsorted(2 * cdf, alpha, side="right")) - 1
+    if cut > 0:
+        cut = max(cut - math.ceil((len(ordered) / 2 - cut) * (widening - 1)), 0)
     low, high = (ordered[cut], ordered[-1 - cut]) if cut >= 0 else (-math.inf, math.inf)
     p_value = min(2 * float(cdf[statistic]), 1)
     return Shift(float(np.median(ordered)), float(low), float(high), p_value)
 
 
-def unpaired_shift(base: Sequence[float], candidate: Sequence[float], alpha: float) -> Shift:
-    differences = np.subtract.outer(candidate, base).ravel()
-    return _shift(differences, _rank_sum_cdf(len(base), len(candidate)), alpha)
+def _widening(differences: Floats) -> float:
+    """How many times as much U varies as it would if the two samples had one shape, or else 1.
+
+    The variance is Brunner and Munzel's, taken after the shift between the samples is removed.
+    """
+    above = (np.sign(differences - np.median(differences)) + 1) / 2
+    placements = above.sum(axis=0), above.sum(axis=1)
+    variance = sum(each.var(ddof=1) * len(each) for each in placements)
+    return max(math.sqrt(variance / (above.size * (sum(above.shape) + 1) / 12)), 1)
+
+
+def unpaired_shift(
+    base: Sequence[float], candidate: Sequence[float], alpha: float, *, same_shape: bool = True
+) -> Shift:
+    """Without `same_shape`, the interval also allows for one side being noisier than the other."""
+    differences, sizes = np.subtract.outer(candidate, base), (len(base), len(candidate))
+    contrasts, cdf = differences.ravel(), _rank_sum_cdf(*sizes)
+    if same_shape:
+        return _shift(contrasts, cdf, alpha)
+    if min(sizes) < _FEWEST_OF_ANY_SHAPE:
+        return replace(_shift(contrasts, cdf, alpha), low=-math.inf, high=math.inf)
+    return _shift(contrasts, cdf, alpha, _widening(differences))
 
 
 def paired_shift(differences: Sequence[float], alpha: float) -> Shift:

@@ -7,7 +7,7 @@ from statistics import median, variance
 
 from spbench._analysis import rank_tests
 from spbench._analysis.configurations import ended_well
-from spbench._analysis.estimates import t_quantile
+from spbench._analysis.intervals import t_quantile
 from spbench._analysis.metrics import metric_for
 from spbench._model.columns import INTEGER, NUMBER, TEXT, Column, Row
 from spbench._util.errors import UsageError
@@ -77,14 +77,16 @@ def judge_values(
         samples = [[after - before for before, after in zip(*samples, strict=True)]]
         shift = rank_tests.paired_shift(samples[0], 2 * ALPHA)
     else:
-        shift = rank_tests.unpaired_shift(samples[0], samples[1], 2 * ALPHA)
+        shift = rank_tests.unpaired_shift(samples[0], samples[1], 2 * ALPHA, same_shape=False)
     ratio, low, high = (math.exp(each) for each in (shift.estimate, shift.low, shift.high))
     runs = min(len(base), len(candidate))
     line: Row = {"ratio": ratio, "p_value": shift.p_value, "more_runs": None}
     if math.isfinite(high):
         line |= {"low": low, "high": high}
     within_threshold = 1 - threshold <= low and high <= 1 + threshold
-    if shift.p_value <= alpha and abs(ratio - 1) > threshold:
+    # The test assumes that both sides are equally noisy, and the interval does not.
+    significant = shift.p_value <= alpha and not (math.isfinite(high) and low <= 1 <= high)
+    if significant and abs(ratio - 1) > threshold:
         return line | {"verdict": "better" if (ratio > 1) == more_is_better else "worse"}
     if within_threshold and runs >= rank_tests.fewest_runs(alpha, paired):
         return line | {"verdict": "same"}

@@ -19,7 +19,7 @@ _HEADINGS = {
 def _cell(estimate: Estimate | None) -> str:
     if estimate is None or estimate.high is None:
         return figure(estimate.value if estimate else None)
-    return f"{figure(estimate.value)} ± {figure(estimate.high - estimate.value)}"
+    return f"{figure(estimate.value)} ({figure(estimate.low)} to {figure(estimate.high)})"
 
 
 def print_summary(rows: Sequence[Row]) -> None:

@@ -109,6 +109,7 @@ def draw(kind: str, rows: Sequence[Row], panels: Panels) -> None:
         if not drawn:
             raise UsageError(f"-metric {metric.name}: these runs did not measure that.")
         finish_axis(axes.yaxis, metric.label, [each.estimate.value for each in drawn])
+        _cut_long_bars(axes, [each.estimate.value for each in drawn])
         every += drawn
     for axes, _ in panels:
         _finish_x(axes, kind, sorted({each.x for each in every}))
@@ -119,6 +120,16 @@ def draw(kind: str, rows: Sequence[Row], panels: Panels) -> None:
     notes = ["In brackets: the threads really used."] * (kind == "scaling")
     notes += ["Bars: 95% confidence."] * any(each.estimate.low is not None for each in every)
     add_title_and_legend(panels, title, entries.items(), " ".join(notes))
+
+
+def _cut_long_bars(axes: Axes, values: list[float]) -> None:
+    """Lets a very long error bar run off the axes, where it would otherwise flatten the lines."""
+    bottom, top = axes.get_ylim()
+    if axes.get_yscale() == "log":
+        least = min(each for each in values if each > 0)
+        axes.set_ylim(max(bottom, least / 10), min(top, max(values) * 10))
+    elif max(values):
+        axes.set_ylim(bottom, min(top, max(values) * 3))
 
 
 def _finish_x(axes: Axes, kind: str, xs: list[float]) -> None:

@@ -66,3 +66,9 @@ def store(
         ]
         (folder / "operators.csv").write_bytes(to_csv(OPERATOR_COLUMNS, lines))
     return folder
+
+
+def disturbed(percent):
+    """The columns of a run from which other programs took that share of two cores."""
+    figures = {"disturbance_percent": float(percent), "other_cpu_percent": 2.0 * percent}
+    return figures | {"warnings": "disturbed" * (percent >= 5)}

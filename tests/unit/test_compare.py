@@ -3,11 +3,14 @@
 from pathlib import Path
 
 import pytest
+from fake_backend import disturbs, ends_well
 from markdown_it import MarkdownIt
-from runs import store
+from runs import disturbed, store
 from support import SEQUENTIAL
 
 import spbench
+from spbench._analysis.verdicts import Match, judge
+from spbench._model.columns import RUN_COLUMNS
 
 
 def side(label, scale=1.0, runs=6, spread=0.002, **columns):
@@ -183,3 +186,131 @@ def test_paired_benchmarks_take_turns_to_go_first():
         ("sequential", "sleep_us=100"),
         ("threads", "sleep_us=20000"),
     }
+
+
+UNSURE = "inconclusive"
+
+
+@pytest.mark.parametrize(
+    ("base", "scale", "candidate", "expected"),
+    [
+        (0, 1 / 0.19, 85, [UNSURE, UNSURE]),
+        (85, 0.19, 0, [UNSURE, UNSURE]),
+        (30, 1, 0, [UNSURE, UNSURE]),  # The base's loss may hide a regression.
+        (0, 1, 30, [UNSURE, UNSURE]),
+        (30, 1.2, 30, [UNSURE, UNSURE]),  # Runs that are not paired met different disturbances.
+        (0, 3, 10, ["worse", UNSURE]),  # A small disturbance can make a tail many times as long.
+        (10, 1 / 3, 0, ["better", UNSURE]),
+        (50, 1.2, 0, ["worse", "worse"]),  # The slower side was the quiet one.
+        (0, 0.8, 50, ["better", "better"]),
+        (4, 1, 1, ["same", "same"]),
+    ],
+)
+def test_a_verdict_stands_only_if_disturbance_cannot_explain_it(base, scale, candidate, expected):
+    side("a", **disturbed(base))
+    side("b", scale, **disturbed(candidate))
+    table = spbench.compare("a", "b")
+    assert list(table["verdict"]) == expected
+    assert ["disturbed" in (x or "") for x in table["note"]] == [x == UNSURE for x in expected]
+    assert table["more_runs"].isna().all()
+
+
+@pytest.mark.parametrize(("scale", "verdict"), [(1, "same"), (1.2, "worse")])
+def test_one_disturbed_run_among_many_leaves_the_verdict(scale, verdict):
+    side("a", runs=10)
+    side("b", scale, runs=9)
+    side("b", 5, runs=1, **disturbed(80))
+    assert verdicts() == [verdict] * 2
+
+
+def test_a_disturbance_may_lower_the_cpu_share():
+    side("a", cpu_percent=100.0)
+    side("b", cpu_percent=50.0, **disturbed(50))
+    assert verdicts(metric="cpu_percent") == [UNSURE]
+
+
+@pytest.mark.parametrize("flag", ["", "-markdown"])
+def test_the_table_marks_disturbed_runs_and_gives_the_cause(cli, flag):
+    side("a", runs=3)
+    side("b", 5, runs=3, stopped_s=3.0, **disturbed(85))
+    result = cli(f"compare a b {flag}")
+    assert (result.code, result.out.count("3, 3 (3 disturbed)")) == (4, 2)
+    assert "used up to 170% of a core, and a run was stopped for 3 s" in result.out
+    assert "would settle it" not in result.out
+
+
+@pytest.mark.parametrize(
+    ("base", "candidate", "slowdown", "verdict"),
+    [
+        ([50, 52, 48], [52, 48, 50], 1, "same"),
+        ([80, 85, 82], [82, 80, 85], 1.2, "worse"),
+        ([0], [30], 1.4, UNSURE),
+        ([30], [0], 1, UNSURE),
+        ([82], [85], 1.2, UNSURE),  # What is left to the two sides differs by just that factor.
+        ([82], [85], 2, "worse"),
+    ],
+)
+def test_pairs_get_a_verdict_if_they_are_disturbed_alike(
+    backend, base, candidate, slowdown, verdict
+):
+    for number in range(9):
+        percents = base[number % len(base)], candidate[number % len(candidate)]
+        steps = [
+            disturbs(percent, factor) if percent else ends_well
+            for percent, factor in zip(percents, (1, slowdown), strict=True)
+        ]
+        backend.script += steps[:: -1 if number % 2 else 1]
+    options = {"paired": True, "repeat": 9, "items": 5, "metric": "throughput"}
+    assert verdicts(SEQUENTIAL, SEQUENTIAL, **options) == [verdict]
+
+
+def paired_line(base, candidate):
+    usual = dict.fromkeys(RUN_COLUMNS) | {"status": "ok"}
+    sides = ([usual | each for each in side] for side in (base, candidate))
+    (line,) = judge([Match("pairs", *sides, paired=True)], ["throughput"], 0.05)
+    return line
+
+
+def test_pairs_stay_in_step_when_some_are_redone():
+    """The machine's speed doubles from pair to pair, so one step out would hide the slowdown."""
+    base = [{"throughput": 2.0**number} for number in range(7)]
+    candidate = [{"throughput": 0.8 * 2**number} for number in range(7)]
+    base.insert(2, {"throughput": 4.0, "redone": True})
+    candidate.insert(2, {"throughput": 0.1, "redone": True} | disturbed(97))
+    line = paired_line(base, candidate)
+    assert (line["verdict"], line["low"]) == ("worse", pytest.approx(0.8))
+    assert (line["base_runs"], line["candidate_disturbed_runs"]) == (7, 0)
+    assert line["note"] == "2 redone runs are left out"
+
+
+def test_redone_runs_are_no_evidence():
+    side("a")
+    side("b", 5, redone=True, **disturbed(80))
+    for sides, verdict in (("ab", "missing"), ("ba", UNSURE)):
+        (line,) = spbench.compare(*sides).itertuples()
+        assert (line.verdict, "redone" in line.note) == (verdict, True)
+    side("b")
+    assert verdicts() == ["same"] * 2
+
+
+def test_inputs_with_different_contents_are_compared_only_if_asked(cli):
+    side("a", input_hash="aaaa")
+    side("b", 2, input_hash="bbbb")
+    side("old", 2)
+    result = cli("compare a b")
+    assert result.code == 4
+    assert "aaaa against bbbb" in result.out
+    for ignore in ("input_hash", "input"):
+        assert verdicts(ignore=ignore) == ["worse"] * 2
+    assert (verdicts("a", "old"), verdicts("old", "b")) == (["worse"] * 2, ["same"] * 2)
+    side("a", 2, input_hash="bbbb")
+    assert verdicts() == ["same"] * 2
+    cli("compare a old").refused("differ in input_hash")
+
+
+def test_pairs_that_read_different_contents_are_compared_only_if_asked(cli):
+    base, candidate = ([{"throughput": 1.0, "input_hash": each}] * 7 for each in "ab")
+    assert "-ignore input_hash" in paired_line(base, candidate)["note"]
+    line = f"compare -paired {SEQUENTIAL} {SEQUENTIAL} -items 1 -repeat 7 -ignore"
+    assert cli(line, "input_hash").code == 0
+    cli(line, "input").refused("does not go with -paired")

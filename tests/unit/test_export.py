@@ -168,3 +168,20 @@ def test_bad_usage(cli, line, words):
     store(machine_id="00000000000b")
     Path("results/runs.csv").write_text("precious")
     cli(f"export {line}").refused(words)
+
+
+@pytest.mark.parametrize("name", ["github-action", "bencher", "bencher-v0", "gbench"])
+def test_an_inputs_hash_changes_no_name_that_is_unique(name):
+    store(input_hash="aaaa")
+    store(input_hash="bbbb", nthreads=2)
+    assert "input_hash" not in spbench.export(format=name)
+    store(input_hash="bbbb")
+    assert "aaaa" in spbench.export(format=name)
+
+
+def test_a_running_mean_of_latency_passes_over_an_interval_that_timed_nothing():
+    means = enumerate([2, None, 4], 1)
+    store(trace=[{"time_s": time_s, "items": 5, "latency_mean_ms": ms} for time_s, ms in means])
+    spbench.export(format="classic", output="log")
+    table = pd.read_csv("log/demo_tbb_farm_monitoring_1nth.dat", sep=" ")
+    assert list(table["Avg_lat"]) == [2, 2, 3]

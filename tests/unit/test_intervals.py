@@ -78,3 +78,10 @@ def test_three_runs_give_a_ratio_no_interval():
         store(label="b", throughput=200.0 + number)
     (line,) = spbench.compare("a", "b", metric="throughput").itertuples()
     assert (line.ratio, np.isnan(line.low)) == (pytest.approx(2, abs=0.02), True)
+
+
+def test_the_interval_of_a_ratio_of_percentiles_allows_for_the_buckets_width():
+    for label, time_ms in (("a", 1.0486), ("b", 1.0567)) * 5:  # These are the ends of one bucket.
+        store(label=label, latency_p99_ms=histogram([1, int(time_ms * 1e6), 10**9])["p50_ns"] / 1e6)
+    (line,) = spbench.compare("a", "b", metric="p99").itertuples()
+    assert line.low < line.ratio == 1 < 1.0567 / 1.0486 < line.high < 1.01

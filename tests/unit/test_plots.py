@@ -94,6 +94,17 @@ def test_a_ppi_keeps_its_colour_and_lines_say_how_they_differ():
     assert tbb.get_marker() != batched.get_marker()
 
 
+def test_lines_say_when_one_input_had_different_contents():
+    store(nthreads=1, input_hash="aaaa")
+    store(nthreads=2, input_hash="bbbb")
+    store(ppi="omp", input_hash="bbbb")
+    assert list(drawn("scaling")[1]) == [
+        "demo_tbb_farm, input_hash=aaaa",
+        "demo_tbb_farm, input_hash=bbbb",
+        "demo_omp_farm, input_hash=bbbb",
+    ]
+
+
 def test_the_spectrum_reaches_as_far_as_the_items_do():
     for part in (0, 1):
         store(latency_ms=np.arange(1 + part, 20_001, 2) / 100)

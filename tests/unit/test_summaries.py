@@ -93,3 +93,25 @@ def test_runs_that_timed_nothing_are_summarised_without_a_complaint(with_file):
     (line,) = spbench.percentiles(percentiles=100).itertuples()
     assert (line.value, line.runs) == (3, 1)
     assert "spectrum" in spbench.report(spbench.load(), "mixed.html").read_text()
+
+
+def test_runs_that_read_different_contents_are_never_pooled_silently():
+    name = "demo_tbb_farm input=test nthreads=1"
+    store(throughput=10.0)
+    store(throughput=20.0, input_hash="aaaa")
+    (line,) = spbench.summarize(metric="throughput").itertuples()
+    assert (line.configuration, line.value, line.input_hash) == (name, 15, "aaaa")
+    store(throughput=60.0, input_hash="bbbb")
+    table = spbench.summarize(metric="throughput")
+    expected = {name: 10, f"{name} input_hash=aaaa": 20, f"{name} input_hash=bbbb": 60}
+    assert dict(zip(table["configuration"], table["value"], strict=True)) == expected
+    with pytest.warns(UserWarning, match="different contents: aaaa, bbbb"):
+        assert list(spbench.summarize(metric="throughput", by="ppi")["value"]) == [30]
+    assert len(spbench.summarize(metric="throughput", by="ppi,input_hash")) == 3
+
+
+def test_a_percentile_counts_only_the_items_that_were_timed():
+    for _ in range(3):
+        store(latency_ms=range(1, 101), items=10_000)
+    (line,) = spbench.percentiles(percentiles=99).itertuples()
+    assert (line.items, line.value, np.isnan(line.low)) == (300, pytest.approx(99, rel=0.004), True)

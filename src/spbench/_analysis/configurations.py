@@ -1,5 +1,6 @@
 """Which runs are repetitions of each other, and what to call them."""
 
+import warnings
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
@@ -39,10 +40,40 @@ def group_by(members: Iterable[_T], key: Callable[[_T], object]) -> dict[Any, li
     return groups
 
 
-def group(rows: Iterable[Row], columns: Sequence[str] = IDENTITY) -> list[Group]:
+def group_on(rows: Iterable[Row], columns: Sequence[str]) -> list[Group]:
     """The runs that agree in `columns`, in the order of each group's first run."""
     groups = group_by(rows, lambda row: tuple(_setting(row, column) for column in columns))
     return [Group(dict(zip(columns, key, strict=True)), members) for key, members in groups.items()]
+
+
+def input_hashes(rows: Iterable[Row]) -> list[str]:
+    """The different contents that the runs read, as far as the runs record them."""
+    return list(dict.fromkeys(filter(None, (row.get("input_hash") for row in rows))))
+
+
+def group(rows: Iterable[Row], columns: Sequence[str] = IDENTITY) -> list[Group]:
+    """The runs that agree in `columns`, and that did not read different contents.
+
+    A run without a hash goes with the others, unless those have several hashes. A group's settings
+    have its `input_hash` only where the same input's name stands for several contents.
+    """
+    rows = list(rows)
+    by_input = group_by(rows, _input_of)
+    changed = {name for name, members in by_input.items() if len(input_hashes(members)) > 1}
+    groups = []
+    for each in group_on(rows, columns):
+        mixed = len(input_hashes(each.rows)) > 1
+        for part in group_on(each.rows, ["input_hash"]) if mixed else [each]:
+            hashes = input_hashes(part.rows) if mixed or _input_of(part.rows[0]) in changed else []
+            groups.append(
+                Group(each.settings | {"input_hash": next(iter(hashes), None)}, part.rows)
+            )
+    return groups
+
+
+def _input_of(row: Row) -> tuple[object, ...]:
+    """The settings that say which files a run reads. A parameter may name a file too."""
+    return row["app"], row["input"], row["params"], row["sources"], row["source"]
 
 
 def by_settings(rows: Iterable[Row]) -> list[Row]:
@@ -67,10 +98,36 @@ def ended_well(rows: Iterable[Row]) -> list[Row]:
     return [row for row in rows if row["status"] == "ok"]
 
 
+def counted(rows: Iterable[Row]) -> list[Row]:
+    """The runs that statistics use: those that ended well, and that were not made again."""
+    return [row for row in ended_well(rows) if not row.get("redone")]
+
+
+def redone_note(rows: Sequence[Row]) -> str | None:
+    """A sentence on the runs that were redone, which names configurations that have no other."""
+    if not (count := sum(bool(row.get("redone")) for row in rows)):
+        return None
+    note = f"{count:,} redone {'runs are' if count > 1 else 'run is'} left out."
+    emptied = [
+        name
+        for name, each in named(group(rows))
+        if not counted(each.rows) and any(row.get("redone") for row in each.rows)
+    ]
+    return f"{note} That leaves no run of {'; '.join(emptied)}." if emptied else note
+
+
+def warn_of_redone(rows: Sequence[Row]) -> None:
+    if note := redone_note(rows):
+        warnings.warn(note, stacklevel=1)
+
+
 def ok_rows(rows: Sequence[Row]) -> list[Row]:
-    """The runs that ended well. Raises UsageError if there are none."""
-    if found := ended_well(rows):
+    """The runs that count, with a warning if some were redone. Raises UsageError if none counts."""
+    if found := counted(rows):
+        warn_of_redone(rows)
         return found
+    if note := redone_note(rows):
+        raise UsageError(f"{note} Make the runs again.")
     raise UsageError(f"none of the {len(rows)} runs ended well." if rows else "there are no runs.")
 
 

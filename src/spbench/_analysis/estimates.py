@@ -4,11 +4,13 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from statistics import fmean
+from typing import NamedTuple
 
 from spbench._analysis.configurations import group, short_names
+from spbench._analysis.disturbance import count_disturbed
 from spbench._analysis.histogram import Histogram, has_histograms, merge, read_histograms
 from spbench._analysis.intervals import mean_interval, percentile_interval
-from spbench._analysis.metrics import PERCENTILES, measured
+from spbench._analysis.metrics import PERCENTILES, falls_when_slow, measured, rises_when_slow
 from spbench._model.columns import METRICS, Column, Row
 from spbench._results.run_files import read_each
 
@@ -27,10 +29,8 @@ def mean_of(
     values: Sequence[float], confidence: float = CONFIDENCE, metric: Column | None = None
 ) -> Estimate:
     """The mean of a figure over the runs. Without a `metric`, the figure is a time."""
-    # A slow run has less throughput and more of every other figure, but may have more or less CPU.
-    falls = bool(metric and metric.more_is_better)
-    below = falls or bool(metric and metric.name == "cpu_percent")
-    interval = mean_interval(values, confidence, tail_below=below, tail_above=not falls)
+    below, above = (falls_when_slow(metric), rises_when_slow(metric)) if metric else (False, True)
+    interval = mean_interval(values, confidence, tail_below=below, tail_above=above)
     return Estimate(fmean(values), len(values), *interval or ())
 
 
@@ -44,7 +44,7 @@ def percentile_of(
 
 
 class Repetitions:
-    """Runs that ended well. Their histograms are read once, and only if they are needed."""
+    """Runs that count. Their histograms are read once, and only if they are needed."""
 
     def __init__(self, rows: Sequence[Row], confidence: float = CONFIDENCE) -> None:
         self._rows = rows
@@ -74,6 +74,13 @@ class Repetitions:
         return mean_of(values, self._confidence, metric)
 
 
+class TableLine(NamedTuple):
+    name: str
+    runs: int
+    disturbed_runs: int
+    estimates: list[Estimate | None]
+
+
 class EstimateTable:
     """The measured metrics of each configuration, as the report and `campaign` show them."""
 
@@ -82,6 +89,12 @@ class EstimateTable:
         names, self.shared_settings = short_names(groups)
         self.metrics = [METRICS[name] for name in measured(rows, *metrics)]
         self.lines = [
-            (name, len(each.rows), list(map(Repetitions(each.rows).estimate, self.metrics)))
+            TableLine(
+                name,
+                len(each.rows),
+                count_disturbed(each.rows),
+                list(map(Repetitions(each.rows).estimate, self.metrics)),
+            )
             for name, each in zip(names, groups, strict=True)
         ]
+        self.has_disturbed_runs = any(line.disturbed_runs for line in self.lines)

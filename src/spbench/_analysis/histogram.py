@@ -13,6 +13,8 @@ from spbench._model.columns import Row
 from spbench._results.layout import HISTOGRAMS_FILE
 from spbench._results.read import DamagedRunError, decode
 
+HALF_BUCKET = 2**-8  # A percentile from a histogram is off by at most this share.
+
 
 class _StoredHistogram(msgspec.Struct):
     count: int

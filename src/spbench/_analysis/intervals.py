@@ -12,13 +12,12 @@ from statistics import fmean
 import numpy as np
 from numpy.typing import NDArray
 
-from spbench._analysis.histogram import Histogram
+from spbench._analysis.histogram import HALF_BUCKET, Histogram
 
 Interval = tuple[float, float]
 
 _ASSUMED_SKEWNESS = 2.0
 _FEWEST_RUNS_FOR_PERCENTILE = 3  # Two runs bound the spread between runs only to a factor of 30.
-_HALF_BUCKET = 2**-8  # A time from a histogram is off by at most this share.
 
 
 def t_quantile(confidence: float, degrees: int) -> float:
@@ -105,7 +104,7 @@ def _by_runs(
 
     def variation_at(place: float) -> float:
         own = [each.percentile_ms(100 * place) for each in runs]
-        return math.hypot(_variation(own), _HALF_BUCKET / math.sqrt(3))
+        return math.hypot(_variation(own), HALF_BUCKET / math.sqrt(3))
 
     value, variation = merged.percentile_ms(100 * share), variation_at(share)
     margin = _margin(len(runs), confidence, _ASSUMED_SKEWNESS)
@@ -139,4 +138,4 @@ def percentile_interval(
         *_by_items(runs, merged, share, confidence),
         *_by_runs(runs, merged, share, confidence),
     )
-    return min(ends) * (1 - _HALF_BUCKET), max(ends) * (1 + _HALF_BUCKET)
+    return min(ends) * (1 - HALF_BUCKET), max(ends) * (1 + HALF_BUCKET)

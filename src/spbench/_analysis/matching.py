@@ -8,6 +8,8 @@ from spbench._analysis.configurations import (
     NAMING,
     Group,
     group,
+    group_on,
+    input_hashes,
     name_of,
     named,
     varying,
@@ -26,6 +28,7 @@ _IMPLIES = {
     "frequency": ("relative_rate",),
     "freq_pattern": ("relative_rate",),
     "batch_size": ("batch_cap",),
+    "input": ("input_hash",),
 }
 
 
@@ -59,23 +62,33 @@ def find_sides(
     return one, other, None if other else f"The candidate {why_none(candidate)}"
 
 
+def ignored_columns(ignore: Collection[str]) -> set[str]:
+    """The columns that -ignore names, and those that change along with them."""
+    others = ("input_hash", "label", "machine_id", "host", "seed", "repetition")
+    ignored = {check_column(name, "-ignore ", (*CONFIGURATION, *others)) for name in ignore}
+    return ignored | {each for column in ignored for each in _IMPLIES.get(column, ())}
+
+
 def _matched_columns(ignore: Collection[str], sides: Sequence[list[Row]]) -> list[str]:
-    never_matched = ("label", "machine_id", "host", "seed", "repetition")
-    ignored = {check_column(name, "-ignore ", (*CONFIGURATION, *never_matched)) for name in ignore}
-    ignored |= {each for column in ignored for each in _IMPLIES.get(column, ())}
+    ignored = ignored_columns(ignore)
     # A default is ignored with the column that sets it, unless the user has varied it as well.
     for column, owner in DEFAULT_SET_BY.items():
         if owner in ignored and all(
-            len(group(side, (owner, column))) == len(group(side, (owner,))) for side in sides
+            len(group_on(side, (owner, column))) == len(group_on(side, (owner,))) for side in sides
         ):
             ignored.add(column)
     return [column for column in CONFIGURATION if column not in ignored]
 
 
-def _only_base(bases: list[Group], candidate: Group) -> Group:
+def _only_base(bases: list[Group], candidate: Group, identity: Sequence[str]) -> Group:
     """The one base to compare with. Different configurations or machines are never pooled."""
-    here = [x for x in bases if x.settings["machine_id"] == candidate.settings["machine_id"]]
-    if len(choice := here or bases) == 1:
+    choice = [x for x in bases if x.settings["machine_id"] == candidate.settings["machine_id"]]
+    choice = choice or bases
+    # The contents decide only between bases that differ in nothing else.
+    if len(group_on((x.rows[0] for x in choice), identity)) == 1:
+        read = input_hashes(candidate.rows)
+        choice = [x for x in choice if input_hashes(x.rows) == read] or choice
+    if len(choice) == 1:
         return choice[0]
     columns = varying(choice) or ["benchmark"]
     raise UsageError(
@@ -92,19 +105,20 @@ def match(base: list[Row], candidate: list[Row], ignore: Collection[str]) -> lis
         for each in group(rows, identity):
             key = tuple(each.settings[column] for column in columns)
             sides.setdefault(key, ([], []))[side].append(each)
-    matches = []
+    matches, any_input = [], "input_hash" in ignored_columns(ignore)
     for bases, candidates in sides.values():
         if not candidates:
             matches += [Match(name, each.rows, []) for name, each in named(bases)]
         for name, each in named(candidates):
-            matches.append(Match(name, _only_base(bases, each).rows if bases else [], each.rows))
+            rows = _only_base(bases, each, identity).rows if bases else []
+            matches.append(Match(name, rows, each.rows, any_input=any_input))
     return matches
 
 
 def unmatched_hint(matches: Sequence[Match]) -> str | None:
     """If a configuration is missing and another is new, they may have been meant to match."""
-    missing = [group(x.base, CONFIGURATION) for x in matches if not x.candidate]
-    new = [group(x.candidate, CONFIGURATION) for x in matches if not x.base]
+    missing = [group_on(x.base, CONFIGURATION) for x in matches if not x.candidate]
+    new = [group_on(x.candidate, CONFIGURATION) for x in matches if not x.base]
     if not (missing and new):
         return None
     wanted = missing[0][0].settings

@@ -33,3 +33,13 @@ def metric_for(name: str, rows: Sequence[Row]) -> Column:
         return METRICS[name]
     paced = all(row["response_p99_ms"] is not None for row in rows)
     return METRICS["response_p99_ms" if rows and paced else "latency_p99_ms"]
+
+
+def rises_when_slow(metric: Column) -> bool:
+    """Whether the figure may be higher in a run that the machine slowed."""
+    return not metric.more_is_better
+
+
+def falls_when_slow(metric: Column) -> bool:
+    """Whether the figure may be lower in a slowed run. The CPU share may be lower or higher."""
+    return metric.more_is_better or metric.name == "cpu_percent"

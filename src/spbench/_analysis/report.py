@@ -7,7 +7,16 @@ from pathlib import Path
 
 import jinja2
 
-from spbench._analysis.configurations import Group, by_settings, ended_well, group, name_of
+from spbench._analysis.configurations import (
+    Group,
+    by_settings,
+    counted,
+    group,
+    group_on,
+    name_of,
+    redone_note,
+)
+from spbench._analysis.disturbance import count_disturbed, is_disturbed
 from spbench._analysis.estimates import EstimateTable
 from spbench._analysis.histogram import has_histograms
 from spbench._analysis.metrics import USUAL_METRICS
@@ -104,8 +113,8 @@ def _machines_and_warnings(rows: Sequence[Row]) -> tuple[dict[str, Row], dict[st
 def render(rows: Sequence[Row], title: str, *, of_campaign: bool = False) -> bytes:
     if not rows:
         raise UsageError("there are no runs.")
-    good = by_settings(ended_well(rows)) if of_campaign else ended_well(rows)
-    groups = group(good, ("app", "input", "label"))
+    good = by_settings(counted(rows)) if of_campaign else counted(rows)
+    groups = group_on(good, ("app", "input", "label"))
     plotted = groups[:_MOST_CAMPAIGN_SECTIONS] if of_campaign else groups[-_MOST_SECTIONS:]
     machines, warned = _machines_and_warnings(rows)
     environment = jinja2.Environment(
@@ -115,6 +124,7 @@ def render(rows: Sequence[Row], title: str, *, of_campaign: bool = False) -> byt
         trim_blocks=True,
     )
     environment.filters |= {"number": number, "name": name_of}
+    environment.tests["disturbed"] = is_disturbed
     times = sorted(row["started_at"][:16].replace("T", " ") for row in rows if row["started_at"])
     text = environment.get_template("report.html").render(
         title=title,
@@ -123,6 +133,8 @@ def render(rows: Sequence[Row], title: str, *, of_campaign: bool = False) -> byt
         times=times,
         sections=[_section(runs, any(runs is each for each in plotted)) for runs in groups],
         failed=[row for row in rows if row["status"] != "ok"],
+        disturbed_runs=count_disturbed(good),
+        redone_note=redone_note(rows),
         warned=warned,
         machines=machines,
         listed=rows[-_MOST_RUNS_LISTED:],

@@ -1,12 +1,14 @@
 """Tidy tables of what runs measured."""
 
+import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
 
 import pandas as pd
 
-from spbench._analysis.configurations import group, named, ok_rows
+from spbench._analysis.configurations import Group, group, group_on, input_hashes, named, ok_rows
+from spbench._analysis.disturbance import count_disturbed
 from spbench._analysis.estimates import Repetitions
 from spbench._analysis.metrics import metric_for
 from spbench._model.columns import IDENTITY, INTEGER, NUMBER, RUN_COLUMNS, TEXT, TIMES, Row
@@ -17,6 +19,23 @@ from spbench._util import values
 from spbench._util.errors import UsageError
 
 _INTERVAL = {"value": NUMBER, "low": NUMBER, "high": NUMBER, "runs": INTEGER}
+_RUN_KEYS = (
+    *("run_id", "benchmark", "app", "ppi", "pattern", "nthreads", "label", "repetition"),
+    *("disturbance_percent", "redone"),
+)
+
+
+def _pooled_by(rows: Sequence[Row], keys: Sequence[str]) -> list[Group]:
+    """The groups that `by` asks for, with a warning if one pools a file's different contents."""
+    groups = group_on(rows, keys)
+    for each in groups:
+        if changed := input_hashes(part.settings for part in group(each.rows)):
+            warnings.warn(
+                f"by= pools runs whose input had different contents: {', '.join(changed)}. "
+                "Add input_hash to keep them apart.",
+                stacklevel=1,
+            )
+    return groups
 
 
 def _table(
@@ -29,13 +48,19 @@ def _table(
     if not 0 < confidence < 1:
         raise UsageError(f"confidence={confidence}: it must lie between 0 and 1, as 0.95 does.")
     keys = IDENTITY if by is None else [check_column(str(each), "by=") for each in values.parts(by)]
-    found = [
-        {"configuration": name} | line | each.settings
-        for name, each in named(group(ok_rows(rows), keys))
-        for line in lines(Repetitions(each.rows, confidence), each.rows)
-    ]
-    settings = {key: RUN_COLUMNS[key] for key in keys}
-    return to_frame(found, {"configuration": TEXT, **columns, **_INTERVAL, **settings})
+    groups = group(ok_rows(rows)) if by is None else _pooled_by(ok_rows(rows), keys)
+    found = []
+    for name, each in named(groups):
+        common = {
+            "configuration": name,
+            "disturbed_runs": count_disturbed(each.rows),
+        } | each.settings
+        if by is None:
+            common["input_hash"] = next(iter(input_hashes(each.rows)), None)
+        found += [line | common for line in lines(Repetitions(each.rows, confidence), each.rows)]
+    settings = {key: RUN_COLUMNS[key] for key in (*keys, *["input_hash"] * (by is None))}
+    figures = {**columns, **_INTERVAL, "disturbed_runs": INTEGER}
+    return to_frame(found, {"configuration": TEXT, **figures, **settings})
 
 
 def summary_table(
@@ -73,11 +98,11 @@ def run_file_table(
     rows: Sequence[Row], read: Callable[[Path], list[Row]], columns: Mapping[str, str]
 ) -> pd.DataFrame:
     """The lines that `read` finds in each run's folder, with columns that identify the run."""
-    keys = ("run_id", "benchmark", "app", "ppi", "pattern", "nthreads", "label", "repetition")
     lines = [
-        {"configuration": name} | {key: row[key] for key in keys} | line
+        {"configuration": name} | {key: row[key] for key in _RUN_KEYS} | line
         for name, each in named(group(rows))
         for row, file_lines in read_each(each.rows, read)
         for line in file_lines
     ]
-    return to_frame(lines, {"configuration": TEXT, **{x: RUN_COLUMNS[x] for x in keys}, **columns})
+    of_the_run = {key: RUN_COLUMNS[key] for key in _RUN_KEYS}
+    return to_frame(lines, {"configuration": TEXT, **of_the_run, **columns})

@@ -3,12 +3,16 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from statistics import median, variance
 
 from spbench._analysis import rank_tests
-from spbench._analysis.configurations import ended_well
+from spbench._analysis.configurations import counted, ended_well, group_on, input_hashes
+from spbench._analysis.disturbance import causes, count_disturbed
+from spbench._analysis.histogram import HALF_BUCKET
 from spbench._analysis.intervals import t_quantile
-from spbench._analysis.metrics import metric_for
+from spbench._analysis.metrics import PERCENTILES, metric_for
+from spbench._analysis.quiet_bounds import quiet_bounds
 from spbench._model.columns import INTEGER, NUMBER, TEXT, Column, Row
 from spbench._util.errors import UsageError
 
@@ -21,6 +25,7 @@ COLUMNS = {
     **dict.fromkeys(("ratio", "low", "high", "p_value", "base", "candidate"), NUMBER),
     **dict.fromkeys(("base_runs", "candidate_runs", "more_runs"), INTEGER),
     "note": TEXT,
+    **dict.fromkeys(("base_disturbed_runs", "candidate_disturbed_runs"), INTEGER),
 }
 _RANK_EFFICIENCY = 0.955  # A rank test is this efficient against Student's, on normal noise.
 _MOST_RUNS = 10_000
@@ -35,12 +40,13 @@ class Match:
     candidate: list[Row]
     paired: bool = False
     lacking: str | None = None  # This side cannot run the configuration, so neither side was run.
+    any_input: bool = False  # The sides may be compared even if they read different contents.
 
     def measured(self) -> tuple[list[Row], list[Row]]:
         if not self.paired:
-            return ended_well(self.base), ended_well(self.candidate)
+            return counted(self.base), counted(self.candidate)
         every_pair = zip(self.base, self.candidate, strict=False)
-        pairs = [pair for pair in every_pair if len(ended_well(pair)) == 2]
+        pairs = [pair for pair in every_pair if len(counted(pair)) == 2]
         return [one for one, _ in pairs], [other for _, other in pairs]
 
 
@@ -70,15 +76,20 @@ def judge_values(
     threshold: float,
     alpha: float,
     paired: bool,
+    rounding: float = 0,
 ) -> Row:
-    """`threshold` is a share, such as 0.05. Runs too few to show a difference are not "same"."""
+    """Runs too few to show a difference are not "same".
+
+    `threshold` is a share, such as 0.05. `rounding` is the share by which each figure may be off.
+    """
     samples = [[math.log(each) for each in side] for side in (base, candidate)]
     if paired:
         samples = [[after - before for before, after in zip(*samples, strict=True)]]
         shift = rank_tests.paired_shift(samples[0], 2 * ALPHA)
     else:
         shift = rank_tests.unpaired_shift(samples[0], samples[1], 2 * ALPHA, same_shape=False)
-    ratio, low, high = (math.exp(each) for each in (shift.estimate, shift.low, shift.high))
+    logs = shift.estimate, shift.low - 2 * rounding, shift.high + 2 * rounding
+    ratio, low, high = map(math.exp, logs)
     runs = min(len(base), len(candidate))
     line: Row = {"ratio": ratio, "p_value": shift.p_value, "more_runs": None}
     if math.isfinite(high):
@@ -99,19 +110,38 @@ def _why_not_comparable(match: Match) -> tuple[str, str] | None:
     """The verdict and its reason, for a match whose figures are not to be compared."""
     failed = [row for row in match.candidate if row["status"] not in ("ok", "interrupted")]
     if failed:
-        counted = f"{len(failed)} of the candidate's {len(match.candidate)} runs"
-        return "failed", f"{counted} did not end well: {failed[0]['error']}"
+        how_many = f"{len(failed)} of the candidate's {len(match.candidate)} runs"
+        return "failed", f"{how_many} did not end well: {failed[0]['error']}"
     if match.lacking:
         verdict = "new" if match.lacking == "base" else "missing"
         return verdict, f"The {match.lacking} cannot run it"
-    if match.base and not ended_well(match.base):
-        verdict = "inconclusive" if ended_well(match.candidate) else "missing"
-        return verdict, "No run of the base ended well"
-    if not ended_well(match.candidate):
-        return "missing", "The candidate has no finished run of it"
+    if match.base and not counted(match.base):
+        verdict = "inconclusive" if counted(match.candidate) else "missing"
+        but = ", but for those that were redone" * bool(ended_well(match.base))
+        return verdict, f"No run of the base ended well{but}"
+    if not counted(match.candidate):
+        but = ", but for those that were redone" * bool(ended_well(match.candidate))
+        return "missing", f"The candidate has no finished run of it{but}"
     if not match.base:
         return "new", "The base has no run of it"
+    if note := _differing_inputs(match):
+        return "inconclusive", note
     return None
+
+
+def _differing_inputs(match: Match) -> str | None:
+    """Sides that name different applications or inputs are known to read different contents."""
+    base, candidate = match.measured()
+    both = [*base, *candidate]
+    if match.any_input or len(input_hashes(both)) < 2:
+        return None
+    if len(group_on(both, ("app", "input", "sources"))) > 1:
+        return None
+    one, other = (" and ".join(input_hashes(side)) or "unknown" for side in (base, candidate))
+    return (
+        f"The input's contents differ: {one} against {other}. To compare the runs all the same, "
+        "add -ignore input_hash"
+    )
 
 
 def differing_machines(match: Match) -> str | None:
@@ -129,16 +159,63 @@ def _notes(match: Match, metric: Column) -> Iterator[str]:
         yield "The rate was not sustained, so response times are lower bounds"
     if left_out := len(match.base) - len(ended_well(match.base)):
         yield f"{left_out} of the base's runs did not end well, and are left out"
+    if redone := sum(bool(row.get("redone")) for row in (*match.base, *match.candidate)):
+        yield f"{redone} redone {'runs are' if redone > 1 else 'run is'} left out"
+
+
+def _disturbance_note(match: Match) -> str:
+    sides = []
+    for name, rows in zip(("base", "candidate"), match.measured(), strict=True):
+        if count := count_disturbed(rows):
+            why = f" ({found})" if (found := causes(rows)) else ""
+            sides.append(f"{count} of the {name}'s {len(rows)} runs{why}")
+    return (
+        f"The machine disturbed {' and '.join(sides)}, which could explain the result. Measure "
+        "on a quiet machine, or with -redo-disturbed 3"
+    )
+
+
+def _judge_metric(match: Match, metric: Column, threshold: float, alpha: float) -> Row:
+    """A verdict stands only if it would, whatever the disturbed runs have lost."""
+    verdict_on = partial(
+        judge_values,
+        more_is_better=metric.more_is_better,
+        threshold=threshold,
+        alpha=alpha,
+        paired=match.paired,
+        rounding=HALF_BUCKET if metric.statistic in PERCENTILES else 0,
+    )
+
+    def finding(of: Row) -> object:
+        """The verdict, or if there is none yet, the side of the threshold that the ratio is on."""
+        if line["verdict"] != "inconclusive":
+            return of["verdict"]
+        return of["ratio"] < 1 - threshold, of["ratio"] > 1 + threshold
+
+    sides = match.measured()
+    base, candidate = ([row[metric.name] for row in side] for side in sides)
+    line, notes = verdict_on(base, candidate), list(_notes(match, metric))
+    if any(map(count_disturbed, sides)):
+        (base_least, base_most), (least, most) = quiet_bounds(*sides, metric, match.paired)
+        extremes = verdict_on(base_most, least), verdict_on(base_least, most)
+        if any(finding(each) != finding(line) for each in extremes):
+            line |= {"verdict": "inconclusive", "more_runs": None}
+            notes.insert(0, _disturbance_note(match))
+    figures = {"base": median(base), "candidate": median(candidate)}
+    return line | figures | {"note": ". ".join(notes) or None}
 
 
 def judge(matches: Sequence[Match], metrics: Sequence[str], threshold: float) -> list[Row]:
     """A row for each match and metric, or one for a match that has no figures to compare."""
     lines: list[Row] = []
-    tests: list[tuple[Row, Match, Column, list[list[float]]]] = []
+    tests: list[tuple[Row, Match, Column]] = []
     for match in matches:
         sides = match.measured()
         common = dict.fromkeys(COLUMNS) | {"configuration": match.name}
         common |= {"base_runs": len(sides[0]), "candidate_runs": len(sides[1])}
+        common["base_disturbed_runs"], common["candidate_disturbed_runs"] = map(
+            count_disturbed, sides
+        )
         if reason := _why_not_comparable(match):
             lines.append(common | {"verdict": reason[0], "note": reason[1]})
             continue
@@ -146,23 +223,15 @@ def judge(matches: Sequence[Match], metrics: Sequence[str], threshold: float) ->
             lines.append(line := common | {"metric": metric.name})
             figures = [[row[metric.name] for row in side] for side in sides]
             if all(side and all(side) for side in figures):  # A ratio needs figures above 0.
-                tests.append((line, match, metric, figures))
+                tests.append((line, match, metric))
             else:
                 line.update(verdict="inconclusive", note="Not every run has that figure, above 0")
     any_failing = any(line["verdict"] in FAILING for line in lines)
     if not tests and not any_failing and any(line["metric"] for line in lines):
         raise UsageError(f"-metric {','.join(metrics)}: these runs did not measure that.")
 
-    for line, match, metric, (base, candidate) in tests:
-        line |= judge_values(
-            base,
-            candidate,
-            more_is_better=metric.more_is_better,
-            threshold=threshold,
-            alpha=ALPHA / len(tests),  # This is Bonferroni's correction.
-            paired=match.paired,
-        )
+    for line, match, metric in tests:
+        # Dividing the level among the tests is Bonferroni's correction.
+        line |= _judge_metric(match, metric, threshold, ALPHA / len(tests))
         line["p_value"] = min(line["p_value"] * len(tests), 1)
-        line |= {"base": median(base), "candidate": median(candidate)}
-        line["note"] = ". ".join(_notes(match, metric)) or None
     return lines

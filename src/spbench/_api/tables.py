@@ -54,14 +54,16 @@ def traces(runs: Runs = None) -> pd.DataFrame:
 
 
 def operators(runs: Runs = None) -> pd.DataFrame:
-    """A row for each operator of each run that ended well under `latency_monitor`."""
+    """A row for each operator of each `ok` run under `latency_monitor` that was not redone."""
+    from spbench._analysis.configurations import counted, warn_of_redone
     from spbench._analysis.summary import run_file_table
     from spbench._model.columns import OPERATOR_COLUMNS
     from spbench._results.loading import rows_of
     from spbench._results.run_files import read_operators
 
-    timed = [row for row in rows_of(runs) if row["latency_monitor"] and row["status"] == "ok"]
-    return run_file_table(timed, read_operators, OPERATOR_COLUMNS)
+    timed = [row for row in rows_of(runs) if row["latency_monitor"]]
+    warn_of_redone(timed)
+    return run_file_table(counted(timed), read_operators, OPERATOR_COLUMNS)
 
 
 def switches(runs: Runs = None) -> pd.DataFrame:
@@ -98,8 +100,10 @@ def summarize(
 ) -> pd.DataFrame:
     """A row for each configuration and metric: its `value` over the runs, from `low` to `high`.
 
-    Only `ok` runs count. A percentile is that of the runs' merged histograms. Runs that differ in a
-    setting, a label or a machine stay apart, unless `by` names the only columns to keep apart.
+    Only `ok` runs that were not redone count, and `disturbed_runs` says how many of those were
+    disturbed. A percentile is that of the runs' merged histograms. With too few runs or items,
+    `low` and `high` are empty. Runs that differ in a setting, a label, a machine or their input's
+    contents stay apart, unless `by` names the only columns to keep apart.
     """
     from spbench._analysis.metrics import USUAL_METRICS, parse_metrics
     from spbench._analysis.summary import summary_table

@@ -35,8 +35,10 @@ def compare_rows(
     metrics = parse_metrics(options.get("metric"), ("throughput", P99))
     missing = None
     if options.get("paired"):
-        for key in ("ignore", "print", "json", *["where"] * bool(where)):
-            if key == "where" or options.get(key):
+        ignored = matching.ignored_columns(options.get("ignore", ()))
+        refused = {"ignore": ignored - {"input_hash"}, "where": where}
+        for key in ("ignore", "print", "json", "where"):
+            if refused.get(key, options.get(key)):
                 raise UsageError(
                     f"-{key} does not go with -paired, which judges the runs that it makes."
                 )
@@ -111,7 +113,8 @@ def _make_pairs(
     whole = [(first, second) for first, second in pairs if first and second]
     made = paired.alternate(whole, options.get("repeat", _PAIRS))
     matches = [
-        Match(_name(*pair), *rows, paired=True) for pair, rows in zip(whole, made, strict=True)
+        Match(_name(*pair), *rows, paired=True, any_input=bool(options.get("ignore")))
+        for pair, rows in zip(whole, made, strict=True)
     ]
     for first, second in pairs:
         if not (first and second) and (lone := first or second):

@@ -21,6 +21,14 @@ def overall(lines: Sequence[Row]) -> str:
     return "inconclusive" if "inconclusive" in verdicts else "pass"
 
 
+def _runs(line: Row) -> str:
+    cells = []
+    for side in ("base", "candidate"):
+        disturbed = line[f"{side}_disturbed_runs"]
+        cells.append(f"{line[f'{side}_runs']}{f' ({disturbed} disturbed)' if disturbed else ''}")
+    return ", ".join(cells)
+
+
 def _cells(line: Row) -> list[str]:
     return [
         line["configuration"],
@@ -30,7 +38,7 @@ def _cells(line: Row) -> list[str]:
         figure(line["candidate"]),
         "-" if line["ratio"] is None else f"{line['ratio']:.3f}",
         "-" if line["low"] is None else f"{line['low']:.3f} to {line['high']:.3f}",
-        f"{line['base_runs']}, {line['candidate_runs']}",
+        _runs(line),
     ]
 
 

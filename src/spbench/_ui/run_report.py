@@ -2,9 +2,11 @@
 
 from typing import TextIO
 
+from spbench._analysis.disturbance import is_disturbed
 from spbench._model.columns import COLUMNS, Row
 from spbench._model.record import Record
 from spbench._model.registry import UNREPLICATED
+from spbench._model.warnings import DISTURBED
 from spbench._ui.progress import ProgressDisplay, say
 from spbench._ui.tables import name_or_count, print_json, print_table
 from spbench._util.numbers import figure
@@ -23,6 +25,13 @@ def _cell(row: Row, column: str) -> str:
     return mark + figure(row[column] if row["status"] == "ok" else None)
 
 
+def _mark(row: Row) -> str:
+    """The most of its speed that a disturbed run may have lost, and whether it was made again."""
+    percent = row.get("disturbance_percent")
+    lost = "yes" if percent is None else f"{percent:.0f}%"
+    return ", ".join([lost] * is_disturbed(row) + ["redone"] * bool(row.get("redone")))
+
+
 class RunReport(ProgressDisplay):
     def __init__(self, quiet: bool, as_json: bool) -> None:
         super().__init__(quiet)
@@ -32,6 +41,7 @@ class RunReport(ProgressDisplay):
         self._operators: list[tuple[Row, list[Row]]] = []
         # Only the first message is kept for each warning code and name of a run.
         self._warnings: dict[tuple[str, str], str] = {}
+        self._disturbed: list[tuple[Row, str]] = []  # Each disturbed run has its own message.
 
     def recorded(self, record: Record) -> None:
         row = record.row
@@ -40,11 +50,15 @@ class RunReport(ProgressDisplay):
         if record.operators:
             self._operators.append((row, record.operators))
         for warning in record.warnings:
-            self._warnings.setdefault((warning.code, _name(row)), warning.message)
+            if warning.code == DISTURBED.code:
+                self._disturbed.append((row, warning.message))
+            else:
+                self._warnings.setdefault((warning.code, _name(row)), warning.message)
         if row["status"] == "ok":
             checked = ", output checked" if row["verified"] else ""
+            marks = ", disturbed" * is_disturbed(row) + ", redone" * bool(row.get("redone"))
             rate, elapsed_s = figure(row["throughput"]), figure(row["elapsed_s"])
-            self.end(f"{rate} items/s in {elapsed_s} s{checked}")
+            self.end(f"{rate} items/s in {elapsed_s} s{checked}{marks}")
         else:
             self.end(row["status"])
         if self._as_json:
@@ -62,7 +76,8 @@ class RunReport(ProgressDisplay):
             print()
             self.print_runs()
             for row, operators in self._operators:
-                print(f"\nTime per operator, {_name(row)}:")
+                mark = f" (disturbed: {_mark(row)})" if is_disturbed(row) else ""
+                print(f"\nTime per operator, {_name(row)}{mark}:")
                 _print_operators(operators)
             print(flush=True)
         by_message: dict[tuple[str, str], list[str]] = {}
@@ -70,8 +85,19 @@ class RunReport(ProgressDisplay):
             by_message.setdefault((code, message), []).append(name)
         for (code, message), names in sorted(by_message.items(), key=lambda each: each[0][0]):
             say(f"Warning: {name_or_count(names)}: {message} [{code}]")
+        self._say_disturbed()
         for problem in self.problems():
             say(f"Error: {problem}")
+
+    def _say_disturbed(self) -> None:
+        """Gives one warning for all runs, since a busy machine disturbs each by its own amount."""
+        if kept := [(row, text) for row, text in self._disturbed if not row.get("redone")]:
+            row, message = max(kept, key=lambda each: each[0].get("disturbance_percent") or 0)
+            count = f"{len(kept):,} runs were disturbed. The worst was of " * (len(kept) > 1)
+            say(f"Warning: {count}{_name(row)}: {message} [{DISTURBED.code}]")
+        if redone := sum(bool(row.get("redone")) for row in self.rows):
+            which = f"{redone:,} runs were" if redone > 1 else "1 run was"
+            say(f"{which} redone. Statistics leave out a stored run with redone=true.")
 
     def print_runs(self, file: TextIO | None = None) -> None:
         """Prints a line for each run, with the repetitions of a configuration together."""
@@ -85,14 +111,16 @@ class RunReport(ProgressDisplay):
         figures = [key for key in _HEADINGS if any(row[key] is not None for row in rows)]
         if all(row["late_records"] is None for row in rows) and "results" in figures:
             figures.remove("results")  # A chain has one result for each item.
+        marked = any(map(_mark, rows))
         lines = []
         for row in rows:
             name = f"  {row['source']}" if row["source"] else row["benchmark"]
             seen = f" ({row['threads_seen']})" if row["threads_seen"] else ""
             line = [name, *(row[key] for key in inputs), f"{row['nthreads']}{seen}"]
-            lines.append(line + [row[key] for key in status] + [_cell(row, key) for key in figures])
+            line += [row[key] for key in status] + [_cell(row, key) for key in figures]
+            lines.append(line + [_mark(row)] * marked)
         headers = ["benchmark", *inputs, "nthreads\n(seen)", *status]
-        headers += [_HEADINGS[key] for key in figures]
+        headers += [_HEADINGS[key] for key in figures] + ["disturbed"] * marked
         print_table(headers, lines, range(1 + len(inputs)), file=file)
 
 

@@ -9,7 +9,15 @@ from math import nan
 from pathlib import Path
 from statistics import fmean, stdev
 
-from spbench._analysis.configurations import group, group_by, identity_without, latest, ok_rows
+from spbench._analysis.configurations import (
+    group,
+    group_by,
+    group_on,
+    identity_without,
+    latest,
+    ok_rows,
+)
+from spbench._analysis.disturbance import warn_of_unmarked
 from spbench._catalog.built_in import compressed_inputs
 from spbench._model.columns import Row
 from spbench._results import classic_log, layout
@@ -56,6 +64,7 @@ def general_log(rows: Sequence[Row]) -> str:
     text = io.StringIO()
     writer = csv.writer(text, delimiter=";", lineterminator="\n")
     writer.writerow(classic_log.HEADER)
+    warn_of_unmarked(rows, "classic")
     for row in ok_rows(rows):
         time = datetime.fromisoformat(row["started_at"]).astimezone()
         writer.writerow(
@@ -86,16 +95,18 @@ def _resources(line: Row) -> tuple[float | None, float]:
 
 
 def _monitoring(row: Row, trace: list[Row]) -> Iterator[list[float | None]]:
-    items, latency_ms = 0, 0.0
+    items, timed_items, latency_ms = 0, 0, 0.0
     for line in trace:
         items += line["items"]
-        latency_ms += line["items"] * (line["latency_mean_ms"] or 0)
+        if line["latency_mean_ms"] is not None:  # An interval may have items and time none of them.
+            timed_items += line["items"]
+            latency_ms += line["items"] * line["latency_mean_ms"]
         yield [
             line["time_s"],
             *_resources(line),
             items / line["time_s"] if line["time_s"] else None,
             line["throughput"],
-            latency_ms / items if items else None,
+            latency_ms / timed_items if timed_items else None,
             line["latency_mean_ms"],
             (line["target_frequency"] or 0) / _mean_size(row, line["batch_size"]),
             line["batch_size"],
@@ -123,7 +134,7 @@ def _files_of(stem: str, rows: list[Row]) -> Iterator[tuple[str, str]]:
             stacklevel=2,
         )
     stored = [row for row in runs if row["run_dir"]]
-    by_threads = [latest(each.rows) for each in group(stored, ["nthreads"])]
+    by_threads = [latest(each.rows) for each in group_on(stored, ["nthreads"])]
     for row, trace in read_each(by_threads, read_trace):
         name = f"{stem}_monitoring_{row['nthreads']}nth.dat"
         yield name, _dat(_MONITORING, _monitoring(row, trace))

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from spbench._analysis.configurations import group, named, ok_rows
+from spbench._analysis.disturbance import is_disturbed
 from spbench._analysis.metrics import measured, metric_for
 from spbench._model.columns import Row
 from spbench._results.run_files import read_details, read_each
@@ -35,5 +36,7 @@ def gbench(rows: Sequence[Row], metrics: Sequence[str]) -> Row:
             entry["cpu_time"] = 1e9 * row["cpu_s"] / row["items"]
             for column in measured([row], *columns):
                 entry["items_per_second" if column == "throughput" else column] = row[column]
+            if is_disturbed(row):
+                entry["label"] = "disturbed"
             benchmarks.append(entry)
     return {"context": context, "benchmarks": benchmarks}

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from spbench._analysis import configurations
 from spbench._analysis.configurations import NAMING, Group, as_words, group, named, ok_rows
+from spbench._analysis.disturbance import count_disturbed, warn_of_unmarked
 from spbench._analysis.estimates import Estimate, Repetitions
 from spbench._analysis.metrics import metric_for
 from spbench._model.columns import Column, Row
@@ -30,12 +31,13 @@ def github_action(rows: Sequence[Row], metrics: Sequence[str]) -> list[Row]:
             "throughput and the other figures apart."
         )
     entries = []
-    for name, _, found in _figures(rows, metrics):
+    for name, runs, found in _figures(rows, metrics):
+        disturbed = f", disturbed: {count}" if (count := count_disturbed(runs.rows)) else ""
         for metric, each in found.items():
             entry = {"name": f"{name}: {metric.name}", "unit": metric.unit, "value": each.value}
             if each.low is not None and each.high is not None:
                 entry["range"] = f"± {max(each.high - each.value, each.value - each.low):.3g}"
-            entries.append(entry | {"extra": f"runs: {each.runs}"})
+            entries.append(entry | {"extra": f"runs: {each.runs}{disturbed}"})
     return entries
 
 
@@ -48,12 +50,13 @@ def _measures(found: _Estimates) -> Row:
 
 
 def bencher_v0(rows: Sequence[Row], metrics: Sequence[str]) -> Row:
+    warn_of_unmarked(rows, "bencher-v0")
     return {name: _measures(found) for name, _, found in _figures(rows, metrics)}
 
 
 def _parameters(settings: Row, differing: Sequence[str] = ()) -> Row:
-    """The label and the machine are parameters only where they tell configurations apart."""
-    omitted = {*NAMING, "label", "machine_id"} - set(differing)
+    """The label, machine and input's hash are parameters only where they tell runs apart."""
+    omitted = {*NAMING, "label", "machine_id", "input_hash"} - set(differing)
     columns = [x for x in settings if x not in omitted and as_words(settings, [x])]
     if len(columns) <= _MOST_PARAMETERS:
         return {column: settings[column] for column in columns}
@@ -65,6 +68,7 @@ def bencher(rows: Sequence[Row], metrics: Sequence[str]) -> Row:
     def key(each: Group) -> str:
         return repr((each.settings["benchmark"], _parameters(each.settings)))
 
+    warn_of_unmarked(rows, "bencher")
     figures = list(_figures(rows, metrics))
     alike = configurations.group_by((each for _, each, _ in figures), key)
     exported: dict[str, list[Row]] = {}

@@ -9,7 +9,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from spbench._analysis.configurations import ended_well, group, latest, ok_rows
+from spbench._analysis.configurations import counted, group, latest, ok_rows
 from spbench._analysis.metrics import measured, parse_metrics
 from spbench._analysis.plots import operators, spectrum, sweeps, trace
 from spbench._analysis.plots.style import MOST_LINES
@@ -31,7 +31,7 @@ def sweep_lengths(rows: Sequence[Row]) -> dict[str, int]:
 
 
 def choose_kind(rows: Sequence[Row]) -> str:
-    done = ended_well(rows)
+    done = counted(rows)
     if rows and any(latest(rows)[each] for each in ("freq_pattern", "batch_pattern")):
         return "trace"
     lengths = sweep_lengths(done)
@@ -75,8 +75,8 @@ def draw(kind: str, rows: Sequence[Row], ax: object, metric: object, shown: bool
     if kind not in KINDS:
         raise UsageError(f"-kind {kind}: there is no such plot. {suggest(kind, KINDS)}")
     # A run that was cut short has a trace, and no other figures.
-    done = ended_well(rows)
-    rows = (done or rows) if kind == "trace" and rows else ok_rows(rows)
+    if kind != "trace" or counted(rows) or not rows:
+        rows = ok_rows(rows)
     names = _panel_names(kind, rows, metric)
     axes = _new_axes(kind, rows, len(names), shown) if ax is None else list(np.ravel(ax))  # type: ignore[call-overload]
     if len(axes) > len(names) or not axes or (metric is not None and len(axes) < len(names)):

@@ -6,6 +6,7 @@ import numpy as np
 from matplotlib.artist import Artist
 
 from spbench._analysis.configurations import group
+from spbench._analysis.disturbance import with_mark
 from spbench._analysis.estimates import Estimate, mean_of
 from spbench._analysis.plots.style import (
     Panels,
@@ -42,8 +43,8 @@ def draw(rows: Sequence[Row], panels: Panels) -> None:
     thickness, ends, colours = 0.8 / len(lines), [], [line.style["color"] for line in lines]
     for place, (line, found) in enumerate(zip(lines, times, strict=True)):
         means = np.array([each.value for each in found.values()])
-        lows = [each.value if each.low is None else each.low for each in found.values()]
-        highs = [each.high or each.value for each in found.values()]
+        lows = np.array([each.low for each in found.values()], float)  # NaN draws no whisker.
+        highs = np.array([each.high for each in found.values()], float)
         bars = axes.barh(
             [names.index(name) - 0.4 + (place + 0.5) * thickness for name in found],
             means,
@@ -56,11 +57,11 @@ def draw(rows: Sequence[Row], panels: Panels) -> None:
             label=line.name,
         )
         axes.bar_label(bars, [f"{mean:.3g}" for mean in means], padding=3, fontsize="x-small")
-        entries += [(line.name, bar) for bar in bars[:1]]
-        ends += highs
+        entries += [(with_mark(line.name, line.rows), bar) for bar in bars[:1]]
+        ends += np.fmax(highs, means).tolist()
     axes.set_yticks(range(len(names)), [wrap(name, 24) for name in names], parse_math=False)
     axes.set_ylim(len(names) - 0.5, -0.5)
     finish_axis(axes.xaxis, "Mean time per item (ms)", ends, log=False)
     axes.set_axisbelow(True)
-    repeated = any(len(line.rows) > 1 for line in lines)
+    repeated = any(each.low is not None for found in times for each in found.values())
     add_title_and_legend(panels, title, entries, "Whiskers: 95% confidence." if repeated else "")

@@ -7,6 +7,7 @@ from matplotlib.artist import Artist
 from matplotlib.ticker import NullLocator
 
 from spbench._analysis.configurations import group
+from spbench._analysis.disturbance import with_mark
 from spbench._analysis.estimates import Repetitions
 from spbench._analysis.histogram import merge
 from spbench._analysis.metrics import measured
@@ -44,7 +45,7 @@ def draw(rows: Sequence[Row], panels: Panels) -> None:
                 xs = 10 ** (np.arange(4 * _STEPS_PER_DECADE + 1) / _STEPS_PER_DECADE)
                 xs = xs[xs <= merged.count]
                 times = [merged.percentile_ms(100 - 100 / x) for x in xs]
-                (entries[line.name],) = axes.plot(
+                (entries[with_mark(line.name, line.rows)],) = axes.plot(
                     xs, times, markevery=_STEPS_PER_DECADE // 2, label=line.name, **line.style
                 )
                 drawn += times

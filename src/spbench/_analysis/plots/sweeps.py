@@ -3,13 +3,15 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from statistics import fmean
+from typing import Any
 
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator, NullLocator
 
-from spbench._analysis.configurations import Group, group, identity_without
+from spbench._analysis.configurations import Group, group, group_on, identity_without
+from spbench._analysis.disturbance import is_disturbed
 from spbench._analysis.estimates import Estimate, Repetitions
 from spbench._analysis.metrics import metric_for
 from spbench._analysis.plots.style import Line, Panels, add_title_and_legend, finish_axis, lines_for
@@ -18,6 +20,7 @@ from spbench._model.warnings import RATE_NOT_SUSTAINED
 from spbench._util.errors import UsageError
 
 _MOST_TICKS = 12
+_RING: dict[str, Any] = {"marker": "o", "markersize": 11, "fillstyle": "none", "linestyle": ""}
 
 
 @dataclass(frozen=True)
@@ -36,7 +39,7 @@ class Sweep:
     def points(self, rows: Sequence[Row]) -> dict[float, list[Row]]:
         """The runs at each x. The runs of one relative rate are one point, at their mean rate."""
         points: dict[float, list[Row]] = {}
-        for each in group(rows, (self.column, *self.along)):
+        for each in group_on(rows, (self.column, *self.along)):
             points.setdefault(fmean(row[self.column] for row in each.rows), []).extend(each.rows)
         return dict(sorted(points.items()))
 
@@ -55,13 +58,14 @@ class _Point:
     x: float
     estimate: Estimate
     overloaded: bool
+    disturbed: bool
 
 
 def _points(sweep: Sweep, line: Line, metric: Column) -> Iterator[_Point]:
     for x, rows in sweep.points(line.rows).items():
         if estimate := Repetitions(rows).estimate(metric):
             overloaded = any(RATE_NOT_SUSTAINED.code in (row["warnings"] or "") for row in rows)
-            yield _Point(x, estimate, overloaded)
+            yield _Point(x, estimate, overloaded, any(map(is_disturbed, rows)))
 
 
 def _draw_line(axes: Axes, line: Line, points: list[_Point]) -> Artist:
@@ -74,6 +78,8 @@ def _draw_line(axes: Axes, line: Line, points: list[_Point]) -> Artist:
             axes.errorbar(each.x, value, errors, fmt="none", ecolor=colour, elinewidth=1, capsize=3)
         if each.overloaded:
             axes.plot(each.x, value, markerfacecolor="white", zorder=3, **line.style)
+        if each.disturbed:
+            axes.plot(each.x, value, color=line.style["color"], gid="disturbed", **_RING)
     return handle
 
 
@@ -117,6 +123,8 @@ def draw(kind: str, rows: Sequence[Row], panels: Panels) -> None:
     if any(each.overloaded for each in every):
         hollow = Line2D([], [], color="black", marker="o", markerfacecolor="white", linestyle="")
         entries["rate not sustained"] = hollow
+    if any(each.disturbed for each in every):
+        entries["has disturbed runs"] = Line2D([], [], color="black", **_RING)
     notes = ["In brackets: the threads really used."] * (kind == "scaling")
     notes += ["Bars: 95% confidence."] * any(each.estimate.low is not None for each in every)
     add_title_and_legend(panels, title, entries.items(), " ".join(notes))

@@ -6,8 +6,12 @@ from typing import Any
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
+from matplotlib.collections import PatchCollection
+from matplotlib.patches import Patch, Rectangle
+from numpy.typing import NDArray
 
 from spbench._analysis.configurations import Group, group, latest
+from spbench._analysis.disturbance import is_disturbed, with_mark
 from spbench._analysis.metrics import measured
 from spbench._analysis.plots import style
 from spbench._model.columns import Row
@@ -23,10 +27,14 @@ PANELS = {
     "backlog": "Backlog\n(items)",
     "batch_size": "Batch size\n(items)",
     "cpu_percent": "CPU\n(% of one core)",
+    "other_cpu_percent": "Others' CPU\n(% of one core)",
+    "steal_percent": "Steal time\n(%)",
+    "throttled_percent": "Throttled\n(%)",
     "rss_mb": "Memory\n(MB)",
     "power_w": "Power\n(W)",
 }
 _MARKERS_PER_LINE = 12
+_LEAST_SHADED_PERCENT = 5
 _TARGET = "target frequency"
 _TARGET_STYLE: dict[str, Any] = {"color": "black", "linestyle": "--", "linewidth": 1, "zorder": 3}
 
@@ -36,8 +44,9 @@ def choose_panels(rows: Sequence[Row], given: Sequence[str] | None) -> list[str]
         raise UsageError(f"-metric {name}: a trace has no such panel. {suggest(name, PANELS)}")
     response = ["response_mean_ms"] if measured(rows, "backlog_max") else []
     power = ["power_w"] if measured(rows, "energy_j") else []
-    usual = ["throughput", "latency_mean_ms", *response, "batch_size", "cpu_percent", *power]
-    return list(given or [*usual, "rss_mb"])
+    usual = ["throughput", "latency_mean_ms", *response, "batch_size", "cpu_percent"]
+    disturbed = any(is_disturbed(latest(each.rows)) for each in group(rows))
+    return list(given or [*usual, *["other_cpu_percent"] * disturbed, *power, "rss_mb"])
 
 
 def _without_short_last_interval(trace: list[Row]) -> list[Row]:
@@ -45,6 +54,36 @@ def _without_short_last_interval(trace: list[Row]) -> list[Row]:
     if len(trace) > 1 and trace[-1]["time_s"] - trace[-2]["time_s"] < trace[0]["time_s"] / 2:
         return trace[:-1]
     return trace
+
+
+def _disturbed_spans(run: Row, trace: list[Row]) -> list[tuple[float, float]]:
+    """The start and the length of each stretch of intervals in which the run was disturbed.
+
+    Other programs may have used spare cores, so their use counts only in a disturbed run, and only
+    in the intervals where it was not far below its mean.
+    """
+
+    def column(name: str) -> NDArray[np.float64]:
+        return np.array([each[name] or 0 for each in trace], float)
+
+    held_up = np.maximum(column("steal_percent"), column("throttled_percent"))
+    hit = (held_up >= _LEAST_SHADED_PERCENT) | (column("stopped_s") > 0)
+    if is_disturbed(run):
+        least = max(_LEAST_SHADED_PERCENT, (run["other_cpu_percent"] or 0) / 2)
+        hit |= column("other_cpu_percent") >= least
+    borders = np.append(0, column("time_s"))
+    edges = borders[np.flatnonzero(np.diff(hit, prepend=False, append=False))]
+    return [(start, end - start) for start, end in edges.reshape(-1, 2).tolist()]
+
+
+def _shade(panels: style.Panels, spans: list[tuple[float, float]], colour: str) -> Artist:
+    """Shades the spans in every panel. Returns the legend's handle for them."""
+    for axes, _ in panels:
+        boxes = [Rectangle((start, 0), length, 1) for start, length in spans]
+        shades = PatchCollection(boxes, facecolor=colour, alpha=0.15, gid="disturbed")
+        shades.set_transform(axes.get_xaxis_transform())
+        axes.add_collection(shades, autolim=False)
+    return Patch(facecolor="grey", alpha=0.3)
 
 
 def _mark_switches(lines: Sequence[style.Line], axes: Axes) -> dict[str, Artist]:
@@ -76,9 +115,9 @@ def draw(rows: Sequence[Row], panels: style.Panels) -> None:
     lines, title = style.lines_for([Group(x.settings, [latest(x.rows)]) for x in group(rows)])
     entries: list[tuple[str, Artist]] = []
     drawn: dict[str, list[float]] = {column: [] for _, column in panels}
-    target, end_s = {}, 0.0
+    target, shaded, end_s = {}, {}, 0.0
     for line in lines:
-        for _, whole in read_each(line.rows, read_trace):
+        for run, whole in read_each(line.rows, read_trace):
             trace = _without_short_last_interval(whole)
             ends = np.array([0.0, *(each["time_s"] for each in trace)])
             middles, end_s = (ends[:-1] + ends[1:]) / 2, max(end_s, ends[-1])
@@ -92,7 +131,9 @@ def draw(rows: Sequence[Row], panels: style.Panels) -> None:
                 drawn[column] += ys.tolist()
                 if column == "throughput" and not np.isnan(offered).all():
                     (target[_TARGET],) = axes.plot(middles, offered, label=_TARGET, **_TARGET_STYLE)
-            entries.append((line.name, handle))
+            entries.append((with_mark(line.name, line.rows), handle))
+            if spans := _disturbed_spans(run, trace):
+                shaded["a disturbed interval"] = _shade(panels, spans, line.style["color"])
     if not entries:
         raise UsageError("none of these runs has a trace that can be read.")
     for axes, column in panels:
@@ -102,4 +143,4 @@ def draw(rows: Sequence[Row], panels: style.Panels) -> None:
         axes.grid(alpha=0.3)
     marks = _mark_switches([line for line in lines if line.rows[0]["switches"]], panels[0][0])
     panels[-1][0].set_xlabel("Time (s)")
-    style.add_title_and_legend(panels, title, [*entries, *marks.items(), *target.items()])
+    style.add_title_and_legend(panels, title, [*entries, *(marks | target | shaded).items()])

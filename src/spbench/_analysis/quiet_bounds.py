@@ -1,0 +1,62 @@
+"""What the figures of disturbed runs could have been on a quiet machine."""
+
+import math
+from collections.abc import Iterable, Sequence
+from statistics import median
+
+from spbench._analysis import rank_tests
+from spbench._analysis.disturbance import is_disturbed
+from spbench._analysis.metrics import falls_when_slow, rises_when_slow
+from spbench._model.columns import Column, Row
+
+Bounds = tuple[list[float], list[float]]  # These are each run's least and greatest figure.
+
+# A disturbance can raise these figures, and every statistic of a histogram, by any factor: one
+# stall makes a whole queue wait, and the energy counters include other programs.
+_UNBOUNDED = ("output_delay_p99_ms", "energy_j", "energy_per_item_j")
+_ANY_FACTOR = 1e6
+# Two sides are disturbed alike if their slowdowns differ by less than this much, or this share.
+_ALIKE_DIFFERENCE = 0.03
+_ALIKE_SHARE = 0.2
+
+
+def _slowdown(row: Row) -> float:
+    """The logarithm of how many times as fast the run could have been."""
+    if (percent := row.get("disturbance_percent")) is None:
+        percent = 100 if is_disturbed(row) else 0
+    return -math.log(max(1 - percent / 100, 1 / _ANY_FACTOR))
+
+
+def _excess_if_alike(base: Sequence[Row], candidate: Sequence[Row]) -> float | None:
+    """The candidate's slowdown less the base's in a typical pair, or None if they are far apart."""
+    pairs = [(_slowdown(one), _slowdown(other)) for one, other in zip(base, candidate, strict=True)]
+    excess = rank_tests.paired_shift([other - one for one, other in pairs], alpha=0).estimate
+    if abs(excess) <= _ALIKE_DIFFERENCE:
+        return 0
+    return excess if abs(excess) <= _ALIKE_SHARE * median(map(max, pairs)) else None
+
+
+def _bounds(rows: Sequence[Row], metric: Column, factors: Iterable[float]) -> Bounds:
+    least, greatest = [], []
+    for row, factor in zip(rows, factors, strict=True):
+        value, room = row[metric.name], factor if is_disturbed(row) else 1
+        least.append(value / room if rises_when_slow(metric) else value)
+        greatest.append(value * room if falls_when_slow(metric) else value)
+    return least, greatest
+
+
+def quiet_bounds(
+    base: Sequence[Row], candidate: Sequence[Row], metric: Column, paired: bool
+) -> tuple[Bounds, Bounds]:
+    """For each side, the figures that its runs could have had without the disturbance.
+
+    For pairs that were disturbed alike, only the amount by which one side had more is taken out.
+    """
+    if paired and (excess := _excess_if_alike(base, candidate)) is not None:
+        one, other = ([math.exp(max(each, 0))] * len(base) for each in (-excess, excess))
+    elif metric.histogram or metric.name in _UNBOUNDED:
+        one, other = ([_ANY_FACTOR] * len(side) for side in (base, candidate))
+    else:
+        # The slowdown counts twice, since it is an estimate that leaves out caches and memory.
+        one, other = ([math.exp(2 * _slowdown(row)) for row in side] for side in (base, candidate))
+    return _bounds(base, metric, one), _bounds(candidate, metric, other)

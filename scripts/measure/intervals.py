@@ -2,7 +2,7 @@
 
     .venv/bin/python scripts/measure/intervals.py [NAME ...]
 
-It is a seeded simulation, so it needs no quiet machine. It takes about five minutes, and exits
+It is a seeded simulation, so it needs no quiet machine. It takes about fifteen minutes, and exits
 with 1 on a miss. Every interval in a table, a plot, the report or an export comes from `mean_of`,
 `percentile_of` or `judge_values`, which are what it calls.
 """
@@ -198,7 +198,7 @@ def means() -> Iterator[Figure]:
 
 def percentiles() -> Iterator[Figure]:
     percents = (50, 90, 99, 99.9)
-    for runs, items in ((3, 48), (3, 400), (5, 1000), (10, 48), (20, 200)):
+    for runs, items in ((3, 48), (3, 400), (5, 1000), (10, 48), (30, 200)):
         found = {
             f"{x.within}, {x.between}": percentile_coverage(x, percents, 1000)
             for x in _cases(runs, items)

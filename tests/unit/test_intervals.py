@@ -26,7 +26,7 @@ def test_the_interval_of_a_mean_covers_the_truth(case):
     ("case", "percent", "widest"),
     [
         (Case("steady", "some slower", 5, 100), 99, 1.5),  # The runs differ more than their items.
-        (Case("steady", "30% apart", 5, 100), 1, 3),
+        (Case("steady", "30% apart", 5, 100), 1, 5),
         (Case("steady", "alike", 10, 200), 50, 0.02),  # The bucket's width is the largest error.
         (Case("two modes", "alike", 3, 48), 90, 20),
         (Case("queue", "5% apart", 3, 400), 99, 10),

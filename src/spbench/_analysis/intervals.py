@@ -1,6 +1,6 @@
 """Confidence intervals over a few runs. scripts/measure/intervals.py measures their coverage.
 
-A machine slows a run far more often than it speeds one up, so the figures of runs are skewed. A
+A machine slows a run far more often than it spread one up, so the figures of runs are skewed. A
 few runs cannot show by how much, and they look most alike when the slow ones are absent. These
 intervals therefore assume that the slow side is skewed as an exponential distribution is.
 """
@@ -18,6 +18,7 @@ Interval = tuple[float, float]
 
 _ASSUMED_SKEWNESS = 2.0
 _FEWEST_RUNS_FOR_PERCENTILE = 3  # Two runs bound the spread between runs only to a factor of 30.
+_ITEMS_BEYOND = 5  # A percentile of one run is steady enough with this many items beyond it.
 
 
 def t_quantile(confidence: float, degrees: int) -> float:
@@ -76,7 +77,9 @@ def _by_items(
     independent = share * (1 - share) / max(variance, share * (1 - share) / merged.count)
     below, above = independent * share, independent * (1 - share)
     low, high = betaincinv(below, above + 1, tail), betaincinv(below + 1, above, 1 - tail)
-    return merged.percentile_ms(100 * low), merged.percentile_ms(100 * high)
+    # The true percentile lies between two items, so each end takes the next item outward.
+    step = 1 / merged.count
+    return merged.percentile_ms(100 * (low - step)), merged.percentile_ms(100 * (high + step))
 
 
 def _with_noise(
@@ -102,20 +105,25 @@ def _by_runs(
     A wider spread moves a percentile of all items outward, even past the slowest item seen.
     """
 
-    def variation_at(place: float) -> float:
-        own = [each.percentile_ms(100 * place) for each in runs]
-        return math.hypot(_variation(own), HALF_BUCKET / math.sqrt(3))
+    def own(place: float) -> list[float]:
+        return [each.percentile_ms(100 * place) for each in runs]
 
-    value, variation = merged.percentile_ms(100 * share), variation_at(share)
-    margin = _margin(len(runs), confidence, _ASSUMED_SKEWNESS)
-    low = value / math.exp(variation * _margin(len(runs), confidence, 0))
-    high = value * (1 + variation * margin)
+    def variation_of(times_ms: list[float]) -> float:
+        return math.hypot(_variation(times_ms), HALF_BUCKET / math.sqrt(3))
 
-    # A far percentile differs between runs by chance too, so a quartile tells their speeds better.
-    speeds = min(variation, variation_at(0.75 if share >= 0.5 else 0.25))
-    # A deviation that is 1 + m times as large adds m (m + 2) times the variance. The 6 in place of
-    # the 2 is from simulation, in which 20 skewed runs often lack the slow ones that set the p99.
-    noise = value * speeds * math.sqrt(margin * (margin + 6))
+    value, each_run = merged.percentile_ms(100 * share), own(share)
+    variation, margin = variation_of(each_run), _margin(len(runs), confidence, _ASSUMED_SKEWNESS)
+    # One unusual run can set the percentile of all items, so the typical run's is enclosed too.
+    least, most = sorted((value, fmean(each_run)))
+    low = least * math.exp(-variation * _margin(len(runs), confidence, 0))
+    high = most * (1 + variation * margin)
+
+    # A far percentile differs between runs by chance too, so a steady one shows their spread.
+    tail = max(min(_ITEMS_BEYOND * len(runs) / merged.count, 0.25), min(share, 1 - share))
+    spread = min(variation, variation_of(own(1 - tail if share >= 0.5 else tail)))
+    # A spread that is 1 + m times as large has m (m + 2) times more variance. The 6 in place of
+    # the 2 is from simulation, in which even 100 skewed runs lack the slow ones that set p99.9.
+    noise = value * spread * math.sqrt(margin * (margin + 6))
     if not noise:
         return low, high
     times = (merged.least_ns + merged.greatest_ns) / 2e6

@@ -88,8 +88,9 @@ def judge_values(
         shift = rank_tests.paired_shift(samples[0], 2 * ALPHA)
     else:
         shift = rank_tests.unpaired_shift(samples[0], samples[1], 2 * ALPHA, same_shape=False)
-    logs = shift.estimate, shift.low - 2 * rounding, shift.high + 2 * rounding
-    ratio, low, high = map(math.exp, logs)
+    # Runs that round to the same figure show no spread, but their ratio is still uncertain.
+    ratio, slack = math.exp(shift.estimate), math.exp(2 * rounding)
+    low, high = min(math.exp(shift.low), ratio / slack), max(math.exp(shift.high), ratio * slack)
     runs = min(len(base), len(candidate))
     line: Row = {"ratio": ratio, "p_value": shift.p_value, "more_runs": None}
     if math.isfinite(high):

@@ -76,14 +76,17 @@ def quiet() -> Iterator[Figure]:
 
 def loaded() -> Iterator[Figure]:
     loads = [(1, 0.1), (1, 0.25), (1, 0.5), (1, 1), (_CORES, 0.25), (_CORES, 1), (3 * _CORES, 1)]
-    for duration_s, repeats in ((0.2, 2), (1, 1)):
+    for duration_s, repeats in ((0.2, 3), (1, 2)):
         losses: list[tuple[float, bool]] = []
         for bench, options in _BUSY_RUNS.values():
+            alone = [row(bench, **options, duration=duration_s) for _ in range(5)]
+            if alone[0]["items"] < 20:  # One item more or less would itself be a loss.
+                continue
+            usual = median(each["throughput"] for each in alone)
             for load in loads * repeats:
-                before = row(bench, **options, duration=duration_s)
                 with _beside(*load):
                     found = row(bench, **options, duration=duration_s)
-                losses.append((1 - found["throughput"] / before["throughput"], _is_marked(found)))
+                losses.append((1 - found["throughput"] / usual, _is_marked(found)))
         slowed = [marked for loss, marked in losses if loss >= 0.1]
         unmarked = [loss for loss, marked in losses if not marked] or [0]
         measured = (

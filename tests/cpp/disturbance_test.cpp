@@ -28,9 +28,9 @@ struct MadeUpKernel : TempFolder {
   DisturbanceTotals over_a_second(std::vector<int> cpus, int own, const auto& meanwhile) const {
     set_cpus({{}, {}, {}});
     DisturbanceProbe probe(std::move(cpus), folder);
-    probe.sample(0, 0);
+    probe.sample(0, {});
     meanwhile(probe);
-    probe.sample(100 * kHundredth, own * kHundredth);
+    probe.sample(100 * kHundredth, {.exact = own * kHundredth, .sampled = own * kHundredth});
     return probe.between(0, 100 * kHundredth).value_or(DisturbanceTotals{});
   }
 };
@@ -46,6 +46,17 @@ TEST(Disturbance, OthersAreWhatTheAllowedCpusDidBesidesTheRunAndInterrupts) {
   EXPECT_EQ(totals.times.steal, 10 * kHundredth);
 }
 
+TEST(Disturbance, ARunOnWhichEveryTickFallsIsNotItsOwnDisturbance) {
+  const MadeUpKernel kernel;
+  kernel.set_cpus({{}});
+  DisturbanceProbe probe({0}, kernel.folder);
+  probe.sample(0, {});
+  kernel.set_cpus({{.user = 100}});
+  const auto since =
+      probe.sample(100 * kHundredth, {.exact = 5 * kHundredth, .sampled = 100 * kHundredth});
+  EXPECT_LT(since.value_or(Disturbance{.other_cpu = kNever}).other_cpu, kHundredth);
+}
+
 TEST(Disturbance, CountersThatStandStillShowNoOthers) {
   const MadeUpKernel kernel;
   const auto totals = kernel.over_a_second({0, 1}, 20, [](auto&) {});
@@ -57,7 +68,7 @@ TEST(Disturbance, NothingIsKnownOfCpusThatTheKernelDoesNotList) {
   const MadeUpKernel kernel;
   kernel.set_cpus({{}, {}});
   DisturbanceProbe probe({1, 7}, kernel.folder);
-  EXPECT_FALSE(probe.sample(0, 0));
+  EXPECT_FALSE(probe.sample(0, {}));
   EXPECT_FALSE(probe.between(0, 1));
 }
 
@@ -86,11 +97,11 @@ TEST(Disturbance, WhatHappenedBeforeTheMeasuredSpanIsLeftOut) {
   const MadeUpKernel kernel;
   kernel.set_cpus({{}});
   DisturbanceProbe probe({0}, kernel.folder);
-  probe.sample(0, 0);
+  probe.sample(0, {});
   kernel.set_cpus({{.user = 100}});
-  EXPECT_EQ(probe.sample(100 * kHundredth, 0).value_or(Disturbance{}).other_cpu, 100 * kHundredth);
+  EXPECT_EQ(probe.sample(100 * kHundredth, {}).value_or(Disturbance{}).other_cpu, 100 * kHundredth);
   kernel.set_cpus({{.user = 110, .idle = 90}});
-  probe.sample(200 * kHundredth, 0);
+  probe.sample(200 * kHundredth, {});
   const auto totals = probe.between(100 * kHundredth, 200 * kHundredth);
   EXPECT_EQ(totals.value_or(DisturbanceTotals{}).times.other_cpu, 10 * kHundredth);
 }

@@ -11,9 +11,10 @@ from media import film, frames_of
 from support import PARALLEL_PPIS, codes, run, run_ok, run_to_timeout, stored
 
 import spbench
+from spbench._util.hardware import physical_cores
 
 PAIR = {"bench": "synthetic_threads_pipeline", "queue": 2048}
-two_cpus = pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="needs two CPUs")
+two_cpus = pytest.mark.skipif(physical_cores() < 2, reason="needs two physical cores")
 
 
 @pytest.fixture

@@ -102,7 +102,7 @@ void Tracer::collect(bool last) {
 }
 
 void Tracer::sample_disturbance(bool restart) {
-  const Nanos own_cpu = context_->process.own_cpu();
+  const OwnCpu own_cpu = context_->process.own_cpu();
   disturbance_sampled_at_ = context_->now();
   if (const auto since = context_->disturbance.sample(disturbance_sampled_at_, own_cpu)) {
     unreported_.span += since->span;

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cmath>
 #include <fstream>
 #include <limits>
 #include <string>
@@ -73,7 +74,7 @@ void DisturbanceProbe::add_stop(Nanos length) {
 }
 
 std::optional<DisturbanceProbe::Counters> DisturbanceProbe::read_counters(Nanos time,
-                                                                          Nanos own_cpu) const {
+                                                                          OwnCpu own_cpu) const {
   const Nanos tick = 1'000'000'000 / sysconf(_SC_CLK_TCK);
   Counters counters{.time = time, .own = own_cpu};
   std::size_t found = 0;
@@ -96,17 +97,17 @@ std::optional<DisturbanceProbe::Counters> DisturbanceProbe::read_counters(Nanos 
   return counters;
 }
 
-std::optional<Disturbance> DisturbanceProbe::sample(Nanos time, Nanos own_cpu) {
+std::optional<Disturbance> DisturbanceProbe::sample(Nanos time, OwnCpu own_cpu) {
   const std::scoped_lock lock(mutex_);
   const std::optional<Counters> now = read_counters(time, own_cpu);
   if (!now) return std::nullopt;
   const Counters before = last_.value_or(*now);
   last_ = now;
   const Nanos span = now->time - before.time;
-  const Nanos own = now->own - before.own;
   std::array<Nanos, kLogs> growth{};
-  growth[kNotIdle] = (span * std::ssize(cpus_)) - (now->not_working - before.not_working) - own;
-  growth[kWorking] = now->working - before.working - own;
+  growth[kNotIdle] = (span * std::ssize(cpus_)) - (now->not_working - before.not_working) -
+                     (now->own.exact - before.own.exact);
+  growth[kWorking] = now->working - before.working - (now->own.sampled - before.own.sampled);
   growth[kSteal] = now->steal - before.steal;
   growth[kThrottled] = now->throttled - before.throttled;
   // Steal and throttling also keep the process from running, and are counted under their own names.
@@ -120,11 +121,15 @@ std::optional<Disturbance> DisturbanceProbe::sample(Nanos time, Nanos own_cpu) {
   return from_growth(span, growth);
 }
 
-/// Each of the two counts of others' CPU time errs upward in its own way: the ticks by chance, and
-/// the time that is not idle by the kernel's work on the run's own wake-ups. The lesser is taken.
-Disturbance DisturbanceProbe::from_growth(Nanos span, const std::array<Nanos, kLogs>& growth) {
+/// Others' CPU time is counted in two ways. The time that was neither idle nor the run's is exact
+/// on busy CPUs, but far too high where a mostly idle run keeps in step with the ticks. The ticks
+/// that fell on other processes have no such bias, but are coarse, and so serve as a limit.
+Disturbance DisturbanceProbe::from_growth(Nanos span,
+                                          const std::array<Nanos, kLogs>& growth) const {
+  constexpr double kRoundingNs = 5e6;
+  const auto rounding = static_cast<Nanos>(kRoundingNs * std::sqrt(cpus_.size()));
   return {.span = span,
-          .other_cpu = std::max<Nanos>(std::min(growth[kNotIdle], growth[kWorking]), 0),
+          .other_cpu = std::max<Nanos>(std::min(growth[kNotIdle], growth[kWorking] + rounding), 0),
           .steal = growth[kSteal],
           .throttled = growth[kThrottled],
           .stopped = growth[kStopped]};

@@ -14,6 +14,7 @@
 #include <vector>
 
 #include "harness/probes/cpu_log.hpp"
+#include "harness/probes/process.hpp"
 #include "spbench/detail/units.hpp"
 
 namespace spb::detail {
@@ -52,7 +53,7 @@ class DisturbanceProbe {
   void add_stop(Nanos length);
   /// `own_cpu` is the CPU time of all the run's threads and processes at `time`. Returns what
   /// happened since the last sample, or nothing if the kernel does not say.
-  std::optional<Disturbance> sample(Nanos time, Nanos own_cpu);
+  std::optional<Disturbance> sample(Nanos time, OwnCpu own_cpu);
   /// Reads how long these threads have waited for a CPU. With `restart`, earlier waits are
   /// forgotten.
   void sample_threads(std::span<const pid_t> threads, bool restart);
@@ -62,9 +63,9 @@ class DisturbanceProbe {
  private:
   struct Counters {
     Nanos time = 0;
-    Nanos own = 0;
-    Nanos working = 0;      // The kernel samples this at each tick.
-    Nanos not_working = 0;  // The kernel times this exactly, since an idle CPU has no ticks.
+    OwnCpu own;
+    Nanos working = 0;
+    Nanos not_working = 0;
     Nanos steal = 0;
     Nanos throttled = 0;
   };
@@ -74,8 +75,8 @@ class DisturbanceProbe {
   };
   enum Log : std::uint8_t { kNotIdle, kWorking, kSteal, kThrottled, kStopped, kLogs };
 
-  [[nodiscard]] std::optional<Counters> read_counters(Nanos time, Nanos own_cpu) const;
-  [[nodiscard]] static Disturbance from_growth(Nanos span, const std::array<Nanos, kLogs>& growth);
+  [[nodiscard]] std::optional<Counters> read_counters(Nanos time, OwnCpu own_cpu) const;
+  [[nodiscard]] Disturbance from_growth(Nanos span, const std::array<Nanos, kLogs>& growth) const;
 
   std::filesystem::path root_;
   std::vector<int> cpus_;

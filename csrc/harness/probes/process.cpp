@@ -39,10 +39,14 @@ std::optional<Nanos> read_cpu_clock(clockid_t clock) noexcept {
   return (time.tv_sec * 1'000'000'000) + time.tv_nsec;
 }
 
-/// Builds the id of a thread's CPU clock in the kernel's encoding. pthread_getcpuclockid would need
-/// a pthread_t.
-clockid_t clock_of_thread(pid_t thread) noexcept {
-  return static_cast<clockid_t>((~static_cast<unsigned>(thread) << 3U) | 6U);
+constexpr unsigned kSampledOfProcess = 0;
+constexpr unsigned kExactOfProcess = 2;
+constexpr unsigned kExactOfThread = 6;
+
+/// Builds the id of a CPU clock in the kernel's encoding, in which the task 0 is the caller. The C
+/// library has no call for a sampled clock, and would need a pthread_t for a thread's.
+clockid_t cpu_clock(pid_t task, unsigned kind) noexcept {
+  return static_cast<clockid_t>((~static_cast<unsigned>(task) << 3U) | kind);
 }
 
 /// Returns the CPU time of the process's descendants that have not been waited for, with that of
@@ -124,7 +128,7 @@ void ProcessProbe::poll_energy() {
 Nanos ProcessProbe::process_cpu() const noexcept {
   // The process's clock lags by up to a scheduler tick for each thread that is running on another
   // core. Reading a thread's own clock brings its share up to date.
-  for (const pid_t thread : workers_) read_cpu_clock(clock_of_thread(thread));
+  for (const pid_t thread : workers_) read_cpu_clock(cpu_clock(thread, kExactOfThread));
   return read_cpu_clock(CLOCK_PROCESS_CPUTIME_ID).value_or(0);
 }
 
@@ -133,7 +137,7 @@ ResourceUsage ProcessProbe::usage() {
   const Nanos children_cpu = cpu_of_children();
   Nanos helpers_cpu = 0;
   for (auto& [thread, time] : helpers_) {
-    time = read_cpu_clock(clock_of_thread(thread)).value_or(time);
+    time = read_cpu_clock(cpu_clock(thread, kExactOfThread)).value_or(time);
     helpers_cpu += time;
   }
   return {.cpu = process_cpu() - helpers_cpu + children_cpu,
@@ -143,16 +147,19 @@ ResourceUsage ProcessProbe::usage() {
 
 void ProcessProbe::add_peer(pid_t process) {
   const std::scoped_lock lock(mutex_);
-  peers_[process] = 0;
+  peers_.try_emplace(process);
 }
 
-Nanos ProcessProbe::own_cpu() {
+OwnCpu ProcessProbe::own_cpu() {
   const std::scoped_lock lock(mutex_);
-  Nanos total = process_cpu() + cpu_of_children();
+  const Nanos children = cpu_of_children();
+  OwnCpu total{.exact = process_cpu() + children,
+               .sampled = read_cpu_clock(cpu_clock(0, kSampledOfProcess)).value_or(0) + children};
   for (auto& [process, time] : peers_) {
-    if (clockid_t clock{}; clock_getcpuclockid(process, &clock) == 0)
-      time = read_cpu_clock(clock).value_or(time);
-    total += time;
+    time.exact = read_cpu_clock(cpu_clock(process, kExactOfProcess)).value_or(time.exact);
+    time.sampled = read_cpu_clock(cpu_clock(process, kSampledOfProcess)).value_or(time.sampled);
+    total.exact += time.exact;
+    total.sampled += time.sampled;
   }
   return total;
 }

@@ -32,6 +32,14 @@ struct ResourceUsage {
   }
 };
 
+/// The CPU time of all that is a part of a run.
+struct OwnCpu {
+  Nanos exact = 0;
+  /// This is the time as the kernel's ticks sample it, which is how it counts in /proc/stat. For a
+  /// paced run that keeps in step with the ticks, it can be many times the exact time.
+  Nanos sampled = 0;
+};
+
 /// Tells the pipeline's threads from the helper threads that only monitor the pipeline. Any thread
 /// may call the probe.
 class ProcessProbe {
@@ -67,7 +75,7 @@ class ProcessProbe {
   /// Declares that another process of this machine, such as a rank, is a part of the run.
   void add_peer(pid_t process);
   /// Returns the CPU time of all that is a part of the run, helpers and peers included.
-  [[nodiscard]] Nanos own_cpu();
+  [[nodiscard]] OwnCpu own_cpu();
   /// Returns the pipeline's threads as find_threads() last saw them, and each peer's first thread.
   [[nodiscard]] std::vector<pid_t> own_threads() const;
   /// Call this every few seconds, so that no energy counter wraps twice unseen.
@@ -82,7 +90,7 @@ class ProcessProbe {
   std::atomic<bool> launcher_worked_{false};
   mutable std::mutex mutex_;
   std::map<pid_t, Nanos> helpers_;  // Each helper thread, with its CPU time when it was last seen.
-  std::map<pid_t, Nanos> peers_;    // Each peer, likewise.
+  std::map<pid_t, OwnCpu> peers_;   // Each peer, likewise.
   std::vector<pid_t> workers_;
   std::size_t most_workers_ = 0;
   std::atomic<std::size_t> monitor_threads_{0};

@@ -41,12 +41,12 @@ def find_losses(summary: Summary, contention: Contention) -> Losses:
     def seconds(percent: float | None, error_s: float = 0) -> float:
         return max((percent or 0) / 100 * span_s - error_s, 0)
 
-    other_s = seconds(summary["other_cpu_percent"], rounding_s)
+    other_s = seconds(summary["other_cpu_percent"], 1.5 * rounding_s)
     # One thread that waits for a CPU can hold up the whole pipeline. With several threads, only as
     # much of that wait as others ran for can be their doing.
     waited_s = max(contention["run_delay_s"] - _LEAST_DELAY_S, 0)
     if contention["threads"] > 1:
-        waited_s = min(waited_s, other_s)
+        waited_s = min(waited_s, seconds(summary["other_cpu_percent"], rounding_s / 2))
     busy_s = max(summary["cpu_s"], span_s)
     steal_s = seconds(summary["steal_percent"], rounding_s)
     throttled_s = seconds(summary["throttled_percent"])

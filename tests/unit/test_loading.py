@@ -195,3 +195,11 @@ def test_a_label_is_no_formula_and_comes_back_as_it_was(label):
     (cells,) = csv.DictReader(io.StringIO(spbench.export(output="out.csv")))
     assert cells["label"].lstrip()[0] not in "=+-@"
     assert spbench.load("out.csv")["label"][0] == label
+
+
+def test_a_frame_saved_before_a_column_existed_is_still_summarised():
+    store()
+    runs = spbench.load()
+    older = runs.loc[:, :"monitor_ms"]
+    assert "sample" not in older
+    pd.testing.assert_frame_equal(spbench.summarize(older), spbench.summarize(runs))

@@ -172,7 +172,8 @@ def test_a_spec_survives_serialising():
     assert (
         RunSpec(
             **stored
-            | {"freq_pattern": pattern, "executor": executor, "user_args": (), "sources": ()}
+            | {"freq_pattern": pattern, "executor": executor}
+            | dict.fromkeys(("user_args", "sources", "pin_cpus"), ())
         )
         == spec
     )

@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 from spbench._model.columns import CONFIGURATION, IDENTITY, Row
 from spbench._model.registry import UNREPLICATED
 from spbench._model.run_spec import SETTINGS
+from spbench._model.warnings import CAMPAIGN_CHANGED
 from spbench._util.errors import UsageError
 from spbench._util.numbers import show
 
@@ -62,7 +63,8 @@ def group(rows: Iterable[Row], columns: Sequence[str] = IDENTITY) -> list[Group]
     changed = {name for name, members in by_input.items() if len(input_hashes(members)) > 1}
     groups = []
     for each in group_on(rows, columns):
-        mixed = len(input_hashes(each.rows)) > 1
+        # A campaign that was told to keep its runs after a change has asked for them to be pooled.
+        mixed = len(input_hashes(each.rows)) > 1 and not any(map(CAMPAIGN_CHANGED.is_in, each.rows))
         for part in group_on(each.rows, ["input_hash"]) if mixed else [each]:
             hashes = input_hashes(part.rows) if mixed or _input_of(part.rows[0]) in changed else []
             groups.append(

@@ -17,7 +17,7 @@ _CAUSES = (
 
 
 def is_disturbed(row: Row) -> bool:
-    return DISTURBED.code in (row.get("warnings") or "").split()
+    return DISTURBED.is_in(row)
 
 
 def count_disturbed(rows: Iterable[Row]) -> int:

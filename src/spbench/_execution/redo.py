@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from spbench._execution.interrupts import deferred_interrupts
-from spbench._model.columns import Row
 from spbench._model.observer import Observer
 from spbench._model.record import Record
 from spbench._model.warnings import DISTURBED
@@ -16,10 +15,6 @@ class Run(NamedTuple):
     title: str
     make: Callable[[Callable[[], bool]], Record]  # Its argument says whether Ctrl-C has come.
     store: Callable[[Record], None]
-
-
-def is_disturbed(row: Row) -> bool:
-    return DISTURBED.code in (row["warnings"] or "").split()
 
 
 class Redo(NamedTuple):
@@ -66,13 +61,13 @@ class Redo(NamedTuple):
                         store_held()
                     if signals:
                         break
-                again = may_redo and any(is_disturbed(each.row) for each in records)
+                again = may_redo and any(DISTURBED.is_in(each.row) for each in records)
             finally:
                 store_held()
         return records, again
 
     def _announcement(self, records: Sequence[Record], redone: int) -> str:
-        name = next(each.row["benchmark"] for each in records if is_disturbed(each.row))
+        name = next(each.row["benchmark"] for each in records if DISTURBED.is_in(each.row))
         what = "its pair" if len(records) > 1 else "it"
         return (
             f"A run of {name} was disturbed, so {what} is made again "

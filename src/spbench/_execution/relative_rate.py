@@ -2,13 +2,12 @@
 
 from typing import NamedTuple
 
-from spbench._execution.redo import is_disturbed
 from spbench._execution.session import Session, title_of
 from spbench._model import rates
 from spbench._model.columns import Row
 from spbench._model.record import Record
 from spbench._model.run_spec import SETTINGS, RunSpec
-from spbench._model.warnings import UNPACED_RATE_SUSPECT
+from spbench._model.warnings import DISTURBED, UNPACED_RATE_SUSPECT
 
 _LEAST_SAMPLE_S = 1.0
 _NOT_IN_THE_BASE = ("frequency", "freq_pattern", "relative_rate", "arrival", "output", "label")
@@ -47,7 +46,7 @@ def run_at_rate(session: Session, spec: RunSpec, title: str, base: BaseRate | No
     if base is None:
         if (unpaced := _run_unpaced(session, spec)).row["status"] != "ok":
             return unpaced
-        base = BaseRate(unpaced.row["throughput"], is_disturbed(unpaced.row))
+        base = BaseRate(unpaced.row["throughput"], DISTURBED.is_in(unpaced.row))
     rate, disturbed = base
 
     def warn_of_base(record: Record) -> None:

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from spbench._catalog.registry import benchmark_of, registry
-from spbench._execution.redo import is_disturbed
 from spbench._execution.session import Session, title_of
 from spbench._experiments.backlog_growth import warn_of_growth
 from spbench._model.columns import INTEGER, NUMBER, RUN_COLUMNS, TEXT, Row
@@ -15,7 +14,7 @@ from spbench._model.observer import Observer
 from spbench._model.rates import Relative
 from spbench._model.record import Record
 from spbench._model.run_spec import RunSpec
-from spbench._model.warnings import RATE_NOT_SUSTAINED
+from spbench._model.warnings import DISTURBED, RATE_NOT_SUSTAINED
 from spbench._planning.options import EXEC, MAX_OUTPUT_DELAY, MAX_P99, check_together
 from spbench._planning.planner import make_plan
 from spbench._planning.rows import setting_columns
@@ -206,7 +205,7 @@ def search_each(request: Request, results: Path, observer: Observer) -> Iterator
             found = {key: each.records[-1].row[key] for key in ("status", "error")}
         if not each.records[0].replicable:
             unreplicated.add((spec.benchmark, spec.input))
-        if disturbed := sum(is_disturbed(record.row) for record in each.records):
+        if disturbed := sum(DISTURBED.is_in(record.row) for record in each.records):
             observer.notice(
                 f"Warning: {title_of(spec)}: {disturbed} of {len(each.records)} probes were "
                 "disturbed, so the rate may be too low. Measure on a quiet machine, or "

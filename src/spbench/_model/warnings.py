@@ -1,6 +1,7 @@
 """The one declaration of each warning that a run can be stored with. A code never changes."""
 
-from typing import NamedTuple
+from collections.abc import Mapping
+from typing import Any, NamedTuple
 
 WARNINGS: dict[str, "WarningKind"] = {}
 
@@ -19,6 +20,10 @@ class WarningKind:
 
     def __call__(self, **facts: object) -> RunWarning:
         return RunWarning(self.code, self._message.format(**facts))
+
+    def is_in(self, row: Mapping[str, Any]) -> bool:
+        """Whether the run of this row has the warning."""
+        return self.code in (row.get("warnings") or "").split()
 
 
 RATE_NOT_SUSTAINED = WarningKind("rate_not_sustained", "The offered rate was not sustained: {why}.")

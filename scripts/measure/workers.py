@@ -15,17 +15,19 @@ from figures import Figure, report, row
 from spbench._catalog.selection import select
 from spbench._toolchain.libraries import why_unavailable
 
-_WORKERS = (8, 16, 32, 64, 65, 128)
+_WORKERS = (8, 32, 64, 65, 128)
 
 
-def sweep() -> Iterator[Figure]:
-    sleeping = {"param": {"stages": 2, "sleep_us": 10_000}, "duration": 1.5, "warmup": 0.7}
+def _sweep(**param: object) -> Iterator[Figure]:
     for benchmark in select(["synthetic_*"]):
         if not benchmark.replicates or why_unavailable(benchmark):
             continue
         # Starting a rank takes far longer, and far more memory, than starting a thread.
-        counts = _WORKERS if benchmark.adapter.backend == "native" else _WORKERS[:3]
-        rows = [row(benchmark.name, nthreads=workers, **sleeping) for workers in counts]
+        counts = _WORKERS if benchmark.adapter.backend == "native" else _WORKERS[:2]
+        rows = [
+            row(benchmark.name, nthreads=workers, param=param, duration=1.5, warmup=0.7)
+            for workers in counts
+        ]
         times_ms = [each["latency_mean_ms"] for each in rows]
         rates = [each["throughput"] / each["nthreads"] for each in rows]
         spread = max(times_ms) / min(times_ms)
@@ -33,7 +35,17 @@ def sweep() -> Iterator[Figure]:
             f"{', '.join(f'{x:.0f}' for x in times_ms)} ms with {counts} workers ({spread:.2f} "
             f"times), at {', '.join(f'{x:.0f}' for x in rates)} items/s for each"
         )
-        yield Figure(benchmark.name, measured, "within 1.5 times", spread <= 1.5)
+        holds = spread <= 1.5 and max(rates) <= 1.5 * min(rates)
+        yield Figure(benchmark.name, measured, "both within 1.5 times", holds)
+
+
+def slow_last() -> Iterator[Figure]:
+    """The queues between two stages fill only if the second is the slower."""
+    return _sweep(stages=2, sleep_us="0,10000")
+
+
+def uneven() -> Iterator[Figure]:
+    return _sweep(stages=2, sleep_us="5000,10000", jitter=1)
 
 
 def arrivals() -> Iterator[Figure]:
@@ -56,4 +68,4 @@ def arrivals() -> Iterator[Figure]:
 
 
 if __name__ == "__main__":
-    sys.exit(report(sweep, arrivals))
+    sys.exit(report(slow_last, uneven, arrivals))

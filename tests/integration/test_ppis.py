@@ -119,7 +119,7 @@ def test_an_all_to_all_holds_batches_in_proportion_to_its_workers(bench, param):
     row = run_ok(bench, nthreads=workers, items=2000, param=param, test=True)
     # By Little's law this is the mean number of batches in flight, however fast the machine is.
     in_flight = row["throughput"] * row["latency_mean_ms"] / 1000
-    assert in_flight <= 2 * workers * 2 + 5
+    assert in_flight <= 6 * workers + 8  # The queues between the farms alone have 256 places.
 
 
 @pytest.mark.parametrize("ppi", PARALLEL_PPIS)

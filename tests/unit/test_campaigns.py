@@ -82,6 +82,7 @@ def test_a_changed_input_is_never_mixed_unnoticed(cli):
     write(WORDS.replace("repeat: 2", "repeat: 3"))
     kept = [row for row in cli("campaign c.yaml -changed keep -json").rows if row["results"] == 3]
     assert ["campaign_changed" in row["warnings"] for row in kept] == [True]
+    assert sorted(spbench.summarize(spbench.load(app="wordcount"), "throughput").runs) == [2, 3]
 
     cli("campaign c.yaml").refused("the input of wordcount_sequential")
     assert "are pooled" in cli("campaign c.yaml -changed keep").err

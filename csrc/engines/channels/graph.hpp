@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "engines/channels/channel.hpp"
+#include "engines/channels/places.hpp"
 #include "engines/channels/waiting.hpp"
 
 namespace spb::ppis {
@@ -49,8 +50,11 @@ class GraphNode : public NodeBase {
  public:
   /// Waits for a value from any input, taking the inputs in turn. Returns nothing once all have
   /// ended.
-  std::optional<T> receive() noexcept {
-    if (std::exchange(busy_, on_demand_)) load.fetch_sub(1, std::memory_order_relaxed);
+  [[gnu::always_inline]] std::optional<T> receive() noexcept {
+    if (std::exchange(busy_, on_demand_)) {
+      load.fetch_sub(1, std::memory_order_relaxed);
+      if (own_places_ != nullptr) own_places_->give_back();
+    }
     return inputs_.receive(not_empty);
   }
   /// Returns a value that will be received after `distance` others, or null if none is known.
@@ -71,14 +75,12 @@ class GraphNode : public NodeBase {
 
   /// Sends on demand, to the least loaded successor that has space. Equally loaded successors take
   /// turns.
-  void send(T value) {
+  [[gnu::always_inline]] void send(T value) {
     if (outputs_.size() == 1) [[likely]] {
-      send_to(0, std::move(value));
-      return;
+      outputs_.front()->push(std::move(value));
+    } else {
+      send_on_demand(std::move(value));
     }
-    if (!choose())
-      not_full.wait([this] { return choose(); }, [this] { return policy_of(outputs_); });
-    send_to(chosen_, std::move(value));
   }
   /// Sends to one successor, as routing by key needs. Successors are numbered in the order in which
   /// they were connected.
@@ -112,10 +114,10 @@ class GraphNode : public NodeBase {
       if (!find()) return std::nullopt;
       return open[std::exchange(next, next + 1)]->take();
     }
-    std::optional<T> receive(Notifier& notifier) noexcept {
-      if (open.size() == 1) [[likely]] {
-        return open.front()->pop();
-      }
+    [[gnu::always_inline]] std::optional<T> receive(Notifier& notifier) noexcept {
+      return open.size() == 1 ? open.front()->pop() : receive_from_any(notifier);
+    }
+    [[gnu::noinline]] std::optional<T> receive_from_any(Notifier& notifier) noexcept {
       if (!find()) {
         const auto ready = [this] {
           std::erase_if(open, [](Channel<T>* channel) { return channel->ended(); });
@@ -136,6 +138,30 @@ class GraphNode : public NodeBase {
     std::vector<Channel<T>*> open;
     std::size_t next = 0;
   };
+
+  [[gnu::noinline]] void send_on_demand(T value) {
+    if (next_places_ != nullptr) take_place();
+    if (!choose())
+      not_full.wait([this] { return choose(); }, [this] { return policy_of(outputs_); });
+    send_to(chosen_, std::move(value));
+  }
+
+  void take_place() noexcept {
+    for (bool taken = next_places_->try_take(); !taken;) {
+      const WaitPolicy policy = policy_of(outputs_);
+      if (policy == WaitPolicy::block) {
+        const Notifier::TimedWait timed(not_full);
+        next_places_->take();
+        return;
+      }
+      // Nothing notifies `not_full` of a free place, so this wait must end before it would block.
+      const auto ready = [&] {
+        taken = taken || next_places_->try_take();
+        return taken || policy_of(outputs_) != policy;
+      };
+      not_full.wait(ready, [policy] { return policy; });
+    }
+  }
 
   bool choose() noexcept {
     constexpr std::size_t kNone = ~std::size_t{0};
@@ -158,6 +184,9 @@ class GraphNode : public NodeBase {
   // For each output, the node at its other end if that node's load is counted, and otherwise null.
   std::vector<NodeBase*> counted_;
   std::vector<Channel<T>*> back_outputs_;
+  // In an all-to-all, these are the places of this node's farm and of the one that it sends to.
+  Places* own_places_ = nullptr;
+  Places* next_places_ = nullptr;
   std::size_t chosen_ = 0;
   bool on_demand_ = false;
   bool busy_ = false;
@@ -187,6 +216,11 @@ class Graph {
   /// GraphNode::send takes the successors in turn, which spares a shared counter for nodes that
   /// route by key.
   void connect(const Nodes& from, const Nodes& to, std::size_t capacity, bool on_demand = true) {
+    if (on_demand && from.size() > 1 && to.size() > 1 && capacity != kUnbounded) {
+      Places& places = places_.emplace_back(to.size(), capacity);
+      for (GraphNode<T>* origin : from) origin->next_places_ = &places;
+      for (GraphNode<T>* target : to) target->own_places_ = &places;
+    }
     for (GraphNode<T>* target : to) {
       target->on_demand_ = on_demand && to.size() > 1;
       for (GraphNode<T>* origin : from) {
@@ -253,6 +287,7 @@ class Graph {
   WaitPolicy policy_;
   std::deque<GraphNode<T>> nodes_;
   std::deque<Channel<T>> channels_;
+  std::deque<Places> places_;
   Topology topology_;
 };
 

@@ -37,9 +37,7 @@ class alignas(threading::kCacheLine) Notifier {
       if (ready()) return;
     }
     const timespec until{.tv_sec = deadline / 1'000'000'000, .tv_nsec = deadline % 1'000'000'000};
-    const std::int64_t before = timed_ ? idle_.load(std::memory_order_relaxed) / 2 : 0;
-    const std::int64_t start = timed_ ? steady_ns() : 0;
-    if (timed_) idle_.store((2 * (before - start)) + 1, std::memory_order_relaxed);
+    const TimedWait timed(*this);
     for (; !ready() && (deadline == 0 || steady_ns() < deadline); ++tries) {
       if (const WaitPolicy now = policy(); now != WaitPolicy::block) {
         back_off(now, tries);
@@ -51,8 +49,27 @@ class alignas(threading::kCacheLine) Notifier {
       }
       asleep_.store(0, std::memory_order_relaxed);
     }
-    if (timed_) idle_.store(2 * (before + steady_ns() - start), std::memory_order_relaxed);
   }
+
+  /// Counts the time for which it lives as waiting time, if the notifier's waits are timed.
+  class TimedWait {
+   public:
+    explicit TimedWait(Notifier& notifier) noexcept
+        : idle_(notifier.timed_ ? &notifier.idle_ : nullptr) {
+      if (idle_ == nullptr) return;
+      offset_ = (idle_->load(std::memory_order_relaxed) / 2) - steady_ns();
+      idle_->store((2 * offset_) + 1, std::memory_order_relaxed);
+    }
+    TimedWait(const TimedWait&) = delete;
+    TimedWait& operator=(const TimedWait&) = delete;
+    ~TimedWait() {
+      if (idle_ != nullptr) idle_->store(2 * (offset_ + steady_ns()), std::memory_order_relaxed);
+    }
+
+   private:
+    std::atomic<std::int64_t>* idle_;
+    std::int64_t offset_ = 0;  // The earlier waiting time, less the start of this wait.
+  };
 
   /// Turns on the timing of waits, which then cost two clock reads each. Call this before the first
   /// wait.

@@ -16,11 +16,14 @@ class LanePicker {
 
   /// Returns the least loaded lane. The search starts after the last choice, so that equally loaded
   /// lanes take turns. Only one thread at a time may call this.
-  std::size_t pick() noexcept {
-    std::size_t best = (last_ + 1) % loads_.size();
+  std::size_t pick() noexcept { return last_ = pick_after(last_); }
+
+  /// Works like pick(), for several threads at once that each keep their own last choice.
+  std::size_t pick_after(std::size_t last) noexcept {
+    std::size_t best = (last + 1) % loads_.size();
     std::size_t least = loads_[best].batches.load(std::memory_order_relaxed);
     for (std::size_t i = 2; i <= loads_.size() && least != 0; ++i) {
-      const std::size_t lane = (last_ + i) % loads_.size();
+      const std::size_t lane = (last + i) % loads_.size();
       if (const std::size_t load = loads_[lane].batches.load(std::memory_order_relaxed);
           load < least) {
         best = lane;
@@ -28,7 +31,7 @@ class LanePicker {
       }
     }
     loads_[best].batches.fetch_add(1, std::memory_order_relaxed);
-    return last_ = best;
+    return best;
   }
 
   void leave(std::size_t lane) noexcept {

@@ -8,20 +8,20 @@
 #include <cstddef>
 #include <cstdint>
 #include <ff/ff.hpp>
+#include <map>
 #include <memory>
 #include <utility>
 #include <vector>
 
 #include "engines/channels/credits.hpp"
-#include "ppis/common/all_to_all.hpp"
+#include "engines/channels/places.hpp"
+#include "ppis/common/lane_picker.hpp"
 #include "ppis/common/layout.hpp"
 #include "ppis/common/reorder.hpp"
 #include "ppis/ff/combined_node.hpp"
 
 namespace spb::ppis {
 namespace {
-
-using Ends = AllToAllBounds::Ends;
 
 /// What the nodes of one graph share.
 struct SharedState {
@@ -51,8 +51,7 @@ class PinnedNode : public ff::ff_node_t<Batch> {
 
 class SourceNode final : public PinnedNode {
  public:
-  SourceNode(SharedState& shared, std::size_t cpu, Ends ends = {})
-      : PinnedNode(shared, cpu), ends_(ends) {}
+  using PinnedNode::PinnedNode;
 
   Batch* svc(Batch* /*none*/) override {
     // FastFlow starts this thread first, and starting the others must not be measured.
@@ -60,43 +59,84 @@ class SourceNode final : public PinnedNode {
           [&](std::uint32_t count) { return count == shared_->size; });
     Credits& window = shared_->window;
     for (window.acquire(); const BatchHandle batch = shared_->stream->next(); window.acquire()) {
-      ends_.before_send();
       ff_send_out(batch.get());
     }
     return EOS;
   }
+};
+
+/// Shares out the batches among the workers of a farm that follows another with no thread between.
+/// FastFlow's own scheduling asks only whether the sender's queue to a worker is full. All senders
+/// would then choose the same few workers, and fill every queue that leads to them.
+class AllToAllScheduler {
+ public:
+  AllToAllScheduler(std::size_t workers, const Settings& settings)
+      : picker_(workers),
+        places_(workers, settings.queue.value_or(1)),
+        spins_(settings.wait == WaitPolicy::spin) {}
+
+  /// Waits until the farm has a place, and returns its least loaded worker.
+  std::size_t pick_after(std::size_t last) noexcept {
+    if (!spins_) places_.take();
+    while (spins_ && !places_.try_take()) threading::cpu_relax();
+    return picker_.pick_after(last);
+  }
+  void leave(std::size_t worker) noexcept {
+    picker_.leave(worker);
+    places_.give_back();
+  }
 
  private:
-  Ends ends_;
+  LanePicker picker_;
+  Places places_;
+  bool spins_;
 };
 
 class WorkerNode final : public PinnedNode {
  public:
-  WorkerNode(SharedState& shared, std::size_t cpu, const Node& node)
-      : PinnedNode(shared, cpu), node_(&node) {}
+  /// If `scheduler` chooses among the farm's workers, this one is its lane `lane`.
+  WorkerNode(SharedState& shared, std::size_t cpu, const Node& node,
+             AllToAllScheduler* scheduler = nullptr, std::size_t lane = 0)
+      : PinnedNode(shared, cpu), node_(&node), scheduler_(scheduler), lane_(lane) {}
 
   Batch* svc(Batch* batch) override {
     (*node_)(*batch);
+    if (scheduler_ != nullptr) scheduler_->leave(lane_);
     return batch;
   }
 
  private:
   const Node* node_;
+  AllToAllScheduler* scheduler_;
+  std::size_t lane_;
+};
+
+class ScheduledScatter final : public ff::ff_monode {
+ public:
+  ScheduledScatter(AllToAllScheduler& scheduler, std::size_t lane)
+      : scheduler_(&scheduler), last_(lane) {}
+
+  void* svc(void* task) override {
+    last_ = scheduler_->pick_after(last_);
+    ff_send_out_to(task, static_cast<int>(last_));
+    return GO_ON;
+  }
+
+ private:
+  AllToAllScheduler* scheduler_;
+  std::size_t last_;
 };
 
 class SerialNode final : public PinnedNode {
  public:
-  SerialNode(SharedState& shared, std::size_t cpu, const Section& section, Ends ends = {})
+  SerialNode(SharedState& shared, std::size_t cpu, const Section& section)
       : PinnedNode(shared, cpu),
         node_(&section.lanes.front().front()),
-        reorder_(section.in_order),
-        ends_(ends) {}
+        reorder_(section.in_order) {}
 
   Batch* svc(Batch* arrived) override {
-    ends_.on_receive();
     reorder_.push(BatchHandle(arrived), [&](BatchHandle batch) {
       (*node_)(*batch);
-      ends_.before_send();
       ff_send_out(batch.get());
     });
     return GO_ON;
@@ -105,16 +145,14 @@ class SerialNode final : public PinnedNode {
  private:
   const Node* node_;
   Reorder reorder_;
-  Ends ends_;
 };
 
 class SinkNode final : public PinnedNode {
  public:
-  SinkNode(SharedState& shared, std::size_t cpu, Ends ends = {})
-      : PinnedNode(shared, cpu), reorder_(shared.stream->ordered()), ends_(ends) {}
+  SinkNode(SharedState& shared, std::size_t cpu)
+      : PinnedNode(shared, cpu), reorder_(shared.stream->ordered()) {}
 
   Batch* svc(Batch* arrived) override {
-    ends_.on_receive();
     reorder_.push(BatchHandle(arrived), [&](BatchHandle batch) {
       shared_->stream->finish(batch);
       shared_->window.release_lazily();
@@ -124,7 +162,6 @@ class SinkNode final : public PinnedNode {
 
  private:
   Reorder reorder_;
-  Ends ends_;
 };
 
 /// The emitter of a farm that follows another farm. It is also the earlier farm's collector.
@@ -180,20 +217,17 @@ class FastFlowGraph {
   /// Each worker sends straight to the workers of the next operator, with no thread in between. The
   /// second set of each all-to-all is one pipeline, which holds the next all-to-all.
   void run_all_to_all() {
-    const AllToAllBounds bounds(layout_, static_cast<std::size_t>(queue_),
-                                shared_.stream->settings().wait);
     ff::ff_pipeline& top = make_pipeline();
     ff::ff_pipeline* holder = &top;
     for (std::size_t index = 0; index <= layout_.sections.size(); ++index) {
       auto& stage = make<ff::ff_a2a>(false, queue_, queue_, true);
       holder->add_stage(&stage);
-      stage.add_firstset(
-          index == 0 ? std::vector{&join(
-                           make<SourceNode>(shared_, source_cpu(), bounds.of_source()), false)}
-                     : make_set(layout_.sections[index - 1], bounds.between(index - 1, index)),
-          queue_);
+      stage.add_firstset(index == 0
+                             ? std::vector{&join(make<SourceNode>(shared_, source_cpu()), false)}
+                             : make_set(index - 1),
+                         queue_);
       if (index == layout_.sections.size()) {
-        stage.add_secondset(std::vector{&make<SinkNode>(shared_, sink_cpu(), bounds.of_sink())});
+        stage.add_secondset(std::vector{&make<SinkNode>(shared_, sink_cpu())});
       } else {
         holder = &make_pipeline();
         stage.add_secondset(std::vector{holder});
@@ -216,18 +250,33 @@ class FastFlowGraph {
     return static_cast<T&>(*owned_.emplace_back(std::make_unique<T>(std::forward<Args>(args)...)));
   }
 
-  ff::ff_node& join(ff::ff_node& node, bool gathers) {
+  ff::ff_node& join(ff::ff_node& node, bool gathers, ff::ff_node* scatter = nullptr) {
     ff::ff_node* first = gathers ? &make<CombinedNode>(&make<Gather>(), &node) : &node;
-    return make<CombinedNode>(first, &make<Scatter>());
+    return make<CombinedNode>(first, scatter != nullptr ? scatter : &make<Scatter>());
   }
 
-  std::vector<ff::ff_node*> make_set(const Section& section, Ends ends) {
+  /// Returns what chooses among the workers of this section, if it is a farm that follows a farm.
+  AllToAllScheduler* scheduler_of(std::size_t index) {
+    const std::vector<Section>& sections = layout_.sections;
+    if (index == 0 || index == sections.size() || sections[index].lanes.size() == 1 ||
+        !sections[index - 1].replicated)
+      return nullptr;
+    return &schedulers_.try_emplace(index, sections[index].lanes.size(), shared_.stream->settings())
+                .first->second;
+  }
+
+  std::vector<ff::ff_node*> make_set(std::size_t index) {
+    const Section& section = layout_.sections[index];
     if (!section.replicated)
-      return {&join(make<SerialNode>(shared_, worker_cpu_++, section, ends), true)};
+      return {&join(make<SerialNode>(shared_, worker_cpu_++, section), true)};
+    AllToAllScheduler* next = scheduler_of(index + 1);
     std::vector<ff::ff_node*> set;
     set.reserve(section.lanes.size());
-    for (const Lane& lane : section.lanes) {
-      set.push_back(&join(make<WorkerNode>(shared_, worker_cpu_++, lane.front()), true));
+    for (std::size_t lane = 0; lane < section.lanes.size(); ++lane) {
+      auto& worker = make<WorkerNode>(shared_, worker_cpu_++, section.lanes[lane].front(),
+                                      scheduler_of(index), lane);
+      set.push_back(
+          &join(worker, true, next != nullptr ? &make<ScheduledScatter>(*next, lane) : nullptr));
     }
     return set;
   }
@@ -283,6 +332,7 @@ class FastFlowGraph {
   std::size_t worker_cpu_ = 0;
   std::size_t next_cpu_;
   ff::ff_farm* open_farm_ = nullptr;  // The last stage so far, if that is a farm with no collector.
+  std::map<std::size_t, AllToAllScheduler> schedulers_;  // Each is under the index of its section.
   std::vector<std::unique_ptr<ff::ff_node>> owned_;
   SharedState shared_;
 };

@@ -10,7 +10,6 @@
 #include "engines/channels/auto_wait_controller.hpp"
 #include "engines/channels/credits.hpp"
 #include "engines/channels/graph.hpp"
-#include "ppis/common/all_to_all.hpp"
 #include "ppis/common/layout.hpp"
 #include "ppis/common/reorder.hpp"
 
@@ -18,7 +17,6 @@ namespace spb::ppis {
 namespace {
 
 using Thread = GraphNode<BatchHandle>;
-using Ends = AllToAllBounds::Ends;
 using Threads = std::vector<Thread*>;
 
 // If two farms would need more channels than this between them, a router thread joins them with far
@@ -27,8 +25,8 @@ constexpr std::size_t kMaxAllToAll = 4096;
 
 /// Sends a batch to the next section, either on demand or to each worker that has a part of the
 /// batch.
-void pass_on(Thread& thread, BatchHandle batch, const OperatorHandle* keyed, Ends ends) {
-  ends.before_send();
+[[gnu::always_inline]] inline void pass_on(Thread& thread, BatchHandle batch,
+                                           const OperatorHandle* keyed) {
   if (keyed == nullptr) {
     thread.send(batch);
     return;
@@ -37,14 +35,12 @@ void pass_on(Thread& thread, BatchHandle batch, const OperatorHandle* keyed, End
 }
 
 /// Receives a batch, and starts to fetch those that wait behind it from their last thread's cache.
-std::optional<BatchHandle> receive(Thread& thread, Ends ends) noexcept {
+[[gnu::always_inline]] inline std::optional<BatchHandle> receive(Thread& thread) noexcept {
   constexpr std::size_t kDistance = 16;
   if (const BatchHandle* later = thread.peek(kDistance)) __builtin_prefetch(later->get(), 1);
   if (const BatchHandle* soon = thread.peek(kDistance / 2))
     __builtin_prefetch(&(*soon)->payload<Payload>(), 1);
-  const std::optional<BatchHandle> batch = thread.receive();
-  if (batch) ends.on_receive();
-  return batch;
+  return thread.receive();
 }
 
 class Builder {
@@ -53,7 +49,6 @@ class Builder {
       : stream_(&stream),
         layout_(lay_out(stream, pattern, true)),
         queue_(stream.settings().queue.value_or(1)),
-        bounds_(layout_, queue_, stream.settings().wait),
         automatic_(stream.settings().wait == WaitPolicy::automatic),
         graph_(automatic_ ? WaitPolicy::block : stream.settings().wait) {}
 
@@ -64,26 +59,24 @@ class Builder {
                             [](const Section& each) { return each.lanes.size() > 1; })) {
       window.emplace(layout_.window(queue_), stream_->settings().wait);
     }
-    last_ = {&graph_.add("Source", [&, stream = stream_, keyed = keyed_at(0),
-                                    ends = bounds_.of_source()](Thread& thread) {
+    last_ = {&graph_.add("Source", [&, stream = stream_, keyed = keyed_at(0)](Thread& thread) {
       for (;;) {
         if (window) window->acquire();
         const BatchHandle batch = stream->next();
         if (!batch) return;
-        pass_on(thread, batch, keyed, ends);
+        pass_on(thread, batch, keyed);
       }
     })};
     add_sections();
-    append_stage(
-        {&graph_.add("Sink", [&, stream = stream_, ends = bounds_.of_sink()](Thread& thread) {
-          Reorder reorder(stream->ordered());
-          while (const auto arrived = receive(thread, ends)) {
-            reorder.push(*arrived, [&](BatchHandle batch) {
-              stream->finish(batch);
-              if (window) window->release_lazily();
-            });
-          }
-        })});
+    append_stage({&graph_.add("Sink", [&, stream = stream_](Thread& thread) {
+      Reorder reorder(stream->ordered());
+      while (const auto arrived = receive(thread)) {
+        reorder.push(*arrived, [&](BatchHandle batch) {
+          stream->finish(batch);
+          if (window) window->release_lazily();
+        });
+      }
+    })});
     run();
   }
 
@@ -112,11 +105,7 @@ class Builder {
       const Section& section = layout_.sections[index];
       // Batches must be split in stream order, so one thread has to split them.
       const bool lacks_router = section.keyed != nullptr && last_.size() > 1;
-      if (lacks_router) {
-        add_router(section, bounds_.between(index, index));
-      } else if (last_.size() * section.lanes.size() > kMaxAllToAll) {
-        add_router(section, {});
-      }
+      if (lacks_router || last_.size() * section.lanes.size() > kMaxAllToAll) add_router(section);
       if (section.keyed != nullptr) {
         add_keyed(section);
       } else {
@@ -125,11 +114,11 @@ class Builder {
     }
   }
 
-  void add_router(const Section& to, Ends ends) {
-    append_stage({&graph_.add("Router", [keyed = to.keyed, ends](Thread& thread) {
+  void add_router(const Section& to) {
+    append_stage({&graph_.add("Router", [keyed = to.keyed](Thread& thread) {
       Reorder reorder(keyed != nullptr);
-      while (const auto arrived = receive(thread, ends)) {
-        reorder.push(*arrived, [&](BatchHandle batch) { pass_on(thread, batch, keyed, ends); });
+      while (const auto arrived = receive(thread)) {
+        reorder.push(*arrived, [&](BatchHandle batch) { pass_on(thread, batch, keyed); });
       }
     })});
   }
@@ -152,17 +141,16 @@ class Builder {
     for (std::size_t depth = 0; depth < section.depth(); ++depth) {
       const bool leaves = depth + 1 == section.depth();
       const OperatorHandle* keyed = leaves && lanes == 1 ? keyed_at(index + 1) : nullptr;
-      const Ends ends = lanes == 1 ? bounds_.between(index, index + 1) : Ends{};
       Threads workers(lanes);
       for (std::size_t lane = 0; lane < lanes; ++lane) {
         const Node& node = section.lanes[lane][depth];
-        const auto body = [&node, in_order = section.in_order, keyed, ends,
+        const auto body = [&node, in_order = section.in_order, keyed,
                            back = index + 1 == ring_end_](Thread& thread) {
           Reorder reorder(in_order);
-          while (const auto arrived = receive(thread, ends)) {
+          while (const auto arrived = receive(thread)) {
             reorder.push(*arrived, [&](BatchHandle batch) {
               node(*batch);
-              back ? thread.send_back(batch) : pass_on(thread, batch, keyed, ends);
+              back ? thread.send_back(batch) : pass_on(thread, batch, keyed);
             });
           }
         };
@@ -215,7 +203,6 @@ class Builder {
   Stream* stream_;
   Layout layout_;
   std::size_t queue_;
-  AllToAllBounds bounds_;
   bool automatic_;
   Graph<BatchHandle> graph_;
   Threads last_;              // The threads of the stage that was added last.

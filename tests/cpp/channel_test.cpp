@@ -102,6 +102,31 @@ TEST(Channel, HoldsExactlyItsCapacityOrElseGrows) {
   }
 }
 
+TEST(Places, NeverLetMoreSendersInThanThereArePlaces) {
+  Places places(1, 2);
+  std::atomic<int> inside{0};
+  std::atomic<int> most{0};
+  std::atomic<int> passed{0};
+  {
+    std::vector<std::jthread> senders;
+    senders.reserve(6);
+    for (int sender = 0; sender < 6; ++sender) {
+      senders.emplace_back([&] {
+        for (int turn = 0; turn < 100; ++turn, ++passed) {
+          places.take(WaitPolicy::block);
+          const int now = ++inside;
+          if (now > most) most = now;
+          std::this_thread::sleep_for(std::chrono::microseconds(20));
+          --inside;
+          places.give_back();
+        }
+      });
+    }
+  }
+  EXPECT_EQ(passed, 600);
+  EXPECT_LE(most, 3);
+}
+
 TEST(Credits, NeverLetMoreThroughThanTheirCount) {
   Credits credits(5, WaitPolicy::block);
   Notifier not_full;

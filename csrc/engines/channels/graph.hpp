@@ -140,27 +140,13 @@ class GraphNode : public NodeBase {
   };
 
   [[gnu::noinline]] void send_on_demand(T value) {
-    if (next_places_ != nullptr) take_place();
+    if (next_places_ != nullptr) {
+      const Notifier::TimedWait timed(not_full);
+      next_places_->take(policy_of(outputs_));
+    }
     if (!choose())
       not_full.wait([this] { return choose(); }, [this] { return policy_of(outputs_); });
     send_to(chosen_, std::move(value));
-  }
-
-  void take_place() noexcept {
-    for (bool taken = next_places_->try_take(); !taken;) {
-      const WaitPolicy policy = policy_of(outputs_);
-      if (policy == WaitPolicy::block) {
-        const Notifier::TimedWait timed(not_full);
-        next_places_->take();
-        return;
-      }
-      // Nothing notifies `not_full` of a free place, so this wait must end before it would block.
-      const auto ready = [&] {
-        taken = taken || next_places_->try_take();
-        return taken || policy_of(outputs_) != policy;
-      };
-      not_full.wait(ready, [policy] { return policy; });
-    }
   }
 
   bool choose() noexcept {

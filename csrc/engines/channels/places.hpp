@@ -1,11 +1,12 @@
 // A bound on the values that the workers of one farm hold, whichever senders they came from.
 #pragma once
 
-#include <semaphore.h>
-
-#include <algorithm>
-#include <climits>
+#include <atomic>
 #include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include "engines/channels/waiting.hpp"
 
 namespace spb::ppis {
 
@@ -13,27 +14,30 @@ namespace spb::ppis {
 /// all fill, latency would grow with N. A sender therefore first takes one of the farm's places, of
 /// which each worker brings one for the value at work, and one for each value that may wait.
 ///
-/// This is a POSIX semaphore because that wakes one waiter, and sleeps without spinning first.
+/// Senders get places in the order in which they asked. With an ordinary semaphore one sender can
+/// be passed over many times, and where order is restored, all later values then wait for its
+/// value.
 class Places {
  public:
-  Places(std::size_t workers, std::size_t queue) noexcept {
-    sem_init(&free_, 0,
-             static_cast<unsigned>(std::min<std::size_t>(workers * (queue + 1), INT_MAX)));
-  }
-  Places(const Places&) = delete;
-  Places& operator=(const Places&) = delete;
-  ~Places() { sem_destroy(&free_); }
+  Places(std::size_t workers, std::size_t queue)
+      : granted_(workers * (queue + 1)), wakes_(workers) {}
 
-  [[nodiscard]] bool try_take() noexcept { return sem_trywait(&free_) == 0; }
-  /// Sleeps until a place is free.
-  void take() noexcept {
-    while (sem_wait(&free_) != 0) {
-    }
+  /// Waits for a place.
+  void take(WaitPolicy policy) noexcept {
+    const std::uint64_t ticket = next_ticket_.fetch_add(1, std::memory_order_relaxed);
+    await(wakes_[ticket % wakes_.size()], policy,
+          [&](std::uint32_t) { return ticket < granted_.load(std::memory_order_acquire); });
   }
-  void give_back() noexcept { sem_post(&free_); }
+  void give_back() noexcept {
+    wakes_[granted_.fetch_add(1, std::memory_order_release) % wakes_.size()].increment();
+  }
 
  private:
-  sem_t free_{};
+  alignas(threading::kCacheLine) std::atomic<std::uint64_t> next_ticket_{0};
+  // Each ticket below this has a place.
+  alignas(threading::kCacheLine) std::atomic<std::uint64_t> granted_;
+  // Tickets take these counters in turn, so that a free place wakes one sender and not all.
+  std::vector<threading::FutexCounter> wakes_;
 };
 
 }  // namespace spb::ppis

@@ -71,14 +71,11 @@ class SourceNode final : public PinnedNode {
 class AllToAllScheduler {
  public:
   AllToAllScheduler(std::size_t workers, const Settings& settings)
-      : picker_(workers),
-        places_(workers, settings.queue.value_or(1)),
-        spins_(settings.wait == WaitPolicy::spin) {}
+      : picker_(workers), places_(workers, settings.queue.value_or(1)), policy_(settings.wait) {}
 
   /// Waits until the farm has a place, and returns its least loaded worker.
   std::size_t pick_after(std::size_t last) noexcept {
-    if (!spins_) places_.take();
-    while (spins_ && !places_.try_take()) threading::cpu_relax();
+    places_.take(policy_);
     return picker_.pick_after(last);
   }
   void leave(std::size_t worker) noexcept {
@@ -89,7 +86,7 @@ class AllToAllScheduler {
  private:
   LanePicker picker_;
   Places places_;
-  bool spins_;
+  WaitPolicy policy_;
 };
 
 class WorkerNode final : public PinnedNode {

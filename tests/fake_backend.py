@@ -25,6 +25,8 @@ from spbench._model.warnings import DISTURBED
 LEAST_ITEM_NS = 100_000
 PEAK_RSS_MB = 12.0
 _DISTURBANCE = ("other_cpu_percent", "steal_percent", "throttled_percent", "stopped_s")
+_NO_CONTENTION = dict.fromkeys(("run_delay_s", "total_run_delay_s", "pinned_other_s"), 0.0)
+_NO_CONTENTION |= {"threads": 1, "pinned_cpus": 0, "cpus": [0]}
 _PERCENTILES = {"p50": 50, "p90": 90, "p99": 99, "p999": 99.9}
 
 
@@ -164,7 +166,7 @@ def _summary(streams, is_source=False):
         "children_cpu_s": 0.0,
         **dict.fromkeys(_DISTURBANCE, None if is_source else 0.0),
         **({} if is_source else {"disturbance_percent": 0.0}),
-        "contention": None if is_source else {"run_delay_s": 0.0, "threads": 1, "cpus": [0]},
+        "contention": None if is_source else _NO_CONTENTION,
         "harness_ns": None,
         "placement": [],
         "energy_j": None,

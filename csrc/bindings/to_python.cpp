@@ -58,10 +58,15 @@ void add_disturbance(py::dict& out, const std::optional<detail::Disturbance>& ti
   out["stopped_s"] = known ? std::optional(seconds(times->stopped)) : std::nullopt;
 }
 
-py::object from_contention(const std::optional<detail::DisturbanceTotals>& totals) {
+py::object from_contention(const detail::Summary& summary) {
+  const auto& totals = summary.disturbance;
+  const auto& pinned = summary.disturbance_of_pinned;
   if (!totals) return py::none();
   py::dict out;
   out["run_delay_s"] = seconds(totals->run_delay);
+  out["total_run_delay_s"] = seconds(totals->total_run_delay);
+  out["pinned_cpus"] = pinned ? pinned->cpus.size() : 0;
+  out["pinned_other_s"] = seconds(pinned ? pinned->times.other_cpu : 0);
   out["threads"] = totals->threads;
   out["cpus"] = totals->cpus;
   return out;
@@ -186,7 +191,7 @@ py::dict from_summary(const detail::Summary& summary) {
   out["children_cpu_s"] = seconds(std::max<detail::Nanos>(0, usage.children_cpu));
   add_disturbance(out,
                   summary.disturbance ? std::optional(summary.disturbance->times) : std::nullopt);
-  out["contention"] = from_contention(summary.disturbance);
+  out["contention"] = from_contention(summary);
   out["placement"] = summary.placement;
   out["energy_j"] = divided(usage.energy_uj, 1e6);
   out["peak_rss_mb"] = divided(summary.peak_resident_bytes, 1e6);

@@ -143,6 +143,11 @@ TEST(Duration, ClosesABatchThatIsStillFilling) {
   EXPECT_EQ(sizes_with_slow_reads([](StreamConfig& x) { x.batches.set_auto(100); }), all_in_one);
   EXPECT_EQ(sizes_with_slow_reads([](StreamConfig& x) { x.batches.set_size(4); }),
             (std::vector<std::size_t>{4, 4, 4, 4, 4, 4, 2}));
+  const auto sampled = [](StreamConfig& config) {
+    config.batches.set_size(4);
+    config.sample = 1000;
+  };
+  EXPECT_EQ(sizes_with_slow_reads(sampled).back(), 2U);
   const auto overloaded = [](StreamConfig& config) {
     config.batches.set_size(100);
     config.rate.emplace(1e6);

@@ -67,6 +67,7 @@ TEST(Topology, OnlyAllowedCpusCountAndSiblingsCountOnce) {
   MadeUpMachine machine;
   for (const int cpu : {0, 1, 2, 3}) machine.add_core({cpu, cpu + 4});
   EXPECT_EQ(find_cores(std::vector{1, 5, 6}, machine.folder), (std::vector<Core>{{1, 5}, {6}}));
+  EXPECT_EQ(with_siblings(std::vector{6, 1, 5}, machine.folder), (std::vector{1, 2, 5, 6}));
   EXPECT_EQ(machine.first(3, {1, 5, 6}), (std::vector{1, 6, 5}));
 }
 

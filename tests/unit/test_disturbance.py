@@ -13,10 +13,12 @@ class Programs:
         return ["make (90%)"]
 
 
-def judged(cpus=2, threads=1, run_delay_s=0, elapsed_s=10, cpu_s=10, **figures):
+def judged(cpus=2, run_delay_s=0, **figures):
     summary = dict.fromkeys(("other_cpu_percent", "steal_percent", "throttled_percent"), 0)
-    summary |= {"stopped_s": 0, "elapsed_s": elapsed_s, "cpu_s": cpu_s, "warnings": [], **figures}
-    summary["contention"] = {"run_delay_s": run_delay_s, "threads": threads, "cpus": range(cpus)}
+    summary |= {"stopped_s": 0, "elapsed_s": 10, "cpu_s": 10, "children_cpu_s": 0, **figures}
+    usual = {"total_run_delay_s": run_delay_s, "threads": 1, "pinned_cpus": 0, "pinned_other_s": 0}
+    contention = usual | figures | {"run_delay_s": run_delay_s, "cpus": range(cpus)}
+    summary |= {"contention": contention, "warnings": []}
     judge_disturbance(summary, Programs())
     return summary["disturbance_percent"], "".join(x.message for x in summary["warnings"])
 
@@ -32,10 +34,27 @@ def judged(cpus=2, threads=1, run_delay_s=0, elapsed_s=10, cpu_s=10, **figures):
         ({"cpus": 64, "threads": 64, "other_cpu_percent": 100, "run_delay_s": 5}, 50, "make (90%)"),
         # Threads that wait for each other are no disturbance.
         ({"threads": 9, "run_delay_s": 8}, 0, ""),
+        ({"run_delay_s": 8, "children_cpu_s": 9}, 0, ""),
+        (
+            {"cpus": 128, "threads": 300, "run_delay_s": 6, "total_run_delay_s": 1700}
+            | {"other_cpu_percent": 50},
+            0.3,
+            "",
+        ),
+        # A program on the other hardware thread of a pinned thread's core makes no thread wait.
+        (
+            {"cpus": 64, "other_cpu_percent": 100, "pinned_cpus": 2, "pinned_other_s": 10},
+            50,
+            "other programs used 100%",
+        ),
         # In 50 ms, one step of the kernel's counter is a fifth of a core.
         ({"elapsed_s": 0.05, "other_cpu_percent": 20, "steal_percent": 20}, 0, ""),
         ({"steal_percent": 20, "cpu_s": 8}, 20, "the hypervisor took 20% of a core"),
-        ({"throttled_percent": 50, "cpu_s": 5}, 50, "a CPU quota held back 50% of a core"),
+        (
+            {"throttled_percent": 50, "cpu_s": 5, "run_delay_s": 5},
+            50,
+            "speed: a CPU quota held back 50% of a core",
+        ),
         ({"stopped_s": 3}, 30, "it was stopped for 3 s"),
         ({"stopped_s": 3, "elapsed_s": 300}, 1, "it was stopped for 3 s"),
         ({"stopped_s": 5, "steal_percent": 50, "cpu_s": 2}, 75, "a core; it was stopped"),

@@ -3,7 +3,9 @@
 
 #include <atomic>
 #include <mutex>
+#include <optional>
 #include <utility>
+#include <vector>
 
 #include "harness/core/clock.hpp"
 #include "harness/core/failure.hpp"
@@ -12,6 +14,7 @@
 #include "harness/core/ppi_log.hpp"
 #include "harness/probes/disturbance.hpp"
 #include "harness/probes/process.hpp"
+#include "harness/probes/topology.hpp"
 
 namespace spb::detail {
 
@@ -28,6 +31,9 @@ class Context {
     if (std::exchange(prepared_, true)) return;
     process.find_threads();
     sample_threads(true);
+    if (const std::vector<int> pinned = placement.cpus(); !pinned.empty()) {
+      disturbance_of_pinned.emplace(with_siblings(pinned)).sample(0, process.own_cpu());
+    }
     disturbance.sample(0, process.own_cpu());
     usage_at_start_ = process.usage();
   }
@@ -57,6 +63,8 @@ class Context {
   Halt halt;
   ProcessProbe process;
   DisturbanceProbe disturbance{allowed_cpus()};
+  // This watches only the cores that threads are pinned to. It is set up before the start.
+  std::optional<DisturbanceProbe> disturbance_of_pinned;
   Placement placement;
   PpiLog ppi_log;
 

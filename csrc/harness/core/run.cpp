@@ -73,6 +73,8 @@ std::unique_ptr<Summary> Run::make_summary() {
   summary->threads_seen = context_.process.threads_seen();
   summary->peak_resident_bytes = peak_resident_bytes();
   summary->disturbance = context_.disturbance.between(summary->from.time, summary->to.time);
+  if (const auto& pinned = context_.disturbance_of_pinned)
+    summary->disturbance_of_pinned = pinned->between(summary->from.time, summary->to.time);
   summary->placement = context_.placement.cpus();
   return summary;
 }

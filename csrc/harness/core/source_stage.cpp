@@ -79,9 +79,9 @@ BatchHandle SourceStage::next(const IdleCallback* on_idle) noexcept {
   if (quota_.paced) {
     if (!claim_due_item(slot)) return false;
   } else {
-    // The monitor ends the quota when the run's duration is over, so that no clock need be read for
-    // a batch that is not sampled.
-    if (slot.sampled) {
+    // The monitor ends the quota when the run's duration is over, so a single item that is not
+    // sampled needs no clock. A larger batch may have to be closed before it is full.
+    if (slot.sampled || (count > 1 && quota_.until != kNever)) {
       slot.read = context_->running_now();
       if (slot.read >= quota_.until) [[unlikely]] {
         return false;
@@ -218,7 +218,11 @@ inline Step SourceStage::decide(OpenBatch& open_batch, Slot& slot) {
                             [](const Recorder& recorder, Nanos) { return recorder.batches(); });
   ended_.store(true, std::memory_order_release);
   context_->process.find_threads();
-  context_->sample_threads(false);  // The threads may be gone when the run has ended.
+  // The threads may be gone when the run has ended. Reading them here takes some microseconds each
+  // from the measured span, so it is left to the monitor if they are many, or if a flush follows.
+  constexpr std::size_t kFewThreads = 16;
+  if (!config_->is_adapter_input && context_->process.threads_seen() <= kFewThreads)
+    context_->sample_threads(false);
 }
 
 }  // namespace spb::detail

@@ -122,6 +122,7 @@ std::unique_ptr<Summary> combine(std::vector<std::unique_ptr<Summary>> sources) 
   whole->from = first.from;
   whole->nthreads = first.nthreads;
   whole->operators = first.operators;
+  whole->serial_operators = first.serial_operators;
   whole->replicable = first.replicable;
   for (const auto& each : sources) add_source(*whole, *each);
   whole->sources = std::move(sources);

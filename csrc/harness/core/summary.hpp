@@ -29,6 +29,7 @@ struct Summary {
   std::size_t serial_operators = 0;
   bool replicable = false;
   std::optional<DisturbanceTotals> disturbance;
+  std::optional<DisturbanceTotals> disturbance_of_pinned;
   std::vector<int> placement;  // The CPU of each pinned thread.
   std::uint64_t digest = 0;
   ArrivalTotals arrivals;

@@ -111,6 +111,8 @@ void Tracer::sample_disturbance(bool restart) {
     unreported_.throttled += since->throttled;
     unreported_.stopped += since->stopped;
   }
+  if (auto& pinned = context_->disturbance_of_pinned)
+    pinned->sample(disturbance_sampled_at_, own_cpu);
   context_->sample_threads(restart);
 }
 

@@ -157,8 +157,10 @@ std::optional<DisturbanceTotals> DisturbanceProbe::between(Nanos from, Nanos to)
   }
   DisturbanceTotals totals{
       .times = from_growth(to - from, growth), .threads = run_delays_.size(), .cpus = cpus_};
-  for (const auto& [thread, delay] : run_delays_)
+  for (const auto& [thread, delay] : run_delays_) {
     totals.run_delay = std::max(totals.run_delay, delay.last - delay.first);
+    totals.total_run_delay += delay.last - delay.first;
+  }
   return totals;
 }
 

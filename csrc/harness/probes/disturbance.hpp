@@ -32,6 +32,7 @@ struct DisturbanceTotals {
   Disturbance times;
   /// The longest that any one thread of the run waited for a CPU, behind threads of any process.
   Nanos run_delay = 0;
+  Nanos total_run_delay = 0;  // This is the sum over all threads.
   std::size_t threads = 0;
   std::vector<int> cpus;
 };

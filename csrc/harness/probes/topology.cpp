@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <fstream>
 #include <map>
+#include <set>
 #include <string>
 #include <tuple>
 #include <utility>
@@ -17,14 +18,19 @@ int first_number(const std::filesystem::path& file, int otherwise) {
 }
 
 /// The file holds a list such as 0-3,8.
-bool is_listed(const std::filesystem::path& file, int cpu) {
+std::set<int> read_list(const std::filesystem::path& file) {
+  std::set<int> cpus;
   std::ifstream in(file);
   for (int first = 0; in >> first; in.ignore()) {
     int last = first;
     if (in.peek() == '-') in.ignore() >> last;
-    if (first <= cpu && cpu <= last) return true;
+    for (int cpu = first; cpu <= last; ++cpu) cpus.insert(cpu);
   }
-  return false;
+  return cpus;
+}
+
+std::filesystem::path folder_of(int cpu, const std::filesystem::path& root) {
+  return root / "sys/devices/system/cpu" / ("cpu" + std::to_string(cpu));
 }
 
 }  // namespace
@@ -32,10 +38,10 @@ bool is_listed(const std::filesystem::path& file, int cpu) {
 std::vector<Core> find_cores(std::span<const int> cpus, const std::filesystem::path& root) {
   // A core sorts by whether it is an efficiency core, its capacity, socket, cache and first CPU.
   std::map<std::tuple<bool, int, int, int, int>, Core> sorted;
+  const std::set<int> efficient = read_list(root / "sys/devices/cpu_atom/cpus");
   for (const int cpu : cpus) {
-    const auto folder = root / "sys/devices/system/cpu" / ("cpu" + std::to_string(cpu));
-    sorted[{is_listed(root / "sys/devices/cpu_atom/cpus", cpu),
-            -first_number(folder / "cpu_capacity", 0),
+    const auto folder = folder_of(cpu, root);
+    sorted[{efficient.contains(cpu), -first_number(folder / "cpu_capacity", 0),
             first_number(folder / "topology/physical_package_id", 0),
             first_number(folder / "cache/index3/shared_cpu_list", 0),
             first_number(folder / "topology/thread_siblings_list", cpu)}]
@@ -45,6 +51,13 @@ std::vector<Core> find_cores(std::span<const int> cpus, const std::filesystem::p
   cores.reserve(sorted.size());
   for (auto& [key, core] : sorted) cores.push_back(std::move(core));
   return cores;
+}
+
+std::vector<int> with_siblings(std::span<const int> cpus, const std::filesystem::path& root) {
+  std::set<int> all(cpus.begin(), cpus.end());
+  for (const int cpu : cpus)
+    all.merge(read_list(folder_of(cpu, root) / "topology/thread_siblings_list"));
+  return {all.begin(), all.end()};
 }
 
 std::vector<int> pinning_order(std::span<const Core> cores) {

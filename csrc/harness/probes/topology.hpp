@@ -17,6 +17,10 @@ using Core = std::vector<int>;
 [[nodiscard]] std::vector<Core> find_cores(std::span<const int> cpus,
                                            const std::filesystem::path& root = "/");
 
+/// Returns these CPUs and all that share a core with one of them, in rising order.
+[[nodiscard]] std::vector<int> with_siblings(std::span<const int> cpus,
+                                             const std::filesystem::path& root = "/");
+
 /// Returns the CPU of each thread, for as many threads as there are before the order repeats. The
 /// first threads get a core each. Further threads go back through the cores from the last, so the
 /// sink and the source, which come after the workers, share a core with each other before they

@@ -33,29 +33,45 @@ class Losses(NamedTuple):
         return 100 * (1 - math.prod(1 - min(each, 1) for each in self))
 
 
-def find_losses(summary: Summary, contention: Contention) -> Losses:
+def _rounding_s(cpus: int) -> float:
+    """The CPUs' rounding errors are independent, so their sum grows with the root of their number."""
+    return _TICK_S * math.sqrt(cpus)
+
+
+def _seconds(summary: Summary, percent: float | None) -> float:
+    return (percent or 0) / 100 * summary["elapsed_s"]
+
+
+def _loss_to_others(summary: Summary, contention: Contention) -> float:
     span_s, cpus = summary["elapsed_s"], len(contention["cpus"])
-    # The CPUs' rounding errors are independent, so their sum grows with the root of their number.
-    rounding_s = _TICK_S * math.sqrt(cpus)
+    other_s = _seconds(summary, summary["other_cpu_percent"])
 
-    def seconds(percent: float | None, error_s: float = 0) -> float:
-        return max((percent or 0) / 100 * span_s - error_s, 0)
+    # One thread that waits for a CPU can hold up the whole pipeline. A quota also makes it wait.
+    throttled_s = _seconds(summary, summary["throttled_percent"])
+    waited_s = max(contention["run_delay_s"] - throttled_s - _LEAST_DELAY_S, 0)
+    if waited_s and (contention["threads"] > 1 or summary["children_cpu_s"]):
+        # The run's threads also wait for each other. Others cause no more waiting than they run.
+        sure_s = max(other_s - _rounding_s(cpus) / 2, 0)
+        waited_s *= min(sure_s / contention["total_run_delay_s"], 1)
 
-    other_s = seconds(summary["other_cpu_percent"], 1.5 * rounding_s)
-    # One thread that waits for a CPU can hold up the whole pipeline. With several threads, only as
-    # much of that wait as others ran for can be their doing.
-    waited_s = max(contention["run_delay_s"] - _LEAST_DELAY_S, 0)
-    if contention["threads"] > 1:
-        waited_s = min(waited_s, seconds(summary["other_cpu_percent"], rounding_s / 2))
-    busy_s = max(summary["cpu_s"], span_s)
-    steal_s = seconds(summary["steal_percent"], rounding_s)
-    throttled_s = seconds(summary["throttled_percent"])
+    # Programs that make no thread wait still take their share of cores, caches and memory.
+    def share(used_s: float, of_cpus: int) -> float:
+        return (used_s - 1.5 * _rounding_s(of_cpus)) / (span_s * of_cpus) if of_cpus else 0
+
+    pinned = share(contention["pinned_other_s"], contention["pinned_cpus"])
+    return max(waited_s / span_s, share(other_s, cpus), pinned)
+
+
+def find_losses(summary: Summary, contention: Contention) -> Losses:
+    def share_withheld(withheld_s: float) -> float:
+        return max(withheld_s, 0) / max(summary["elapsed_s"], summary["cpu_s"] + withheld_s)
+
+    steal_s = _seconds(summary, summary["steal_percent"]) - _rounding_s(len(contention["cpus"]))
     return Losses(
-        # Programs on other CPUs still take their share of cores, caches and memory bandwidth.
-        others=max(waited_s / span_s, other_s / (span_s * cpus)),
-        steal=steal_s / max(busy_s, summary["cpu_s"] + steal_s),
-        throttling=throttled_s / max(busy_s, summary["cpu_s"] + throttled_s),
-        stops=(summary["stopped_s"] or 0) / span_s,
+        others=_loss_to_others(summary, contention),
+        steal=share_withheld(steal_s),
+        throttling=share_withheld(_seconds(summary, summary["throttled_percent"])),
+        stops=(summary["stopped_s"] or 0) / summary["elapsed_s"],
     )
 
 

@@ -67,7 +67,10 @@ class Stage(TypedDict):
 
 class Contention(TypedDict):
     run_delay_s: float  # No thread of the run waited longer than this for a CPU, in all.
+    total_run_delay_s: float
     threads: int
+    pinned_cpus: int  # The cores that threads are pinned to have this many CPUs, if there are any.
+    pinned_other_s: float  # Other processes used this much of them.
     cpus: list[int]  # Other processes' use of these CPUs was measured.
 
 

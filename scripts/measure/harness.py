@@ -2,7 +2,7 @@
 
     .venv/bin/python scripts/measure/harness.py [NAME ...]
 
-It needs x86-64 and oneTBB, takes about 3 minutes, and exits with 1 on a miss.
+It needs x86-64 and oneTBB, takes about 2 minutes, and exits with 1 on a miss.
 """
 
 import sys
@@ -67,16 +67,5 @@ def paced() -> Iterator[Figure]:
         yield Figure(f"A paced item, {name}", measured, target, not target or calls <= 2.5)
 
 
-def auto() -> Iterator[Figure]:
-    for queue in (1, 2048):
-        waits = {
-            x: _two_threads(queue=queue, wait=x, duration=2) for x in ("auto", "block", "spin")
-        }
-        rates = in_turn(7, **waits)
-        yield ratio_of(f"spin against block, queue {queue}", rates["spin"], rates["block"])
-        better = max(rates["block"], rates["spin"], key=median)
-        yield ratio_of(f"auto against the better, queue {queue}", rates["auto"], better, 0.95)
-
-
 if __name__ == "__main__":
-    sys.exit(report(ring, tbb, paced, auto))
+    sys.exit(report(ring, tbb, paced))

@@ -34,7 +34,7 @@ class Losses(NamedTuple):
 
 
 def _rounding_s(cpus: int) -> float:
-    """The CPUs' rounding errors are independent, so their sum grows with the root of their number."""
+    """Rounding errors are independent, so their sum grows with the root of the number of CPUs."""
     return _TICK_S * math.sqrt(cpus)
 
 

@@ -51,11 +51,12 @@ def tbb() -> Iterator[Figure]:
 
 
 def paced() -> Iterator[Figure]:
-    for name, rate in {
+    rates: dict[str, dict[str, object]] = {
         "fixed": {"frequency": 1e9},
         "poisson": {"frequency": 1e9, "arrival": "poisson"},
         "wave": {"freq_pattern": "wave,1,5e8,1e9"},
-    }.items():
+    }
+    for name, rate in rates.items():
         pairs = [
             (1e9 / row(items=5e6, **rate)["throughput"], clock_gettime_ns(Observer()))
             for _ in range(_ROUNDS)

@@ -20,12 +20,13 @@ struct MadeUpKernel : TempFolder {
       const auto [user, system, idle, softirq, steal] = cpus[i];
       for (const int ticks : {user, 0, system, idle, 0, 0, softirq, steal, 0, 0})
         text += " " + std::to_string(ticks);
-      text += "\n";
+      text += '\n';
     }
     write_at("proc/stat", text + "intr 1 2 3\n");
   }
   /// Returns the totals over one second, in which `meanwhile` changes the counters.
-  DisturbanceTotals over_a_second(std::vector<int> cpus, int own, const auto& meanwhile) const {
+  [[nodiscard]] DisturbanceTotals over_a_second(std::vector<int> cpus, int own,
+                                                const auto& meanwhile) const {
     set_cpus({{}, {}, {}});
     DisturbanceProbe probe(std::move(cpus), folder);
     probe.sample(0, {});

@@ -151,7 +151,7 @@ class Channel final : public ChannelBase {
       // The consumer last read the cells ahead, and a store to one of them would stall later
       // stores.
       if (capacity_ - (pushed_ - known_head_) > kPrefetchCells)
-        __builtin_prefetch(&back_->cells[(pushed_ + kPrefetchCells) & mask_], 1);
+        __builtin_prefetch(later_cell(*back_, pushed_), 1);
     }
     publish(tail_, ++pushed_, *not_empty_);
   }
@@ -159,8 +159,7 @@ class Channel final : public ChannelBase {
   /// Removes a value without waiting, so the channel must have one.
   [[gnu::always_inline]] T take() noexcept {
     T value = std::move(front_->cells[taken_ & mask_]);
-    if (known_tail_ - taken_ > kPrefetchCells)
-      __builtin_prefetch(&front_->cells[(taken_ + kPrefetchCells) & mask_]);
+    if (known_tail_ - taken_ > kPrefetchCells) __builtin_prefetch(later_cell(*front_, taken_));
     if (bounded()) [[likely]] {
       publish(head_, ++taken_, *not_full_);
     } else {
@@ -202,6 +201,9 @@ class Channel final : public ChannelBase {
     std::unique_ptr<Block> next;
   };
 
+  [[nodiscard]] const void* later_cell(const Block& block, std::uint64_t position) const noexcept {
+    return static_cast<const void*>(&block.cells[(position + kPrefetchCells) & mask_]);
+  }
   [[gnu::noinline]] void wait_for_space() noexcept {
     space_out_looks(head_looked_at_ns_);
     if (!has_space()) not_full_->wait([this] { return has_space(); }, [this] { return policy(); });

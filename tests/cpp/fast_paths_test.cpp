@@ -155,5 +155,16 @@ TEST(Duration, ClosesABatchThatIsStillFilling) {
   EXPECT_EQ(sizes_with_slow_reads(overloaded), all_in_one);
 }
 
+TEST(Duration, ASourceThatWakesAfterTheEndKeepsToTheBatchSize) {
+  Trial trial;
+  trial.config.limits.duration = 10 * kMs;
+  trial.config.batches.set_size(3);
+  trial.config.rate.emplace(1000);
+  trial.clock.lateness = 20 * kMs;
+  trial.script.on_read = [&](std::size_t) { trial.clock.advance(kUs); };
+  ASSERT_TRUE(trial.execute()) << trial.failure.message;
+  EXPECT_EQ(trial.script.sizes, (std::vector<std::size_t>{2}));
+}
+
 }  // namespace
 }  // namespace spb::detail::testing

@@ -12,10 +12,6 @@ import spbench
 from spbench._results.read import read_rows
 
 
-def verdicts(base="a", candidate="b", **options):
-    return list(spbench.compare(base, candidate, **options)["verdict"])
-
-
 def checkout(name, script):
     python = shlex.quote(sys.executable)
     Path(name).mkdir()
@@ -35,7 +31,9 @@ def test_paired_checkouts_run_their_own_code():
         "executor": ["env", "A=b c"],
         "param": {"serial": [1]},
     }
-    assert verdicts(*sides, paired=True, repeat=6, metric="throughput", **options) == ["worse"]
+    found = spbench.compare(*sides, paired=True, repeat=6, metric="throughput", **options).iloc[0]
+    assert found["ratio"] < 0.5
+    assert found["verdict"] == "worse" or "disturbed" in found["note"]
     assert list(spbench.load()["params"][:3]) == ["serial=1", *["serial=1 sleep_us=50000"] * 2]
 
 

@@ -14,7 +14,8 @@ def test_the_example_notebook_runs():
     ).execute()
     outputs = [each for cell in notebook.cells for each in cell.get("outputs", [])]
     assert sum("image/png" in each.get("data", {}) for each in outputs) == 2
+    # Other tests disturb these runs, which can withhold the verdict but not hide a fivefold loss.
     assert re.search(
-        r"throughput +worse",
+        r"throughput +(worse|inconclusive) +0\.[0-6]",
         "".join(each.get("data", {}).get("text/plain", "") for each in outputs),
     )

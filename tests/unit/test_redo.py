@@ -21,6 +21,14 @@ def _no_plots_are_drawn(monkeypatch):
     monkeypatch.setattr(Figure, "savefig", lambda *_, **__: None)
 
 
+@pytest.fixture(autouse=True)
+def _ctrl_c_is_handled():
+    """A test runner in the background ignores SIGINT."""
+    earlier = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, earlier)
+
+
 def runs():
     return read_rows(Path("results"))
 

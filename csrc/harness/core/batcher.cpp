@@ -63,7 +63,8 @@ Step Batcher::step_unpaced(Nanos now, std::size_t remaining, OpenBatch& batch,
 std::size_t Batcher::fitting_in_duration(Nanos now, std::size_t items) const noexcept {
   if (limits_.duration == kNever || items == 1) return items;
   const std::size_t most = std::clamp<std::size_t>(timed_read_items_ * kReadGrowth, 1, items);
-  const auto left = static_cast<double>(limits_.duration - now) / kReadMargin;
+  // A source that wakes late may read an item that was due just before the end.
+  const auto left = static_cast<double>(std::max<Nanos>(limits_.duration - now, 0)) / kReadMargin;
   if (item_read_ns_ * static_cast<double>(most) <= left) return most;
   return std::max<std::size_t>(static_cast<std::size_t>(left / item_read_ns_), 1);
 }

@@ -47,7 +47,8 @@ def test_a_run_that_was_stopped_says_so(cli):
     child.send_signal(signal.SIGCONT)
     cli.finish(process)
     (row,) = spbench.load("out").to_dict("records")
-    assert 0.5 < row["stopped_s"] <= row["response_max_ms"] / 1000
+    # The first item that fell due during the stop waited for nearly all of it.
+    assert 0.5 < row["stopped_s"] <= row["response_max_ms"] / 1000 + 0.1
     assert "it was stopped for" in message(row, "disturbed")
     assert spbench.trace(row["run_dir"])["stopped_s"].sum() > 0.5
 

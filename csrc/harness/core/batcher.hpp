@@ -179,9 +179,8 @@ class Batcher {
   Schedule schedule_;
   ArrivalTotals totals_;
   Nanos timed_end_ = 0;
-  // The last read that was timed had this many items, and each took this long.
-  std::size_t timed_read_items_ = 0;
-  double item_read_ns_ = 0;
+  std::size_t timed_read_items_ = 0;  // The largest read that was timed had this many items.
+  double item_read_ns_ = 0;           // Each item of the latest timed read took this long.
   Nanos waited_ = 0;  // This includes the whole of the last wait, which may not be over yet.
   Nanos wait_end_ = 0;
   Nanos next_backlog_count_ = 0;

@@ -23,8 +23,8 @@ struct StreamConfig {
   Limits limits;  // With neither items nor a duration, the run is one pass over the input.
   Settings settings;
   std::uint32_t sample = 1;  // One batch in this many is timed.
-  std::vector<int>
-      pin_order;  // The CPU of each thread index, which repeats. It is empty without -pin.
+  // Thread i is pinned to the CPU at i, modulo the length. The list is empty without -pin.
+  std::vector<int> pin_order;
   bool routes_keys = false;  // The PPI can route a keyed operator's items by key.
   // The stream is the input of a StreamAdapter, which records results of its own.
   bool is_adapter_input = false;

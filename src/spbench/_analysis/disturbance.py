@@ -16,12 +16,8 @@ _CAUSES = (
 )
 
 
-def is_disturbed(row: Row) -> bool:
-    return DISTURBED.is_in(row)
-
-
 def count_disturbed(rows: Iterable[Row]) -> int:
-    return sum(map(is_disturbed, rows))
+    return sum(map(DISTURBED.is_in, rows))
 
 
 def with_mark(name: str, rows: Sequence[Row]) -> str:
@@ -43,7 +39,7 @@ def warn_of_unmarked(rows: Sequence[Row], export_format: str) -> None:
 
 def causes(rows: Sequence[Row]) -> str:
     """What disturbed these runs, as a clause. It is empty if they do not record the cause."""
-    disturbed = list(filter(is_disturbed, rows))
+    disturbed = list(filter(DISTURBED.is_in, rows))
     return ", and ".join(
         words.format(most)
         for column, least, words in _CAUSES

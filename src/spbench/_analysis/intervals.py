@@ -1,6 +1,6 @@
 """Confidence intervals over a few runs. scripts/measure/intervals.py measures their coverage.
 
-A machine slows a run far more often than it spread one up, so the figures of runs are skewed. A
+A machine slows a run far more often than it speeds one up, so the figures of runs are skewed. A
 few runs cannot show by how much, and they look most alike when the slow ones are absent. These
 intervals therefore assume that the slow side is skewed as an exponential distribution is.
 """

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Sequence
 from statistics import median
 
 from spbench._analysis import rank_tests
-from spbench._analysis.disturbance import is_disturbed
 from spbench._analysis.metrics import falls_when_slow, rises_when_slow
 from spbench._model.columns import Column, Row
+from spbench._model.warnings import DISTURBED
 
 Bounds = tuple[list[float], list[float]]  # These are each run's least and greatest figure.
 
@@ -23,7 +23,7 @@ _ALIKE_SHARE = 0.2
 def _slowdown(row: Row) -> float:
     """The logarithm of how many times as fast the run could have been."""
     if (percent := row.get("disturbance_percent")) is None:
-        percent = 100 if is_disturbed(row) else 0
+        percent = 100 if DISTURBED.is_in(row) else 0
     return -math.log(max(1 - percent / 100, 1 / _ANY_FACTOR))
 
 
@@ -39,7 +39,7 @@ def _excess_if_alike(base: Sequence[Row], candidate: Sequence[Row]) -> float | N
 def _bounds(rows: Sequence[Row], metric: Column, factors: Iterable[float]) -> Bounds:
     least, greatest = [], []
     for row, factor in zip(rows, factors, strict=True):
-        value, room = row[metric.name], factor if is_disturbed(row) else 1
+        value, room = row[metric.name], factor if DISTURBED.is_in(row) else 1
         least.append(value / room if rises_when_slow(metric) else value)
         greatest.append(value * room if falls_when_slow(metric) else value)
     return least, greatest

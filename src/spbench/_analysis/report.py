@@ -16,13 +16,14 @@ from spbench._analysis.configurations import (
     name_of,
     redone_note,
 )
-from spbench._analysis.disturbance import count_disturbed, is_disturbed
+from spbench._analysis.disturbance import count_disturbed
 from spbench._analysis.estimates import EstimateTable
 from spbench._analysis.histogram import has_histograms
 from spbench._analysis.metrics import USUAL_METRICS
 from spbench._analysis.plots import figure, sweeps
 from spbench._analysis.plots.style import MOST_LINES
 from spbench._model.columns import Row
+from spbench._model.warnings import DISTURBED
 from spbench._results.read import leave_out
 from spbench._results.run_files import read_details, read_each
 from spbench._util.errors import UsageError
@@ -124,7 +125,7 @@ def render(rows: Sequence[Row], title: str, *, of_campaign: bool = False) -> byt
         trim_blocks=True,
     )
     environment.filters |= {"number": number, "name": name_of}
-    environment.tests["disturbed"] = is_disturbed
+    environment.tests["disturbed"] = DISTURBED.is_in
     times = sorted(row["started_at"][:16].replace("T", " ") for row in rows if row["started_at"])
     text = environment.get_template("report.html").render(
         title=title,

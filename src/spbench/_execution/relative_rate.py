@@ -33,7 +33,7 @@ def base_of(row: Row) -> BaseRate | None:
     """The base rate that a run was given, if it was given one."""
     if not row["unpaced_rate"]:
         return None
-    return BaseRate(row["unpaced_rate"], UNPACED_RATE_SUSPECT.code in (row["warnings"] or ""))
+    return BaseRate(row["unpaced_rate"], UNPACED_RATE_SUSPECT.is_in(row))
 
 
 def run_at_rate(session: Session, spec: RunSpec, title: str, base: BaseRate | None) -> Record:

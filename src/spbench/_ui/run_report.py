@@ -2,7 +2,6 @@
 
 from typing import TextIO
 
-from spbench._analysis.disturbance import is_disturbed
 from spbench._model.columns import COLUMNS, Row
 from spbench._model.record import Record
 from spbench._model.registry import UNREPLICATED
@@ -29,7 +28,7 @@ def _mark(row: Row) -> str:
     """The most of its speed that a disturbed run may have lost, and whether it was made again."""
     percent = row.get("disturbance_percent")
     lost = "yes" if percent is None else f"{percent:.0f}%"
-    return ", ".join([lost] * is_disturbed(row) + ["redone"] * bool(row.get("redone")))
+    return ", ".join([lost] * DISTURBED.is_in(row) + ["redone"] * bool(row.get("redone")))
 
 
 class RunReport(ProgressDisplay):
@@ -56,7 +55,7 @@ class RunReport(ProgressDisplay):
                 self._warnings.setdefault((warning.code, _name(row)), warning.message)
         if row["status"] == "ok":
             checked = ", output checked" if row["verified"] else ""
-            marks = ", disturbed" * is_disturbed(row) + ", redone" * bool(row.get("redone"))
+            marks = ", disturbed" * DISTURBED.is_in(row) + ", redone" * bool(row.get("redone"))
             rate, elapsed_s = figure(row["throughput"]), figure(row["elapsed_s"])
             self.end(f"{rate} items/s in {elapsed_s} s{checked}{marks}")
         else:
@@ -76,7 +75,7 @@ class RunReport(ProgressDisplay):
             print()
             self.print_runs()
             for row, operators in self._operators:
-                mark = f" (disturbed: {_mark(row)})" if is_disturbed(row) else ""
+                mark = f" (disturbed: {_mark(row)})" if DISTURBED.is_in(row) else ""
                 print(f"\nTime per operator, {_name(row)}{mark}:")
                 _print_operators(operators)
             print(flush=True)

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from spbench._analysis.configurations import group, named, ok_rows
-from spbench._analysis.disturbance import is_disturbed
 from spbench._analysis.metrics import measured, metric_for
 from spbench._model.columns import Row
+from spbench._model.warnings import DISTURBED
 from spbench._results.run_files import read_details, read_each
 from spbench._util.errors import UsageError
 
@@ -36,7 +36,7 @@ def gbench(rows: Sequence[Row], metrics: Sequence[str]) -> Row:
             entry["cpu_time"] = 1e9 * row["cpu_s"] / row["items"]
             for column in measured([row], *columns):
                 entry["items_per_second" if column == "throughput" else column] = row[column]
-            if is_disturbed(row):
+            if DISTURBED.is_in(row):
                 entry["label"] = "disturbed"
             benchmarks.append(entry)
     return {"context": context, "benchmarks": benchmarks}

@@ -7,9 +7,9 @@ from datetime import datetime
 from hdrh.histogram import HdrHistogram
 
 from spbench._analysis.configurations import group, named, ok_rows
-from spbench._analysis.disturbance import is_disturbed
 from spbench._analysis.histogram import Histogram, has_histograms, read_histograms
 from spbench._model.columns import TIMES, Row
+from spbench._model.warnings import DISTURBED
 from spbench._results.run_files import read_each
 from spbench._util.errors import UsageError
 
@@ -48,7 +48,7 @@ def hlog(rows: Sequence[Row], kinds: Sequence[str]) -> str:
     for began, row, name, histogram in intervals:
         tag, offset_s = re.sub(r"[\s,]+", ";", name), (began - start).total_seconds()
         times = f"{offset_s:.3f},{row['elapsed_s']:.6f},{histogram.max_ns / 1e6:.6f}"
-        if is_disturbed(row):
+        if DISTURBED.is_in(row):
             lines.append("#[The next interval is of a disturbed run]")
         lines.append(f"Tag={tag},{times},{_encode(histogram)}")
     return "\n".join(lines) + "\n"

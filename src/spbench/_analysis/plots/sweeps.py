@@ -11,12 +11,11 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator, NullLocator
 
 from spbench._analysis.configurations import Group, group, group_on, identity_without
-from spbench._analysis.disturbance import is_disturbed
 from spbench._analysis.estimates import Estimate, Repetitions
 from spbench._analysis.metrics import metric_for
 from spbench._analysis.plots.style import Line, Panels, add_title_and_legend, finish_axis, lines_for
 from spbench._model.columns import Column, Row
-from spbench._model.warnings import RATE_NOT_SUSTAINED
+from spbench._model.warnings import DISTURBED, RATE_NOT_SUSTAINED
 from spbench._util.errors import UsageError
 
 _MOST_TICKS = 12
@@ -65,7 +64,7 @@ def _points(sweep: Sweep, line: Line, metric: Column) -> Iterator[_Point]:
     for x, rows in sweep.points(line.rows).items():
         if estimate := Repetitions(rows).estimate(metric):
             overloaded = any(RATE_NOT_SUSTAINED.code in (row["warnings"] or "") for row in rows)
-            yield _Point(x, estimate, overloaded, any(map(is_disturbed, rows)))
+            yield _Point(x, estimate, overloaded, any(map(DISTURBED.is_in, rows)))
 
 
 def _draw_line(axes: Axes, line: Line, points: list[_Point]) -> Artist:

@@ -11,10 +11,11 @@ from matplotlib.patches import Patch, Rectangle
 from numpy.typing import NDArray
 
 from spbench._analysis.configurations import Group, group, latest
-from spbench._analysis.disturbance import is_disturbed, with_mark
+from spbench._analysis.disturbance import with_mark
 from spbench._analysis.metrics import measured
 from spbench._analysis.plots import style
 from spbench._model.columns import Row
+from spbench._model.warnings import DISTURBED
 from spbench._results.run_files import read_each, read_switches, read_trace
 from spbench._util.errors import UsageError, suggest
 
@@ -45,7 +46,7 @@ def choose_panels(rows: Sequence[Row], given: Sequence[str] | None) -> list[str]
     response = ["response_mean_ms"] if measured(rows, "backlog_max") else []
     power = ["power_w"] if measured(rows, "energy_j") else []
     usual = ["throughput", "latency_mean_ms", *response, "batch_size", "cpu_percent"]
-    disturbed = any(is_disturbed(latest(each.rows)) for each in group(rows))
+    disturbed = any(DISTURBED.is_in(latest(each.rows)) for each in group(rows))
     return list(given or [*usual, *["other_cpu_percent"] * disturbed, *power, "rss_mb"])
 
 
@@ -68,7 +69,7 @@ def _disturbed_spans(run: Row, trace: list[Row]) -> list[tuple[float, float]]:
 
     held_up = np.maximum(column("steal_percent"), column("throttled_percent"))
     hit = (held_up >= _LEAST_SHADED_PERCENT) | (column("stopped_s") > 0)
-    if is_disturbed(run):
+    if DISTURBED.is_in(run):
         least = max(_LEAST_SHADED_PERCENT, (run["other_cpu_percent"] or 0) / 2)
         hit |= column("other_cpu_percent") >= least
     borders = np.append(0, column("time_s"))

@@ -87,7 +87,9 @@ class OtherPrograms:
 
     def watch(self, rows: Iterable[Mapping[str, float | None]]) -> None:
         """Takes the run's new trace rows, so that a program that ends before the run is seen."""
-        busy = any((row.get("other_cpu_percent") or 0) >= _BUSY_PERCENT for row in rows)
+        # In the first few ticks, the figure is mostly the rounding of the kernel's counters.
+        settled = (row for row in rows if (row["time_s"] or 0) >= 10 * _TICK_S)
+        busy = any((row.get("other_cpu_percent") or 0) >= _BUSY_PERCENT for row in settled)
         if busy and time.monotonic() - self._scanned_at >= _SCAN_GAP_S:
             self._scan()
 

@@ -111,6 +111,8 @@ detail::StreamConfig to_config(const py::dict& job) {
       .pin_order = chosen,
       .routes_keys = job["routes_keys"].cast<bool>(),
       .time_operators = job["latency_monitor"].cast<bool>(),
+      .counts_events = job["counters"].cast<bool>(),
+      .profiled = job["profile"].cast<bool>(),
       .name = job["name"].cast<std::string>()};
   if (job["pin"].cast<bool>() && chosen.empty()) config.pin_order = detail::pinning_order(cores);
   if (const auto rate = field<double>(job, "frequency")) config.rate.emplace(*rate);

@@ -29,7 +29,9 @@ struct StreamConfig {
   // The stream is the input of a StreamAdapter, which records results of its own.
   bool is_adapter_input = false;
   bool time_operators = false;
-  std::string name;  // The source's name, in a run with several sources.
+  bool counts_events = false;  // The run reads the kernel's event counters.
+  bool profiled = false;       // A profiler samples the run.
+  std::string name;            // The source's name, in a run with several sources.
 };
 
 }  // namespace spb::detail

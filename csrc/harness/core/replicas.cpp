@@ -119,7 +119,7 @@ Replicas::Replicas(OperatorSpec spec, std::size_t position, const StreamConfig& 
       position_(position),
       config_(&config),
       context_(&context),
-      places_(config.settings.nthreads) {}
+      places_(config.settings.workers_of(spec_.name)) {}
 
 Replicas::~Replicas() = default;
 

@@ -18,7 +18,8 @@ namespace spb::detail {
 
 class Replicas final : public ReplicaSet {
  public:
-  /// `position` is the number of operators before this one. A keyed operator has `nthreads` parts.
+  /// `position` is the number of operators before this one. A keyed operator has a part for each
+  /// worker.
   Replicas(OperatorSpec spec, std::size_t position, const StreamConfig& config, Context& context);
   ~Replicas() override;
 

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <exception>
 #include <functional>
+#include <map>
 #include <optional>
 #include <span>
 #include <string>
@@ -101,6 +102,14 @@ struct Settings {
   std::string cache_folder;  ///< This is like Setup::cache_folder, for this build of the PPI.
   /// This is like `cores`, but counts the hardware threads of one core only once.
   std::size_t physical_cores = 1;
+  /// The value of `-workers`: the operators that have a number of workers of their own.
+  std::map<std::string, std::size_t> workers{};  // NOLINT(readability-redundant-member-init)
+
+  /// Returns how many workers an operator that is replicated or divided should have.
+  [[nodiscard]] std::size_t workers_of(const std::string& name) const {
+    const auto own = workers.find(name);
+    return own != workers.end() ? own->second : nthreads;
+  }
 };
 
 /// What Stream::next_with_idle_callback calls in place of waiting.

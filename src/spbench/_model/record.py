@@ -21,6 +21,9 @@ class Record:
     switches: list[Row] = field(default_factory=list)
     notes: dict[str, float] = field(default_factory=dict)  # These are the PPI's own figures.
     sources: list["Record"] = field(default_factory=list)  # A run with one source has none here.
+    files: dict[str, bytes] = field(
+        default_factory=dict
+    )  # These further files are kept as they are.
     # These three are not stored.
     started: bool = True  # The run got as far as starting its clock.
     bad_input: bool = False

@@ -331,6 +331,13 @@ class RunSpec(NamedTuple):
             kind="text",
         ),
     ] = ()
+    counters: Annotated[
+        bool,
+        Setting("counters", None, "Count context switches, faults, cycles and more for each item."),
+    ] = False
+    profile: Annotated[
+        bool, Setting("profile", None, "Make a flame graph of the measured span, with perf.")
+    ] = False
 
     def parts(self) -> list["RunSpec"]:
         """Each source, as a run of its own."""

@@ -44,7 +44,7 @@ def _write_run(record: Record, draft: Path, final: Path) -> None:
         layout.BATCHES_FILE: record.batches and to_csv(record.batches[0], record.batches),
         layout.SWITCHES_FILE: record.switches and to_csv(SWITCH_COLUMNS, record.switches),
         "log.txt": record.log,
-    }
+    } | record.files
     draft.mkdir(parents=True)
     for name, contents in files.items():
         if isinstance(contents, bytes) and contents:

@@ -168,6 +168,8 @@ applications:
       stages: &stages {type: integer, default: 1, min: 0, max: 1024, help: Operators; 0 joins source to sink}
       work_us: &work {type: numbers, default: 0, min: 0, max: 1.0e+11, help: Busy time per item in each stage}
       sleep_us: {type: numbers, default: 0, min: 0, max: 1.0e+11, help: Sleep per item in each stage}
+      source_us: {type: number, default: 0, min: 0, max: 1.0e+11, help: Busy time per item in the source}
+      sink_us: {type: number, default: 0, min: 0, max: 1.0e+11, help: Busy time per item in the sink}
       jitter: {type: number, default: 0, min: 0, max: 1, help: Seeded spread of the cost}
       stall_us: {type: numbers, default: 0, min: 0, max: 1.0e+11, help: One long sleep in each stage}
       stall_at: {type: integer, default: 0, min: 0, help: The item at which stall_us sleeps}

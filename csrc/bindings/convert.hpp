@@ -29,6 +29,10 @@ Pacer to_pacer(const pybind11::dict& job);
 std::string to_bytes(const pybind11::handle& text);
 
 pybind11::dict from_progress(const detail::Progress& progress);
+/// Returns None for an empty histogram.
+pybind11::object from_histogram(const detail::Histogram& histogram);
+/// Adds to a summary's keys all that is known when stages are timed.
+void add_stage_times(pybind11::dict& out, const detail::Summary& summary);
 pybind11::dict from_summary(const detail::Summary& summary);
 pybind11::list from_ranks(const std::vector<detail::RankUsage>& ranks);
 pybind11::dict from_failure(const detail::Failure& failure);

@@ -25,26 +25,6 @@ std::optional<double> divided(const std::optional<T>& value, double unit) {
 
 double seconds(detail::Nanos time) { return static_cast<double>(time) / 1e9; }
 
-py::object from_histogram(const detail::Histogram& histogram) {
-  if (histogram.count() == 0) return py::none();
-  py::dict out;
-  out["count"] = histogram.count();
-  const py::int_ high(static_cast<std::uint64_t>(histogram.sum() >> 64U));
-  out["sum_ns"] = (high << py::int_(64)) | py::int_(static_cast<std::uint64_t>(histogram.sum()));
-  out["min_ns"] = histogram.min();
-  out["max_ns"] = histogram.max();
-  out["p50_ns"] = histogram.quantile(0.5);
-  out["p90_ns"] = histogram.quantile(0.9);
-  out["p99_ns"] = histogram.quantile(0.99);
-  out["p999_ns"] = histogram.quantile(0.999);
-  py::list buckets;
-  for (const auto& bucket : histogram.buckets()) {
-    buckets.append(py::make_tuple(bucket.low, bucket.high, bucket.count));
-  }
-  out["buckets"] = buckets;
-  return out;
-}
-
 /// Gives the columns that a run's row and its trace share. All are None if nothing was measured.
 void add_disturbance(py::dict& out, const std::optional<detail::Disturbance>& times) {
   const bool known = times && times->span > 0;
@@ -99,15 +79,6 @@ py::object from_message(const std::string& message) {
   return py::module_::import("os").attr("fsdecode")(py::bytes(message));
 }
 
-py::dict from_stage(const detail::StageTimes& stage) {
-  py::dict out;
-  out["name"] = stage.name;
-  out["replicas"] = stage.replicas;
-  out["items"] = stage.items;
-  out["per_batch"] = from_histogram(stage.per_batch);
-  return out;
-}
-
 py::list from_rows(const std::vector<detail::TraceRow>& rows) {
   py::list out;
   for (const auto& row : rows) out.append(from_row(row));
@@ -154,6 +125,26 @@ py::dict from_preset(const detail::Preset& preset) {
 }
 
 }  // namespace
+
+py::object from_histogram(const detail::Histogram& histogram) {
+  if (histogram.count() == 0) return py::none();
+  py::dict out;
+  out["count"] = histogram.count();
+  const py::int_ high(static_cast<std::uint64_t>(histogram.sum() >> 64U));
+  out["sum_ns"] = (high << py::int_(64)) | py::int_(static_cast<std::uint64_t>(histogram.sum()));
+  out["min_ns"] = histogram.min();
+  out["max_ns"] = histogram.max();
+  out["p50_ns"] = histogram.quantile(0.5);
+  out["p90_ns"] = histogram.quantile(0.9);
+  out["p99_ns"] = histogram.quantile(0.99);
+  out["p999_ns"] = histogram.quantile(0.999);
+  py::list buckets;
+  for (const auto& bucket : histogram.buckets()) {
+    buckets.append(py::make_tuple(bucket.low, bucket.high, bucket.count));
+  }
+  out["buckets"] = buckets;
+  return out;
+}
 
 py::dict from_progress(const detail::Progress& progress) {
   py::dict out;
@@ -217,16 +208,13 @@ py::dict from_summary(const detail::Summary& summary) {
   out["in_flight_at_end"] = summary.in_flight_at_end;
   out["latency"] = from_histogram(summary.times.latency);
   out["response"] = from_histogram(summary.times.response);
-  py::list stages;
-  for (const auto& stage : summary.stages) stages.append(from_stage(stage));
-  out["stages"] = stages;
+  add_stage_times(out, summary);
   py::list warnings;
   for (const auto& [code, message] : summary.remarks.warnings) {
     warnings.append(py::make_tuple(code, from_message(message)));
   }
   out["warnings"] = warnings;
   out["skipped_files"] = summary.remarks.skipped_files;
-  out["batch_times_ns"] = summary.batch_times;
   out["notes"] = summary.notes;
   out["preset"] = from_preset(summary.preset);
   out["steered"] = summary.preset.changed_later;

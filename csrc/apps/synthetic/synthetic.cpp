@@ -88,11 +88,13 @@ class Fault {
 
 class alignas(128) Counter final : public BatchSource {
  public:
-  Counter(std::uint64_t length, Fault fault) : length_(length), left_(length), fault_(fault) {}
+  Counter(std::uint64_t length, double work_us, Fault fault)
+      : length_(length), left_(length), work_us_(work_us), fault_(fault) {}
 
   ReadResult read(Batch& batch, std::size_t count) override {
     // The harness's cost is measured on this short path, which reads one item.
-    if (count != 1 || batch.size() != 0 || left_ < 2 || fault_.is_at(batch.first_item()))
+    if (count != 1 || batch.size() != 0 || left_ < 2 || work_us_ > 0 ||
+        fault_.is_at(batch.first_item()))
       return read_any(batch, count);
     --left_;
     *batch.payload<Values>().items = batch.first_item();
@@ -107,6 +109,7 @@ class alignas(128) Counter final : public BatchSource {
     left_ -= count;
     const std::uint64_t first = batch.first_item() + batch.size();
     fault_.check(first, count);
+    if (work_us_ > 0) work_for(Microseconds(work_us_ * static_cast<double>(count)));
     auto& values = batch.payload<Values>();
     values.reserve(batch.size() + count);
     std::iota(values.items + batch.size(), values.items + batch.size() + count, first);
@@ -115,6 +118,7 @@ class alignas(128) Counter final : public BatchSource {
 
   std::uint64_t length_;
   std::uint64_t left_;
+  double work_us_;
   Fault fault_;
 };
 
@@ -167,7 +171,8 @@ class alignas(128) DigestSink final : public BatchSink {
       : output_(setup),
         ordered_(ordered),
         checking_(setup.checking),
-        inspecting_(checking_ || output_.wanted()),
+        work_us_(checking_ ? 0 : setup.params.number("sink_us")),
+        inspecting_(checking_ || output_.wanted() || work_us_ > 0),
         fault_(fault) {
     for (const StagePlan& stage : stages) expected_.push_back({.plan = stage, .sum = 0});
   }
@@ -208,6 +213,7 @@ class alignas(128) DigestSink final : public BatchSink {
   }
 
   void inspect(const Batch& batch) {
+    if (work_us_ > 0) work_for(Microseconds(work_us_ * static_cast<double>(batch.size())));
     std::uint64_t item = batch.first_item();
     for (const std::uint64_t value : values_of(batch)) {
       if (checking_ && value != expected_value(item)) {
@@ -230,6 +236,7 @@ class alignas(128) DigestSink final : public BatchSink {
   OutputFile output_;
   bool ordered_;
   bool checking_;
+  double work_us_;
   bool inspecting_;
   Fault fault_;
   std::uint64_t digest_ = 0;
@@ -262,7 +269,8 @@ class Synthetic final : public Chain, public Serialiser {
 
   std::unique_ptr<Payload> make_payload() override { return std::make_unique<Values>(); }
   std::unique_ptr<BatchSource> make_source() override {
-    return std::make_unique<Counter>(setup_.input_items, fault_in(0));
+    const double work_us = setup_.checking ? 0 : setup_.params.number("source_us");
+    return std::make_unique<Counter>(setup_.input_items, work_us, fault_in(0));
   }
   std::unique_ptr<BatchSink> make_sink() override {
     return std::make_unique<DigestSink>(setup_, stages_, ordered(), fault_in(stages_.size() + 1));

@@ -12,6 +12,7 @@
 #include "engines/epochs/dispatcher.hpp"
 #include "engines/epochs/ingress.hpp"
 #include "engines/epochs/plan.hpp"
+#include "engines/epochs/timed_mutex.hpp"
 #include "engines/epochs/topology.hpp"
 
 namespace spb::ppis::epochs {
@@ -26,6 +27,7 @@ class Engine {
         epoch_records_(static_cast<std::uint64_t>(settings_->params.integer("epoch_records"))),
         topology_(static_cast<std::size_t>(settings_->params.integer("numa_nodes"))),
         plan_(stream, settings_->nthreads),
+        mutex_(stream.make_timer("Lock")),
         containers_(plan_.steps, topology_.nodes()),
         dispatcher_(containers_, policy_, plan_.serial),
         ingress_(containers_, plan_.inputs, epoch_records_, stream.windows().lateness,
@@ -103,7 +105,7 @@ class Engine {
 
   /// Waits for work. The evaluator spins briefly first, because another evaluator's read usually
   /// ends sooner than this one could sleep and wake.
-  void wait(Evaluator& self, std::unique_lock<std::mutex>& lock) {
+  void wait(Evaluator& self, std::unique_lock<TimedMutex>& lock) {
     const std::uint32_t seen = changed_.load();
     const bool spins = settings_->nthreads <= settings_->cores;
     ++idle_;
@@ -257,7 +259,7 @@ class Engine {
   std::vector<Spares> spares_ = std::vector<Spares>(settings_->nthreads);
   Plan plan_;
 
-  alignas(threading::kCacheLine) std::mutex mutex_;
+  alignas(threading::kCacheLine) TimedMutex mutex_;
   Containers containers_;
   Dispatcher dispatcher_;
   Ingress ingress_;

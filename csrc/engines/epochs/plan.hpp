@@ -17,7 +17,10 @@ namespace spb::ppis::epochs {
 class SinkTransform final : public Transform {
  public:
   /// With `ordered`, the sink holds a watermark's results until all have come, and merges them.
-  SinkTransform(QueryStream& stream, bool ordered) : stream_(&stream), ordered_(ordered) {}
+  SinkTransform(QueryStream& stream, bool ordered)
+      : stream_(&stream),
+        timer_(ordered ? stream.make_timer("Collector") : nullptr),
+        ordered_(ordered) {}
 
   void process(const Bundle& bundle, Call& /*call*/) override {
     if (bundle.rows->headers().size() != 0) {
@@ -48,6 +51,7 @@ class SinkTransform final : public Transform {
     held_.erase(closed.begin(), closed.end());
     holding.unlock();
     if (ordered_ && !all.empty()) {
+      const TimedPart timed(timer_, all.front().get());
       for (; all.size() > 1; all.pop_back()) all.front()->move_rows_from(*all.back());
       all.front()->sort();
     }
@@ -56,6 +60,7 @@ class SinkTransform final : public Transform {
   }
 
   QueryStream* stream_;
+  PartTimer* timer_;
   bool ordered_;
   std::mutex holding_;
   std::mutex emitting_;
@@ -69,7 +74,8 @@ class SerialWindows final : public Transform {
   SerialWindows(QueryStream& stream, bool ordered)
       : stream_(&stream),
         stage_(&stream.make_stage(
-            {.name = "Window", .grid = Grid(stream.windows()), .numbers = true})),
+            {.name = "Window", .grid = Grid(stream.windows()), .numbers = true, .serial = true})),
+        timer_(ordered ? stream.make_timer("Collector") : nullptr),
         results_(stream.make_row_buffer(RowBuffer::Kind::results)),
         ordered_(ordered) {}
 
@@ -86,13 +92,17 @@ class SerialWindows final : public Transform {
 
  private:
   void emit(BatchHandle cause) {
-    if (ordered_) results_->sort();
+    if (ordered_) {
+      const TimedPart timed(timer_, results_.get());
+      results_->sort();
+    }
     stream_->emit(*results_, cause);
     results_->clear(~std::size_t{0});
   }
 
   QueryStream* stream_;
   WindowStage* stage_;
+  PartTimer* timer_;
   std::unique_ptr<RowBuffer> results_;
   bool ordered_;
 };

@@ -7,6 +7,7 @@
 #include <atomic>
 #include <cstddef>
 #include <memory>
+#include <span>
 #include <string>
 #include <utility>
 #include <vector>
@@ -133,6 +134,16 @@ class Network {
     return std::make_unique<Collector>(sorts, last && !sorts);
   }
 
+  /// The emitters of a second or an inner farm are "Emitter2", and so on. Collectors are likewise.
+  [[nodiscard]] PartTimer* make_timer(std::size_t at) const {
+    const std::span<const Step> steps = shape_.steps();
+    const Kind kind = steps[at].kind;
+    if (kind != Kind::emitter && kind != Kind::collector) return nullptr;
+    const auto earlier = std::ranges::count(steps.first(at), kind, &Step::kind);
+    return stream_->make_timer((kind == Kind::emitter ? "Emitter" : "Collector") +
+                               (earlier != 0 ? std::to_string(earlier + 1) : ""));
+  }
+
   void make_nodes() {
     const std::vector<Step>& steps = shape_.steps();
     nodes_.resize(steps.size());
@@ -145,6 +156,7 @@ class Network {
       for (std::size_t place = 0; place < step.count; ++place) {
         Node& node = *nodes_[at].emplace_back(make_node(at, place, farms.back()));
         node.index = index++;
+        node.timer = make_timer(at);
         node.shared = step.place == Placement::caller && steps[at - 1].count > step.count;
         if (step.kind == Kind::collector) {
           static_cast<Emitter&>(*(*farms.back())[place]).collector = static_cast<Collector*>(&node);

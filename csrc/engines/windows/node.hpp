@@ -59,6 +59,7 @@ class Node : public Interface {
   std::size_t group = kCallersGroup;
   bool shared = false;  // Several threads may call this node.
   std::vector<Node*> next;
+  PartTimer* timer = nullptr;  // An emitter or a collector has this when stages are timed.
 
  protected:
   virtual void arrive(NodeMessage& message, MessageSender& out) {

@@ -37,13 +37,17 @@ class Collector final : public Node {
     } else if (state.message.buffer == nullptr) {
       state.message.buffer = message.buffer;
     } else {
+      const TimedPart timed(timer);
       state.message.buffer->move_rows_from(*message.buffer);
     }
     if (--state.awaited == 0) Node::arrive(state.message, out);
   }
 
   void handle(NodeMessage& message, MessageSender& out) override {
-    if (sorts_ && message.buffer != nullptr) message.buffer->sort();
+    if (sorts_ && message.buffer != nullptr) {
+      const TimedPart timed(timer, message.buffer);
+      message.buffer->sort();
+    }
     pass(message, out);
   }
 
@@ -76,8 +80,12 @@ class Emitter final : public Node {
  protected:
   void handle(NodeMessage& message, MessageSender& out) override {
     BatchContext& context = *message.context;
-    if (admits != nullptr) admit(context);
-    choose(message);
+    {
+      // Only the first emitter has its rows to itself.
+      const TimedPart timed(timer, admits != nullptr ? message.buffer : nullptr);
+      if (admits != nullptr) admit(context);
+      choose(message);
+    }
     const bool closes = context.closes;
     if (closes) {
       collector->expect(context, chosen_.size(), collected_++);

@@ -7,6 +7,16 @@
 #include "spbench/digest.hpp"
 
 namespace spb::detail {
+namespace {
+
+/// Records the wait before a call, and puts the call on the timeline.
+[[gnu::always_inline]] inline void note_wait(StageTimes& times, const Slot& slot,
+                                             const CallStamp& call, std::size_t items) {
+  times.add_wait(slot.path.calls.back(), call);
+  slot.timeline->add(call, slot.sequence(), items);
+}
+
+}  // namespace
 
 class alignas(threading::kCacheLine) Replicas::Guarded final : public Replica {
  public:
@@ -40,9 +50,9 @@ class alignas(threading::kCacheLine) Replicas::Guarded final : public Replica {
     }
   }
 
-  /// Returns how long the call took if the operator is timed, and otherwise 0.
-  Nanos process_part(Slot& slot, std::uint32_t part) noexcept {
-    if (context_->halt.raised()) return 0;
+  /// Returns the call's stamp if the operator is timed.
+  CallStamp process_part(Slot& slot, std::uint32_t part) noexcept {
+    if (context_->halt.raised()) return {};
     try {
       const std::vector<std::uint32_t>& parts = slot.split->parts;
       const auto place = std::ranges::find(parts, part);
@@ -51,27 +61,41 @@ class alignas(threading::kCacheLine) Replicas::Guarded final : public Replica {
         throw_misuse(slot, "twice, or out of order");
       const std::vector<std::uint32_t>& items =
           slot.split->items[static_cast<std::size_t>(place - parts.begin())];
-      const Nanos start = times_ ? context_->now() : 0;
-      operator_->process_part(slot, items);
-      if (!times_) return 0;
-      const Nanos time = context_->now() - start;
-      if (slot.measured()) times_->add(time, items.size());
-      return time;
+      const auto work = [&] { operator_->process_part(slot, items); };
+      if (times_) return timed(slot, items.size(), work);
+      work();
     } catch (...) {
       raise();
-      return 0;
     }
+    return {};
   }
 
   [[nodiscard]] const StageTimes& times() const noexcept { return *times_; }
 
  private:
+  [[gnu::always_inline]] CallStamp timed(Slot& slot, std::size_t items, auto work) {
+    const bool measured = slot.measured();
+    if (measured) times_->sampler.begin();
+    CallStamp call{.start = context_->running_now(),
+                   .stage = static_cast<std::uint32_t>(position_ + 1),
+                   .thread = thread_number()};
+    work();
+    call.end = context_->running_now();
+    if (measured) {
+      times_->end_call(call, items);
+      note_wait(*times_, slot, call, items);
+    }
+    return call;
+  }
+
   // These functions are out of line so that operator() needs next to no stack frame.
   [[gnu::noinline]] void process_timed(Slot& slot) {
-    const Nanos start = context_->now();
-    operator_->process(slot);
-    slot.stage_times.push_back(context_->now() - start);
-    if (slot.measured()) times_->add(slot.stage_times.back(), slot.size());
+    // The stamps were last written on another core, and arrive while the operator works.
+    __builtin_prefetch(&slot.path.calls.back(), 1);
+    __builtin_prefetch(slot.path.calls.data() + slot.path.calls.size(), 1);
+    CallStamp call = timed(slot, slot.size(), [&] { operator_->process(slot); });
+    if (in_order_) call.reorder = reorder_wait_.of(slot.path.ready(), call.start);
+    slot.path.calls.push_back(call);
   }
   [[gnu::noinline]] void raise() const noexcept {
     context_->halt.raise_current("the operator " + set_->name());
@@ -88,6 +112,7 @@ class alignas(threading::kCacheLine) Replicas::Guarded final : public Replica {
   std::size_t position_;
   bool in_order_;
   std::uint64_t expected_ = 0;
+  ReorderWait reorder_wait_;
 };
 
 class Replicas::GuardedPart final : public Part {
@@ -99,11 +124,16 @@ class Replicas::GuardedPart final : public Part {
     auto& slot = static_cast<Slot&>(batch);
     if (!slot.split)
       return true;  // The batch was never split, and the sink will report it as not processed.
-    const Nanos time = instance_->process_part(slot, index_);
-    if (timed_) slot.split->time += time;
+    CallStamp call = instance_->process_part(slot, index_);
+    if (timed_) slot.split->time += call.end - call.start;
     if (slot.split->pending.fetch_sub(1, std::memory_order_acq_rel) != 1) return false;
     ++slot.operators_done;
-    if (timed_) slot.stage_times.push_back(slot.split->time.exchange(0));
+    if (timed_) {
+      // The batch's way leads through the part that ends last.
+      call.reorder = slot.split->reorder;
+      slot.path.calls.push_back(call);
+      slot.work_times.emplace_back(call.stage, slot.split->time.exchange(0));
+    }
     return true;
   }
 
@@ -154,6 +184,7 @@ void Replicas::divide(Slot& slot) {
                       " for the operator " + name() + " out of order");
   }
   Split& split = *slot.split;
+  if (timed()) split.reorder = reorder_wait_.of(slot.path.ready(), kNever);
   split.parts.clear();
   for (std::uint32_t item = 0; item < slot.size(); ++item) {
     const auto part =
@@ -185,28 +216,37 @@ std::span<const std::uint32_t> Replicas::split(Batch& batch) noexcept {
 }
 
 void Replicas::set_remote_replicas(std::size_t replicas) {
-  if (!timed()) return;
-  remote_times_ = std::make_unique<StageTimes>();
-  remote_times_->name = name();
-  remote_times_->replicas = replicas;
+  if (timed()) remote_times_.resize(replicas);
 }
 
-void Replicas::record_remote_call(Slot& slot, Nanos time) {
+void Replicas::record_remote_call(Slot& slot, std::size_t replica, CallStamp call,
+                                  const CoreSample& core) {
   if (slot.operators_done++ != position_) {
     throw WrongOutput("the PPI sent batch " + std::to_string(slot.sequence()) +
                       " to the operator " + name() + " twice, or before an earlier operator");
   }
-  if (!remote_times_) return;
-  slot.stage_times.push_back(time);
-  if (slot.measured()) remote_times_->add(time, slot.size());
+  if (!timed()) return;
+  call.stage = static_cast<std::uint32_t>(position_ + 1);
+  if (slot.measured()) {
+    StageTimes& times = remote_times_.at(replica);
+    times.add(call, call.end - call.start, slot.size());
+    times.core = core;
+    note_wait(times, slot, call, slot.size());
+  }
+  slot.path.calls.push_back(call);
 }
 
 StageTimes Replicas::times() const {
-  if (remote_times_) return *remote_times_;
   StageTimes sum;
   sum.name = name();
   sum.replicas = 0;
-  for (const auto& replica : replicas_) sum.merge(replica->times());
+  for (const StageTimes& remote : remote_times_) sum.merge(remote);
+  if (remote_times_.empty()) {
+    for (const auto& replica : replicas_) sum.merge(replica->times());
+  }
+  sum.partitioned = kind() == OperatorKind::keyed;
+  const bool divides = divisible() && (config_->routes_keys || parts_.size() > 1);
+  if (kind() != OperatorKind::stateless && !divides) sum.serial = sum.busiest;
   return sum;
 }
 

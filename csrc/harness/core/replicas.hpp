@@ -10,7 +10,8 @@
 #include "harness/core/config.hpp"
 #include "harness/core/context.hpp"
 #include "harness/core/slot.hpp"
-#include "harness/core/stage_times.hpp"
+#include "harness/timing/batch_paths.hpp"
+#include "harness/timing/stage_times.hpp"
 #include "spbench/application.hpp"
 #include "spbench/stream.hpp"
 
@@ -34,9 +35,9 @@ class Replicas final : public ReplicaSet {
 
   /// Declares that the operator's replicas run in that many other processes, and not in this one.
   void set_remote_replicas(std::size_t replicas);
-  /// Records that a remote replica processed the batch in `time`. Only one thread may call this.
-  /// Throws WrongOutput if the batch came out of turn.
-  void record_remote_call(Slot& slot, Nanos time);
+  /// Records that a remote replica processed the batch. Only one thread may call this. Throws
+  /// WrongOutput if the batch came out of turn.
+  void record_remote_call(Slot& slot, std::size_t replica, CallStamp call, const CoreSample& core);
 
   [[nodiscard]] bool timed() const noexcept { return config_->time_operators; }
   /// Sums the times of all replicas. The operator must be timed, and no replica may be running.
@@ -55,10 +56,11 @@ class Replicas final : public ReplicaSet {
   std::mutex mutex_;
   std::vector<std::unique_ptr<Guarded>> replicas_;
   std::vector<std::unique_ptr<GuardedPart>> parts_;
-  std::unique_ptr<StageTimes> remote_times_;
-  // Only the thread that splits batches uses these two members.
+  std::vector<StageTimes> remote_times_;
+  // Only the thread that splits batches uses these members.
   std::vector<std::uint32_t> places_;  // Each part's index in the present Split::parts.
   std::uint64_t next_to_split_ = 0;
+  ReorderWait reorder_wait_;
 };
 
 }  // namespace spb::detail

@@ -13,11 +13,15 @@ SinkStage::SinkStage(Chain& chain, std::size_t operators, const StreamConfig& co
       sink_(chain.make_sink()),
       times_(config_->time_operators && !config_->is_adapter_input ? std::make_unique<StageTimes>()
                                                                    : nullptr),
+      timeline_(config.time_operators ? std::make_unique<Timeline>() : nullptr),
       operators_(operators),
       ordered_(chain.ordered()),
       may_migrate_(config.settings.nthreads > 1),
       recorder_(config_->limits.trace_interval) {
-  if (times_) times_->name = "Sink";
+  if (times_) {
+    times_->name = "Sink";
+    times_->kind = StageKind::sink;
+  }
 }
 
 [[gnu::noinline]] void SinkStage::finish_with_lock(BatchHandle batch) noexcept {
@@ -87,13 +91,20 @@ SinkStage::SinkStage(Chain& chain, std::size_t operators, const StreamConfig& co
 }
 
 [[gnu::noinline]] void SinkStage::write_timed(Slot& slot) {
-  const Nanos start = context_->now();
-  const Nanos end = write(slot);
+  const CallStamp before = slot.path.calls.back();
+  if (slot.measured()) times_->sampler.begin();
+  CallStamp call{.start = context_->running_now(),
+                 .stage = static_cast<std::uint32_t>(operators_ + 1),
+                 .thread = thread_number()};
+  call.end = write(slot);
+  if (ordered_) call.reorder = reorder_wait_.of(before.end, call.start);
   if (!slot.measured()) return;
-  times_->add(end - start, slot.size());
-  if (times_->per_batch.count() > kLoggedBatches || batch_times_.size() > kLoggedTimes) return;
-  batch_times_.insert(batch_times_.end(), slot.stage_times.begin(), slot.stage_times.end());
-  batch_times_.push_back(end - start);
+  times_->end_call(call, slot.size());
+  times_->serial += call.end - call.start;
+  times_->add_wait(before, call);
+  timeline_->add(call, slot.sequence(), slot.size());
+  slot.path.calls.push_back(call);
+  paths_.add(slot, *timeline_);
 }
 
 [[gnu::noinline]] void SinkStage::throw_misuse(BatchHandle batch) const {

@@ -14,7 +14,9 @@
 #include "harness/core/locks.hpp"
 #include "harness/core/recorder.hpp"
 #include "harness/core/slot_pool.hpp"
-#include "harness/core/stage_times.hpp"
+#include "harness/timing/batch_paths.hpp"
+#include "harness/timing/stage_times.hpp"
+#include "harness/timing/timeline.hpp"
 
 namespace spb::detail {
 
@@ -69,16 +71,11 @@ class SinkStage {
   [[nodiscard]] bool ordered() const noexcept { return ordered_; }
   [[nodiscard]] std::uint64_t close() { return sink_->close(); }
   [[nodiscard]] const StageTimes* times() const noexcept { return times_.get(); }
-
-  /// If stages are timed, returns the time of every stage for each of the first batches past the
-  /// warm-up.
-  [[nodiscard]] std::vector<Nanos> take_batch_times() { return std::exchange(batch_times_, {}); }
+  /// Returns the stream's timeline, which is null unless stages are timed.
+  [[nodiscard]] Timeline* timeline() noexcept { return timeline_.get(); }
+  [[nodiscard]] BatchPaths& paths() noexcept { return paths_; }
 
  private:
-  // These limits keep `batch_times_` from growing with the stream.
-  static constexpr std::uint64_t kLoggedBatches = 10'000;
-  static constexpr std::size_t kLoggedTimes = 200'000;
-
   void finish_with_lock(BatchHandle batch) noexcept;
   void finish_exclusively(BatchHandle batch) noexcept;
   Nanos write(Slot& slot);
@@ -93,6 +90,7 @@ class SinkStage {
   SlotPool* pool_;
   std::unique_ptr<BatchSink> sink_;
   std::unique_ptr<StageTimes> times_;
+  std::unique_ptr<Timeline> timeline_;
   std::size_t operators_;
   bool ordered_;
   bool may_migrate_;  // A pool of several threads may run the sink on any of them.
@@ -101,7 +99,6 @@ class SinkStage {
   std::uint64_t warmup_finished_ = 0;
   std::uint64_t warmup_expected_ = kUnlimited;
   std::optional<UsageSample> warmup_drained_;
-  std::vector<Nanos> batch_times_;
 
   alignas(threading::kCacheLine) BiasedLock<FutexLock> call_lock_;
   // This is separate from `call_lock_`, so that a live reading never waits for a slow sink. It
@@ -112,6 +109,8 @@ class SinkStage {
   // No clock was read when the count of finished batches reached this.
   std::uint64_t last_untimed_ = kUnlimited;
   Recorder recorder_;
+  ReorderWait reorder_wait_;
+  BatchPaths paths_;
 };
 
 }  // namespace spb::detail

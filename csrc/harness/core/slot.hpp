@@ -11,11 +11,14 @@
 #include "harness/core/futex.hpp"
 #include "spbench/application.hpp"
 #include "spbench/batch.hpp"
+#include "spbench/detail/call_stamp.hpp"
 #include "spbench/detail/schedule.hpp"
 
 namespace spb {
 
 namespace detail {
+
+class Timeline;
 
 /// How a batch is divided among the parts of a keyed operator.
 struct Split {
@@ -23,7 +26,9 @@ struct Split {
   // The items of each entry of `parts`. This vector may be the longer of the two.
   std::vector<std::vector<std::uint32_t>> items;
   std::atomic<std::size_t> pending{0};
-  std::atomic<Nanos> time{0};  // The total time of all parts, when stages are timed.
+  // These two are set when stages are timed.
+  std::atomic<Nanos> time{0};  // The total time of all parts.
+  Nanos reorder = 0;           // The time for which the batch waited for earlier ones.
 };
 
 }  // namespace detail
@@ -56,7 +61,11 @@ class alignas(threading::kCacheLine) Slot final : public Batch {
   std::size_t warmup_items = 0;
   std::vector<detail::Span> spans;
   Slot* next_free = nullptr;
-  std::vector<detail::Nanos> stage_times;  // The time of each stage so far, when stages are timed.
+  // These three are set when stages are timed. A stage that worked on the batch in several calls
+  // has one of them in `path`, and the time of all in `work_times`.
+  detail::CallPath path;
+  std::vector<std::pair<std::uint32_t, detail::Nanos>> work_times;
+  detail::Timeline* timeline = nullptr;
   std::unique_ptr<detail::Split> split;
   std::unique_ptr<Interface> adapter_state;  // A StreamAdapter may keep its own data here.
 };

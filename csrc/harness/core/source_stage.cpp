@@ -41,7 +41,10 @@ SourceStage::SourceStage(Application& application, const StreamConfig& config, S
       may_migrate_(config.settings.nthreads > 1),
       batcher_(Schedule(config.arrival, config.seed, config.rate), config.batches,
                with_items(config.limits, planned_items_)) {
-  if (times_) times_->name = "Source";
+  if (times_) {
+    times_->name = "Source";
+    times_->kind = StageKind::source;
+  }
   batcher_.check_deliverable();
   batcher_.check_warmup();
 }
@@ -108,7 +111,7 @@ BatchHandle SourceStage::next(const IdleCallback* on_idle) noexcept {
   slot.has_spans = true;
   slot.spans.clear();
   OpenBatch open_batch;
-  Nanos reading_time = 0;
+  bool closed_by_read = false;
   for (;;) {
     // The counter is read before the state whose changes it signals.
     const std::uint32_t seen = context_->halt.wake().load();
@@ -116,8 +119,9 @@ BatchHandle SourceStage::next(const IdleCallback* on_idle) noexcept {
     quota_wake_count_ = seen;
     const Step step = context_->halt.raised() ? Step{} : decide(open_batch, slot);
     if (step.count != 0) {
-      reading_time += read_step(slot, step);
-      if (step.action == Step::Action::read_and_close || exhausted_) break;
+      read_step(slot, step);
+      closed_by_read = step.action == Step::Action::read_and_close || exhausted_;
+      if (closed_by_read) break;
     } else if (step.action == Step::Action::close || step.action == Step::Action::end) {
       exhausted_ = step.action == Step::Action::end;
       break;
@@ -130,18 +134,43 @@ BatchHandle SourceStage::next(const IdleCallback* on_idle) noexcept {
   slot.warmup_items = open_batch.warmup_items;
   if (slot.size() == 0) return;
   totals_.largest_batch = std::max(totals_.largest_batch, slot.size());
-  if (times_) slot.stage_times.assign(1, reading_time);
-  if (!slot.measured()) {
-    ++totals_.warmup_batches;
-  } else if (times_) {
-    times_->add(reading_time, slot.size());
-  }
+  if (!slot.measured()) ++totals_.warmup_batches;
+  if (times_) stamp_batch(slot, closed_by_read);
 }
 
-/// Returns how long the read took, if the source is timed.
-inline Nanos SourceStage::read_step(Slot& slot, const Step& step) {
+/// The source's call is taken to be the batch's last read, moved to the moment at which the batch
+/// was closed. All time before it is then the batch's fill.
+inline void SourceStage::stamp_batch(Slot& slot, bool closed_by_read) {
+  const Nanos end = closed_by_read ? read_end_ : context_->running_now();
+  const Span& last = slot.spans.back();
+  const CallStamp call{
+      .start = end - (read_end_ - last.read), .end = end, .thread = thread_number()};
+  const Nanos reading_time = std::exchange(reading_time_, 0);
+  slot.path.batch = slot.sequence();
+  slot.path.calls.assign(1, call);
+  slot.work_times.clear();
+  if (reading_time != call.end - call.start) slot.work_times.emplace_back(0, reading_time);
+  slot.timeline = sink_stage_->timeline();
+  if (!slot.measured()) return;
+  times_->add(call, reading_time, slot.size());
+  times_->serial += reading_time;
+  times_->wait += last.last_due != kUnpaced ? last.read - last.last_due : 0;
+  ++times_->waits;
+  slot.timeline->add(call, slot.sequence(), slot.size());
+}
+
+inline void SourceStage::read_timed(Slot& slot, const Step& step, std::uint64_t& bytes) {
+  const bool sampled = step.measured && times_->sampler.begin();
+  const Nanos start =
+      sampled || slot.size() != 0 ? context_->running_now() : slot.spans.back().read;
+  read(slot, step.count, bytes);
+  read_end_ = context_->running_now();
+  reading_time_ += read_end_ - start;
+  if (step.measured) times_->sampler.end(read_end_ - start, step.count);
+}
+
+inline void SourceStage::read_step(Slot& slot, const Step& step) {
   const Nanos stamp = slot.spans.back().read;
-  const Nanos start = times_ && slot.size() != 0 ? context_->now() : stamp;
   if (step.measured && totals_.first_measured_read.time == kNever) [[unlikely]] {
     totals_.first_measured_read = {.time = stamp,
                                    .usage = config_->limits.warmup != 0
@@ -153,8 +182,8 @@ inline Nanos SourceStage::read_step(Slot& slot, const Step& step) {
     batches_to_skip_ = sample_ - 1;
   }
   std::uint64_t warmup_bytes = 0;
-  read(slot, step.count, step.measured ? totals_.measured_bytes : warmup_bytes);
-  return times_ ? context_->now() - start : 0;
+  std::uint64_t& bytes = step.measured ? totals_.measured_bytes : warmup_bytes;
+  times_ ? read_timed(slot, step, bytes) : read(slot, step.count, bytes);
 }
 
 inline Step SourceStage::decide(OpenBatch& open_batch, Slot& slot) {

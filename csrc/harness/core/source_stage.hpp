@@ -12,7 +12,7 @@
 #include "harness/core/locks.hpp"
 #include "harness/core/sink_stage.hpp"
 #include "harness/core/slot_pool.hpp"
-#include "harness/core/stage_times.hpp"
+#include "harness/timing/stage_times.hpp"
 #include "spbench/stream.hpp"
 
 namespace spb::detail {
@@ -57,7 +57,9 @@ class SourceStage {
   bool claim_due_item(Slot& slot);
   void fill(Slot& slot, const IdleCallback* on_idle);
   Step decide(OpenBatch& open_batch, Slot& slot);
-  Nanos read_step(Slot& slot, const Step& step);
+  void read_step(Slot& slot, const Step& step);
+  void read_timed(Slot& slot, const Step& step, std::uint64_t& bytes);
+  void stamp_batch(Slot& slot, bool closed_by_read);
   void read(Slot& slot, std::size_t count, std::uint64_t& bytes);
   void read_past_end(Slot& slot, std::size_t left, const ReadResult& first, std::uint64_t& bytes);
   void end();
@@ -79,6 +81,9 @@ class SourceStage {
   std::uint64_t quota_end_ = 0;  // The quota ends before the batch with this sequence number.
   bool exhausted_ = false;
   std::atomic<bool> ended_{false};
+  // When the source is timed, these are the time of the open batch's reads and the end of its last.
+  Nanos reading_time_ = 0;
+  Nanos read_end_ = 0;
   std::uint64_t pass_start_ = 0;  // The first item of the present pass over the input.
 
   // The source may move from thread to thread with each batch. All that the unpaced fast path

@@ -24,6 +24,17 @@ UsageSample measured_from(ChainStream& stream) {
                                            : stream.source_stage().totals().first_measured_read;
 }
 
+void add_stage_times(Summary& summary, ChainStream& stream) {
+  SinkStage& sink_stage = stream.sink_stage();
+  summary.stages = stream.stage_times();
+  summary.batch_times = sink_stage.paths().take_batch_times();
+  summary.splits = sink_stage.paths().splits();
+  summary.stretch = sink_stage.timeline()->stretch();
+  summary.slowest = sink_stage.timeline()->slowest();
+  summary.arrival_wait = stream.source_stage().with_batcher(
+      [](const Batcher& batcher, Nanos now) { return batcher.waited(now); });
+}
+
 void add_source(Summary& whole, const Summary& part) {
   whole.items += part.items;
   whole.warmup_items += part.warmup_items;
@@ -36,6 +47,9 @@ void add_source(Summary& whole, const Summary& part) {
   whole.arrivals.backlog_max = std::max(whole.arrivals.backlog_max, part.arrivals.backlog_max);
   whole.arrivals.backlog_end += part.arrivals.backlog_end;
   whole.times.merge(part.times);
+  whole.splits.merge(part.splits);
+  whole.arrival_wait =
+      whole.stages.empty() ? part.arrival_wait : std::min(whole.arrival_wait, part.arrival_wait);
   if (whole.stages.empty()) {
     whole.stages = part.stages;
     return;
@@ -108,8 +122,7 @@ std::unique_ptr<Summary> summarise(ChainStream& stream, Context& context) {
                                stream.operators(), &OperatorHandle::replicable));
   summary->replicable = stream.scales();
   summary->in_flight_at_end = totals.in_flight_at_end;
-  summary->stages = stream.stage_times();
-  summary->batch_times = stream.sink_stage().take_batch_times();
+  if (stream.config().time_operators) add_stage_times(*summary, stream);
   summary->preset = stream.preset();
   summary->digest = stream.sink_stage().close();
   return summary;

@@ -42,8 +42,13 @@ struct Summary {
   /// here. If only some runs have the figure, also list it in kOptionalFigures in
   /// bindings/to_python.cpp. combine() does not add up these figures.
   std::map<std::string, Figure> figures;
+  // The members from here to `slowest` are empty unless stages are timed.
   std::vector<StageTimes> stages;
   std::vector<Nanos> batch_times;  // The time of each stage, for one batch after another.
+  ResponseSplits splits;
+  Nanos arrival_wait = 0;  // The source waited this long for arrivals, the warm-up included.
+  std::vector<TimelineCall> stretch;
+  std::vector<SlowBatch> slowest;
   Preset preset;
   Remarks remarks;
   std::map<std::string, double> notes;

@@ -1,6 +1,7 @@
 #include "harness/ranks/rank_coordinator.hpp"
 
-#include "harness/ranks/rank_messages.hpp"
+#include <algorithm>
+#include <utility>
 
 namespace spb::detail {
 
@@ -67,8 +68,21 @@ void ChainCoordinator::read_reply(std::size_t rank, Batch& batch, OperatorRange 
                                   std::span<const char> reply) noexcept {
   read_message(rank, reply, [&](Unpacker& in, const RankReport& /*report*/) {
     serialiser_->unpack(batch, range.end, in);
-    for (const auto& set : stream_->replicas().subspan(range.first, range.end - range.first)) {
-      set->record_remote_call(static_cast<Slot&>(batch), set->timed() ? in.value<Nanos>() : 0);
+    auto& slot = static_cast<Slot&>(batch);
+    calls_.assign(range.end - range.first, {});
+    CallStamp call{.thread = kRankThreads + static_cast<std::uint32_t>(rank)};
+    if (stream_->config().time_operators) {
+      // A worker's clock gives only how long its calls took. They are taken to have ended as the
+      // reply came, so the messages of both ways count as a wait before the first of them.
+      in.list(calls_);
+      call.end = stream_->context().now();
+      for (const RemoteCall& each : calls_) call.end -= each.time;
+      call.end = std::max(call.end, slot.path.ready());
+    }
+    for (std::size_t i = 0; i < calls_.size(); ++i) {
+      call.start = std::exchange(call.end, call.end + calls_[i].time);
+      stream_->replicas()[range.first + i]->record_remote_call(slot, rank - 1, call,
+                                                               calls_[i].core);
     }
   });
 }

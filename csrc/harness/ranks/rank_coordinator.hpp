@@ -10,6 +10,7 @@
 #include "harness/core/chain_stream.hpp"
 #include "harness/probes/cpu_log.hpp"
 #include "harness/ranks/rank_group.hpp"
+#include "harness/ranks/rank_messages.hpp"
 #include "spbench/serialise.hpp"
 
 namespace spb::detail {
@@ -53,6 +54,7 @@ class ChainCoordinator final : public RankCoordinator {
   ChainStream* stream_;
   Halt* halt_;
   const Serialiser* serialiser_;
+  std::vector<RemoteCall> calls_;  // These are the calls of the reply that is being read.
   std::vector<RankReport> reports_;
 };
 

@@ -3,7 +3,7 @@
 // Rank 0 sends a Request followed by the packed batch. Every message from a worker starts with a
 // byte that says whether the worker has failed. The rest is either the failure or one of these:
 //   ready   the worker's host, its allowed CPUs and its process id
-//   reply   the packed batch and, if operators are timed, each operator's time
+//   reply   the packed batch and, if operators are timed, a RemoteCall for each
 //   time    the worker's clock
 //   report  the worker's peak memory, its threads, and its CpuSamples
 #pragma once
@@ -13,6 +13,7 @@
 #include <string>
 
 #include "harness/ranks/rank_group.hpp"
+#include "harness/timing/core_sampler.hpp"
 #include "spbench/application.hpp"
 #include "spbench/serialise.hpp"
 
@@ -23,6 +24,11 @@ struct Request {
   std::uint64_t first_item = 0;
   std::size_t size = 0;
   OperatorRange range;
+};
+
+struct RemoteCall {
+  Nanos time = 0;
+  CoreSample core;  // This is of all the replica's calls so far.
 };
 
 inline const Serialiser& serialiser_of(const Application& application) {

@@ -49,6 +49,7 @@ void ChainWorker::set_up(Message& ready) {
       operator_labels_.push_back("the operator " + spec.name);
       operators_.push_back(spec.kind == OperatorKind::stateless ? spec.make() : nullptr);
     }
+    samplers_.resize(operators_.size());
     slot_ = std::make_unique<Slot>(application_->make_payload());
     out.list(host_name());
     out.list(allowed_cpus());
@@ -69,17 +70,21 @@ void ChainWorker::process(std::span<const char> request, Message& reply) {
     serialiser_->unpack(*slot_, asked.range.first, in);
     check_unpacked(in);
 
-    slot_->stage_times.clear();
+    calls_.clear();
     for (std::size_t i = asked.range.first; i < asked.range.end; ++i) {
       activity_ = operator_labels_.at(i).c_str();
+      if (timed_) samplers_[i].begin();
       const Nanos start = timed_ ? own_time() : 0;
       operators_[i]->process(*slot_);
-      if (timed_) slot_->stage_times.push_back(own_time() - start);
+      if (!timed_) continue;
+      const Nanos time = own_time() - start;
+      samplers_[i].end(time, asked.size);
+      calls_.push_back({.time = time, .core = samplers_[i].estimate()});
     }
 
     activity_ = "packing a batch";
     serialiser_->pack(*slot_, asked.range.end, out);
-    for (const Nanos time : slot_->stage_times) out.value(time);
+    if (timed_) out.list(calls_);
     check_size(reply, *slot_);
   });
   idle();

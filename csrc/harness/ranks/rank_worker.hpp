@@ -12,6 +12,7 @@
 #include "harness/probes/cpu_log.hpp"
 #include "harness/probes/process.hpp"
 #include "harness/ranks/rank_group.hpp"
+#include "harness/ranks/rank_messages.hpp"
 #include "spbench/serialise.hpp"
 
 namespace spb::detail {
@@ -38,6 +39,8 @@ class ChainWorker final : public RankWorker {
   std::vector<std::string> operator_labels_;  // How error messages name each operator.
   // An operator that stays on rank 0 is null here.
   std::vector<std::unique_ptr<Operator>> operators_;
+  std::vector<CoreSampler> samplers_;  // There is one for each operator.
+  std::vector<RemoteCall> calls_;      // These are the timed calls on the present batch.
   std::unique_ptr<Slot> slot_;
   const char* activity_ = "setting up the application";
   Halt halt_;

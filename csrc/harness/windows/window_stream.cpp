@@ -6,15 +6,6 @@
 namespace spb::detail {
 namespace {
 
-constexpr Nanos kNotTimed = -1;
-
-std::unique_ptr<StageTimes> times_if(bool timed, const std::string& name) {
-  if (!timed) return nullptr;
-  auto times = std::make_unique<StageTimes>();
-  times->name = name;
-  return times;
-}
-
 /// What a query keeps with each batch that it has prepared or scanned.
 struct QueryBatchState final : Interface {
   TimeScan scan;
@@ -85,108 +76,103 @@ void WindowStream::guarded(std::string_view place, Work work) noexcept {
 class WindowStream::GuardedStage final : public WindowStage {
  public:
   GuardedStage(WindowStream& stream, const StageSpec& spec)
-      : times(times_if(stream.timed_, spec.name)),
-        stream_(&stream),
-        stage_(stream.query_->make_stage(spec)) {}
+      : stream_(&stream),
+        stage_(stream.query_->make_stage(spec)),
+        replica_(stream.times_ ? &stream.times_->add_stage(spec) : nullptr) {}
 
   void fold(const RowBuffer& in, const RowIndices* indices, RowBuffer& out) override {
-    call([&] { stage_->fold(in, indices, out); },
-         [&] { return indices != nullptr ? indices->size() : in.headers().size(); });
+    const auto work = [&] { stage_->fold(in, indices, out); };
+    stream_->guarded("the window function", [&] {
+      if (replica_ == nullptr) return work();
+      const std::size_t rows = indices != nullptr ? indices->size() : in.headers().size();
+      stream_->times_->fold(*replica_, in, rows, out, work);
+    });
   }
   void close(Time watermark, RowBuffer& out) override {
-    call([&] { stage_->close(watermark, out); }, [] { return std::size_t{0}; });
+    const auto work = [&] { stage_->close(watermark, out); };
+    stream_->guarded("the window function", [&] {
+      replica_ == nullptr ? work() : stream_->times_->close(*replica_, out, work);
+    });
   }
-
-  std::unique_ptr<StageTimes> times;
 
  private:
-  void call(auto work, auto rows) noexcept {
-    const Nanos start = stream_->start_timing();
-    stream_->guarded("the window function", work);
-    if (start != kNotTimed) times->add(stream_->context_->now() - start, rows());
-  }
-
   WindowStream* stream_;
   std::unique_ptr<WindowStage> stage_;
+  QueryTimes::Replica* replica_;
 };
 
 class WindowStream::GuardedTransform final : public Transform {
  public:
-  GuardedTransform(WindowStream& stream, const PipelineStep& step)
-      : times(times_if(stream.timed_, step.name)),
-        stream_(&stream),
+  /// Several transforms may be of one kind, so the name of each stage ends in a number.
+  GuardedTransform(WindowStream& stream, const PipelineStep& step, std::size_t number)
+      : stream_(&stream),
         own_(step.transform),
-        place_("the transform " + step.name) {}
+        place_("the transform " + step.name),
+        stage_(stream.times_ ? &stream.times_->add_transform(step.name + std::to_string(number))
+                             : nullptr) {}
 
   void start(std::size_t evaluators) override {
-    if (times) times->replicas = evaluators;
+    if (stage_ != nullptr) stage_->workers = evaluators;
+    evaluators_ = evaluators;
     own_->start(evaluators);
   }
   void process(const Bundle& bundle, Call& call) override {
-    make_call(bundle.rows->headers().size(), [&] { own_->process(bundle, call); });
+    make_call(bundle.rows.get(), &call, false, [&] { own_->process(bundle, call); });
   }
   Closing begin_closing(Time watermark) override {
     Closing closing{.watermark = watermark};
-    make_call(0, [&] { closing = own_->begin_closing(watermark); });
+    make_call(nullptr, nullptr, true, [&] { closing = own_->begin_closing(watermark); });
+    closes_in_one_task_ = closing.tasks == 1 && evaluators_ > 1;
     return closing;
   }
   void close(std::size_t task, Time watermark, Call& call) override {
-    make_call(0, [&] { own_->close(task, watermark, call); });
+    make_call(nullptr, &call, closes_in_one_task_, [&] { own_->close(task, watermark, call); });
   }
   [[nodiscard]] Time next_moment(Time watermark) const noexcept override {
     return own_->next_window_end(watermark);
   }
 
-  std::unique_ptr<StageTimes> times;
-
  private:
-  void make_call(std::size_t rows, auto work) noexcept {
-    const Nanos start = stream_->start_timing();
-    stream_->guarded(place_, work);
-    if (start == kNotTimed) return;
-    const Nanos time = stream_->context_->now() - start;
-    const std::scoped_lock lock(lock_);
-    times->add(time, rows);
+  void make_call(const RowBuffer* in, Call* call, bool serial, auto work) noexcept {
+    stream_->guarded(place_, [&] {
+      stage_ == nullptr ? work() : stream_->times_->transform(*stage_, in, call, serial, work);
+    });
   }
 
   WindowStream* stream_;
   Transform* own_;
   std::string place_;
-  SpinLock lock_;
+  QueryTimes::Stage* stage_;
+  std::size_t evaluators_ = 1;
+  bool closes_in_one_task_ = false;
 };
 
 WindowStream::WindowStream(Query& query, const StreamConfig& config, Context& context)
     : query_(&query),
       context_(&context),
       windows_(query.windows()),
-      timed_(config.time_operators),
       sink_(query.make_sink()),
-      input_chain_(std::make_unique<InputChain>(query, *sink_)),
-      past_warmup_(config.limits.warmup == 0),
-      sink_times_(times_if(timed_, "Sink")),
-      prepare_times_(times_if(timed_, "Prepare")) {
+      input_chain_(std::make_unique<InputChain>(query, *sink_)) {
   windows_.check();
-  for (const PipelineStep& step : query.pipeline()) {
-    pipeline_.push_back(step);
-    if (step.transform == nullptr) continue;
-    pipeline_.back().transform =
-        transforms_.emplace_back(std::make_unique<GuardedTransform>(*this, step)).get();
-  }
-  latest_by_input_.assign(std::max<std::size_t>(pipeline_.size() - transforms_.size(), 1),
-                          kStartOfTime);
   StreamConfig input_config = config;
   input_config.is_adapter_input = true;
   input_ = std::make_unique<ChainStream>(*input_chain_, input_config, context);
+  if (config.time_operators)
+    times_ = std::make_unique<QueryTimes>(config, context, *input_->sink_stage().timeline());
+  for (const PipelineStep& step : query.pipeline()) {
+    pipeline_.push_back(step);
+    if (step.transform == nullptr) continue;
+    transforms_.push_back(std::make_unique<GuardedTransform>(*this, step, transforms_.size() + 1));
+    pipeline_.back().transform = transforms_.back().get();
+  }
+  latest_by_input_.assign(std::max<std::size_t>(pipeline_.size() - transforms_.size(), 1),
+                          kStartOfTime);
 }
 
 WindowStream::~WindowStream() = default;
 
 WindowStage& WindowStream::make_stage(const StageSpec& spec) {
   return *stages_.emplace_back(std::make_unique<GuardedStage>(*this, spec));
-}
-
-Nanos WindowStream::start_timing() const noexcept {
-  return timed_ && past_warmup_.load(std::memory_order_relaxed) ? context_->now() : kNotTimed;
 }
 
 void WindowStream::prepare_whole(Slot& slot, RowBuffer& records) {
@@ -197,31 +183,25 @@ void WindowStream::prepare_whole(Slot& slot, RowBuffer& records) {
   check_size(records);
 }
 
-void WindowStream::time_prepare(Nanos start, std::size_t items) noexcept {
-  if (start == kNotTimed) return;
-  const Nanos time = context_->now() - start;
-  const std::scoped_lock lock(lock_);
-  prepare_times_->add(time, items);
-}
-
 void WindowStream::prepare(Batch& batch, RowBuffer& records) noexcept {
   auto& slot = static_cast<Slot&>(batch);
-  if (timed_ && slot.measured()) past_warmup_.store(true, std::memory_order_relaxed);
-  const Nanos start = start_timing();
-  guarded("the query", [&] { prepare_whole(slot, records); });
-  time_prepare(start, slot.size());
+  const auto work = [&] { prepare_whole(slot, records); };
+  guarded("the query",
+          [&] { times_ ? times_->prepare(slot, slot.size(), records, work) : work(); });
 }
 
 void WindowStream::prepare(const Batch& batch, const BatchSlice& slice,
                            RowBuffer& records) noexcept {
-  const Nanos start = start_timing();
-  guarded("the query", [&] {
+  const auto work = [&] {
     TimeScan known;
     query_->prepare(batch, slice, known, records);
     check_size(records);
+  };
+  guarded("the query", [&] {
+    if (!times_) return work();
+    const std::size_t items = std::min<std::size_t>(slice.to, batch.size()) - slice.from;
+    times_->prepare(static_cast<const Slot&>(batch), slice.input == 0 ? items : 0, records, work);
   });
-  time_prepare(start,
-               slice.input == 0 ? std::min<std::size_t>(slice.to, batch.size()) - slice.from : 0);
 }
 
 void WindowStream::count_admitted(Slot& slot) {
@@ -235,9 +215,8 @@ void WindowStream::count_admitted(Slot& slot) {
 
 std::span<const TimeScan::Advance> WindowStream::scan(Batch& batch) noexcept {
   auto& slot = static_cast<Slot&>(batch);
-  if (timed_ && slot.measured()) past_warmup_.store(true, std::memory_order_relaxed);
   std::span<const TimeScan::Advance> advances;
-  guarded("the query", [&] {
+  const auto work = [&] {
     query_->scan(slot, latest_by_input_, emptied_scan(slot));
     count_admitted(slot);
     joint_advances_.clear();
@@ -249,13 +228,15 @@ std::span<const TimeScan::Advance> WindowStream::scan(Batch& batch) noexcept {
     }
     advance(slot, joint_advances_);
     advances = state_of(slot).scan.advances;
-  });
+  };
+  guarded("the query", [&] { times_ ? times_->scan(slot, work) : work(); });
   return advances;
 }
 
 void WindowStream::note_watermark(Time watermark) noexcept {
   if (windows_.by_count || watermark == kEndOfTime) return;
   guarded("the query", [&] {
+    if (times_) times_->note_watermark(watermark);
     const std::scoped_lock lock(lock_);
     watermarks_.add(watermark, {.read = context_->now()});
   });
@@ -307,10 +288,13 @@ void WindowStream::number(RowBuffer& records) noexcept {
   guarded("the query", [&] { query_->assign_positions(records); });
 }
 
-void WindowStream::add_run(const Stamp* stamp) {
+void WindowStream::add_run(const Stamp* stamp, Time window_end) {
   results_ += stamp == nullptr || stamp->measured ? 1 : 0;
   if (stamp == nullptr) return;
-  if (runs_.empty() || runs_.back().stamp != *stamp) runs_.push_back({.stamp = *stamp, .count = 0});
+  if (runs_.empty() || runs_.back().stamp != *stamp) {
+    runs_.push_back({.stamp = *stamp, .count = 0});
+    if (times_) run_ends_.push_back(window_end);
+  }
   ++runs_.back().count;
 }
 
@@ -327,7 +311,7 @@ void WindowStream::find_time_triggers(const RowBuffer& results) {
       if (delayed && (delays_.empty() || delays_.back().stamp != *sent))
         delays_.push_back({.stamp = *sent, .count = 0});
     }
-    add_run(stamp);
+    add_run(stamp, headers[row].at + results.length);
     if (delayed) ++delays_.back().count;
   }
 }
@@ -352,20 +336,24 @@ void WindowStream::emit(const RowBuffer& results, BatchHandle cause) noexcept {
   if (results.headers().size() == 0) return;
   guarded("the sink", [&] {
     runs_.clear();
+    run_ends_.clear();
     delays_.clear();
     windows_.by_count ? find_count_triggers(results, cause) : find_time_triggers(results);
-    const Nanos start = start_timing();
-    sink_->write(results);
-    input_->sink_stage().with_recorder([&](Recorder& recorder, Nanos now) {
-      recorder.record_results(now, runs_);
-      for (const auto& [sent, count] : delays_) output_delay_->add(now - sent.read, count);
-      if (start != kNotTimed) sink_times_->add(now - start, results.headers().size());
-    });
+    const auto write = [&] {
+      sink_->write(results);
+      return input_->sink_stage().with_recorder([&](Recorder& recorder, Nanos now) {
+        recorder.record_results(now, runs_);
+        for (const auto& [sent, count] : delays_) output_delay_->add(now - sent.read, count);
+        return now;
+      });
+    };
+    times_ ? times_->emit(results, runs_, run_ends_, write) : void(write());
   });
 }
 
 void WindowStream::emitted_to(Time watermark) noexcept {
   if (windows_.by_count) return;
+  if (times_) times_->forget_to(watermark);
   const std::scoped_lock lock(lock_);
   triggers_.forget_to(watermark);
   watermarks_.forget_to(watermark);
@@ -385,27 +373,11 @@ void WindowStream::complete(Summary& summary) {
   if (output_delay_->count() != 0)
     summary.figures["output_delay_p99_ms"] = output_delay_->quantile(0.99) / 1e6;
   summary.operators = 2;  // The steps before the windows count as one, and the windows as another.
-  if (!summary.stages.empty()) add_stage_times(summary.stages);
+  if (!summary.stages.empty()) times_->complete(summary);
   summary.times.latency.clear();
   summary.times.response.clear();
   input_->sink_stage().with_recorder(
       [&](const Recorder& recorder, Nanos) { recorder.results()->summarise(summary.times); });
-}
-
-/// Appends the query's stages to `stages`, which holds only the source.
-void WindowStream::add_stage_times(std::vector<StageTimes>& stages) const {
-  stages.push_back(*prepare_times_);
-  for (const auto& stage : stages_) {
-    const auto same =
-        std::ranges::find(stages.begin() + 1, stages.end(), stage->times->name, &StageTimes::name);
-    same != stages.end() ? same->merge(*stage->times) : stages.push_back(*stage->times);
-  }
-  for (const auto& transform : transforms_) {
-    stages.push_back(*transform->times);
-    // Several transforms may be of one kind, so each name ends in its position after Prepare.
-    stages.back().name += std::to_string(stages.size() - 2);
-  }
-  stages.push_back(*sink_times_);
 }
 
 }  // namespace spb::detail

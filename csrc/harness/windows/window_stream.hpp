@@ -11,6 +11,7 @@
 
 #include "harness/core/chain_stream.hpp"
 #include "harness/core/summary.hpp"
+#include "harness/windows/query_times.hpp"
 #include "harness/windows/triggers.hpp"
 #include "spbench/query_stream.hpp"
 
@@ -27,6 +28,9 @@ class WindowStream final : public QueryStream {
     return query_->make_row_buffer(kind);
   }
   [[nodiscard]] WindowStage& make_stage(const StageSpec& spec) override;
+  [[nodiscard]] PartTimer* make_timer(const std::string& part) override {
+    return times_ ? &times_->add_part(part) : nullptr;
+  }
   void prepare(Batch& batch, RowBuffer& records) noexcept override;
   Admitted admit(Batch& batch, RowBuffer& records) noexcept override;
   void number(RowBuffer& records) noexcept override;
@@ -53,27 +57,23 @@ class WindowStream final : public QueryStream {
 
   template <class Work>
   void guarded(std::string_view place, Work work) noexcept;
-  [[nodiscard]] Nanos start_timing() const noexcept;
   void prepare_whole(Slot& slot, RowBuffer& records);
-  void time_prepare(Nanos start, std::size_t items) noexcept;
   void count_admitted(Slot& slot);
-  void add_stage_times(std::vector<StageTimes>& stages) const;
   bool advance(const Slot& slot, std::span<const TimeScan::Advance> advances);
-  void add_run(const Stamp* stamp);
+  void add_run(const Stamp* stamp, Time window_end = kEndOfTime);
   void find_time_triggers(const RowBuffer& results);
   void find_count_triggers(const RowBuffer& results, BatchHandle cause);
 
   Query* query_;
   Context* context_;
   Windows windows_;
-  bool timed_;
   std::unique_ptr<ResultSink> sink_;
   std::unique_ptr<InputChain> input_chain_;
   std::unique_ptr<ChainStream> input_;
+  std::unique_ptr<QueryTimes> times_;  // This is null unless stages are timed.
   std::vector<std::unique_ptr<GuardedStage>> stages_;
   std::vector<std::unique_ptr<GuardedTransform>> transforms_;
   std::vector<PipelineStep> pipeline_;
-  std::atomic<bool> past_warmup_;  // An item past the warm-up has been prepared.
 
   // The thread that admits batches writes these members.
   alignas(threading::kCacheLine) std::atomic<Time> latest_{kStartOfTime};
@@ -85,16 +85,16 @@ class WindowStream final : public QueryStream {
 
   // The thread that emits results writes these members.
   alignas(threading::kCacheLine) std::vector<ResultRun> runs_;
+  std::vector<Time>
+      run_ends_;  // When stages are timed, this has the end of each run's first window.
   std::vector<ResultRun> delays_;  // These runs count from the watermarks that closed the results.
   std::unique_ptr<Histogram> output_delay_ = std::make_unique<Histogram>();
   std::uint64_t results_ = 0;
   bool ended_ = false;
-  std::unique_ptr<StageTimes> sink_times_;
 
   alignas(threading::kCacheLine) SpinLock lock_;
   Triggers triggers_;
   Triggers watermarks_;
-  std::unique_ptr<StageTimes> prepare_times_;
 };
 
 }  // namespace spb::detail

@@ -8,13 +8,19 @@
 #include <memory>
 #include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "spbench/application.hpp"
+#include "spbench/detail/call_stamp.hpp"
 #include "spbench/transform.hpp"
 #include "spbench/windows.hpp"
 
 namespace spb {
+
+namespace detail {
+class QueryTimes;
+}
 
 // Each of these types is declared under its name in the first release, which programs may have
 // forward-declared. Use the plain names.
@@ -63,7 +69,10 @@ class Parcel : public Interface {
   /// Removes every row, and keeps the memory of up to `spare` rows.
   virtual void clear(std::size_t spare) noexcept = 0;
   /// Moves in the rows of another buffer of the same kind.
-  void move_rows_from(RowBuffer& other) { absorb(other); }
+  void move_rows_from(RowBuffer& other) {
+    absorb(other);
+    if (other.path_.ready() > path_.ready()) std::swap(path_, other.path_);
+  }
   /// Sorts the rows by `item`, then by `at`, and then by key.
   virtual void sort() = 0;
 
@@ -72,6 +81,10 @@ class Parcel : public Interface {
   virtual void absorb(RowBuffer& other) = 0;
 
   Time length = 1;  ///< The length of the windows whose results the rows are.
+
+ private:
+  friend class detail::QueryTimes;
+  detail::CallPath path_;  // When stages are timed, these are the calls that made the rows.
 };
 
 /// Indices of rows in a buffer, in rising order.
@@ -109,6 +122,8 @@ struct StageSpec {
   bool numbers = false;
   /// The stage shares its grid with no other stage, and its rows may be far out of order.
   bool in_slides = false;
+  /// The stage would stay the only one of its name, however many threads the run had.
+  bool serial = false;
 };
 
 /// The open windows of one worker. One thread at a time calls a stage, in stream order.

@@ -1,12 +1,46 @@
 // What a window engine drives. Only the harness implements it, so later versions can add to it.
 #pragma once
 
+#include <cstdint>
 #include <memory>
+#include <optional>
+#include <string>
 
 #include "spbench/query_kernels.hpp"
 #include "spbench/stream.hpp"
 
 namespace spb {
+
+/// Times one instance of a part of an engine, such as an emitter or a lock, so that `explain` can
+/// show it beside the query's stages. One thread at a time may be between begin() and end(), and it
+/// must call no stage there.
+class PartTimer : public Interface {
+ public:
+  /// Returns the harness's time, which any thread may ask for.
+  [[nodiscard]] virtual std::int64_t now() const noexcept = 0;
+  /// `waited_since` is the time from which this thread has waited to enter the part, if it has.
+  virtual void begin(std::optional<std::int64_t> waited_since) noexcept = 0;
+  /// `rows` are those that waited for this call and now go on, if no other thread has them.
+  virtual void end(RowBuffer* rows) noexcept = 0;
+};
+
+/// Times a scope, unless the timer is null.
+class TimedPart {
+ public:
+  explicit TimedPart(PartTimer* timer, RowBuffer* rows = nullptr) noexcept
+      : timer_(timer), rows_(rows) {
+    if (timer_ != nullptr) timer_->begin(std::nullopt);
+  }
+  TimedPart(const TimedPart&) = delete;
+  TimedPart& operator=(const TimedPart&) = delete;
+  ~TimedPart() {
+    if (timer_ != nullptr) timer_->end(rows_);
+  }
+
+ private:
+  PartTimer* timer_;
+  RowBuffer* rows_;
+};
 
 /// An engine takes each batch from input(), prepares it, admits it, folds its rows into stages,
 /// emits the windows that close, and retires the batch. At the end the engine flushes the stages,
@@ -30,6 +64,9 @@ class QueryStream : public Interface {
   }
   /// Makes a stage, which the stream owns. Call this before the first batch.
   [[nodiscard]] virtual WindowStage& make_stage(const StageSpec& spec) = 0;
+  /// Makes a timer, which the stream owns, or returns null if the run's stages are not timed. A
+  /// part with one timer counts as serial. Call this before the first batch.
+  [[nodiscard]] virtual PartTimer* make_timer(const std::string& /*part*/) { return nullptr; }
 
   /// Maps and filters the batch into `records`, which must be empty. Any thread may call this, in
   /// any order.

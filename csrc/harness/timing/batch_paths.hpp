@@ -1,0 +1,74 @@
+// What the sink of a chain learns from the stamps on each batch. It reads no clock, and one thread
+// at a time may use it.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "harness/core/slot.hpp"
+#include "harness/timing/response_split.hpp"
+#include "harness/timing/timeline.hpp"
+
+namespace spb::detail {
+
+class BatchPaths {
+ public:
+  /// Adds a batch that has items past the warm-up, and the stamp of every stage.
+  void add(const Slot& slot, Timeline& timeline) {
+    const std::span<const CallStamp> path = slot.path.calls;
+    const Span* first = nullptr;
+    std::uint64_t warmup_items = slot.warmup_items;
+    for (const Span& span : slot.spans) {
+      if (warmup_items != 0) {
+        warmup_items -= std::min(warmup_items, span.count);
+        continue;
+      }
+      if (first == nullptr) first = &span;
+      if (slot.sampled) splits_.add(span.count, span.first_due, span.last_due, span.read, path);
+    }
+    if (first == nullptr) return;
+    const Nanos time =
+        path.back().end - (first->first_due != kUnpaced ? first->first_due : first->read);
+    if (timeline.is_slow(time)) timeline.add_slow(time, slot.sequence(), slot.size(), path);
+    if (++batches_ <= kLoggedBatches && batch_times_.size() <= kLoggedTimes) log_times(slot);
+  }
+
+  [[nodiscard]] const ResponseSplits& splits() const noexcept { return splits_; }
+  /// Returns the time of every stage for each of the first batches.
+  [[nodiscard]] std::vector<Nanos> take_batch_times() { return std::exchange(batch_times_, {}); }
+
+ private:
+  // These limits keep `batch_times_` from growing with the stream.
+  static constexpr std::uint64_t kLoggedBatches = 10'000;
+  static constexpr std::size_t kLoggedTimes = 200'000;
+
+  void log_times(const Slot& slot) {
+    const std::size_t begin = batch_times_.size();
+    for (const CallStamp& call : slot.path.calls) batch_times_.push_back(call.end - call.start);
+    for (const auto& [stage, time] : slot.work_times) batch_times_[begin + stage] = time;
+  }
+
+  ResponseSplits splits_;
+  std::uint64_t batches_ = 0;
+  std::vector<Nanos> batch_times_;
+};
+
+/// Finds how long each batch waits for earlier ones, before a stage that takes them in order.
+class ReorderWait {
+ public:
+  /// Call this for each batch in stream order, with the time at which the batch was ready for the
+  /// stage, and the time at which the stage took it.
+  [[nodiscard]] Nanos of(Nanos ready, Nanos taken) noexcept {
+    all_ready_ = std::max(all_ready_, ready);
+    return std::max<Nanos>(std::min(all_ready_, taken) - ready, 0);
+  }
+
+ private:
+  Nanos all_ready_ = 0;  // By this time, every batch so far had been ready.
+};
+
+}  // namespace spb::detail

@@ -1,0 +1,109 @@
+// What is known about the calls of one stage, for `-latency-monitor` and `explain`.
+#pragma once
+
+#include <algorithm>
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "harness/core/histogram.hpp"
+#include "harness/timing/core_sampler.hpp"
+#include "spbench/detail/call_stamp.hpp"
+
+namespace spb::detail {
+
+/// A worker rank counts as the thread with this number plus its rank.
+inline constexpr std::uint32_t kRankThreads = 1U << 30U;
+
+/// Returns a number that no other thread of the process has, from 1 on.
+inline std::uint32_t thread_number() noexcept {
+  static std::atomic<std::uint32_t> last{0};
+  thread_local std::uint32_t own = 0;
+  if (own == 0) [[unlikely]] {
+    own = ++last;
+  }
+  return own;
+}
+
+enum class StageKind : std::uint8_t {
+  source,
+  ingress,  // A query's scan of event times, which takes turns with the source.
+  step,     // An operator of the application.
+  engine,   // A part of a window engine, such as its emitter or its lock.
+  sink,
+};
+
+/// The calls of the source, of one operator or of the sink, past the warm-up. Each replica keeps
+/// its own, and they are merged after the run.
+struct StageTimes {
+  std::string name;
+  StageKind kind = StageKind::step;
+  std::size_t replicas = 1;
+  bool partitioned = false;  // Each replica has its own share of the keys or of the windows.
+  std::uint64_t items = 0;
+  std::uint64_t work_units = 0;  // These are the items, with a call that has none counted as one.
+  Nanos busiest = 0;             // The time of the replica that has most.
+  Nanos serial = 0;              // The time that further replicas could not share.
+  CoreSample core;               // This is of the calls that the samplers here have not seen.
+  Nanos wait = 0;  // The sum of the waits before the calls, of which there were `waits`.
+  std::uint64_t waits = 0;
+  std::uint64_t same_thread = 0;  // After this many of the waits, the batch was on the same thread.
+  std::vector<std::uint32_t> threads;  // The threads that made calls, in rising order.
+  CoreSampler sampler;
+  CoreSampler
+      closing_sampler;  // A call that closes windows costs nothing like one that folds rows.
+  Histogram per_batch;
+
+  /// `time` is less than the call's length if the call also waited for arrivals.
+  [[gnu::always_inline]] void add(const CallStamp& call, Nanos time, std::size_t batch_size) {
+    per_batch.add(time);
+    busiest += time;
+    items += batch_size;
+    work_units += std::max<std::size_t>(batch_size, 1);
+    if (!std::ranges::binary_search(threads, call.thread)) [[unlikely]] {
+      add_thread(call.thread);
+    }
+  }
+  /// Ends a call that began with `sampler.begin()`.
+  [[gnu::always_inline]] void end_call(const CallStamp& call, std::size_t batch_size) {
+    sampler.end(call.end - call.start, batch_size);
+    add(call, call.end - call.start, batch_size);
+  }
+  [[gnu::always_inline]] void add_wait(const CallStamp& before, const CallStamp& call) noexcept {
+    wait += std::max<Nanos>(call.start - before.end, 0);
+    ++waits;
+    same_thread += before.thread == call.thread ? 1 : 0;
+  }
+
+  [[nodiscard]] CoreSample whole_core() const noexcept {
+    CoreSample whole = core;
+    whole += sampler.estimate();
+    whole += closing_sampler.estimate();
+    return whole;
+  }
+
+  void merge(const StageTimes& other) {
+    replicas += other.replicas;
+    items += other.items;
+    work_units += other.work_units;
+    busiest = std::max(busiest, other.busiest);
+    serial = std::max(serial, other.serial);
+    core += other.whole_core();
+    wait += other.wait;
+    waits += other.waits;
+    same_thread += other.same_thread;
+    for (const std::uint32_t thread : other.threads) {
+      if (!std::ranges::binary_search(threads, thread)) add_thread(thread);
+    }
+    per_batch.merge(other.per_batch);
+  }
+
+ private:
+  [[gnu::noinline]] void add_thread(std::uint32_t thread) {
+    threads.insert(std::ranges::lower_bound(threads, thread), thread);
+  }
+};
+
+}  // namespace spb::detail

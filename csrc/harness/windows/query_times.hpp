@@ -1,0 +1,167 @@
+// Times the stages of a query. Rows carry the stamps of the calls that made them, so the harness
+// can follow a result back to its batch under any engine.
+#pragma once
+
+#include <algorithm>
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <deque>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "harness/core/context.hpp"
+#include "harness/core/locks.hpp"
+#include "harness/core/summary.hpp"
+#include "spbench/query_stream.hpp"
+
+namespace spb::detail {
+
+/// Each function that takes `work` calls it once, and times it if the warm-up is over.
+class QueryTimes {
+ public:
+  /// One thread at a time uses a replica.
+  struct Replica {
+    std::uint32_t stage = 0;
+    CallStamp last;
+    CoreSampler* sampler = nullptr;  // This is null during a call within the warm-up.
+    StageTimes times;
+  };
+  struct Stage {
+    std::uint32_t number = 0;
+    std::string name;
+    StageKind kind = StageKind::step;
+    bool partitioned = false;
+    bool serial = false;
+    std::size_t workers = 0;  // If this is 0, there are as many workers as replicas.
+    std::deque<Replica> replicas;
+    // A call that any thread may make borrows a replica, so there are as many as ran at once.
+    std::vector<Replica*> idle;
+  };
+
+  QueryTimes(const StreamConfig& config, Context& context, Timeline& timeline);
+
+  // The stages must be added before the first batch.
+  Replica& add_stage(const StageSpec& spec);
+  Stage& add_transform(const std::string& name) { return stage_named(name, StageKind::step); }
+  PartTimer& add_part(const std::string& name);
+
+  void scan(Slot& slot, auto work) {
+    note_batch(slot);
+    call(*ingress_, slot.path, slot.size(), work);
+    slot.path.calls.push_back(ingress_->last);
+    const std::scoped_lock lock(lock_);
+    last_scanned_ = slot.path;
+  }
+
+  void prepare(const Slot& slot, std::size_t items, RowBuffer& records, auto work) {
+    note_batch(slot);
+    Replica& replica = borrow(*prepare_);
+    call(replica, slot.path, items, work);
+    records.path_ = slot.path;
+    records.path_.calls.push_back(replica.last);
+    const std::scoped_lock lock(lock_);
+    prepare_->idle.push_back(&replica);
+  }
+
+  void fold(Replica& replica, const RowBuffer& in, std::size_t rows, RowBuffer& out, auto work) {
+    call(replica, in.path_, rows, work);
+    out.path_ = in.path_;
+    out.path_.calls.push_back(replica.last);
+  }
+
+  /// The results follow from the replica's last fold only if that fold was into the same buffer.
+  void close(Replica& replica, RowBuffer& out, auto work) {
+    if (out.path_.ready() != replica.last.end) out.path_ = {};
+    begin(replica, true);
+    work();
+    end(replica, nullptr, 0, out.path_.batch, context_->now());
+    out.path_.calls.push_back(replica.last);
+  }
+
+  /// `in` and `made` are null for a call that takes no rows, and for one that can make none.
+  void transform(Stage& stage, const RowBuffer* in, Call* made, bool serial, auto work) {
+    Replica& replica = borrow(stage);
+    CallPath path = in != nullptr ? path_of(*in) : CallPath{};
+    const std::size_t earlier = made != nullptr ? made->out.size() : 0;
+    begin(replica, in == nullptr);
+    work();
+    end(replica, &path, in != nullptr ? in->headers().size() : 0, path.batch, context_->now());
+    if (serial && replica.sampler != nullptr)
+      replica.times.serial += replica.last.end - replica.last.start;
+    path.calls.push_back(replica.last);
+    const std::scoped_lock lock(lock_);
+    for (std::size_t i = earlier; made != nullptr && i < made->out.size(); ++i)
+      made->out[i].rows->path_ = path;
+    stage.idle.push_back(&replica);
+  }
+
+  /// `write` returns the time at which it recorded the results. `window_ends` has the end of the
+  /// first window of each run.
+  void emit(const RowBuffer& results, std::span<const ResultRun> runs,
+            std::span<const Time> window_ends, auto write) {
+    const CallPath path = path_of(results);
+    sink_.stage = static_cast<std::uint32_t>(stages_.size());
+    begin(sink_, false);
+    const Nanos recorded = write();
+    end(sink_, &path, results.headers().size(), path.batch, recorded);
+    for (std::size_t i = 0; i < runs.size(); ++i) {
+      if (runs[i].stamp.measured) add_results(runs[i], window_ends[i], path);
+    }
+  }
+
+  /// Notes that the batch that was scanned last has ended an epoch.
+  void note_watermark(Time watermark);
+  void forget_to(Time watermark);
+
+  /// Adds the query's stages to a summary that has only the source.
+  void complete(Summary& summary) const;
+
+ private:
+  class Part;
+
+  void note_batch(const Slot& slot) noexcept {
+    if (slot.measured() && !past_warmup_.load(std::memory_order_relaxed))
+      past_warmup_.store(true, std::memory_order_relaxed);
+  }
+  void begin(Replica& replica, bool closes) noexcept;
+  void end(Replica& replica, const CallPath* before, std::size_t items, std::uint64_t batch,
+           Nanos time);
+  void call(Replica& replica, const CallPath& before, std::size_t items, auto work) {
+    begin(replica, false);
+    work();
+    end(replica, &before, items, before.batch, context_->now());
+  }
+  Stage& stage_named(const std::string& name, StageKind kind);
+  static Replica& add_replica(Stage& stage);
+  Replica& borrow(Stage& stage);
+  CallPath path_of(const RowBuffer& rows);
+  void add_results(const ResultRun& run, Time window_end, const CallPath& path);
+
+  Context* context_;
+  Timeline* timeline_;
+  std::size_t nthreads_;
+  std::atomic<bool> past_warmup_;  // An item past the warm-up has been scanned or prepared.
+  std::deque<Stage> stages_;       // The first stands for the source. The sink is not among them.
+  std::vector<std::unique_ptr<PartTimer>> parts_;
+  Replica* ingress_ = nullptr;
+  Stage* prepare_ = nullptr;
+
+  // This guards the idle replicas, the next two members, and the paths of rows that transforms
+  // share.
+  alignas(threading::kCacheLine) SpinLock lock_;
+  CallPath last_scanned_;
+  std::map<Time, CallPath> epoch_ends_;  // Each is the path of the batch that made the watermark.
+
+  // The thread that emits results uses these members.
+  alignas(threading::kCacheLine) Replica sink_;
+  ResponseSplits splits_;
+  CallPath whole_path_;
+};
+
+}  // namespace spb::detail

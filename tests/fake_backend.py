@@ -27,6 +27,8 @@ PEAK_RSS_MB = 12.0
 _DISTURBANCE = ("other_cpu_percent", "steal_percent", "throttled_percent", "stopped_s")
 _NO_CONTENTION = dict.fromkeys(("run_delay_s", "total_run_delay_s", "pinned_other_s"), 0.0)
 _NO_CONTENTION |= {"threads": 1, "pinned_cpus": 0, "cpus": [0]}
+_NOT_TIMED = {name: [] for name in ("stages", "batch_times_ns", "stretch", "slowest")}
+_NOT_TIMED |= {"split": None, "arrival_wait_s": 0.0}
 _PERCENTILES = {"p50": 50, "p90": 90, "p99": 99, "p999": 99.9}
 
 
@@ -66,6 +68,7 @@ class _Batch(NamedTuple):
     due_ns: list  # This has a time for each item.
     start_ns: int
     end_ns: int
+    worker: int
 
 
 class _Stream:
@@ -80,6 +83,7 @@ class _Stream:
             for stage in range(stages):
                 self.stages_ns[stage] += round(1000 * float(costs_us[stage % len(costs_us)]))
         self.item_ns = max(sum(self.stages_ns), LEAST_ITEM_NS)
+        self.cpu_share = 0 if any(map(float, params.get("sleep_us", "0").split(","))) else 1
         self.workers = job["nthreads"] if benchmark.replicates and stages else 1
         self.threads = self.workers + 2 if benchmark.replicates else 1
 
@@ -105,13 +109,14 @@ class _Stream:
         stop_ns = round(job["duration_s"] * 1e9) if job["duration_s"] else math.inf
         if rate and job["duration_s"]:
             limit = min(limit, math.ceil(rate * job["duration_s"]))
-        batches, free_ns, read = [], [0] * self.workers, 0
-        while read < limit and free_ns[0] < stop_ns:
+        batches, free, read = [], [(0, worker) for worker in range(self.workers)], 0
+        while read < limit and free[0][0] < stop_ns:
+            free_ns, worker = free[0]
             numbers = range(read, min(read + (job["batch_size"] or 1), limit))
-            due_ns = [round(number * 1e9 / rate) if rate else free_ns[0] for number in numbers]
-            start_ns = max(due_ns[-1], free_ns[0])
-            batches.append(_Batch(due_ns, start_ns, start_ns + len(numbers) * self.item_ns))
-            heapq.heapreplace(free_ns, batches[-1].end_ns)
+            due_ns = [round(number * 1e9 / rate) if rate else free_ns for number in numbers]
+            start_ns = max(due_ns[-1], free_ns)
+            batches.append(_Batch(due_ns, start_ns, start_ns + len(numbers) * self.item_ns, worker))
+            heapq.heapreplace(free, (batches[-1].end_ns, worker))
             read += len(numbers)
         return batches, limit - read if self.paced else 0
 
@@ -122,18 +127,71 @@ class _Stream:
         cause = f"failing at item {item}, as fail_at asks"
         return {"kind": "failed", "message": f"the operator Stage1 threw an exception: {cause}"}
 
-    def stages(self):
-        sizes = [len(each.due_ns) for each in self.batches]
-        named = {f"Stage{number}": x for number, x in enumerate(self.stages_ns, 1)}
-        return [
-            {
-                "name": name,
-                "replicas": self.workers if name in named else 1,
+    def _calls(self, number, batch):
+        """The batch's calls. Those of the source and the sink take no time."""
+        size, time_ns = len(batch.due_ns), batch.start_ns
+        source, sink = (1, self.threads)
+        worker = 2 + batch.worker if self.threads > 1 else 1
+        # The first operator has what is missing to the least time of an item.
+        missing_ns = self.item_ns - sum(self.stages_ns)
+        costs_ns = [x + missing_ns * (place == 0) for place, x in enumerate(self.stages_ns)]
+        calls = [[0, source, time_ns, time_ns, number, size]]
+        for stage, item_ns in enumerate(costs_ns, 1):
+            calls.append(
+                [stage, worker, time_ns, time_ns := time_ns + size * item_ns, number, size]
+            )
+        return [*calls, [len(calls), sink, batch.end_ns, batch.end_ns, number, size]]
+
+    def stage_times(self):
+        """The keys of the summary that a run has when its stages are timed."""
+        paths = [self._calls(*each) for each in enumerate(self.batches)]
+        names = ["Source", *(f"Stage{n + 1}" for n in range(len(self.stages_ns))), "Sink"]
+        lags_ns = [[x.start_ns - due for due in x.due_ns] for x in self.batches if self.paced]
+        stages = [self._stage(*each) for each in zip(names, zip(*paths, strict=True), strict=True)]
+        stages[0]["wait_ns"] = sum(each[-1] for each in lags_ns)
+        since_ns = [x.due_ns[0] if self.paced else x.start_ns for x in self.batches]
+        timed = [[x[-1][3] - since, x] for x, since in zip(paths, since_ns, strict=True)]
+        idle_ns = self.batches[-1].end_ns - sum(x.end_ns - x.start_ns for x in self.batches)
+        return {
+            "stages": stages,
+            "batch_times_ns": [call[3] - call[2] for path in paths for call in path],
+            "split": {
+                "paced": self.paced,
                 "items": self.items,
-                "per_batch": histogram(size * item_ns for size in sizes),
-            }
-            for name, item_ns in {"Source": 0, **named, "Sink": 0}.items()
-        ]
+                "backlog_ns": float(sum(map(sum, lags_ns))),
+                "fill_ns": 0.0,
+                "stages": [
+                    [0.0, 0.0, float(sum((x[3] - x[2]) * x[5] for x in calls))]
+                    for calls in zip(*paths, strict=True)
+                ],
+            },
+            "arrival_wait_s": max(idle_ns, 1) / 1e9 if self.rate else 0.0,
+            "stretch": [call for path in paths for call in path][:10_000],
+            "slowest": heapq.nlargest(100, timed),
+        }
+
+    def _stage(self, name, calls):
+        kind = {"Source": "source", "Sink": "sink"}.get(name, "operator")
+        by_thread = Counter()
+        for _, thread, start_ns, end_ns, _, _ in calls:
+            by_thread[thread] += end_ns - start_ns
+        follows = self.threads == 1 if name in ("Stage1", "Sink") else kind == "operator"
+        return {
+            "name": name,
+            "kind": kind,
+            "replicas": self.workers if kind == "operator" else 1,
+            "partitioned": False,
+            "items": self.items,
+            "per_batch": histogram(call[3] - call[2] for call in calls),
+            "busiest_ns": max(by_thread.values()),
+            "serial_ns": 0,
+            "cpu_ns": float(by_thread.total() * self.cpu_share),
+            "own_ns": float(by_thread.total()),
+            "wait_ns": 0,
+            "waits": len(calls),
+            "same_thread": len(calls) * follows,
+            "threads": sorted(by_thread),
+        }
 
 
 def _times(batches, paced):
@@ -192,12 +250,7 @@ def _summary(streams, is_source=False):
         "results": first.results,
         **dict.fromkeys(("late_records", "output_delay_p99_ms", "skipped_files")),
         **_times(batches, paced),
-        "stages": first.stages() if timed else [],
-        "batch_times_ns": [
-            len(each.due_ns) * item_ns
-            for each in (batches if timed else [])
-            for item_ns in (0, *first.stages_ns, 0)
-        ],
+        **(first.stage_times() if timed else _NOT_TIMED),
         "warnings": [],
         "notes": {},
         "preset": {},

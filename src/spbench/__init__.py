@@ -1,6 +1,7 @@
 """Build and measure C++ stream-processing pipelines. Only the names in `__all__` are public."""
 
 from spbench._api.compare import compare
+from spbench._api.explaining import explain
 from spbench._api.pacing import paced
 from spbench._api.plots import export, plot, report
 from spbench._api.running import campaign, run, sustain
@@ -23,6 +24,7 @@ __all__ = [
     "__version__",
     "campaign",
     "compare",
+    "explain",
     "export",
     "load",
     "operators",

@@ -39,6 +39,7 @@ class _Command(click.Command):
         known = self.get_params(ctx)
         options = {name: each for each in known for name in each.opts if name.startswith("-")}
         arguments = sum(isinstance(each, click.Argument) for each in known)
+        needed = sum(isinstance(each, click.Argument) and each.required for each in known)
         words, previous, passed = deque(args), "", []
         while words:
             passed.append(word := words.popleft())
@@ -46,7 +47,7 @@ class _Command(click.Command):
             if arguments and word == "--":  # What follows may be a label that starts with a dash.
                 break
             if arguments and not word.startswith("-"):
-                arguments -= 1
+                arguments, needed = arguments - 1, max(needed - 1, 0)
                 continue
             if (option := options.get(name)) is None:
                 raise UsageError(self._unknown(word, previous, options))
@@ -56,7 +57,7 @@ class _Command(click.Command):
                     raise UsageError(f"{name} needs a value. See `spbench {self.name} --help`.")
                 passed.append(words.popleft())
             # Click has no flag with several values, so it gets the flag again for each.
-            several = isinstance(option, _Option) and option.flag.variadic and not arguments
+            several = isinstance(option, _Option) and option.flag.variadic and not needed
             while several and words and not re.match(r"--?[a-zA-Z]", words[0]):
                 passed += [name, words.popleft()]
         return super().parse_args(ctx, [*passed, *words])
@@ -75,7 +76,11 @@ class _Command(click.Command):
 
 
 def command(
-    name: str, shown: Sequence[Flag], arguments: Sequence[str] = (), hidden: Sequence[Flag] = ()
+    name: str,
+    shown: Sequence[Flag],
+    arguments: Sequence[str] = (),
+    hidden: Sequence[Flag] = (),
+    optional_arguments: Sequence[str] = (),
 ) -> Callable[[Callable[[Given], int]], click.Command]:
     """The function gets the arguments, and the flags that were given, still as text. It returns the
     exit code. `hidden` flags are left out of the help."""
@@ -83,7 +88,7 @@ def command(
 
     def decorate(function: Callable[[Given], int]) -> click.Command:
         def call(**found: tuple[str, ...] | bool) -> int:
-            given: Given = {each: found[each] for each in arguments}
+            given: Given = {each: found[each] for each in (*arguments, *optional_arguments)}
             for flag in flags:
                 value = found[flag.key]
                 if isinstance(value, tuple) and value and not flag.repeatable:
@@ -96,6 +101,7 @@ def command(
 
         params: list[click.Parameter] = [_Option(flag, flag in hidden) for flag in flags]
         params += [click.Argument([each]) for each in arguments]
+        params += [click.Argument([each], required=False) for each in optional_arguments]
         return _Command(name, callback=call, params=params, help=function.__doc__)
 
     return decorate

@@ -1,7 +1,7 @@
 from spbench._cli.command import Given, command
-from spbench._cli.stored import WHERE
 from spbench._model import flags
 from spbench._model.flags import parse_values
+from spbench._planning.filter_options import WHERE
 from spbench._planning.options import COMPARE, EXEC
 from spbench._util import values
 from spbench._util.errors import UsageError

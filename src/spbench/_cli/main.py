@@ -20,6 +20,7 @@ from spbench._cli.doctor import doctor
 from spbench._cli.download_inputs import download_inputs
 from spbench._cli.edit import configure, edit, edit_op, global_config, update
 from spbench._cli.exec import exec_
+from spbench._cli.explain import explain
 from spbench._cli.export import export
 from spbench._cli.install import install
 from spbench._cli.list import list_
@@ -36,7 +37,18 @@ from spbench._util.errors import SpbenchError, UsageError, describe, suggest
 from spbench._version import __version__
 
 _SECTIONS = {
-    "Main commands": (demo, exec_, list_, plot, report, campaign, sustain, compare, export),
+    "Main commands": (
+        demo,
+        exec_,
+        explain,
+        list_,
+        plot,
+        report,
+        campaign,
+        sustain,
+        compare,
+        export,
+    ),
     "Bring your own": (new, new_app, import_, new_input, pace),
     "Change your own": (
         edit,

@@ -2,8 +2,9 @@ from typing import Any
 
 from spbench._api import plots
 from spbench._cli.command import parsed_command
-from spbench._cli.stored import FILTERS, chosen_runs, tell_of, usual_output
+from spbench._cli.stored import chosen_runs, tell_of, usual_output
 from spbench._model import flags
+from spbench._planning.filter_options import FILTERS
 from spbench._util import values
 
 _OWN = (

@@ -1,18 +1,19 @@
 """From a run's outcome to its record, and to the record of each of its sources."""
 
 from collections.abc import Mapping
+from math import inf
 
+from spbench._execution import stage_records
 from spbench._execution.backends.backend import Outcome
-from spbench._execution.backends.protocol import Stage, Summary
+from spbench._execution.backends.protocol import Summary
 from spbench._execution.diagnostics import Cpus, find_overridden, find_warnings
-from spbench._model.columns import COLUMNS, RUN_COLUMNS, STATISTICS, Row, statistic_ms
+from spbench._model.columns import COLUMNS, RUN_COLUMNS, Row
 from spbench._model.record import Record
 from spbench._model.run_spec import RunSpec
 from spbench._model.time_pattern import TimePattern
 from spbench._model.warnings import DISTURBED, TOO_FEW_ITEMS, RunWarning
 from spbench._planning.rows import setting_columns
 from spbench._planning.sources import together
-from spbench._results.run_files import batch_columns
 
 
 def make_record(spec: RunSpec, outcome: Outcome, about: Row, machine: Row) -> Record:
@@ -23,6 +24,8 @@ def make_record(spec: RunSpec, outcome: Outcome, about: Row, machine: Row) -> Re
     record = _record(spec, summary, about, machine, cpus)
     record.trace, record.log, record.switches = outcome.trace, outcome.log, outcome.switches
     record.notes, record.started = summary["notes"] if summary else {}, outcome.started
+    if summary and record.stages:
+        record.timeline = stage_records.timeline_rows(spec, summary)
     if outcome.switches or spec.wait == "auto":
         record.row["switches"] = len(outcome.switches)
     for place, part in enumerate(spec.parts() if spec.sources else []):
@@ -58,8 +61,9 @@ def _record(
             "latency": _stored(summary["latency"]),
             "response": _stored(summary["response"]),
         }
-        record.operators = [_operator_row(stage) for stage in summary["stages"]]
-        record.batches = _batch_rows(summary)
+        record.operators = stage_records.operator_rows(summary)
+        record.batches = stage_records.batch_rows(summary)
+        record.stages = stage_records.stages_of(spec, summary, min(cpus.cores, cpus.quota or inf))
         record.replicable = summary["replicable"]
     return record
 
@@ -92,21 +96,3 @@ def _measured_columns(summary: Summary, cores: int) -> Row:
 def _stored(histogram: Mapping[str, object] | None) -> Row | None:
     kept = ("count", "sum_ns", "min_ns", "max_ns", "buckets")
     return {key: histogram[key] for key in kept} if histogram else None
-
-
-def _operator_row(stage: Stage) -> Row:
-    row: Row = {"operator": stage["name"], "replicas": stage["replicas"], "items": stage["items"]}
-    if times := stage["per_batch"]:
-        row |= {"batches": times["count"], "total_s": times["sum_ns"] / 1e9}
-        row["item_mean_ms"] = times["sum_ns"] / stage["items"] / 1e6 if stage["items"] else None
-        row |= {f"batch_{name}_ms": statistic_ms(times, name) for name in STATISTICS}
-    return row
-
-
-def _batch_rows(summary: Summary) -> list[Row]:
-    names = batch_columns([each["name"] for each in summary["stages"]])
-    times = summary["batch_times_ns"]
-    return [
-        {name: times[start + place] / 1e6 for place, name in enumerate(names)}
-        for start in range(0, len(times), len(names) or 1)
-    ]

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from spbench._model.columns import Row
+from spbench._model.stages import Stages
 from spbench._model.warnings import RunWarning
 
 
@@ -18,6 +19,8 @@ class Record:
     histograms: dict[str, object] | None = None
     operators: list[Row] = field(default_factory=list)
     batches: list[Row] = field(default_factory=list)  # A row has a batch's time in each operator.
+    stages: Stages | None = None
+    timeline: list[Row] = field(default_factory=list)  # A row is one call of one stage.
     switches: list[Row] = field(default_factory=list)
     notes: dict[str, float] = field(default_factory=dict)  # These are the PPI's own figures.
     sources: list["Record"] = field(default_factory=list)  # A run with one source has none here.

@@ -11,7 +11,7 @@ from spbench._util import paths
 class Rows(list[Row]):
     """Runs that a command has read. Unlike a frame, they save the half second to import pandas."""
 
-    def __init__(self, rows: list[Row], source: Path) -> None:
+    def __init__(self, rows: list[Row], source: Path | None) -> None:
         super().__init__(rows)
         self.source = source
 

@@ -16,7 +16,14 @@ def _is_a_result(file: Path, source: Path | None) -> bool:
     return file.name in layout.RUN_FILES and file.with_name(layout.RUN_FILE).exists()
 
 
-def save_beside_results(path: Path, contents: bytes, source: Path | None) -> Path:
+def check_not_a_result(path: Path, source: Path | None, flag: str) -> None:
+    if (target := path.resolve()).exists() and _is_a_result(target, source):
+        raise UsageError(f"{flag} {path} is a file of the results, and would be overwritten.")
+
+
+def save_beside_results(
+    path: Path, contents: bytes, source: Path | None, flag: str = "-output"
+) -> Path:
     """Writes the file, unless it is one of the results. The runs were read from `source`."""
     try:
         # A pipe or a device is written in place. For a folder, this gives the right error.
@@ -24,12 +31,11 @@ def save_beside_results(path: Path, contents: bytes, source: Path | None) -> Pat
             path.write_bytes(contents)
             return path
         target = path.resolve()  # Replacing the target keeps a link a link.
-        if target.exists() and _is_a_result(target, source):
-            raise UsageError(f"-output {path} is a file of the results, and would be overwritten.")
+        check_not_a_result(path, source, flag)
         target.parent.mkdir(parents=True, exist_ok=True)
         with replacing(target) as draft:
             draft.write_bytes(contents)
     except (OSError, RuntimeError) as error:
         cause = describe(error) if isinstance(error, OSError) else "it is a loop of links"
-        raise UsageError(f"-output {path}: it cannot be written: {cause}.") from None
+        raise UsageError(f"{flag} {path}: it cannot be written: {cause}.") from None
     return path

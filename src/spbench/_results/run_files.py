@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from spbench._model.columns import NUMBER, OPERATOR_COLUMNS, SWITCH_COLUMNS, TRACE_COLUMNS, Row
+from spbench._model.stages import TIMELINE_COLUMNS, Stages
 from spbench._results import layout
 from spbench._results.csv_files import column_key, read_csv
 from spbench._results.read import Details, decode, leave_out, read_rows
@@ -38,6 +39,15 @@ def batch_columns(operators: list[str]) -> list[str]:
         name if keys.count(key) == 1 else f"{name}_{place}"
         for place, (name, key) in enumerate(zip(operators, keys, strict=True))
     ]
+
+
+def read_stages(folder: Path) -> Stages:
+    return decode(folder / layout.STAGES_FILE, Stages)
+
+
+def read_timeline(folder: Path) -> list[Row]:
+    needed = ("stage", "thread", "start_ms", "end_ms")
+    return read_csv(folder / layout.TIMELINE_FILE, TIMELINE_COLUMNS, needed)
 
 
 def read_switches(folder: Path) -> list[Row]:

@@ -4,10 +4,12 @@ import json
 import os
 import shutil
 from contextlib import suppress
+from dataclasses import asdict
 from pathlib import Path
 
 from spbench._model.columns import OPERATOR_COLUMNS, RUN_COLUMNS, SWITCH_COLUMNS, TRACE_COLUMNS
 from spbench._model.record import Record
+from spbench._model.stages import TIMELINE_COLUMNS
 from spbench._results import layout
 from spbench._results.csv_files import to_csv
 from spbench._results.read import read_row, run_folders
@@ -43,6 +45,8 @@ def _write_run(record: Record, draft: Path, final: Path) -> None:
         layout.OPERATORS_FILE: record.operators and to_csv(OPERATOR_COLUMNS, record.operators),
         layout.BATCHES_FILE: record.batches and to_csv(record.batches[0], record.batches),
         layout.SWITCHES_FILE: record.switches and to_csv(SWITCH_COLUMNS, record.switches),
+        layout.STAGES_FILE: record.stages and _to_json(asdict(record.stages), indent=1),
+        layout.TIMELINE_FILE: record.timeline and to_csv(TIMELINE_COLUMNS, record.timeline),
         "log.txt": record.log,
     } | record.files
     draft.mkdir(parents=True)

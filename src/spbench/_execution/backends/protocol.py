@@ -12,7 +12,10 @@ the above.
 
 from typing import Any, Literal, NotRequired, TypedDict
 
+from spbench._model.stages import StageKind
+
 MARK = "\x1espbench "
+RANK_THREADS = 2**30  # A worker rank counts as the thread with this number plus its rank.
 
 
 # A stream's job has every field of its RunSpec under the field's name, and what job.py adds.
@@ -59,10 +62,36 @@ class Histogram(TypedDict):
 
 
 class Stage(TypedDict):
+    """_model/stages.py describes the times."""
+
     name: str
+    kind: StageKind
     replicas: int
+    partitioned: bool
     items: int
     per_batch: Histogram | None
+    busiest_ns: int
+    serial_ns: int
+    cpu_ns: float | None
+    own_ns: float | None
+    wait_ns: int
+    waits: int
+    same_thread: int  # After this many of the waits, the batch was still on the same thread.
+    threads: list[int]  # These threads made calls.
+
+
+class Split(TypedDict):
+    """Sums over items, which together are the sum of their response times or their latencies."""
+
+    paced: bool
+    items: int
+    backlog_ns: float
+    fill_ns: float
+    stages: list[tuple[float, float, float]]  # Each stage has its wait, reordering and service.
+
+
+# A call has its stage's place, its thread, its start and end in ns, its batch and its items.
+Call = tuple[int, int, int, int, int | None, int]
 
 
 class Contention(TypedDict):
@@ -118,6 +147,10 @@ class Summary(TypedDict):
     stages: list[Stage]
     warnings: list[tuple[str, str]]  # Each is a code and a message from a plug-in.
     batch_times_ns: list[int]  # This has each stage's time, for one batch after another.
+    split: Split | None
+    arrival_wait_s: float
+    stretch: list[Call]  # These are all the calls of one stretch of time.
+    slowest: list[tuple[int, list[Call]]]  # Each of the slowest batches has its time and its calls.
     preset: dict[str, Any]  # The benchmark set these fields of RunSpec before its first read.
     steered: bool  # The benchmark set another value later.
     notes: dict[str, float]

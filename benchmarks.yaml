@@ -460,6 +460,7 @@ ppis:
         only_for: {ring: ring}
         queue: 1
         routes_keys: true
+        workers: [pipe-farm]
         params: &auto-params
           power_per_percent: {type: number, min: 0, wait: auto, help: 'The percent of power that 1% of throughput is worth [1, or 10 of CPU time]'}
           power_cap_w: {type: number, min: 0, wait: auto, help: 'In place of that, the most power'}
@@ -489,6 +490,7 @@ ppis:
     libraries: [openmp]
     aliases: [openmp]
     patterns: [farm, pipeline, pipe-farm, farm-pipe]
+    workers: [pipe-farm]
     queue: 1
     waits: [block, spin]
   tbb:
@@ -517,6 +519,7 @@ ppis:
         sources: ppis/ff/chain.cpp
         template: {source: ff.cpp}
         patterns: [farm, pipeline, pipe-farm, farm-pipe, a2a_pipe-farm]
+        workers: [pipe-farm, a2a_pipe-farm]
         queue: 1
         wakeup_us: 200
       windows:

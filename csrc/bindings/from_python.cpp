@@ -4,6 +4,8 @@
 #include <map>
 #include <optional>
 #include <set>
+#include <sstream>
+#include <stdexcept>
 #include <string>
 #include <vector>
 
@@ -79,6 +81,19 @@ Params to_params(const py::dict& job) {
   return Params(std::move(values));
 }
 
+/// Reads the one spelling of -workers that Python makes, as in "Extract=1,Rank=3".
+std::map<std::string, std::size_t> to_workers(const py::dict& job) {
+  std::map<std::string, std::size_t> workers;
+  std::istringstream text(field<std::string>(job, "workers").value_or(""));
+  for (std::string part; std::getline(text, part, ',');) {
+    const std::size_t equals = part.find('=');
+    if (equals == std::string::npos)
+      throw std::invalid_argument("-workers " + part + " was not resolved to numbers");
+    workers[part.substr(0, equals)] = std::stoul(part.substr(equals + 1));
+  }
+  return workers;
+}
+
 }  // namespace
 
 std::string to_bytes(const py::handle& text) {
@@ -106,7 +121,8 @@ detail::StreamConfig to_config(const py::dict& job) {
                    .user_args = to_words(job["user_args"]),
                    .cores = within_quota(cpus.size()),
                    .cache_folder = to_bytes(job["ppi_cache_folder"]),
-                   .physical_cores = within_quota(cores.size())},
+                   .physical_cores = within_quota(cores.size()),
+                   .workers = to_workers(job)},
       .sample = job["sample"].cast<std::uint32_t>(),
       .pin_order = chosen,
       .routes_keys = job["routes_keys"].cast<bool>(),

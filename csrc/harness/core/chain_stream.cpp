@@ -29,10 +29,18 @@ ChainStream::ChainStream(Chain& chain, const StreamConfig& config, Context& cont
   for (const auto& set : replicas_) handles_.emplace_back(*set);
   if (config.is_adapter_input)
     sink_stage_.with_recorder([](Recorder& recorder, Nanos) { recorder.expect_results(); });
-  scales_ = config.is_adapter_input || std::ranges::any_of(handles_, [&](const OperatorHandle& op) {
-              return op.replicable() || (config.routes_keys && op.divisible());
-            });
+  scales_ = config.is_adapter_input ||
+            std::ranges::any_of(handles_, [&](const OperatorHandle& op) { return scales(op); });
   if (!scales_) config_.settings.nthreads = 1;
+  for (const auto& each : config.settings.workers) {
+    if (std::ranges::find(handles_, each.first, &OperatorHandle::name) == handles_.end())
+      throw InputError("-workers: there is no operator " + each.first + ".");
+  }
+  for (const OperatorHandle& op : handles_) {
+    const auto own = config.settings.workers.find(op.name());
+    if (own != config.settings.workers.end() && own->second > 1 && !scales(op))
+      throw InputError("-workers: the operator " + op.name() + " is serial, so it has one worker.");
+  }
 }
 
 void ChainStream::pin(std::size_t index) noexcept {

@@ -86,9 +86,16 @@ class ChainStream final : public Stream {
   [[nodiscard]] std::vector<StageTimes> stage_times() const;
   /// Whether `nthreads` makes any difference.
   [[nodiscard]] bool scales() const noexcept { return scales_; }
+  /// Returns the operator's number of workers under a pattern that has a farm for each operator.
+  [[nodiscard]] std::size_t workers_of(const OperatorHandle& op) const {
+    return scales(op) ? config_.settings.workers_of(op.name()) : 1;
+  }
   [[nodiscard]] const Preset& preset() const noexcept { return preset_; }
 
  private:
+  [[nodiscard]] bool scales(const OperatorHandle& op) const {
+    return op.replicable() || (config_.routes_keys && op.divisible());
+  }
   template <class Setting, class Value, class Change>
   void apply_change(Setting& setting, const Value& value, Change change);
   template <class Value>

@@ -59,8 +59,8 @@ class OperatorHandle {
   /// Calls replica 0.
   void operator()(Batch& batch) const noexcept { (*first_)(batch); }
 
-  /// Returns whether the operator is keyed, and may be run as `nthreads` parts in place of replica
-  /// 0.
+  /// Returns whether the operator is keyed, and may be run as Settings::workers_of() parts in
+  /// place of replica 0.
   [[nodiscard]] bool divisible() const { return set_->divisible(); }
   /// Makes the part on first use, as replica() does.
   [[nodiscard]] Part& part(std::size_t index) const { return set_->part(index); }
@@ -105,7 +105,8 @@ struct Settings {
   /// The value of `-workers`: the operators that have a number of workers of their own.
   std::map<std::string, std::size_t> workers{};  // NOLINT(readability-redundant-member-init)
 
-  /// Returns how many workers an operator that is replicated or divided should have.
+  /// Returns how many workers an operator that is replicated or divided should have. Under
+  /// `-workers`, a run fails unless the PPI makes just that many replicas or parts.
   [[nodiscard]] std::size_t workers_of(const std::string& name) const {
     const auto own = workers.find(name);
     return own != workers.end() ? own->second : nthreads;

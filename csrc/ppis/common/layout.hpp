@@ -85,16 +85,17 @@ inline Layout lay_out(Stream& stream, Pattern pattern, bool routes_keys = false)
     std::size_t taken = 1;
     while (section.replicated && groups && taken < rest.size() && rest[taken].replicable()) ++taken;
 
-    if (routes_keys && rest.front().divisible() && stream.settings().nthreads > 1 &&
-        pattern != Pattern::pipeline) {
+    const std::size_t workers = stream.settings().workers_of(rest.front().name());
+    if (routes_keys && rest.front().divisible() && workers > 1 && pattern != Pattern::pipeline)
       section.keyed = &rest.front();
-    }
-    section.lanes.resize(section.replicated || section.keyed != nullptr ? stream.settings().nthreads
-                                                                        : 1);
+    section.lanes.resize(section.replicated || section.keyed != nullptr ? workers : 1);
     const std::size_t depth = pattern == Pattern::farm ? 1 : taken;
     if (layout.nodes() + (section.lanes.size() * depth) > kMaxNodes) {
-      throw InputError("-nthreads times the number of operators is above " +
-                       std::to_string(kMaxNodes) + ". Use fewer threads, or the farm pattern.");
+      const std::string count = stream.settings().workers.empty()
+                                    ? "-nthreads times the number of operators"
+                                    : "the sum of all operators' workers";
+      throw InputError(count + " is above " + std::to_string(kMaxNodes) +
+                       ". Use fewer threads, or the farm pattern.");
     }
     fill_lanes(section, rest.first(taken), depth);
     layout.sections.push_back(std::move(section));

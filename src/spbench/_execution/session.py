@@ -12,6 +12,7 @@ from spbench._execution.job import Input, resolve_input
 from spbench._execution.output import check_output, written_paths
 from spbench._execution.redo import Redo, Run
 from spbench._execution.runner import Runner
+from spbench._execution.worker_split import CostsByWorkload, PreliminaryRunError, WorkerSplits
 from spbench._model.columns import Row
 from spbench._model.observer import Observer
 from spbench._model.record import Record
@@ -23,7 +24,8 @@ from spbench._util.errors import UsageError, describe
 
 
 def title_of(spec: RunSpec) -> str:
-    return spec.benchmark + (f", nthreads {spec.nthreads}" if benchmark_of(spec).replicates else "")
+    threads = f", nthreads {spec.nthreads}" if benchmark_of(spec).replicates else ""
+    return spec.benchmark + threads + (f", workers {spec.workers}" if spec.workers else "")
 
 
 def store_record(
@@ -50,12 +52,18 @@ def store_record(
 
 class Session:
     def __init__(
-        self, plan: Plan, results: Path | None, observer: Observer, same_items: bool = False
+        self,
+        plan: Plan,
+        results: Path | None,
+        observer: Observer,
+        same_items: bool = False,
+        costs: CostsByWorkload | None = None,
     ) -> None:
         """Prepares and builds all that the planned runs need.
 
         `same_items` says that all runs read the same items, and so may share an output file.
-        With no `results` folder, nothing is stored.
+        With no `results` folder, nothing is stored. Sessions that are given the same `costs` time
+        a workload's operators for `-workers auto` only once between them.
         """
         for notice in plan.notices:
             observer.notice(notice)
@@ -84,7 +92,12 @@ class Session:
         outputs = {(spec.output, spec.app) for spec in specs if spec.output}
         written = [path for each in outputs for path in written_paths(*each)]
         self.watch = InputWatch(sorted(read), [*written, *filter(None, [results])], observer)
-        self.runner = Runner(files, self.watch, observer)
+        self.runner, self._files = Runner(files, self.watch, observer), files
+        self.splits = WorkerSplits(
+            self.measure, self._measure_alone, observer, {} if costs is None else costs
+        )
+        for spec in specs:
+            self.splits.check(spec)
 
     def inputs_of(self, spec: RunSpec) -> list[Input]:
         """What each source of the run reads. An input is prepared only once in a session."""
@@ -100,13 +113,26 @@ class Session:
 
     def measure(self, spec: RunSpec) -> Record:
         """Makes a run that is neither stored nor reported."""
+        try:
+            spec = self.splits.resolve(spec)
+        except PreliminaryRunError as error:
+            return error.record
         return self.runner.run(spec, self.inputs_of(spec), interrupted=lambda: False)
+
+    def _measure_alone(self, spec: RunSpec, sample: RunSpec) -> Record:
+        """Makes `sample`, a run of the sequential benchmark, with the operators that `spec` has."""
+        reference = benchmark_of(sample)
+        files = backend_of(reference).build([reference], self._observer)
+        original, own = (next(iter(x.plugins)) for x in (reference, benchmark_of(spec)))
+        runner = Runner(files | {original: self._files[own]}, self.watch, self._observer)
+        return runner.run(sample, self.inputs_of(spec), interrupted=lambda: False)
 
     def try_set_up(self, spec: RunSpec) -> None:
         """Runs one item, and raises UsageError if the application refuses its input."""
         self._observer.begin(f"Checking the input of {spec.benchmark}")
         brief: Row = {"items": 1, "duration_s": None, "warmup_s": 0, "arrival": "fixed"}
         brief |= {"output": None, "test_result": False, "frequency": None, "freq_pattern": None}
+        brief["workers"] = None  # The session has checked these, and one item needs no split.
         sources = tuple(each._replace(**brief) for each in spec.sources)
         if (record := self.measure(spec._replace(**brief, sources=sources))).bad_input:
             raise UsageError(f"{spec.benchmark}: {record.row['error']}")
@@ -144,6 +170,11 @@ class Session:
         Without `keep`, the run is stored and reported only if it did not end well.
         """
         inputs = self.inputs_of(spec)
+        try:
+            spec = self.splits.resolve(spec)
+        except PreliminaryRunError as error:
+            failed = error.record
+            return Run(title, lambda _: failed, self._keep)
 
         def make(interrupted: Callable[[], bool]) -> Record:
             record = self.runner.run(spec, inputs, interrupted)

@@ -148,6 +148,7 @@ class Adapter(Plugin, frozen=True, kw_only=True):
     waits: tuple[str, ...] = ("block",)
     pins: bool = True
     routes_keys: bool = False
+    workers: tuple[str, ...] = ()  # These patterns honour -workers.
     refuses: tuple[Refusal, ...] = ()
     watermark_param: str = ""  # An adapter with watermarks spaces them by this parameter.
     wakeup_us: float = 0  # A blocked producer wakes only this often.

@@ -9,6 +9,7 @@ from dataclasses import asdict
 from typing import Annotated, Any, Literal, NamedTuple, get_args
 
 from spbench._model import rates, time_pattern
+from spbench._model import workers as workers_text
 from spbench._model.setting import Setting, declared_in
 from spbench._model.time_pattern import PATTERN_HELP, TimePattern
 from spbench._util import values
@@ -338,6 +339,16 @@ class RunSpec(NamedTuple):
     profile: Annotated[
         bool, Setting("profile", None, "Make a flame graph of the measured span, with perf.")
     ] = False
+    # A session replaces `auto` with the split that it has measured, before it makes the run.
+    workers: Annotated[
+        str | None,
+        Setting(
+            "workers",
+            "OPERATOR=N,...|auto",
+            "Workers for single stages of a pipe-farm. auto shares -nthreads by measured cost.",
+            workers_text.parse,
+        ),
+    ] = None
 
     def parts(self) -> list["RunSpec"]:
         """Each source, as a run of its own."""

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
 
+from spbench._catalog.built_in import built_in
 from spbench._catalog.inputs import check_input, check_path_param, split_compressed
 from spbench._model import params
 from spbench._model.flags import Options
@@ -52,6 +53,8 @@ class StreamPlan:
             if flag.key not in self._declared:
                 raise UsageError(f"-{flag.names[-1]}: {benchmark.app} has nothing to {flag.key}.")
         _check_honoured(benchmark, self._options)
+        if any(each.get("workers") for each in flows):
+            _check_takes_workers(benchmark)
         if "chain" not in application.forms and any(x.get("sample", 1) > 1 for x in flows):
             raise UsageError(
                 f"-sample: {benchmark.app} is a query, whose latency is that of its results and "
@@ -128,6 +131,27 @@ def _check_honoured(benchmark: Benchmark, options: Options) -> None:
         raise UsageError(f"-pin: {who} does not pin its threads.{hint}")
     if options.get("user_arg") and not adapter.own:
         raise UsageError(f"-user-arg: {who} reads no arguments. See `spbench list -params`.")
+
+
+def _check_takes_workers(benchmark: Benchmark) -> None:
+    """The operators' names are checked by the session, since only the plug-in knows them."""
+    adapter = benchmark.adapter
+    if benchmark.pattern in adapter.workers:
+        return
+    able = (f"{x.ppi}_{each}" for x in built_in().adapters.values() for each in x.workers)
+    fix = f"Use one of these: {', '.join(able)}."
+    if "chain" not in benchmark.application.forms:
+        cause, fix = f"{benchmark.app} is a query, and not a chain of stages", "Use -nthreads."
+    elif adapter.own and adapter.own.classic:
+        cause = f"{benchmark.name} is a classic benchmark, whose own source decides that"
+    elif adapter.own:
+        cause = f"{benchmark.name} does not give each operator its own number of workers"
+        fix = f"If its source does, add `workers: [{benchmark.pattern}]` to its benchmark.yaml."
+    elif adapter.workers:
+        cause = "only a pattern with a farm for each operator can give each its own number"
+    else:
+        cause = f"the {benchmark.ppi} PPI has no workers that belong to one operator"
+    raise UsageError(f"-workers: {cause}. {fix}")
 
 
 def _specify(benchmark: Benchmark, input_name: str, options: Options, nthreads: int) -> RunSpec:

@@ -40,6 +40,7 @@ _FLAGS_COMMENT = """
 # queue: 10    # the default of -queue
 # waits: [block, spin]
 # pins: false
+# workers: [pipe-farm]    # the patterns that use Settings::workers_of
 # nsources: true    # for a pattern that is declared with ppi.chains
 """
 _KEYWORDS = """
@@ -87,6 +88,7 @@ def _files_from(name: str) -> tuple[InitialFiles, str | None]:
     if found.adapter.own:
         initial = _copy_of_own(found.adapter_name)
         initial.settings["patterns"] = [] if "classic" in initial.settings else [found.pattern]
+        initial.settings["workers"] = [x for x in found.adapter.workers if x == found.pattern]
     elif found.nsources or found.pattern == found.adapter.patterns[0]:  # Templates cover these.
         initial = templates.template_files(found.adapter_name, bool(found.nsources))
     else:

@@ -48,6 +48,7 @@ def _settings(name: str, patterns: Sequence[str]) -> dict[str, Any]:
         "queue": adapter.queue,
         "waits": list(adapter.waits) if len(adapter.waits) > 1 else None,
         "routes_keys": adapter.routes_keys or None,
+        "workers": [each for each in patterns if each in adapter.workers] or None,
         "params": {name: _non_default_fields(each) for name, each in adapter.params.items()},
     }
 

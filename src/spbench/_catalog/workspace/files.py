@@ -67,6 +67,7 @@ class BenchmarkFile(PluginFile, frozen=True, kw_only=True):
     waits: tuple[WaitPolicy, ...] = ("block",)
     pins: bool = True
     routes_keys: bool = False
+    workers: tuple[str, ...] = ()
     classic: str = ""  # This is a classic benchmark's source, which has config.json beside it.
     origin: str = ""  # A copy of a classic benchmark came from this folder, where its paths start.
 

@@ -12,6 +12,7 @@ from spbench._catalog.workspace import files
 from spbench._catalog.workspace.files import AppFile, BenchmarkFile, Toolchain, words
 from spbench._model.recipes import Counted, Registered
 from spbench._model.registry import (
+    UNREPLICATED,
     Adapter,
     Application,
     Benchmark,
@@ -58,6 +59,20 @@ def _with_toolchain(build: OwnBuild, toolchain: Toolchain, folder: Path) -> OwnB
         link=build.link + absolute_words(words(toolchain.link), folder),
         tools=tuple(each for each in build.tools if each not in build.cxx[:1]) + cxx[:1],
     )
+
+
+def _check_workers_key(declared: BenchmarkFile, file: Path) -> None:
+    for pattern in declared.workers:
+        if declared.classic or declared.nsources or declared.runs != ("chain",):
+            problem = "-workers is for a PPI that runs a chain with one source. Remove `workers`."
+        elif pattern not in declared.patterns:
+            hint = suggest(pattern, declared.patterns)
+            problem = f"`workers` has {pattern}, which is not among its `patterns`. {hint}"
+        elif pattern in UNREPLICATED:
+            problem = f"`workers` has {pattern}, which replicates nothing. Rename the pattern."
+        else:
+            continue
+        raise UsageError(f"{file}, line {line_of(file, 'workers')}: {problem}")
 
 
 class WorkspaceLoader:
@@ -159,6 +174,7 @@ class WorkspaceLoader:
     def _add_benchmark(self, folder: Path) -> None:
         declared = read_document(file := folder / files.BENCHMARK_FILE, BenchmarkFile)
         libraries = self._libraries(declared, file)
+        _check_workers_key(declared, file)
         if declared.classic:
             self._add_classic(folder, declared, libraries)
             return
@@ -181,6 +197,7 @@ class WorkspaceLoader:
             runs=declared.runs,
             batches_by_itself=declared.batches_by_itself,
             routes_keys=declared.routes_keys,
+            workers=declared.workers,
             refuses=tuple(rule for rule in rules if rule.params.keys() <= declared.params.keys()),
             watermark_param=next((x for x in watermark_params if x in declared.params), ""),
         )

@@ -1,8 +1,8 @@
-"""Looks for latency that depends on the number of workers. Run it with nothing else running:
+"""Measures what the number of workers, and their split, change. Run it with nothing else running:
 
     .venv/bin/python scripts/measure/workers.py [NAME ...]
 
-Stages sleep in place of working, so a small machine can run 128 workers. It takes about 5 minutes,
+Stages sleep in place of working, so a small machine can run 128 workers. It takes about 7 minutes,
 and exits with 1 on a miss.
 """
 
@@ -10,7 +10,7 @@ import sys
 from collections.abc import Iterator
 from statistics import median
 
-from figures import Figure, report, row
+from figures import Figure, in_turn, ratio_of, report, row, throughput
 
 from spbench._catalog.selection import select
 from spbench._toolchain.libraries import why_unavailable
@@ -67,5 +67,19 @@ def arrivals() -> Iterator[Figure]:
             yield Figure(f"{benchmark.name}, {workers} workers", measured)
 
 
+def split() -> Iterator[Figure]:
+    """Sixteen workers for stages of 1, 1, 2 and 12 ms: shared by -workers auto, and evenly."""
+    param = {"stages": 4, "sleep_us": "1000,1000,2000,12000"}
+    common = {"param": param, "duration": 2.5, "warmup": 0.5}
+    for benchmark in select(["synthetic_*"]):
+        if benchmark.pattern in benchmark.adapter.workers and not why_unavailable(benchmark):
+            rates = in_turn(
+                3,
+                auto=throughput(benchmark.name, workers="auto", nthreads=16, **common),
+                even=throughput(benchmark.name, nthreads=4, **common),
+            )
+            yield ratio_of(f"{benchmark.name}, auto to even", rates["auto"], rates["even"], 2.5)
+
+
 if __name__ == "__main__":
-    sys.exit(report(slow_last, uneven, arrivals))
+    sys.exit(report(slow_last, uneven, arrivals, split))

@@ -85,7 +85,9 @@ inline Layout lay_out(Stream& stream, Pattern pattern, bool routes_keys = false)
     std::size_t taken = 1;
     while (section.replicated && groups && taken < rest.size() && rest[taken].replicable()) ++taken;
 
-    const std::size_t workers = stream.settings().workers_of(rest.front().name());
+    const std::size_t workers = pattern == Pattern::pipe_farm
+                                    ? stream.settings().workers_of(rest.front().name())
+                                    : stream.settings().nthreads;
     if (routes_keys && rest.front().divisible() && workers > 1 && pattern != Pattern::pipeline)
       section.keyed = &rest.front();
     section.lanes.resize(section.replicated || section.keyed != nullptr ? workers : 1);

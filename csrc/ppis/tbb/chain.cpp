@@ -34,6 +34,9 @@ void run_filters(Stream& stream, const Layout& layout, std::size_t tokens) {
 }
 
 void run_on_tbb(Stream& stream, Pattern pattern) {
+  // A user's copy of this PPI that declared -workers would make replicas and never call them.
+  if (!stream.settings().workers.empty())
+    throw InputError("-workers: oneTBB's stages share one pool, so none has workers of its own.");
   const Layout layout = lay_out(stream, pattern);
   // With nothing to replicate, each stage can have a thread, as it does under the other PPIs.
   const std::size_t threads = std::ranges::any_of(layout.sections, &Section::replicated)

@@ -24,8 +24,7 @@ from spbench._util.errors import UsageError, describe
 
 
 def title_of(spec: RunSpec) -> str:
-    threads = f", nthreads {spec.nthreads}" if benchmark_of(spec).replicates else ""
-    return spec.benchmark + threads + (f", workers {spec.workers}" if spec.workers else "")
+    return spec.benchmark + (f", nthreads {spec.nthreads}" if benchmark_of(spec).replicates else "")
 
 
 def store_record(

@@ -70,7 +70,8 @@ class WorkerSplits:
         names = [each.name for each in self._checked_stages(spec) if each.replicated]
         costs = self._costs_of(spec) if len(names) > 1 else {}
         split = workers.spell(workers.share(spec.nthreads, {x: costs.get(x, 0) for x in names}))
-        self._tell(f"-workers auto with -nthreads {spec.nthreads} is {split} for {spec.app}.")
+        whose = spec.benchmark if benchmark_of(spec).operator_copy else spec.app
+        self._tell(f"-workers auto with -nthreads {spec.nthreads} is {split} for {whose}.")
         return spec._replace(workers=split)
 
     def _tell(self, message: str) -> None:

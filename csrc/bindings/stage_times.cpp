@@ -15,11 +15,7 @@ namespace py = pybind11;
 
 py::dict from_stage(const detail::StageTimes& stage) {
   constexpr std::array kKinds{"source", "ingress", "operator", "engine", "sink"};
-  const detail::CoreSample core = stage.whole_core();
-  const auto of_all_calls = [&](double sampled) {
-    const double scale = static_cast<double>(stage.work_units) / core.items;
-    return core.items > 0 ? std::optional(sampled * scale) : std::nullopt;
-  };
+  const detail::CoreTimes core = stage.whole_core();
   py::dict out;
   out["name"] = stage.name;
   out["kind"] = kKinds.at(static_cast<std::size_t>(stage.kind));
@@ -29,8 +25,8 @@ py::dict from_stage(const detail::StageTimes& stage) {
   out["per_batch"] = from_histogram(stage.per_batch);
   out["busiest_ns"] = stage.busiest;
   out["serial_ns"] = stage.serial;
-  out["cpu_ns"] = of_all_calls(core.cpu);
-  out["own_ns"] = of_all_calls(core.own);
+  out["cpu_ns"] = core.known ? std::optional(core.cpu) : std::nullopt;
+  out["own_ns"] = core.known ? std::optional(core.own) : std::nullopt;
   out["wait_ns"] = stage.wait;
   out["waits"] = stage.waits;
   out["same_thread"] = stage.same_thread;

@@ -27,7 +27,7 @@ class Engine {
         epoch_records_(static_cast<std::uint64_t>(settings_->params.integer("epoch_records"))),
         topology_(static_cast<std::size_t>(settings_->params.integer("numa_nodes"))),
         plan_(stream, settings_->nthreads),
-        mutex_(stream.make_timer("Lock")),
+        mutex_(stream.make_timer("Lock", true)),
         containers_(plan_.steps, topology_.nodes()),
         dispatcher_(containers_, policy_, plan_.serial),
         ingress_(containers_, plan_.inputs, epoch_records_, stream.windows().lateness,

@@ -17,10 +17,11 @@ namespace spb::ppis::epochs {
 class SinkTransform final : public Transform {
  public:
   /// With `ordered`, the sink holds a watermark's results until all have come, and merges them.
-  SinkTransform(QueryStream& stream, bool ordered)
-      : stream_(&stream),
-        timer_(ordered ? stream.make_timer("Collector") : nullptr),
-        ordered_(ordered) {}
+  SinkTransform(QueryStream& stream, bool ordered) : stream_(&stream), ordered_(ordered) {}
+
+  void start(std::size_t /*evaluators*/) override {
+    if (ordered_) timer_ = stream_->make_timer("Collector", true);
+  }
 
   void process(const Bundle& bundle, Call& /*call*/) override {
     if (bundle.rows->headers().size() != 0) {
@@ -60,11 +61,38 @@ class SinkTransform final : public Transform {
   }
 
   QueryStream* stream_;
-  PartTimer* timer_;
+  PartTimer* timer_ = nullptr;
   bool ordered_;
   std::mutex holding_;
   std::mutex emitting_;
   std::vector<std::shared_ptr<RowBuffer>> held_;
+};
+
+/// Merges panes, and sorts each task's results, so that the sink has only to merge those.
+class SortedMerge final : public Transform {
+ public:
+  SortedMerge(QueryStream& stream, const WindowKernels& kernels)
+      : stream_(&stream), merge_(kernels, false) {}
+
+  void start(std::size_t evaluators) override {
+    merge_.start(evaluators);
+    for (std::size_t i = 0; i < evaluators; ++i)
+      timers_.push_back(stream_->make_timer("Sort", false));
+  }
+  void process(const Bundle& bundle, Call& call) override { merge_.process(bundle, call); }
+  Closing begin_closing(Time watermark) override { return merge_.begin_closing(watermark); }
+  void close(std::size_t task, Time watermark, Call& call) override {
+    merge_.close(task, watermark, call);
+    for (const Bundle& results : call.out) {
+      const TimedPart timed(timers_[task], results.rows.get());
+      results.rows->sort();
+    }
+  }
+
+ private:
+  QueryStream* stream_;
+  MergeTransform merge_;
+  std::vector<PartTimer*> timers_;
 };
 
 /// Count windows, and functions that cannot be combined, depend on the order of their records. This
@@ -75,7 +103,7 @@ class SerialWindows final : public Transform {
       : stream_(&stream),
         stage_(&stream.make_stage(
             {.name = "Window", .grid = Grid(stream.windows()), .numbers = true, .serial = true})),
-        timer_(ordered ? stream.make_timer("Collector") : nullptr),
+        timer_(ordered ? stream.make_timer("Collector", true) : nullptr),
         results_(stream.make_row_buffer(RowBuffer::Kind::results)),
         ordered_(ordered) {}
 
@@ -146,7 +174,11 @@ class Plan {
         },
         .make_results = [&] { return stream.make_row_buffer(RowBuffer::Kind::results); }};
     add("Window", std::make_unique<PaneTransform>(kernels));
-    add("Merge", std::make_unique<MergeTransform>(kernels, ordered));
+    if (ordered) {
+      add("Merge", std::make_unique<SortedMerge>(stream, kernels));
+    } else {
+      add("Merge", std::make_unique<MergeTransform>(kernels, false));
+    }
     add("Sink", std::make_unique<SinkTransform>(stream, ordered));
   }
 

@@ -141,7 +141,8 @@ class Network {
     if (kind != Kind::emitter && kind != Kind::collector) return nullptr;
     const auto earlier = std::ranges::count(steps.first(at), kind, &Step::kind);
     return stream_->make_timer((kind == Kind::emitter ? "Emitter" : "Collector") +
-                               (earlier != 0 ? std::to_string(earlier + 1) : ""));
+                                   (earlier != 0 ? std::to_string(earlier + 1) : ""),
+                               steps[at].count == 1);
   }
 
   void make_nodes() {

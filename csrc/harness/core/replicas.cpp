@@ -220,7 +220,7 @@ void Replicas::set_remote_replicas(std::size_t replicas) {
 }
 
 void Replicas::record_remote_call(Slot& slot, std::size_t replica, CallStamp call,
-                                  const CoreSample& core) {
+                                  const CoreTimes& core) {
   if (slot.operators_done++ != position_) {
     throw WrongOutput("the PPI sent batch " + std::to_string(slot.sequence()) +
                       " to the operator " + name() + " twice, or before an earlier operator");
@@ -230,7 +230,7 @@ void Replicas::record_remote_call(Slot& slot, std::size_t replica, CallStamp cal
   if (slot.measured()) {
     StageTimes& times = remote_times_.at(replica);
     times.add(call, call.end - call.start, slot.size());
-    times.core = core;
+    times.core.add(core);
     note_wait(times, slot, call, slot.size());
   }
   slot.path.calls.push_back(call);

@@ -37,7 +37,7 @@ class Replicas final : public ReplicaSet {
   void set_remote_replicas(std::size_t replicas);
   /// Records that a remote replica processed the batch. Only one thread may call this. Throws
   /// WrongOutput if the batch came out of turn.
-  void record_remote_call(Slot& slot, std::size_t replica, CallStamp call, const CoreSample& core);
+  void record_remote_call(Slot& slot, std::size_t replica, CallStamp call, const CoreTimes& core);
 
   [[nodiscard]] bool timed() const noexcept { return config_->time_operators; }
   /// Sums the times of all replicas. The operator must be timed, and no replica may be running.

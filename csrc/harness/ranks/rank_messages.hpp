@@ -28,7 +28,7 @@ struct Request {
 
 struct RemoteCall {
   Nanos time = 0;
-  CoreSample core;  // This is of all the replica's calls so far.
+  CoreTimes core;  // The call changed the estimate for all calls by this much.
 };
 
 inline const Serialiser& serialiser_of(const Application& application) {

@@ -78,8 +78,10 @@ void ChainWorker::process(std::span<const char> request, Message& reply) {
       operators_[i]->process(*slot_);
       if (!timed_) continue;
       const Nanos time = own_time() - start;
+      const CoreTimes before = samplers_[i].estimate();
       samplers_[i].end(time, asked.size);
       calls_.push_back({.time = time, .core = samplers_[i].estimate()});
+      calls_.back().core.add(before, -1);
     }
 
     activity_ = "packing a batch";

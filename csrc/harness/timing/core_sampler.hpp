@@ -1,42 +1,41 @@
 // Finds how much of its calls' time a stage spent on a core, and how much waiting for one.
 #pragma once
 
-#include <fcntl.h>
-#include <unistd.h>
-
 #include <algorithm>
-#include <array>
 #include <cstdint>
-#include <cstdlib>
-#include <ctime>
 #include <optional>
 #include <utility>
 
-#include "spbench/detail/units.hpp"
+#include "harness/timing/thread_usage.hpp"
 #include "spbench/digest.hpp"
 
 namespace spb::detail {
 
-/// The time of calls on this many items, where a call that has no items counts as one.
-struct CoreSample {
-  double items = 0;
+/// The time of some calls.
+struct CoreTimes {
   double cpu = 0;
   double own = 0;  // This is the calls' time, less their waits for a core. It includes sleep.
+  bool known = false;
 
-  void operator+=(const CoreSample& other) noexcept {
-    items += other.items;
-    cpu += other.cpu;
-    own += other.own;
+  void add(const CoreTimes& other, double weight = 1) noexcept {
+    cpu += weight * other.cpu;
+    own += weight * other.own;
+    known = known || other.known;
   }
 };
 
-/// Asking the kernel takes some microseconds, so it is done for about one call in every 2 ms of
-/// calls, chosen at random. The sample gives what a call costs when it has a core. That varies far
-/// less than the waits for a core do, which are rare and long, and which follow as the difference
-/// from the time of all calls. One thread at a time may use a sampler.
+/// Asking the kernel takes some microseconds, so it is done for a sample of the calls. One thread
+/// at a time may use a sampler.
+///
+/// - About one call in every 2 ms of calls is chosen at random, and gives what an item costs when
+///   it has a core. That varies far less than the waits for a core do, which follow as the
+///   difference from the time of all calls.
+/// - Such a sample would miss a rare long call. The kernel is therefore also asked after every
+///   millisecond of long calls, and tells whether the thread has lost its core since it was last
+///   asked.
 class CoreSampler {
  public:
-  /// Call this before a call's start is stamped. Returns whether the call is sampled.
+  /// Call this before a call's start is stamped. Returns whether the kernel was asked.
   [[gnu::always_inline]] bool begin() noexcept {
     sampling_ = calls_to_skip_-- == 0;
     if (sampling_) [[unlikely]] {
@@ -44,65 +43,91 @@ class CoreSampler {
     }
     return sampling_;
   }
+
   /// Call this after the call's end is stamped.
   [[gnu::always_inline]] void end(Nanos time, std::size_t items) noexcept {
-    items = std::max<std::size_t>(items, 1);
+    const bool is_long = time > long_call_;
     time_ += time;
-    items_ += items;
     ++calls_;
-    if (sampling_) [[unlikely]] {
-      read_after(time, items);
-    } else if (time_ > overdue_) [[unlikely]] {
+    if (is_long) [[unlikely]] {
+      end_long(time);
+    } else {
+      usual_items_ += std::max<std::size_t>(items, 1);
+      ++unsampled_calls_;
+      if (sampling_) [[unlikely]] {
+        end_sampled(time, std::max<std::size_t>(items, 1));
+      }
+    }
+    if (sampling_ || time_ > overdue_) [[unlikely]] {
       choose_next();
     }
   }
-  /// Returns the estimate for all calls so far, which is empty if the kernel tells nothing.
-  [[nodiscard]] CoreSample estimate() const noexcept {
-    if (sample_.items == 0) return {};
-    const auto items = static_cast<double>(items_);
-    return {.items = items,
-            .cpu = sample_.cpu * items / sample_.items,
-            .own = sample_.own * items / sample_.items};
+
+  /// Returns the estimate for all calls so far.
+  [[nodiscard]] CoreTimes estimate() const noexcept {
+    if (!usual_.known) return {};
+    CoreTimes all = long_;
+    all.add(usual_, static_cast<double>(usual_items_) / sampled_items_);
+    all.add(last_long_share_, static_cast<double>(unread_long_time_));
+    return all;
   }
 
  private:
   static constexpr Nanos kTimeBetweenSamples = 2'000'000;
+  static constexpr Nanos kLongTimeBetweenReadings = 1'000'000;
+  static constexpr Nanos kLongFactor = 4;         // A long call takes this many times the mean.
+  static constexpr Nanos kShortestWait = 20'000;  // A shorter call is taken to have kept its core.
 
-  static Nanos thread_cpu() noexcept {
-    timespec time{};
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
-    return (time.tv_sec * 1'000'000'000) + time.tv_nsec;
+  struct Reading {
+    long preemptions = 0;
+    std::optional<Nanos> run_delay = 0;
+    Nanos cpu = 0;
+  };
+  /// Returns the last reading of any sampler on this thread.
+  static Reading& last_reading() noexcept {
+    thread_local Reading last;
+    return last;
   }
 
-  /// The file is opened each time, because a run may have more threads than it may have open files.
-  static std::optional<Nanos> thread_run_delay() noexcept {
-    std::array<char, 80> text{};
-    const int file = open("/proc/thread-self/schedstat", O_RDONLY | O_CLOEXEC);
-    if (file < 0) return std::nullopt;
-    const bool has_text = read(file, text.data(), text.size() - 1) > 0;
-    close(file);
-    if (!has_text) return std::nullopt;
-    char* second = nullptr;
-    std::strtoll(text.data(), &second, 10);  // NOLINT(cert-err33-c): the first field is not needed
-    return std::strtoll(second, nullptr, 10);
+  [[gnu::noinline]] static void read_before() noexcept {
+    last_reading() = {
+        .preemptions = thread_preemptions(), .run_delay = thread_run_delay(), .cpu = thread_cpu()};
   }
 
-  [[gnu::noinline]] void read_before() noexcept {
-    run_delay_ = thread_run_delay();
-    cpu_ = thread_cpu();
+  /// Returns the times of a call that has just ended. If the last reading is older than the call, a
+  /// wait since then is taken for the call's only if the thread was preempted.
+  [[nodiscard]] CoreTimes read_after(Nanos time) const noexcept {
+    const Nanos cpu_now = thread_cpu();
+    const Reading before = std::exchange(
+        last_reading(),
+        {.preemptions = thread_preemptions(), .run_delay = thread_run_delay(), .cpu = cpu_now});
+    const Reading& after = last_reading();
+    if (!before.run_delay || !after.run_delay) return {};
+    const Nanos cpu = std::min(after.cpu - before.cpu, time);
+    const Nanos delay = std::min(*after.run_delay - *before.run_delay, time);
+    const bool preempted = after.preemptions != before.preemptions;
+    const Nanos own = sampling_ ? std::max(time - delay, cpu) : time - (preempted ? delay : 0);
+    return {.cpu = static_cast<double>(std::min(cpu, own)),
+            .own = static_cast<double>(own),
+            .known = true};
   }
 
-  [[gnu::noinline]] void read_after(Nanos time, std::size_t items) noexcept {
-    const Nanos cpu = std::clamp<Nanos>(thread_cpu() - cpu_, 0, std::max<Nanos>(time, 0));
-    const std::optional<Nanos> run_delay = cpu < time ? thread_run_delay() : run_delay_;
-    // A sampled call stands for all calls since the last sampled one.
-    const auto weight = static_cast<double>(calls_ - std::exchange(last_sampled_, calls_));
-    choose_next();
-    if (!run_delay || !run_delay_) return;
-    const Nanos own = std::max(time - (*run_delay - *run_delay_), cpu);
-    sample_ += {.items = weight * static_cast<double>(items),
-                .cpu = weight * static_cast<double>(cpu),
-                .own = weight * static_cast<double>(own)};
+  /// A sampled call stands for all the usual calls since the last sampled one.
+  [[gnu::noinline]] void end_sampled(Nanos time, std::size_t items) noexcept {
+    const auto weight = static_cast<double>(std::exchange(unsampled_calls_, 0));
+    usual_.add(read_after(time), weight);
+    sampled_items_ += weight * static_cast<double>(items);
+  }
+
+  [[gnu::noinline]] void end_long(Nanos time) noexcept {
+    constexpr CoreTimes kAllOnCore{.cpu = 1, .own = 1};
+    if (time < kShortestWait) return long_.add(kAllOnCore, static_cast<double>(time));
+    unread_long_time_ += time;
+    if (unread_long_time_ < kLongTimeBetweenReadings && last_long_share_.known && !sampling_)
+      return;
+    last_long_share_ = {};
+    last_long_share_.add(read_after(time), 1 / static_cast<double>(time));
+    long_.add(last_long_share_, static_cast<double>(std::exchange(unread_long_time_, 0)));
   }
 
   /// The choice is made again if the calls that are skipped turn out to be much longer.
@@ -110,19 +135,23 @@ class CoreSampler {
     const Nanos mean = std::max<Nanos>(time_ / static_cast<Nanos>(calls_), 1);
     const auto calls_between = static_cast<std::uint64_t>(kTimeBetweenSamples / mean);
     calls_to_skip_ = mix(calls_) % ((2 * calls_between) + 1);
+    long_call_ = kLongFactor * mean;
     overdue_ = time_ + (4 * kTimeBetweenSamples);
   }
 
   std::uint64_t calls_to_skip_ = 0;
   std::uint64_t calls_ = 0;
-  std::uint64_t items_ = 0;
+  std::uint64_t unsampled_calls_ = 0;
+  std::uint64_t usual_items_ = 0;  // A call that has no items counts as one.
   Nanos time_ = 0;
   Nanos overdue_ = 0;
+  Nanos long_call_ = kNever;
   bool sampling_ = false;
-  std::uint64_t last_sampled_ = 0;
-  CoreSample sample_;
-  Nanos cpu_ = 0;
-  std::optional<Nanos> run_delay_;
+  CoreTimes usual_;  // This and `sampled_items_` are weighted sums over the sampled calls.
+  double sampled_items_ = 0;
+  CoreTimes long_;
+  CoreTimes last_long_share_;  // These are the times in one nanosecond of the last long call read.
+  Nanos unread_long_time_ = 0;
 };
 
 }  // namespace spb::detail

@@ -43,17 +43,14 @@ struct StageTimes {
   std::size_t replicas = 1;
   bool partitioned = false;  // Each replica has its own share of the keys or of the windows.
   std::uint64_t items = 0;
-  std::uint64_t work_units = 0;  // These are the items, with a call that has none counted as one.
-  Nanos busiest = 0;             // The time of the replica that has most.
-  Nanos serial = 0;              // The time that further replicas could not share.
-  CoreSample core;               // This is of the calls that the samplers here have not seen.
-  Nanos wait = 0;  // The sum of the waits before the calls, of which there were `waits`.
+  Nanos busiest = 0;  // The time of the replica that has most.
+  Nanos serial = 0;   // The time that further replicas could not share.
+  CoreTimes core;     // This is of the calls that the sampler here has not seen.
+  Nanos wait = 0;     // The sum of the waits before the calls, of which there were `waits`.
   std::uint64_t waits = 0;
   std::uint64_t same_thread = 0;  // After this many of the waits, the batch was on the same thread.
   std::vector<std::uint32_t> threads;  // The threads that made calls, in rising order.
   CoreSampler sampler;
-  CoreSampler
-      closing_sampler;  // A call that closes windows costs nothing like one that folds rows.
   Histogram per_batch;
 
   /// `time` is less than the call's length if the call also waited for arrivals.
@@ -61,7 +58,6 @@ struct StageTimes {
     per_batch.add(time);
     busiest += time;
     items += batch_size;
-    work_units += std::max<std::size_t>(batch_size, 1);
     if (!std::ranges::binary_search(threads, call.thread)) [[unlikely]] {
       add_thread(call.thread);
     }
@@ -77,20 +73,18 @@ struct StageTimes {
     same_thread += before.thread == call.thread ? 1 : 0;
   }
 
-  [[nodiscard]] CoreSample whole_core() const noexcept {
-    CoreSample whole = core;
-    whole += sampler.estimate();
-    whole += closing_sampler.estimate();
+  [[nodiscard]] CoreTimes whole_core() const noexcept {
+    CoreTimes whole = core;
+    whole.add(sampler.estimate());
     return whole;
   }
 
   void merge(const StageTimes& other) {
     replicas += other.replicas;
     items += other.items;
-    work_units += other.work_units;
     busiest = std::max(busiest, other.busiest);
     serial = std::max(serial, other.serial);
-    core += other.whole_core();
+    core.add(other.whole_core());
     wait += other.wait;
     waits += other.waits;
     same_thread += other.same_thread;

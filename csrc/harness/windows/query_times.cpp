@@ -12,15 +12,15 @@ class QueryTimes::Part final : public PartTimer {
 
   void begin(std::optional<std::int64_t> waited_since) noexcept override {
     // An engine takes its lock before the first read, when the clock has not started.
-    replica_->sampler = nullptr;
-    if (owner_->context_->started()) owner_->begin(*replica_, false);
-    if (replica_->sampler == nullptr || !waited_since) return;
+    replica_->measured = false;
+    if (owner_->context_->started()) owner_->begin(*replica_);
+    if (!replica_->measured || !waited_since) return;
     replica_->times.wait += std::max<Nanos>(replica_->last.start - *waited_since, 0);
     ++replica_->times.waits;
   }
 
   void end(RowBuffer* rows) noexcept override {
-    if (replica_->sampler == nullptr) return;
+    if (!replica_->measured) return;
     try {
       const CallPath* path = rows != nullptr ? &rows->path_ : nullptr;
       owner_->end(*replica_, path, 0, path != nullptr ? path->batch : kUnlimited, now());
@@ -71,10 +71,10 @@ QueryTimes::Replica& QueryTimes::add_stage(const StageSpec& spec) {
   return add_replica(stage);
 }
 
-PartTimer& QueryTimes::add_part(const std::string& name) {
+PartTimer& QueryTimes::add_part(const std::string& name, bool serial) {
   Stage& stage = stage_named(name, StageKind::engine);
   stage.partitioned = true;
-  stage.serial = stage.replicas.empty();
+  stage.serial = serial;
   return *parts_.emplace_back(std::make_unique<Part>(*this, add_replica(stage)));
 }
 
@@ -91,21 +91,17 @@ CallPath QueryTimes::path_of(const RowBuffer& rows) {
   return rows.path_;
 }
 
-void QueryTimes::begin(Replica& replica, bool closes) noexcept {
-  replica.sampler = nullptr;
-  if (past_warmup_.load(std::memory_order_relaxed)) {
-    replica.sampler = closes ? &replica.times.closing_sampler : &replica.times.sampler;
-    replica.sampler->begin();
-  }
+void QueryTimes::begin(Replica& replica) noexcept {
+  replica.measured = past_warmup_.load(std::memory_order_relaxed);
+  if (replica.measured) replica.times.sampler.begin();
   replica.last = {.start = context_->now(), .stage = replica.stage, .thread = thread_number()};
 }
 
 void QueryTimes::end(Replica& replica, const CallPath* before, std::size_t items,
                      std::uint64_t batch, Nanos time) {
   replica.last.end = time;
-  if (replica.sampler == nullptr) return;
-  replica.sampler->end(time - replica.last.start, items);
-  replica.times.add(replica.last, time - replica.last.start, items);
+  if (!replica.measured) return;
+  replica.times.end_call(replica.last, items);
   if (before != nullptr && !before->calls.empty())
     replica.times.add_wait(before->calls.back(), replica.last);
   timeline_->add(replica.last, batch, items);

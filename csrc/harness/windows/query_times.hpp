@@ -29,7 +29,7 @@ class QueryTimes {
   struct Replica {
     std::uint32_t stage = 0;
     CallStamp last;
-    CoreSampler* sampler = nullptr;  // This is null during a call within the warm-up.
+    bool measured = false;  // The last call is past the warm-up.
     StageTimes times;
   };
   struct Stage {
@@ -49,7 +49,7 @@ class QueryTimes {
   // The stages must be added before the first batch.
   Replica& add_stage(const StageSpec& spec);
   Stage& add_transform(const std::string& name) { return stage_named(name, StageKind::step); }
-  PartTimer& add_part(const std::string& name);
+  PartTimer& add_part(const std::string& name, bool serial);
 
   void scan(Slot& slot, auto work) {
     note_batch(slot);
@@ -78,7 +78,7 @@ class QueryTimes {
   /// The results follow from the replica's last fold only if that fold was into the same buffer.
   void close(Replica& replica, RowBuffer& out, auto work) {
     if (out.path_.ready() != replica.last.end) out.path_ = {};
-    begin(replica, true);
+    begin(replica);
     work();
     end(replica, nullptr, 0, out.path_.batch, context_->now());
     out.path_.calls.push_back(replica.last);
@@ -89,11 +89,8 @@ class QueryTimes {
     Replica& replica = borrow(stage);
     CallPath path = in != nullptr ? path_of(*in) : CallPath{};
     const std::size_t earlier = made != nullptr ? made->out.size() : 0;
-    begin(replica, in == nullptr);
-    work();
-    end(replica, &path, in != nullptr ? in->headers().size() : 0, path.batch, context_->now());
-    if (serial && replica.sampler != nullptr)
-      replica.times.serial += replica.last.end - replica.last.start;
+    call(replica, path, in != nullptr ? in->headers().size() : 0, work);
+    if (serial && replica.measured) replica.times.serial += replica.last.end - replica.last.start;
     path.calls.push_back(replica.last);
     const std::scoped_lock lock(lock_);
     for (std::size_t i = earlier; made != nullptr && i < made->out.size(); ++i)
@@ -107,7 +104,7 @@ class QueryTimes {
             std::span<const Time> window_ends, auto write) {
     const CallPath path = path_of(results);
     sink_.stage = static_cast<std::uint32_t>(stages_.size());
-    begin(sink_, false);
+    begin(sink_);
     const Nanos recorded = write();
     end(sink_, &path, results.headers().size(), path.batch, recorded);
     for (std::size_t i = 0; i < runs.size(); ++i) {
@@ -129,11 +126,11 @@ class QueryTimes {
     if (slot.measured() && !past_warmup_.load(std::memory_order_relaxed))
       past_warmup_.store(true, std::memory_order_relaxed);
   }
-  void begin(Replica& replica, bool closes) noexcept;
+  void begin(Replica& replica) noexcept;
   void end(Replica& replica, const CallPath* before, std::size_t items, std::uint64_t batch,
            Nanos time);
   void call(Replica& replica, const CallPath& before, std::size_t items, auto work) {
-    begin(replica, false);
+    begin(replica);
     work();
     end(replica, &before, items, before.batch, context_->now());
   }

@@ -28,8 +28,8 @@ class WindowStream final : public QueryStream {
     return query_->make_row_buffer(kind);
   }
   [[nodiscard]] WindowStage& make_stage(const StageSpec& spec) override;
-  [[nodiscard]] PartTimer* make_timer(const std::string& part) override {
-    return times_ ? &times_->add_part(part) : nullptr;
+  [[nodiscard]] PartTimer* make_timer(const std::string& part, bool serial) override {
+    return times_ ? &times_->add_part(part, serial) : nullptr;
   }
   void prepare(Batch& batch, RowBuffer& records) noexcept override;
   Admitted admit(Batch& batch, RowBuffer& records) noexcept override;

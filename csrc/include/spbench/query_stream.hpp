@@ -65,8 +65,11 @@ class QueryStream : public Interface {
   /// Makes a stage, which the stream owns. Call this before the first batch.
   [[nodiscard]] virtual WindowStage& make_stage(const StageSpec& spec) = 0;
   /// Makes a timer, which the stream owns, or returns null if the run's stages are not timed. A
-  /// part with one timer counts as serial. Call this before the first batch.
-  [[nodiscard]] virtual PartTimer* make_timer(const std::string& /*part*/) { return nullptr; }
+  /// part is `serial` if it would have one timer however many threads the run had. Call this before
+  /// the first batch.
+  [[nodiscard]] virtual PartTimer* make_timer(const std::string& /*part*/, bool /*serial*/) {
+    return nullptr;
+  }
 
   /// Maps and filters the batch into `records`, which must be empty. Any thread may call this, in
   /// any order.

@@ -4,6 +4,7 @@ import base64
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import jinja2
 
@@ -13,19 +14,23 @@ from spbench._analysis.configurations import (
     counted,
     group,
     group_on,
+    latest,
     name_of,
     redone_note,
 )
 from spbench._analysis.disturbance import count_disturbed
 from spbench._analysis.estimates import EstimateTable
+from spbench._analysis.explain.differences import configurations_of
+from spbench._analysis.explain.explanation import explain
+from spbench._analysis.explain.stored import with_stages
 from spbench._analysis.histogram import has_histograms
 from spbench._analysis.metrics import USUAL_METRICS
-from spbench._analysis.plots import figure, sweeps
+from spbench._analysis.plots import figure, sweeps, timeline
 from spbench._analysis.plots.style import MOST_LINES
 from spbench._model.columns import Row
 from spbench._model.warnings import DISTURBED
 from spbench._results.read import leave_out
-from spbench._results.run_files import read_details, read_each
+from spbench._results.run_files import read_details, read_each, read_stages
 from spbench._util.errors import UsageError
 from spbench._util.numbers import figure as number
 from spbench._version import __version__
@@ -47,6 +52,8 @@ _CAPTIONS = {
     "batches": "By batch size",
     "rate": "By offered rate",
     "operators": "Time per operator",
+    "breakdown": "Where the time of an item goes",
+    "timeline": "Batches by thread",
     "spectrum": "The spectrum of times",
     "trace": "The latest run of each configuration, over time",
 }
@@ -67,6 +74,22 @@ def _kinds(rows: list[Row]) -> Iterator[tuple[str, list[Row]]]:
     for kind, chosen in (("operators", timed), ("spectrum", binned), ("trace", long)):
         if chosen and not (swept and len(group(chosen)) > MOST_LINES):
             yield kind, chosen
+    stamped = with_stages(timed)
+    if with_latency := [row for row in stamped if row["latency_mean_ms"] is not None]:
+        yield "breakdown", _latest(with_latency, MOST_LINES)
+    if stamped:
+        yield "timeline", _latest(stamped, timeline.MOST_PANELS)
+
+
+def _latest(rows: list[Row], configurations: int) -> list[Row]:
+    newest = sorted(group(rows), key=lambda each: latest(each.rows)["run_id"])[-configurations:]
+    return [row for each in newest for row in each.rows]
+
+
+def _bottlenecks(rows: list[Row]) -> list[tuple[str, str]]:
+    """Each configuration whose stages were timed, with the sentence on its median run."""
+    found = [explain(*each) for each in read_each(with_stages(rows), read_stages)]
+    return [(each.name, each.typical.summary) for each in configurations_of(found)[0]]
 
 
 def _plots(rows: list[Row]) -> Iterator[tuple[str, str]]:
@@ -80,11 +103,19 @@ def _plots(rows: list[Row]) -> Iterator[tuple[str, str]]:
             yield _CAPTIONS[kind], base64.b64encode(figure.render(axes[0], "svg")).decode()
 
 
-def _section(runs: Group, with_plots: bool) -> tuple[str, EstimateTable, list[tuple[str, str]]]:
+class _Section(NamedTuple):
+    heading: str
+    table: EstimateTable
+    bottlenecks: list[tuple[str, str]]
+    plots: list[tuple[str, str]]
+
+
+def _section(runs: Group, with_plots: bool) -> _Section:
     title = "{app}, input {input}".format(**runs.settings)
     title += f", label {label}" if (label := runs.settings["label"]) else ""
     table = EstimateTable(runs.rows, USUAL_METRICS)
-    return title, table, list(_plots(runs.rows)) if with_plots else []
+    plots = list(_plots(runs.rows)) if with_plots else []
+    return _Section(title, table, _bottlenecks(runs.rows), plots)
 
 
 def _shown(value: object) -> list[str]:

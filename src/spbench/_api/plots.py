@@ -29,9 +29,10 @@ def plot(
 ) -> Any:  # noqa: ANN401
     """Draw the runs, and return the Matplotlib Axes, or an array of them for several panels.
 
-    `kind` is `trace`, `scaling`, `batches`, `rate`, `spectrum` or `operators`, and by default
-    follows from what the runs vary. `metric` chooses the panels. Given fewer axes than the usual
-    panels, it draws the first of them. `output` saves the figure as PNG, SVG or PDF.
+    `kind` is `trace`, `scaling`, `batches`, `rate`, `spectrum`, `operators`, `breakdown` or
+    `timeline`, and by default follows from what the runs vary. `metric` chooses the panels. Given
+    fewer axes than the usual panels, it draws the first of them. `output` saves the figure as PNG,
+    SVG or PDF.
     """
     import numpy as np
 

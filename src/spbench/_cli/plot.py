@@ -11,7 +11,10 @@ from spbench._util import values
 
 _OWN = (
     flags.Flag(
-        "kind", "KIND", "trace, scaling, batches, rate, spectrum or operators [by the runs].", str
+        "kind",
+        "KIND",
+        "trace, scaling, batches, rate, spectrum, operators, breakdown or timeline [by the runs].",
+        str,
     ),
     flags.names_flag("metric", "The panels, by their columns [by the kind]."),
     flags.Flag(

@@ -63,7 +63,7 @@ def _record(
         }
         record.operators = stage_records.operator_rows(summary)
         record.batches = stage_records.batch_rows(summary)
-        record.stages = stage_records.stages_of(spec, summary, min(cpus.cores, cpus.quota or inf))
+        record.stages = stage_records.stages_of(summary, min(cpus.cores, cpus.quota or inf))
         record.replicable = summary["replicable"]
     return record
 

@@ -8,10 +8,6 @@ from spbench._model.run_spec import RunSpec
 from spbench._model.stages import Stages, StageTimes
 from spbench._results.run_files import batch_columns
 
-# The harness reads the threads' waits for a core once in each trace interval, and so misses those
-# after the last reading. This factor covers them in a run of at least two intervals.
-_UNSEEN_FACTOR = 1.5
-
 
 def operator_rows(summary: Summary) -> list[Row]:
     """The source, the application's operators and the sink, without the parts of an engine."""
@@ -37,7 +33,7 @@ def batch_rows(summary: Summary) -> list[Row]:
     ]
 
 
-def stages_of(spec: RunSpec, summary: Summary, cores: float) -> Stages | None:
+def stages_of(summary: Summary, cores: float) -> Stages | None:
     """Leaves out a stage that was never called. A run whose stages were not timed has None."""
     split = summary["split"]
     by_stage = dict(enumerate(split["stages"])) if split else {}
@@ -53,7 +49,6 @@ def stages_of(spec: RunSpec, summary: Summary, cores: float) -> Stages | None:
         ],
         group_threads=group_threads,
         cores=cores,
-        most_without_core_s=_most_without_core_s(spec, summary, cores),
         arrival_wait_share=min(summary["arrival_wait_s"] / summary["last_sink_s"], 1),
         split_of=None if not split else "response" if split["paced"] else "latency",
         backlog_ms=split["backlog_ns"] / items_ms if split else 0.0,
@@ -91,17 +86,6 @@ def _thread_groups(threads_by_stage: Sequence[Sequence[int]]) -> tuple[list[int]
     return [group_of[threads[0]] for threads in threads_by_stage], [len(each) for each in groups]
 
 
-def _most_without_core_s(spec: RunSpec, summary: Summary, cores: float) -> float | None:
-    contention, elapsed_s = summary["contention"], summary["elapsed_s"]
-    is_short = elapsed_s < 2 * spec.monitor_ms / 1000
-    if not contention or "ranks" in summary or (is_short and summary["threads_seen"] > cores):
-        return None
-    paused_s = (summary["throttled_percent"] or 0) / 100 * elapsed_s + (summary["stopped_s"] or 0)
-    stolen_s = (summary["steal_percent"] or 0) / 100 * elapsed_s
-    delay_s = _UNSEEN_FACTOR * contention["total_run_delay_s"]
-    return delay_s + stolen_s + paused_s * summary["threads_seen"]
-
-
 def timeline_rows(spec: RunSpec, summary: Summary) -> list[Row]:
     """The calls of each source's stretch of time, and then those of its slowest batches."""
     used = {thread for each in summary["stages"] for thread in each["threads"]}
@@ -124,9 +108,22 @@ def timeline_rows(spec: RunSpec, summary: Summary) -> list[Row]:
 
 
 def _calls(summary: Summary) -> Iterator[tuple[Call, Row]]:
-    for call in sorted(summary["stretch"], key=lambda call: call[2]):
+    for call in _in_turn_on_ranks(summary["stretch"]):
         yield call, {}
     slowest = sorted(summary["slowest"], key=lambda batch: -batch[0])
     for rank, (time_ns, calls) in enumerate(slowest, 1):
         for call in calls:
             yield call, {"slowest": rank, "time_ms": time_ns / 1e6}
+
+
+def _in_turn_on_ranks(calls: Sequence[Call]) -> list[Call]:
+    """The calls in the order of their starts. A rank's calls end when their replies were read, so
+    one is moved earlier if two replies were read together."""
+    next_start_ns: dict[int, int] = {}
+    moved = []
+    for stage, thread, start_ns, end_ns, batch, items in reversed(calls):
+        early_ns = max(end_ns - next_start_ns.get(thread, end_ns), 0)
+        if thread >= RANK_THREADS:
+            next_start_ns[thread] = start_ns - early_ns
+        moved.append((stage, thread, start_ns - early_ns, end_ns - early_ns, batch, items))
+    return sorted(moved, key=lambda call: (call[2], call[0]))

@@ -49,8 +49,6 @@ class Stages:
     stages: list[StageTimes]
     group_threads: list[int]  # Each thread group has this many threads.
     cores: float  # The run was allowed this many cores, by its CPUs and its quota.
-    # The threads lost at most this much time for want of a core, if that is known.
-    most_without_core_s: float | None
     arrival_wait_share: float  # The source waited for arrivals for this share of the run.
     # This says which mean is split into parts. A query that closed no window has neither.
     split_of: Literal["response", "latency"] | None

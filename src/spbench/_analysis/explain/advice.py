@@ -1,6 +1,7 @@
 """The one sentence that names a run's bottleneck, and the flag to try next."""
 
 import math
+import shlex
 from collections.abc import Sequence
 
 from spbench._analysis.explain.bottleneck import Bottleneck
@@ -142,4 +143,9 @@ class Advice:
             prepares = not stage.times.partitioned
             if prepares and stage.times.workers < max(workers, row["nthreads"]):
                 return f"-param sources={workers}"
+        if benchmark and row["pattern"] in benchmark.adapter.workers:
+            operators = (x.times for x in self._works if x.times.kind == "operator")
+            counts = {x.name: x.workers for x in operators if x.workers != row["nthreads"]}
+            counts[stage.name] = workers
+            return "-workers " + shlex.quote(",".join(f"{x}={n}" for x, n in counts.items()))
         return f"-nthreads {max(workers, row['nthreads'] + 1)}"

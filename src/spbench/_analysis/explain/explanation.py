@@ -35,7 +35,7 @@ class Part(NamedTuple):
     def name(self) -> str:
         return {
             "backlog": "backlog",
-            "fill": "batch fill",
+            "fill": "batch and epoch fill" if self.stage else "batch fill",
             "wait": f"wait before {self.stage}",
             "reorder": f"reordering before {self.stage}",
             "service": f"{self.stage}",
@@ -126,7 +126,8 @@ def _parts(data: Stages) -> Iterator[Part]:
         return
     if data.split_of == "response":
         yield Part("backlog", None, data.backlog_ms)
-    yield Part("fill", None, data.fill_ms)
+    ingress = next((each.name for each in data.stages if each.kind == "ingress"), None)
+    yield Part("fill", ingress, data.fill_ms)
     for each in data.stages:
         if each.item_reorder_ms:
             yield Part("reorder", each.name, each.item_reorder_ms)

@@ -50,16 +50,12 @@ class Load:
 
 
 def works_of(data: Stages) -> list[Work]:
-    """A sample that misses a rare slow call would make the call look like a wait for a core. The
-    waits are therefore scaled down to what the kernel counted for all threads, if that is less."""
-    lost_s = [0 if x.own_s is None else max(x.time_s - x.own_s, 0) for x in data.stages]
-    most_s = data.most_without_core_s
-    scale = most_s / sum(lost_s) if most_s is not None and sum(lost_s) > most_s else 1
+    """Calls are taken to have had a core throughout where the kernel tells nothing."""
     works = []
-    for times, lost in zip(data.stages, lost_s, strict=True):
-        own_s = times.time_s - scale * lost
+    for times in data.stages:
+        own_s = times.time_s if times.own_s is None else min(max(times.own_s, 0), times.time_s)
         on_cpu = times.cpu_s / times.own_s if times.own_s and times.cpu_s is not None else 1
-        works.append(Work(times, own_s, own_s * min(on_cpu, 1)))
+        works.append(Work(times, own_s, own_s * min(max(on_cpu, 0), 1)))
     return works
 
 

@@ -11,13 +11,14 @@ from matplotlib.figure import Figure
 
 from spbench._analysis.configurations import counted, group, latest, ok_rows
 from spbench._analysis.metrics import measured, parse_metrics
-from spbench._analysis.plots import operators, spectrum, sweeps, trace
+from spbench._analysis.plots import breakdown, operators, spectrum, sweeps, timeline, trace
 from spbench._analysis.plots.style import MOST_LINES
 from spbench._model.columns import Row
 from spbench._util import values
 from spbench._util.errors import UsageError, suggest
 
-KINDS = ("trace", *sweeps.SWEEPS, "spectrum", "operators")
+_OF_STAGES = {"operators": operators, "breakdown": breakdown, "timeline": timeline}
+KINDS = ("trace", *sweeps.SWEEPS, "spectrum", *_OF_STAGES)
 FORMATS = ("png", "svg", "pdf")
 _WIDTH_IN = 6.6
 
@@ -47,17 +48,19 @@ def _panel_names(kind: str, rows: Sequence[Row], metric: object) -> list[str]:
     given = None if metric is None else [str(each) for each in values.parts(metric)]
     if kind in sweeps.SWEEPS:
         return parse_metrics(metric, measured(rows, *sweeps.SWEEPS[kind].metrics) or ["throughput"])
-    if kind == "operators":
+    if kind in _OF_STAGES:
         if given:
-            raise UsageError("-metric: a plot of operators shows only their mean times.")
-        return [""]
+            what = "only their mean times" if kind == "operators" else "only the stages' times"
+            raise UsageError(f"-metric: a plot of {kind} shows {what}.")
+        return timeline.choose_panels(rows) if kind == "timeline" else [""]
     return (trace.choose_panels if kind == "trace" else spectrum.choose_panels)(rows, given)
 
 
 def _new_axes(kind: str, rows: Sequence[Row], count: int, shown: bool) -> list[Axes]:
     groups = sweeps.SWEEPS[kind].groups(rows) if kind in sweeps.SWEEPS else group(rows)
     lines = min(len(groups), MOST_LINES)
-    panel_height_in = {"trace": 1.35, "operators": 2.4 + 0.6 * lines}.get(kind, 2.4)
+    heights_in = {"trace": 1.35, "operators": 2.4 + 0.6 * lines, "breakdown": 2.2 + 0.3 * lines}
+    panel_height_in = heights_in.get(kind, 2.4)
     size = (_WIDTH_IN, max(count * panel_height_in, 3.2) + 0.9 + 0.17 * lines)
     if shown:
         from matplotlib import pyplot as plt
@@ -65,7 +68,7 @@ def _new_axes(kind: str, rows: Sequence[Row], count: int, shown: bool) -> list[A
         figure = plt.figure(figsize=size, layout="constrained")
     else:
         figure = Figure(figsize=size, layout="constrained")
-    panels = list(figure.subplots(count, sharex=True, squeeze=False)[:, 0])
+    panels = list(figure.subplots(count, sharex=kind != "timeline", squeeze=False)[:, 0])
     figure.align_ylabels(panels)
     return panels
 
@@ -85,7 +88,7 @@ def draw(kind: str, rows: Sequence[Row], ax: object, metric: object, shown: bool
     if kind in sweeps.SWEEPS:
         sweeps.draw(kind, rows, panels)
     else:
-        {"trace": trace, "spectrum": spectrum, "operators": operators}[kind].draw(rows, panels)
+        {"trace": trace, "spectrum": spectrum, **_OF_STAGES}[kind].draw(rows, panels)
     return axes
 
 

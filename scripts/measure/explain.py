@@ -2,8 +2,8 @@
 
     .venv/bin/python scripts/measure/explain.py [NAME ...]
 
-Run it with nothing else running. It takes about 10 minutes, and exits with 1 on a miss. The variable
-SEED chooses other planted pipelines.
+Run it with nothing else running. It takes about 10 minutes, and exits with 1 on a miss. The
+variable SEED chooses other planted pipelines.
 """
 
 import os

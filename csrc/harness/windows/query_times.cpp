@@ -119,7 +119,8 @@ void QueryTimes::forget_to(Time watermark) {
 
 /// Where a watermark closed the window, the results' way begins with the batch that made that
 /// watermark. Otherwise their own path begins with a batch.
-void QueryTimes::add_results(const ResultRun& run, Time window_end, const CallPath& path) {
+void QueryTimes::add_results(const ResultRun& run, Time window_end, const CallPath& path,
+                             bool may_be_slow) {
   const bool from_source = !path.calls.empty() && path.calls.front().stage == 0;
   {
     const std::scoped_lock lock(lock_);
@@ -142,7 +143,8 @@ void QueryTimes::add_results(const ResultRun& run, Time window_end, const CallPa
   const Stamp& stamp = run.stamp;
   splits_.add(run.count, stamp.due, stamp.due, stamp.read, calls);
   const Nanos time = sink_.last.end - (stamp.due != kUnpaced ? stamp.due : stamp.read);
-  if (timeline_->is_slow(time)) timeline_->add_slow(time, whole_path_.batch, run.count, calls);
+  if (may_be_slow && timeline_->is_slow(time))
+    timeline_->add_slow(time, whole_path_.batch, run.count, calls);
 }
 
 void QueryTimes::complete(Summary& summary) const {

@@ -13,6 +13,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "harness/core/context.hpp"
@@ -107,8 +108,11 @@ class QueryTimes {
     begin(sink_);
     const Nanos recorded = write();
     end(sink_, &path, results.headers().size(), path.batch, recorded);
+    // The runs share their last calls, so only the first, which is the oldest, can be a slow batch.
+    bool is_first = true;
     for (std::size_t i = 0; i < runs.size(); ++i) {
-      if (runs[i].stamp.measured) add_results(runs[i], window_ends[i], path);
+      if (runs[i].stamp.measured)
+        add_results(runs[i], window_ends[i], path, std::exchange(is_first, false));
     }
   }
 
@@ -138,7 +142,7 @@ class QueryTimes {
   static Replica& add_replica(Stage& stage);
   Replica& borrow(Stage& stage);
   CallPath path_of(const RowBuffer& rows);
-  void add_results(const ResultRun& run, Time window_end, const CallPath& path);
+  void add_results(const ResultRun& run, Time window_end, const CallPath& path, bool may_be_slow);
 
   Context* context_;
   Timeline* timeline_;

@@ -7,6 +7,7 @@ from spbench._analysis.configurations import counted
 from spbench._analysis.explain.explanation import USUAL_CORES, Explanation, explain
 from spbench._analysis.explain.stored import explain_stored
 from spbench._api.timeline import check_timeline, write_timeline
+from spbench._catalog.registry import registry
 from spbench._experiments import explain as experiment
 from spbench._model import flags
 from spbench._model.flags import parse_values, spelled_by_key
@@ -33,6 +34,8 @@ class Request:
         self.timeline_path: Path | None = None  # This is set once the file has been written.
         self.plan: Plan | None = None  # Stored runs have no plan.
         self._runs = runs
+        if isinstance(runs, str) and runs in registry().by_name and not Path(runs).exists():
+            raise UsageError(f"{runs} is no folder of runs. To run it, write -bench {runs}.")
         selects = any(flag.key in rest for flag in flags.SELECTION)
         if runs is not None or own.get("stored") or not selects:
             self.options = parse_values(_only_filters(rest, selects), FILTERS)

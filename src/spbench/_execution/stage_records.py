@@ -1,6 +1,6 @@
 """From what the harness knows about timed stages to what a run stores about them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from spbench._execution.backends.protocol import RANK_THREADS, Call, Stage, Summary
 from spbench._model.columns import STATISTICS, Row, statistic_ms
@@ -108,22 +108,27 @@ def timeline_rows(spec: RunSpec, summary: Summary) -> list[Row]:
 
 
 def _calls(summary: Summary) -> Iterator[tuple[Call, Row]]:
-    for call in _in_turn_on_ranks(summary["stretch"]):
-        yield call, {}
+    found: list[tuple[Call, Row]] = [
+        (call, {}) for call in sorted(summary["stretch"], key=lambda call: (call[2], call[0]))
+    ]
     slowest = sorted(summary["slowest"], key=lambda batch: -batch[0])
     for rank, (time_ns, calls) in enumerate(slowest, 1):
-        for call in calls:
-            yield call, {"slowest": rank, "time_ms": time_ns / 1e6}
+        found += [(call, {"slowest": rank, "time_ms": time_ns / 1e6}) for call in calls]
+    early_ns = _overlaps_on_ranks(call for call, _ in found)
+    for (stage, thread, start_ns, end_ns, batch, items), slow in found:
+        by_ns = early_ns.get((thread, batch, stage), 0)
+        yield (stage, thread, start_ns - by_ns, end_ns - by_ns, batch, items), slow
 
 
-def _in_turn_on_ranks(calls: Sequence[Call]) -> list[Call]:
-    """The calls in the order of their starts. A rank's calls end when their replies were read, so
-    one is moved earlier if two replies were read together."""
+def _overlaps_on_ranks(calls: Iterable[Call]) -> dict[tuple[int, int | None, int], int]:
+    """How much earlier each call on a rank must be, by its thread, batch and stage.
+
+    A rank's calls are taken to end when their replies were read, and two may be read together.
+    """
+    on_ranks = {(x[1], x[4], x[0]): x for x in calls if x[1] >= RANK_THREADS}
     next_start_ns: dict[int, int] = {}
-    moved = []
-    for stage, thread, start_ns, end_ns, batch, items in reversed(calls):
-        early_ns = max(end_ns - next_start_ns.get(thread, end_ns), 0)
-        if thread >= RANK_THREADS:
-            next_start_ns[thread] = start_ns - early_ns
-        moved.append((stage, thread, start_ns - early_ns, end_ns - early_ns, batch, items))
-    return sorted(moved, key=lambda call: (call[2], call[0]))
+    early_ns = {}
+    for key, (_, thread, start_ns, end_ns, *_) in sorted(on_ranks.items(), key=lambda x: -x[1][3]):
+        early_ns[key] = max(end_ns - next_start_ns.get(thread, end_ns), 0)
+        next_start_ns[thread] = start_ns - early_ns[key]
+    return early_ns

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import count
+from operator import itemgetter
 
 from spbench._analysis.configurations import group_by
 from spbench._model.columns import Row
@@ -30,9 +31,7 @@ def _events(name: str, calls: Sequence[Row], ids: Iterator[int]) -> Iterator[Row
         title = f"{thread}: {', '.join(list(dict.fromkeys(x['stage'] for x in own))[:6])}"
         yield {"ph": "M", "name": "thread_name", "tid": tid, "args": {"name": title}}
         yield {"ph": "M", "name": "thread_sort_index", "tid": tid, "args": {"sort_index": tid}}
-    # A call of a slow batch may be in the stretch as well, and is then given once.
-    distinct = {(x["thread"], x["stage"], x["start_ms"]): x for x in calls}
-    ordered = sorted(distinct.values(), key=lambda call: call["start_ms"])
+    ordered = sorted(_distinct(calls), key=lambda call: call["start_ms"])
     for call in ordered:
         facts = {key: call.get(key) for key in ("source", "batch", "items", "slowest")}
         yield _at(call, tids) | {
@@ -48,6 +47,16 @@ def _events(name: str, calls: Sequence[Row], ids: Iterator[int]) -> Iterator[Row
     slow = (call for call in calls if call.get("slowest"))
     for path in group_by(slow, lambda call: (call["source"], call["slowest"])).values():
         yield from _slow_span(path, next(ids))
+
+
+def _distinct(calls: Sequence[Row]) -> list[Row]:
+    """A call of a slow batch may be in the stretch as well, and is then given once."""
+    key = itemgetter("thread", "stage", "start_ms", "end_ms")
+    slow = {key(call): call for call in calls if call.get("slowest")}
+    stretch = [
+        x | slow.pop(key(x), {}) | {"batch": x["batch"]} for x in calls if not x.get("slowest")
+    ]
+    return [*stretch, *slow.values()]
 
 
 def threads_of(calls: Iterable[Row]) -> dict[str, list[Row]]:

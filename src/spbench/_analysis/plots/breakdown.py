@@ -2,8 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from graphlib import CycleError, TopologicalSorter
-from itertools import pairwise
 from typing import Any
 
 from matplotlib.artist import Artist
@@ -20,31 +18,25 @@ from spbench._results.run_files import read_each, read_stages
 from spbench._util.errors import UsageError
 from spbench._util.numbers import figure
 
+_KINDS = ("backlog", "fill", "reorder", "wait", "service")
 _LEAST_SHARE = 0.01  # A part that is smaller than this in every bar is not in the legend.
 _MOST_IN_LEGEND = 15
 _WIDEST_RATIO = 20  # Bars whose lengths differ more than this are drawn as shares.
 
 
-def _mean_parts(runs: Sequence[Explanation]) -> dict[Part, float]:
-    """The keys are the parts, with no times."""
+def _mean_parts(runs: Sequence[Explanation]) -> list[Part]:
+    """Every part that any of the runs has, in the order in which an item meets them."""
     means: dict[Part, float] = defaultdict(float)
     for run in runs:
         for part in run.parts:
             means[part._replace(ms=0)] += part.ms / len(runs)
-    return means
+    stages = list(dict.fromkeys(each.stage for run in runs for each in run.stages))
 
+    def place(part: Part) -> tuple[int, int]:
+        at_start = part.kind in _KINDS[:2] or part.stage is None
+        return -1 if at_start else stages.index(part.stage or ""), _KINDS.index(part.kind)
 
-def _in_order(runs: Sequence[Explanation]) -> list[Part]:
-    """Every part that any run has, in an order that agrees with that of each run if one does."""
-    paths = [[part._replace(ms=0) for part in run.parts] for run in runs]
-    sorter: TopologicalSorter[Part] = TopologicalSorter()
-    for path in paths:
-        for earlier, later in pairwise(path):
-            sorter.add(later, earlier)
-    try:
-        return list(sorter.static_order())
-    except CycleError:
-        return list(dict.fromkeys(part for path in paths for part in path))
+    return [part._replace(ms=means[part]) for part in sorted(means, key=place)]
 
 
 def _look(part: Part, colours: dict[str, str]) -> dict[str, Any]:
@@ -69,33 +61,30 @@ def draw(rows: Sequence[Row], panels: Panels) -> None:
     lines, title = lines_for(group(each.row for each in runs.values()))
     by_line = [[runs[id(row)] for row in line.rows] for line in lines]
     bars = list(map(_mean_parts, by_line))
-    totals = [sum(each.values()) for each in bars]
+    totals = [sum(part.ms for part in each) for each in bars]
     as_shares = max(totals) > _WIDEST_RATIO * min(totals)
-    scales = [100 / total if as_shares else 1 for total in totals]
-    colours = stage_colours(x.stage for each in by_line for x in each[0].stages)
+    colours = stage_colours(x.stage for runs in by_line for run in runs for x in run.stages)
+    kinds = [TIMES[each[0].split_of or ""].lower() for each in by_line]
 
-    entries: dict[str, tuple[float, Artist]] = {}
-    lefts = [0.0] * len(bars)
-    for part in _in_order([run for each in by_line for run in each]):
-        widths = [bar.get(part, 0) * scale for bar, scale in zip(bars, scales, strict=True)]
-        drawn = axes.barh(range(len(bars)), widths, 0.6, lefts, lw=0, **_look(part, colours))
-        lefts = [left + width for left, width in zip(lefts, widths, strict=True)]
-        share = max(bar.get(part, 0) / total for bar, total in zip(bars, totals, strict=True))
-        entries[part.name] = share, drawn[0]
-    kinds = [each[0].split_of or "" for each in by_line]
-    mixed = len(set(kinds)) > 1
-    for place, (end, total, kind) in enumerate(zip(lefts, totals, kinds, strict=True)):
-        text = f"{figure(total)} ms" + f"\n{TIMES[kind].lower()}" * mixed
-        axes.annotate(text, (end, place), (3, 0), textcoords="offset points", va="center", size=8)
-    names = [wrap(with_mark(line.name, line.rows), 30) for line in lines]
-    axes.set_yticks(range(len(lines)), names, parse_math=False, fontsize="small")
-    axes.set_ylim(len(lines) - 0.5, -0.5)
-    what = " or ".join(TIMES[kind].lower() for kind in dict.fromkeys(kinds))
+    shares: dict[str, float] = defaultdict(float)
+    artists: dict[str, Artist] = {}
+    for place, (line, parts, total) in enumerate(zip(lines, bars, totals, strict=True)):
+        scale, left = 100 / total if as_shares else 1, 0.0
+        for part in parts:
+            look = _look(part, colours)
+            (artists[part.name],) = axes.barh(place, scale * part.ms, 0.5, left, lw=0, **look)
+            shares[part.name] = max(shares[part.name], part.ms / total)
+            left += scale * part.ms
+        name = f"{with_mark(line.name, line.rows)}: {figure(total)} ms"
+        name += f" of {kinds[place]}" * (len(set(kinds)) > 1)
+        axes.text(0, place - 0.28, f" {wrap(name, 100)}", size="small", parse_math=False)
+    axes.set(yticks=[], ylim=(len(lines) - 0.6, -0.7))
+    what = " or ".join(dict.fromkeys(kinds))
     label = f"Share of the mean {what} (%)" if as_shares else f"Mean {what} (ms)"
-    finish_axis(axes.xaxis, label, [1.15 * each for each in lefts], log=False)
+    finish_axis(axes.xaxis, label, totals, log=False)
     if as_shares:
-        axes.set_xticks(range(0, 101, 20))
+        axes.set_xlim(0, 100)
     axes.set_axisbelow(True)
-    least = max(_LEAST_SHARE, *sorted(x for x, _ in entries.values())[-_MOST_IN_LEGEND:][:1])
-    shown = [(name, artist) for name, (share, artist) in entries.items() if share >= least]
-    add_title_and_legend(panels, title, shown or [(x, each[1]) for x, each in entries.items()][:1])
+    largest = sorted(shares, key=lambda name: -shares[name])[:_MOST_IN_LEGEND]
+    named = {largest[0], *(name for name in largest if shares[name] >= _LEAST_SHARE)}
+    add_title_and_legend(panels, title, [each for each in artists.items() if each[0] in named])

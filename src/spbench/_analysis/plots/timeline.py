@@ -46,7 +46,7 @@ def choose_panels(rows: Sequence[Row]) -> list[str]:
 
 def _span_ms(calls: Sequence[Row]) -> tuple[float, float]:
     """A span in the middle of the calls, in which each thread gets a few batches."""
-    # A source with long queues reads in bursts, so the batches are counted at their last calls.
+    # Batches may come in bursts, so the span's length follows from their mean rate.
     by_batch = group_by(calls, lambda call: (call["source"], call["batch"]))
     ends = sorted(max(x["end_ms"] for x in each) for each in by_batch.values())
     threads = len({call["thread"] for call in calls})
@@ -54,7 +54,9 @@ def _span_ms(calls: Sequence[Row]) -> tuple[float, float]:
     first = (len(ends) - batches) // 2
     if first <= 0:
         return min(x["start_ms"] for x in calls), max(x["end_ms"] for x in calls)
-    return ends[first], ends[first + batches]
+    usual_ms = batches * (ends[-1] - ends[0]) / (len(ends) - 1)
+    start_ms = min(ends[first], ends[-1] - usual_ms)
+    return start_ms, start_ms + usual_ms
 
 
 def _draw_calls(axes: Axes, calls: Sequence[Row], colours: dict[str, str]) -> None:

@@ -193,10 +193,10 @@ Reading ChainStream::average() {
 
 std::vector<StageTimes> ChainStream::stage_times() const {
   std::vector<StageTimes> stages;
-  if (source_stage_.times() == nullptr) return stages;
-  stages.push_back(*source_stage_.times());
+  if (!config_.time_operators) return stages;
+  stages.push_back(source_stage_.times());
   for (const auto& set : replicas_) stages.push_back(set->times());
-  if (sink_stage_.times() != nullptr) stages.push_back(*sink_stage_.times());
+  if (!config_.is_adapter_input) stages.push_back(sink_stage_.times());
   return stages;
 }
 

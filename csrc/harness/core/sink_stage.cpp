@@ -11,17 +11,21 @@ SinkStage::SinkStage(Chain& chain, std::size_t operators, const StreamConfig& co
       config_(&config),
       pool_(&pool),
       sink_(chain.make_sink()),
-      times_(config_->time_operators && !config_->is_adapter_input ? std::make_unique<StageTimes>()
-                                                                   : nullptr),
+      times_(config_->time_operators && !config_->is_adapter_input
+                 ? std::make_unique<ByThread<StageTimes>>()
+                 : nullptr),
       timeline_(config.time_operators ? std::make_unique<Timeline>() : nullptr),
       operators_(operators),
       ordered_(chain.ordered()),
       may_migrate_(config.settings.nthreads > 1),
-      recorder_(config_->limits.trace_interval) {
-  if (times_) {
-    times_->name = "Sink";
-    times_->kind = StageKind::sink;
-  }
+      recorder_(config_->limits.trace_interval) {}
+
+StageTimes SinkStage::times() const {
+  StageTimes sum = in_turn(*times_);
+  sum.name = "Sink";
+  sum.kind = StageKind::sink;
+  sum.serial = sum.busiest;
+  return sum;
 }
 
 [[gnu::noinline]] void SinkStage::finish_with_lock(BatchHandle batch) noexcept {
@@ -91,17 +95,20 @@ SinkStage::SinkStage(Chain& chain, std::size_t operators, const StreamConfig& co
 }
 
 [[gnu::noinline]] void SinkStage::write_timed(Slot& slot) {
-  const CallStamp before = slot.path.calls.back();
-  if (slot.measured()) times_->sampler.begin();
+  if (ordered_) __builtin_prefetch(&reorder_wait_, 1);
+  const std::uint32_t thread = thread_number();
+  StageTimes& times = times_->of(thread);
+  if (slot.measured()) times.sampler.begin();
   CallStamp call{.start = context_->running_now(),
                  .stage = static_cast<std::uint32_t>(operators_ + 1),
-                 .thread = thread_number()};
+                 .thread = thread};
   call.end = write(slot);
+  if (call.end == 0) call.end = context_->running_now();  // The batch is not sampled.
+  const CallStamp& before = slot.path.calls.back();
   if (ordered_) call.reorder = reorder_wait_.of(before.end, call.start);
   if (!slot.measured()) return;
-  times_->end_call(call, slot.size());
-  times_->serial += call.end - call.start;
-  times_->add_wait(before, call);
+  times.end_call(call, slot.size());
+  times.add_wait(before, call);
   timeline_->add(call, slot.sequence(), slot.size());
   slot.path.calls.push_back(call);
   paths_.add(slot, *timeline_);

@@ -70,7 +70,8 @@ class SinkStage {
 
   [[nodiscard]] bool ordered() const noexcept { return ordered_; }
   [[nodiscard]] std::uint64_t close() { return sink_->close(); }
-  [[nodiscard]] const StageTimes* times() const noexcept { return times_.get(); }
+  /// The sink must be timed.
+  [[nodiscard]] StageTimes times() const;
   /// Returns the stream's timeline, which is null unless stages are timed.
   [[nodiscard]] Timeline* timeline() noexcept { return timeline_.get(); }
   [[nodiscard]] BatchPaths& paths() noexcept { return paths_; }
@@ -89,7 +90,7 @@ class SinkStage {
   const StreamConfig* config_;
   SlotPool* pool_;
   std::unique_ptr<BatchSink> sink_;
-  std::unique_ptr<StageTimes> times_;
+  std::unique_ptr<ByThread<StageTimes>> times_;
   std::unique_ptr<Timeline> timeline_;
   std::size_t operators_;
   bool ordered_;
@@ -101,6 +102,7 @@ class SinkStage {
   std::optional<UsageSample> warmup_drained_;
 
   alignas(threading::kCacheLine) BiasedLock<FutexLock> call_lock_;
+  ReorderWait reorder_wait_;
   // This is separate from `call_lock_`, so that a live reading never waits for a slow sink. It
   // guards the recorder, and the members above from `expected_` on.
   alignas(threading::kCacheLine) BiasedLock<SpinLock> recorder_lock_;
@@ -109,8 +111,7 @@ class SinkStage {
   // No clock was read when the count of finished batches reached this.
   std::uint64_t last_untimed_ = kUnlimited;
   Recorder recorder_;
-  ReorderWait reorder_wait_;
-  BatchPaths paths_;
+  alignas(threading::kCacheLine) BatchPaths paths_;
 };
 
 }  // namespace spb::detail

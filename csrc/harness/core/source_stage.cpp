@@ -34,17 +34,14 @@ SourceStage::SourceStage(Application& application, const StreamConfig& config, S
       pool_(&pool),
       sink_stage_(&sink_stage),
       source_(application.make_source()),
-      times_(config.time_operators ? std::make_unique<StageTimes>() : nullptr),
+      times_(config.time_operators ? std::make_unique<ByThread<StageTimes>>() : nullptr),
+      timeline_(sink_stage.timeline()),
       loops_(config.limits.items != kUnlimited || config.limits.duration != kNever),
       planned_items_(loops_ ? config.limits.items : source_->length().value_or(kUnlimited)),
       sample_(config.sample),
       may_migrate_(config.settings.nthreads > 1),
       batcher_(Schedule(config.arrival, config.seed, config.rate), config.batches,
                with_items(config.limits, planned_items_)) {
-  if (times_) {
-    times_->name = "Source";
-    times_->kind = StageKind::source;
-  }
   batcher_.check_deliverable();
   batcher_.check_warmup();
 }
@@ -59,7 +56,7 @@ BatchHandle SourceStage::next(const IdleCallback* on_idle) noexcept {
       slot.open(totals_.batches, totals_.items);
       slot.sampled = batches_to_skip_ == 0;
       batches_to_skip_ = (slot.sampled ? sample_ : batches_to_skip_) - 1;
-      if (!fill_fast(slot)) [[unlikely]] {
+      if (!fill_fast<false>(slot)) [[unlikely]] {
         fill(slot, on_idle);
       }
       if (slot.size() != 0) [[likely]] {
@@ -75,8 +72,10 @@ BatchHandle SourceStage::next(const IdleCallback* on_idle) noexcept {
   return {};
 }
 
+template <bool Timed>
 [[gnu::always_inline]] inline bool SourceStage::fill_fast(Slot& slot) {
-  if (totals_.batches >= quota_end_ || context_->halt.wake().load() != quota_wake_count_)
+  if (totals_.batches >= (Timed ? timed_quota_end_ : quota_end_) ||
+      context_->halt.wake().load() != quota_wake_count_)
     return false;
   const std::size_t count = quota_.size;
   if (quota_.paced) {
@@ -84,7 +83,7 @@ BatchHandle SourceStage::next(const IdleCallback* on_idle) noexcept {
   } else {
     // The monitor ends the quota when the run's duration is over, so a single item that is not
     // sampled needs no clock. A larger batch may have to be closed before it is full.
-    if (slot.sampled || (count > 1 && quota_.until != kNever)) {
+    if (Timed || slot.sampled || (count > 1 && quota_.until != kNever)) {
       slot.read = context_->running_now();
       if (slot.read >= quota_.until) [[unlikely]] {
         return false;
@@ -95,7 +94,12 @@ BatchHandle SourceStage::next(const IdleCallback* on_idle) noexcept {
                            std::memory_order_relaxed);
   }
   slot.has_spans = false;
-  read(slot, count, totals_.measured_bytes);
+  if constexpr (Timed) {
+    read_timed(slot, count, true, totals_.measured_bytes);
+    if (slot.size() != 0) stamp_batch(slot, true);
+  } else {
+    read(slot, count, totals_.measured_bytes);
+  }
   return true;
 }
 
@@ -107,6 +111,7 @@ BatchHandle SourceStage::next(const IdleCallback* on_idle) noexcept {
 }
 
 [[gnu::noinline]] void SourceStage::fill(Slot& slot, const IdleCallback* on_idle) {
+  if (times_ && fill_fast<true>(slot)) return;
   context_->process.note_thread();
   slot.has_spans = true;
   slot.spans.clear();
@@ -115,7 +120,7 @@ BatchHandle SourceStage::next(const IdleCallback* on_idle) noexcept {
   for (;;) {
     // The counter is read before the state whose changes it signals.
     const std::uint32_t seen = context_->halt.wake().load();
-    quota_end_ = 0;
+    quota_end_ = timed_quota_end_ = 0;
     quota_wake_count_ = seen;
     const Step step = context_->halt.raised() ? Step{} : decide(open_batch, slot);
     if (step.count != 0) {
@@ -138,35 +143,52 @@ BatchHandle SourceStage::next(const IdleCallback* on_idle) noexcept {
   if (times_) stamp_batch(slot, closed_by_read);
 }
 
+/// Leaves the stamp of the batch's last read in its path, and the time of all its reads so far in
+/// its work times.
+inline void SourceStage::read_timed(Slot& slot, std::size_t count, bool measured,
+                                    std::uint64_t& bytes) {
+  const std::uint32_t thread = thread_number();
+  CoreSampler& sampler = times_->of(thread).sampler;
+  const bool is_first = slot.size() == 0;
+  const Nanos stamp = slot.has_spans ? slot.spans.back().read : slot.read;
+  const Nanos start = (measured && sampler.begin()) || !is_first ? context_->running_now() : stamp;
+  read(slot, count, bytes);
+  const Nanos end = context_->running_now();
+  if (measured) sampler.end(end - start, count);
+  const Nanos earlier = is_first ? 0 : slot.work_times.front().second;
+  slot.work_times.clear();
+  slot.work_times.emplace_back(0, earlier + end - start);
+  slot.path.calls.clear();
+  slot.path.calls.push_back({.start = stamp, .end = end, .thread = thread});
+}
+
 /// The source's call is taken to be the batch's last read, moved to the moment at which the batch
 /// was closed. All time before it is then the batch's fill.
 inline void SourceStage::stamp_batch(Slot& slot, bool closed_by_read) {
-  const Nanos end = closed_by_read ? read_end_ : context_->running_now();
-  const Span& last = slot.spans.back();
-  const CallStamp call{
-      .start = end - (read_end_ - last.read), .end = end, .thread = thread_number()};
-  const Nanos reading_time = std::exchange(reading_time_, 0);
+  CallStamp& call = slot.path.calls.front();
+  const Nanos due = slot.has_spans ? slot.spans.back().last_due : slot.due;
+  const Nanos lag = due != kUnpaced ? std::max<Nanos>(call.start - due, 0) : 0;
+  if (!closed_by_read) {
+    const Nanos delay = context_->running_now() - call.end;
+    call.start += delay;
+    call.end += delay;
+  }
   slot.path.batch = slot.sequence();
-  slot.path.calls.assign(1, call);
-  slot.work_times.clear();
-  if (reading_time != call.end - call.start) slot.work_times.emplace_back(0, reading_time);
-  slot.timeline = sink_stage_->timeline();
+  slot.timeline = timeline_;
   if (!slot.measured()) return;
-  times_->add(call, reading_time, slot.size());
-  times_->serial += reading_time;
-  times_->wait += last.last_due != kUnpaced ? last.read - last.last_due : 0;
-  ++times_->waits;
-  slot.timeline->add(call, slot.sequence(), slot.size());
+  StageTimes& times = times_->of(call.thread);
+  times.add(call, slot.work_times.front().second, slot.size());
+  times.wait += lag;
+  ++times.waits;
+  timeline_->add(call, slot.sequence(), slot.size());
 }
 
-inline void SourceStage::read_timed(Slot& slot, const Step& step, std::uint64_t& bytes) {
-  const bool sampled = step.measured && times_->sampler.begin();
-  const Nanos start =
-      sampled || slot.size() != 0 ? context_->running_now() : slot.spans.back().read;
-  read(slot, step.count, bytes);
-  read_end_ = context_->running_now();
-  reading_time_ += read_end_ - start;
-  if (step.measured) times_->sampler.end(read_end_ - start, step.count);
+StageTimes SourceStage::times() const {
+  StageTimes sum = in_turn(*times_);
+  sum.name = "Source";
+  sum.kind = StageKind::source;
+  sum.serial = sum.busiest;
+  return sum;
 }
 
 inline void SourceStage::read_step(Slot& slot, const Step& step) {
@@ -183,7 +205,7 @@ inline void SourceStage::read_step(Slot& slot, const Step& step) {
   }
   std::uint64_t warmup_bytes = 0;
   std::uint64_t& bytes = step.measured ? totals_.measured_bytes : warmup_bytes;
-  times_ ? read_timed(slot, step, bytes) : read(slot, step.count, bytes);
+  times_ ? read_timed(slot, step.count, step.measured, bytes) : read(slot, step.count, bytes);
 }
 
 inline Step SourceStage::decide(OpenBatch& open_batch, Slot& slot) {
@@ -196,9 +218,10 @@ inline Step SourceStage::decide(OpenBatch& open_batch, Slot& slot) {
   batcher_.count_fast_path_items(fast_path_items_.load(std::memory_order_relaxed));
   const Nanos now = first ? 0 : context_->running_now();
   const Step step = batcher_.step(now, open_batch, slot.spans);
-  if (step.action == Step::Action::read_and_close && !times_) {
+  if (step.action == Step::Action::read_and_close) {
     quota_ = batcher_.fast_path_quota(now);
-    quota_end_ = totals_.batches + 1 + std::min(quota_.batches, kUnlimited / 2);
+    (times_ ? timed_quota_end_ : quota_end_) =
+        totals_.batches + 1 + std::min(quota_.batches, kUnlimited / 2);
   }
   return step;
 }

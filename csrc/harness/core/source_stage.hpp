@@ -50,15 +50,17 @@ class SourceStage {
   /// The items that the run will read, or kUnlimited if that is not known.
   [[nodiscard]] std::uint64_t planned_items() const noexcept { return planned_items_; }
   [[nodiscard]] bool loops() const noexcept { return loops_; }
-  [[nodiscard]] const StageTimes* times() const noexcept { return times_.get(); }
+  /// The source must be timed.
+  [[nodiscard]] StageTimes times() const;
 
  private:
+  template <bool Timed>
   bool fill_fast(Slot& slot);
   bool claim_due_item(Slot& slot);
   void fill(Slot& slot, const IdleCallback* on_idle);
   Step decide(OpenBatch& open_batch, Slot& slot);
   void read_step(Slot& slot, const Step& step);
-  void read_timed(Slot& slot, const Step& step, std::uint64_t& bytes);
+  void read_timed(Slot& slot, std::size_t count, bool measured, std::uint64_t& bytes);
   void stamp_batch(Slot& slot, bool closed_by_read);
   void read(Slot& slot, std::size_t count, std::uint64_t& bytes);
   void read_past_end(Slot& slot, std::size_t left, const ReadResult& first, std::uint64_t& bytes);
@@ -69,7 +71,8 @@ class SourceStage {
   SlotPool* pool_;
   SinkStage* sink_stage_;
   std::unique_ptr<BatchSource> source_;
-  std::unique_ptr<StageTimes> times_;
+  std::unique_ptr<ByThread<StageTimes>> times_;
+  Timeline* timeline_;
   bool loops_;
   std::uint64_t planned_items_;
   std::uint32_t sample_;
@@ -78,12 +81,10 @@ class SourceStage {
   // The quota is valid while Halt::wake() holds this. Every change of settings and every halt
   // increments that counter.
   std::uint32_t quota_wake_count_ = 0;
-  std::uint64_t quota_end_ = 0;  // The quota ends before the batch with this sequence number.
+  std::uint64_t quota_end_ = 0;        // The quota ends before the batch with this sequence number.
+  std::uint64_t timed_quota_end_ = 0;  // A timed source has this in place of `quota_end_`.
   bool exhausted_ = false;
   std::atomic<bool> ended_{false};
-  // When the source is timed, these are the time of the open batch's reads and the end of its last.
-  Nanos reading_time_ = 0;
-  Nanos read_end_ = 0;
   std::uint64_t pass_start_ = 0;  // The first item of the present pass over the input.
 
   // The source may move from thread to thread with each batch. All that the unpaced fast path

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "harness/core/slot.hpp"
+#include "harness/timing/by_thread.hpp"
 #include "harness/timing/response_split.hpp"
 #include "harness/timing/timeline.hpp"
 
@@ -20,24 +21,30 @@ class BatchPaths {
   /// Adds a batch that has items past the warm-up, and the stamp of every stage.
   void add(const Slot& slot, Timeline& timeline) {
     const std::span<const CallStamp> path = slot.path.calls;
-    const Span* first = nullptr;
-    std::uint64_t warmup_items = slot.warmup_items;
-    for (const Span& span : slot.spans) {
-      if (warmup_items != 0) {
-        warmup_items -= std::min(warmup_items, span.count);
-        continue;
-      }
-      if (first == nullptr) first = &span;
-      if (slot.sampled) splits_.add(span.count, span.first_due, span.last_due, span.read, path);
+    const Span whole{
+        .read = slot.read, .first_due = slot.due, .last_due = slot.due, .count = slot.size()};
+    std::span<const Span> spans =
+        slot.has_spans ? std::span<const Span>(slot.spans) : std::span(&whole, 1);
+    for (std::uint64_t warmup = slot.has_spans ? slot.warmup_items : 0;
+         warmup != 0 && spans.size() > 1; spans = spans.subspan(1))
+      warmup -= std::min(warmup, spans.front().count);
+    if (slot.sampled) {
+      ResponseSplits& splits = splits_.of(path.back().thread);
+      for (const Span& span : spans)
+        splits.add(span.count, span.first_due, span.last_due, span.read, path);
     }
-    if (first == nullptr) return;
+    const Span& first = spans.front();
     const Nanos time =
-        path.back().end - (first->first_due != kUnpaced ? first->first_due : first->read);
+        path.back().end - (first.first_due != kUnpaced ? first.first_due : first.read);
     if (timeline.is_slow(time)) timeline.add_slow(time, slot.sequence(), slot.size(), path);
-    if (++batches_ <= kLoggedBatches && batch_times_.size() <= kLoggedTimes) log_times(slot);
+    if (logged_ < kLoggedBatches && batch_times_.size() <= kLoggedTimes) log_times(slot);
   }
 
-  [[nodiscard]] const ResponseSplits& splits() const noexcept { return splits_; }
+  [[nodiscard]] ResponseSplits splits() const {
+    ResponseSplits sum;
+    splits_.for_each([&](const ResponseSplits& each) { sum.merge(each); });
+    return sum;
+  }
   /// Returns the time of every stage for each of the first batches.
   [[nodiscard]] std::vector<Nanos> take_batch_times() { return std::exchange(batch_times_, {}); }
 
@@ -47,13 +54,14 @@ class BatchPaths {
   static constexpr std::size_t kLoggedTimes = 200'000;
 
   void log_times(const Slot& slot) {
+    ++logged_;
     const std::size_t begin = batch_times_.size();
     for (const CallStamp& call : slot.path.calls) batch_times_.push_back(call.end - call.start);
     for (const auto& [stage, time] : slot.work_times) batch_times_[begin + stage] = time;
   }
 
-  ResponseSplits splits_;
-  std::uint64_t batches_ = 0;
+  ByThread<ResponseSplits> splits_;
+  std::uint64_t logged_ = 0;
   std::vector<Nanos> batch_times_;
 };
 

@@ -27,9 +27,9 @@ struct CoreTimes {
 /// Asking the kernel takes some microseconds, so it is done for a sample of the calls. One thread
 /// at a time may use a sampler.
 ///
-/// - About one call in every 2 ms of calls is chosen at random, and gives what an item costs when
-///   it has a core. That varies far less than the waits for a core do, which follow as the
-///   difference from the time of all calls.
+/// - About one call in every 4 ms of calls is chosen at random, or every call if they take over a
+///   millisecond. That gives what an item costs when it has a core, which varies far less than the
+///   waits for a core do, which follow as the difference from the time of all calls.
 /// - Such a sample would miss a rare long call. The kernel is therefore also asked after every
 ///   millisecond of long calls, and tells whether the thread has lost its core since it was last
 ///   asked.
@@ -69,11 +69,21 @@ class CoreSampler {
     CoreTimes all = long_;
     all.add(usual_, static_cast<double>(usual_items_) / sampled_items_);
     all.add(last_long_share_, static_cast<double>(unread_long_time_));
+    // By chance the sample may be cheaper than the other calls. The calls cannot have waited for a
+    // core longer than their thread has.
+    const auto time = static_cast<double>(time_);
+    const double most_lost = static_cast<double>(most_lost_) * time /
+                             static_cast<double>(std::max<Nanos>(time_at_reading_, 1));
+    if (const double missing = time - most_lost - all.own; missing > 0 && all.own > 0) {
+      all.cpu += missing * all.cpu / all.own;
+      all.own += missing;
+    }
     return all;
   }
 
  private:
-  static constexpr Nanos kTimeBetweenSamples = 2'000'000;
+  static constexpr Nanos kTimeBetweenSamples = 4'000'000;
+  static constexpr Nanos kAlwaysSampled = 1'000'000;
   static constexpr Nanos kLongTimeBetweenReadings = 1'000'000;
   static constexpr Nanos kLongFactor = 4;         // A long call takes this many times the mean.
   static constexpr Nanos kShortestWait = 20'000;  // A shorter call is taken to have kept its core.
@@ -89,19 +99,31 @@ class CoreSampler {
     return last;
   }
 
-  [[gnu::noinline]] static void read_before() noexcept {
+  [[gnu::noinline]] void read_before() noexcept {
     last_reading() = {
         .preemptions = thread_preemptions(), .run_delay = thread_run_delay(), .cpu = thread_cpu()};
+    note_reading();
+  }
+
+  void note_reading() noexcept {
+    const Nanos since = time_ - std::exchange(time_at_reading_, time_);
+    const Nanos run_delay = last_reading().run_delay.value_or(0);
+    const Nanos lost = run_delay - std::exchange(run_delay_at_reading_, run_delay);
+    const bool same_thread = std::exchange(reading_thread_, &last_reading()) == &last_reading();
+    most_lost_ += same_thread ? std::min(lost, since) : since;
   }
 
   /// Returns the times of a call that has just ended. If the last reading is older than the call, a
   /// wait since then is taken for the call's only if the thread was preempted.
-  [[nodiscard]] CoreTimes read_after(Nanos time) const noexcept {
-    const Nanos cpu_now = thread_cpu();
-    const Reading before = std::exchange(
-        last_reading(),
-        {.preemptions = thread_preemptions(), .run_delay = thread_run_delay(), .cpu = cpu_now});
-    const Reading& after = last_reading();
+  [[nodiscard]] CoreTimes read_after(Nanos time) noexcept {
+    const Reading before = last_reading();
+    Reading& after = last_reading();
+    after.cpu = thread_cpu();
+    if (!sampling_ || after.cpu - before.cpu < time) {
+      after.preemptions = thread_preemptions();
+      after.run_delay = thread_run_delay();
+    }
+    note_reading();
     if (!before.run_delay || !after.run_delay) return {};
     const Nanos cpu = std::min(after.cpu - before.cpu, time);
     const Nanos delay = std::min(*after.run_delay - *before.run_delay, time);
@@ -133,7 +155,8 @@ class CoreSampler {
   /// The choice is made again if the calls that are skipped turn out to be much longer.
   [[gnu::noinline]] void choose_next() noexcept {
     const Nanos mean = std::max<Nanos>(time_ / static_cast<Nanos>(calls_), 1);
-    const auto calls_between = static_cast<std::uint64_t>(kTimeBetweenSamples / mean);
+    const auto calls_between =
+        static_cast<std::uint64_t>(mean < kAlwaysSampled ? kTimeBetweenSamples / mean : 0);
     calls_to_skip_ = mix(calls_) % ((2 * calls_between) + 1);
     long_call_ = kLongFactor * mean;
     overdue_ = time_ + (4 * kTimeBetweenSamples);
@@ -152,6 +175,10 @@ class CoreSampler {
   CoreTimes long_;
   CoreTimes last_long_share_;  // These are the times in one nanosecond of the last long call read.
   Nanos unread_long_time_ = 0;
+  Nanos most_lost_ = 0;  // The calls up to this sampler's last reading waited at most this long.
+  Nanos time_at_reading_ = 0;
+  Nanos run_delay_at_reading_ = 0;
+  const Reading* reading_thread_ = nullptr;
 };
 
 }  // namespace spb::detail

@@ -7,6 +7,7 @@
 #include <span>
 #include <vector>
 
+#include "harness/core/futex.hpp"
 #include "spbench/detail/call_stamp.hpp"
 
 namespace spb::detail {
@@ -61,7 +62,7 @@ struct ResponseSplit {
 };
 
 /// Only items with a due time have a response time, so the two kinds of item are kept apart.
-struct ResponseSplits {
+struct alignas(threading::kCacheLine) ResponseSplits {
   ResponseSplit paced;
   ResponseSplit unpaced;
 

@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "harness/core/futex.hpp"
 #include "harness/core/histogram.hpp"
 #include "harness/timing/core_sampler.hpp"
 #include "spbench/detail/call_stamp.hpp"
@@ -37,19 +38,20 @@ enum class StageKind : std::uint8_t {
 
 /// The calls of the source, of one operator or of the sink, past the warm-up. Each replica keeps
 /// its own, and they are merged after the run.
-struct StageTimes {
+struct alignas(threading::kCacheLine) StageTimes {
   std::string name;
   StageKind kind = StageKind::step;
   std::size_t replicas = 1;
   bool partitioned = false;  // Each replica has its own share of the keys or of the windows.
+  Nanos serial = 0;          // The time that further replicas could not share.
+  CoreTimes core;            // This is of the calls that the sampler here has not seen.
+  std::vector<std::uint32_t> threads;  // The threads that made calls, in rising order.
+  std::uint32_t last_thread = 0;
   std::uint64_t items = 0;
   Nanos busiest = 0;  // The time of the replica that has most.
-  Nanos serial = 0;   // The time that further replicas could not share.
-  CoreTimes core;     // This is of the calls that the sampler here has not seen.
   Nanos wait = 0;     // The sum of the waits before the calls, of which there were `waits`.
   std::uint64_t waits = 0;
   std::uint64_t same_thread = 0;  // After this many of the waits, the batch was on the same thread.
-  std::vector<std::uint32_t> threads;  // The threads that made calls, in rising order.
   CoreSampler sampler;
   Histogram per_batch;
 
@@ -58,7 +60,7 @@ struct StageTimes {
     per_batch.add(time);
     busiest += time;
     items += batch_size;
-    if (!std::ranges::binary_search(threads, call.thread)) [[unlikely]] {
+    if (call.thread != last_thread) [[unlikely]] {
       add_thread(call.thread);
     }
   }
@@ -88,15 +90,15 @@ struct StageTimes {
     wait += other.wait;
     waits += other.waits;
     same_thread += other.same_thread;
-    for (const std::uint32_t thread : other.threads) {
-      if (!std::ranges::binary_search(threads, thread)) add_thread(thread);
-    }
+    for (const std::uint32_t thread : other.threads) add_thread(thread);
     per_batch.merge(other.per_batch);
   }
 
  private:
   [[gnu::noinline]] void add_thread(std::uint32_t thread) {
-    threads.insert(std::ranges::lower_bound(threads, thread), thread);
+    last_thread = thread;
+    const auto place = std::ranges::lower_bound(threads, thread);
+    if (place == threads.end() || *place != thread) threads.insert(place, thread);
   }
 };
 

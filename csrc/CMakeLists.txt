@@ -35,6 +35,7 @@ set(harness_sources
   harness/core/tracer.cpp
   harness/probes/disturbance.cpp
   harness/probes/energy.cpp
+  harness/probes/event_counters.cpp
   harness/probes/process.cpp
   harness/probes/topology.cpp
   harness/ranks/rank_coordinator.cpp

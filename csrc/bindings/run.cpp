@@ -1,6 +1,9 @@
 // The class Run, which executes a job in a run's child process.
 #include "harness/core/run.hpp"
 
+#include <pybind11/stl.h>
+#include <unistd.h>
+
 #include <cstdio>
 #include <memory>
 #include <string>
@@ -31,7 +34,6 @@ class Job {
   /// `rank` is rank 0 of a run on ranks, and null for a run in one process.
   Job(const py::dict& job, detail::RankSession* rank)
       : rank_(rank),
-        config_(to_config(job["streams"].cast<py::list>()[0])),
         application_path_(to_bytes(job["application"])),
         ppi_path_(to_bytes(job["ppi"])),
         pattern_(job["pattern"].cast<std::string>()),
@@ -39,6 +41,8 @@ class Job {
         clock_(detail::make_clock()),
         run_(for_each_stream(job, to_config), *clock_) {
     if (job["debug"].cast<bool>()) std::setvbuf(stdout, nullptr, _IOLBF, 0);
+    if (run_.config().profiled)
+      run_.process().add_profiler(job["streams"].cast<py::list>()[0]["profiler"].cast<pid_t>());
   }
 
   py::object execute() {
@@ -60,6 +64,7 @@ class Job {
     if (!summary) return py::none();
     py::dict out = from_summary(*summary);
     if (rank_ != nullptr) out["ranks"] = from_ranks(rank_->usage(*summary));
+    if (run_.config().profiled) out["profiled_span"] = profiled_span(*summary);
     return out;
   }
 
@@ -73,6 +78,16 @@ class Job {
   [[nodiscard]] const char* clock() const { return clock_->name(); }
 
  private:
+  /// Returns what the parent needs to pick the pipeline's samples in the measured span.
+  py::dict profiled_span(const detail::Summary& summary) {
+    py::dict out;
+    out["from_ns"] = summary.from.usage.read_at;
+    out["to_ns"] = summary.to.usage.read_at;
+    out["process"] = getpid();
+    out["helper_threads"] = run_.process().helper_threads();
+    return out;
+  }
+
   /// The cost is measured only where batches are so quick that it can matter.
   void add_own_cost(detail::Summary& summary) {
     constexpr detail::Nanos kSlowBatch = 20'000;
@@ -84,16 +99,15 @@ class Job {
     const detail::CostModel model{.operators = summary.operators,
                                   .paced = summary.arrivals.paced,
                                   .crosses_threads = summary.threads_seen > 1};
-    summary.figures["harness_ns"] = detail::measure_own_cost_ns(config_, model, *clock_);
+    summary.figures["harness_ns"] = detail::measure_own_cost_ns(run_.config(), model, *clock_);
   }
 
   detail::Drivers load_drivers() {
-    return rank_ != nullptr ? rank_->drivers(config_.settings.nthreads)
+    return rank_ != nullptr ? rank_->drivers(run_.config().settings.nthreads)
                             : detail::load_pattern(ppi_path_, pattern_);
   }
 
   detail::RankSession* rank_;
-  detail::StreamConfig config_;  // This is the first source's.
   std::string application_path_;
   std::string ppi_path_;
   std::string pattern_;

@@ -13,6 +13,7 @@ namespace {
 constexpr Nanos kShortestSleep = 10'000'000;
 constexpr Nanos kLongestSleep = 100'000'000;
 constexpr Nanos kShortestStop = 5'000'000;
+constexpr Nanos kEnergyGap = 1'000'000'000;  // An energy counter takes minutes to wrap.
 
 }  // namespace
 
@@ -66,7 +67,10 @@ void Monitor::sleep(Nanos duration, std::uint32_t seen) {
     if (stopped >= kShortestStop)
       context_->disturbance.add_stop(started ? stopped : std::min(stopped, context_->now()));
   }
-  context_->process.poll_energy();
+  if (start - energy_polled_at_ >= std::chrono::nanoseconds(kEnergyGap)) {
+    energy_polled_at_ = start;
+    context_->process.poll_energy();
+  }
 }
 
 }  // namespace spb::detail

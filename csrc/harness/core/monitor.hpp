@@ -2,6 +2,7 @@
 #pragma once
 
 #include <atomic>
+#include <chrono>
 #include <thread>
 
 #include "harness/core/batcher.hpp"
@@ -34,6 +35,7 @@ class Monitor {
   std::atomic<Tracer*> tracer_{nullptr};
   std::atomic<bool> over_{false};
   threading::FutexCounter wake_;
+  std::chrono::steady_clock::time_point energy_polled_at_;
   std::thread thread_;
 };
 

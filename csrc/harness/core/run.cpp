@@ -15,6 +15,7 @@ std::unique_ptr<Summary> Run::execute(const MakeApplication& make, const DriveSt
   try {
     monitor.emplace(configs_.front().limits, context_);
     context_.process.mark_launcher();
+    if (config().counts_events) counters_refusal_ = context_.process.count_events();
     set_up(make, make_adapter);
     monitor->trace_with(*tracer_);
     stage = "the PPI";
@@ -76,7 +77,21 @@ std::unique_ptr<Summary> Run::make_summary() {
   if (const auto& pinned = context_.disturbance_of_pinned)
     summary->disturbance_of_pinned = pinned->between(summary->from.time, summary->to.time);
   summary->placement = context_.placement.cpus();
+  if (config().counts_events) add_event_counts(*summary);
   return summary;
+}
+
+void Run::add_event_counts(Summary& summary) const {
+  summary.figures["counters_errno"] = static_cast<std::uint64_t>(counters_refusal_);
+  const ResourceUsage& from = summary.from.usage;
+  const ResourceUsage& to = summary.to.usage;
+  if (!from.events || !to.events) return;
+  // After a refusal these counts lack the child processes, and a part must not pass for the whole.
+  const bool lacks_children = counters_refusal_ != 0 && (to - from).children_cpu > 0;
+  for (std::size_t event = lacks_children ? kCycles : 0; event < kEvents; ++event) {
+    if (const auto count = count_between((*from.events)[event], (*to.events)[event]))
+      summary.figures[kEventNames[event]] = *count;
+  }
 }
 
 void Run::stop() {

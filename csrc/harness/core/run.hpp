@@ -47,12 +47,17 @@ class Run {
   void stop();
   [[nodiscard]] Progress poll();
   [[nodiscard]] std::optional<Failure> failure() const { return context_.halt.failure(); }
+  /// Returns the first source's configuration.
+  [[nodiscard]] const StreamConfig& config() const noexcept { return configs_.front(); }
+  [[nodiscard]] ProcessProbe& process() noexcept { return context_.process; }
 
  private:
   void set_up(const MakeApplication& make, const MakeAdapter& make_adapter);
   std::unique_ptr<Summary> make_summary();
+  void add_event_counts(Summary& summary) const;
 
   std::vector<StreamConfig> configs_;
+  int counters_refusal_ = 0;  // This is EventCounters::refusal().
   Context context_;
   std::vector<std::unique_ptr<Application>> applications_;
   std::vector<std::unique_ptr<ChainStream>> chains_;

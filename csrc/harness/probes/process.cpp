@@ -9,6 +9,7 @@
 #include <algorithm>
 #include <array>
 #include <cerrno>
+#include <chrono>
 #include <ctime>
 #include <filesystem>
 #include <fstream>
@@ -101,6 +102,25 @@ void ProcessProbe::mark_launcher() {
   }
 }
 
+int ProcessProbe::count_events() {
+  const std::scoped_lock lock(mutex_);
+  counters_ = std::make_unique<EventCounters>();
+  (void)counters_->read(list_helpers());  // The first reading causes page faults of its own.
+  return counters_->refusal();
+}
+
+std::vector<pid_t> ProcessProbe::list_helpers() const {
+  std::vector<pid_t> threads;
+  threads.reserve(helpers_.size());
+  for (const auto& [thread, time] : helpers_) threads.push_back(thread);
+  return threads;
+}
+
+std::vector<pid_t> ProcessProbe::helper_threads() const {
+  const std::scoped_lock lock(mutex_);
+  return list_helpers();
+}
+
 void ProcessProbe::replace_launcher() {
   const std::scoped_lock lock(mutex_);
   if (launcher_id_ != gettid()) helpers_[std::exchange(launcher_id_, gettid())] = 0;
@@ -134,6 +154,8 @@ Nanos ProcessProbe::process_cpu() const noexcept {
 
 ResourceUsage ProcessProbe::usage() {
   const std::scoped_lock lock(mutex_);
+  std::shared_ptr<const EventReadings> events;
+  if (counters_) events = std::make_shared<EventReadings>(counters_->read(list_helpers()));
   const Nanos children_cpu = cpu_of_children();
   Nanos helpers_cpu = 0;
   for (auto& [thread, time] : helpers_) {
@@ -142,7 +164,16 @@ ResourceUsage ProcessProbe::usage() {
   }
   return {.cpu = process_cpu() - helpers_cpu + children_cpu,
           .children_cpu = children_cpu,
-          .energy_uj = reads_energy_ ? meter_.microjoules() : std::nullopt};
+          .energy_uj = reads_energy_ ? meter_.microjoules() : std::nullopt,
+          .read_at =
+              std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count(),
+          .events = std::move(events)};
+}
+
+void ProcessProbe::add_profiler(pid_t process) {
+  const std::scoped_lock lock(mutex_);
+  peers_.try_emplace(process);
+  profiler_ = process;
 }
 
 void ProcessProbe::add_peer(pid_t process) {
@@ -167,7 +198,9 @@ OwnCpu ProcessProbe::own_cpu() {
 std::vector<pid_t> ProcessProbe::own_threads() const {
   const std::scoped_lock lock(mutex_);
   std::vector<pid_t> threads = workers_;
-  for (const auto& [process, time] : peers_) threads.push_back(process);
+  for (const auto& [process, time] : peers_) {
+    if (process != profiler_) threads.push_back(process);
+  }
   return threads;
 }
 

@@ -7,12 +7,14 @@
 #include <cstddef>
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <mutex>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "harness/probes/energy.hpp"
+#include "harness/probes/event_counters.hpp"
 #include "spbench/detail/units.hpp"
 
 namespace spb::detail {
@@ -22,6 +24,10 @@ struct ResourceUsage {
   Nanos cpu = 0;
   Nanos children_cpu = 0;  // This part of `cpu` is that of child processes.
   std::optional<std::int64_t> energy_uj;
+  // A difference of two usages has neither of these. They are the time of the reading on
+  // CLOCK_MONOTONIC, and the event counts, which are null unless events are counted.
+  Nanos read_at = 0;
+  std::shared_ptr<const EventReadings> events = nullptr;
 
   [[nodiscard]] ResourceUsage operator-(const ResourceUsage& earlier) const noexcept {
     ResourceUsage since{.cpu = cpu - earlier.cpu,
@@ -51,6 +57,9 @@ class ProcessProbe {
   /// Marks this thread as the one that will launch the pipeline, and every other thread that exists
   /// now as a helper.
   void mark_launcher();
+  /// Adds event counts to usage(). Call this on the launcher, before it starts any thread. Returns
+  /// EventCounters::refusal().
+  int count_events();
   /// Makes this thread the launcher, and the earlier launcher a helper.
   void replace_launcher();
   /// Call this on a thread that reads or is pinned. A launcher that only waits is not counted as a
@@ -64,6 +73,7 @@ class ProcessProbe {
 
   /// Lists the threads again, which takes some tens of microseconds.
   void find_threads();
+  [[nodiscard]] std::vector<pid_t> helper_threads() const;
   /// Returns the largest number of threads that were alive at once, without the helpers.
   [[nodiscard]] std::size_t threads_seen() const;
   /// Leaves one more thread out of threads_seen(), because that thread only monitors the pipeline.
@@ -74,6 +84,9 @@ class ProcessProbe {
 
   /// Declares that another process of this machine, such as a rank, is a part of the run.
   void add_peer(pid_t process);
+  /// Declares a process that watches the run. Like a helper, it is no disturbance and no part of
+  /// the pipeline.
+  void add_profiler(pid_t process);
   /// Returns the CPU time of all that is a part of the run, helpers and peers included.
   [[nodiscard]] OwnCpu own_cpu();
   /// Returns the pipeline's threads as find_threads() last saw them, and each peer's first thread.
@@ -83,6 +96,7 @@ class ProcessProbe {
 
  private:
   [[nodiscard]] Nanos process_cpu() const noexcept;
+  [[nodiscard]] std::vector<pid_t> list_helpers() const;
 
   bool reads_energy_;
   void* launcher_ = nullptr;
@@ -91,10 +105,12 @@ class ProcessProbe {
   mutable std::mutex mutex_;
   std::map<pid_t, Nanos> helpers_;  // Each helper thread, with its CPU time when it was last seen.
   std::map<pid_t, OwnCpu> peers_;   // Each peer, likewise.
+  pid_t profiler_ = 0;              // The profiler is one of the peers.
   std::vector<pid_t> workers_;
   std::size_t most_workers_ = 0;
   std::atomic<std::size_t> monitor_threads_{0};
   EnergyMeter meter_{EnergyMeter::usual_folder()};
+  std::unique_ptr<EventCounters> counters_;
 };
 
 [[nodiscard]] std::optional<std::uint64_t> resident_bytes();

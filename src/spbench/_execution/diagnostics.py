@@ -1,11 +1,13 @@
 """Finds what makes the figures of a good run easy to misread. _model/warnings.py has the texts."""
 
 import math
-from collections.abc import Iterator
-from typing import NamedTuple
+import os
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
 
 from spbench._catalog.built_in import built_in
 from spbench._execution.backends.protocol import Summary
+from spbench._execution.profiling.permission import how_to_allow
 from spbench._model import warnings
 from spbench._model.run_spec import SETTINGS, RunSpec
 from spbench._model.warnings import RunWarning
@@ -31,6 +33,7 @@ def find_warnings(spec: RunSpec, summary: Summary, cpus: Cpus) -> Iterator[RunWa
         yield from _arrivals(spec, summary)
     yield from _threads(spec, summary, cpus)
     yield from _own_cost(summary)
+    yield from _counters(summary)
     if summary["children_cpu_s"] > _CHILDREN_SHARE * summary["cpu_s"] and not spec.source:
         yield warnings.CHILD_PROCESSES(percent=100 * summary["children_cpu_s"] / summary["cpu_s"])
     if summary["results"] is None:
@@ -120,6 +123,21 @@ def _own_cost(summary: Summary) -> Iterator[RunWarning]:
         percent = 100 * own_ns / max(times_ns[what], own_ns)
         advice = "Raise -batch-size" + (", or -sample." if summary["results"] is None else ".")
         yield warnings.HARNESS_BOUND(own_ns=own_ns, percent=percent, what=what, advice=advice)
+
+
+def _counters(summary: Mapping[str, Any]) -> Iterator[RunWarning]:
+    if not (errno := summary.get("counters_errno")):
+        return
+    effects = ["migrations are empty"]
+    if "context_switches" not in summary:
+        effects = ["context switches, migrations and page faults are empty"]
+    if summary.keys() & {"cycles", "instructions", "cache_misses"}:
+        effects.append("hardware counts leave out the kernel's part")
+    else:
+        effects.append("so are the hardware counts")
+    yield warnings.COUNTERS_LIMITED(
+        cause=os.strerror(errno), effect=", and ".join(effects), remedy=how_to_allow(1)
+    )
 
 
 def _batches_per_worker(summary: Summary) -> Iterator[RunWarning]:

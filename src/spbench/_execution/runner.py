@@ -65,6 +65,8 @@ class Runner:
         }
         record = make_record(spec, outcome, about, machine)
         record.bad_input = verdict.bad_input
+        if verdict.status == "ok":
+            record.files |= outcome.files
         for source, read in zip(record.sources, inputs, strict=False):
             source.row["input_hash"] = self._watch.input_hash([read])
         if outputs and verdict.status == "ok":

@@ -64,6 +64,27 @@ def _ratio(amount: float, per: float) -> float | None:
 
 
 _process_figure = partial(Column, kind=NUMBER, per_process=True)
+# -counters counts these events. Each has its heading in the table that `exec` prints.
+EVENTS = {
+    "context_switches": "context\nswitches/item",
+    "migrations": "migrations\n/item",
+    "page_faults": "faults\n/item",
+    "cycles": "cycles\n/item",
+    "instructions": "instructions\n/item",
+    "cache_misses": "cache\nmisses/item",
+}
+
+
+def _event_column(event: str) -> Column:
+    return _process_figure(
+        f"{event}_per_item",
+        measure=lambda x: _ratio(x[event], x["items"]) if event in x else None,
+        title=event.replace("_", " ").capitalize(),
+        unit="per item",
+        heading=EVENTS[event],
+    )
+
+
 _MEASURED = (
     Column("threads_seen", INTEGER, lambda x: x["threads_seen"] or None, per_process=True),
     Column("items", INTEGER, True, heading="items"),
@@ -125,6 +146,7 @@ _MEASURED = (
     Column(
         "placement", TEXT, lambda x: " ".join(map(str, x["placement"])) or None, per_process=True
     ),
+    *map(_event_column, EVENTS),
 )
 # The runner, the store or a campaign fills these.
 _RECORDED = (

@@ -101,6 +101,12 @@ CHILD_PROCESSES = WarningKind(
     "Child processes used {percent:.0f}% of the run's CPU time. That time is counted, but their "
     "memory and their threads are not.",
 )
+COUNTERS_LIMITED = WarningKind(
+    "counters_limited",
+    "perf_event_open may not count inside the kernel ({cause}), so {effect}. {remedy}",
+)
+NO_PROFILE = WarningKind("no_profile", "There is no flame graph: {why}.")
+PROFILE_INCOMPLETE = WarningKind("profile_incomplete", "The flame graph {why}")
 CAMPAIGN_CHANGED = WarningKind("campaign_changed", "earlier runs had another {what}.")
 HOST_CHANGED = WarningKind("host_changed", "earlier runs were on another host, of this kind.")
 UNPACED_RATE_SUSPECT = WarningKind(

@@ -38,6 +38,7 @@ class Outcome:
     diagnosis: str | None = None  # The backend knows that this is why the run ended badly.
     cores_by_host: Counter[str] = field(default_factory=Counter)  # It is empty for one process.
     machine: Row = field(default_factory=dict)  # These facts are added to the run's provenance.
+    files: dict[str, bytes] = field(default_factory=dict)  # These go in the run's folder.
 
     @property
     def summary(self) -> Summary | None:

@@ -13,6 +13,7 @@ from spbench._model.warnings import DISTURBED
 _LEAST_PERCENT = 5  # A run that may have lost this much of its speed is disturbed.
 _LEAST_STOP_S = 0.1  # So is a run that was stopped for this long, which spoils its slowest times.
 _TICK_S = 0.01  # The kernel reports each CPU's times in steps of this.
+_SHORTEST_SPAN_S = 9 * _TICK_S  # In less time, others' CPU time is mostly the rounding of ticks.
 _LEAST_DELAY_S = 0.002  # A thread waits about this long for a CPU at times, on any machine.
 _BUSY_PERCENT = 25  # Processes are listed during a run once others use this much of a core.
 _SCAN_GAP_S = 1.0
@@ -75,11 +76,18 @@ def find_losses(summary: Summary, contention: Contention) -> Losses:
     )
 
 
+def empty_unsettled(rows: Iterable[dict[str, float | None]]) -> None:
+    """Empties others' CPU time in the trace rows that end too soon after the start to tell it."""
+    for row in rows:
+        if (row["time_s"] or 0) < _SHORTEST_SPAN_S:
+            row["other_cpu_percent"] = None
+
+
 class OtherPrograms:
     """Lists the machine's processes, which is slow, and so is done only once a run is disturbed."""
 
-    def __init__(self, run_process: int) -> None:
-        self._run_process = run_process
+    def __init__(self, *own_processes: int) -> None:
+        self._own_processes = own_processes
         self._scanned_at = -math.inf
         self._first_scan_at = 0.0
         self._cpu_s: dict[int, float] = {}
@@ -87,9 +95,7 @@ class OtherPrograms:
 
     def watch(self, rows: Iterable[Mapping[str, float | None]]) -> None:
         """Takes the run's new trace rows, so that a program that ends before the run is seen."""
-        # In the first few ticks, the figure is mostly the rounding of the kernel's counters.
-        settled = (row for row in rows if (row["time_s"] or 0) >= 10 * _TICK_S)
-        busy = any((row.get("other_cpu_percent") or 0) >= _BUSY_PERCENT for row in settled)
+        busy = any((row.get("other_cpu_percent") or 0) >= _BUSY_PERCENT for row in rows)
         if busy and time.monotonic() - self._scanned_at >= _SCAN_GAP_S:
             self._scan()
 
@@ -110,7 +116,7 @@ class OtherPrograms:
         import psutil
 
         earlier, self._cpu_s = self._cpu_s, {}
-        own = {self._run_process, os.getpid()}
+        own = {*self._own_processes, os.getpid()}
         for process in psutil.process_iter(["name", "ppid", "cpu_times", "cpu_affinity"]):
             facts = process.info
             if process.pid in own or (facts["ppid"] in own and facts["ppid"] != os.getpid()):
@@ -132,6 +138,8 @@ def judge_disturbance(summary: Summary, programs: OtherPrograms) -> None:
         return
     losses = find_losses(summary, contention)
     summary["disturbance_percent"] = losses.percent
+    if summary["elapsed_s"] < _SHORTEST_SPAN_S:
+        summary["other_cpu_percent"] = None
     if losses.percent >= _LEAST_PERCENT or (summary["stopped_s"] or 0) >= _LEAST_STOP_S:
         causes = "; ".join(_causes(summary, losses, programs, contention["cpus"]))
         summary["warnings"].append(DISTURBED(percent=math.ceil(losses.percent), causes=causes))
@@ -144,7 +152,10 @@ def _causes(
     if losses.others > least:
         names = programs.busiest(cpus)
         busiest = f", and the busiest {'were' if names[1:] else 'was'} {', '.join(names)}"
-        used = f"other programs used {summary['other_cpu_percent']:.0f}% of a core"
+        percent = summary["other_cpu_percent"]
+        used = (
+            f"other programs used {'its cores' if percent is None else f'{percent:.0f}% of a core'}"
+        )
         yield used + (busiest if names else "")
     if losses.steal > least:
         yield f"the hypervisor took {summary['steal_percent']:.0f}% of a core"

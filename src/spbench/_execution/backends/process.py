@@ -7,11 +7,18 @@ import signal
 import subprocess
 import time
 from collections.abc import Mapping
-from contextlib import suppress
+from contextlib import ExitStack, suppress
+from typing import Any, cast
 
 from spbench._execution.backends.backend import Outcome, RunRequest
-from spbench._execution.backends.disturbance import OtherPrograms, judge_disturbance
+from spbench._execution.backends.disturbance import (
+    OtherPrograms,
+    empty_unsettled,
+    judge_disturbance,
+)
 from spbench._execution.backends.protocol import MARK, Report
+from spbench._execution.profiling.perf import AFTER_A_LINE, PerfRecord
+from spbench._execution.profiling.profile import make_profile, sampling_rate_hz
 
 _POLL_S = 0.05
 _GRACE_S = 0.4  # A child that is asked to stop has this long before it is killed.
@@ -21,8 +28,11 @@ _LOG_BYTES = 1 << 20
 class _Listener:
     """Fills an outcome from what the child writes."""
 
-    def __init__(self, outcome: Outcome, request: RunRequest, others: OtherPrograms) -> None:
+    def __init__(
+        self, outcome: Outcome, request: RunRequest, others: OtherPrograms, perf: PerfRecord | None
+    ) -> None:
         self._outcome, self._request, self._others = outcome, request, others
+        self._perf = perf
         self._unfinished_line = b""
 
     def log(self, data: bytes) -> None:
@@ -45,12 +55,16 @@ class _Listener:
             self._outcome.garbled = True
             return
         self._outcome.started = report["progress"]["started"]
+        empty_unsettled(report["progress"]["rows"])
         self._outcome.trace += report["progress"]["rows"]
         for source, rows in enumerate(report["progress"]["source_rows"]):
             self._outcome.source_traces.setdefault(source, []).extend(rows)
         self._outcome.switches += report["progress"]["switches"]
         self._outcome.ending = report.get("ending")
         self._others.watch(report["progress"]["rows"])
+        warming_up = report["progress"]["elapsed_s"] < self._request.spec.warmup_s
+        if self._perf and (warming_up or not self._outcome.started):
+            self._perf.stream.restart()
         self._request.on_progress(report["progress"])
 
 
@@ -58,13 +72,13 @@ def run_child(
     request: RunRequest, command: list[str], environment: Mapping[str, str], sigterm_s: float = 0
 ) -> Outcome:
     """A command that is still running at the end has `sigterm_s` between SIGTERM and SIGKILL."""
-    outcome, interrupted = Outcome(), request.interrupted
-    deadline = time.monotonic() + (request.spec.timeout_s or float("inf"))
+    outcome, interrupted, spec = Outcome(), request.interrupted, request.spec
     # The child has its own process group, so that Ctrl-C reaches only the parent, and so that one
     # signal ends an executor too.
     with (
+        ExitStack() as profiling,
         subprocess.Popen(
-            command,
+            [*AFTER_A_LINE, *command] if spec.profile else command,
             env={**os.environ, **environment},
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
@@ -74,8 +88,14 @@ def run_child(
         ) as child,
         selectors.DefaultSelector() as pipes,
     ):
-        others = OtherPrograms(child.pid)
-        listener = _Listener(outcome, request, others)
+        perf = PerfRecord(child.pid, sampling_rate_hz(spec)) if spec.profile else None
+        if perf:
+            profiling.callback(perf.stop)
+            request.job["streams"][0]["profiler"] = perf.pid
+            _tell(child, "start")
+        deadline = time.monotonic() + (spec.timeout_s or float("inf"))
+        others = OtherPrograms(child.pid, *([perf.pid] if perf else []))
+        listener = _Listener(outcome, request, others, perf)
         try:
             for pipe, reader in ((child.stdout, listener.output), (child.stderr, listener.log)):
                 pipes.register(pipe.fileno() if pipe else -1, selectors.EVENT_READ, reader)
@@ -103,8 +123,12 @@ def run_child(
         outcome.exit_code = child.wait()
         while _listen(pipes, 0):
             pass
-    if outcome.summary:
-        judge_disturbance(outcome.summary, others)
+    if summary := outcome.summary:
+        judge_disturbance(summary, others)
+        if perf:
+            span = cast("dict[str, Any]", summary)["profiled_span"]
+            outcome.files, warnings = make_profile(spec, span, summary["cpu_s"], perf)
+            summary["warnings"] += warnings
     return outcome
 
 

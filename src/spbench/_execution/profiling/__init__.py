@@ -1,0 +1,1 @@
+"""The flame graph of -profile: recording with perf, unwinding its samples, and drawing them."""

@@ -4,7 +4,7 @@ import pytest
 from support import run
 
 import spbench
-from spbench._execution.backends.disturbance import judge_disturbance
+from spbench._execution.backends.disturbance import empty_unsettled, judge_disturbance
 from spbench._util.values import cpu_list
 
 
@@ -49,6 +49,8 @@ def judged(cpus=2, run_delay_s=0, **figures):
         ),
         # In 50 ms, one step of the kernel's counter is a fifth of a core.
         ({"elapsed_s": 0.05, "other_cpu_percent": 20, "steal_percent": 20}, 0, ""),
+        # The share of a core is not given for so short a run, though the wait is known exactly.
+        ({"elapsed_s": 0.02, "other_cpu_percent": 86, "run_delay_s": 0.012}, 50, "used its cores"),
         ({"steal_percent": 20, "cpu_s": 8}, 20, "the hypervisor took 20% of a core"),
         (
             {"throttled_percent": 50, "cpu_s": 5, "run_delay_s": 5},
@@ -64,6 +66,12 @@ def test_the_loss_and_its_cause(figures, percent, cause):
     found, message = judged(**figures)
     assert found == pytest.approx(percent, abs=0.3)
     assert (cause in message, bool(message)) == (True, bool(cause))
+
+
+def test_others_cpu_time_is_empty_in_the_first_rows_of_a_trace():
+    rows = [{"time_s": time_s, "other_cpu_percent": 86} for time_s in (0.004, 0.1)]
+    empty_unsettled(rows)
+    assert [row["other_cpu_percent"] for row in rows] == [None, 86]
 
 
 @pytest.mark.parametrize(

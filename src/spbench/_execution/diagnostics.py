@@ -134,7 +134,7 @@ def _counters(summary: Mapping[str, Any]) -> Iterator[RunWarning]:
     if summary.keys() & {"cycles", "instructions", "cache_misses"}:
         effects.append("hardware counts leave out the kernel's part")
     else:
-        effects.append("so are the hardware counts")
+        effects.append("so are any hardware counts that the machine has")
     yield warnings.COUNTERS_LIMITED(
         cause=os.strerror(errno), effect=", and ".join(effects), remedy=how_to_allow(1)
     )

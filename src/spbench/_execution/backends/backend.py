@@ -52,6 +52,10 @@ class Backend(ABC):
         """Makes the benchmarks ready to run. Returns the file of each of their build targets."""
         return build(benchmarks, observer)
 
+    def prepare_profile(self, benchmarks: list[Benchmark]) -> list[Benchmark]:
+        """The benchmarks as -profile has them built. Raises UsageError if none can be profiled."""
+        return benchmarks
+
     @abstractmethod
     def run(self, request: RunRequest) -> Outcome:
         """Makes one run. A run that fails is an outcome, and not an exception."""

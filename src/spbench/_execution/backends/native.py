@@ -5,6 +5,9 @@ from pathlib import Path
 
 from spbench._execution.backends.backend import Backend, Outcome, RunRequest
 from spbench._execution.backends.process import run_child
+from spbench._execution.profiling.debug_info import with_debug_info
+from spbench._execution.profiling.perf import check_perf
+from spbench._model.registry import Benchmark
 from spbench._toolchain.library_list import known_libraries
 
 CHILD = [sys.executable, "-I", "-S", str(Path(__file__).with_name("child.py"))]
@@ -20,5 +23,9 @@ def environment_of(request: RunRequest) -> dict[str, str]:
 
 
 class NativeBackend(Backend):
+    def prepare_profile(self, benchmarks: list[Benchmark]) -> list[Benchmark]:
+        check_perf()
+        return [with_debug_info(each) for each in benchmarks]
+
     def run(self, request: RunRequest) -> Outcome:
         return run_child(request, [*request.spec.executor, *CHILD], environment_of(request))

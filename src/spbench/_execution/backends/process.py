@@ -17,7 +17,7 @@ from spbench._execution.backends.disturbance import (
     judge_disturbance,
 )
 from spbench._execution.backends.protocol import MARK, Report
-from spbench._execution.profiling.perf import AFTER_A_LINE, PerfRecord
+from spbench._execution.profiling.perf import AFTER_A_LINE, PerfRecord, attach
 from spbench._execution.profiling.profile import make_profile, sampling_rate_hz
 
 _POLL_S = 0.05
@@ -88,7 +88,7 @@ def run_child(
         ) as child,
         selectors.DefaultSelector() as pipes,
     ):
-        perf = PerfRecord(child.pid, sampling_rate_hz(spec)) if spec.profile else None
+        perf = attach(child.pid, sampling_rate_hz(spec)) if spec.profile else None
         if perf:
             profiling.callback(perf.stop)
             request.job["streams"][0]["profiler"] = perf.pid

@@ -19,6 +19,7 @@ _OWN, _RUNTIME, _KERNEL = (
     (205, "spbench and C++"),
     (110, "kernel"),
 )
+_RUNTIME_NAME = re.compile(r"spb::(?!apps::)|std::|\[libstdc|(all|start_thread)$")
 _NOT_IN_XML = re.compile("[\x00-\x1f\ud800-\udfff\ufffe\uffff]")
 _BRACKETED = re.compile(r"(?<!operator)(?<!operator<)<[^<>]*>|(?<!operator)\([^()]*\)")
 
@@ -63,7 +64,7 @@ def _label(name: str, width: float) -> str:
 
 
 def _colour(name: str) -> str:
-    is_runtime = name.startswith(("spb::", "std::", "[libstdc++")) or name == "all"
+    is_runtime = _RUNTIME_NAME.match(name)
     hue, _ = _KERNEL if name.endswith(IN_KERNEL) else _RUNTIME if is_runtime else _OWN
     shade = zlib.crc32(name.encode(errors="replace"))  # Neighbours can then be told apart.
     return _rgb(hue + shade % 17 - 8, 70 + (shade >> 8) % 12)
@@ -101,9 +102,9 @@ def draw(stacks: Stacks, title: str, notes: Sequence[str]) -> bytes:
     for line, note in enumerate(notes, 2):
         _add(svg, "text", note, x=_MARGIN, y=_MARGIN + _ROW * line)
     for place, (hue, words) in enumerate((_OWN, _RUNTIME, _KERNEL)):
-        x = _MARGIN + 220 * place
-        _add(svg, "rect", x=x, y=legend_y - 10, width=12, height=12, fill=_rgb(hue, 75))
-        _add(svg, "text", words, x=x + 17, y=legend_y)
+        left = _MARGIN + 220 * place
+        _add(svg, "rect", x=left, y=legend_y - 10, width=12, height=12, fill=_rgb(hue, 75))
+        _add(svg, "text", words, x=left + 17, y=legend_y)
     for box in boxes:
         x, y = _MARGIN + box.start * scale, height - _MARGIN - _ROW * (box.depth + 1)
         width, group = box.samples * scale, _add(svg, "g")

@@ -41,10 +41,14 @@ def first_words(said: bytes) -> str:
     return next((x[:200].rstrip(".") for x in lines if x not in ("", "Error:")), "it said nothing")
 
 
+class _ForbiddenError(UsageError):
+    """The kernel did not let perf sample what it asked for."""
+
+
 def _refusal(said: bytes) -> UsageError:
     if _FORBIDDEN.search(said.decode(errors="replace")):
         cause = f"perf may not sample here ({first_words(said)})"
-        return UsageError(f"-profile: {cause}. {how_to_allow(2)}")
+        return _ForbiddenError(f"-profile: {cause}. {how_to_allow(2)}")
     cause = f"`perf record` does not work here ({first_words(said)})"
     return UsageError(f"-profile: {cause}. It must be of Linux 5.9 or later. {_HOW_TO_INSTALL}")
 
@@ -62,7 +66,7 @@ class PerfRecord:
     The samples come through a pipe, so there is no file that grows or that could be left behind.
     """
 
-    def __init__(self, process: int, rate_hz: int) -> None:
+    def __init__(self, process: int, rate_hz: int, with_kernel: bool) -> None:
         """Returns once perf is sampling. Raises UsageError if it cannot."""
         self.process, self.rate_hz = process, rate_hz
         self.stream = PerfStream()
@@ -73,7 +77,9 @@ class PerfRecord:
             commands, commands_in = stack.enter_context(_pipe())
             replies, replies_in = stack.enter_context(_pipe())
             commands_in.write(b"enable\n")
-            self._perf = stack.enter_context(self._start((commands.fileno(), replies_in.fileno())))
+            self._perf = stack.enter_context(
+                self._start((commands.fileno(), replies_in.fileno()), with_kernel)
+            )
             replies_in.close()
             self.pid = self._perf.pid
             self._reader = threading.Thread(target=self._read, daemon=True)
@@ -84,12 +90,13 @@ class PerfRecord:
                 raise _refusal(self._words())
             self._cleanup = stack.pop_all()
 
-    def _start(self, control: tuple[int, int]) -> subprocess.Popen[bytes]:
+    def _start(self, control: tuple[int, int], with_kernel: bool) -> subprocess.Popen[bytes]:
         # Unwinding by DWARF needs no frame pointers, which neither the build nor most libraries
         # have. Every machine has cpu-clock, whose samples all stand for the same CPU time.
         options = [f"--pid={self.process}", "--event=cpu-clock", f"--freq={self.rate_hz}"]
         options += [f"--call-graph=dwarf,{_STACK_BYTES}", "--clockid=CLOCK_MONOTONIC"]
         options += ["--no-bpf-event", "--output=-"]
+        options += [] if with_kernel else ["--all-user", "--user-callchains"]
         try:
             return subprocess.Popen(
                 ["perf", "record", *options, f"--control=fd:{control[0]},{control[1]}"],
@@ -134,6 +141,14 @@ class PerfRecord:
         self._cleanup.close()
 
 
+def attach(process: int, rate_hz: int) -> PerfRecord:
+    """Most users may sample only outside the kernel, which perf does not always try by itself."""
+    try:
+        return PerfRecord(process, rate_hz, with_kernel=True)
+    except _ForbiddenError:
+        return PerfRecord(process, rate_hz, with_kernel=False)
+
+
 def check_perf() -> None:
     """Raises UsageError unless perf can sample and unwind here."""
     if not (program := shutil.which("perf")):
@@ -144,7 +159,7 @@ def check_perf() -> None:
 @cache
 def _try_perf(program: str) -> None:
     with subprocess.Popen([*AFTER_A_LINE, "true"], stdin=subprocess.PIPE) as waiting:
-        PerfRecord(waiting.pid, rate_hz=1).stop()
+        attach(waiting.pid, rate_hz=1).stop()
     features = subprocess.run(
         [program, "version", "--build-options"], env=environment(), capture_output=True, check=False
     )

@@ -105,6 +105,6 @@ def _gaps(samples: int, stream: PerfStream) -> Iterator[str]:
         yield f"has only {count}, so its shares are rough. Raise -items or -duration."
     if stream.lost > _LOST_SHARE * stream.seen:
         share = f"{stream.lost / (stream.lost + stream.seen):.0%}"
-        yield f"lacks {share} of the samples, which perf was too slow to save. Leave it a free core."
+        yield f"lacks {share} of the samples, as perf was too slow. Leave it a free core."
     if not stream.has_kernel:
         yield f"leaves out the time in the kernel. {how_to_allow(1)}"

@@ -90,7 +90,8 @@ void Tracer::collect(bool last) {
   }
 
   UsageSample sample{.time = context_->now(), .usage = context_->process.usage()};
-  if (all_ended_at == last_sink.time && last_sink.time > sampled_.time) sample = last_sink;
+  if (all_ended_at == last_sink.time && last_sink.time > sampled_.time)
+    sample = std::move(last_sink);
   sample.usage = sample.usage - context_->usage_at_start();
   const std::size_t earlier_rows = rows_.size();
   join(sample);

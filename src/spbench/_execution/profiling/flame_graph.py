@@ -11,7 +11,7 @@ from xml.etree import ElementTree
 from spbench._execution.profiling.stacks import IN_KERNEL, Stacks
 
 _WIDTH, _MARGIN, _ROW = 1200, 10, 17
-_CHARACTER_WIDTH = 6.7  # This is that of a monospaced font of 11 pixels.
+_CHARACTER_WIDTH = 7  # A monospaced font of 11 pixels is at most this wide.
 _NARROWEST = 0.5
 # Each kind of frame has a hue, and the words of the legend.
 _OWN, _RUNTIME, _KERNEL = (

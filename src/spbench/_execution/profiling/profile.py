@@ -37,7 +37,8 @@ class Profile(NamedTuple):
 
 def sampling_rate_hz(spec: RunSpec) -> int:
     """The samples for a second of CPU time. With many workers, perf could not copy them all."""
-    workers = min(spec.nthreads, len(allowed_cpus()))
+    cpus = len(allowed_cpus())
+    workers = cpus if spec.workers else min(spec.nthreads, cpus)
     return _FULL_RATE_HZ // math.ceil(workers / _WORKERS_AT_FULL_RATE) | 1
 
 

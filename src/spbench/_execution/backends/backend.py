@@ -38,6 +38,7 @@ class Outcome:
     diagnosis: str | None = None  # The backend knows that this is why the run ended badly.
     cores_by_host: Counter[str] = field(default_factory=Counter)  # It is empty for one process.
     machine: Row = field(default_factory=dict)  # These facts are added to the run's provenance.
+    files: dict[str, bytes] = field(default_factory=dict)  # These go in the run's folder.
 
     @property
     def summary(self) -> Summary | None:
@@ -50,6 +51,10 @@ class Backend(ABC):
     def build(self, benchmarks: Iterable[Benchmark], observer: Observer) -> dict[str, Path]:
         """Makes the benchmarks ready to run. Returns the file of each of their build targets."""
         return build(benchmarks, observer)
+
+    def prepare_profile(self, benchmarks: list[Benchmark]) -> list[Benchmark]:
+        """The benchmarks as -profile has them built. Raises UsageError if none can be profiled."""
+        return benchmarks
 
     @abstractmethod
     def run(self, request: RunRequest) -> Outcome:

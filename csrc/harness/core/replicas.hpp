@@ -39,6 +39,8 @@ class Replicas final : public ReplicaSet {
   /// WrongOutput if the batch came out of turn.
   void record_remote_call(Slot& slot, std::size_t replica, CallStamp call, const CoreTimes& core);
 
+  /// Returns how many replicas or parts have been made. No thread may be making one.
+  [[nodiscard]] std::size_t instances() const noexcept { return replicas_.size(); }
   [[nodiscard]] bool timed() const noexcept { return config_->time_operators; }
   /// Sums the times of all replicas. The operator must be timed, and no replica may be running.
   [[nodiscard]] StageTimes times() const;

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "harness/core/monitor.hpp"
+#include "harness/core/worker_counts.hpp"
 
 namespace spb::detail {
 
@@ -28,6 +29,7 @@ std::unique_ptr<Summary> Run::execute(const MakeApplication& make, const DriveSt
     if (!configs_.front().pin_order.empty()) bind_this_thread(cpus);
     if (!context_.halt.raised()) {
       for (const auto& stream : streams_) check_item_counts(*stream);
+      for (const auto& stream : streams_) check_worker_counts(*stream);
       stage = "closing the output";
       summary = make_summary();
     }
@@ -63,6 +65,7 @@ std::unique_ptr<Summary> Run::make_summary() {
   std::vector<std::unique_ptr<Summary>> sources;
   for (std::size_t i = 0; i < streams_.size(); ++i) {
     if (!sources.emplace_back(summarise(*streams_[i], context_))) return nullptr;
+    add_worker_counts(*streams_[i], *sources.back());
     if (adapter_) adapter_->complete(*sources.back());
     sources.back()->remarks = applications_[i]->remarks();
   }

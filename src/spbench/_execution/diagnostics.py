@@ -88,7 +88,7 @@ def _why_not_sustained(spec: RunSpec, summary: Summary) -> str | None:
 
     # Queues let the source keep up while items pile up behind it. A slow item looks the same by
     # its time alone, so there must also be more batches under way than the threads can hold.
-    places = summary["nthreads"] * summary["operators"] + 2
+    places = summary.get("total_workers", summary["nthreads"] * summary["operators"]) + 2
     service_s = summary["shortest_transit_s"]
     ended_s = max(span_s, spec.duration_s or 0) if spec.batch_size != 1 else span_s
     late_s = summary["last_sink_s"] - ended_s - service_s
@@ -142,7 +142,7 @@ def _counters(summary: Mapping[str, Any]) -> Iterator[RunWarning]:
 
 def _batches_per_worker(summary: Summary) -> Iterator[RunWarning]:
     """Equal batches go through the workers in rounds, and the last round may be partly empty."""
-    batches, workers = summary["batches"], summary["nthreads"]
+    batches, workers = summary["batches"], summary.get("most_workers", summary["nthreads"])
     if workers == 1 or (summary["paced"] and summary["backlog_max"] <= workers):
         return
     idle_share = 1 - batches / (workers * math.ceil(batches / workers))
@@ -159,7 +159,8 @@ def _wakeups(spec: RunSpec, summary: Summary) -> Iterator[RunWarning]:
     """
     adapter = built_in().adapters.get(spec.ppi)
     if adapter and adapter.wakeup_us and spec.wait == "block" and spec.queue:
-        queues = 1 if summary["serial_operators"] else summary["nthreads"]
+        narrowest = summary.get("fewest_workers", summary["nthreads"])
+        queues = 1 if summary["serial_operators"] else narrowest
         ceiling = queues * spec.queue * 1e6 / adapter.wakeup_us
         behind = not summary["paced"] or summary["backlog_max"] > spec.queue
         if behind and summary["batches"] > 0.25 * ceiling * summary["elapsed_s"]:

@@ -123,6 +123,10 @@ class Summary(TypedDict):
     energy_j: float | None
     peak_rss_mb: float | None
     nthreads: int
+    # Under -workers, these are the sum, the greatest and the least of the operators' workers.
+    total_workers: NotRequired[int]
+    most_workers: NotRequired[int]
+    fewest_workers: NotRequired[int]
     threads_seen: int
     operators: int
     serial_operators: int

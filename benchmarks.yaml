@@ -548,6 +548,10 @@ ppis:
     refuses:
       - flags: {pin: 'True'}
         message: "-pin: the launcher places ranks. Give it the binding, as in -executor 'mpirun --bind-to core'."
+      - flags: {counters: 'True'}
+        message: -counters counts in one process, and would miss the worker ranks. Count the same operators under another PPI, such as threads.
+      - flags: {profile: 'True'}
+        message: -profile samples one process, and would miss the worker ranks. Profile the same operators under another PPI, such as threads.
       - flags: {wait: spin}
         params: {poll_us: '*'}
         message: -param poll_us would do nothing with -wait spin, which never sleeps.

@@ -48,6 +48,9 @@ def test_a_good_run(outcomes, bench, options):
     # The model has no cost of its own and no machine to disturb it.
     for summary in (x["ending"]["summary"] for x in outcomes):
         summary["harness_ns"], summary["warnings"] = summary["harness_ns"] or 0.0, []
+    # A real run that is this short cannot tell how much CPU time other programs used.
+    for figures in (real["ending"]["summary"], *real["trace"]):
+        figures["other_cpu_percent"] = figures["other_cpu_percent"] or 0.0
     assert shape(fake) == shape(real)
     exact = ("items", "warmup_items", "batches", "bytes_in", "nthreads", "threads_seen", "paced")
     exact += ("operators", "replicable", "largest_batch", "backlog_end")

@@ -86,8 +86,10 @@ class Session:
         ):
             by_backend.setdefault(backend_of(each), []).append(each)
         files: dict[str, Path] = {}
+        profiled = any(spec.profile for spec in specs)
         for backend, benchmarks in by_backend.items():
-            files |= backend.build(benchmarks, observer)
+            built = backend.prepare_profile(benchmarks) if profiled else benchmarks
+            files |= backend.build(built, observer)
         outputs = {(spec.output, spec.app) for spec in specs if spec.output}
         written = [path for each in outputs for path in written_paths(*each)]
         self.watch = InputWatch(sorted(read), [*written, *filter(None, [results])], observer)
@@ -130,6 +132,7 @@ class Session:
         """Runs one item, and raises UsageError if the application refuses its input."""
         self._observer.begin(f"Checking the input of {spec.benchmark}")
         brief: Row = {"items": 1, "duration_s": None, "warmup_s": 0, "arrival": "fixed"}
+        brief |= {"profile": False}
         brief |= {"output": None, "test_result": False, "frequency": None, "freq_pattern": None}
         brief["workers"] = None  # The session has checked these, and one item needs no split.
         sources = tuple(each._replace(**brief) for each in spec.sources)

@@ -1,4 +1,4 @@
-"""Draws the pictures of docs/applications.md and docs/analysis.md, from runs that it makes."""
+"""Draws the pictures of the manual, from runs that it makes."""
 
 import os
 import subprocess
@@ -120,6 +120,29 @@ def plots() -> Image.Image:
     return sheet.resize((sheet.width * 2 // 3, sheet.height * 2 // 3), Image.Resampling.LANCZOS)
 
 
+def explain() -> Image.Image:
+    with tempfile.TemporaryDirectory() as folder:
+        spbench.explain(
+            "synthetic_threads_pipe-farm",
+            param={"stages": 2, "sleep_us": "1000,3000", "jitter": 0.8},
+            workers="Stage1=1,Stage2=3",
+            frequency=750,
+            arrival="poisson",
+            batch_size=[1, 2, 4],
+            duration=3,
+            results=folder,
+        )
+        halves = []
+        for kind, chosen in (("breakdown", {}), ("timeline", {"batch_size": 1})):
+            file = Path(folder, f"{kind}.png")
+            spbench.plot(spbench.load(folder, **chosen), kind, output=file)
+            halves.append(Image.open(file).convert("RGB"))
+    sheet = Image.new("RGB", (2 * halves[0].width, max(each.height for each in halves)), "white")
+    for place, half in enumerate(halves):
+        sheet.paste(half, (place * half.width, 0))
+    return sheet.resize((sheet.width * 2 // 3, sheet.height * 2 // 3), Image.Resampling.LANCZOS)
+
+
 def adaptive() -> Image.Image:
     with (
         tempfile.TemporaryDirectory() as folder,
@@ -139,6 +162,7 @@ if __name__ == "__main__":
         "person": partial(first_frame, "person"),
         "ferret": rankings,
         "plots": plots,
+        "explain": explain,
         "adaptive": adaptive,
     }
     for name in sys.argv[1:] or every:

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from spbench._analysis.explain.differences import Configuration, configurations_of, find_differences
 from spbench._analysis.explain.explanation import Explanation
-from spbench._model.columns import TIMES, Row
+from spbench._model.columns import EVENTS, TIMES, Row
 from spbench._model.record import Record
 from spbench._ui.python_report import PythonReport
 from spbench._ui.run_report import RunReport
@@ -17,6 +17,7 @@ from spbench._util.numbers import figure
 JSON_KEYS = [
     *("run_id", "benchmark", "bottleneck", "summary", "serial_share", "serial_part", "stages"),
     *("split_of", "parts", "bounds", "difference", "throughput", "warnings", "run_dir"),
+    *(f"{name}_per_item" for name in EVENTS),
 ]
 _WIDTH = 100
 _BAR_WIDTH = 40
@@ -81,6 +82,9 @@ def _print_configuration(configuration: Configuration, cores: Sequence[int]) -> 
     if run.parts:
         print()
         _print_parts(run)
+    counts = ((name, run.row[f"{name}_per_item"]) for name in EVENTS)
+    if counted := [f"{figure(x)} {name.replace('_', ' ')}" for name, x in counts if x is not None]:
+        _print_text(f"For each item: {', '.join(counted)}.")
     if run.item_work_s:
         bounds = ", ".join(f"{figure(run.bound(each))} on {each:,}" for each in cores)
         _print_text(
@@ -116,8 +120,8 @@ def _brief(time_ms: float | None) -> str:
 def _print_parts(run: Explanation) -> None:
     total_ms = sum(each.ms for each in run.parts)
     shown = [(each.name, each.ms) for each in run.parts if each.ms >= _LEAST_SHARE * total_ms]
-    if len(shown) < len(run.parts):
-        shown.append(("the rest", max(total_ms - sum(ms for _, ms in shown), 0)))
+    if (rest_ms := total_ms - sum(ms for _, ms in shown)) > _LEAST_SHARE * total_ms / 10:
+        shown.append(("the rest", rest_ms))
     lines = [
         [name, _brief(ms), f"{ms / total_ms:.0%}", "#" * round(_BAR_WIDTH * ms / total_ms)]
         for name, ms in shown

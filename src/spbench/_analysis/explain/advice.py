@@ -16,6 +16,7 @@ _LONG_QUEUE = 64
 _BATCH_FACTOR = 16
 _QUICK_CALL_S = 5e-6  # The cost of making a call matters where calls are shorter than this.
 _MOSTLY_SERIAL = 0.8
+_ORDERING = ("Sort", "Collector")  # These parts of an engine put results in order.
 _PROFILE = "try -profile to see where its time goes"
 
 
@@ -120,8 +121,14 @@ class Advice:
 
     def _remedy_for_cost(self) -> str:
         row, times = self._row, self._stage.times
-        if self._stage.own_s < _QUICK_CALL_S * row["batches"] or times.kind == "engine":
+        if self._stage.own_s < _QUICK_CALL_S * row["batches"]:
             return f"try {self._larger_batches()}"
+        if (
+            times.name in _ORDERING
+            and times.kind == "engine"
+            and "ordered=" not in (row["params"] or "")
+        ):
+            return "try -param ordered=false, which leaves the results unsorted"
         application = self._benchmark.application if self._benchmark else None
         reads = times.kind == "source" and application and not application.generates(row["input"])
         if not row["in_memory"] and (reads or (times.kind == "sink" and row["writes_output"])):

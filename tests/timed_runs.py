@@ -16,7 +16,7 @@ def stage(name, time_s, workers=1, group=0, **more):
     return StageTimes(name, kind, workers, time_s=time_s, thread_group=group, **fields | more)
 
 
-def explained(stages, threads, cores=8, waited=0.0, fill_ms=0.0, **columns):
+def explained(stages, threads, cores=8, others=0.0, waited=0.0, fill_ms=0.0, **columns):
     """`threads` has the number of threads in each group. The run has 1,000 batches of one item."""
     name = columns.setdefault("benchmark", "synthetic_threads_farm")
     app, ppi, *pattern = name.split("_", 2)
@@ -25,7 +25,7 @@ def explained(stages, threads, cores=8, waited=0.0, fill_ms=0.0, **columns):
     row |= {"items": 1000, "batches": 1000, "elapsed_s": 1.0, "throughput": 1000.0}
     row |= {"cpu_percent": 100 * sum(each.cpu_s or 0 for each in stages), **columns}
     split_of = "response" if waited else "latency"
-    return explain(row, Stages(stages, threads, cores, waited, split_of, 0.0, fill_ms))
+    return explain(row, Stages(stages, threads, cores, others, waited, 0.0, split_of, 0.0, fill_ms))
 
 
 def farm(*operators, source_s=0.01, sink_s=0.01):

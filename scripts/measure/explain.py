@@ -11,7 +11,7 @@ import random
 import sys
 from collections import Counter
 from collections.abc import Iterator
-from statistics import median
+from statistics import fmean, median
 from typing import Any
 
 from figures import Figure, in_turn, ratio_of, report, row, throughput
@@ -119,17 +119,16 @@ def queueing() -> Iterator[Figure]:
     """Poisson arrivals at one stage of 1 ms, whose queue is long enough to hold all that waits."""
     for bench, queue in (("synthetic_threads_pipeline", 4096), ("synthetic_sequential", None)):
         for load in (0.5, 0.7):
-            options = {"frequency": 1000 * load, "arrival": "poisson", "duration": 30}
-            found = explained(bench, queue=queue, param={"work_us": 1000}, **options)
-            waits = found.stages[:2]
-            wait_ms, waiting = sum(x.wait_ms for x in waits), sum(x.waiting for x in waits)
+            options = {"frequency": 1000 * load, "arrival": "poisson", "duration": 15}
+            runs = [
+                explained(bench, queue=queue, param={"work_us": 1000}, seed=seed, **options)
+                for seed in (1, 2, 3)
+            ]
             theory_ms = load / (2 * (1 - load))
-            for name, value, theory in (
-                ("wait in ms", wait_ms, theory_ms),
-                ("batches waiting", waiting, load * theory_ms),
-            ):
-                holds = abs(value / theory - 1) <= 0.1
+            for name, theory in (("wait_ms", theory_ms), ("waiting", load * theory_ms)):
+                value = fmean(sum(getattr(x, name) for x in run.stages[:2]) for run in runs)
                 measured = f"{value:.3f} against M/D/1's {theory:.3f}"
+                holds = abs(value / theory - 1) <= 0.1
                 yield Figure(f"{bench} at a load of {load}, {name}", measured, "10%", holds)
 
 

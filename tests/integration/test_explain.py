@@ -140,3 +140,10 @@ def test_no_two_calls_of_a_thread_overlap_in_the_timeline(cli, bench):
     assert len(calls) > 10
     for (thread, start, length), (next_thread, next_start, _) in pairwise(calls):
         assert thread != next_thread or start + length <= next_start + 0.002
+
+
+def test_the_flush_adds_no_wait_to_a_query():
+    options = {"batch_size": 100, "items": 1000, "frequency": 2000, "param": {"window": 1}}
+    _, stages = explained("ysb_sequential", **options)
+    # The flush would add the 50 ms between two batches to the waits of ten.
+    assert stages["Emitter"]["wait_ms"] + stages["Window"]["wait_ms"] < 4

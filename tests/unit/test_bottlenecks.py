@@ -85,7 +85,7 @@ def test_workers_that_sleep_need_no_cores():
 
 def test_other_programs_take_the_cores():
     stages = farm(stage("A", 1.96, 2, 2, own_s=0.98))
-    found = explained(stages, [1, 1, 2], cores=2, other_cpu_percent=100.0)
+    found = explained(stages, [1, 1, 2], cores=2, others=1.0)
     assert (found.bottleneck, "other programs use 1.0" in found.summary) == ("cpu", True)
 
 
@@ -199,3 +199,35 @@ def test_alike_runs_and_other_applications_get_no_cause():
     runs = [explained(stages, [1, 1, 1], benchmark=f"{x}_farm") for x in ("lane_tbb", "lane_omp")]
     (found,) = differences(*runs, explained(stages, [1, 1, 1])).values()
     assert (found.part, "within 5%" in found.summary) == (None, True)
+
+
+def test_a_parallel_operator_beside_a_serial_source_is_not_called_serial():
+    pool = [stage("Source", 0.82), stage("A", 1.14, 2), stage("Sink", 0.001)]
+    found = explained(pool, [2], nthreads=2)
+    assert (found.bottleneck, "one call at a time" in found.summary) == ("A", False)
+    assert "the serial Source, at 82%" in found.summary
+
+
+def test_several_sources_that_fall_behind_do_not_keep_up():
+    behind = {"warnings": "rate_not_sustained", "sources": "calm; bursty"}
+    found = explained(farm(stage("A", 0.5, group=2)), [1, 1, 1], waited=0.5, **behind)
+    assert found.bottleneck == "A"
+
+
+def test_replicas_without_keys_are_never_told_of_keys():
+    stages = [stage("Source", 0.01), stage("Prepare", 0.92, 8, busiest_s=0.92), stage("Sink", 0.01)]
+    assert explained(stages, [8], waited=0.1, frequency=1000.0).bottleneck == "arrivals"
+
+
+def test_a_busy_run_that_keeps_up_is_compared_by_its_response_time():
+    rate = {"waited": 0.9, "frequency": 1000.0}
+    one = explained(farm(stage("A", 0.92, group=2, item_wait_ms=5.0)), [1, 1, 1], **rate)
+    two = explained(farm(stage("A", 0.92, 2, 2)), [1, 1, 2], nthreads=2, run_id="two", **rate)
+    (found,) = differences(one, two).values()
+    assert (found.against, found.part) == ("two", "the wait before A")
+
+
+def test_the_parts_of_a_divided_batch_wait_as_one_batch():
+    keyed = stage("A", 0.9, 8, 2, partitioned=True, waits=8000, wait_s=16.0)
+    found = explained(farm(keyed), [1, 1, 8]).stages[1]
+    assert (found.wait_ms, found.waiting) == (2, 2)

@@ -5,7 +5,7 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
-from fake_backend import ends_well, fails
+from fake_backend import ends_well, fails, reports
 from matplotlib.figure import Figure
 
 import spbench
@@ -35,7 +35,9 @@ def test_the_text_has_the_table_the_parts_the_bound_and_the_sentence(cli):
     words = [line.split() for line in out.splitlines()]
     assert ["Stage2", "1", "30%", "3.00", "0", "0", "0.00"] in words
     assert ["Stage2", "3.00", "75%", "#" * 30] in words
-    assert "A bound, and no measurement" in out
+    assert "Upper bound, not measured: 2,000 items/s on 8 workers, 4,000 on 16," in out.replace(
+        "\n", " "
+    )
     assert "The arrivals are the limit" in out
 
 
@@ -170,3 +172,17 @@ def test_the_report_has_the_sentence_and_both_pictures():
         "Batches by thread",
     ):
         assert words in page
+
+
+def test_the_backlog_that_was_never_read_counts_as_waiting():
+    # At twice the capacity, the backlog grows evenly from 0 to 1,000 items.
+    found = spbench.explain(FARM, param={"sleep_us": 1000}, frequency=2000, duration=1)
+    assert found.stages[0][0]["waiting"] == pytest.approx(500, rel=0.01)
+
+
+def test_load_on_cores_that_a_quota_leaves_unused_takes_none_of_the_runs(backend, monkeypatch):
+    monkeypatch.setattr("os.sched_getaffinity", lambda _: set(range(32)))
+    monkeypatch.setattr("spbench._util.hardware.cpu_quota", lambda: 2.0)
+    backend.script = [reports(other_cpu_percent=300.0), reports(other_cpu_percent=3100.0)]
+    found = spbench.explain(FARM, param={"work_us": 1000}, nthreads=2, repeat=2)
+    assert list(found.bottleneck) == ["Stage1", "cpu"]

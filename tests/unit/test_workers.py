@@ -10,6 +10,7 @@ from classic_benchmarks import CHECKOUT
 from fake_backend import disturbs, ends_well, fails, histogram, reports
 from hypothesis import given
 from hypothesis import strategies as st
+from matplotlib.figure import Figure
 from support import new, own_warnings, run, run_ok, stored
 
 import spbench
@@ -308,3 +309,12 @@ def test_a_copy_of_a_ppi_declares_the_patterns_that_it_has(cli):
 def test_a_wrong_declaration_is_reported_with_its_line(cli, keys, words):
     new(cli, "new -ppi mine").with_name("benchmark.yaml").write_text(keys)
     cli("exec -bench synthetic_mine").refused("benchmark.yaml, line 2", words)
+
+
+@pytest.mark.filterwarnings("ignore:-workers auto")
+def test_the_splits_of_auto_make_one_line_of_scaling():
+    param = {"stages": 2, "sleep_us": "1000,3000"}
+    runs = spbench.run("synthetic_threads_pipe-farm", param=param, workers="auto", nthreads=[4, 8])
+    assert runs.workers.nunique() == 2
+    axes = spbench.plot(runs, "scaling", ax=Figure().subplots())
+    assert len(axes.get_legend().get_texts()) == 1

@@ -49,6 +49,8 @@ class Network {
     Stream& stream = input();
     context.records->clear(~std::size_t{0});
     context.batch = stream.next();
+    // The last message must not carry the stamps of the batch that this context had before.
+    if (!context.batch) context.records = stream_->make_row_buffer(RowBuffer::Kind::records);
     NodeMessage& message = context.node_state(0).message;
     message = {
         .context = &context, .sequence = context.batch.sequence(), .buffer = context.records.get()};
@@ -134,15 +136,15 @@ class Network {
     return std::make_unique<Collector>(sorts, last && !sorts);
   }
 
-  /// The emitters of a second or an inner farm are "Emitter2", and so on. Collectors are likewise.
-  [[nodiscard]] PartTimer* make_timer(std::size_t at) const {
+  /// The emitter and the collector of a second or an inner farm end in that farm's number.
+  [[nodiscard]] PartTimer* make_timer(std::size_t at, const Row* farm) const {
     const std::span<const Step> steps = shape_.steps();
-    const Kind kind = steps[at].kind;
-    if (kind != Kind::emitter && kind != Kind::collector) return nullptr;
-    const auto earlier = std::ranges::count(steps.first(at), kind, &Step::kind);
-    return stream_->make_timer((kind == Kind::emitter ? "Emitter" : "Collector") +
-                                   (earlier != 0 ? std::to_string(earlier + 1) : ""),
-                               steps[at].count == 1);
+    const bool emits = steps[at].kind == Kind::emitter;
+    if (!emits && steps[at].kind != Kind::collector) return nullptr;
+    const std::size_t emitter = emits ? at : static_cast<std::size_t>(farm - nodes_.data());
+    const auto earlier = std::ranges::count(steps.first(emitter), Kind::emitter, &Step::kind);
+    const std::string number = earlier != 0 ? std::to_string(earlier + 1) : "";
+    return stream_->make_timer((emits ? "Emitter" : "Collector") + number, steps[at].count == 1);
   }
 
   void make_nodes() {
@@ -157,7 +159,7 @@ class Network {
       for (std::size_t place = 0; place < step.count; ++place) {
         Node& node = *nodes_[at].emplace_back(make_node(at, place, farms.back()));
         node.index = index++;
-        node.timer = make_timer(at);
+        node.timer = make_timer(at, farms.back());
         node.shared = step.place == Placement::caller && steps[at - 1].count > step.count;
         if (step.kind == Kind::collector) {
           static_cast<Emitter&>(*(*farms.back())[place]).collector = static_cast<Collector*>(&node);

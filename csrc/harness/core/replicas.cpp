@@ -129,7 +129,7 @@ class Replicas::GuardedPart final : public Part {
     if (slot.split->pending.fetch_sub(1, std::memory_order_acq_rel) != 1) return false;
     ++slot.operators_done;
     if (timed_) {
-      // The batch's way leads through the part that ends last.
+      // The batch's path leads through the part that ends last.
       call.reorder = slot.split->reorder;
       slot.path.calls.push_back(call);
       slot.work_times.emplace_back(call.stage, slot.split->time.exchange(0));

@@ -174,6 +174,7 @@ inline void SourceStage::stamp_batch(Slot& slot, bool closed_by_read) {
     call.end += delay;
   }
   slot.path.batch = slot.sequence();
+  slot.path.measured = slot.measured();
   slot.timeline = timeline_;
   if (!slot.measured()) return;
   StageTimes& times = times_->of(call.thread);

@@ -27,9 +27,9 @@ struct CoreTimes {
 /// Asking the kernel takes some microseconds, so it is done for a sample of the calls. One thread
 /// at a time may use a sampler.
 ///
-/// - About one call in every 4 ms of calls is chosen at random, or every call if they take over a
-///   millisecond. That gives what an item costs when it has a core, which varies far less than the
-///   waits for a core do, which follow as the difference from the time of all calls.
+/// - About one call in every 4 ms of calls is chosen at random. That gives what an item costs when
+///   it has a core, which varies far less than the waits for a core do. Those waits follow as the
+///   difference from the time of all calls.
 /// - Such a sample would miss a rare long call. The kernel is therefore also asked after every
 ///   millisecond of long calls, and tells whether the thread has lost its core since it was last
 ///   asked.
@@ -83,7 +83,6 @@ class CoreSampler {
 
  private:
   static constexpr Nanos kTimeBetweenSamples = 4'000'000;
-  static constexpr Nanos kAlwaysSampled = 1'000'000;
   static constexpr Nanos kLongTimeBetweenReadings = 1'000'000;
   static constexpr Nanos kLongFactor = 4;         // A long call takes this many times the mean.
   static constexpr Nanos kShortestWait = 20'000;  // A shorter call is taken to have kept its core.
@@ -155,8 +154,7 @@ class CoreSampler {
   /// The choice is made again if the calls that are skipped turn out to be much longer.
   [[gnu::noinline]] void choose_next() noexcept {
     const Nanos mean = std::max<Nanos>(time_ / static_cast<Nanos>(calls_), 1);
-    const auto calls_between =
-        static_cast<std::uint64_t>(mean < kAlwaysSampled ? kTimeBetweenSamples / mean : 0);
+    const auto calls_between = static_cast<std::uint64_t>(kTimeBetweenSamples / mean);
     calls_to_skip_ = mix(calls_) % ((2 * calls_between) + 1);
     long_call_ = kLongFactor * mean;
     overdue_ = time_ + (4 * kTimeBetweenSamples);
@@ -173,7 +171,7 @@ class CoreSampler {
   CoreTimes usual_;  // This and `sampled_items_` are weighted sums over the sampled calls.
   double sampled_items_ = 0;
   CoreTimes long_;
-  CoreTimes last_long_share_;  // These are the times in one nanosecond of the last long call read.
+  CoreTimes last_long_share_;  // These are shares of the last long call that was read.
   Nanos unread_long_time_ = 0;
   Nanos most_lost_ = 0;  // The calls up to this sampler's last reading waited at most this long.
   Nanos time_at_reading_ = 0;

@@ -44,7 +44,7 @@ struct alignas(threading::kCacheLine) StageTimes {
   std::size_t replicas = 1;
   bool partitioned = false;  // Each replica has its own share of the keys or of the windows.
   Nanos serial = 0;          // The time that further replicas could not share.
-  CoreTimes core;            // This is of the calls that the sampler here has not seen.
+  CoreTimes core;            // These times were merged in from other replicas, or from a rank.
   std::vector<std::uint32_t> threads;  // The threads that made calls, in rising order.
   std::uint32_t last_thread = 0;
   std::uint64_t items = 0;
@@ -97,6 +97,9 @@ struct alignas(threading::kCacheLine) StageTimes {
  private:
   [[gnu::noinline]] void add_thread(std::uint32_t thread) {
     last_thread = thread;
+    // A PPI may start a thread for each batch, and the list must not grow with the stream.
+    constexpr std::size_t kMostThreads = 8192;
+    if (threads.size() == kMostThreads) return;
     const auto place = std::ranges::lower_bound(threads, thread);
     if (place == threads.end() || *place != thread) threads.insert(place, thread);
   }

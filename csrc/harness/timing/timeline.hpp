@@ -19,7 +19,7 @@ namespace spb::detail {
 
 struct TimelineCall {
   CallStamp call;
-  std::uint64_t batch = kUnlimited;  // A call that closes windows is of no batch.
+  std::uint64_t batch = kUnlimited;  // A call that closes windows may belong to no batch.
   std::uint64_t items = 0;
 };
 
@@ -65,7 +65,7 @@ class Timeline {
     if (slow_.size() == most) least_slow_ = slow_.front().time;
   }
 
-  /// These two are for after the run.
+  /// Call these two only after the run.
   [[nodiscard]] const std::vector<TimelineCall>& stretch() const noexcept {
     return full_.empty() ? filling_ : full_;
   }

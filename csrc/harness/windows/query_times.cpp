@@ -13,7 +13,7 @@ class QueryTimes::Part final : public PartTimer {
   void begin(std::optional<std::int64_t> waited_since) noexcept override {
     // An engine takes its lock before the first read, when the clock has not started.
     replica_->measured = false;
-    if (owner_->context_->started()) owner_->begin(*replica_);
+    if (owner_->context_->started()) owner_->begin(*replica_, {});
     if (!replica_->measured || !waited_since) return;
     replica_->times.wait += std::max<Nanos>(replica_->last.start - *waited_since, 0);
     ++replica_->times.waits;
@@ -91,8 +91,9 @@ CallPath QueryTimes::path_of(const RowBuffer& rows) {
   return rows.path_;
 }
 
-void QueryTimes::begin(Replica& replica) noexcept {
-  replica.measured = past_warmup_.load(std::memory_order_relaxed);
+void QueryTimes::begin(Replica& replica, const CallPath& before) noexcept {
+  replica.measured =
+      before.calls.empty() ? past_warmup_.load(std::memory_order_relaxed) : before.measured;
   if (replica.measured) replica.times.sampler.begin();
   replica.last = {.start = context_->now(), .stage = replica.stage, .thread = thread_number()};
 }
@@ -117,8 +118,8 @@ void QueryTimes::forget_to(Time watermark) {
   epoch_ends_.erase(epoch_ends_.begin(), epoch_ends_.upper_bound(watermark));
 }
 
-/// Where a watermark closed the window, the results' way begins with the batch that made that
-/// watermark. Otherwise their own path begins with a batch.
+/// Where a watermark closed the window, the results' path begins with the batch that made that
+/// watermark. Otherwise the results carry the stamps of their batch.
 void QueryTimes::add_results(const ResultRun& run, Time window_end, const CallPath& path,
                              bool may_be_slow) {
   const bool from_source = !path.calls.empty() && path.calls.front().stage == 0;

@@ -79,9 +79,10 @@ class QueryTimes {
   /// The results follow from the replica's last fold only if that fold was into the same buffer.
   void close(Replica& replica, RowBuffer& out, auto work) {
     if (out.path_.ready() != replica.last.end) out.path_ = {};
-    begin(replica);
+    begin(replica, out.path_);
     work();
     end(replica, nullptr, 0, out.path_.batch, context_->now());
+    out.path_.measured = replica.measured;
     out.path_.calls.push_back(replica.last);
   }
 
@@ -92,6 +93,7 @@ class QueryTimes {
     const std::size_t earlier = made != nullptr ? made->out.size() : 0;
     call(replica, path, in != nullptr ? in->headers().size() : 0, work);
     if (serial && replica.measured) replica.times.serial += replica.last.end - replica.last.start;
+    path.measured = replica.measured;
     path.calls.push_back(replica.last);
     const std::scoped_lock lock(lock_);
     for (std::size_t i = earlier; made != nullptr && i < made->out.size(); ++i)
@@ -105,7 +107,7 @@ class QueryTimes {
             std::span<const Time> window_ends, auto write) {
     const CallPath path = path_of(results);
     sink_.stage = static_cast<std::uint32_t>(stages_.size());
-    begin(sink_);
+    begin(sink_, path);
     const Nanos recorded = write();
     end(sink_, &path, results.headers().size(), path.batch, recorded);
     // The runs share their last calls, so only the first, which is the oldest, can be a slow batch.
@@ -130,11 +132,12 @@ class QueryTimes {
     if (slot.measured() && !past_warmup_.load(std::memory_order_relaxed))
       past_warmup_.store(true, std::memory_order_relaxed);
   }
-  void begin(Replica& replica) noexcept;
+  /// A call is measured if the calls `before` it were or, with none, if the warm-up is over.
+  void begin(Replica& replica, const CallPath& before) noexcept;
   void end(Replica& replica, const CallPath* before, std::size_t items, std::uint64_t batch,
            Nanos time);
   void call(Replica& replica, const CallPath& before, std::size_t items, auto work) {
-    begin(replica);
+    begin(replica, before);
     work();
     end(replica, &before, items, before.batch, context_->now());
   }

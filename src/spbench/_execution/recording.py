@@ -1,7 +1,6 @@
 """From a run's outcome to its record, and to the record of each of its sources."""
 
 from collections.abc import Mapping
-from math import inf
 
 from spbench._execution import stage_records
 from spbench._execution.backends.backend import Outcome
@@ -63,7 +62,7 @@ def _record(
         }
         record.operators = stage_records.operator_rows(summary)
         record.batches = stage_records.batch_rows(summary)
-        record.stages = stage_records.stages_of(summary, min(cpus.cores, cpus.quota or inf))
+        record.stages = stage_records.stages_of(spec, summary, cpus)
         record.replicable = summary["replicable"]
     return record
 

@@ -1,8 +1,10 @@
 """From what the harness knows about timed stages to what a run stores about them."""
 
+import math
 from collections.abc import Iterable, Iterator, Sequence
 
 from spbench._execution.backends.protocol import RANK_THREADS, Call, Stage, Summary
+from spbench._execution.diagnostics import Cpus
 from spbench._model.columns import STATISTICS, Row, statistic_ms
 from spbench._model.run_spec import RunSpec
 from spbench._model.stages import Stages, StageTimes
@@ -33,7 +35,7 @@ def batch_rows(summary: Summary) -> list[Row]:
     ]
 
 
-def stages_of(summary: Summary, cores: float) -> Stages | None:
+def stages_of(spec: RunSpec, summary: Summary, cpus: Cpus) -> Stages | None:
     """Leaves out a stage that was never called. A run whose stages were not timed has None."""
     split = summary["split"]
     by_stage = dict(enumerate(split["stages"])) if split else {}
@@ -42,6 +44,11 @@ def stages_of(summary: Summary, cores: float) -> Stages | None:
     if not called:
         return None
     groups, group_threads = _thread_groups([each["threads"] for _, each in called])
+    if spec.sources:  # Each source has its own replicas, and one thread may run those of all.
+        called = [(x, each | {"replicas": len(each["threads"])}) for x, each in called]
+    cores = min(cpus.cores, cpus.quota or math.inf)
+    # The unread items fell due at an even rate, over the time by which the source ended behind.
+    unread_batches = summary["backlog_end"] * summary["batches"] / summary["items"]
     return Stages(
         stages=[
             _times(each, group, [ns / items_ms for ns in by_stage.get(place, (0, 0, 0))])
@@ -49,10 +56,25 @@ def stages_of(summary: Summary, cores: float) -> Stages | None:
         ],
         group_threads=group_threads,
         cores=cores,
+        other_cores=max(cores - _cpus_left(spec, summary, cpus), 0),
         arrival_wait_share=min(summary["arrival_wait_s"] / summary["last_sink_s"], 1),
+        unread_wait_s=unread_batches * summary["lag_end_s"] / 2,
         split_of=None if not split else "response" if split["paced"] else "latency",
         backlog_ms=split["backlog_ns"] / items_ms if split else 0.0,
         fill_ms=split["fill_ns"] / items_ms if split else 0.0,
+    )
+
+
+def _cpus_left(spec: RunSpec, summary: Summary, cpus: Cpus) -> float:
+    """How many of the run's CPUs nothing else took. A quota may allow the run fewer."""
+    contention = summary["contention"]
+    if spec.pin_cpus and contention and contention["pinned_cpus"]:
+        taken_share = (
+            contention["pinned_other_s"] / contention["pinned_cpus"] / summary["elapsed_s"]
+        )
+        return cpus.cores * (1 - taken_share)
+    return (
+        cpus.cores - ((summary["other_cpu_percent"] or 0) + (summary["steal_percent"] or 0)) / 100
     )
 
 

@@ -23,7 +23,7 @@ Costs = dict[str, float]  # Each operator has its seconds for one batch.
 CostsByWorkload = dict[str, Costs]
 
 
-class Stage(NamedTuple):
+class _Operator(NamedTuple):
     name: str
     replicated: bool
 
@@ -52,7 +52,7 @@ class WorkerSplits:
     ) -> None:
         self._measure, self._measure_alone, self._observer = measure, measure_alone, observer
         self._costs = costs
-        self._stages: dict[str, list[Stage]] = {}
+        self._stages: dict[str, list[_Operator]] = {}
         self._told: set[str] = set()
 
     def check(self, spec: RunSpec) -> None:
@@ -79,7 +79,7 @@ class WorkerSplits:
             self._told.add(message)
             self._observer.notice(message)
 
-    def _checked_stages(self, spec: RunSpec) -> list[Stage]:
+    def _checked_stages(self, spec: RunSpec) -> list[_Operator]:
         if not spec.workers:
             return []
         stages = self._stages_of(spec)
@@ -94,7 +94,7 @@ class WorkerSplits:
             self._tell(f"-workers names every farm of {spec.app}, so -nthreads changes nothing.")
         return stages
 
-    def _stages_of(self, spec: RunSpec) -> list[Stage]:
+    def _stages_of(self, spec: RunSpec) -> list[_Operator]:
         """Runs one item with two workers a farm, to see which operators the PPI replicates."""
         key = repr((spec.benchmark, spec.input, sorted(spec.params.items()), spec.user_args))
         if key not in self._stages:
@@ -104,7 +104,7 @@ class WorkerSplits:
             trial = trial._replace(**{name: getattr(spec, name) for name in kept})
             self._observer.begin(f"Finding the operators of {spec.benchmark}")
             found = self._operators(spec, self._measure(trial), "finding the operators")
-            self._stages[key] = [Stage(x["operator"], x["replicas"] > 1) for x in found]
+            self._stages[key] = [_Operator(x["operator"], x["replicas"] > 1) for x in found]
         return self._stages[key]
 
     def _costs_of(self, spec: RunSpec) -> Costs:
@@ -166,7 +166,7 @@ def _cost_s(operator: Row) -> float:
     return (total_s - float(operator["batch_max_ms"]) / 1000) / (batches - 1)
 
 
-def _check_auto(spec: RunSpec, stages: list[Stage]) -> None:
+def _check_auto(spec: RunSpec, stages: list[_Operator]) -> None:
     names = [each.name for each in stages if each.replicated]
     if not names:
         raise UsageError(
@@ -187,7 +187,7 @@ def _check_auto(spec: RunSpec, stages: list[Stage]) -> None:
         )
 
 
-def _check_counts(spec: RunSpec, counts: dict[str, int], stages: list[Stage]) -> None:
+def _check_counts(spec: RunSpec, counts: dict[str, int], stages: list[_Operator]) -> None:
     known = [each.name for each in stages]
     for name in counts:
         if name not in known:

@@ -49,7 +49,9 @@ class Stages:
     stages: list[StageTimes]
     group_threads: list[int]  # Each thread group has this many threads.
     cores: float  # The run was allowed this many cores, by its CPUs and its quota.
+    other_cores: float  # Other programs and the hypervisor took this many of those.
     arrival_wait_share: float  # The source waited for arrivals for this share of the run.
+    unread_wait_s: float  # The batches that were due and never read had waited this long in all.
     # This says which mean is split into parts. A query that closed no window has neither.
     split_of: Literal["response", "latency"] | None
     backlog_ms: float

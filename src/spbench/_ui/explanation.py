@@ -82,14 +82,16 @@ def _print_configuration(configuration: Configuration, cores: Sequence[int]) -> 
     if run.parts:
         print()
         _print_parts(run)
-    counts = ((name, run.row[f"{name}_per_item"]) for name in EVENTS)
-    if counted := [f"{figure(x)} {name.replace('_', ' ')}" for name, x in counts if x is not None]:
+    events = ((name, run.row[f"{name}_per_item"]) for name in EVENTS)
+    if counted := [f"{figure(x)} {name.replace('_', ' ')}" for name, x in events if x is not None]:
         _print_text(f"For each item: {', '.join(counted)}.")
     if run.item_work_s:
-        bounds = ", ".join(f"{figure(run.bound(each))} on {each:,}" for each in cores)
+        noun = "workers" if run.sleeps else "cores"
+        bounds = [f"{figure(run.bound(cores[0]))} items/s on {cores[0]:,} {noun}"]
+        bounds += [f"{figure(run.bound(each))} on {each:,}" for each in cores[1:]]
         _print_text(
-            f"The serial share is {run.serial_share:.1%} ({run.serial_part}). A bound, and no "
-            f"measurement: the items/s could be at most {bounds} cores."
+            f"The serial share is {run.serial_share:.1%} ({run.serial_part}). Upper bound, not "
+            f"measured: {', '.join(bounds)}."
         )
     _print_text(run.summary)
     if len(verdicts := Counter(each.bottleneck or "too short" for each in runs)) > 1:

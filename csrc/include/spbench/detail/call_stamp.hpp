@@ -22,11 +22,10 @@ struct CallStamp {
 struct CallPath {
   std::vector<CallStamp> calls;
   std::uint64_t batch = kUnlimited;  ///< The batch's sequence number, if the calls are of a batch.
+  bool measured = true;              ///< The calls are past the warm-up.
 
-  /// Returns when the last call ended, or `otherwise` if there was none.
-  [[nodiscard]] Nanos ready(Nanos otherwise = 0) const noexcept {
-    return calls.empty() ? otherwise : calls.back().end;
-  }
+  /// Returns when the last call ended, or 0 if there was none.
+  [[nodiscard]] Nanos ready() const noexcept { return calls.empty() ? 0 : calls.back().end; }
 };
 
 }  // namespace spb::detail

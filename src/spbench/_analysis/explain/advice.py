@@ -10,13 +10,15 @@ from spbench._catalog.registry import registry
 from spbench._model.columns import Row
 from spbench._model.registry import UNREPLICATED
 from spbench._model.stages import Stages
+from spbench._model.workers import ENDS, can_be_named, spell
+from spbench._util.values import MAX_THREADS
 
 _SHORT_QUEUE = 16
 _LONG_QUEUE = 64
 _BATCH_FACTOR = 16
 _QUICK_CALL_S = 5e-6  # The cost of making a call matters where calls are shorter than this.
 _MOSTLY_SERIAL = 0.8
-_ORDERING = ("Sort", "Collector")  # These parts of an engine put results in order.
+_SORT, _COLLECTOR = "Sort", "Collector"  # The former and the last collector put results in order.
 _PROFILE = "try -profile to see where its time goes"
 
 
@@ -53,13 +55,15 @@ class Advice:
             spacing = self._benchmark and self._benchmark.adapter.watermark_param
             flag = f"a lower -param {spacing}" if spacing else "-batch-size auto"
             return f"{facts}, but most of the response time is fill, so try {flag}."
+        if self._row["sources"]:
+            return f"{facts}, so try a higher frequency in each -source."
         rate = float(f"{min(most, 2 * self._row['throughput']):.2g}")
         return f"{facts}, so try -frequency {rate:.10g}, or let `sustain` find the highest rate."
 
     def _of_cpu(self) -> str:
         largest = max(self._works, key=lambda each: each.cpu_s)
         share = largest.cpu_s / sum(each.cpu_s for each in self._works)
-        others = (self._row["other_cpu_percent"] or 0) / 100
+        others = self._data.other_cores
         shared = f", of which other programs use {others:.1f}" if others >= 0.25 else ""
         return (
             f"The cores are the bottleneck: the threads could use {self._found.wanted_cores:.1f} "
@@ -108,9 +112,15 @@ class Advice:
 
     def _remedy_for_stage(self) -> str:
         load, stage = self._load, self._stage
-        _, serial_s = busiest_serial_part(load.members)
+        serial_part, serial_s = busiest_serial_part(load.members)
         if serial_s >= _MOSTLY_SERIAL * load.share * self._row["elapsed_s"]:
-            return f"and it runs one call at a time, so {self._remedy_for_cost()}"
+            if stage.is_serial:
+                return f"and it runs one call at a time, so {self._remedy_for_cost()}"
+            busy = _percent(serial_s / self._row["elapsed_s"])
+            return (
+                f"and more threads would gain little beside the serial {serial_part}, at {busy}, "
+                f"so {self._remedy_for_cost()}"
+            )
         computes = sum(x.cpu_s for x in load.members) > sum(x.own_s for x in load.members) / 2
         if computes and (self._found.free_cores < 0.5 or load.threads >= self._data.cores):
             return f"and no core is free, so {self._remedy_for_cost()}"
@@ -123,11 +133,10 @@ class Advice:
         row, times = self._row, self._stage.times
         if self._stage.own_s < _QUICK_CALL_S * row["batches"]:
             return f"try {self._larger_batches()}"
-        if (
-            times.name in _ORDERING
-            and times.kind == "engine"
-            and "ordered=" not in (row["params"] or "")
-        ):
+        engine = [each for each in self._works if each.times.kind == "engine"]
+        orders = [x for x in engine if x.name.startswith(_COLLECTOR)][-1:]
+        orders += [each for each in engine if each.name == _SORT]
+        if self._stage in orders and "ordered=" not in (row["params"] or ""):
             return "try -param ordered=false, which leaves the results unsorted"
         application = self._benchmark.application if self._benchmark else None
         reads = times.kind == "source" and application and not application.generates(row["input"])
@@ -137,6 +146,9 @@ class Advice:
 
     def _more_workers(self, stage: Work, workers: int) -> str:
         row, benchmark = self._row, self._benchmark
+        workers = min(workers, MAX_THREADS)
+        if row["sources"] and row["pattern"] in UNREPLICATED:
+            return f"-nthreads {workers} with a farm of your own for several sources"
         if row["pattern"] in UNREPLICATED:
             farms = [
                 each
@@ -152,7 +164,9 @@ class Advice:
                 return f"-param sources={workers}"
         if benchmark and row["pattern"] in benchmark.adapter.workers:
             operators = (x.times for x in self._works if x.times.kind == "operator")
-            counts = {x.name: x.workers for x in operators if x.workers != row["nthreads"]}
+            replicated = (each for each in operators if not each.serial_s)
+            counts = {x.name: x.workers for x in replicated if x.workers != row["nthreads"]}
             counts[stage.name] = workers
-            return "-workers " + shlex.quote(",".join(f"{x}={n}" for x, n in counts.items()))
-        return f"-nthreads {max(workers, row['nthreads'] + 1)}"
+            if all(can_be_named(name) and name not in ENDS for name in counts):
+                return f"-workers {shlex.quote(spell(counts))}"
+        return f"-nthreads {min(max(workers, row['nthreads'] + 1), MAX_THREADS)}"

@@ -13,6 +13,7 @@ _LEAST_BATCHES = 10
 _LEAST_BATCHES_PER_WORKER = 2
 _LEAST_S = 0.02
 _SATURATED = 0.9  # A rate that holds is the limit, unless some threads are at least this busy.
+_RECOVERED = 0.98
 _MOSTLY = 0.5
 _CORES_FULL = 0.8
 _CORES_LACKING = 1.25
@@ -49,22 +50,29 @@ def why_too_short(row: Row, data: Stages | None) -> str | None:
     return None
 
 
+def _rate_varies(row: Row) -> bool:
+    return not row["frequency"] or SETTINGS_CHANGED_LIVE.is_in(row)
+
+
+def keeps_up(row: Row, data: Stages) -> bool:
+    """Whether the run had a rate, and held it. One stall does not count against a fixed rate."""
+    recovered = not _rate_varies(row) and row["throughput"] >= _RECOVERED * row["frequency"]
+    return data.arrival_wait_share > 0 and (recovered or not RATE_NOT_SUSTAINED.is_in(row))
+
+
 def find_bottleneck(row: Row, data: Stages, works: Sequence[Work]) -> Bottleneck:
     top = max(loads_of(row, data, works), key=lambda each: each.share)
-    others = ((row["other_cpu_percent"] or 0) + (row["steal_percent"] or 0)) / 100
-    cores = max(data.cores - others, 0.1)
+    cores = max(data.cores - data.other_cores, 0.1)
     in_calls = sum(each.cpu_s for each in works) / row["elapsed_s"]
     used = max((row["cpu_percent"] or 0) / 100, in_calls)
     free, wanted = cores - in_calls, in_calls / top.share if top.share else 0
     uneven = max([top, *busiest_workers(row, works)], key=lambda each: each.share)
 
     # A rate that varies may be too high for a part of the run, and that part is then judged.
-    behind = RATE_NOT_SUSTAINED.is_in(row)
-    varies = row["freq_pattern"] or SETTINGS_CHANGED_LIVE.is_in(row)
-    active = max(1 - data.arrival_wait_share, _LEAST_ACTIVE_SHARE) if behind and varies else 1
-    keeps_up = not behind or (not varies and row["throughput"] >= 0.98 * (row["frequency"] or 0))
+    is_judged_at_peaks = RATE_NOT_SUSTAINED.is_in(row) and _rate_varies(row)
+    active = max(1 - data.arrival_wait_share, _LEAST_ACTIVE_SHARE) if is_judged_at_peaks else 1
     has_time = uneven.share < _SATURATED and in_calls < _SATURATED * cores
-    if data.arrival_wait_share > 0 and keeps_up and has_time:
+    if keeps_up(row, data) and has_time:
         return Bottleneck("arrivals", uneven, free, wanted)
     cores_are_full = used >= _CORES_FULL * cores * active and in_calls >= _MOSTLY * cores * active
     if cores_are_full and wanted > _CORES_LACKING * cores:

@@ -51,7 +51,8 @@ def find_differences(configurations: Sequence[Configuration]) -> dict[str, Diffe
         judged, lambda x: (x.typical.row["app"], x.typical.row["input"])
     ).values():
         # Where every configuration keeps up with its arrivals, only their times can differ.
-        by_time = all(x.typical.bottleneck == "arrivals" and x.typical.parts for x in alike)
+        kinds = {each.typical.split_of for each in alike}
+        by_time = all(x.typical.keeps_up for x in alike) and len(kinds - {None}) == len(kinds) == 1
         best = min(alike, key=lambda each: sum(_terms_ms(each.typical, by_time).values()))
         for name, run in _runs_of(each for each in alike if each is not best):
             if run.parts or not by_time:
@@ -82,7 +83,7 @@ def _terms_ms(run: Explanation, by_time: bool) -> dict[str, float]:
     for each in load.members:
         terms[each.name] += item_ms * load.share * each.own_s / own_s
     terms[_WITHOUT_CORE] = item_ms * (load.busy - load.share)
-    idle = "the wait for arrivals" if run.bottleneck == "arrivals" else _OUTSIDE_CALLS
+    idle = "the wait for arrivals" if run.keeps_up else _OUTSIDE_CALLS
     terms[idle] = item_ms * (1 - load.busy)
     return terms
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from spbench._analysis.explain.advice import Advice
-from spbench._analysis.explain.bottleneck import find_bottleneck, why_too_short
+from spbench._analysis.explain.bottleneck import find_bottleneck, keeps_up, why_too_short
 from spbench._analysis.explain.loads import Load, Work, busiest_serial_part, works_of
 from spbench._model.columns import Row
 from spbench._model.stages import Stages
@@ -13,7 +13,7 @@ from spbench._model.stages import Stages
 USUAL_CORES = (8, 16, 32, 64)
 
 
-class Stage(NamedTuple):
+class StageFigures(NamedTuple):
     stage: str
     workers: int
     busy: float
@@ -48,10 +48,13 @@ class Explanation:
 
     row: Row
     summary: str
-    stages: list[Stage] = field(default_factory=list)
+    stages: list[StageFigures] = field(default_factory=list)
     split_of: Literal["response", "latency"] | None = None
     parts: list[Part] = field(default_factory=list)
     bottleneck: str | None = None
+    cause: str | None = None  # This is "stage" where `bottleneck` is the name of one.
+    keeps_up: bool = False  # The run had a rate, and held it.
+    sleeps: bool = False  # The calls need no core for most of their time.
     load: Load | None = None  # These are the busiest threads.
     serial_part: str | None = None
     serial_share: float | None = None
@@ -81,13 +84,12 @@ class Explanation:
 
 def explain(row: Row, data: Stages | None) -> Explanation:
     """`row` is that of a run that ended well, and whose stages were timed."""
-    cause = why_too_short(row, data)
-    too_short = f"The run is too short to judge: {cause}. Raise -items or -duration."
-    if data is None:  # The input was empty.
-        return Explanation(row, too_short)
+    if data is None:
+        return Explanation(row, "There is nothing to judge: the input has no items.")
     works = works_of(data)
-    stages, parts = [_stage(row, each) for each in works], list(_parts(data))
-    if cause:
+    stages, parts = [_stage(row, data, each) for each in works], list(_parts(data))
+    if cause := why_too_short(row, data):
+        too_short = f"The run is too short to judge: {cause}. Raise -items or -duration."
         return Explanation(row, too_short, stages, data.split_of, parts)
     found = find_bottleneck(row, data, works)
     serial_part, serial_s = busiest_serial_part(works)
@@ -99,6 +101,9 @@ def explain(row: Row, data: Stages | None) -> Explanation:
         data.split_of,
         parts,
         bottleneck=found.name,
+        cause=found.cause,
+        keeps_up=keeps_up(row, data),
+        sleeps=sum(each.cpu_s for each in works) < work_s / 2,
         load=found.load,
         serial_part=serial_part,
         serial_share=serial_s / work_s,
@@ -106,16 +111,19 @@ def explain(row: Row, data: Stages | None) -> Explanation:
     )
 
 
-def _stage(row: Row, work: Work) -> Stage:
+def _stage(row: Row, data: Stages, work: Work) -> StageFigures:
     times, elapsed_s, batches = work.times, row["elapsed_s"], row["batches"]
-    return Stage(
+    wait_s = times.wait_s + data.unread_wait_s * (times.kind == "source")
+    if times.kind == "operator" and times.waits > batches:  # Each worker has a part of a batch.
+        wait_s *= batches / times.waits
+    return StageFigures(
         times.name,
         times.workers,
         # Upstream, a few measured batches are served before the last of the warm-up has left.
         busy=min(times.time_s / (times.workers * elapsed_s), 1),
         service_ms=1000 * times.time_s / batches,
         wait_ms=1000 * times.wait_s / times.waits if times.waits else 0.0,
-        waiting=times.wait_s / elapsed_s,
+        waiting=wait_s / elapsed_s,
         no_core_ms=None if times.own_s is None else 1000 * (times.time_s - work.own_s) / batches,
         serial=work.is_serial,
     )

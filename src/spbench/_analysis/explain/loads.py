@@ -7,6 +7,8 @@ from itertools import groupby
 from spbench._model.columns import Row
 from spbench._model.stages import Stages, StageTimes
 
+_UNEVEN = 1.5  # The busiest worker has this many times the mean load, or more.
+
 
 @dataclass(frozen=True)
 class Work:
@@ -79,10 +81,11 @@ def loads_of(row: Row, data: Stages, works: Sequence[Work]) -> Iterator[Load]:
 
 
 def busiest_workers(row: Row, works: Sequence[Work]) -> Iterator[Load]:
-    """The load of each stage's busiest worker, where work is shared unevenly."""
+    """The load of each stage's busiest worker, where keys or windows are shared unevenly."""
     for each in works:
-        if each.times.busiest_s * each.times.workers > 1.5 * each.times.time_s:
-            busy = each.times.busiest_s / row["elapsed_s"]
+        times = each.times
+        if times.partitioned and times.busiest_s * times.workers > _UNEVEN * times.time_s:
+            busy = times.busiest_s / row["elapsed_s"]
             yield Load((each,), 1, busy * each.own_share, busy, is_one_worker=True)
 
 

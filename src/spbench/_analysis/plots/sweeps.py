@@ -16,10 +16,15 @@ from spbench._analysis.metrics import metric_for
 from spbench._analysis.plots.style import Line, Panels, add_title_and_legend, finish_axis, lines_for
 from spbench._model.columns import Column, Row
 from spbench._model.warnings import DISTURBED, RATE_NOT_SUSTAINED
+from spbench._model.workers import counts_in
 from spbench._util.errors import UsageError
 
 _MOST_TICKS = 12
 _RING: dict[str, Any] = {"marker": "o", "markersize": 11, "fillstyle": "none", "linestyle": ""}
+
+
+def _shares_nthreads(row: Row) -> bool:
+    return bool(row["workers"]) and sum(counts_in(row["workers"]).values()) == row["nthreads"]
 
 
 @dataclass(frozen=True)
@@ -32,8 +37,19 @@ class Sweep:
 
     def groups(self, rows: Sequence[Row]) -> list[Group]:
         """A group of runs for each line."""
-        usable = (row for row in rows if isinstance(row[self.column], int | float))
-        return group(usable, identity_without(self.column, *self.along))
+        usable = [row for row in rows if isinstance(row[self.column], int | float)]
+        columns = identity_without(self.column, *self.along)
+        if self.column != "nthreads":
+            return group(usable, columns)
+        # Under -workers auto, each total of workers has its own split, and all make one line.
+        lines = group((row for row in usable if not _shares_nthreads(row)), columns)
+        shared = [row for row in usable if _shares_nthreads(row)]
+        for each in group(shared, [name for name in columns if name != "workers"]):
+            if len(group_on(each.rows, ["nthreads", "workers"])) > len(self.points(each.rows)):
+                lines += group(each.rows, columns)
+            else:
+                lines.append(Group(each.settings | {"workers": "sharing nthreads"}, each.rows))
+        return lines
 
     def points(self, rows: Sequence[Row]) -> dict[float, list[Row]]:
         """The runs at each x. The runs of one relative rate are one point, at their mean rate."""

@@ -97,7 +97,7 @@ def draw(rows: Sequence[Row], panels: Panels) -> None:
     colours = stage_colours([*stages, *(call["stage"] for calls in timelines for call in calls)])
     names = list(dict.fromkeys(stages))[:_MOST_IN_LEGEND]
     entries = [(name, Patch(color=colours[name])) for name in names]
-    add_title_and_legend(panels, "", entries, "A number is the last two digits of the batch's.")
+    add_title_and_legend(panels, "", entries, "Labels are the last two digits of the batch number.")
     for (axes, _), (name, row), calls in zip(panels, chosen, timelines, strict=False):
         _draw_calls(axes, calls, colours)
         title = with_mark(", ".join(filter(None, (name, shared))), [row])

@@ -23,6 +23,13 @@ def run(bench: str | Sequence[str] | None = None, **options: object) -> pd.DataF
         spbench.run("bzip2_tbb_farm", nthreads=[1, 2], freq_pattern=("wave", 10, 5, 20))
         spbench.run("synthetic_sequential", param={"work_us": 100}, in_memory=True)
 
+    A list makes a run for each of its values, and several lists make every combination. None in a
+    list is the default. Where one value is itself a list, as for `executor`, `user_arg`, `pin_cpus`
+    and `source`, give a list of lists. For `param`, give a list of dicts:
+
+        spbench.run("synthetic_threads_farm", batch_size=[1, 16], frequency=[None, 1000])
+        spbench.run("synthetic_sequential", param=[{"work_us": 10}, {"work_us": 100}])
+
     Nothing is printed unless `quiet=False` or `json=True`. A bad option or input raises
     UsageError. A run that fails does not raise: its `status` says so, and so does a Python warning.
     With `print=True` nothing runs, and the rows are the plan.
@@ -88,11 +95,11 @@ def sustain(
     """
     from spbench._experiments.sustain import COLUMNS
     from spbench._results.frames import to_frame
-    from spbench._ui.sustained import problem_of
+    from spbench._ui.sustained import problems_of
 
     bounds = {"max_p99": max_p99, "max_output_delay": max_output_delay}
     rows = list(sustain_rows({"bench": bench, **bounds, "quiet": True, **options}))
-    for problem in filter(None, map(problem_of, rows)):
+    for problem in problems_of(rows):
         warnings.warn(problem, stacklevel=2)
     return to_frame(rows, COLUMNS)
 

@@ -12,6 +12,7 @@ def exec_(given: Given) -> int:
     \b
       spbench exec -bench bzip2_tbb_farm -input large -nthreads 1:4 -in-memory
       spbench exec -bench 'synthetic_*_farm' -param work_us=500 -frequency 1000 -duration 5
+      spbench exec -bench synthetic_threads_farm -batch-size 1,4,16 -queue 1,16
     """
     options = parse_options(given)  # A typo is refused before the slow imports.
 

@@ -1,22 +1,31 @@
 """The search for the highest rate that a benchmark sustains."""
 
+import itertools
 import math
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 from spbench._catalog.registry import benchmark_of, registry
-from spbench._execution.session import Session, title_of
+from spbench._execution.session import Session
 from spbench._experiments.backlog_growth import warn_of_growth
-from spbench._model.columns import INTEGER, NUMBER, RUN_COLUMNS, TEXT, Row
-from spbench._model.flags import Options, parse_values
+from spbench._experiments.sweep import read_same_items, titles_of, workload_of
+from spbench._model.columns import CONFIGURATION, INTEGER, NUMBER, RUN_COLUMNS, TEXT, Row
+from spbench._model.flags import Options
 from spbench._model.observer import Observer
 from spbench._model.rates import Relative
 from spbench._model.record import Record
 from spbench._model.run_spec import RunSpec
 from spbench._model.warnings import DISTURBED, RATE_NOT_SUSTAINED
-from spbench._planning.options import EXEC, MAX_OUTPUT_DELAY, MAX_P99, check_together
-from spbench._planning.planner import make_plan
+from spbench._planning.axes import axes_of, choices, values_of
+from spbench._planning.options import (
+    EXEC,
+    MAX_OUTPUT_DELAY,
+    MAX_P99,
+    check_together,
+    parse_with_lists,
+)
+from spbench._planning.planner import MAX_RUNS, make_plan
 from spbench._planning.rows import setting_columns
 from spbench._util.errors import UsageError
 from spbench._util.values import MAX_FREQUENCY
@@ -29,6 +38,9 @@ COLUMNS = {
     **{"output_delay_p99_ms": NUMBER, "max_output_delay_ms": NUMBER},
     "disturbed_probes": INTEGER,
 }
+# Any other setting may be swept too, and then tells the rows apart.
+_CHOSEN_BY_SEARCH = ("frequency", "freq_pattern", "relative_rate", "source", "sources")
+COLUMNS |= {x: RUN_COLUMNS[x] for x in (*CONFIGURATION, "seed") if x not in _CHOSEN_BY_SEARCH}
 # Each value of `limit` has a flag, and a column that the flag bounds.
 _BOUNDS = {
     "p99": (MAX_P99, "response_p99_ms"),
@@ -76,10 +88,16 @@ def search(probe: Callable[[float], Probe], unpaced_rate: float) -> tuple[Probe 
 
 class _Search:
     def __init__(
-        self, session: Session, spec: RunSpec, repeat: int, bounds_ms: Mapping[str, float]
+        self,
+        session: Session,
+        spec: RunSpec,
+        title: str,
+        repeat: int,
+        bounds_ms: Mapping[str, float],
     ) -> None:
         self._session = session
         self._spec = spec
+        self._title = title
         self._repeat = repeat
         self._bounds_ms = bounds_ms
         self.unpaced_rate: float | None = None
@@ -87,7 +105,7 @@ class _Search:
 
     def _run(self, spec: RunSpec, what: str) -> Record:
         self.records.append(
-            record := self._session.run(spec, f"{title_of(spec)}, {what}", review=warn_of_growth)
+            record := self._session.run(spec, f"{self._title}, {what}", review=warn_of_growth)
         )
         if record.row["status"] != "ok":
             raise _RunFailedError
@@ -164,14 +182,15 @@ class Request:
 
 
 def parse_request(given: Mapping[str, object]) -> Request:
-    parsed = parse_values(given, (*(flag for flag, _ in _BOUNDS.values()), *EXEC))
+    parsed = parse_with_lists(given, (*(flag for flag, _ in _BOUNDS.values()), *EXEC))
     for key in parsed.keys() & {"frequency", "freq_pattern"}:
         raise UsageError(f"-{key.replace('_', '-')}: sustain chooses the rates itself.")
-    if parsed.get("arrival") == "closed":
+    if "closed" in values_of(parsed, "arrival"):
         raise UsageError("-arrival closed waits for the pipeline, so it sustains any rate.")
     bounds_ms = {limit: parsed.pop(x.key) for limit, (x, _) in _BOUNDS.items() if x.key in parsed}
     parsed.setdefault("label", "sustain")
-    check_together(parsed | {"frequency": Relative("100%")})
+    for options in itertools.islice(choices(axes_of(parsed)), MAX_RUNS):
+        check_together(options | {"frequency": Relative("100%")})
     return Request(parsed, bounds_ms)
 
 
@@ -192,22 +211,28 @@ def search_each(request: Request, results: Path, observer: Observer) -> Iterator
     if request.options.get("print"):
         yield from (_row(setting_columns(spec)) for spec in plan.configurations)
         return
-    session = Session(plan, results, observer, same_items="items" in request.options)
-    unreplicated = set()  # These benchmarks turned out to have nothing to replicate.
-    for spec in plan.configurations:
-        if (spec.benchmark, spec.input) in unreplicated:
+    specs = plan.configurations
+    # A probe that is given both limits is taken to end by its items.
+    same_items = all(x.items for x in specs) and read_same_items(
+        [x._replace(duration_s=None) for x in specs]
+    )
+    session = Session(plan, results, observer, same_items)
+    # A benchmark that turns out to have nothing to replicate keeps its first thread count.
+    only_count: dict[tuple[str, str], int] = {}
+    for spec, title in zip(specs, titles_of(specs), strict=True):
+        if only_count.get((workload_of(spec), spec.input), spec.nthreads) != spec.nthreads:
             continue
-        each = _Search(session, spec, plan.repeat, bounds_ms)
+        each = _Search(session, spec, title, plan.repeat, bounds_ms)
         try:
             best, above = search(each.probe, each.measure_unpaced("monitor" in request.options))
             found = {"status": "ok", "limit": above.limit or "backlog"} | _best_columns(best)
         except _RunFailedError:
             found = {key: each.records[-1].row[key] for key in ("status", "error")}
         if not each.records[0].replicable:
-            unreplicated.add((spec.benchmark, spec.input))
+            only_count[workload_of(spec), spec.input] = spec.nthreads
         if disturbed := sum(DISTURBED.is_in(record.row) for record in each.records):
             observer.notice(
-                f"Warning: {title_of(spec)}: {disturbed} of {len(each.records)} probes were "
+                f"Warning: {title}: {disturbed} of {len(each.records)} probes were "
                 "disturbed, so the rate may be too low. Measure on a quiet machine, or "
                 f"{'raise -redo-disturbed' if plan.redo_disturbed else 'add -redo-disturbed 3'}."
             )

@@ -72,7 +72,11 @@ def parse_values(given: Mapping[str, object], known: Collection[Flag]) -> Option
         try:
             parsed[key] = by_key[key].parse(value)
         except ValueError as error:
-            typed = ", ".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
-            shown = typed if typed.isprintable() and typed.strip() else repr(typed)
-            raise UsageError(f"-{by_key[key].names[0]} {shown[:200]}: {error}") from None
+            raise refusal(by_key[key], value, error) from None
     return parsed
+
+
+def refusal(flag: Flag, value: object, cause: object) -> UsageError:
+    typed = ", ".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
+    shown = typed if typed.isprintable() and typed.strip() else repr(typed)
+    return UsageError(f"-{flag.names[0]} {shown[:200]}: {cause}")

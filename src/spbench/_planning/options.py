@@ -1,14 +1,16 @@
 """The flags of the commands that make runs, and the checks of their values against each other."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
 from spbench._model import flags
-from spbench._model.flags import Flag, Options, names_flag, parse_values
+from spbench._model.flags import Flag, Options, names_flag, parse_values, refusal, spelled_by_key
 from spbench._model.rates import Relative
 from spbench._model.run_spec import SETTINGS
 from spbench._model.time_pattern import PATTERN_HELP
+from spbench._planning.axes import Axis
+from spbench._planning.lists import COMMA_LISTS, listed_values, refusing_lists
 from spbench._util import values
 from spbench._util.errors import UsageError
 from spbench._util.numbers import show
@@ -19,10 +21,20 @@ PARAM_SWITCHES = (Flag("decompress d", None, "Decompress, with an application th
 REDO_DISTURBED = Flag(
     "redo-disturbed", "N", "Make a disturbed run again, up to N more times [0].", whole(0, 1000)
 )
+_OF_A_RUN = (*(setting for setting in SETTINGS.values() if setting.spellings), *PARAM_SWITCHES)
+# A list for one of these flags is an axis. The planner itself makes a run for each thread count.
+_SWEPT = {flag.key: flag for flag in _OF_A_RUN if flag.key != "nthreads"}
+
+
+def _for_exec(flag: Flag) -> Flag:
+    if flag.key in COMMA_LISTS:
+        flag = replace(flag, help=f"{flag.help} Several, joined by commas, make a run each.")
+    return refusing_lists(flag) if flag.key in _SWEPT else flag
+
+
 EXEC = (
     *flags.SELECTION,
-    *(setting for setting in SETTINGS.values() if setting.spellings),
-    *PARAM_SWITCHES,
+    *map(_for_exec, _OF_A_RUN),
     Flag("latency", None, "Accepted: latency is always measured."),
     Flag("throughput thr", None, "Accepted: throughput is always measured."),
     Flag("resource-usage", None, "Accepted: CPU and memory are always measured."),
@@ -78,10 +90,34 @@ COMPARE = (
 
 
 def parse_options(given: Mapping[str, object]) -> Options:
-    """Parses the flags of `exec`. With -source, the planner checks each source's own flags."""
-    options = parse_values(given, EXEC)
-    if not options.get("source"):
+    """Parses the flags of `exec`. The planner checks each source, and each run of a sweep."""
+    options = parse_with_lists(given, EXEC)
+    if not options.get("source") and not any(isinstance(x, Axis) for x in options.values()):
         check_together(options)
+    return options
+
+
+def parse_with_lists(given: Mapping[str, object], known: Sequence[Flag]) -> Options:
+    """The value of a setting that was given several is an Axis, which `make_plan` sweeps."""
+    options: Options = {}
+    for key, value in spelled_by_key(given, known).items():
+        if key not in _SWEPT:
+            if key in ("repeat", REDO_DISTURBED.key) and isinstance(value, list | tuple | range):
+                raise refusal(EXEC_BY_KEY[key], value, "it must be one number.")
+            options |= parse_values({key: value}, known)
+            continue
+        flag, distinct = _SWEPT[key], {}
+        try:
+            members = listed_values(flag, value)
+        except ValueError as error:
+            raise refusal(flag, value, error) from None
+        for member in members:
+            parsed = parse_values({key: member}, [flag]).get(key)
+            distinct[repr(parsed)] = parsed
+        if len(distinct) > 1:
+            options[key] = Axis(key, list(distinct.values()))
+        elif parsed is not None:
+            options[key] = parsed
     return options
 
 

@@ -1,5 +1,6 @@
 """The one planner, which turns options into the list of runs for every command."""
 
+import itertools
 import shutil
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -11,6 +12,7 @@ from spbench._model.flags import Options
 from spbench._model.registry import Benchmark
 from spbench._model.run_spec import RunSpec
 from spbench._planning import windows
+from spbench._planning.axes import Axis, axes_of, choices, count_choices, param_choices
 from spbench._planning.skipping import fault_notices, keep_usable
 from spbench._planning.sources import check_source_count, join_sources, options_by_source
 from spbench._planning.stream_plan import StreamPlan
@@ -80,6 +82,19 @@ class Planner:
         self._why_unavailable = cache(why_unavailable)
         self._select = cache(select)
 
+    def combine(self, axes: Sequence[Axis]) -> Iterator[RunSpec]:
+        """The runs of every combination of the axes."""
+        flows = list(choices([axis for axis in axes if axis.is_flow]))
+        params = [axis for axis in axes if axis.flag == "param"]
+        for options in choices([x for x in axes if x.flag != "param" and not x.is_flow]):
+            first = self.sweep(options, itertools.islice(param_choices(params), 1), flows[:1])
+            if len(flows) == 1 or not ("source" in options or any(x.sources for x in first)):
+                yield from self.sweep(options, param_choices(params), flows)
+                continue
+            # Runs with sources come flow by flow. A campaign shuffles this order, so it is fixed.
+            for given, flow in itertools.product(param_choices(params), flows):
+                yield from self.sweep(options, [given], [flow])
+
     def sweep(
         self,
         options: Options,
@@ -97,7 +112,8 @@ class Planner:
                 "say what to run with -bench, -app or -ppi. `spbench list` has the names."
             )
         if (executor := options.get("executor")) and not shutil.which(executor[0]):
-            raise UsageError(f"-executor: there is no command {executor[0]} to run.")
+            hint = " To sweep commands, give a list of lists of words." * (" " in executor[0])
+            raise UsageError(f"-executor: there is no command {executor[0]} to run.{hint}")
         chosen, most_workers = self._select(*named), max(options.get("nthreads", (1,)))
         sources = [options_by_source(options | flow) for flow in flows]
         notices = fault_notices(named[0])
@@ -139,15 +155,30 @@ def _notices(benchmark: Benchmark, named: bool, options: Options, sources: int) 
         yield f"{benchmark.name} {ONLY_ONE_SOURCE}"
 
 
-def make_plan(options: Options) -> Plan:
-    """The plan of one `exec`."""
-    planner = Planner()
-    configurations = list(planner.sweep(options, [options.get("param", {})]))
-    repeat, redo_disturbed = options.get("repeat", 1), options.get("redo_disturbed", 0)
-    plan = Plan(configurations, repeat, list(planner.notices), redo_disturbed)
-    if len(plan) > MAX_RUNS:
+def _check_count(runs: int, or_more: bool = False) -> None:
+    if runs > MAX_RUNS:
         raise UsageError(
-            f"that makes {len(plan):,} runs, and the limit is {MAX_RUNS:,}. "
-            "Lower -repeat, or narrow -nthreads."
+            f"that makes {runs:,} runs{' or more' * or_more}, and the limit is {MAX_RUNS:,}. "
+            "Lower -repeat, or narrow -nthreads and the lists."
         )
+
+
+def _by_benchmark(specs: Iterable[RunSpec]) -> list[RunSpec]:
+    """Each benchmark's runs together. A list may name a default twice, and its run is made once."""
+    found: dict[str, dict[str, RunSpec]] = {}
+    for spec in specs:
+        found.setdefault(spec.benchmark, {}).setdefault(repr(spec), spec)
+    return [spec for each in found.values() for spec in each.values()]
+
+
+def make_plan(options: Options) -> Plan:
+    """The plan of one `exec`, which has every combination of the options that are axes."""
+    planner, axes = Planner(), axes_of(options)
+    repeat, redo_disturbed = options.get("repeat", 1), options.get("redo_disturbed", 0)
+    configurations = list(planner.combine([x._replace(values=x.values[:1]) for x in axes]))
+    if (combinations := count_choices(axes)) > 1:
+        _check_count(combinations * len(configurations) * repeat, or_more=True)
+        configurations = _by_benchmark(planner.combine(axes))
+    plan = Plan(configurations, repeat, list(planner.notices), redo_disturbed)
+    _check_count(len(plan))
     return plan

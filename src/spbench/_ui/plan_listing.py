@@ -3,6 +3,7 @@
 from spbench._catalog.registry import benchmark_of
 from spbench._execution.native_module import native_module
 from spbench._model.run_spec import RunSpec
+from spbench._planning.differences import differing, planned_settings
 from spbench._planning.planner import Plan
 from spbench._planning.rows import setting_columns
 from spbench._ui.progress import ProgressDisplay, say
@@ -23,9 +24,16 @@ def _graph_of(spec: RunSpec) -> list[tuple[str, int]]:
         raise UsageError(str(error)) from None
 
 
+def _swept_defaults(spec: RunSpec, swept: list[str]) -> dict[str, object]:
+    """A setting that other runs have another value of is shown even at its default."""
+    usual = (key for key in swept if key in spec._fields and key not in spec.chosen())
+    return {key: x for key in usual if (x := getattr(spec, key)) not in (None, ())}
+
+
 def print_plan(plan: Plan, as_json: bool) -> None:
     for notice in plan.notices:
         say(notice)
+    swept = [] if as_json else differing(list(map(planned_settings, plan.configurations)))
     for spec in plan:
         row, graph = setting_columns(spec), _graph_of(spec)
         if as_json:
@@ -33,8 +41,10 @@ def print_plan(plan: Plan, as_json: bool) -> None:
             print_json([row | {"spec": spec.to_json()} | ({"graph": layers} if graph else {})])
             continue
         chosen = {"nthreads": spec.nthreads} | spec.chosen()
-        shown = ((key, row.get(key, x)) for key, x in chosen.items() if key not in _IN_THE_NAME)
-        print(spec.benchmark, *(f"{key}: {value}" for key, value in shown if value), sep="  ")
+        cells = ((key, row.get(key, x)) for key, x in chosen.items() if key not in _IN_THE_NAME)
+        shown = {key: value for key, value in cells if value}
+        shown |= {key: x for key, x in _swept_defaults(spec, swept).items() if key not in shown}
+        print(spec.benchmark, *(f"{key}: {value}" for key, value in shown.items()), sep="  ")
         if graph:
             names = (f"{count} x {name}" if count > 1 else name for name, count in graph)
             on_pool = benchmark_of(spec).adapter.graph == "pool"

@@ -3,6 +3,7 @@
 Each raises ValueError with the cause and the fix. The caller adds the flag and the value.
 """
 
+import itertools
 import os
 import re
 import shlex
@@ -19,6 +20,7 @@ MAX_THREADS = 1024
 MAX_BATCH_SIZE = 10_000_000
 MAX_FREQUENCY = 1e9
 MAX_SECONDS = 1e8
+MAX_MEMBERS = 100_000
 
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d{1,3})?", re.ASCII | re.IGNORECASE)
 _SECONDS_IN = {"ns": 1e-9, "us": 1e-6, "µs": 1e-6, "ms": 1e-3, "s": 1, "min": 60, "h": 3600}
@@ -84,6 +86,36 @@ def parts(value: object) -> list[object]:
     if isinstance(value, Iterable):
         return [part for each in value for part in parts(each)]
     return [value]
+
+
+def first_members(value: Iterable[object]) -> list[object]:
+    """The members of a Python collection, which is refused early if it is endless or huge."""
+    try:
+        members = list(itertools.islice(value, MAX_MEMBERS + 1))
+    except TypeError:  # An array with no dimensions claims to be iterable, and is one number.
+        return [value]
+    if len(members) > MAX_MEMBERS:
+        raise ValueError(f"it has more than {MAX_MEMBERS:,} members.")
+    return members
+
+
+def comma_list(text: str) -> list[str]:
+    """The members of `1,4,16`. A text that may be one number, such as `1,500`, is refused.
+
+    Powers of two, as in `16,128`, are taken as a list, and so is a text with spaces in it.
+    """
+    members = [part.strip() for part in text.split(",")]
+    if len(members) > 1 and "" in members:
+        raise ValueError("a member of the list is empty.")
+    if re.search(r"\d,0\d\d(?!\d)", text):
+        raise ValueError("a comma separates values. Write a number with no thousands separator.")
+    grouped = re.fullmatch(r"(auto:)?\d{1,3}(,\d{3})+", text.strip(), re.ASCII | re.IGNORECASE)
+    if grouped and not all(x.isdigit() and int(x).bit_count() == 1 for x in members):
+        raise ValueError(
+            "the comma may be a thousands separator, or separate values. "
+            f"Write {''.join(members)} for one value, or '{', '.join(members)}' for a list."
+        )
+    return members
 
 
 def names(value: object) -> tuple[str, ...]:

@@ -6,7 +6,9 @@ from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 from spbench._experiments.campaign.core_counts import with_core_counts
-from spbench._model.flags import parse_values
+from spbench._model.flags import parse_values, refusal
+from spbench._planning.axes import Axis
+from spbench._planning.lists import COMMA_LISTS
 from spbench._planning.options import EXEC, EXEC_BY_KEY
 from spbench._util import values
 from spbench._util.errors import UsageError, suggest
@@ -21,12 +23,6 @@ _ONLY_AT_TOP = ("name", "runs", "format", "order-seed", "results")
 _IN_ENTRIES = ("group", "short")
 # `exec` itself makes a run for each value of these flags, so their lists are passed on whole.
 _SWEPT_BY_EXEC = ("benchmark", "app", "ppi", "nthreads")
-
-
-class Axis(NamedTuple):
-    flag: str  # This is the flag's key.
-    values: list[object]  # The values are parsed. None means that the flag is not given.
-    line: int
 
 
 class Entry(NamedTuple):
@@ -92,6 +88,16 @@ def _members(name: str, node: Node) -> list[Node]:
     return members
 
 
+def _at_commas(key: str, node: Node) -> list[Node]:
+    """The members of a text such as `1,4,16`, which is a list here as it is for `exec`."""
+    if key not in COMMA_LISTS or not isinstance(node.value, str):
+        return [node]
+    try:
+        return [Node(each, node.line) for each in values.comma_list(node.value)]
+    except ValueError as error:
+        raise LineError(node.line, str(refusal(EXEC_BY_KEY[key], node.value, error))) from None
+
+
 def _parse(key: str, node: Node, cores: Cores, hint: str = "") -> object:
     given, flag = node.plain(), EXEC_BY_KEY[key]
     if isinstance(given, dict) and key not in ("param", "source"):
@@ -118,7 +124,7 @@ def _axes(nodes: dict[str, Node], cores: Cores) -> dict[str, Axis]:
                 choices: list[object] = [{name: x.plain()} for x in _members(name, each)]
                 axes[f"param {name}"] = Axis(key, choices, each.line)
             continue
-        members = _members(key, node)
+        members = [part for each in _members(key, node) for part in _at_commas(key, each)]
         if key in ("repeat", "redo_disturbed") and len(members) > 1:
             raise LineError(node.line, f"{EXEC_BY_KEY[key].names[0]} must be one number.")
         listed = "pattern" in key and len(members) > 1

@@ -3,7 +3,6 @@
 import gc
 import hashlib
 import itertools
-import math
 import os
 import random
 import re
@@ -17,6 +16,7 @@ from spbench._experiments.campaign.axes import runs_of
 from spbench._experiments.campaign.campaign_file import CampaignFile, Entry, read_campaign
 from spbench._experiments.campaign.identity import Identity, with_identities
 from spbench._model.run_spec import RunSpec
+from spbench._planning.axes import count_choices
 from spbench._planning.options import EXEC
 from spbench._planning.planner import MAX_RUNS, ONLY_ONE_SOURCE, Planner, WhyUnavailable
 from spbench._util import paths
@@ -72,7 +72,7 @@ def _repeat(entry: Entry) -> int:
 
 def _size(entry: Entry) -> int:
     """The least number of runs that the entry makes."""
-    return math.prod(len(axis.values) for axis in entry.axes.values()) * _repeat(entry)
+    return count_choices(list(entry.axes.values())) * _repeat(entry)
 
 
 def _line_of(entry: Entry, message: str) -> int:

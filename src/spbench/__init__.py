@@ -4,7 +4,7 @@ from spbench._api.compare import compare
 from spbench._api.explaining import explain
 from spbench._api.pacing import paced
 from spbench._api.plots import export, plot, report
-from spbench._api.running import campaign, run, sustain
+from spbench._api.running import campaign, run, sustain, tune
 from spbench._api.tables import (
     load,
     operators,
@@ -39,4 +39,5 @@ __all__ = [
     "switches",
     "trace",
     "traces",
+    "tune",
 ]

@@ -114,3 +114,44 @@ def sustain_rows(given: Mapping[str, object]) -> Iterator[Row]:
         yield from sustain.search_each(
             request, paths.results(request.options.get("results")), report
         )
+
+
+def tune(
+    bench: str | Sequence[str] | None = None,
+    *,
+    frequency: float | str | Sequence[float] | None = None,
+    max_p99: float | str | None = None,
+    max_output_delay: float | str | None = None,
+    **options: object,
+) -> pd.DataFrame:
+    """Find the cheapest settings that hold a rate, or with no rate the fastest.
+
+    The cheapest has the fewest threads, and then the least CPU time, of those at which the backlog
+    does not grow and the response time's p99 is at most `max_p99` milliseconds. The options are
+    those of `run`. `nthreads`, `batch_size`, `queue` and `wait` are the ranges to search, and
+    `repeat` is the number of fresh runs that confirm the choice. Every probe is stored as a run.
+
+        best = spbench.tune("synthetic_threads_farm", frequency=50_000, max_p99=5).iloc[-1]
+
+    It returns the chosen run's row for each benchmark, with the best last. `command` is the `exec`
+    line that repeats it. If `meets_goal` is false, the run is the one that came nearest, and
+    `obstacle` and a Python warning say what stands in the way.
+    """
+    from spbench._experiments.tune.tasks import parse_request
+    from spbench._experiments.tune.tuner import COLUMNS, in_groups, tune_each
+    from spbench._model.columns import TEXT
+    from spbench._results.frames import to_frame
+    from spbench._ui import tuned
+    from spbench._ui.python_report import PythonReport
+    from spbench._util import paths
+
+    goal = {"frequency": frequency, "max_p99": max_p99, "max_output_delay": max_output_delay}
+    request = parse_request({"bench": bench, **goal, "quiet": True, **options})
+    given = request.options.get
+    if given("print"):
+        return to_frame(list(tuned.planned_rows(request)), COLUMNS | {"ranges": TEXT})
+    with PythonReport(given("quiet", False), given("json", False)) as report:
+        groups = in_groups(list(tune_each(request, paths.results(given("results")), report)))
+    for message in (*report.held_notices, *tuned.errors_of(groups)):
+        warnings.warn(message.removeprefix("Warning: "), stacklevel=2)
+    return to_frame([each.row for group in groups for each in group], COLUMNS)

@@ -31,6 +31,7 @@ from spbench._cli.pace import pace
 from spbench._cli.plot import plot
 from spbench._cli.report import report
 from spbench._cli.sustain import sustain
+from spbench._cli.tune import tune
 from spbench._cli.version import version
 from spbench._ui.progress import say
 from spbench._util.errors import SpbenchError, UsageError, describe, suggest
@@ -46,6 +47,7 @@ _SECTIONS = {
         report,
         campaign,
         sustain,
+        tune,
         compare,
         export,
     ),

@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from spbench._catalog.registry import benchmark_of, registry
 from spbench._execution.session import Session
+from spbench._experiments import probing
 from spbench._experiments.backlog_growth import warn_of_growth
 from spbench._experiments.sweep import read_same_items, titles_of, workload_of
 from spbench._model.columns import CONFIGURATION, INTEGER, NUMBER, RUN_COLUMNS, TEXT, Row
@@ -16,12 +16,9 @@ from spbench._model.observer import Observer
 from spbench._model.rates import Relative
 from spbench._model.record import Record
 from spbench._model.run_spec import RunSpec
-from spbench._model.warnings import DISTURBED, RATE_NOT_SUSTAINED
-from spbench._planning.axes import axes_of, choices, values_of
+from spbench._planning.axes import axes_of, choices
 from spbench._planning.options import (
     EXEC,
-    MAX_OUTPUT_DELAY,
-    MAX_P99,
     check_together,
     parse_with_lists,
 )
@@ -41,15 +38,6 @@ COLUMNS = {
 # Any other setting may be swept too, and then tells the rows apart.
 _CHOSEN_BY_SEARCH = ("frequency", "freq_pattern", "relative_rate", "source", "sources")
 COLUMNS |= {x: RUN_COLUMNS[x] for x in (*CONFIGURATION, "seed") if x not in _CHOSEN_BY_SEARCH}
-# Each value of `limit` has a flag, and a column that the flag bounds.
-_BOUNDS = {
-    "p99": (MAX_P99, "response_p99_ms"),
-    "output_delay": (MAX_OUTPUT_DELAY, "output_delay_p99_ms"),
-}
-_PROBE_S = 2.0
-_LEAST_BATCHES = 100  # A probe is lengthened until it has this many batches.
-_FEWEST_BATCHES = 20  # A probe whose length the user chose is refused with fewer.
-_TRACE_ROWS = 24
 _MORE_TRIES = 2
 _PRECISION = 1.01
 # These shares of the capacity are all tried in turn, since batches fill too slowly at a low rate.
@@ -59,7 +47,7 @@ _SHARES = (0.96, 0.85, 0.7, 0.5, 0.3, 0.15, 0.07, 0.03, 0.01)
 @dataclass(frozen=True)
 class Probe:
     rate: float
-    limit: str | None  # The probe broke "backlog", or one of _BOUNDS.
+    limit: str | None  # The probe broke "backlog", or one of probing.BOUNDS.
     row: Row
 
 
@@ -118,40 +106,24 @@ class _Search:
         spec = self._spec
         chosen = spec.items or spec.duration_s
         if not chosen:
-            spec = spec._replace(duration_s=spec.warmup_s + _PROBE_S)
+            spec = spec._replace(duration_s=spec.warmup_s + probing.PROBE_S)
         row = self._run(spec._replace(arrival="fixed"), "unpaced").row
-        if not row["items"]:
-            raise UsageError(f"the input of {spec.benchmark} has no items, so it has no rate.")
+        probing.check_has_items(row)
         # Unpaced, `auto` takes its cap. At a rate that holds, its batches are small.
         batches = row["items" if spec.batch_size == "auto" else "batches"]
-        if chosen and batches < _FEWEST_BATCHES:
-            raise UsageError(
-                f"a probe of {spec.benchmark} would have only {batches} batches, in which no "
-                f"growth can show. It needs {_FEWEST_BATCHES}: raise -items or -duration."
-            )
-        if not chosen and batches < _LEAST_BATCHES:
-            seconds = row["elapsed_s"] * _LEAST_BATCHES / batches
-            spec = spec._replace(duration_s=spec.warmup_s + math.ceil(seconds))
+        if chosen:
+            probing.check_long_enough(spec.benchmark, batches)
+        elif batches < probing.LEAST_BATCHES:
+            seconds = probing.lengthened_s(row["elapsed_s"], batches)
+            spec = spec._replace(duration_s=spec.warmup_s + seconds)
             row = self._run(spec._replace(arrival="fixed"), "unpaced, for longer").row
-        monitor_ms = max(round(1000 * row["elapsed_s"] / _TRACE_ROWS), 1)
+        monitor_ms = probing.trace_interval_ms(row["elapsed_s"])
         self._spec = spec if own_trace else spec._replace(monitor_ms=monitor_ms)
         self.unpaced_rate = rate = float(row["throughput"])
         return rate
 
     def _limit(self, record: Record) -> str | None:
-        if RATE_NOT_SUSTAINED.code in record.row["warnings"]:
-            return "backlog"
-        for limit, bound_ms in self._bounds_ms.items():
-            flag, column = _BOUNDS[limit]
-            if record.row[column] is None:
-                raise UsageError(
-                    f"-{flag.key.replace('_', '-')}: no window closed in a probe at "
-                    f"{record.row['frequency']:,g} items/s. "
-                    "Raise -duration, or shorten the windows and epochs."
-                )
-            if record.row[column] > bound_ms:
-                return limit
-        return None
+        return probing.broken_limit(record.row, self._bounds_ms)
 
     def _may_have_stalled(self, record: Record) -> bool:
         """Near its capacity, a pipeline takes long to recover from one stall of the machine."""
@@ -178,16 +150,15 @@ class _Search:
 @dataclass(frozen=True)
 class Request:
     options: Options
-    bounds_ms: dict[str, float]  # The keys are those of _BOUNDS.
+    bounds_ms: dict[str, float]  # The keys are those of probing.BOUNDS.
 
 
 def parse_request(given: Mapping[str, object]) -> Request:
-    parsed = parse_with_lists(given, (*(flag for flag, _ in _BOUNDS.values()), *EXEC))
+    parsed = parse_with_lists(given, (*probing.BOUND_FLAGS, *EXEC))
     for key in parsed.keys() & {"frequency", "freq_pattern"}:
         raise UsageError(f"-{key.replace('_', '-')}: sustain chooses the rates itself.")
-    if "closed" in values_of(parsed, "arrival"):
-        raise UsageError("-arrival closed waits for the pipeline, so it sustains any rate.")
-    bounds_ms = {limit: parsed.pop(x.key) for limit, (x, _) in _BOUNDS.items() if x.key in parsed}
+    probing.check_open_arrivals(parsed)
+    bounds_ms = probing.pop_bounds(parsed)
     parsed.setdefault("label", "sustain")
     for options in itertools.islice(choices(axes_of(parsed)), MAX_RUNS):
         check_together(options | {"frequency": Relative("100%")})
@@ -198,14 +169,7 @@ def search_each(request: Request, results: Path, observer: Observer) -> Iterator
     """A row of COLUMNS for each configuration."""
     plan, bounds_ms = make_plan(request.options), request.bounds_ms
     for spec in plan.configurations:
-        if "output_delay" in bounds_ms and not benchmark_of(spec).adapter.watermark_param:
-            able = next(x.ppi for x in registry().adapters.values() if x.watermark_param)
-            raise UsageError(
-                f"-max-output-delay: {spec.benchmark} has no watermarks, as `{able}` does. "
-                "Use -max-p99."
-            )
-        if "output_delay" in bounds_ms and spec.params.get("unit") == "items":
-            raise UsageError("-max-output-delay: no watermark closes a count window. Use -max-p99.")
+        probing.check_bounds(spec, bounds_ms)
         if spec.sources or spec.frequency or spec.freq_pattern or spec.relative_rate:
             raise UsageError(f"{spec.benchmark}: sustain chooses the rate, and for one source.")
     if request.options.get("print"):
@@ -230,11 +194,10 @@ def search_each(request: Request, results: Path, observer: Observer) -> Iterator
             found = {key: each.records[-1].row[key] for key in ("status", "error")}
         if not each.records[0].replicable:
             only_count[workload_of(spec), spec.input] = spec.nthreads
-        if disturbed := sum(DISTURBED.is_in(record.row) for record in each.records):
+        if disturbed := probing.count_disturbed(each.records):
+            effect = "the rate may be too low"
             observer.notice(
-                f"Warning: {title}: {disturbed} of {len(each.records)} probes were "
-                "disturbed, so the rate may be too low. Measure on a quiet machine, or "
-                f"{'raise -redo-disturbed' if plan.redo_disturbed else 'add -redo-disturbed 3'}."
+                probing.disturbance_notice(title, each.records, effect, plan.redo_disturbed)
             )
         found |= {
             "unpaced_rate": each.unpaced_rate,

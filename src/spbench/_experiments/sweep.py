@@ -26,12 +26,13 @@ def read_same_items(specs: Sequence[RunSpec]) -> bool:
     return not timed and len(kinds) == len({kind[:2] for kind in kinds})
 
 
-def titles_of(specs: Sequence[RunSpec]) -> list[str]:
+def titles_of(specs: Sequence[RunSpec], with_nthreads: bool = True) -> list[str]:
     """A title for each run, with all that tells it from the others."""
     several_inputs = len({spec.input for spec in specs}) > 1
+    names = (title_of(spec) if with_nthreads else spec.benchmark for spec in specs)
     return [
-        ", ".join(filter(None, (title_of(spec), spec.input * several_inputs, apart)))
-        for spec, apart in zip(specs, describe_each(specs), strict=True)
+        ", ".join(filter(None, (name, spec.input * several_inputs, apart)))
+        for spec, name, apart in zip(specs, names, describe_each(specs), strict=True)
     ]
 
 

@@ -8,11 +8,11 @@ from spbench._ui.run_report import RunReport
 class PythonReport(RunReport):
     def __init__(self, quiet: bool, as_json: bool) -> None:
         super().__init__(quiet, as_json)
-        self._notices: list[str] = []
+        self.held_notices: list[str] = []
 
     def notice(self, message: str) -> None:
         if self.quiet:
-            self._notices.append(message)
+            self.held_notices.append(message)
         else:
             super().notice(message)
 
@@ -21,5 +21,5 @@ class PythonReport(RunReport):
         if not self.quiet:
             self.conclude()
             return
-        for message in (*self._notices, *self.problems()):
+        for message in (*self.held_notices, *self.problems()):
             warnings.warn(message, stacklevel=3)

@@ -53,7 +53,7 @@ class RunReport(ProgressDisplay):
             else:
                 self._warnings.append((row, warning))
         if row["status"] == "ok":
-            checked = ", output checked" if row["verified"] else ""
+            checked = self._more_figures(row) + ", output checked" * bool(row["verified"])
             marks = ", disturbed" * DISTURBED.is_in(row) + ", redone" * bool(row.get("redone"))
             rate, elapsed_s = figure(row["throughput"]), figure(row["elapsed_s"])
             self.end(f"{rate} items/s in {elapsed_s} s{checked}{marks}")
@@ -61,6 +61,10 @@ class RunReport(ProgressDisplay):
             self.end(row["status"])
         if self._as_json:
             print_json([row])
+
+    def _more_figures(self, row: Row) -> str:
+        """What a command adds to the progress line of a run that ended well."""
+        return ""
 
     def _swept(self) -> list[str]:
         """The settings in which the runs so far differ."""

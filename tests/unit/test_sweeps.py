@@ -87,6 +87,12 @@ def test_a_list_of_sources_is_one_run_and_a_setting_is_swept_in_all_of_them():
     assert [[part.batch_size for part in spec.sources] for spec in specs] == [[1, 1], [4, 4]]
 
 
+def test_the_commas_of_workers_are_no_list():
+    bench, split = "synthetic_threads_pipe-farm", "Stage1=2,Stage2=3"
+    assert [spec.workers for spec in plan(bench, workers=split)] == [split]
+    assert [spec.workers for spec in plan(bench, workers=[split, "auto"])] == [split, "auto"]
+
+
 def test_a_default_that_is_named_twice_is_run_once():
     assert [spec.queue for spec in plan(queue=[None, 1, 2])] == [1, 2]
 

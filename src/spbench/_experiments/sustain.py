@@ -206,7 +206,8 @@ def search_each(request: Request, results: Path, observer: Observer) -> Iterator
             "probes": len(each.records),
             "disturbed_probes": disturbed,
         }
-        yield _row(setting_columns(spec) | {"nthreads": each.records[0].row["nthreads"]} | found)
+        started = {key: each.records[0].row[key] for key in ("nthreads", "workers")}
+        yield _row(setting_columns(spec) | started | found)
 
 
 def _row(known: Row) -> Row:

@@ -29,10 +29,11 @@ def read_same_items(specs: Sequence[RunSpec]) -> bool:
 def titles_of(specs: Sequence[RunSpec], with_nthreads: bool = True) -> list[str]:
     """A title for each run, with all that tells it from the others."""
     several_inputs = len({spec.input for spec in specs}) > 1
+    differences = describe_each(specs, without=["workers"] * with_nthreads)
     names = (title_of(spec) if with_nthreads else spec.benchmark for spec in specs)
     return [
         ", ".join(filter(None, (name, spec.input * several_inputs, apart)))
-        for spec, name, apart in zip(specs, names, describe_each(specs), strict=True)
+        for spec, name, apart in zip(specs, names, differences, strict=True)
     ]
 
 

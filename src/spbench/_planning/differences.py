@@ -1,6 +1,6 @@
 """The settings in which the runs of one command differ, to tell those runs apart."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
 from spbench._model.columns import Row
@@ -73,8 +73,8 @@ def describe(settings: Row, names: Iterable[str]) -> str:
     return " ".join(f"{heading(name)}={as_text(settings[name])}" for name in had)
 
 
-def describe_each(specs: Sequence[RunSpec]) -> list[str]:
+def describe_each(specs: Sequence[RunSpec], without: Collection[str] = ()) -> list[str]:
     """For each planned run, what sets it apart from the others of its benchmark and input."""
     runs = list(map(planned_settings, specs))
-    names = differing(runs)
+    names = [name for name in differing(runs) if name not in without]
     return [describe(each, names) for each in runs]

@@ -7,6 +7,7 @@ from pathlib import Path
 from spbench._execution.input_watch import InputWatch
 from spbench._execution.redo import Redo, Run
 from spbench._execution.session import Session
+from spbench._execution.worker_split import CostsByWorkload
 from spbench._experiments.checkout import Checkout
 from spbench._experiments.checkout import is_checkout as is_checkout
 from spbench._model.columns import Row
@@ -35,13 +36,17 @@ def _check_one_input(planned: list[Row]) -> None:
 
 
 def benchmark_entries(
-    name: str, options: Mapping[str, object], results: Path, observer: Observer
+    name: str,
+    options: Mapping[str, object],
+    results: Path,
+    observer: Observer,
+    costs: CostsByWorkload | None = None,
 ) -> list[Entry]:
     plan = make_plan(parse_options({**options, "benchmark": name}))
     if len({spec.benchmark for spec in plan.configurations}) > 1:
         raise UsageError(f"-paired: {name} is several benchmarks, and a side must be one.")
     _check_one_input([setting_columns(spec) for spec in plan.configurations])
-    session = Session(plan, results, observer)
+    session = Session(plan, results, observer, costs=costs)
 
     def entry(spec: RunSpec) -> Entry:
         def run(repetition: int, title: str) -> Run:

@@ -1,5 +1,6 @@
 """What `exec` prints about its runs."""
 
+from pathlib import Path
 from typing import TextIO
 
 from spbench._model.columns import COLUMNS, Row
@@ -7,6 +8,7 @@ from spbench._model.record import Record
 from spbench._model.registry import UNREPLICATED
 from spbench._model.warnings import DISTURBED, RunWarning
 from spbench._planning import differences
+from spbench._results.layout import FLAME_GRAPH_FILE
 from spbench._ui.progress import ProgressDisplay, say
 from spbench._ui.tables import name_or_count, print_json, print_table
 from spbench._util.numbers import figure
@@ -37,6 +39,7 @@ class RunReport(ProgressDisplay):
         self._warnings: list[tuple[Row, RunWarning]] = []
         self._settings: dict[int, Row] = {}  # The key is the identity of the run's row.
         self._differing: list[str] | None = None
+        self._flame_graphs: list[tuple[Row, Path]] = []
         self._disturbed: list[tuple[Row, str]] = []  # Each disturbed run has its own message.
 
     def recorded(self, record: Record) -> None:
@@ -47,6 +50,8 @@ class RunReport(ProgressDisplay):
         self._sources[row["run_id"]] = [each.row for each in record.sources]
         if record.operators:
             self._operators.append((row, record.operators))
+        if FLAME_GRAPH_FILE in record.files and row["run_dir"]:
+            self._flame_graphs.append((row, Path(row["run_dir"], FLAME_GRAPH_FILE)))
         for warning in record.warnings:
             if warning.code == DISTURBED.code:
                 self._disturbed.append((row, warning.message))
@@ -103,6 +108,8 @@ class RunReport(ProgressDisplay):
         for (code, message), names in sorted(by_message.items(), key=lambda each: each[0][0]):
             say(f"Warning: {name_or_count(names)}: {message} [{code}]")
         self._say_disturbed()
+        for row, file in [] if self.quiet else self._flame_graphs:
+            say(f"Flame graph of {self.name_of(row)}: {file}")
         for problem in self.problems():
             say(f"Error: {problem}")
 

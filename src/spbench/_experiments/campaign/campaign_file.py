@@ -100,7 +100,7 @@ def _at_commas(key: str, node: Node) -> list[Node]:
 
 def _parse(key: str, node: Node, cores: Cores, hint: str = "") -> object:
     given, flag = node.plain(), EXEC_BY_KEY[key]
-    if isinstance(given, dict) and key not in ("param", "source"):
+    if isinstance(given, dict) and key not in ("param", "source", "workers"):
         raise LineError(node.line, f"{flag.names[0]} takes a value, or a list of them.")
     if isinstance(given, list) and None in given:
         raise LineError(node.line, f"{flag.names[0]}: ~ cannot be a member of one value.")

@@ -45,6 +45,8 @@ def _words(options: Mapping[str, object]) -> list[str]:
             for each in values.settings(value):
                 own = shlex.join(f"{name}={_text(setting)}" for name, setting in each.items())
                 words.append(f"{flag}={own}")
+        elif key == "workers":
+            words += [f"{flag}={spelled}"] if (spelled := known[key].parse(value)) else []
         elif known[key].variadic:
             words += [f"{flag}={each}" for each in values.texts(value)]
         elif isinstance(value, Mapping):
@@ -96,6 +98,8 @@ class Checkout:
         """Raises UsageError if the checkout can make no such plan."""
         self._folder = Path(str(folder)).expanduser().absolute()
         self._options, self._observer, self._store = options, observer, Store(results)
+        # Later runs are given the split that -workers auto found in a configuration's first run.
+        self._splits: dict[tuple[str, int], Row] = {}
         observer.begin(f"Asking {self._folder} for its plan")
         planned, said = self._exec({"print": True}, lambda: False)
         if not planned:
@@ -139,11 +143,14 @@ class Checkout:
         # The name is not that of a draft, which readers would report after a minute.
         hidden = self._store.folder / f".spbench-{os.urandom(6).hex()}.paired"
         chosen = {key: settings[key] for key in ("benchmark", "nthreads")} | {"results": hidden}
+        configuration = settings["benchmark"], settings["nthreads"]
 
         def make(interrupted: Callable[[], bool]) -> Record:
             if change := self.watch.before_run(read):
                 raise UsageError(f"{change}.")
-            rows, said = self._exec(chosen, interrupted)
+            rows, said = self._exec(chosen | self._splits.get(configuration, {}), interrupted)
+            if rows and rows[0]["workers"] and rows[0]["status"] == "ok":
+                self._splits[configuration] = {"workers": rows[0]["workers"]}
             failure = {"status": "failed", "error": f"in {self._folder}: {said}"}
             row = rows[0] if rows else settings | failure
             if row["status"] != "interrupted" and (change := self.watch.after_run(read)):

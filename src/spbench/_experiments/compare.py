@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Mapping
 from datetime import UTC, datetime
+from functools import partial
 
 from spbench._analysis import matching
 from spbench._analysis.configurations import name_of
@@ -100,7 +101,9 @@ def _make_pairs(
 ) -> list[Match]:
     checkouts = _are_checkouts(base, candidate, options)
     own, results = _options_of_sides(typed, options), paths.results(options.get("results"))
-    entries = paired.checkout_entries if checkouts else paired.benchmark_entries
+    # Two sides with one workload get one split from -workers auto, so chance cannot part them.
+    of_benchmark = partial(paired.benchmark_entries, costs={})
+    entries = paired.checkout_entries if checkouts else of_benchmark
     one = entries(str(base), own[0], results, observer)
     try:
         other = entries(str(candidate), own[1], results, observer)

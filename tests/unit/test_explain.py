@@ -186,3 +186,13 @@ def test_load_on_cores_that_a_quota_leaves_unused_takes_none_of_the_runs(backend
     backend.script = [reports(other_cpu_percent=300.0), reports(other_cpu_percent=3100.0)]
     found = spbench.explain(FARM, param={"work_us": 1000}, nthreads=2, repeat=2)
     assert list(found.bottleneck) == ["Stage1", "cpu"]
+
+
+def test_calls_that_take_no_time_get_no_guess(cli):
+    result = cli(f"explain -bench {FARM} -param stages=0 -items 1000 -json")
+    assert (result.code, result.rows[0]["bottleneck"]) == (1, None)
+
+
+def test_run_writes_a_timeline():
+    assert spbench.run(FARM, items=5, timeline=Path("t.json")).latency_monitor[0]
+    assert len(json.loads(Path("t.json").read_text())["traceEvents"]) > 15

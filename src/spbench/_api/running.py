@@ -34,20 +34,25 @@ def run(bench: str | Sequence[str] | None = None, **options: object) -> pd.DataF
     UsageError. A run that fails does not raise: its `status` says so, and so does a Python warning.
     With `print=True` nothing runs, and the rows are the plan.
     """
+    from spbench._api.timeline import check_timeline, write_timeline
     from spbench._experiments.sweep import execute
-    from spbench._planning.options import parse_options
+    from spbench._planning.explain_options import parse_with_timeline
     from spbench._planning.planner import make_plan
     from spbench._planning.rows import setting_columns
     from spbench._results.frames import to_frame
     from spbench._ui.python_report import PythonReport
     from spbench._util import paths
 
-    parsed = parse_options({"bench": bench, "quiet": True, **options})
+    parsed, timeline = parse_with_timeline({"bench": bench, "quiet": True, **options})
     plan = make_plan(parsed)
     if parsed.get("print"):
         return to_frame([setting_columns(spec) for spec in plan])
+    if timeline:
+        check_timeline(timeline)
     with PythonReport(parsed.get("quiet", False), parsed.get("json", False)) as report:
         execute(plan, paths.results(parsed.get("results")), report)
+    if timeline:
+        write_timeline(timeline, report.rows, report)
     report.warn()
     return to_frame(report.rows)
 

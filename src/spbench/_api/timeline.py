@@ -10,6 +10,7 @@ from spbench._model.columns import Row
 from spbench._model.observer import Observer
 from spbench._results.protect import check_not_a_result, save_beside_results
 from spbench._results.run_files import read_each, read_timeline
+from spbench._ui.progress import say
 from spbench._util.errors import UsageError
 
 _MOST_RUNS = 8
@@ -40,3 +41,7 @@ def write_timeline(path: str, rows: Sequence[Row], observer: Observer) -> Path |
         observer.notice(f"No run has a timeline, so {path} was not written.")
         return None
     return save_beside_results(Path(path), chrome_trace(runs), None, _FLAG)
+
+
+def tell_of_timeline(path: Path) -> None:
+    say(f"The timeline is in {path}. Open it at https://ui.perfetto.dev.")

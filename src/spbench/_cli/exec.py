@@ -1,9 +1,10 @@
 from spbench._cli.command import Given, command
-from spbench._planning.options import EXEC, parse_options
+from spbench._planning.explain_options import TIMELINE, parse_with_timeline
+from spbench._planning.options import EXEC
 from spbench._util import paths
 
 
-@command("exec", EXEC)
+@command("exec", [*EXEC, TIMELINE])
 def exec_(given: Given) -> int:
     """Run benchmarks, and store what they measure.
 
@@ -14,7 +15,7 @@ def exec_(given: Given) -> int:
       spbench exec -bench 'synthetic_*_farm' -param work_us=500 -frequency 1000 -duration 5
       spbench exec -bench synthetic_threads_farm -batch-size 1,4,16 -queue 1,16
     """
-    options = parse_options(given)  # A typo is refused before the slow imports.
+    options, timeline = parse_with_timeline(given)  # A typo is refused before the slow imports.
 
     from spbench._experiments.sweep import execute
     from spbench._planning.planner import make_plan
@@ -28,6 +29,10 @@ def exec_(given: Given) -> int:
 
         print_plan(plan, as_json)
         return 0
+    if timeline:
+        from spbench._api.timeline import check_timeline, tell_of_timeline, write_timeline
+
+        check_timeline(timeline)
     results = paths.results(options.get("results"))
     report = RunReport(quiet, as_json)
     try:
@@ -37,4 +42,6 @@ def exec_(given: Given) -> int:
         stored = [row["run_dir"] for row in report.rows if row["run_dir"]]
         if stored and not quiet:
             say(f"Stored in {stored[0] if len(stored) == 1 else results}")
+    if timeline and (path := write_timeline(timeline, report.rows, report)) and not quiet:
+        tell_of_timeline(path)
     return 1 if report.problems() else 0

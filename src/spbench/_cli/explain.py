@@ -17,6 +17,7 @@ def explain(given: Given) -> int:
       spbench explain -label monday -cores 24,48
     """
     from spbench._api.explain_request import Request, explanations_of
+    from spbench._api.timeline import tell_of_timeline
     from spbench._ui.explanation import ExplainReport, json_rows, print_explanations
     from spbench._ui.progress import say
     from spbench._ui.tables import print_json
@@ -40,7 +41,7 @@ def explain(given: Given) -> int:
             print_explanations(explained, request.cores)
         report.conclude()
     if request.timeline_path and not request.quiet:
-        say(f"The timeline is in {request.timeline_path}. Open it at https://ui.perfetto.dev.")
+        tell_of_timeline(request.timeline_path)
     if explained and not any(each.bottleneck for each in explained):
         say(f"Error: {explained[-1].summary}")
         return 1

@@ -1,6 +1,9 @@
-"""The flags of `explain`, beyond those of `exec`."""
+"""The flags of `explain` that are no settings of a run. `exec` takes -timeline too."""
 
-from spbench._model.flags import Flag
+from collections.abc import Mapping
+
+from spbench._model.flags import Flag, Options, parse_values
+from spbench._planning.options import parse_options
 from spbench._util import values
 
 _MOST_CORES = 1_000_000
@@ -19,3 +22,10 @@ TIMELINE = Flag(
 )
 CORES = Flag("cores", "N,...", "Give the bound for these core counts [8,16,32,64].", _core_counts)
 STORED = Flag("stored", None, "Explain the stored runs that -bench and the like choose.")
+
+
+def parse_with_timeline(given: Mapping[str, object]) -> tuple[Options, str | None]:
+    """The options of `exec`, and the file of -timeline, which needs the stages to be timed."""
+    rest = dict(given)
+    path = parse_values({TIMELINE.key: rest.pop(TIMELINE.key, None)}, [TIMELINE]).get(TIMELINE.key)
+    return parse_options(rest) | ({"latency_monitor": True} if path else {}), path

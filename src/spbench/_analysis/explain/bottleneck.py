@@ -47,6 +47,8 @@ def why_too_short(row: Row, data: Stages | None) -> str | None:
         return (
             f"it lasted {1000 * row['elapsed_s']:.3g} of the {1000 * _LEAST_S:g} ms that it needs"
         )
+    if data and not any(each.time_s for each in data.stages):
+        return "no call was long enough for the clock"
     return None
 
 

@@ -107,8 +107,8 @@ def test_a_keyed_operator(bench):
         needing("ysb_ff_win-mapreduce", "ysb_ff_win-mapreduce", {}, "Prepare MAP REDUCE"),
         ("ysb_epochs", {"epoch_records": 5000}, "Ingress Prepare Window Merge Sort Lock"),
         ("ysb_epochs", {"unit": "items"}, "Ingress Prepare Window Lock"),
-        ("join_epochs", {"epoch_records": 5000}, "Ingress Prepare Join1 Lock"),
-        ("join_sequential", {}, "Ingress Prepare Join1"),
+        ("join_epochs", {"epoch_records": 5000}, "Ingress Prepare Join3 Lock"),
+        ("join_sequential", {}, "Ingress Prepare Join3"),
     ],
 )
 @pytest.mark.parametrize("frequency", [None, 500_000])
@@ -143,7 +143,12 @@ def test_no_two_calls_of_a_thread_overlap_in_the_timeline(cli, bench):
 
 
 def test_the_flush_adds_no_wait_to_a_query():
-    options = {"batch_size": 100, "items": 1000, "frequency": 2000, "param": {"window": 1}}
+    options = {
+        "batch_size": 100,
+        "items": 1000,
+        "frequency": 2000,
+        "param": {"window": 1, "event_rate": 1000},
+    }
     _, stages = explained("ysb_sequential", **options)
     # The flush would add the 50 ms between two batches to the waits of ten.
     assert stages["Emitter"]["wait_ms"] + stages["Window"]["wait_ms"] < 4

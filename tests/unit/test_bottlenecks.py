@@ -231,3 +231,9 @@ def test_the_parts_of_a_divided_batch_wait_as_one_batch():
     keyed = stage("A", 0.9, 8, 2, partitioned=True, waits=8000, wait_s=16.0)
     found = explained(farm(keyed), [1, 1, 8]).stages[1]
     assert (found.wait_ms, found.waiting) == (2, 2)
+
+
+@pytest.mark.parametrize(("rank_s", "bottleneck"), [(1.48, "Rank"), (1.0, "cpu")])
+def test_a_stage_that_fits_on_full_cores_and_does_most_of_the_work(rank_s, bottleneck):
+    stages = farm(stage("A", 1.96 - rank_s, 2, 2), stage("Rank", 2, 2, 3, own_s=rank_s))
+    assert explained(stages, [1, 1, 2, 2], cores=2, nthreads=2).bottleneck == bottleneck

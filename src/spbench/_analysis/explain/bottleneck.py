@@ -15,6 +15,7 @@ _LEAST_S = 0.02
 _SATURATED = 0.9  # A rate that holds is the limit, unless some threads are at least this busy.
 _RECOVERED = 0.98
 _MOSTLY = 0.5
+_DOMINANT = 0.6
 _CORES_FULL = 0.8
 _CORES_LACKING = 1.25
 _LEAST_ACTIVE_SHARE = 0.05
@@ -77,7 +78,10 @@ def find_bottleneck(row: Row, data: Stages, works: Sequence[Work]) -> Bottleneck
     if keeps_up(row, data) and has_time:
         return Bottleneck("arrivals", uneven, free, wanted)
     cores_are_full = used >= _CORES_FULL * cores * active and in_calls >= _MOSTLY * cores * active
-    if cores_are_full and wanted > _CORES_LACKING * cores:
+    # Threads that fit on the cores and do most of the work are the limit, whatever else is running.
+    in_top = sum(each.cpu_s for each in top.members) / row["elapsed_s"]
+    dominates = top.threads <= round(cores) and in_top >= _DOMINANT * in_calls
+    if cores_are_full and wanted > _CORES_LACKING * cores and not dominates:
         return Bottleneck("cpu", top, free, wanted)
     return Bottleneck(
         "stage" if uneven.share >= _MOSTLY * active else "runtime", uneven, free, wanted

@@ -77,7 +77,7 @@ def draw(rows: Sequence[Row], panels: Panels) -> None:
             left += scale * part.ms
         name = f"{with_mark(line.name, line.rows)}: {figure(total)} ms"
         name += f" of {kinds[place]}" * (len(set(kinds)) > 1)
-        axes.text(0, place - 0.28, f" {wrap(name, 100)}", size="small", parse_math=False)
+        axes.text(0, place - 0.31, f" {wrap(name, 100)}", size="small", parse_math=False)
     axes.set(yticks=[], ylim=(len(lines) - 0.6, -0.7))
     what = " or ".join(dict.fromkeys(kinds))
     label = f"Share of the mean {what} (%)" if as_shares else f"Mean {what} (ms)"

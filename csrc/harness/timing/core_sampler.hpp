@@ -142,7 +142,10 @@ class CoreSampler {
 
   [[gnu::noinline]] void end_long(Nanos time) noexcept {
     constexpr CoreTimes kAllOnCore{.cpu = 1, .own = 1};
-    if (time < kShortestWait) return long_.add(kAllOnCore, static_cast<double>(time));
+    if (time < kShortestWait) {
+      long_.add(kAllOnCore, static_cast<double>(time));
+      return;
+    }
     unread_long_time_ += time;
     if (unread_long_time_ < kLongTimeBetweenReadings && last_long_share_.known && !sampling_)
       return;

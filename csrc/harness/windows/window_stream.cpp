@@ -82,10 +82,9 @@ class WindowStream::GuardedStage final : public WindowStage {
 
   void fold(const RowBuffer& in, const RowIndices* indices, RowBuffer& out) override {
     const auto work = [&] { stage_->fold(in, indices, out); };
+    const auto rows = [&] { return indices != nullptr ? indices->size() : in.headers().size(); };
     stream_->guarded("the window function", [&] {
-      if (replica_ == nullptr) return work();
-      const std::size_t rows = indices != nullptr ? indices->size() : in.headers().size();
-      stream_->times_->fold(*replica_, in, rows, out, work);
+      replica_ == nullptr ? work() : stream_->times_->fold(*replica_, in, rows(), out, work);
     });
   }
   void close(Time watermark, RowBuffer& out) override {
@@ -197,11 +196,10 @@ void WindowStream::prepare(const Batch& batch, const BatchSlice& slice,
     query_->prepare(batch, slice, known, records);
     check_size(records);
   };
-  guarded("the query", [&] {
-    if (!times_) return work();
-    const std::size_t items = std::min<std::size_t>(slice.to, batch.size()) - slice.from;
-    times_->prepare(static_cast<const Slot&>(batch), slice.input == 0 ? items : 0, records, work);
-  });
+  const std::size_t items =
+      slice.input == 0 ? std::min<std::size_t>(slice.to, batch.size()) - slice.from : 0;
+  const auto& slot = static_cast<const Slot&>(batch);
+  guarded("the query", [&] { times_ ? times_->prepare(slot, items, records, work) : work(); });
 }
 
 void WindowStream::count_admitted(Slot& slot) {

@@ -93,7 +93,7 @@ def _print_configuration(configuration: Configuration, cores: Sequence[int]) -> 
             f"The serial share is {run.serial_share:.1%} ({run.serial_part}). Upper bound, not "
             f"measured: {', '.join(bounds)}."
         )
-    _print_text(run.summary)
+    print(f"\n{run.summary}")  # The sentence stays on one line, so that its flag can be copied.
     if len(verdicts := Counter(each.bottleneck or "too short" for each in runs)) > 1:
         counts = ", ".join(f"{name} in {count}" for name, count in verdicts.most_common())
         _print_text(f"The runs do not agree on the bottleneck: {counts}.")

@@ -246,6 +246,49 @@ applications:
       medium: {<<: *thumbnails, frames: 3000}
       large: {<<: *thumbnails, frames: 15000}
       huge: {<<: *thumbnails, frames: 90000}
+  fraud:
+    description: Finds transactions that end an unlikely run of a customer's states
+    sources: apps/fraud
+    serialises: true
+    operators:
+      Predict: [apps/fraud/fraud.cpp, 'std::optional<Transaction> predict(']
+      Outlier: [apps/fraud/fraud.cpp, bool is_outlier(]
+    auto_batch_cap: 1024
+    interval_batch_cap: 1000000
+    takes_files: true
+    writes: table
+    params:
+      threshold: {type: number, default: 0.96, min: 0, max: 1, help: A score above this is an outlier}
+      model: {type: file, help: 'A CSV file of from, to and probability [built in]'}
+      customers: {type: integer, default: 46656, min: 1, max: 1.0e+9, generated: true, help: How many there are}
+    inputs:
+      test: {type: counted, items: 20000, params: {customers: 100}}
+      small: {type: counted, items: 800000}
+      medium: {type: counted, items: 8000000}
+      large: {type: counted, items: 40000000}
+      huge: {type: counted, items: 400000000}
+  spike:
+    description: Finds readings that are far from their sensor's moving average
+    sources: apps/spike
+    serialises: true
+    operators:
+      Average: [apps/spike/spike.cpp, double moving_average(]
+      Spike: [apps/spike/spike.cpp, bool is_spike(]
+    auto_batch_cap: 1024
+    interval_batch_cap: 1000000
+    takes_files: true
+    writes: table
+    params:
+      window: {type: integer, default: 1000, min: 1, max: 1.0e+7, help: The readings in a moving average}
+      threshold: {type: number, default: 0.03, min: 0, help: A spike differs from the average by more than this share of it}
+      work_us: {type: number, default: 0, min: 0, max: 1.0e+11, help: Further busy time for each reading in Average}
+      sensors: {type: integer, default: 54, min: 1, max: 1.0e+9, generated: true, help: How many there are}
+    inputs:
+      test: {type: counted, items: 20000}
+      small: {type: counted, items: 2300000}
+      medium: {type: counted, items: 10000000}
+      large: {type: counted, items: 50000000}
+      huge: {type: counted, items: 500000000}
   ysb:
     description: "Yahoo! Streaming Benchmark: counts the views of each campaign's ads"
     sources: apps/ysb

@@ -40,6 +40,8 @@ class Job {
         setups_(for_each_stream(job, to_setup)),
         clock_(detail::make_clock()),
         run_(for_each_stream(job, to_config), *clock_) {
+    for (Setup& setup : setups_)
+      setup.note = [this](const std::string& name, double value) { run_.note(name, value); };
     if (job["debug"].cast<bool>()) std::setvbuf(stdout, nullptr, _IOLBF, 0);
     if (run_.config().profiled)
       run_.process().add_profiler(job["streams"].cast<py::list>()[0]["profiler"].cast<pid_t>());

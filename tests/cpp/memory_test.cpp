@@ -1,5 +1,5 @@
 // The memory that is available, from a made-up /proc and /sys.
-#include "apps/common/memory.hpp"
+#include "spbench/memory.hpp"
 
 #include <gtest/gtest.h>
 #include <unistd.h>

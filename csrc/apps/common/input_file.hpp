@@ -13,9 +13,9 @@
 #include <system_error>
 
 #include "apps/common/buffer.hpp"
-#include "apps/common/memory.hpp"
 #include "spbench/errors.hpp"
 #include "spbench/file_descriptor.hpp"
+#include "spbench/memory.hpp"
 
 namespace spb::apps {
 

@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <utility>
 
-#include "apps/common/memory.hpp"
+#include "spbench/memory.hpp"
 
 namespace spb::apps::ferret {
 

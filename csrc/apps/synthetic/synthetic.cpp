@@ -13,7 +13,7 @@
 #include <utility>
 #include <vector>
 
-#include "apps/synthetic/cost.hpp"
+#include "apps/common/cost.hpp"
 #include "spbench/application.hpp"
 #include "spbench/output_file.hpp"
 #include "spbench/serialise.hpp"

@@ -2,6 +2,7 @@
 // them.
 #pragma once
 
+#include <cmath>
 #include <map>
 #include <mutex>
 #include <string>
@@ -33,6 +34,12 @@ class PpiLog {
   auto with_entries(Use use) {
     const std::scoped_lock lock(mutex_);
     return use(entries_);
+  }
+
+  /// Throws InputError for a value that is not finite.
+  void note(const std::string& name, double value) {
+    if (!std::isfinite(value)) throw InputError("the note " + name + " is not a finite number");
+    with_entries([&](Entries& entries) { entries.notes[name] = value; });
   }
 
  private:

@@ -70,6 +70,27 @@ class Recorder {
     open_.latency.add(now - read, items);
     if (due != kUnpaced) record_response(now - due, now - read, items);
   }
+  /// Records a batch whose times are those of its results, of which it may have any number. Its
+  /// last item was read at `last_read`, and the first `warmup_items` of its items are within the
+  /// warm-up.
+  [[gnu::always_inline]] void record_caused(Nanos now, std::span<const ResultRun> runs,
+                                            Nanos last_read, std::uint64_t items,
+                                            std::uint64_t warmup_items) {
+    count_batch(now);
+    if (batches_ == 1) first_transit_ = now - last_read;
+    if (warmup_items == 0) longest_transit_ = std::max(longest_transit_, now - last_read);
+    // Items are counted as the entries of the histograms plus the unsampled ones. Those two counts
+    // therefore take the difference between items and results, modulo 2^64.
+    unsampled_items_ += items;
+    unsampled_warmup_items_ += warmup_items;
+    for (const auto& [stamp, count] : runs) {
+      Times& times = stamp.measured ? open_ : open_warmup_;
+      times.latency.add(now - stamp.read, count);
+      if (stamp.due != kUnpaced) times.response.add(now - stamp.due, count);
+      unsampled_items_ -= count;
+      if (!stamp.measured) unsampled_warmup_items_ -= count;
+    }
+  }
   /// Counts a batch whose times stay out of the histograms. The batch counts in the trace interval
   /// that is open.
   [[gnu::always_inline]] void count_unsampled(std::uint64_t items,

@@ -70,6 +70,14 @@ class alignas(threading::kCacheLine) Replicas::Guarded final : public Replica {
     return {};
   }
 
+  void complete_parts(Slot& slot) const noexcept {
+    try {
+      if (set_->spec_.after_parts && !context_->halt.raised()) set_->spec_.after_parts(slot);
+    } catch (...) {
+      raise();
+    }
+  }
+
   [[nodiscard]] const StageTimes& times() const noexcept { return *times_; }
 
  private:
@@ -127,6 +135,7 @@ class Replicas::GuardedPart final : public Part {
     CallStamp call = instance_->process_part(slot, index_);
     if (timed_) slot.split->time += call.end - call.start;
     if (slot.split->pending.fetch_sub(1, std::memory_order_acq_rel) != 1) return false;
+    instance_->complete_parts(slot);
     ++slot.operators_done;
     if (timed_) {
       // The batch's path leads through the part that ends last.
@@ -186,7 +195,14 @@ void Replicas::divide(Slot& slot) {
   Split& split = *slot.split;
   if (timed()) split.reorder = reorder_wait_.of(slot.path.ready(), kNever);
   split.parts.clear();
-  for (std::uint32_t item = 0; item < slot.size(); ++item) {
+  const std::size_t rows = spec_.before_parts ? spec_.before_parts(slot) : slot.size();
+  if (rows == 0) {
+    // A PPI passes a batch on when a part completes it, so some part must get the batch.
+    split.parts.push_back(static_cast<std::uint32_t>(slot.sequence() % places_.size()));
+    if (split.items.empty()) split.items.emplace_back();
+    split.items.front().clear();
+  }
+  for (std::uint32_t item = 0; item < rows; ++item) {
     const auto part =
         static_cast<std::uint32_t>((Wide{mix(spec_.key(slot, item))} * places_.size()) >> 64U);
     // The entry is stale unless `split.parts` has this part there.

@@ -46,6 +46,7 @@ class Run {
   /// Ends the run early and closes its trace, without waiting for operators that are busy.
   void stop();
   [[nodiscard]] Progress poll();
+  void note(const std::string& name, double value) { context_.ppi_log.note(name, value); }
   [[nodiscard]] std::optional<Failure> failure() const { return context_.halt.failure(); }
   /// Returns the first source's configuration.
   [[nodiscard]] const StreamConfig& config() const noexcept { return configs_.front(); }

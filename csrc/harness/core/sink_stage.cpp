@@ -3,6 +3,8 @@
 #include <stdexcept>
 #include <string>
 
+#include "harness/core/stamps.hpp"
+
 namespace spb::detail {
 
 SinkStage::SinkStage(Chain& chain, std::size_t operators, const StreamConfig& config,
@@ -17,6 +19,7 @@ SinkStage::SinkStage(Chain& chain, std::size_t operators, const StreamConfig& co
       timeline_(config.time_operators ? std::make_unique<Timeline>() : nullptr),
       operators_(operators),
       ordered_(chain.ordered()),
+      counts_results_(!chain.one_result_per_item()),
       may_migrate_(config.settings.nthreads > 1),
       recorder_(config_->limits.trace_interval) {}
 
@@ -65,6 +68,8 @@ StageTimes SinkStage::times() const {
   if (slot.has_spans || recorder_.batches() + 1 == expected_) [[unlikely]] {
     return record_any(slot);
   }
+  const std::uint64_t results = counts_results_ ? sink_->causes().size() : 0;
+  results_ += results;
   if (!slot.sampled) {
     recorder_.count_unsampled(slot.size());
     last_untimed_ = recorder_.batches();
@@ -73,15 +78,39 @@ StageTimes SinkStage::times() const {
   // The clock is read under the lock, so the time is never in a trace interval that is already
   // closed.
   const Nanos now = context_->running_now();
-  recorder_.record_whole(now, slot.read, slot.due, slot.size());
+  if (counts_results_) {
+    const ResultRun all{.stamp = {.read = slot.read, .due = slot.due}, .count = results};
+    recorder_.record_caused(now, {&all, results != 0 ? 1U : 0U}, slot.read, slot.size(), 0);
+  } else {
+    recorder_.record_whole(now, slot.read, slot.due, slot.size());
+  }
   return now;
+}
+
+/// Groups the results that the sink has just written by the stamps of the items that caused them.
+std::span<const ResultRun> SinkStage::find_results(const Slot& slot) {
+  runs_.clear();
+  Stamps stamps(slot);
+  for (const std::uint32_t cause : sink_->causes()) {
+    if (cause >= slot.size()) throw std::logic_error("a result's cause is no item of its batch");
+    const Stamp stamp = stamps.of(cause);
+    if (runs_.empty() || runs_.back().stamp != stamp) runs_.push_back({.stamp = stamp, .count = 0});
+    ++runs_.back().count;
+  }
+  return runs_;
 }
 
 [[gnu::noinline]] Nanos SinkStage::record_any(const Slot& slot) {
   const Nanos now = context_->running_now();
+  if (counts_results_) {
+    for (const auto& [stamp, count] : find_results(slot)) results_ += stamp.measured ? count : 0;
+  }
   if (!slot.sampled) {
     recorder_.note_sink(now);
     recorder_.count_unsampled(slot.size(), slot.has_spans ? slot.warmup_items : 0);
+  } else if (counts_results_) {
+    recorder_.record_caused(now, runs_, slot.has_spans ? slot.spans.back().read : slot.read,
+                            slot.size(), slot.has_spans ? slot.warmup_items : 0);
   } else if (slot.has_spans) {
     recorder_.record(now, slot.spans, slot.warmup_items);
   } else {
@@ -111,7 +140,8 @@ StageTimes SinkStage::times() const {
   times.add_wait(before, call);
   timeline_->add(call, slot.sequence(), slot.size());
   slot.path.calls.push_back(call);
-  paths_.add(slot, *timeline_);
+  counts_results_ ? paths_.add_results(slot, find_results(slot), *timeline_)
+                  : paths_.add(slot, *timeline_);
 }
 
 [[gnu::noinline]] void SinkStage::throw_misuse(BatchHandle batch) const {

@@ -69,6 +69,10 @@ class SinkStage {
   }
 
   [[nodiscard]] bool ordered() const noexcept { return ordered_; }
+  /// Returns the number of results past the warm-up, for a chain that may drop or expand items.
+  [[nodiscard]] std::optional<std::uint64_t> results() const noexcept {
+    return counts_results_ ? std::optional(results_) : std::nullopt;
+  }
   [[nodiscard]] std::uint64_t close() { return sink_->close(); }
   /// The sink must be timed.
   [[nodiscard]] StageTimes times() const;
@@ -81,6 +85,7 @@ class SinkStage {
   void finish_exclusively(BatchHandle batch) noexcept;
   Nanos write(Slot& slot);
   Nanos record_any(const Slot& slot);
+  std::span<const ResultRun> find_results(const Slot& slot);
   void write_timed(Slot& slot);
   [[noreturn]] void throw_misuse(BatchHandle batch) const;
 
@@ -94,7 +99,8 @@ class SinkStage {
   std::unique_ptr<Timeline> timeline_;
   std::size_t operators_;
   bool ordered_;
-  bool may_migrate_;  // A pool of several threads may run the sink on any of them.
+  bool counts_results_;  // The chain may drop or expand items.
+  bool may_migrate_;     // A pool of several threads may run the sink on any of them.
   std::uint64_t expected_ = kUnlimited;
   ResourceUsage usage_at_end_;
   std::uint64_t warmup_finished_ = 0;
@@ -110,7 +116,9 @@ class SinkStage {
   SlotPool::ReleaseCursor pool_cursor_;
   // No clock was read when the count of finished batches reached this.
   std::uint64_t last_untimed_ = kUnlimited;
+  std::uint64_t results_ = 0;
   Recorder recorder_;
+  std::vector<ResultRun> runs_;  // These are the results of the batch that was written last.
   alignas(threading::kCacheLine) BatchPaths paths_;
 };
 

@@ -39,6 +39,8 @@ void add_source(Summary& whole, const Summary& part) {
   whole.items += part.items;
   whole.warmup_items += part.warmup_items;
   whole.batches += part.batches;
+  if (const auto results = part.figures.find("results"); results != part.figures.end())
+    std::get<std::uint64_t>(whole.figures["results"]) += std::get<std::uint64_t>(results->second);
   whole.bytes_in += part.bytes_in;
   whole.from = std::ranges::min(whole.from, part.from, {}, &UsageSample::time);
   whole.to = std::ranges::max(whole.to, part.to, {}, &UsageSample::time);
@@ -86,6 +88,7 @@ std::unique_ptr<Summary> summarise(ChainStream& stream, Context& context) {
     summary->items = recorder.measured_items();
     summary->to = {.time = recorder.last_sink(), .usage = stream.sink_stage().usage_at_end()};
     summary->longest_transit = recorder.longest_transit();
+    summary->shortest_transit = recorder.first_transit();
   });
   if (is_empty_adapter_input) {
     summary->from = summary->to;
@@ -109,7 +112,8 @@ std::unique_ptr<Summary> summarise(ChainStream& stream, Context& context) {
             " items that were read fell within the warm-up, so nothing was measured. " + advice);
     return nullptr;
   }
-  summary->shortest_transit = summary->times.latency.min();
+  if (summary->times.latency.count() != 0) summary->shortest_transit = summary->times.latency.min();
+  if (const auto results = stream.sink_stage().results()) summary->figures["results"] = *results;
   summary->warmup_items = totals.items - summary->items;
   summary->batches = totals.batches - totals.warmup_batches;
   summary->bytes_in = totals.measured_bytes;

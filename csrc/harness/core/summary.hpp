@@ -40,7 +40,7 @@ struct Summary {
   Times times;  // The times of the items, or of a StreamAdapter's results.
   /// Python gets each of these figures under its own name, so a new figure needs only an entry
   /// here. If only some runs have the figure, also list it in kOptionalFigures in
-  /// bindings/to_python.cpp. combine() does not add up these figures.
+  /// bindings/to_python.cpp. combine() adds up only "results".
   std::map<std::string, Figure> figures;
   // The members from here to `slowest` are empty unless stages are timed.
   std::vector<StageTimes> stages;

@@ -9,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include "harness/core/recorder.hpp"
 #include "harness/core/slot.hpp"
 #include "harness/timing/by_thread.hpp"
 #include "harness/timing/response_split.hpp"
@@ -34,10 +35,21 @@ class BatchPaths {
         splits.add(span.count, span.first_due, span.last_due, span.read, path);
     }
     const Span& first = spans.front();
-    const Nanos time =
-        path.back().end - (first.first_due != kUnpaced ? first.first_due : first.read);
-    if (timeline.is_slow(time)) timeline.add_slow(time, slot.sequence(), slot.size(), path);
-    if (logged_ < kLoggedBatches && batch_times_.size() <= kLoggedTimes) log_times(slot);
+    offer_as_slow(slot, first.first_due != kUnpaced ? first.first_due : first.read, timeline);
+    log_times(slot);
+  }
+
+  /// Works like add(), for a batch whose times are those of these results.
+  void add_results(const Slot& slot, std::span<const ResultRun> runs, Timeline& timeline) {
+    bool is_first = true;
+    for (const auto& [stamp, count] : runs) {
+      if (!stamp.measured) continue;
+      ResponseSplits& splits = splits_.of(slot.path.calls.back().thread);
+      if (slot.sampled) splits.add(count, stamp.due, stamp.due, stamp.read, slot.path.calls);
+      if (std::exchange(is_first, false))
+        offer_as_slow(slot, stamp.due != kUnpaced ? stamp.due : stamp.read, timeline);
+    }
+    log_times(slot);
   }
 
   [[nodiscard]] ResponseSplits splits() const {
@@ -53,7 +65,14 @@ class BatchPaths {
   static constexpr std::uint64_t kLoggedBatches = 10'000;
   static constexpr std::size_t kLoggedTimes = 200'000;
 
+  static void offer_as_slow(const Slot& slot, Nanos since, Timeline& timeline) {
+    const Nanos time = slot.path.ready() - since;
+    if (timeline.is_slow(time))
+      timeline.add_slow(time, slot.sequence(), slot.size(), slot.path.calls);
+  }
+
   void log_times(const Slot& slot) {
+    if (logged_ == kLoggedBatches || batch_times_.size() > kLoggedTimes) return;
     ++logged_;
     const std::size_t begin = batch_times_.size();
     for (const CallStamp& call : slot.path.calls) batch_times_.push_back(call.end - call.start);

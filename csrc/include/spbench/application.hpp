@@ -6,6 +6,7 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -40,6 +41,10 @@ struct Setup {
   /// The largest number of items that the run reads of a generated stream. The stream loops if this
   /// is above `input_items`.
   std::uint64_t most_items = ~std::uint64_t{0};
+  /// `note(name, value)` stores a figure of the application's own with the run, as the column
+  /// `note_<name>`. A later value replaces an earlier one. Any thread may call it, until the sink
+  /// has been closed. It takes a lock, and does nothing on a worker rank.
+  std::function<void(const std::string&, double)> note = [](const std::string&, double) {};
 };
 
 /// What an application reports about a run that ended well. The remarks are stored with the run.
@@ -79,6 +84,9 @@ class BatchSink : public Interface {
   /// Writes what was deferred, and returns the digest of the output. The digest must not depend on
   /// how items were batched. The harness calls this once, after the clock has stopped.
   virtual std::uint64_t close() = 0;
+  /// For a Chain without one result per item, returns an entry for each result that the last
+  /// write() wrote: the index in the batch of the item that caused it. The indices must not fall.
+  [[nodiscard]] virtual std::span<const std::uint32_t> causes() const { return {}; }
 };
 
 struct OperatorSpec {
@@ -89,6 +97,12 @@ struct OperatorSpec {
   /// For a keyed operator, this returns the key of the item at that index in the batch. A keyed
   /// operator without it runs as a serial one.
   std::function<std::uint64_t(const Batch&, std::size_t)> key = nullptr;
+  /// After a filter or a flat-map, a keyed operator works on other rows than the batch's items.
+  /// This is then called before a batch is divided, and returns the number of rows. The indices of
+  /// `key` and of Operator::process_part are those of the rows.
+  std::function<std::size_t(Batch&)> before_parts = nullptr;
+  /// This is called once the last part of a divided batch has been processed.
+  std::function<void(Batch&)> after_parts = nullptr;
 };
 
 /// What every kind of application has. Derive from one of the kinds: Chain, or Query. An
@@ -108,6 +122,9 @@ class SPB_EXPORT Chain : public Application {
   virtual std::unique_ptr<BatchSink> make_sink() = 0;
   /// Whether the sink needs batches in stream order.
   [[nodiscard]] virtual bool ordered() const { return true; }
+  /// A chain that drops or expands items returns false, and its sink overrides causes(). Latency is
+  /// then that of the results, each counted from the item that caused it.
+  [[nodiscard]] virtual bool one_result_per_item() const { return true; }
 };
 
 }  // namespace spb

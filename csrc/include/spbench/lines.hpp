@@ -9,6 +9,7 @@
 #include <type_traits>
 #include <utility>
 
+#include "spbench/detail/csv_field.hpp"
 #include "spbench/detail/csv_text.hpp"
 #include "spbench/detail/rows.hpp"
 #include "spbench/output_file.hpp"
@@ -55,20 +56,7 @@ class Lines {
  private:
   template <class Field>
   void append(const Field& field) {
-    if constexpr (std::is_arithmetic_v<Field>) {
-      std::array<char, 48> text{};
-      line_.append(text.data(), std::to_chars(text.begin(), text.end(), +field).ptr);
-    } else if constexpr (requires { field.has_value(); }) {
-      if (field) {
-        append(*field);
-        return;
-      }
-    } else if constexpr (requires { field.text(); }) {
-      append_csv_text(line_, field.text());
-    } else {
-      append_csv_text(line_, field);
-    }
-    line_ += ',';
+    detail::append_csv_field(line_, field);
   }
 
   OutputFile output_;

@@ -68,6 +68,7 @@ _ABOUT = (
         repeatable=True,
         variadic=True,
     ),
+    Flag("steps", None, "Start a chain of typed steps: map, filter, keyed state and flat_map."),
     Flag("query", None, "Start a window query, and not a chain of operators."),
     Flag("pipeline", None, "Start a pipeline of transforms, for `epochs`."),
     Flag("name", "TEXT", "A longer name.", values.label),
@@ -80,6 +81,7 @@ _ABOUT = (
 def new_app(
     app: str,
     operators: Sequence[str] = (),
+    steps: bool = False,
     query: bool = False,
     pipeline: bool = False,
     name: str | None = None,
@@ -89,6 +91,7 @@ def new_app(
     """Start an application of your own, which runs under every PPI.
 
     \b
+      spbench new-app -app orders -steps
       spbench new-app -app logs -operators Parse Enrich Format
       spbench new-app -app sensors -query
     """
@@ -97,12 +100,13 @@ def new_app(
     from spbench._model.registry import Form
     from spbench._ui.progress import say
 
-    if query + pipeline + bool(operators) > 1:
+    if steps + query + pipeline + bool(operators) > 1:
         raise UsageError(
-            "-operators, -query and -pipeline start three kinds of application. Give one."
+            "-steps, -operators, -query and -pipeline start four kinds of application. Give one."
         )
     form: Form = "query" if query else "pipeline" if pipeline else "chain"
-    source = new_application(app, operators or ["Work"], {"title": name, **about}, form)
+    names = () if steps else operators or ["Work"]
+    source = new_application(app, names, {"title": name, **about}, form)
     added = [each for each in registry().benchmarks() if each.app == app]
     _tell_of(source, [each.name for each in added], json)
     first = next(each.name for each in added if each.replicates)

@@ -36,11 +36,16 @@ def find_warnings(spec: RunSpec, summary: Summary, cpus: Cpus) -> Iterator[RunWa
     yield from _counters(summary)
     if summary["children_cpu_s"] > _CHILDREN_SHARE * summary["cpu_s"] and not spec.source:
         yield warnings.CHILD_PROCESSES(percent=100 * summary["children_cpu_s"] / summary["cpu_s"])
-    if summary["results"] is None:
+    if not _is_query(summary):
         yield from _wakeups(spec, summary)
         yield from _batches_per_worker(summary)
-        timed = summary["latency"]["count"] if summary["latency"] else 0
-        yield from _percentiles(timed, "items" if spec.sample == 1 else "sampled items")
+        what = "sampled " * (spec.sample > 1) + (
+            "items" if summary["results"] is None else "results"
+        )
+        if times := summary["latency"]:
+            yield from _percentiles(times["count"], what)
+        else:
+            yield warnings.NO_RESULTS(what=what)
         return
     if late := summary["late_records"]:
         yield warnings.LATE_RECORDS(count=late)
@@ -48,6 +53,10 @@ def find_warnings(spec: RunSpec, summary: Summary, cpus: Cpus) -> Iterator[RunWa
         yield from _percentiles(latency["count"], "results")
     else:
         yield warnings.NO_WINDOW_CLOSED()
+
+
+def _is_query(summary: Summary) -> bool:
+    return summary["late_records"] is not None
 
 
 def find_overridden(asked: RunSpec, started: RunSpec) -> list[RunWarning]:
@@ -116,12 +125,12 @@ def _own_cost(summary: Summary) -> Iterator[RunWarning]:
     if not (own_ns := summary["harness_ns"]):
         return
     times_ns = {"the time between two batches": 1e9 * summary["elapsed_s"] / summary["batches"]}
-    if (latency := summary["latency"]) and summary["results"] is None:
+    if (latency := summary["latency"]) and not _is_query(summary):
         times_ns["the median latency"] = latency["p50_ns"]
     what = min(times_ns, key=times_ns.__getitem__)
     if own_ns > _HARNESS_SHARE * times_ns[what]:
         percent = 100 * own_ns / max(times_ns[what], own_ns)
-        advice = "Raise -batch-size" + (", or -sample." if summary["results"] is None else ".")
+        advice = "Raise -batch-size" + ("." if _is_query(summary) else ", or -sample.")
         yield warnings.HARNESS_BOUND(own_ns=own_ns, percent=percent, what=what, advice=advice)
 
 

@@ -76,6 +76,9 @@ NO_WINDOW_CLOSED = WarningKind(
     "No window closed before the stream's end, so there is no latency. Raise -items, or shorten "
     "the window.",
 )
+NO_RESULTS = WarningKind(
+    "no_results", "The operators left no {what}, so there is no latency and no response time."
+)
 TOO_FEW_ITEMS = WarningKind(
     "too_few_items",
     "Too few {what} for a percentile: with {count}, {percentiles} just the maximum. p99 needs 100 "

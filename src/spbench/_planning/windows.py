@@ -90,11 +90,11 @@ def check_query(
 ) -> None:
     """Raises UsageError for parameters that do not fit. `given` names those the user gave."""
     application = benchmark.application
-    if not application.query:
-        return
     for name in given:
         if not generated and name in application.params and application.params[name].generated:
             raise UsageError(f"-param {name} is for generated records, and the input is a file.")
+    if not application.query:
+        return
     if "pipeline" in application.forms and "ordered" in given:
         raise UsageError(
             f"-param ordered: {benchmark.app} decides the order of its results itself."

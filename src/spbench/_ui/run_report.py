@@ -133,8 +133,9 @@ class RunReport(ProgressDisplay):
         inputs = ["input"] if len({row["input"] for row in rows}) > 1 else []
         status = ["status"] if any(row["status"] != "ok" for row in rows) else []
         figures = [key for key in _HEADINGS if any(row[key] is not None for row in rows)]
-        if all(row["late_records"] is None for row in rows) and "results" in figures:
-            figures.remove("results")  # A chain has one result for each item.
+        one_each = all(x["late_records"] is None and x["results"] == x["items"] for x in rows)
+        if one_each and "results" in figures:
+            figures.remove("results")
         marked = any(map(_mark, rows))
         lines, swept = [], self._swept()
         for row in rows:

@@ -7,7 +7,7 @@
 #include <filesystem>
 #include <system_error>
 
-#include "apps/common/memory.hpp"
+#include "spbench/memory.hpp"
 
 namespace spb::apps {
 

@@ -10,11 +10,11 @@
 #include <utility>
 #include <vector>
 
-#include "apps/common/memory.hpp"
 #include "apps/common/video/video_input.hpp"
 #include "apps/common/video/video_writer.hpp"
 #include "spbench/application.hpp"
 #include "spbench/items.hpp"
+#include "spbench/memory.hpp"
 #include "spbench/output_file.hpp"
 #include "spbench/serialise.hpp"
 

@@ -5,7 +5,7 @@
 #include <span>
 #include <stdexcept>
 
-#include "apps/common/memory.hpp"
+#include "spbench/memory.hpp"
 
 namespace spb::apps {
 

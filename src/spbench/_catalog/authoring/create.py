@@ -145,7 +145,10 @@ def new_benchmark(
 def new_application(
     name: str, operators: Sequence[str], about: Mapping[str, str | None], form: Form
 ) -> Path:
-    """Writes the application's folder, and returns its source."""
+    """Writes the application's folder, and returns its source.
+
+    A chain with no `operators` starts from the template of typed steps.
+    """
     files.check_name("-app", name, files.IDENTIFIER)
     for place, each in enumerate(operators):
         files.check_name("-operators", each, files.IDENTIFIER)

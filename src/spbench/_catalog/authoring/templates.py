@@ -96,6 +96,11 @@ def query_files(form: Form) -> InitialFiles:
 
 
 def chain_files(operators: Sequence[str]) -> InitialFiles:
+    if not operators:
+        steps = (_TEMPLATES / "steps.cpp").read_bytes()
+        names = re.findall(r'^ *\.(?:map|filter|keyed|flat_map)\S*\("(\w+)"', steps.decode(), re.M)
+        return InitialFiles(steps, {"operators": names})
+
     def for_each(match: re.Match[str]) -> str:
         line = re.sub(r" *// NOLINT.*", "", match[1])
         return "".join(line.replace("Example", name) for name in operators)

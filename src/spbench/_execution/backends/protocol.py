@@ -144,9 +144,9 @@ class Summary(TypedDict):
     last_sink_s: float
     in_flight_at_end: int
     shortest_transit_s: float
-    results: int | None  # Only a query has this and the next.
-    late_records: int | None
-    latency: Histogram | None  # A query that closed no window has None.
+    results: int | None  # A chain with one result for each item has None.
+    late_records: int | None  # Only a query has this.
+    latency: Histogram | None  # A run with no results has None.
     response: Histogram | None
     stages: list[Stage]
     warnings: list[tuple[str, str]]  # Each is a code and a message from a plug-in.

@@ -13,7 +13,7 @@
 
 #include "spbench/errors.hpp"
 
-namespace spb::apps {
+namespace spb {
 
 /// Returns the number that follows the word `key` in a file. With no key, the number is the file's
 /// first word.
@@ -67,4 +67,4 @@ inline void require_memory(const std::string& path, std::uint64_t bytes,
                    " MB of memory that are available. Run without -in-memory.");
 }
 
-}  // namespace spb::apps
+}  // namespace spb

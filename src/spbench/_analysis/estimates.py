@@ -6,13 +6,22 @@ from functools import cached_property
 from statistics import fmean
 from typing import NamedTuple
 
-from spbench._analysis.configurations import group, short_names
+from spbench._analysis.configurations import group, name_of, short_names
 from spbench._analysis.disturbance import count_disturbed
 from spbench._analysis.histogram import Histogram, has_histograms, merge, read_histograms
-from spbench._analysis.intervals import mean_interval, percentile_interval
-from spbench._analysis.metrics import PERCENTILES, falls_when_slow, measured, rises_when_slow
-from spbench._model.columns import METRICS, Column, Row
+from spbench._analysis.intervals import mean_interval, percentile_interval, signed_mean_interval
+from spbench._analysis.metrics import (
+    PERCENTILES,
+    falls_when_slow,
+    is_own,
+    measured,
+    metric_for,
+    rises_when_slow,
+)
+from spbench._model.columns import Column, Row
+from spbench._model.notes import is_note_column
 from spbench._results.run_files import read_each
+from spbench._util.errors import UsageError
 
 CONFIDENCE = 0.95
 
@@ -29,6 +38,8 @@ def mean_of(
     values: Sequence[float], confidence: float = CONFIDENCE, metric: Column | None = None
 ) -> Estimate:
     """The mean of a figure over the runs. Without a `metric`, the figure is a time."""
+    if metric and is_own(metric):
+        return Estimate(fmean(values), len(values), *signed_mean_interval(values, confidence) or ())
     below, above = (falls_when_slow(metric), rises_when_slow(metric)) if metric else (False, True)
     interval = mean_interval(values, confidence, tail_below=below, tail_above=above)
     return Estimate(fmean(values), len(values), *interval or ())
@@ -41,6 +52,17 @@ def percentile_of(
     merged = merge(runs)
     interval = percentile_interval(runs, merged, percent, confidence)
     return Estimate(merged.percentile_ms(percent), len(runs), *interval or ())
+
+
+def _partly_empty(column: str, rows: Sequence[Row]) -> UsageError:
+    """A run may lack a note because its figure would be 0, so a mean of the others may mislead."""
+    lacking = [row for row in rows if row.get(column) is None]
+    choice = f"-where '{column}=*', or " * is_note_column(column)
+    return UsageError(
+        f"-metric {column}: it is empty in {len(lacking)} of the {len(rows)} runs pooled with "
+        f"{lacking[0]['run_id']} ({name_of(lacking[0])}). Choose the runs that have it, with "
+        f"{choice}a frame's dropna, or fill it in."
+    )
 
 
 class Repetitions:
@@ -64,9 +86,11 @@ class Repetitions:
 
     def estimate(self, metric: Column) -> Estimate | None:
         """The metric over these runs, or None if they did not measure it."""
-        values = [row[metric.name] for row in self._rows if row[metric.name] is not None]
+        values = [row[metric.name] for row in self._rows if row.get(metric.name) is not None]
         if not values:
             return None
+        if is_own(metric) and len(values) < len(self._rows):
+            raise _partly_empty(metric.name, self._rows)
         if metric.statistic in ("min", "max"):
             return Estimate(min(values) if metric.statistic == "min" else max(values), len(values))
         if metric.statistic in PERCENTILES and len(values) > 1:
@@ -87,7 +111,7 @@ class EstimateTable:
     def __init__(self, rows: Sequence[Row], metrics: Iterable[str]) -> None:
         groups = group(rows)
         names, self.shared_settings = short_names(groups)
-        self.metrics = [METRICS[name] for name in measured(rows, *metrics)]
+        self.metrics = [metric_for(name, rows) for name in measured(rows, *metrics)]
         self.lines = [
             TableLine(
                 name,

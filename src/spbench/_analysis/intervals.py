@@ -58,6 +58,14 @@ def mean_interval(
     return mean * max(1 - fall, 0), mean * (1 + variation * _margin(count, confidence, above))
 
 
+def signed_mean_interval(values: Sequence[float], confidence: float) -> Interval | None:
+    """Student's interval for a figure that may be negative, and may have a tail on either side."""
+    if len(set(values)) < 2:
+        return None
+    half = float(np.std(values, ddof=1)) * _margin(len(values), confidence, _ASSUMED_SKEWNESS)
+    return fmean(values) - half, fmean(values) + half
+
+
 def _by_items(
     runs: Sequence[Histogram], merged: Histogram, share: float, confidence: float
 ) -> Interval:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from statistics import median
 
 from spbench._analysis import rank_tests
-from spbench._analysis.metrics import falls_when_slow, rises_when_slow
+from spbench._analysis.metrics import falls_when_slow, is_own, rises_when_slow
 from spbench._model.columns import Column, Row
 from spbench._model.warnings import DISTURBED
 
@@ -45,6 +45,13 @@ def _bounds(rows: Sequence[Row], metric: Column, factors: Iterable[float]) -> Bo
     return least, greatest
 
 
+def _signed_bounds(rows: Sequence[Row], name: str, factors: Iterable[float], size: float) -> Bounds:
+    """No factor moves a figure of 0, so each figure moves as far as one of `size` would."""
+    moves = [size * (x - 1) * DISTURBED.is_in(row) for row, x in zip(rows, factors, strict=True)]
+    pairs = [(row[name] - move, row[name] + move) for row, move in zip(rows, moves, strict=True)]
+    return [least for least, _ in pairs], [greatest for _, greatest in pairs]
+
+
 def quiet_bounds(
     base: Sequence[Row], candidate: Sequence[Row], metric: Column, paired: bool
 ) -> tuple[Bounds, Bounds]:
@@ -52,11 +59,19 @@ def quiet_bounds(
 
     For pairs that were disturbed alike, only the amount by which one side had more is taken out.
     """
+    figures = [[row[metric.name] for row in side] for side in (base, candidate)]
+    if is_own(metric) and all(len(side) > 1 and len(set(side)) == 1 for side in figures):
+        # A figure that is the same in every run, such as a count, does not depend on the machine.
+        return (figures[0], figures[0]), (figures[1], figures[1])
     if paired and (excess := _excess_if_alike(base, candidate)) is not None:
         one, other = ([math.exp(max(each, 0))] * len(base) for each in (-excess, excess))
-    elif metric.histogram or metric.name in _UNBOUNDED:
+    elif metric.histogram or metric.name in _UNBOUNDED or is_own(metric):
         one, other = ([_ANY_FACTOR] * len(side) for side in (base, candidate))
     else:
         # The slowdown counts twice, since it is an estimate that leaves out caches and memory.
         one, other = ([math.exp(2 * _slowdown(row)) for row in side] for side in (base, candidate))
+    if min(map(min, figures)) <= 0:
+        size = max(abs(each) for side in figures for each in side)
+        name = metric.name
+        return _signed_bounds(base, name, one, size), _signed_bounds(candidate, name, other, size)
     return _bounds(base, metric, one), _bounds(candidate, metric, other)

@@ -24,10 +24,11 @@ from spbench._analysis.explain.differences import configurations_of
 from spbench._analysis.explain.explanation import explain
 from spbench._analysis.explain.stored import with_stages
 from spbench._analysis.histogram import has_histograms
-from spbench._analysis.metrics import USUAL_METRICS
+from spbench._analysis.metrics import USUAL_METRICS, is_figure, measured
 from spbench._analysis.plots import figure, sweeps, timeline
 from spbench._analysis.plots.style import MOST_LINES
 from spbench._model.columns import Row
+from spbench._model.notes import note_columns
 from spbench._model.warnings import DISTURBED
 from spbench._results.read import leave_out
 from spbench._results.run_files import read_details, read_each, read_stages
@@ -110,10 +111,23 @@ class _Section(NamedTuple):
     plots: list[tuple[str, str]]
 
 
+def _whole_notes(rows: list[Row]) -> list[str]:
+    """The notes that each configuration has in all of its runs, or in none."""
+    groups = group(rows)
+    return [
+        name
+        for name in note_columns(rows)
+        if all(
+            all(is_figure(row.get(name)) for row in each.rows) or not measured(each.rows, name)
+            for each in groups
+        )
+    ]
+
+
 def _section(runs: Group, with_plots: bool) -> _Section:
     title = "{app}, input {input}".format(**runs.settings)
     title += f", label {label}" if (label := runs.settings["label"]) else ""
-    table = EstimateTable(runs.rows, USUAL_METRICS)
+    table = EstimateTable(runs.rows, [*USUAL_METRICS, *_whole_notes(runs.rows)])
     plots = list(_plots(runs.rows)) if with_plots else []
     return _Section(title, table, _bottlenecks(runs.rows), plots)
 

@@ -6,12 +6,19 @@ from dataclasses import dataclass
 from functools import partial
 from statistics import median, variance
 
-from spbench._analysis import rank_tests
+from spbench._analysis import rank_tests, signed_verdicts
 from spbench._analysis.configurations import counted, ended_well, group_on, input_hashes
 from spbench._analysis.disturbance import causes, count_disturbed
 from spbench._analysis.histogram import HALF_BUCKET
 from spbench._analysis.intervals import t_quantile
-from spbench._analysis.metrics import PERCENTILES, metric_for
+from spbench._analysis.metrics import (
+    PERCENTILES,
+    check_own,
+    is_own,
+    measured,
+    metric_for,
+    split_direction,
+)
 from spbench._analysis.quiet_bounds import quiet_bounds
 from spbench._model.columns import INTEGER, NUMBER, TEXT, Column, Row
 from spbench._util.errors import UsageError
@@ -176,6 +183,41 @@ def _disturbance_note(match: Match) -> str:
     )
 
 
+def _judge_signed(match: Match, metric: Column, threshold: float, alpha: float) -> Row:
+    """As `_judge_metric`, by differences in place of ratios."""
+    sides = match.measured()
+    base, candidate = ([row[metric.name] for row in side] for side in sides)
+    verdict_on = partial(
+        signed_verdicts.judge_differences,
+        more_is_better=metric.more_is_better,
+        least_change=signed_verdicts.least_change_of(base, threshold),
+        alpha=alpha,
+        interval_alpha=2 * ALPHA,
+        paired=match.paired,
+    )
+    line, shift = verdict_on(base, candidate)
+    notes = [signed_verdicts.difference_note(metric.name, shift), *_notes(match, metric)]
+    if any(map(count_disturbed, sides)):
+        (base_least, base_most), (least, most) = quiet_bounds(*sides, metric, match.paired)
+        extremes = verdict_on(base_most, least), verdict_on(base_least, most)
+        if any(each["verdict"] != line["verdict"] for each, _ in extremes):
+            line |= {"verdict": "inconclusive", "more_runs": None}
+            notes.insert(0, _disturbance_note(match))
+    return line | {"base": median(base), "candidate": median(candidate), "note": ". ".join(notes)}
+
+
+def _why_untestable(metric: Column, figures: list[list[float | None]]) -> str | None:
+    if not is_own(metric):  # A ratio needs figures above 0.
+        testable = all(side and all(side) for side in figures)
+        return None if testable else "Not every run has that figure, above 0"
+    lacking = [
+        f"{side.count(None)} of the {name}'s {len(side)} runs"
+        for name, side in zip(("base", "candidate"), figures, strict=True)
+        if None in side or not side
+    ]
+    return f"{metric.name} is empty in {' and '.join(lacking)}" if lacking else None
+
+
 def _judge_metric(match: Match, metric: Column, threshold: float, alpha: float) -> Row:
     """A verdict stands only if it would, whatever the disturbed runs have lost."""
     verdict_on = partial(
@@ -210,6 +252,7 @@ def judge(matches: Sequence[Match], metrics: Sequence[str], threshold: float) ->
     """A row for each match and metric, or one for a match that has no figures to compare."""
     lines: list[Row] = []
     tests: list[tuple[Row, Match, Column]] = []
+    compared: list[Row] = []
     for match in matches:
         sides = match.measured()
         common = dict.fromkeys(COLUMNS) | {"configuration": match.name}
@@ -220,19 +263,33 @@ def judge(matches: Sequence[Match], metrics: Sequence[str], threshold: float) ->
         if reason := _why_not_comparable(match):
             lines.append(common | {"verdict": reason[0], "note": reason[1]})
             continue
+        compared += [*sides[0], *sides[1]]
         for metric in dict.fromkeys(metric_for(name, [*sides[0], *sides[1]]) for name in metrics):
             lines.append(line := common | {"metric": metric.name})
-            figures = [[row[metric.name] for row in side] for side in sides]
-            if all(side and all(side) for side in figures):  # A ratio needs figures above 0.
-                tests.append((line, match, metric))
+            figures = [[row.get(metric.name) for row in side] for side in sides]
+            if why := _why_untestable(metric, figures):
+                line.update(verdict="inconclusive", note=why)
             else:
-                line.update(verdict="inconclusive", note="Not every run has that figure, above 0")
+                tests.append((line, match, metric))
     any_failing = any(line["verdict"] in FAILING for line in lines)
-    if not tests and not any_failing and any(line["metric"] for line in lines):
+    own = [name for name in metrics if is_own(metric_for(name, []))]
+    if compared:
+        # The runs that failed may be those that would have had the figure.
+        present = [x for x in own if measured(compared, split_direction(x)[0])]
+        check_own(present if any_failing else own, compared)
+    if not (tests or own or any_failing) and any(line["metric"] for line in lines):
         raise UsageError(f"-metric {','.join(metrics)}: these runs did not measure that.")
 
     for line, match, metric in tests:
         # Dividing the level among the tests is Bonferroni's correction.
-        line |= _judge_metric(match, metric, threshold, ALPHA / len(tests))
+        signed = any(row[metric.name] <= 0 for side in match.measured() for row in side)
+        line |= (_judge_signed if signed else _judge_metric)(
+            match, metric, threshold, ALPHA / len(tests)
+        )
+        if metric.name in own:  # The name was given with no direction.
+            said = (
+                f"Lower {metric.name} is taken as better. If it is not, give {metric.name}:higher"
+            )
+            line["note"] = ". ".join(filter(None, (line["note"], said)))
         line["p_value"] = min(line["p_value"] * len(tests), 1)
     return lines

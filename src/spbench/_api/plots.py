@@ -29,8 +29,9 @@ def plot(
 ) -> Any:  # noqa: ANN401
     """Draw the runs, and return the Matplotlib Axes, or an array of them for several panels.
 
-    `kind` is `trace`, `scaling`, `batches`, `rate`, `spectrum`, `operators`, `breakdown` or
-    `timeline`, and by default follows from what the runs vary. `metric` chooses the panels. Given
+    `kind` is `trace`, `scaling`, `batches`, `rate`, `spectrum`, `operators`, `breakdown`,
+    `timeline` or `bars`, and by default follows from what the runs vary. `metric` chooses the
+    panels, and may be a `note_<name>` column or a numeric column that was added to the frame. Given
     fewer axes than the usual panels, it draws the first of them. `output` saves the figure as PNG,
     SVG or PDF.
     """
@@ -41,7 +42,7 @@ def plot(
 
     file_format = figure.format_of(Path(output)) if output else ""
     rows = rows_of(runs)
-    axes = figure.draw(kind or figure.choose_kind(rows), rows, ax, metric, shown=not output)
+    axes = figure.draw(kind or figure.choose_kind(rows, metric), rows, ax, metric, shown=not output)
     if output:
         _save(output, figure.render(axes[0], file_format), runs)
     return axes[0] if len(axes) == 1 else np.array(axes)

@@ -104,12 +104,16 @@ def summarize(
     disturbed. A percentile is that of the runs' merged histograms. With too few runs or items,
     `low` and `high` are empty. Runs that differ in a setting, a label, a machine or their input's
     contents stay apart, unless `by` names the only columns to keep apart.
+
+    A `metric` may also be a `note_<name>` column, or a numeric column that was added to the frame.
     """
-    from spbench._analysis.metrics import USUAL_METRICS, parse_metrics
+    from spbench._analysis.configurations import counted
+    from spbench._analysis.metrics import USUAL_METRICS, metrics_of
     from spbench._analysis.summary import summary_table
     from spbench._results.loading import rows_of
 
-    return summary_table(rows_of(runs), parse_metrics(metric, USUAL_METRICS), by, confidence)
+    rows = rows_of(runs)
+    return summary_table(rows, metrics_of(metric, USUAL_METRICS, counted(rows)), by, confidence)
 
 
 def percentiles(

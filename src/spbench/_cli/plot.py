@@ -13,7 +13,8 @@ _OWN = (
     flags.Flag(
         "kind",
         "KIND",
-        "trace, scaling, batches, rate, spectrum, operators, breakdown or timeline [by the runs].",
+        "trace, scaling, batches, rate, spectrum, operators, breakdown, timeline or bars "
+        "[by the runs].",
         str,
     ),
     flags.names_flag("metric", "The panels, by their columns [by the kind]."),
@@ -40,7 +41,7 @@ def plot(
     from spbench._analysis.plots.figure import choose_kind
 
     runs = chosen_runs(**filters)
-    kind = kind or choose_kind(runs)
+    kind = kind or choose_kind(runs, metric)
     path = Path(output) if output else usual_output(filters.get("results"), f"{kind}.png")
     plots.plot(runs, kind, metric=metric, output=path)
     tell_of(path, json, kind=kind)

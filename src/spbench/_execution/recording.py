@@ -7,6 +7,7 @@ from spbench._execution.backends.backend import Outcome
 from spbench._execution.backends.protocol import Summary
 from spbench._execution.diagnostics import Cpus, find_overridden, find_warnings
 from spbench._model.columns import COLUMNS, RUN_COLUMNS, Row
+from spbench._model.notes import note_cells
 from spbench._model.record import Record
 from spbench._model.run_spec import RunSpec
 from spbench._model.time_pattern import TimePattern
@@ -22,7 +23,7 @@ def make_record(spec: RunSpec, outcome: Outcome, about: Row, machine: Row) -> Re
     cpus = Cpus(hosts.total() or len(set(spec.pin_cpus) or machine["allowed_cpus"]), quota)
     record = _record(spec, summary, about, machine, cpus)
     record.trace, record.log, record.switches = outcome.trace, outcome.log, outcome.switches
-    record.notes, record.started = summary["notes"] if summary else {}, outcome.started
+    record.started = outcome.started
     if summary and record.stages:
         record.timeline = stage_records.timeline_rows(spec, summary)
     if outcome.switches or spec.wait == "auto":
@@ -51,11 +52,12 @@ def _record(
     record = Record(row, asked.to_json(), machine)
     if summary is None:
         return record
-    row["digest"] = f"{summary['digest']:016x}"
+    row["digest"], record.notes = f"{summary['digest']:016x}", summary["notes"]
     if row["status"] == "ok":
         overridden = [] if spec.sources else find_overridden(asked, spec)
         record.set_warnings(*overridden, *find_warnings(spec, summary, cpus))
         row |= _measured_columns(summary, cpus.cores) | {"verified": spec.test_result}
+        row |= note_cells(record.notes)
         record.histograms = {
             "latency": _stored(summary["latency"]),
             "response": _stored(summary["response"]),

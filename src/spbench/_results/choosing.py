@@ -11,7 +11,7 @@ def chosen_runs(
 ) -> Rows:
     """The runs of a path or a frame that pass the filters. Raises UsageError if none does."""
     every, source = rows_of(results), source_of(results)
-    if runs := filter_rows(filter_rows(every, filters), where or {}):
+    if runs := filter_rows(filter_rows(every, where or {}), filters):
         return Rows(runs, source)
     place = source or "the frame"
     if not every:

@@ -10,6 +10,7 @@ from datetime import datetime
 from pathlib import Path
 
 from spbench._model.columns import NUMBER, RUN_COLUMNS, SIZE, STATUSES, SWITCH, TEXT, TIME, Row
+from spbench._model.notes import PREFIX, is_note_column
 from spbench._util.errors import UsageError, describe
 from spbench._util.files import read_text
 from spbench._util.table_reader import likely_delimiters, split_lines
@@ -19,6 +20,7 @@ _FORMULA = re.compile(r"'*\s*[=+\-@]")
 _NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)(e[+-]?\d+)?", re.ASCII | re.IGNORECASE)
 _PLAIN = re.compile(r"[0-9]{1,99}(?:\.[0-9]+)?").fullmatch
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")  # The mark in 1.234 may separate thousands.
+_STARTS_AS_NUMBER = re.compile(r"\W*\d")
 _HEADER_WITHIN_LINES = 20
 
 
@@ -103,15 +105,35 @@ def _find_header(text: str, required: Collection[str]) -> tuple[int, str, str]:
     raise ValueError(f"no header with the column {fewest_lacking[0]} is among its first lines")
 
 
-def _rows(text: str, columns: Mapping[str, str], required: Collection[str]) -> Iterator[Row]:
+def _name_in_header(cell: str) -> str:
+    """Notes may differ only in case, so a note's name is kept unless the header was retyped."""
+    return cell.strip() if cell.strip().startswith(PREFIX) else column_key(cell)
+
+
+def _holds_remarks(lines: Iterable[list[str]], place: int) -> bool:
+    """Whether the column has text and no number, as one that a person has added for remarks."""
+    filled = [cells[place] for cells in lines if place < len(cells) and cells[place].strip()]
+    return bool(filled) and not any(map(_STARTS_AS_NUMBER.match, filled))
+
+
+def _rows(
+    text: str, columns: Mapping[str, str], required: Collection[str], with_notes: bool
+) -> Iterator[Row]:
     first, line, delimiter = _find_header(text, required)
     spaced = f"{delimiter} " in line
     ((_, header),) = split_lines(line, delimiter, skip_spaces=spaced)
-    names, parser = [column_key(cell) for cell in header], _CellParser()
+    names, parser = list(map(_name_in_header if with_notes else column_key, header)), _CellParser()
     if twice := [each for each in names if each and names.count(each) > 1]:
         raise ValueError(f"the header names {twice[0]} twice")
+    lines: Iterable[tuple[int, list[str]]]
+    lines = split_lines(text, delimiter, strict=True, skip_spaces=spaced, above=first)
+    if with_notes and (noted := list(filter(is_note_column, names))):
+        lines = list(lines)
+        body = [cells for _, cells in lines if cells != header]
+        figures = (name for name in noted if not _holds_remarks(body, names.index(name)))
+        columns = {**columns, **dict.fromkeys(figures, NUMBER)}
     known = [(place, name, columns[name]) for place, name in enumerate(names) if name in columns]
-    for number, cells in split_lines(text, delimiter, strict=True, skip_spaces=spaced, above=first):
+    for number, cells in lines:
         where = f"Line {number}"
         if cells == header:  # Files that were joined repeat their header.
             continue
@@ -129,10 +151,12 @@ def _rows(text: str, columns: Mapping[str, str], required: Collection[str]) -> I
         yield row
 
 
-def read_csv(file: Path, columns: Mapping[str, str], required: Collection[str]) -> list[Row]:
+def read_csv(
+    file: Path, columns: Mapping[str, str], required: Collection[str], with_notes: bool = False
+) -> list[Row]:
     """The file's rows. Columns that it lacks are empty, and those not in `columns` are skipped."""
     try:
-        return list(_rows(read_text(file), columns, required))
+        return list(_rows(read_text(file), columns, required, with_notes))
     except OSError as error:
         raise UsageError(f"cannot read {file}: {describe(error)}.") from None
     except UnicodeError:
@@ -143,7 +167,7 @@ def read_csv(file: Path, columns: Mapping[str, str], required: Collection[str]) 
 
 
 def read_runs_csv(file: Path) -> list[Row]:
-    rows = read_csv(file, RUN_COLUMNS, ("run_id", "status", "benchmark"))
+    rows = read_csv(file, RUN_COLUMNS, ("run_id", "status", "benchmark"), with_notes=True)
     for row in rows:
         row["status"] = status = row["status"].strip().lower()
         if status not in STATUSES:

@@ -16,6 +16,7 @@ from spbench._model.columns import (
     TIME,
     Row,
 )
+from spbench._model.notes import note_columns
 from spbench._results.read import distinct
 from spbench._util.errors import UsageError
 
@@ -31,6 +32,9 @@ def _typed(values: list[object], kind: str) -> "pd.Series":
 
 
 def to_frame(rows: list[Row], columns: Mapping[str, str] = RUN_COLUMNS) -> pd.DataFrame:
+    """A frame with all the columns of a run also gets a column for each note of its runs."""
+    if RUN_COLUMNS.keys() <= columns.keys():
+        columns = {**columns, **dict.fromkeys(note_columns(rows), NUMBER)}
     values: dict[str, list[object]] = {name: [] for name in columns}
     for start in range(0, len(rows), _BLOCK_ROWS):
         block = rows[start : start + _BLOCK_ROWS]

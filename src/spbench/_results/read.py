@@ -14,6 +14,7 @@ import msgspec
 
 from spbench._model import columns
 from spbench._model.columns import RUN_COLUMNS, STATUSES, Row, setting_cells
+from spbench._model.notes import note_cells
 from spbench._results import classic_log, layout
 from spbench._results.csv_files import read_runs_csv
 from spbench._util.errors import UsageError, describe
@@ -47,6 +48,7 @@ class _Format(msgspec.Struct):
 class _Run(_Format):
     summary: _Summary
     spec: Row = {}
+    notes: dict[str, float] = {}
 
 
 class _Warning(msgspec.Struct):
@@ -132,6 +134,8 @@ def read_row(folder: str | Path) -> Row | None:
     except (ValueError, TypeError):
         raise DamagedRunError(f"{file} is damaged: its started_at or its spec is wrong.") from None
     row["run_dir"] = str(folder)
+    if stored.notes and row["status"] == "ok":
+        row |= note_cells(stored.notes)
     return row
 
 

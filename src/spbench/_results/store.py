@@ -7,10 +7,10 @@ from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 
-from spbench._model.columns import OPERATOR_COLUMNS, RUN_COLUMNS, SWITCH_COLUMNS, TRACE_COLUMNS
+from spbench._model.columns import OPERATOR_COLUMNS, SWITCH_COLUMNS, TRACE_COLUMNS
 from spbench._model.record import Record
 from spbench._model.stages import TIMELINE_COLUMNS
-from spbench._results import layout
+from spbench._results import index_file, layout
 from spbench._results.csv_files import to_csv
 from spbench._results.read import read_row, run_folders
 from spbench._util.errors import UsageError, describe
@@ -84,10 +84,9 @@ class Store:
     def index(self, record: Record) -> None:
         """Adds to runs.csv this run, and any other that it lacks."""
         index = self.folder / layout.INDEX_FILE
-        header = to_csv(RUN_COLUMNS, [])
         with locked(self.folder / ".lock"):
             contents = index.read_bytes() if index.exists() else b""
-            if contents and not (contents.startswith(header) and contents.endswith(b"\n")):
+            if contents and not index_file.can_be_added_to(contents):
                 # An index that was edited, cut short or is of another version may hold user data.
                 index.rename(index.with_name(f"runs.before-{record.row['run_id']}.csv"))
                 contents = b""
@@ -101,5 +100,4 @@ class Store:
                             listed.add(str(row["run_id"]).encode())
                             rows.append(row)
             with replacing(index) as draft:
-                added = to_csv(RUN_COLUMNS, rows, header=False)
-                draft.write_bytes((contents or header) + added)
+                draft.write_bytes(index_file.with_rows(contents, rows))

@@ -3,9 +3,11 @@
 import json
 from collections.abc import Sequence
 
+from spbench._analysis.configurations import counted
 from spbench._analysis.export import gbench, trackers
-from spbench._analysis.metrics import USUAL_METRICS, parse_metrics
-from spbench._model.columns import RUN_COLUMNS, TIMES, Row
+from spbench._analysis.metrics import USUAL_METRICS, metrics_of
+from spbench._model.columns import TIMES, Row
+from spbench._model.notes import run_columns
 from spbench._results.csv_files import to_csv
 from spbench._util import values
 from spbench._util.errors import UsageError, suggest
@@ -37,7 +39,8 @@ def export(rows: Sequence[Row], name: str, metric: object) -> str:
         return hlog(rows, [str(each) for each in values.parts(metric or list(TIMES))])
     if name in _METRIC_FORMATS:
         write, usual = _METRIC_FORMATS[name]
-        if not (exported := write(rows, metrics := parse_metrics(metric, usual))):
+        metrics = metrics_of(metric, usual, counted(rows))
+        if not (exported := write(rows, metrics)):
             raise UsageError(
                 f"-metric {','.join(metrics)}: these runs did not measure that, or it is a "
                 "percentile and their folders are gone."
@@ -49,6 +52,7 @@ def export(rows: Sequence[Row], name: str, metric: object) -> str:
         from spbench._analysis.export.classic import general_log
 
         return general_log(rows)
+    columns = run_columns(rows)
     if name == "csv":
-        return to_csv(RUN_COLUMNS, rows).decode()
-    return _strict_json([{column: row[column] for column in RUN_COLUMNS} for row in rows])
+        return to_csv(columns, rows).decode()
+    return _strict_json([{column: row.get(column) for column in columns} for row in rows])

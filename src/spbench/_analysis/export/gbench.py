@@ -9,6 +9,12 @@ from spbench._model.warnings import DISTURBED
 from spbench._results.run_files import read_details, read_each
 from spbench._util.errors import UsageError
 
+# Google Benchmark keeps a run's counters beside these keys.
+_RESERVED = (
+    *("name", "run_name", "run_type", "repetitions", "repetition_index", "threads", "iterations"),
+    *("time_unit", "real_time", "cpu_time", "items_per_second", "label"),
+)
+
 
 def gbench(rows: Sequence[Row], metrics: Sequence[str]) -> Row:
     if not (done := [row for row in ok_rows(rows) if row["items"]]):
@@ -28,6 +34,8 @@ def gbench(rows: Sequence[Row], metrics: Sequence[str]) -> Row:
     benchmarks = []
     for name, each in named(group(done)):
         columns = [metric_for(metric, each.rows).name for metric in metrics]
+        for column in set(columns).intersection(_RESERVED):
+            raise UsageError(f"-metric {column}: gbench has a key of that name. Rename the column.")
         for index, row in enumerate(each.rows):
             entry: Row = {"name": name, "run_name": name, "run_type": "iteration"}
             entry |= {"repetitions": len(each.rows), "repetition_index": index}

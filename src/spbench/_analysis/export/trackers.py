@@ -28,7 +28,8 @@ def github_action(rows: Sequence[Row], metrics: Sequence[str]) -> list[Row]:
     if len({metric_for(name, []).more_is_better for name in metrics}) > 1:
         raise UsageError(
             "-metric: github-action-benchmark judges a whole file in one direction, so export "
-            "throughput and the other figures apart."
+            "throughput and the other figures apart. A figure of your own goes with throughput if "
+            "it is given as NAME:higher."
         )
     entries = []
     for name, runs, found in _figures(rows, metrics):
@@ -45,7 +46,12 @@ def _measures(found: _Estimates) -> Row:
     measures = {}
     for metric, each in found.items():
         bounds = {} if each.low is None else {"lower_value": each.low, "upper_value": each.high}
-        measures[metric.name.replace("_", "-")] = {"value": each.value, **bounds}
+        if (slug := metric.name.replace("_", "-")) in measures:
+            raise UsageError(
+                f"-metric {metric.name}: Bencher would call two of these metrics {slug}. Export "
+                "them apart, or rename one."
+            )
+        measures[slug] = {"value": each.value, **bounds}
     return measures
 
 

@@ -10,15 +10,16 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from spbench._analysis.configurations import counted, group, latest, ok_rows
-from spbench._analysis.metrics import measured, parse_metrics
-from spbench._analysis.plots import breakdown, operators, spectrum, sweeps, timeline, trace
+from spbench._analysis.metrics import measured, metrics_of, split_direction
+from spbench._analysis.plots import bars, breakdown, operators, spectrum, sweeps, timeline, trace
 from spbench._analysis.plots.style import MOST_LINES
-from spbench._model.columns import Row
+from spbench._model.columns import RUN_COLUMNS, TIMES, Row
+from spbench._model.notes import PREFIX
 from spbench._util import values
 from spbench._util.errors import UsageError, suggest
 
 _OF_STAGES = {"operators": operators, "breakdown": breakdown, "timeline": timeline}
-KINDS = ("trace", *sweeps.SWEEPS, "spectrum", *_OF_STAGES)
+KINDS = ("trace", *sweeps.SWEEPS, "spectrum", *_OF_STAGES, "bars")
 FORMATS = ("png", "svg", "pdf")
 _WIDTH_IN = 6.6
 
@@ -31,13 +32,22 @@ def sweep_lengths(rows: Sequence[Row]) -> dict[str, int]:
     }
 
 
-def choose_kind(rows: Sequence[Row]) -> str:
-    done = counted(rows)
-    if rows and any(latest(rows)[each] for each in ("freq_pattern", "batch_pattern")):
+def _own_among(metric: object, rows: Sequence[Row]) -> list[str]:
+    """The names that stand for a note or an added column. A run has only one value of each."""
+    names = [] if metric is None else [split_direction(str(x))[0] for x in values.parts(metric)]
+    added = set().union(*rows) - RUN_COLUMNS.keys() if names else set()
+    return [name for name in names if name.startswith(PREFIX) or name in added]
+
+
+def choose_kind(rows: Sequence[Row], metric: object = None) -> str:
+    done, own = counted(rows), _own_among(metric, rows)
+    if rows and not own and any(latest(rows)[each] for each in ("freq_pattern", "batch_pattern")):
         return "trace"
     lengths = sweep_lengths(done)
     if lengths[longest := max(lengths, key=lambda kind: lengths[kind])] > 1:
         return longest
+    if own:
+        return "bars"
     if any(row["latency_monitor"] for row in done):
         return "operators"
     timed = measured(done, "latency_mean_ms")  # A query that closes no window has no latency.
@@ -46,8 +56,15 @@ def choose_kind(rows: Sequence[Row]) -> str:
 
 def _panel_names(kind: str, rows: Sequence[Row], metric: object) -> list[str]:
     given = None if metric is None else [str(each) for each in values.parts(metric)]
-    if kind in sweeps.SWEEPS:
-        return parse_metrics(metric, measured(rows, *sweeps.SWEEPS[kind].metrics) or ["throughput"])
+    if kind in sweeps.SWEEPS or kind == "bars":
+        usual = measured(rows, *sweeps.SWEEPS.get(kind, sweeps.SWEEPS["scaling"]).metrics)
+        return metrics_of(metric, usual or ["throughput"], rows)
+    for name in _own_among(metric, rows):
+        if name not in (*trace.PANELS, *TIMES):
+            raise UsageError(
+                f"-metric {name}: a run has one value of it, which -kind {kind} cannot show. "
+                "Choose bars, scaling, batches or rate."
+            )
     if kind in _OF_STAGES:
         if given:
             what = "only their mean times" if kind == "operators" else "only the stages' times"
@@ -60,6 +77,7 @@ def _new_axes(kind: str, rows: Sequence[Row], count: int, shown: bool) -> list[A
     groups = sweeps.SWEEPS[kind].groups(rows) if kind in sweeps.SWEEPS else group(rows)
     lines = min(len(groups), MOST_LINES)
     heights_in = {"trace": 1.35, "operators": 2.4 + 0.6 * lines, "breakdown": 2.2 + 0.3 * lines}
+    heights_in["bars"] = 1 + 0.3 * lines
     panel_height_in = heights_in.get(kind, 2.4)
     size = (_WIDTH_IN, max(count * panel_height_in, 3.2) + 0.9 + 0.17 * lines)
     if shown:
@@ -68,7 +86,9 @@ def _new_axes(kind: str, rows: Sequence[Row], count: int, shown: bool) -> list[A
         figure = plt.figure(figsize=size, layout="constrained")
     else:
         figure = Figure(figsize=size, layout="constrained")
-    panels = list(figure.subplots(count, sharex=kind != "timeline", squeeze=False)[:, 0])
+    panels = list(
+        figure.subplots(count, sharex=kind not in ("timeline", "bars"), squeeze=False)[:, 0]
+    )
     figure.align_ylabels(panels)
     return panels
 
@@ -88,7 +108,8 @@ def draw(kind: str, rows: Sequence[Row], ax: object, metric: object, shown: bool
     if kind in sweeps.SWEEPS:
         sweeps.draw(kind, rows, panels)
     else:
-        {"trace": trace, "spectrum": spectrum, **_OF_STAGES}[kind].draw(rows, panels)
+        modules = {"trace": trace, "spectrum": spectrum, "bars": bars, **_OF_STAGES}
+        modules[kind].draw(rows, panels)
     return axes
 
 

@@ -14,8 +14,9 @@ from matplotlib.axis import Axis
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
 from spbench._analysis.configurations import Group, short_names
+from spbench._analysis.metrics import is_own
 from spbench._catalog.built_in import built_in
-from spbench._model.columns import Row
+from spbench._model.columns import Column, Row
 
 # A built-in PPI has its colour in the registry. Other PPIs get one of Paul Tol's muted set.
 _OTHER_COLOURS = ("#882255", "#999933", "#44AA99", "#AA4499", "#117733")
@@ -112,3 +113,18 @@ def finish_axis(axis: Axis, label: str, values: Sequence[float], log: bool | Non
         axis.axes.set(**{f"{name}lim": (0, 1.1 * highest or 1)})
     axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,.10g}"))
     axis.grid(alpha=0.3)
+
+
+def finish_metric_axis(
+    axis: Axis, metric: Column, values: Sequence[float], log: bool | None = None
+) -> None:
+    """A user's own figure may be zero or negative, and no `$` in its name is mathematics."""
+    if not is_own(metric):
+        finish_axis(axis, metric.label, values, log)
+        return
+    finish_axis(axis, wrap(metric.name, 30), values, log if min(values) > 0 else False)
+    axis.label.set_parse_math(False)
+    if min(values) < 0:
+        least, most = axis.get_data_interval()
+        margin = 0.1 * (max(most, 0) - least)
+        axis.axes.set(**{f"{axis.axis_name}lim": (least - margin, max(most, 0) + margin)})  # type: ignore[attr-defined]

@@ -13,7 +13,14 @@ from matplotlib.ticker import MaxNLocator, NullLocator
 from spbench._analysis.configurations import Group, group, group_on, identity_without
 from spbench._analysis.estimates import Estimate, Repetitions
 from spbench._analysis.metrics import metric_for
-from spbench._analysis.plots.style import Line, Panels, add_title_and_legend, finish_axis, lines_for
+from spbench._analysis.plots.style import (
+    Line,
+    Panels,
+    add_title_and_legend,
+    finish_axis,
+    finish_metric_axis,
+    lines_for,
+)
 from spbench._model.columns import Column, Row
 from spbench._model.warnings import DISTURBED, RATE_NOT_SUSTAINED
 from spbench._model.workers import counts_in
@@ -129,7 +136,7 @@ def draw(kind: str, rows: Sequence[Row], panels: Panels) -> None:
                 drawn += points
         if not drawn:
             raise UsageError(f"-metric {metric.name}: these runs did not measure that.")
-        finish_axis(axes.yaxis, metric.label, [each.estimate.value for each in drawn])
+        finish_metric_axis(axes.yaxis, metric, [each.estimate.value for each in drawn])
         _cut_long_bars(axes, [each.estimate.value for each in drawn])
         every += drawn
     for axes, _ in panels:
@@ -151,6 +158,9 @@ def _cut_long_bars(axes: Axes, values: list[float]) -> None:
     if axes.get_yscale() == "log":
         least = min(each for each in values if each > 0)
         axes.set_ylim(max(bottom, least / 10), min(top, max(values) * 10))
+    elif min(values) < 0:
+        size = max(map(abs, values))
+        axes.set_ylim(max(bottom, -3 * size), min(top, 3 * size))
     elif max(values):
         axes.set_ylim(bottom, min(top, max(values) * 3))
 

@@ -132,3 +132,10 @@ def test_a_campaigns_runs_have_their_notes(backend):
     for _ in range(2):  # The second time, the runs are the stored ones.
         assert sorted(spbench.campaign("c.yaml", results="results")["note_hits"]) == [1, 2]
     assert sorted(row["note_hits"] for row in index_rows()) == ["1.0", "2.0"]
+
+
+def test_the_first_releases_notes_are_columns():
+    results = Path(__file__).parents[1] / "compat/release-30a2833/results"
+    (folder,) = results.glob("*-ysb_epochs-e2bb")
+    epochs = json.loads((folder / "run.json").read_text())["notes"]["epochs"]
+    assert list(spbench.load(results, note_epochs="*", run_id=folder.name).note_epochs) == [epochs]

@@ -191,3 +191,15 @@ def test_paired_runs_are_judged_by_a_note(backend, cli):
     backend.script += [reports(notes={"lost": each}) for each in [0, 2, 2, 0] * 5]
     command = f"compare -paired {SEQUENTIAL} synthetic_threads_farm -items 20 -markdown"
     assert "| note_lost | **worse** | 0 | 2.00 | - |" in cli(f"{command} -metric note_lost").out
+
+
+def test_two_frames_are_judged_by_an_added_column():
+    noted(100 + NOISE, label="a")
+    noted(50 + NOISE, label="b")
+    runs = spbench.load().assign(score=lambda x: x.note_x * 2, words="a")
+    sides = runs[runs.label == "a"], runs[runs.label == "b"]
+    (line,) = spbench.compare(*sides, metric="score:higher").itertuples()
+    assert (line.verdict, line.ratio) == ("worse", pytest.approx(0.5, rel=0.01))
+    for metric, message in (("scor", "Did you mean score"), ("words", "not a finite number")):
+        with pytest.raises(spbench.UsageError, match=message):
+            spbench.compare(*sides, metric=metric)

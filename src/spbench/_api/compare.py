@@ -28,6 +28,7 @@ def compare(
 
     Each side is a label in `results`, a results folder or a frame of runs. `where` has filters, as
     `load` takes them. `threshold` is in percent. `metric` is throughput and p99 unless given.
+    It may be a note or an added column, for which lower is better unless it is `NAME:higher`.
     The verdict is `inconclusive`, with the cause in `note`, if disturbed runs could explain it.
 
     With `paired`, each side is a benchmark's name or a checkout's folder, and they are run here in

@@ -33,7 +33,8 @@ def compare_rows(
     """A verdict for each configuration and metric. `given` has the flags of COMPARE and EXEC."""
     known = (*COMPARE, *EXEC)
     typed, options = spelled_by_key(given, known), parse_values(given, known)
-    metrics = parse_metrics(options.get("metric"), ("throughput", P99))
+    stored = not options.get("paired")  # Runs that are made here have no added columns.
+    metrics = parse_metrics(options.get("metric"), ("throughput", P99), any_column=stored)
     missing = None
     if options.get("paired"):
         ignored = matching.ignored_columns(options.get("ignore", ()))

@@ -70,7 +70,7 @@ MAX_OUTPUT_DELAY = Flag(
     "max-output-delay", "MS", "Also keep the p99 of the output delay within this.", _BOUND
 )
 COMPARE = (
-    names_flag("metric", "The figures to judge [throughput,p99]."),
+    names_flag("metric", "The figures to judge, such as note_hits:higher [throughput,p99]."),
     Flag(
         "threshold",
         "PERCENT",

@@ -20,7 +20,7 @@ def test_several_hosts_have_no_energy_and_are_each_judged_by_their_own_cores():
 
 def test_only_what_serialises_is_offered_and_the_rest_is_refused(cli):
     listed = {row["app"] for row in cli("list -ppi mpi -json").rows}
-    assert listed == {"bzip2", "lane", "person", "ferret", "synthetic"}
+    assert listed == {"bzip2", "lane", "person", "ferret", "fraud", "spike", "synthetic"}
     cli("exec -bench protocol_mpi").refused("does not serialise")
     cli(f"exec -bench {MPI} -pin").refused("-pin", "--bind-to")
     cli(f"exec -bench {MPI} -wait spin -param poll_us=5").refused("poll_us")

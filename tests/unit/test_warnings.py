@@ -12,6 +12,7 @@ QUIET_RUN = {
     **{"backlog_end": 0, "backlog_max": 0, "in_flight_at_end": 1, "shortest_transit_s": 1e-3},
     **{"largest_batch": 1, "longest_transit_s": 0.002},
     **{"nthreads": 1, "operators": 1, "threads_seen": 3, "steered": False, "results": None},
+    "late_records": None,
     **{"cpu_s": 1, "children_cpu_s": 0, "harness_ns": None, "serial_operators": 0},
     "latency": {"count": 10_001, "p50_ns": 1e6},
 }

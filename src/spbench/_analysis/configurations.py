@@ -5,11 +5,13 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
+from spbench._analysis.code_versions import VERSION_COLUMNS, by_version
 from spbench._model.columns import CONFIGURATION, IDENTITY, Row
 from spbench._model.registry import UNREPLICATED
 from spbench._model.run_spec import SETTINGS
 from spbench._model.warnings import CAMPAIGN_CHANGED
 from spbench._util.errors import UsageError
+from spbench._util.git import abbreviated
 from spbench._util.numbers import show
 
 _T = TypeVar("_T")
@@ -53,10 +55,11 @@ def input_hashes(rows: Iterable[Row]) -> list[str]:
 
 
 def group(rows: Iterable[Row], columns: Sequence[str] = IDENTITY) -> list[Group]:
-    """The runs that agree in `columns`, and that did not read different contents.
+    """The runs that agree in `columns`, and that differ neither in contents nor in code.
 
     A run without a hash goes with the others, unless those have several hashes. A group's settings
-    have its `input_hash` only where the same input's name stands for several contents.
+    have its `input_hash` only where the same input's name stands for several contents, and
+    its `source_commit` only where runs with the same settings measured other code.
     """
     rows = list(rows)
     by_input = group_by(rows, _input_of)
@@ -64,12 +67,15 @@ def group(rows: Iterable[Row], columns: Sequence[str] = IDENTITY) -> list[Group]
     groups = []
     for each in group_on(rows, columns):
         # A campaign that was told to keep its runs after a change has asked for them to be pooled.
-        mixed = len(input_hashes(each.rows)) > 1 and not any(map(CAMPAIGN_CHANGED.is_in, each.rows))
+        kept = any(map(CAMPAIGN_CHANGED.is_in, each.rows))
+        mixed = len(input_hashes(each.rows)) > 1 and not kept
         for part in group_on(each.rows, ["input_hash"]) if mixed else [each]:
             hashes = input_hashes(part.rows) if mixed or _input_of(part.rows[0]) in changed else []
-            groups.append(
-                Group(each.settings | {"input_hash": next(iter(hashes), None)}, part.rows)
+            settings = each.settings | {"input_hash": next(iter(hashes), None)}
+            versions = (
+                [(dict.fromkeys(VERSION_COLUMNS), part.rows)] if kept else by_version(part.rows)
             )
+            groups += [Group(settings | version, members) for version, members in versions]
     return groups
 
 
@@ -144,6 +150,8 @@ def _as_word(column: str, value: object) -> str:
         return column
     if column == "params":
         return str(value)
+    if column == "source_commit":
+        return f"{column}={abbreviated(str(value))}"
     return f"{column}={show(value) if isinstance(value, float) else value}"
 
 

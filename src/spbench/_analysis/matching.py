@@ -3,6 +3,7 @@
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 
+from spbench._analysis.code_versions import VERSION_COLUMNS
 from spbench._analysis.configurations import (
     DEFAULT_SET_BY,
     NAMING,
@@ -14,6 +15,7 @@ from spbench._analysis.configurations import (
     named,
     varying,
 )
+from spbench._analysis.same_contents import same_but_for_paths
 from spbench._analysis.verdicts import Match
 from spbench._model.columns import CONFIGURATION, IDENTITY, Row
 from spbench._results.filters import check_column, filter_rows
@@ -91,9 +93,12 @@ def _only_base(bases: list[Group], candidate: Group, identity: Sequence[str]) ->
     if len(choice) == 1:
         return choice[0]
     columns = varying(choice) or ["benchmark"]
+    advice = "Ignore less, or choose one with -where."
+    if set(columns) <= set(VERSION_COLUMNS):
+        advice = "They measured different code, so give each version's runs their own -label."
     raise UsageError(
         f"{name_of(candidate.settings)} matches {len(choice)} configurations of the base, which "
-        f"differ in {', '.join(columns)}. Ignore less, or choose one with -where."
+        f"differ in {', '.join(columns)}. {advice}"
     )
 
 
@@ -106,11 +111,20 @@ def match(base: list[Row], candidate: list[Row], ignore: Collection[str]) -> lis
             key = tuple(each.settings[column] for column in columns)
             sides.setdefault(key, ([], []))[side].append(each)
     matches, any_input = [], "input_hash" in ignored_columns(ignore)
+    every_base = [each for bases, _ in sides.values() for each in bases]
+    by_contents = {
+        id(each): same_but_for_paths(every_base, each, columns)
+        for bases, candidates in sides.values()
+        for each in candidates
+        if not bases
+    }
+    taken = {id(each) for bases in by_contents.values() for each in bases}
     for bases, candidates in sides.values():
         if not candidates:
-            matches += [Match(name, each.rows, []) for name, each in named(bases)]
+            matches += [Match(name, x.rows, []) for name, x in named(bases) if id(x) not in taken]
         for name, each in named(candidates):
-            rows = _only_base(bases, each, identity).rows if bases else []
+            choice = bases or by_contents[id(each)]
+            rows = _only_base(choice, each, identity).rows if choice else []
             matches.append(Match(name, rows, each.rows, any_input=any_input))
     return matches
 

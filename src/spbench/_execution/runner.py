@@ -14,6 +14,7 @@ from spbench._execution.input_watch import InputWatch
 from spbench._execution.job import Input, make_job, reference_spec
 from spbench._execution.output import Output, outputs_for
 from spbench._execution.recording import make_record
+from spbench._execution.source_version import code_hash
 from spbench._execution.verdict import Verdict, judge
 from spbench._model.columns import Row
 from spbench._model.observer import Observer
@@ -27,8 +28,12 @@ from spbench._util.errors import UsageError, describe
 
 
 class Runner:
-    def __init__(self, files: Mapping[str, Path], watch: InputWatch, observer: Observer) -> None:
-        """`files` has what was built for the runs, by target."""
+    def __init__(
+        self, files: Mapping[str, Path], watch: InputWatch, observer: Observer, commit: str | None
+    ) -> None:
+        """`files` has what was built for the runs, by target, from the user's `commit`."""
+        self._commit = commit
+        self._code_hashes: dict[str, str | None] = {}
         self._files, self._watch, self._observer = files, watch, observer
         self._machine = describe_machine()
         self._reference_digests: dict[str, int] = {}
@@ -54,6 +59,8 @@ class Runner:
                 output.discard()
 
         machine = self._provenance(benchmark, outcome) | {"load": load}
+        if spec.benchmark not in self._code_hashes:
+            self._code_hashes[spec.benchmark] = code_hash(benchmark, self._files)
         about = {
             "run_id": run_id,
             "status": verdict.status,
@@ -62,6 +69,8 @@ class Runner:
             "host": machine["host"],
             "machine_id": machine["machine_id"],
             "input_hash": self._watch.input_hash(inputs),
+            "source_commit": self._commit,
+            "code_hash": self._code_hashes[spec.benchmark],
         }
         record = make_record(spec, outcome, about, machine)
         record.bad_input = verdict.bad_input

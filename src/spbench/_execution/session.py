@@ -12,6 +12,7 @@ from spbench._execution.job import Input, resolve_input
 from spbench._execution.output import check_output, written_paths
 from spbench._execution.redo import Redo, Run
 from spbench._execution.runner import Runner
+from spbench._execution.source_version import source_commit
 from spbench._execution.worker_split import CostsByWorkload, PreliminaryRunError, WorkerSplits
 from spbench._model.columns import Row
 from spbench._model.observer import Observer
@@ -57,12 +58,14 @@ class Session:
         observer: Observer,
         same_items: bool = False,
         costs: CostsByWorkload | None = None,
+        commit: str | None = None,
     ) -> None:
         """Prepares and builds all that the planned runs need.
 
         `same_items` says that all runs read the same items, and so may share an output file.
         With no `results` folder, nothing is stored. Sessions that are given the same `costs` time
-        a workload's operators for `-workers auto` only once between them.
+        a workload's operators for `-workers auto` only once between them. `commit` is for code
+        that was taken out of a repository, and so has no work tree to ask.
         """
         for notice in plan.notices:
             observer.notice(notice)
@@ -85,6 +88,7 @@ class Session:
             *map(registry().reference_of, checked),
         ):
             by_backend.setdefault(backend_of(each), []).append(each)
+        commit = commit or source_commit()
         files: dict[str, Path] = {}
         profiled = any(spec.profile for spec in specs)
         for backend, benchmarks in by_backend.items():
@@ -93,7 +97,7 @@ class Session:
         outputs = {(spec.output, spec.app) for spec in specs if spec.output}
         written = [path for each in outputs for path in written_paths(*each)]
         self.watch = InputWatch(sorted(read), [*written, *filter(None, [results])], observer)
-        self.runner, self._files = Runner(files, self.watch, observer), files
+        self.runner, self._files = Runner(files, self.watch, observer, commit), files
         self.splits = WorkerSplits(
             self.measure, self._measure_alone, observer, {} if costs is None else costs
         )
@@ -125,7 +129,7 @@ class Session:
         reference = benchmark_of(sample)
         files = backend_of(reference).build([reference], self._observer)
         original, own = (next(iter(x.plugins)) for x in (reference, benchmark_of(spec)))
-        runner = Runner(files | {original: self._files[own]}, self.watch, self._observer)
+        runner = Runner(files | {original: self._files[own]}, self.watch, self._observer, None)
         return runner.run(sample, self.inputs_of(spec), interrupted=lambda: False)
 
     def try_set_up(self, spec: RunSpec) -> None:

@@ -160,6 +160,8 @@ _RECORDED = (
     Column("revision", INTEGER, separates=True),
     Column("input_hash", TEXT),
     Column("redone", SWITCH),  # It is true if -redo-disturbed made the run again, or else empty.
+    Column("source_commit", TEXT),
+    Column("code_hash", TEXT),
 )
 
 

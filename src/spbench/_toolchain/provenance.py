@@ -4,7 +4,6 @@ import hashlib
 import json
 import os
 import shlex
-import subprocess
 import sys
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -14,6 +13,7 @@ from spbench._toolchain.compiler import find_compiler
 from spbench._toolchain.libraries import find_library, library_version
 from spbench._toolchain.library_list import known_libraries
 from spbench._util import hardware, paths
+from spbench._util.git import commit_of
 from spbench._version import __version__
 
 
@@ -23,14 +23,7 @@ def git_commit() -> str | None:
         record = next(paths.PACKAGE.parent.glob("spbench-*.dist-info/direct_url.json"), None)
         origin: dict[str, dict[str, str]] = json.loads(record.read_bytes()) if record else {}
         return origin.get("vcs_info", {}).get("commit_id")
-    if not (paths.CHECKOUT / ".git").exists():
-        return None
-    command = ["git", "describe", "--always", "--dirty", "--abbrev=40", "--exclude=*"]
-    try:
-        done = subprocess.run(command, cwd=paths.CHECKOUT, capture_output=True, check=False)
-    except OSError:
-        return None
-    return done.stdout.decode().strip() or None
+    return commit_of(paths.CHECKOUT) if (paths.CHECKOUT / ".git").exists() else None
 
 
 def library_versions(names: Iterable[str]) -> dict[str, str | None]:

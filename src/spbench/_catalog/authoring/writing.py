@@ -1,5 +1,6 @@
 """Writing to spbench-own/ so that no command sees half of a change, and no name is used twice."""
 
+import os
 import shutil
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -23,6 +24,8 @@ def changing() -> Iterator[Path]:
     folder = paths.own()
     try:
         with locked(folder / ".lock"):
+            if not os.path.lexists(ignored := folder / ".gitignore"):
+                write(ignored, b"/.lock\n")
             reread_own()
             yield folder
     except OSError as error:

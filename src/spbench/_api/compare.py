@@ -30,9 +30,10 @@ def compare(
     `load` takes them. `threshold` is in percent. `metric` is throughput and p99 unless given.
     The verdict is `inconclusive`, with the cause in `note`, if disturbed runs could explain it.
 
-    With `paired`, each side is a benchmark's name or a checkout's folder, and they are run here in
-    alternation, ten times unless `repeat` says otherwise. The options are then those of `run`, and
-    `candidate_param` has parameters for the candidate alone.
+    With `paired`, each side is a benchmark's name, a folder that holds spbench-own/, "git:REF" or a
+    checkout of spbench. They are built and run here in alternation, ten times unless `repeat` says
+    otherwise. The options are then those of `run`, and `candidate_param` has parameters for the
+    candidate alone.
     """
     from spbench._analysis.verdicts import COLUMNS
     from spbench._results.frames import to_frame

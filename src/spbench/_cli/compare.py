@@ -26,12 +26,14 @@ def compare(given: Given) -> int:
     """Judge whether a candidate is worse than a base: a gate for CI.
 
     Each is a label or a results folder. It exits with 3 if the candidate is worse, failed or is
-    missing, and with 4 if the runs cannot tell. With -paired, each is a benchmark or a checkout,
-    and they are run here in alternation, with any of exec's flags [-repeat 10].
+    missing, and with 4 if the runs cannot tell. With -paired, each is a benchmark, a folder that
+    holds spbench-own/, git:REF or a checkout of spbench. They are built and run here in
+    alternation, with any of exec's flags [-repeat 10].
 
     \b
       spbench compare before after
       spbench compare threads tbb -ignore ppi -metric throughput
+      spbench compare -paired git:main git:HEAD -bench logs_sequential
       spbench compare -paired ../main . -bench bzip2_tbb_farm -nthreads 2 -markdown
     """
     from spbench._api.compare import judged_rows

@@ -13,6 +13,7 @@ from spbench._catalog.registry import registry
 from spbench._execution.input_watch import InputWatch
 from spbench._execution.redo import Run
 from spbench._execution.session import store_record
+from spbench._experiments.own_side import holds_own
 from spbench._model.columns import COLUMNS, RUN_COLUMNS, Row
 from spbench._model.observer import Observer
 from spbench._model.recipes import Registered
@@ -116,8 +117,10 @@ class Checkout:
     ) -> tuple[list[Row], str]:
         """The rows that the checkout's own `exec` prints, and the cause of any failure."""
         options = {**self._options, **more, "json": True, "quiet": True}
+        home = {"SPBENCH_HOME": str(self._folder)} if holds_own(self._folder) else {}
         with subprocess.Popen(
             [str(self._folder / "spbench"), "exec", *_words(options)],
+            env=os.environ | home,
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,

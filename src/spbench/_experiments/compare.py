@@ -3,20 +3,20 @@
 import warnings
 from collections.abc import Mapping
 from datetime import UTC, datetime
-from functools import partial
 
 from spbench._analysis import matching
 from spbench._analysis.configurations import name_of
 from spbench._analysis.metrics import P99, parse_metrics
 from spbench._analysis.verdicts import Match, differing_machines, judge
 from spbench._experiments import paired
+from spbench._experiments.sides import Sides, open_sides
 from spbench._model.columns import Row
 from spbench._model.flags import Options, parse_values, spelled_by_key
 from spbench._model.observer import Observer
 from spbench._model.rates import Relative
 from spbench._planning.options import COMPARE, EXEC
 from spbench._util import paths
-from spbench._util.errors import UsageError
+from spbench._util.errors import SpbenchError, UsageError
 
 _PAIRS = 10
 _FILTERS = ("benchmark", "app", "ppi")
@@ -34,7 +34,7 @@ def compare_rows(
     known = (*COMPARE, *EXEC)
     typed, options = spelled_by_key(given, known), parse_values(given, known)
     metrics = parse_metrics(options.get("metric"), ("throughput", P99))
-    missing = None
+    missing, fault = None, None
     if options.get("paired"):
         ignored = matching.ignored_columns(options.get("ignore", ()))
         refused = {"ignore": ignored - {"input_hash"}, "where": where}
@@ -43,7 +43,11 @@ def compare_rows(
                 raise UsageError(
                     f"-{key} does not go with -paired, which judges the runs that it makes."
                 )
-        matches = _make_pairs(base, candidate, typed, options, observer)
+        if any(isinstance(options.get(key), Relative) for key in ("frequency", "freq_pattern")):
+            raise UsageError("-paired gives both sides one rate, so give it in items per second.")
+        selects = bool(options.keys() & set(_FILTERS))
+        with open_sides(str(base), str(candidate), selects, observer) as sides:
+            matches, fault = _make_pairs(sides, typed, options, observer)
     else:
         for key in options.keys() - {*_EITHER_WAY, *_FILTERS, "ignore"}:
             raise UsageError(f"-{key.replace('_', '-')} is for making runs, so it needs -paired.")
@@ -57,26 +61,12 @@ def compare_rows(
     for line in lines:
         if missing and line["verdict"] == "missing":
             line["note"] += f". {missing}"
+        if fault:
+            line["note"] += f": {_in_one_line(fault)}"
+            line["verdict"] = "missing" if isinstance(fault, UsageError) else "failed"
     for note in dict.fromkeys(filter(None, map(differing_machines, matches))):
         warnings.warn(f"{note}. A difference may be theirs.", stacklevel=3)
     return lines
-
-
-def _are_checkouts(base: object, candidate: object, options: Options) -> bool:
-    """Whether the sides are checkouts and not benchmarks. Raises UsageError if they do not pair."""
-    if any(isinstance(options.get(key), Relative) for key in ("frequency", "freq_pattern")):
-        raise UsageError("-paired gives both sides one rate, so give it in items per second.")
-    checkouts = paired.is_checkout(base)
-    if checkouts != paired.is_checkout(candidate):
-        other = candidate if checkouts else base
-        raise UsageError(
-            f"-paired: one side is a checkout, and {other} is no folder with ./spbench in it."
-        )
-    if not checkouts and options.keys() & set(_FILTERS):
-        raise UsageError(
-            "-paired: -bench, -app and -ppi are for two checkouts. These sides are benchmarks."
-        )
-    return checkouts
 
 
 def _options_of_sides(typed: Mapping[str, object], options: Options) -> list[dict[str, object]]:
@@ -93,26 +83,20 @@ def _options_of_sides(typed: Mapping[str, object], options: Options) -> list[dic
 
 
 def _make_pairs(
-    base: object,
-    candidate: object,
-    typed: Mapping[str, object],
-    options: Options,
-    observer: Observer,
-) -> list[Match]:
-    checkouts = _are_checkouts(base, candidate, options)
+    sides: Sides, typed: Mapping[str, object], options: Options, observer: Observer
+) -> tuple[list[Match], SpbenchError | None]:
+    """The runs of both sides, and the error that kept the candidate from running, if any did."""
     own, results = _options_of_sides(typed, options), paths.results(options.get("results"))
-    # Two sides with one workload get one split from -workers auto, so chance cannot part them.
-    of_benchmark = partial(paired.benchmark_entries, costs={})
-    entries = paired.checkout_entries if checkouts else of_benchmark
-    one = entries(str(base), own[0], results, observer)
+    one, fault = sides.base(own[0], results, observer), None
     try:
-        other = entries(str(candidate), own[1], results, observer)
-    except UsageError as error:
-        if not checkouts:
+        other = sides.candidate(own[1], results, observer)
+    except SpbenchError as error:
+        if not sides.are_versions:
             raise
-        other = []  # The base took the same flags, so the fault is the candidate's.
+        other, fault = [], error  # The base took the same flags, so the fault is the candidate's.
         observer.notice(f"The candidate cannot run: {error}")
-    pairs = paired.pair_up(one, other, ("benchmark", "nthreads") if checkouts else ("nthreads",))
+    by = ("benchmark", "nthreads") if sides.are_versions else ("nthreads",)
+    pairs = paired.pair_up(one, other, by)
     whole = [(first, second) for first, second in pairs if first and second]
     made = paired.alternate(whole, options.get("repeat", _PAIRS))
     matches = [
@@ -124,7 +108,25 @@ def _make_pairs(
             matches.append(
                 Match(name_of(lone.settings), [], [], lacking="candidate" if first else "base")
             )
-    return matches
+    if sides.are_own:
+        _tell_of_same_code(matches, observer)
+    return matches, fault
+
+
+def _tell_of_same_code(matches: list[Match], observer: Observer) -> None:
+    """A gate that was pointed at the wrong code would otherwise pass without a word."""
+    firsts = ((each.base[0], each.candidate[0]) for each in matches if each.base and each.candidate)
+    same = {x["benchmark"]: x["code_hash"] for x, y in firsts if x["code_hash"] == y["code_hash"]}
+    for benchmark, code in same.items():
+        cause = "has the same build on both sides" if code else "has none of your own code"
+        observer.notice(f"{benchmark} {cause}, so the sides ran the same code.")
+
+
+def _in_one_line(fault: SpbenchError) -> str:
+    """The message, with only the first error of all that a compiler has printed."""
+    first, *printed = str(fault).splitlines()
+    errors = (line for line in printed if "error" in line or "undefined" in line)
+    return " ".join([first, next(errors, "".join(printed[:1]))]).strip()
 
 
 def _name(base: paired.Entry, candidate: paired.Entry) -> str:

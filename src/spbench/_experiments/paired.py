@@ -1,18 +1,21 @@
 """Running the two sides of a comparison in alternation, so that drift falls on both alike."""
 
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 
+from spbench._catalog.registry import benchmark_of
 from spbench._execution.input_watch import InputWatch
 from spbench._execution.redo import Redo, Run
 from spbench._execution.session import Session
 from spbench._execution.worker_split import CostsByWorkload
 from spbench._experiments.checkout import Checkout
-from spbench._experiments.checkout import is_checkout as is_checkout
+from spbench._experiments.own_side import OwnSide
 from spbench._model.columns import Row
 from spbench._model.flags import parse_values
 from spbench._model.observer import Observer
+from spbench._model.record import Record
 from spbench._model.run_spec import RunSpec
 from spbench._planning.options import REDO_DISTURBED, parse_options
 from spbench._planning.planner import make_plan
@@ -47,14 +50,42 @@ def benchmark_entries(
         raise UsageError(f"-paired: {name} is several benchmarks, and a side must be one.")
     _check_one_input([setting_columns(spec) for spec in plan.configurations])
     session = Session(plan, results, observer, costs=costs)
+    return [_entry(session, spec, nullcontext) for spec in plan.configurations]
 
-    def entry(spec: RunSpec) -> Entry:
-        def run(repetition: int, title: str) -> Run:
-            return session.run_of(spec._replace(repetition=repetition), title)
 
-        return Entry(setting_columns(spec), run, session.watch, session.redo)
+def own_entries(
+    side: OwnSide, options: Mapping[str, object], results: Path, observer: Observer
+) -> list[Entry]:
+    """Builds the side. Raises UsageError if it has no such plan, or SpbenchError if that fails."""
+    parsed = parse_options(options)
+    with side.active():
+        plan = make_plan(parsed)
+        _check_one_input([setting_columns(spec) for spec in plan.configurations])
+        side.check_builds(map(benchmark_of, plan.configurations))
+        session = Session(plan, results, observer, commit=side.commit)
+        return [_entry(session, spec, side.active) for spec in plan.configurations]
 
-    return list(map(entry, plan.configurations))
+
+def _entry(
+    session: Session, spec: RunSpec, context: Callable[[], AbstractContextManager[None]]
+) -> Entry:
+    """Every step of the entry's runs is taken within `context`."""
+
+    def run(repetition: int, title: str) -> Run:
+        with context():
+            steps = session.run_of(spec._replace(repetition=repetition), title)
+
+        def make(interrupted: Callable[[], bool]) -> Record:
+            with context():
+                return steps.make(interrupted)
+
+        def store(record: Record) -> None:
+            with context():
+                steps.store(record)
+
+        return Run(title, make, store)
+
+    return Entry(setting_columns(spec), run, session.watch, session.redo)
 
 
 def checkout_entries(

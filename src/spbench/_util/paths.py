@@ -2,6 +2,9 @@
 
 import functools
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 
 PACKAGE = Path(__file__).resolve().parents[1]
@@ -14,6 +17,8 @@ INCLUDE = CSRC / "include"
 REGISTRY = _DATA / "benchmarks.yaml"
 LIBRARIES = _DATA / "libraries.yaml"
 MANIFEST = _DATA / "inputs" / "manifest.yaml"
+OWN = "spbench-own"
+_HOME: ContextVar[str | None] = ContextVar("home", default=None)
 
 
 def cpp_files(source: str) -> list[Path]:
@@ -39,10 +44,20 @@ def results(chosen: str | os.PathLike[str] | None = None) -> Path:
 
 def own() -> Path:
     """The folder of the user's own benchmarks, applications and inputs. It may not exist."""
-    home = os.environ.get("SPBENCH_HOME") or "."
+    home = _HOME.get() or os.environ.get("SPBENCH_HOME") or "."
     return _own_in(os.path.expanduser(home), "" if home[0] == "/" else os.getcwd())  # noqa: PTH109, PTH111
 
 
 @functools.cache  # Every look at the registry needs this path.
 def _own_in(home: str, current: str) -> Path:
-    return Path(current, home, "spbench-own")
+    return Path(current, home, OWN)
+
+
+@contextmanager
+def using_home(folder: Path) -> Iterator[None]:
+    """Within this context, the folder takes the place of SPBENCH_HOME."""
+    token = _HOME.set(str(folder))
+    try:
+        yield
+    finally:
+        _HOME.reset(token)

@@ -1,0 +1,74 @@
+"""One version of the user's own code, in a folder or in a commit, which this spbench runs."""
+
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from spbench._experiments.commit_tree import commit_tree
+from spbench._experiments.repository import Repository
+from spbench._model.observer import Observer
+from spbench._model.registry import Benchmark
+from spbench._toolchain.compiler_words import split_path
+from spbench._util import paths
+from spbench._util.errors import SpbenchError, UsageError
+
+GIT_PREFIX = "git:"
+
+
+def holds_own(folder: object) -> bool:
+    return os.path.isdir(Path(str(folder), paths.OWN).expanduser())  # noqa: PTH112
+
+
+@dataclass(frozen=True)
+class OwnSide:
+    name: str  # Messages call the side by this name.
+    home: Path  # This folder holds the side's spbench-own/.
+    # The other fields are for a commit, whose files are in `tree`.
+    commit: str | None = None
+    tree: Path | None = None
+    work_tree: Path | None = None
+
+    @contextmanager
+    def active(self) -> Iterator[None]:
+        """Within this context, the registry has the side's own files, and errors name the side."""
+        try:
+            if not holds_own(self.home):
+                raise UsageError(f"there is no {paths.OWN}/. Commit it, or name another commit.")
+            with paths.using_home(self.home):
+                yield
+        except SpbenchError as error:
+            # The commit's files will be gone, so their paths are given as the repository has them.
+            said = str(error).replace(f"{self.tree}/", "") if self.tree else str(error)
+            error.args = (f"in {self.name}: {said}",)
+            raise
+
+    def check_builds(self, benchmarks: Iterable[Benchmark]) -> None:
+        """Raises UsageError if a build would take a file of the commit from the work tree."""
+        if not (self.tree and self.work_tree):
+            return
+        builds = (x.own for each in benchmarks for x in each.plugins.values() if x.own)
+        for word in (word for x in builds for word in (*x.files, *x.cxx, *x.flags, *x.link)):
+            path = split_path(word)[1]
+            real = Path(os.path.realpath(path))
+            in_work_tree = path.startswith("/") and real.is_relative_to(self.work_tree)
+            if in_work_tree and (self.tree / real.relative_to(self.work_tree)).exists():
+                raise UsageError(
+                    f"the build uses {real}, which is in the work tree and not in the commit. "
+                    "Make that path relative to the file that names it."
+                )
+
+
+def folder_side(folder: str) -> OwnSide:
+    return OwnSide(folder, Path(folder).expanduser().resolve())
+
+
+@contextmanager
+def commit_side(
+    repository: Repository, commit: str, name: str, observer: Observer
+) -> Iterator[OwnSide]:
+    """The side has the commit's nearest spbench-own/, at or above the current folder."""
+    with commit_tree(repository.top, commit, observer) as tree:
+        places = (tree / each for each in (repository.subfolder, *repository.subfolder.parents))
+        yield OwnSide(name, next(filter(holds_own, places), tree), commit, tree, repository.top)

@@ -2,6 +2,7 @@
 
 from spbench._api.compare import compare
 from spbench._api.explaining import explain
+from spbench._api.history import history
 from spbench._api.pacing import paced
 from spbench._api.plots import export, plot, report
 from spbench._api.running import campaign, run, sustain, tune
@@ -26,6 +27,7 @@ __all__ = [
     "compare",
     "explain",
     "export",
+    "history",
     "load",
     "operators",
     "paced",

@@ -5,52 +5,20 @@ from pathlib import Path
 
 import pytest
 from fake_backend import disturbs
-from repositories import commit, git, snapshot
+from repositories import FOLDER, commit, fake_project, git, snapshot
 
 import spbench
 from spbench._experiments.commit_tree import commit_tree, trees_folder
 from spbench._model.observer import Observer
 from spbench._results.read import read_rows
 from spbench._util import paths
-from spbench._util.errors import SpbenchError
 
 GATE = "compare -paired -bench synthetic_mine -items 5 -repeat 7 -metric throughput -json"
-FOLDER = "spbench-own/benchmarks/mine"
-FILES = {
-    f"{FOLDER}/benchmark.yaml": "patterns: [sequential]\nflags: -I../../../include\n",
-    f"{FOLDER}/mine.cpp": "",
-    "include/cost.h": "1",
-    ".gitattributes": "include export-ignore\n",
-}
 
 
 @pytest.fixture(autouse=True)
 def first(backend, monkeypatch, tmp_path):
-    """The first commit. A run takes as long as its own include/cost.h says."""
-    Path("my repository").mkdir()
-    monkeypatch.chdir("my repository")
-    monkeypatch.setenv("SPBENCH_RESULTS", str(tmp_path / "results"))
-    build, run = backend.build, backend.run
-
-    def cost(benchmark):
-        own = benchmark.adapter.own
-        return Path(own.flags[0].removeprefix("-I"), "cost.h").read_text() if own else "1"
-
-    def checked_build(benchmarks, observer):
-        if not all(cost(each).isdigit() for each in benchmarks):
-            file = benchmarks[0].adapter.own.files[0]
-            raise SpbenchError(f"the build failed:\nIn function f:\n{file}:1: error: no number")
-        return build(benchmarks, observer)
-
-    def slowed_run(request):
-        outcome = run(request)
-        outcome.summary["elapsed_s"] *= int(cost(request.benchmark))
-        return outcome
-
-    monkeypatch.setattr(backend, "build", checked_build)
-    monkeypatch.setattr(backend, "run", slowed_run)
-    yield commit(FILES)
-    assert not list(trees_folder().glob("*"))
+    yield from fake_project(backend, monkeypatch, tmp_path)
 
 
 def judged(result):

@@ -22,6 +22,7 @@ from spbench._cli.edit import configure, edit, edit_op, global_config, update
 from spbench._cli.exec import exec_
 from spbench._cli.explain import explain
 from spbench._cli.export import export
+from spbench._cli.history import history
 from spbench._cli.install import install
 from spbench._cli.list import list_
 from spbench._cli.list_inputs import list_inputs
@@ -49,6 +50,7 @@ _SECTIONS = {
         sustain,
         tune,
         compare,
+        history,
         export,
     ),
     "Bring your own": (new, new_app, import_, new_input, pace),

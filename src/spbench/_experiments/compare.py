@@ -9,12 +9,13 @@ from spbench._analysis.configurations import name_of
 from spbench._analysis.metrics import P99, parse_metrics
 from spbench._analysis.verdicts import Match, differing_machines, judge
 from spbench._experiments import paired
+from spbench._experiments.own_side import in_one_line
 from spbench._experiments.sides import Sides, open_sides
 from spbench._model.columns import Row
 from spbench._model.flags import Options, parse_values, spelled_by_key
 from spbench._model.observer import Observer
 from spbench._model.rates import Relative
-from spbench._planning.options import COMPARE, EXEC
+from spbench._planning.options import COMPARE, EXEC, PASSED_TO_SIDES
 from spbench._util import paths
 from spbench._util.errors import SpbenchError, UsageError
 
@@ -62,7 +63,7 @@ def compare_rows(
         if missing and line["verdict"] == "missing":
             line["note"] += f". {missing}"
         if fault:
-            line["note"] += f": {_in_one_line(fault)}"
+            line["note"] += f": {in_one_line(fault)}"
             line["verdict"] = "missing" if isinstance(fault, UsageError) else "failed"
     for note in dict.fromkeys(filter(None, map(differing_machines, matches))):
         warnings.warn(f"{note}. A difference may be theirs.", stacklevel=3)
@@ -71,8 +72,7 @@ def compare_rows(
 
 def _options_of_sides(typed: Mapping[str, object], options: Options) -> list[dict[str, object]]:
     """Each side's options for one run. They stay as typed, since a checkout parses its own."""
-    passed = {flag.key for flag in EXEC} - {"repeat", "results", "quiet"}
-    shared = {key: value for key, value in typed.items() if key in passed}
+    shared = {key: value for key, value in typed.items() if key in PASSED_TO_SIDES}
     label = options.get("label") or f"paired-{datetime.now(UTC):%Y%m%d-%H%M%S}"
     params = options.get("param", {})
     return [
@@ -120,13 +120,6 @@ def _tell_of_same_code(matches: list[Match], observer: Observer) -> None:
     for benchmark, code in same.items():
         cause = "has the same build on both sides" if code else "has none of your own code"
         observer.notice(f"{benchmark} {cause}, so the sides ran the same code.")
-
-
-def _in_one_line(fault: SpbenchError) -> str:
-    """The message, with only the first error of all that a compiler has printed."""
-    first, *printed = str(fault).splitlines()
-    errors = (line for line in printed if "error" in line or "undefined" in line)
-    return " ".join([first, next(errors, "".join(printed[:1]))]).strip()
 
 
 def _name(base: paired.Entry, candidate: paired.Entry) -> str:

@@ -60,6 +60,13 @@ class OwnSide:
                 )
 
 
+def in_one_line(fault: SpbenchError) -> str:
+    """The message, with only the first error of all that a compiler has printed."""
+    first, *printed = str(fault).splitlines()
+    errors = (line for line in printed if "error" in line or "undefined" in line)
+    return " ".join([first, next(errors, "".join(printed[:1]))]).strip()
+
+
 def folder_side(folder: str) -> OwnSide:
     return OwnSide(folder, Path(folder).expanduser().resolve())
 

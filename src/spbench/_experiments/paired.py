@@ -31,6 +31,9 @@ class Entry:
     run: Callable[[int, str], Run]  # It is given the repetition and a title.
     watch: InputWatch
     redo: Redo
+    # A checkout of spbench does not tell these before it runs.
+    input_hash: str | None = None
+    is_own: bool = False  # The benchmark has some of the user's code.
 
 
 def _check_one_input(planned: list[Row]) -> None:
@@ -85,7 +88,9 @@ def _entry(
 
         return Run(title, make, store)
 
-    return Entry(setting_columns(spec), run, session.watch, session.redo)
+    read = session.watch.input_hash(session.inputs_of(spec))
+    is_own = any(each.own for each in benchmark_of(spec).plugins.values())
+    return Entry(setting_columns(spec), run, session.watch, session.redo, read, is_own)
 
 
 def checkout_entries(

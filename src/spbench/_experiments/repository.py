@@ -11,6 +11,7 @@ from spbench._util.errors import UsageError
 from spbench._util.git import GitError, git
 
 _OBJECT_ID = re.compile(r"[0-9a-f]{40,64}")
+_UNSHALLOW = "Run `git fetch --unshallow`, or give actions/checkout `fetch-depth: 0`."
 
 
 @dataclass(frozen=True)
@@ -39,10 +40,7 @@ class Repository:
         if self._find(f"refs/remotes/origin/{ref}"):
             advice = f"Did you mean origin/{ref}?"
         elif git(self.top, "rev-parse", "--is-shallow-repository") == "true":
-            advice = (
-                "It is a shallow clone, which may lack that commit. Run `git fetch --unshallow`, "
-                "or give actions/checkout `fetch-depth: 0`."
-            )
+            advice = f"It is a shallow clone, which may lack that commit. {_UNSHALLOW}"
         else:
             advice = "Check the name, or fetch it."
         raise UsageError(f"the repository {self.top} has no commit {ref}. {advice}")
@@ -54,3 +52,32 @@ class Repository:
             if _OBJECT_ID.fullmatch(found := git(self.top, *verify, ref)):
                 return git(self.top, *verify, f"{found}^{{commit}}")
         return None
+
+    def commits_of(self, span: str) -> dict[str, str]:
+        """The subject of each commit of `A..B` or `B`, oldest first, along the first parents.
+
+        The parent of the range's oldest commit comes first, since a step is measured from there.
+        """
+        start, dots, end = span.partition("..")
+        if end.startswith("."):
+            raise UsageError(f"{span}: a history is one line of commits. Write it as A..B.")
+        ends = [self.commit(end or "HEAD"), f"^{self.commit(start or 'HEAD')}"] if dots else []
+        found = self._log(*(ends or [self.commit(span)]))
+        if found and (parent := self._find(f"{next(iter(found))}^")):
+            found = self._log("--max-count=1", parent) | found
+        elif found and git(self.top, "rev-parse", "--is-shallow-repository") == "true":
+            raise UsageError(f"{span} reaches the end of a shallow clone. {_UNSHALLOW}")
+        if len(found) < 2:
+            raise UsageError(f"{span} has no two commits to compare. In A..B, A is the older one.")
+        return found
+
+    def _log(self, *words: str) -> dict[str, str]:
+        options = ("--first-parent", "--reverse", "--no-commit-header", "--format=%H %s")
+        lines = git(self.top, "rev-list", *options, *words, "--").split("\n")
+        parts = (line.partition(" ") for line in lines if line)
+        return {commit: _printable(subject) for commit, _, subject in parts}
+
+
+def _printable(text: str) -> str:
+    """A commit's author must not be able to send control codes to the terminal."""
+    return "".join(each if each.isprintable() else "?" for each in text)

@@ -69,14 +69,25 @@ MAX_P99 = Flag("max-p99", "MS", "Also keep the response time's p99 within this."
 MAX_OUTPUT_DELAY = Flag(
     "max-output-delay", "MS", "Also keep the p99 of the output delay within this.", _BOUND
 )
+_THRESHOLD = Flag(
+    "threshold",
+    "PERCENT",
+    "The least change that matters [5].",
+    partial(values.percentage, low=0, high=99),
+)
+# `compare -paired` and `history` hand these flags on to each version that they run.
+PASSED_TO_SIDES = EXEC_BY_KEY.keys() - {"repeat", "results", "quiet", "print", "json"}
+HISTORY = (
+    *(flag for flag in EXEC if flag.key in PASSED_TO_SIDES),
+    names_flag("metric", "The figures to follow [throughput]."),
+    _THRESHOLD,
+    replace(EXEC_BY_KEY["repeat"], help="Runs of each commit [3]."),
+    Flag("max-commits", "N", "Measure this many, and bisect between them [50].", whole(2, 100_000)),
+    *(flags.QUIET, flags.RESULTS),
+)
 COMPARE = (
     names_flag("metric", "The figures to judge [throughput,p99]."),
-    Flag(
-        "threshold",
-        "PERCENT",
-        "The least change that matters [5].",
-        partial(values.percentage, low=0, high=99),
-    ),
+    _THRESHOLD,
     names_flag("ignore", "Match runs that differ in this, such as ppi.", "COLUMN"),
     Flag("paired", None, "Run both sides here, in alternation."),
     Flag(

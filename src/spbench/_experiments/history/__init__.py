@@ -1,0 +1,1 @@
+"""`history`: the commits at which a figure changed."""

@@ -1,0 +1,116 @@
+"""`history`, on real repositories and the fake backend, and its search in simulation."""
+
+import random
+import shutil
+from pathlib import Path
+
+import pytest
+from history import found_steps, share_right
+from repositories import FOLDER, commit, fake_project, git, snapshot
+
+import spbench
+from spbench._analysis.change_points import change_points
+from spbench._results.read import read_rows
+from spbench._util import paths
+
+FLAGS = "-bench synthetic_mine -items 5"
+HISTORY = f"history main {FLAGS} -repeat 1"
+
+
+@pytest.fixture
+def first(backend, monkeypatch, tmp_path):
+    yield from fake_project(backend, monkeypatch, tmp_path)
+
+
+def with_costs(first, *costs):
+    return [first, *(commit({"include/cost.h": str(each)}) for each in costs)]
+
+
+def steps(rows):
+    return {x["commit"]: round(x["change"], 3) for x in rows if x["change"]}
+
+
+def test_a_planted_step_is_named_and_a_second_command_makes_no_run(cli, first):
+    commits = with_costs(first, *[1] * 5, "oops", *[1] * 5, *[2] * 8)
+    before = snapshot(".")
+    result = cli(f"history {first}..main {FLAGS} -repeat 1 -json")
+    assert (result.code, steps(result.rows)) == (0, {commits[12]: 0.5})
+    assert [x["commit"] for x in result.rows] == commits
+    assert [x["status"] for x in result.rows] == ["ok"] * 6 + ["failed"] + ["ok"] * 13
+    assert "error: no number" in result.rows[6]["note"]
+    assert (paths.results() / "history.png").read_bytes().startswith(b"\x89PNG")
+    assert snapshot(".") == before
+    order = [commits.index(x["source_commit"]) for x in read_rows(paths.results())]
+    assert len(order) == 19 + 20
+    assert order[:19] != sorted(order[:19])
+    assert cli(f"{HISTORY} -json").rows == result.rows
+    assert len(read_rows(paths.results())) == len(order)
+
+
+def test_bisection_finds_two_steps_and_passes_over_a_broken_commit(first):
+    commits = with_costs(first, 1, 1, 2, 2, 2, 2, 2, 2, "oops", 4, 4, 4, 4, 4)
+    found = spbench.history("HEAD", bench="synthetic_mine", items=5, repeat=1, max_commits=2)
+    found = found.set_index("commit")
+    assert found["change"].dropna().round(3).to_dict() == {commits[3]: 0.5, commits[10]: 0.5}
+    assert "1 commit before it" in found["note"][commits[10]]
+    assert "skipped" in set(found["status"])
+
+
+def test_a_nightly_jobs_runs_are_used_and_its_false_step_is_not_believed(cli, first, backend):
+    def slow(outcome):
+        outcome.summary["elapsed_s"] *= 2
+
+    for night in range(4):
+        commit()
+        backend.script = [slow] * (night > 1)
+        cli(f"exec {FLAGS} -label nightly")
+    cli("exec -bench synthetic_mine -items 6")
+    result = cli(f"history HEAD~3.. {FLAGS} -repeat 1 -json")
+    assert "Using 4 of 5 stored runs" in result.err
+    assert result.rows[0]["value"] == pytest.approx(2 * result.rows[3]["value"])
+    assert [x["verdict"] for x in result.rows] == [None] * 4
+    assert "history" not in {x["label"] for x in read_rows(paths.results())}
+
+
+def test_a_subject_stays_text(cli, first):
+    Path("include/cost.h").write_text("2")
+    git("commit", "-qam", "<b>a|b\x1b[0m")
+    out = cli(f"{HISTORY} -markdown -plot ../trend.svg").out
+    assert "| &lt;b&gt;a\\|b?\\[0m | worse |" in out
+    assert "-50.0%" in Path("../trend.svg").read_text()
+    assert "throughput changed by -50.0%" in cli(HISTORY).out
+
+
+def test_bad_input_is_named(cli, first, monkeypatch):
+    with_costs(first, 1, 1)
+    for span, cause in (
+        ("main..main", "no two commits"),
+        ("nope..main", "no commit nope"),
+        ("main..--all", "not a ref"),
+        ("HEAD^...main", "A..B"),
+    ):
+        cli(f"history {span} {FLAGS}").refused(cause)
+    cli("history main -bench nope").refused("no such benchmark")
+    cli("history main -bench synthetic_sequential").refused("none of your code")
+    cli(f"{HISTORY} -frequency 50%").refused("items per second")
+    cli(f"{HISTORY} -plot a.txt").refused("-plot a.txt")
+    cli(f"{HISTORY} -metric energy_j").refused("did not measure")
+    shutil.rmtree(FOLDER)
+    commit({"spbench-own/config.yaml": "format: 1"})
+    result = cli(f"history HEAD^.. {FLAGS}")
+    assert (result.code, "fewer than two commits" in result.err) == (1, True)
+    git("clone", "-q", "--depth=2", Path.cwd().as_uri(), "../shallow")
+    monkeypatch.chdir("../shallow")
+    cli(HISTORY).refused("shallow", "--unshallow")
+
+
+def test_change_points_of_exact_levels():
+    assert change_points([0] * 5 + [1] + [0] * 5 + [0.01] * 5 + [2], 0.1) == [5, 6, 16]
+    assert change_points([0, 1], 0.1) == [1]
+    assert change_points([3] * 20, 0) == []
+
+
+def test_simulated_steps_are_found_and_flat_histories_have_none():
+    assert share_right(50, 0.9, 100) >= 0.95
+    assert share_right(50, 1.0, 100) >= 0.95
+    assert found_steps([1] * 300 + [2] * 400 + [1] * 300, random.Random(1)) == [300, 700]

@@ -33,6 +33,7 @@ _INCLUDE_FOLDERS = (
     "csrc/include",
     "csrc/classic",
     "csrc/classic/old_tbb",
+    "examples/repository/include",
     "tests/cpp",
     "tests/classic/libs/my-queue",
 )

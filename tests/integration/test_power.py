@@ -85,8 +85,9 @@ def test_without_counters_energy_is_empty():
 
 @two_cpus
 def test_auto_measures_the_cost_of_blocking_and_keeps_it(costs_file):
-    row = run_ok(**PAIR, wait="auto", param="stages=0")
-    assert stored(row["run_dir"])["notes"]["blocking_push_us"] > 0
+    # A consumer that gets no core never sleeps, which gives 0, and the next run measures again.
+    rows = (run_ok(**PAIR, wait="auto", param="stages=0") for _ in range(20))
+    assert any(stored(row["run_dir"])["notes"]["blocking_push_us"] > 0 for row in rows)
     assert costs_file.exists()
 
 

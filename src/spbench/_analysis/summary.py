@@ -7,7 +7,15 @@ from pathlib import Path
 
 import pandas as pd
 
-from spbench._analysis.configurations import Group, group, group_on, input_hashes, named, ok_rows
+from spbench._analysis.configurations import (
+    Group,
+    group,
+    group_on,
+    input_hashes,
+    latest,
+    named,
+    ok_rows,
+)
 from spbench._analysis.disturbance import count_disturbed
 from spbench._analysis.estimates import Repetitions
 from spbench._analysis.metrics import metric_for
@@ -57,8 +65,13 @@ def _table(
         } | each.settings
         if by is None:
             common["input_hash"] = next(iter(input_hashes(each.rows)), None)
+            common["source_commit"] = common["source_commit"] or latest(each.rows).get(
+                "source_commit"
+            )
         found += [line | common for line in lines(Repetitions(each.rows, confidence), each.rows)]
-    settings = {key: RUN_COLUMNS[key] for key in (*keys, *["input_hash"] * (by is None))}
+    settings = {
+        key: RUN_COLUMNS[key] for key in (*keys, *["input_hash", "source_commit"] * (by is None))
+    }
     figures = {**columns, **_INTERVAL, "disturbed_runs": INTEGER}
     return to_frame(found, {"configuration": TEXT, **figures, **settings})
 

@@ -488,7 +488,8 @@ ppis:
     description: OpenMP tasks with dependences
     colour: '#009E73'
     sources: ppis/omp/chain.cpp
-    template: {source: omp.cpp}
+    template: {source: omp.cpp, settings: {routes_keys: ~}}
+    routes_keys: true
     libraries: [openmp]
     aliases: [openmp]
     patterns: [farm, pipeline, pipe-farm, farm-pipe]
@@ -502,7 +503,8 @@ ppis:
     adapters:
       chain:
         sources: [ppis/tbb/lanes.cpp, ppis/tbb/chain.cpp]
-        template: {source: tbb.cpp, settings: {pins: false}}
+        template: {source: tbb.cpp, settings: {pins: false, routes_keys: ~}}
+        routes_keys: true
         patterns: [farm, pipeline, pipe-farm, farm-pipe]
         queue: 10
       windows:
@@ -519,7 +521,8 @@ ppis:
     adapters:
       chain:
         sources: ppis/ff/chain.cpp
-        template: {source: ff.cpp}
+        template: {source: ff.cpp, settings: {routes_keys: ~}}
+        routes_keys: true
         patterns: [farm, pipeline, pipe-farm, farm-pipe, a2a_pipe-farm]
         workers: [pipe-farm, a2a_pipe-farm]
         queue: 1
@@ -533,6 +536,7 @@ ppis:
     colour: '#56B4E9'
     sources: ppis/taskflow/chain.cpp
     libraries: [taskflow]
+    routes_keys: true
     patterns: [farm, pipeline, pipe-farm]
     queue: 10
   mpi:

@@ -62,12 +62,12 @@ def test_protocol_agrees_with_ndpis_own_results(mirror):
 
 @pytest.mark.parametrize("ppi", PARALLEL_PPIS)
 @pytest.mark.parametrize("app", ["protocol", "malware"])
-def test_every_ppi_finds_what_the_generator_put_there(app, ppi):
-    options = {"items": 4000, "nthreads": 3, "batch": 7, "queue": 8, "in_memory": ppi == "tbb"}
+@pytest.mark.parametrize("batch", [1, 7, 300])
+def test_every_ppi_finds_what_the_generator_put_there(app, ppi, batch):
+    options = {"items": 4000, "nthreads": 3, "batch": batch, "queue": 8, "in_memory": ppi == "tbb"}
     for row in run(None, app=app, ppi=ppi, test=True, **options):
         assert (row["status"], row["verified"]) == ("ok", True), row["error"]
-        divides = app == "malware" or ppi == "threads"
-        assert row["nthreads"] == (3 if divides and row["pattern"] != "pipeline" else 1)
+        assert row["nthreads"] == (3 if row["pattern"] != "pipeline" else 1)
 
 
 def test_malware_finds_what_a_plain_search_of_each_http_stream_does():

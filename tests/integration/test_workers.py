@@ -68,12 +68,17 @@ def test_a_serial_operator_is_refused_and_gets_no_share(cli):
     assert (row["status"], row["workers"]) == ("ok", "Stage1=1,Stage3=2")
 
 
-@pytest.mark.parametrize("bench", [needing("protocol_sequential", "protocol_threads_pipe-farm")])
-def test_a_keyed_operator_is_divided_among_its_own_workers(cli, bench):
+@pytest.mark.parametrize(
+    "bench",
+    [
+        needing(f"protocol_{x}_pipe-farm", f"protocol_{x}_pipe-farm")
+        for x in ("threads", "omp", "ff")
+    ],
+)
+def test_a_keyed_operator_is_divided_among_its_own_workers(bench):
     for count in (1, 3):
         options = {"nthreads": 2, "batch_size": 8, "test_result": True, "latency_monitor": True}
         assert replicas(run_ok(bench, workers={"Identify": count}, **options)) == [count]
-    cli("exec -bench protocol_omp_pipe-farm -workers Identify=2").refused("as a serial operator")
 
 
 @pytest.mark.usefixtures("quick_builds")

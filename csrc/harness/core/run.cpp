@@ -66,6 +66,7 @@ std::unique_ptr<Summary> Run::make_summary() {
   for (std::size_t i = 0; i < streams_.size(); ++i) {
     if (!sources.emplace_back(summarise(*streams_[i], context_))) return nullptr;
     add_worker_counts(*streams_[i], *sources.back());
+    warn_of_serial_keys(*streams_[i], configs_[i].settings);
     if (adapter_) adapter_->complete(*sources.back());
     sources.back()->remarks = applications_[i]->remarks();
   }

@@ -1,4 +1,5 @@
-// Holds a run to `-workers`, so that its row claims no split that the PPI did not make.
+// Holds a run to `-workers` and `-nthreads`, so that its row claims no split that the PPI did not
+// make.
 #pragma once
 
 #include <algorithm>
@@ -21,6 +22,22 @@ inline void check_worker_counts(ChainStream& stream) {
                         " of the operator " + stream.operators()[i].name() + " in place of " +
                         std::to_string(wanted) + ". Take the number from Settings::workers_of");
     }
+  }
+}
+
+/// Warns of each keyed operator that ran as one instance, though `asked` gives it several workers.
+/// The stream's own settings cannot tell, because they have one thread if nothing else scales.
+inline void warn_of_serial_keys(ChainStream& stream, const Settings& asked) {
+  for (const auto& set : stream.replicas()) {
+    const std::size_t workers = asked.workers_of(set->name());
+    if (!set->divisible() || workers == 1 || set->instances() > 1) continue;
+    const std::string source = stream.name().empty() ? "" : " of " + stream.name();
+    stream.warn(
+        "keyed_serial",
+        "The keyed operator " + set->name() + source + " ran on one worker and not on " +
+            std::to_string(workers) +
+            ", because this benchmark does not divide keys. Allow for that when you compare "
+            "it with one that does.");
   }
 }
 

@@ -36,7 +36,10 @@ struct Section {
   bool in_order = false;  // The section's operator needs the batches in stream order.
   // If this is set, each lane runs one part of this operator, and has no replicas.
   const OperatorHandle* keyed = nullptr;
+  std::vector<Part*> parts;  // These are the parts of `keyed`, one for each lane.
 
+  /// Whether the section is a farm of replicas or of parts, from which batches leave in any order.
+  [[nodiscard]] bool is_farm() const noexcept { return replicated || keyed != nullptr; }
   [[nodiscard]] std::size_t depth() const noexcept { return lanes.front().size(); }
 };
 
@@ -50,6 +53,15 @@ struct Layout {
     std::size_t count = 0;
     for (const Section& section : sections) count += section.lanes.size() * section.depth();
     return count;
+  }
+
+  /// Returns the operator that this section divides, or null if it divides none or is the sink.
+  [[nodiscard]] const OperatorHandle* keyed_at(std::size_t section) const noexcept {
+    return section < sections.size() ? sections[section].keyed : nullptr;
+  }
+
+  [[nodiscard]] bool follows_farm(std::size_t section) const noexcept {
+    return section != 0 && sections[section - 1].is_farm();
   }
 
   /// Returns how many batches may be in flight with queues of this length. Bounded queues are not
@@ -66,7 +78,11 @@ inline void fill_lanes(Section& section, std::span<const OperatorHandle> operato
                        std::size_t depth) {
   for (std::size_t lane = 0; lane < section.lanes.size(); ++lane) {
     section.lanes[lane].resize(depth);
-    for (std::size_t i = 0; i < operators.size() && section.keyed == nullptr; ++i) {
+    if (section.keyed != nullptr) {
+      section.parts.push_back(&section.keyed->part(lane));
+      continue;
+    }
+    for (std::size_t i = 0; i < operators.size(); ++i) {
       Node& node = section.lanes[lane][i % depth];
       if (node.replicas.empty()) node.name = operators[i].name();
       node.replicas.push_back(&operators[i].replica(lane));
@@ -74,8 +90,8 @@ inline void fill_lanes(Section& section, std::span<const OperatorHandle> operato
   }
 }
 
-/// This makes every replica, so call it before the first Stream::next.
-inline Layout lay_out(Stream& stream, Pattern pattern, bool routes_keys = false) {
+/// This makes every replica and part, so call it before the first Stream::next.
+inline Layout lay_out(Stream& stream, Pattern pattern) {
   const bool groups = pattern == Pattern::farm || pattern == Pattern::farm_pipe;
   Layout layout;
   for (std::span<const OperatorHandle> rest = stream.operators(); !rest.empty();) {
@@ -88,9 +104,9 @@ inline Layout lay_out(Stream& stream, Pattern pattern, bool routes_keys = false)
     const std::size_t workers = pattern == Pattern::pipe_farm
                                     ? stream.settings().workers_of(rest.front().name())
                                     : stream.settings().nthreads;
-    if (routes_keys && rest.front().divisible() && workers > 1 && pattern != Pattern::pipeline)
+    if (rest.front().divisible() && workers > 1 && pattern != Pattern::pipeline)
       section.keyed = &rest.front();
-    section.lanes.resize(section.replicated || section.keyed != nullptr ? workers : 1);
+    section.lanes.resize(section.is_farm() ? workers : 1);
     const std::size_t depth = pattern == Pattern::farm ? 1 : taken;
     if (layout.nodes() + (section.lanes.size() * depth) > kMaxNodes) {
       const std::string count = stream.settings().workers.empty()

@@ -49,9 +49,34 @@ class PinnedNode : public ff::ff_node_t<Batch> {
   std::size_t cpu_;
 };
 
-class SourceNode final : public PinnedNode {
+/// A node that may be the emitter of a farm by key.
+class EmitterNode : public PinnedNode {
  public:
   using PinnedNode::PinnedNode;
+
+  void route_by_key(const OperatorHandle& keyed, ff::ff_loadbalancer& balancer) {
+    keyed_ = &keyed;
+    balancer_ = &balancer;
+  }
+
+ protected:
+  void emit(BatchHandle batch) {
+    if (keyed_ == nullptr) {
+      ff_send_out(batch.get());
+      return;
+    }
+    for (const std::uint32_t part : keyed_->split(*batch))
+      balancer_->ff_send_out_to(batch.get(), static_cast<int>(part));
+  }
+
+ private:
+  const OperatorHandle* keyed_ = nullptr;
+  ff::ff_loadbalancer* balancer_ = nullptr;
+};
+
+class SourceNode final : public EmitterNode {
+ public:
+  using EmitterNode::EmitterNode;
 
   Batch* svc(Batch* /*none*/) override {
     // FastFlow starts this thread first, and starting the others must not be measured.
@@ -59,7 +84,7 @@ class SourceNode final : public PinnedNode {
           [&](std::uint32_t count) { return count == shared_->size; });
     Credits& window = shared_->window;
     for (window.acquire(); const BatchHandle batch = shared_->stream->next(); window.acquire()) {
-      ff_send_out(batch.get());
+      emit(batch);
     }
     return EOS;
   }
@@ -106,6 +131,33 @@ class WorkerNode final : public PinnedNode {
   const Node* node_;
   AllToAllScheduler* scheduler_;
   std::size_t lane_;
+};
+
+/// A worker of a farm by key. Of a batch's parts, the one that ends last passes the batch on.
+class PartNode final : public PinnedNode {
+ public:
+  PartNode(SharedState& shared, std::size_t cpu, Part& part)
+      : PinnedNode(shared, cpu), part_(&part) {}
+
+  Batch* svc(Batch* batch) override { return (*part_)(*batch) ? batch : GO_ON; }
+
+ private:
+  Part* part_;
+};
+
+/// Sends a batch to each worker of an all-to-all's second set that has a part of the batch.
+class KeyedScatter final : public ff::ff_monode {
+ public:
+  explicit KeyedScatter(const OperatorHandle& keyed) : keyed_(&keyed) {}
+
+  void* svc(void* task) override {
+    for (const std::uint32_t part : keyed_->split(*static_cast<Batch*>(task)))
+      ff_send_out_to(task, static_cast<int>(part));
+    return GO_ON;
+  }
+
+ private:
+  const OperatorHandle* keyed_;
 };
 
 class ScheduledScatter final : public ff::ff_monode {
@@ -168,6 +220,20 @@ class RelayNode final : public PinnedNode {
   Batch* svc(Batch* batch) override { return batch; }
 };
 
+/// Restores stream order before a farm by key, because batches must be split in that order.
+class RouterNode final : public EmitterNode {
+ public:
+  using EmitterNode::EmitterNode;
+
+  Batch* svc(Batch* arrived) override {
+    reorder_.push(BatchHandle(arrived), [&](BatchHandle batch) { emit(batch); });
+    return GO_ON;
+  }
+
+ private:
+  Reorder reorder_{true};
+};
+
 class FastFlowGraph {
  public:
   FastFlowGraph(Stream& stream, Pattern pattern)
@@ -191,14 +257,20 @@ class FastFlowGraph {
   /// farm's collector.
   void run_farms(Pattern pattern) {
     ff::ff_pipeline& pipeline = make_pipeline();
-    ff::ff_node* emitter = &make<SourceNode>(shared_, source_cpu());
+    EmitterNode* emitter = &make<SourceNode>(shared_, source_cpu());
     for (const Section& section : layout_.sections) {
-      if (section.replicated) {
+      if (section.is_farm()) {
         ff::ff_farm& farm = make_farm(section);
-        farm.add_emitter(emitter != nullptr ? emitter : &make<RelayNode>(shared_, next_cpu_++));
+        if (section.keyed != nullptr) {
+          if (emitter == nullptr) emitter = &make<RouterNode>(shared_, next_cpu_++);
+          emitter->route_by_key(*section.keyed, *farm.getlb());
+        }
+        farm.add_emitter(emitter != nullptr ? static_cast<ff::ff_node*>(emitter)
+                                            : &make<RelayNode>(shared_, next_cpu_++));
         pipeline.add_stage(&farm);
         emitter = nullptr;
         open_farm_ = &farm;
+        open_farm_is_keyed_ = section.keyed != nullptr;
       } else {
         if (emitter != nullptr) pipeline.add_stage(std::exchange(emitter, nullptr));
         add_single(pipeline, make<SerialNode>(shared_, worker_cpu_++, section),
@@ -216,14 +288,19 @@ class FastFlowGraph {
   void run_all_to_all() {
     ff::ff_pipeline& top = make_pipeline();
     ff::ff_pipeline* holder = &top;
-    for (std::size_t index = 0; index <= layout_.sections.size(); ++index) {
+    std::vector<std::vector<ff::ff_node*>> sets{
+        {&join(make<SourceNode>(shared_, source_cpu()), false, scatter_by_key(0))}};
+    for (std::size_t index = 0; index < layout_.sections.size(); ++index) {
+      if (layout_.keyed_at(index) != nullptr && layout_.follows_farm(index))
+        sets.push_back(
+            {&join(make<RouterNode>(shared_, next_cpu_++), true, scatter_by_key(index))});
+      sets.push_back(make_set(index));
+    }
+    for (const std::vector<ff::ff_node*>& set : sets) {
       auto& stage = make<ff::ff_a2a>(false, queue_, queue_, true);
       holder->add_stage(&stage);
-      stage.add_firstset(index == 0
-                             ? std::vector{&join(make<SourceNode>(shared_, source_cpu()), false)}
-                             : make_set(index - 1),
-                         queue_);
-      if (index == layout_.sections.size()) {
+      stage.add_firstset(set, queue_);
+      if (&set == &sets.back()) {
         stage.add_secondset(std::vector{&make<SinkNode>(shared_, sink_cpu())});
       } else {
         holder = &make_pipeline();
@@ -234,7 +311,7 @@ class FastFlowGraph {
   }
 
  private:
-  // The workers get the first CPUs, then the sink and the source, and last any relays.
+  // The workers get the first CPUs, then the sink and the source, and last any relays and routers.
   [[nodiscard]] std::size_t sink_cpu() const { return layout_.nodes(); }
   [[nodiscard]] std::size_t source_cpu() const { return layout_.nodes() + 1; }
 
@@ -252,11 +329,24 @@ class FastFlowGraph {
     return make<CombinedNode>(first, scatter != nullptr ? scatter : &make<Scatter>());
   }
 
+  /// Returns what sends to the workers of this section by key, or null if it divides no keys.
+  ff::ff_node* scatter_by_key(std::size_t index) {
+    const OperatorHandle* keyed = layout_.keyed_at(index);
+    return keyed != nullptr ? &make<KeyedScatter>(*keyed) : nullptr;
+  }
+
+  ff::ff_node& make_worker(const Section& section, std::size_t lane,
+                           AllToAllScheduler* scheduler = nullptr) {
+    if (section.keyed != nullptr)
+      return make<PartNode>(shared_, worker_cpu_++, *section.parts[lane]);
+    return make<WorkerNode>(shared_, worker_cpu_++, section.lanes[lane].front(), scheduler, lane);
+  }
+
   /// Returns what chooses among the workers of this section, if it is a farm that follows a farm.
   AllToAllScheduler* scheduler_of(std::size_t index) {
     const std::vector<Section>& sections = layout_.sections;
-    if (index == 0 || index == sections.size() || sections[index].lanes.size() == 1 ||
-        !sections[index - 1].replicated)
+    if (index == sections.size() || sections[index].lanes.size() == 1 ||
+        sections[index].keyed != nullptr || !layout_.follows_farm(index))
       return nullptr;
     return &schedulers_.try_emplace(index, sections[index].lanes.size(), shared_.stream->settings())
                 .first->second;
@@ -264,14 +354,15 @@ class FastFlowGraph {
 
   std::vector<ff::ff_node*> make_set(std::size_t index) {
     const Section& section = layout_.sections[index];
-    if (!section.replicated)
-      return {&join(make<SerialNode>(shared_, worker_cpu_++, section), true)};
+    if (!section.is_farm()) {
+      auto& node = make<SerialNode>(shared_, worker_cpu_++, section);
+      return {&join(node, true, scatter_by_key(index + 1))};
+    }
     AllToAllScheduler* next = scheduler_of(index + 1);
     std::vector<ff::ff_node*> set;
     set.reserve(section.lanes.size());
     for (std::size_t lane = 0; lane < section.lanes.size(); ++lane) {
-      auto& worker = make<WorkerNode>(shared_, worker_cpu_++, section.lanes[lane].front(),
-                                      scheduler_of(index), lane);
+      ff::ff_node& worker = make_worker(section, lane, scheduler_of(index));
       set.push_back(
           &join(worker, true, next != nullptr ? &make<ScheduledScatter>(*next, lane) : nullptr));
     }
@@ -291,7 +382,7 @@ class FastFlowGraph {
     std::vector<ff::ff_node*> workers;
     for (const Lane& lane : section.lanes) {
       if (lane.size() == 1) {
-        workers.push_back(&make<WorkerNode>(shared_, worker_cpu_++, lane.front()));
+        workers.push_back(&make_worker(section, workers.size()));
         continue;
       }
       ff::ff_pipeline& inner = make_pipeline();
@@ -309,7 +400,8 @@ class FastFlowGraph {
 
   /// Adds a node that is not replicated. FastFlow's ordered farm takes only plain workers, and
   /// needs a collector of its own, so only the `farm` pattern uses it. In the other patterns, the
-  /// node that needs order restores it.
+  /// node that needs order restores it. So it does after a farm by key, whose workers do not return
+  /// every batch.
   void add_single(ff::ff_pipeline& pipeline, ff::ff_node& node, bool ordered_farm) {
     if (open_farm_ == nullptr) {
       pipeline.add_stage(&node);
@@ -318,7 +410,7 @@ class FastFlowGraph {
     open_farm_->add_collector(&node);
     // An ordered farm loses every item if its reorder buffer overflows, so the buffer holds all
     // that can be in flight.
-    if (ordered_farm) open_farm_->set_ordered(in_flight_);
+    if (ordered_farm && !open_farm_is_keyed_) open_farm_->set_ordered(in_flight_);
     open_farm_ = nullptr;
   }
 
@@ -329,6 +421,7 @@ class FastFlowGraph {
   std::size_t worker_cpu_ = 0;
   std::size_t next_cpu_;
   ff::ff_farm* open_farm_ = nullptr;  // The last stage so far, if that is a farm with no collector.
+  bool open_farm_is_keyed_ = false;
   std::map<std::size_t, AllToAllScheduler> schedulers_;  // Each is under the index of its section.
   std::vector<std::unique_ptr<ff::ff_node>> owned_;
   SharedState shared_;

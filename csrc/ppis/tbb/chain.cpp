@@ -38,15 +38,19 @@ void run_on_tbb(Stream& stream, Pattern pattern) {
   if (!stream.settings().workers.empty())
     throw InputError("-workers: oneTBB's stages share one pool, so none has workers of its own.");
   const Layout layout = lay_out(stream, pattern);
-  // With nothing to replicate, each stage can have a thread, as it does under the other PPIs.
-  const std::size_t threads = std::ranges::any_of(layout.sections, &Section::replicated)
-                                  ? stream.settings().nthreads
-                                  : layout.nodes() + 2;
+  // With nothing to replicate or divide, each stage can have a thread, as under the other PPIs.
+  const bool scales = pattern != Pattern::pipeline &&
+                      std::ranges::any_of(stream.operators(), [](const OperatorHandle& op) {
+                        return op.replicable() || op.divisible();
+                      });
+  const std::size_t threads = scales ? stream.settings().nthreads : layout.nodes() + 2;
+  const bool divides = std::ranges::any_of(
+      layout.sections, [](const Section& section) { return section.keyed != nullptr; });
   const std::size_t tokens = std::min(threads * stream.settings().queue.value_or(10), kMaxInFlight);
 
   in_pool(stream, threads, [&] {
-    if (pattern == Pattern::farm_pipe) {
-      run_lanes(stream, layout, tokens);
+    if (pattern == Pattern::farm_pipe || divides) {
+      run_lanes(stream, layout, pattern, tokens);
     } else {
       run_filters(stream, layout, tokens);
     }

@@ -2,6 +2,7 @@
 
 #include <oneapi/tbb/flow_graph.h>
 
+#include <cstdint>
 #include <deque>
 #include <functional>
 #include <utility>
@@ -9,6 +10,7 @@
 
 #include "ppis/common/lane_picker.hpp"
 #include "ppis/common/reorder.hpp"
+#include "ppis/tbb/pool.hpp"
 
 namespace spb::ppis {
 namespace {
@@ -21,8 +23,8 @@ using Send = std::function<void(Batch*)>;
 // (sequencer, limiter, queue) have no priority, so their jobs are done inside the function nodes.
 class LaneGraph {
  public:
-  LaneGraph(Stream& stream, const Layout& layout)
-      : priority_(static_cast<flow::node_priority_t>(layout.nodes() + 1)),
+  LaneGraph(Stream& stream, const Layout& layout, Pattern pattern)
+      : priority_(static_cast<flow::node_priority_t>(layout.nodes() + layout.sections.size() + 1)),
         source_(graph_, flow::serial, [this, &stream](flow::continue_msg token) {
           if (Batch* batch = stream.next().get()) first_(batch);
           return token;
@@ -32,7 +34,14 @@ class LaneGraph {
       source_.try_put({});
     });
     for (std::size_t i = layout.sections.size(); i-- > 0;) {
-      first_ = add_section(layout.sections[i], first_);
+      const Section& section = layout.sections[i];
+      if (section.keyed != nullptr) {
+        first_ = add_parts(section, layout.follows_farm(i), first_);
+      } else if (section.replicated && pattern != Pattern::farm_pipe) {
+        first_ = add_parallel(section, first_);
+      } else {
+        first_ = add_lanes(section, layout.follows_farm(i), first_);
+      }
     }
   }
 
@@ -55,7 +64,36 @@ class LaneGraph {
     return [&node](Batch* batch) { node.try_put(batch); };
   }
 
-  Send add_section(const Section& section, const Send& after) {
+  /// Adds the equal of a parallel filter, in which a replica belongs to a thread of the pool.
+  Send add_parallel(const Section& section, const Send& after) {
+    auto& node = nodes_.emplace_back(
+        graph_, flow::unlimited,
+        [&section, after](Batch* batch) {
+          section.lanes[thread_index()].front()(*batch);
+          after(batch);
+          return flow::continue_msg{};
+        },
+        priority_--);
+    return [&node](Batch* batch) { node.try_put(batch); };
+  }
+
+  /// Adds a serial node for each part. Such a node takes its batches in the order of their sending.
+  Send add_parts(const Section& section, bool follows_farm, const Send& after) {
+    std::vector<Send> parts;
+    parts.reserve(section.parts.size());
+    for (Part* part : section.parts) {
+      parts.push_back(add_node(false, [part, after](Batch* batch) {
+        if ((*part)(*batch)) after(batch);
+      }));
+    }
+    const Send split = [keyed = section.keyed, parts](Batch* batch) {
+      for (const std::uint32_t part : keyed->split(*batch)) parts[part](batch);
+    };
+    // Batches must be split in stream order, which a farm does not keep.
+    return follows_farm ? add_node(true, split) : split;
+  }
+
+  Send add_lanes(const Section& section, bool follows_farm, const Send& after) {
     LanePicker& picker = pickers_.emplace_back(section.lanes.size());
     std::vector<Send> lanes;
     lanes.reserve(section.lanes.size());
@@ -74,9 +112,10 @@ class LaneGraph {
         });
       }
     }
-    // Lanes send to a single node, and only a single node sends to lanes, so only one thread at a
-    // time calls pick().
     if (!section.replicated) return lanes.front();
+    // The parts of a keyed operator send from several threads at once, which pick() does not allow.
+    if (follows_farm)
+      return [&picker, lanes](Batch* batch) { lanes[picker.pick_after(batch->sequence())](batch); };
     return [&picker, lanes](Batch* batch) { lanes[picker.pick()](batch); };
   }
 
@@ -91,8 +130,8 @@ class LaneGraph {
 
 }  // namespace
 
-void run_lanes(Stream& stream, const Layout& layout, std::size_t tokens) {
-  LaneGraph(stream, layout).run(tokens);
+void run_lanes(Stream& stream, const Layout& layout, Pattern pattern, std::size_t tokens) {
+  LaneGraph(stream, layout, pattern).run(tokens);
 }
 
 }  // namespace spb::ppis

@@ -47,7 +47,7 @@ class Builder {
  public:
   Builder(Stream& stream, Pattern pattern)
       : stream_(&stream),
-        layout_(lay_out(stream, pattern, true)),
+        layout_(lay_out(stream, pattern)),
         queue_(stream.settings().queue.value_or(1)),
         automatic_(stream.settings().wait == WaitPolicy::automatic),
         graph_(automatic_ ? WaitPolicy::block : stream.settings().wait) {}
@@ -59,14 +59,15 @@ class Builder {
                             [](const Section& each) { return each.lanes.size() > 1; })) {
       window.emplace(layout_.window(queue_), stream_->settings().wait);
     }
-    last_ = {&graph_.add("Source", [&, stream = stream_, keyed = keyed_at(0)](Thread& thread) {
-      for (;;) {
-        if (window) window->acquire();
-        const BatchHandle batch = stream->next();
-        if (!batch) return;
-        pass_on(thread, batch, keyed);
-      }
-    })};
+    last_ = {
+        &graph_.add("Source", [&, stream = stream_, keyed = layout_.keyed_at(0)](Thread& thread) {
+          for (;;) {
+            if (window) window->acquire();
+            const BatchHandle batch = stream->next();
+            if (!batch) return;
+            pass_on(thread, batch, keyed);
+          }
+        })};
     add_sections();
     append_stage({&graph_.add("Sink", [&, stream = stream_](Thread& thread) {
       Reorder reorder(stream->ordered());
@@ -91,10 +92,6 @@ class Builder {
   }
 
  private:
-  [[nodiscard]] const OperatorHandle* keyed_at(std::size_t section) const {
-    return section < layout_.sections.size() ? layout_.sections[section].keyed : nullptr;
-  }
-
   void append_stage(Threads next, bool on_demand = true) {
     graph_.connect(last_, next, queue_, on_demand);
     last_ = std::move(next);
@@ -126,7 +123,7 @@ class Builder {
   void add_keyed(const Section& section) {
     Threads workers(section.lanes.size());
     for (std::size_t lane = 0; lane < workers.size(); ++lane) {
-      const auto body = [&part = section.keyed->part(lane)](Thread& thread) {
+      const auto body = [&part = *section.parts[lane]](Thread& thread) {
         while (const auto batch = thread.receive()) {
           if (part(**batch)) thread.send(*batch);
         }
@@ -140,11 +137,13 @@ class Builder {
     const std::size_t lanes = section.lanes.size();
     for (std::size_t depth = 0; depth < section.depth(); ++depth) {
       const bool leaves = depth + 1 == section.depth();
-      const OperatorHandle* keyed = leaves && lanes == 1 ? keyed_at(index + 1) : nullptr;
+      const OperatorHandle* keyed = leaves && lanes == 1 ? layout_.keyed_at(index + 1) : nullptr;
       Threads workers(lanes);
       for (std::size_t lane = 0; lane < lanes; ++lane) {
         const Node& node = section.lanes[lane][depth];
-        const auto body = [&node, in_order = section.in_order, keyed,
+        // A farm of one worker may get its batches in any order, and must split them in stream
+        // order.
+        const auto body = [&node, in_order = section.in_order || keyed != nullptr, keyed,
                            back = index + 1 == ring_end_](Thread& thread) {
           Reorder reorder(in_order);
           while (const auto arrived = receive(thread)) {

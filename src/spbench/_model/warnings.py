@@ -116,10 +116,11 @@ UNPACED_RATE_SUSPECT = WarningKind(
 )
 FREQUENCY_COUNTS_BATCHES = WarningKind("frequency_counts_batches")
 
-# The built-in plug-ins raise these, with messages of their own. A user's plug-in may add others.
+# The harness and the built-in plug-ins raise these, with messages of their own. A user's plug-in
+# may add others.
 for _code in (
     *("auto_stays_blocking", "auto_uses_cpu_time", "no_watermark", "values_rounded", "capture_cut"),
     *("video_ends_early", "video_damaged", "video_may_be_longer", "files_skipped"),
-    *("person_not_trained", "index_rebuilt", "index_not_saved"),
+    *("person_not_trained", "index_rebuilt", "index_not_saved", "keyed_serial"),
 ):
     WarningKind(_code)

@@ -108,9 +108,9 @@ class TaskMaker {
   void add_parts(Batch* batch, std::size_t index) {
     const Section& section = layout_->sections[index];
     for (const std::uint32_t each : section.keyed->split(*batch)) {
-      Part* part = section.parts[each];
+      Part* const* part = &section.parts[each];
 #pragma omp task firstprivate(batch, part, index) depend(in : batch[0]) depend(inout : part[0])
-      if ((*part)(*batch) && index + 1 == pickers_.size()) admission_.release();
+      if ((**part)(*batch) && index + 1 == pickers_.size()) admission_.release();
     }
   }
 

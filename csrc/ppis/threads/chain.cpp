@@ -43,6 +43,21 @@ constexpr std::size_t kMaxAllToAll = 4096;
   return thread.receive();
 }
 
+/// Returns what a node's thread does. It splits its batches for `keyed`, if that is set, or with
+/// `back` sends them on the feedback edge.
+auto body_of(const Node& node, bool in_order, const OperatorHandle* keyed, bool back) {
+  return [&node, in_order, keyed, back](Thread& thread) {
+    // A farm of one worker may get its batches in any order, and must split them in stream order.
+    Reorder reorder(in_order || keyed != nullptr);
+    while (const auto arrived = receive(thread)) {
+      reorder.push(*arrived, [&](BatchHandle batch) {
+        node(*batch);
+        back ? thread.send_back(batch) : pass_on(thread, batch, keyed);
+      });
+    }
+  };
+}
+
 class Builder {
  public:
   Builder(Stream& stream, Pattern pattern)
@@ -141,18 +156,7 @@ class Builder {
       Threads workers(lanes);
       for (std::size_t lane = 0; lane < lanes; ++lane) {
         const Node& node = section.lanes[lane][depth];
-        // A farm of one worker may get its batches in any order, and must split them in stream
-        // order.
-        const auto body = [&node, in_order = section.in_order || keyed != nullptr, keyed,
-                           back = index + 1 == ring_end_](Thread& thread) {
-          Reorder reorder(in_order);
-          while (const auto arrived = receive(thread)) {
-            reorder.push(*arrived, [&](BatchHandle batch) {
-              node(*batch);
-              back ? thread.send_back(batch) : pass_on(thread, batch, keyed);
-            });
-          }
-        };
+        const auto body = body_of(node, section.in_order, keyed, index + 1 == ring_end_);
         workers[lane] =
             &graph_.add(node.name + (lanes > 1 ? "#" + std::to_string(lane) : ""), body);
         if (depth != 0) graph_.connect({last_[lane]}, {workers[lane]}, queue_);

@@ -87,8 +87,7 @@ void ChainStream::warn(const std::string& code, const std::string& message) {
 }
 
 void ChainStream::note(const std::string& name, double value) {
-  if (!std::isfinite(value)) throw InputError("the note " + name + " is not a finite number");
-  context_->ppi_log.with_entries([&](PpiLog::Entries& entries) { entries.notes[name] = value; });
+  context_->ppi_log.note(name, value);
 }
 
 void ChainStream::note_switch(const std::string& queue, WaitPolicy policy,

@@ -9,6 +9,8 @@
 namespace spb::detail {
 namespace {
 
+constexpr std::size_t kKeyGroups = 8192;
+
 /// Records the wait before a call, and puts the call on the timeline.
 [[gnu::always_inline]] inline void note_wait(StageTimes& times, const Slot& slot,
                                              const CallStamp& call, std::size_t items) {
@@ -158,7 +160,8 @@ Replicas::Replicas(OperatorSpec spec, std::size_t position, const StreamConfig& 
       position_(position),
       config_(&config),
       context_(&context),
-      places_(config.settings.workers_of(spec_.name)) {}
+      places_(config.settings.workers_of(spec_.name)),
+      part_of_group_(divisible() ? kKeyGroups : 0) {}
 
 Replicas::~Replicas() = default;
 
@@ -187,6 +190,14 @@ Part& Replicas::part(std::size_t index) {
   return *parts_[index];
 }
 
+// A hash alone would spread a few dozen keys unevenly, such as 35 against 19. So keys are hashed
+// into many groups, and the parts take the groups in turn, as the stream first shows each group.
+std::uint32_t Replicas::part_of(std::uint64_t key) {
+  std::uint16_t& entry = part_of_group_[mix(key) % kKeyGroups];
+  if (entry == 0) entry = static_cast<std::uint16_t>((groups_seen_++ % places_.size()) + 1);
+  return entry - 1U;
+}
+
 void Replicas::divide(Slot& slot) {
   if (slot.operators_done != position_ || slot.sequence() != next_to_split_++) {
     throw WrongOutput("the PPI split batch " + std::to_string(slot.sequence()) +
@@ -203,8 +214,7 @@ void Replicas::divide(Slot& slot) {
     split.items.front().clear();
   }
   for (std::uint32_t item = 0; item < rows; ++item) {
-    const auto part =
-        static_cast<std::uint32_t>((Wide{mix(spec_.key(slot, item))} * places_.size()) >> 64U);
+    const std::uint32_t part = part_of(spec_.key(slot, item));
     // The entry is stale unless `split.parts` has this part there.
     std::uint32_t& place = places_[part];
     if (place >= split.parts.size() || split.parts[place] != part) {

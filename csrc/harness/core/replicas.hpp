@@ -49,6 +49,7 @@ class Replicas final : public ReplicaSet {
   class Guarded;
   class GuardedPart;
   Guarded& instance(std::size_t index);
+  std::uint32_t part_of(std::uint64_t key);
   void divide(Slot& slot);
 
   OperatorSpec spec_;
@@ -61,6 +62,9 @@ class Replicas final : public ReplicaSet {
   std::vector<StageTimes> remote_times_;
   // Only the thread that splits batches uses these members.
   std::vector<std::uint32_t> places_;  // Each part's index in the present Split::parts.
+  // This holds each group of keys' part plus 1, or 0 if the group has not been seen.
+  std::vector<std::uint16_t> part_of_group_;
+  std::size_t groups_seen_ = 0;
   std::uint64_t next_to_split_ = 0;
   ReorderWait reorder_wait_;
 };

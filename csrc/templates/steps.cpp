@@ -24,10 +24,7 @@ SPB_APPLICATION(setup) {
       .filter("Large", [](const Order& order) { return order.amount >= 500; })
       // serial("Name", state, function) would keep one state for all values.
       .keyed("Total", &Order::customer, 0L,
-             [](long& total, Order order) {
-               order.total = total += order.amount;
-               return order;
-             })
+             [](long& total, Order& order) { order.total = total += order.amount; })
       .flat_map<Order>("Milestones",
                        [](const Order& order, auto& emit) {
                          for (long k = (order.total - order.amount) / 1000; k < order.total / 1000;)

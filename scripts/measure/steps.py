@@ -31,7 +31,7 @@ def builder() -> Iterator[Figure]:
     for ending, size in (("sequential", 1), ("sequential", 256), ("threads_farm", 256)):
         options = {"input": file, "in_memory": True, "batch_size": size, "nthreads": 2}
         rates = in_turn(
-            9,
+            15,
             built=throughput(f"orders_{ending}", duration=0.3, **options),
             by_hand=throughput(f"orders_by_hand_{ending}", duration=0.3, **options),
         )

@@ -110,7 +110,7 @@ TEST(Results, KeysAfterAFilterAndAFlatMapGiveWhatALoopGives) {
     for (const DriveStream& drive :
          {DriveStream(drive_sequentially), DriveStream(drive_in_parts)}) {
       std::vector<std::uint64_t> found;
-      const auto make = [&](const Setup& setup) {
+      const auto make = [&](const spb::Setup& setup) {
         return chain::generated(setup, itself)
             .filter("Some", [](std::uint64_t n) { return n % 4 != 0; })
             .flat_map<std::uint64_t>("Expand",
@@ -133,6 +133,33 @@ TEST(Results, KeysAfterAFilterAndAFlatMapGiveWhatALoopGives) {
       ASSERT_TRUE(run_built(make, kItems, config, clock, drive));
       EXPECT_EQ(found, expected);
     }
+  }
+}
+
+TEST(Results, ValuesThatOnlyMoveAndKeysOfPlainText) {
+  using Number = std::unique_ptr<std::uint64_t>;
+  for (const DriveStream& drive : {DriveStream(drive_sequentially), DriveStream(drive_in_parts)}) {
+    std::vector<std::uint64_t> found;
+    const auto make = [&](const spb::Setup& setup) {
+      return chain::generated(setup, itself)
+          .flat_map("Twice",
+                    [](std::uint64_t n) {
+                      std::vector<Number> both(2);
+                      for (Number& each : both) each = std::make_unique<std::uint64_t>(n);
+                      return both;
+                    })
+          .keyed(
+              "Sum", [](const Number& n) { return *n % 2 == 0 ? "even" : "odd!"; },
+              std::uint64_t{0}, [](std::uint64_t& sum, const Number& n) { *n = sum += *n; })
+          .write("", [&](ResultLine&, const Number& n) { found.push_back(*n); });
+    };
+    FakeClock clock;
+    StreamConfig config;
+    config.batches.set_size(3);
+    config.settings.nthreads = 2;
+    config.routes_keys = true;
+    ASSERT_TRUE(run_built(make, 4, config, clock, drive));
+    EXPECT_EQ(found, (std::vector<std::uint64_t>{0, 0, 1, 2, 2, 4, 5, 8}));
   }
 }
 

@@ -105,10 +105,9 @@ std::unique_ptr<Application> make_spike(const Setup& setup) {
   };
   return chain::records(setup, {"sensor", "temperature"}, parse, generate)
       .keyed("Average", &Reading::sensor, Recent{},
-             [window, work](Recent& recent, Reading reading) {
+             [window, work](Recent& recent, Reading& reading) {
                reading.average = moving_average(recent, reading.temperature, window);
                if (work.count() > 0) work_for(work);
-               return reading;
              })
       .filter("Spike", [threshold](const Reading& each) { return is_spike(each, threshold); })
       .check(Answers(window, threshold))

@@ -8,8 +8,8 @@
 //           .write("count", [](spb::ResultLine& line, int count) { line(count); });
 //     }
 //
-// Each replica of a step has its own copy of the step's function. Values are recycled by
-// assignment, and must own their data, so a value may not be a view of an earlier one.
+// Each replica of a step has its own copy of the step's function. A value must own its data,
+// and so may not be a view of an earlier one.
 #pragma once
 
 #include <concepts>
@@ -43,12 +43,12 @@ class [[nodiscard]] Builder {
       : setup_(std::move(setup)), source_(std::move(source)), steps_(std::move(steps)) {}
 
   /// `function(value)` returns the value to pass on. An empty std::optional drops the value.
+  /// A function that returns nothing changes the value in place.
   template <class Function>
   auto map(std::string name, Function function) && {
     return stateless<detail::chains::OutputOf<Function, Value>>(
         std::move(name), [function = std::move(function)](Value& value, auto& emit) mutable {
-          using Result = detail::chains::ResultOf<Function, Value>;
-          emit.if_any(Result(detail::chains::apply_to(function, value)));
+          emit.result_of(function, value);
         });
   }
 
@@ -57,7 +57,7 @@ class [[nodiscard]] Builder {
   auto filter(std::string name, Predicate keeps) && {
     return stateless<Value>(std::move(name),
                             [keeps = std::move(keeps)](Value& value, auto& emit) mutable {
-                              if (std::invoke(keeps, std::as_const(value))) emit(std::move(value));
+                              if (std::invoke(keeps, std::as_const(value))) emit.pass(value);
                             });
   }
 
@@ -70,10 +70,18 @@ class [[nodiscard]] Builder {
   template <class Function>
   auto flat_map(std::string name, Function function) && {
     using Out = std::ranges::range_value_t<detail::chains::ResultOf<Function, Value>>;
-    return stateless<Out>(std::move(name),
-                          [function = std::move(function)](Value& value, auto& emit) mutable {
-                            for (auto&& each : std::invoke(function, value)) emit(Out(each));
-                          });
+    return stateless<Out>(
+        std::move(name), [function = std::move(function)](Value& value, auto& emit) mutable {
+          using Range = std::invoke_result_t<Function&, Value&>;
+          constexpr bool kOwns = !std::is_reference_v<Range> && !std::ranges::view<Range>;
+          for (auto&& each : std::invoke(function, value)) {
+            if constexpr (kOwns) {
+              emit(Out(std::move(each)));
+            } else {
+              emit(Out(each));
+            }
+          }
+        });
   }
 
   /// Works like map(), with `function(state, value)`. Each key has its own state, which starts as
@@ -92,11 +100,8 @@ class [[nodiscard]] Builder {
   /// Works like map(), with `function(state, value)`. One state gets all values in stream order.
   template <class State, class Function>
   auto serial(std::string name, State initial, Function function) && {
-    auto apply = [state = std::move(initial), function = std::move(function)](Value& value,
-                                                                              auto& emit) mutable {
-      using Result = detail::chains::ResultOf<Function, Value, State>;
-      emit.if_any(Result(detail::chains::apply_to(function, value, state)));
-    };
+    auto apply = [state = std::move(initial), function = std::move(function)](
+                     Value& value, auto& emit) mutable { emit.result_of(function, value, state); };
     return then<detail::chains::OutputOf<Function, Value, State>>(
         detail::chains::Step<decltype(apply)>{
             .name = std::move(name), .kind = OperatorKind::serial, .apply = std::move(apply)});
@@ -183,10 +188,8 @@ class [[nodiscard]] Builder {
 template <class Generate = std::nullptr_t>
 auto lines(const Setup& setup, Generate generate = nullptr) {
   auto open = [](const Setup& given) { return LineReader(given); };
-  auto read = [line = std::string()](LineReader& file, const auto& add) mutable {
-    const std::size_t bytes = file.read(line);
-    add(std::move(line));  // The string that comes back has the memory of an earlier line.
-    return bytes;
+  auto read = [](LineReader& file, auto& items, std::uint32_t index) {
+    return file.read(items.add_stale(index));
   };
   using Source = detail::chains::Input<decltype(open), decltype(read), Generate>;
   return Builder<Source, std::tuple<>, std::string>(
@@ -199,9 +202,10 @@ template <class Parse, class Generate = std::nullptr_t>
 auto records(const Setup& setup, std::vector<std::string> columns, Parse parse,
              Generate generate = nullptr) {
   auto open = [names = std::move(columns)](const Setup& given) { return CsvReader(given, names); };
-  auto read = [to_item = std::move(parse)](CsvReader& file, const auto& add) mutable {
+  auto read = [to_item = std::move(parse)](CsvReader& file, auto& items,
+                                           std::uint32_t index) mutable {
     const std::size_t bytes = file.read();
-    add(to_item(std::as_const(file)));
+    items.add_made([&] { return to_item(std::as_const(file)); }, index);
     return bytes;
   };
   using Source = detail::chains::Input<decltype(open), decltype(read), Generate>;

@@ -26,7 +26,7 @@ class LineReader {
  public:
   explicit LineReader(const Setup& setup) : path_(setup.input_path) {
     auto file = std::make_unique<std::ifstream>(path_, std::ios::binary);
-    if (!*file) throw InputError("cannot read the input " + path_);
+    if (!*file) fail();
     if (setup.in_memory) {
       require_memory(path_, std::filesystem::file_size(path_));
       std::string all(std::filesystem::file_size(path_), '\0');
@@ -35,6 +35,7 @@ class LineReader {
     } else {
       in_ = std::move(file);
     }
+    buffer_ = in_->rdbuf();
     std::string mark(3, '\0');
     in_->read(mark.data(), 3);
     if (mark.starts_with("\xFF\xFE") || mark.starts_with("\xFE\xFF"))
@@ -43,13 +44,12 @@ class LineReader {
     rewind();
   }
 
-  [[nodiscard]] bool at_end() {
-    if (in_->bad()) throw InputError("cannot read the input " + path_);
-    return in_->rdbuf()->sgetc() == std::istream::traits_type::eof();
-  }
+  [[nodiscard]] bool at_end() { return buffer_->sgetc() == std::istream::traits_type::eof(); }
   /// Reads the next line without its end, and returns the bytes that it took in the file.
   std::size_t read(std::string& line) {
-    std::getline(*in_, line);
+    if (!std::getline(*in_, line)) [[unlikely]] {
+      fail();
+    }
     ++number_;
     const std::size_t bytes = line.size() + (in_->eof() ? 0 : 1);
     if (line.ends_with('\r')) line.pop_back();
@@ -66,8 +66,13 @@ class LineReader {
   [[nodiscard]] const std::string& path() const noexcept { return path_; }
 
  private:
+  [[noreturn, gnu::noinline]] void fail() const {
+    throw InputError("cannot read the input " + path_);
+  }
+
   std::string path_;
   std::unique_ptr<std::istream> in_;
+  std::streambuf* buffer_ = nullptr;
   std::streamoff start_ = 0;
   std::uint64_t number_ = 0;
 };

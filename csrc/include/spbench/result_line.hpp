@@ -20,11 +20,7 @@ class ResultLine {
   template <class... Fields>
   void operator()(const Fields&... fields) {
     (add_to_digest(detail::hash_of(fields)), ...);
-    if (!output_.wanted()) return;
-    line_.clear();
-    (detail::append_csv_field(line_, fields), ...);
-    line_.back() = '\n';
-    output_.write(line_);
+    if (output_.wanted()) write_row(fields...);
   }
 
   /// Writes the text as it is, and a line end.
@@ -45,6 +41,15 @@ class ResultLine {
   }
 
  private:
+  [[gnu::noinline]] void write_row(const auto&... fields) {
+    line_.clear();
+    (append(fields), ...);
+    line_.back() = '\n';
+    output_.write(line_);
+  }
+  void append(const auto& field) { detail::append_csv_field(line_, field); }
+  void append(char letter) { append(std::string_view(&letter, 1)); }
+
   void add_to_digest(std::uint64_t hash) noexcept {
     digest_ = (std::rotl(digest_, 23) * 0x9E3779B185EBCA87ULL) + hash + 1;
   }

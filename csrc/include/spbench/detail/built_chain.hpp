@@ -22,9 +22,9 @@ namespace spb::detail::chains {
 
 /// The items of a file or, for an input class, those of a generator.
 ///
-/// `open` returns the file's reader, which has at_end() and rewind(). `read` takes that reader and
-/// a function, gives the function one item, and returns the item's bytes. Each of `open` and
-/// `generate` is nullptr if the chain has no such input.
+/// `open` returns the file's reader, which has at_end() and rewind(). `read` takes that reader,
+/// the batch's Values and the item's index. It adds one item, and returns the item's bytes. Each of
+/// `open` and `generate` is nullptr if the chain has no such input.
 template <class Open, class Read, class Generate>
 struct Input {
   Open open;
@@ -49,17 +49,15 @@ class ChainSource final : public BatchSource {
 
   ReadResult read(Batch& batch, std::size_t count) override {
     auto& out = Data::template at<0>(batch);
-    out.size = batch.size();
+    out.truncate(batch.size());
     ReadResult result;
     for (; result.items < count && !at_end(); ++result.items) {
-      const auto add = [&]<class Item>(Item&& item) {
-        out.add(std::forward<Item>(item), static_cast<std::uint32_t>(out.size));
-      };
+      const auto item = static_cast<std::uint32_t>(batch.size() + result.items);
       if constexpr (kReads) {
-        if (file_) result.bytes += input_.read(*file_, add);
+        if (file_) result.bytes += input_.read(*file_, out, item);
       }
       if constexpr (kGenerates) {
-        if (!file_) add(input_.generate(next_++));
+        if (!file_) out.add_made([this] { return input_.generate(next_++); }, item);
       }
     }
     result.end = at_end();
@@ -96,7 +94,7 @@ class ChainSource final : public BatchSource {
     std::vector<Item>& items = batch.payload<Data>().items;
     items.clear();
     if constexpr (std::copy_constructible<Item>) {
-      for (const auto& row : read.rows()) items.push_back(row.value);
+      for (const auto& row : read.rows()) items.push_back(*row.value);
     }
   }
 
@@ -129,7 +127,7 @@ class ChainSink final : public BatchSink, ResultLine {
     ResultLine& line = *this;
     causes_.clear();
     for (const auto& row : Data::template at<Last>(batch).rows()) {
-      write_(line, row.value);
+      write_(line, std::as_const(*row.value));
       causes_.push_back(row.cause);
     }
   }
@@ -146,7 +144,7 @@ class ChainSink final : public BatchSink, ResultLine {
       for (std::size_t item = 0; item < batch.size(); ++item) {
         std::vector<Result> results;
         for (; !rows.empty() && rows.front().cause == item; rows = rows.subspan(1))
-          results.push_back(rows.front().value);
+          results.push_back(*rows.front().value);
         ending_.check(batch.payload<Data>().items[item], results);
       }
     }
@@ -180,21 +178,19 @@ void transfer(Message& message, T& value) {
 
 template <class T>
 void pack_values(Values<T>& values, Packer& out) {
-  out.value(values.size);
-  for (auto& row : values.rows()) {
+  out.value(values.rows().size());
+  for (const auto& row : values.rows()) {
     out.value(row.cause);
-    transfer(out, row.value);
+    transfer(out, *row.value);
   }
 }
 
 template <class T>
 void unpack_values(Values<T>& values, Unpacker& in) {
   if constexpr (std::default_initializable<T>) {
-    values.all.resize(values.size = in.value<std::size_t>());
-    for (auto& row : values.rows()) {
-      in.value(row.cause);
-      transfer(in, row.value);
-    }
+    values.truncate(0);
+    for (auto left = in.value<std::size_t>(); left != 0; --left)
+      transfer(in, values.add_stale(in.value<std::uint32_t>()));
   } else {
     throw InputError("a value that goes to another rank needs a default constructor");
   }

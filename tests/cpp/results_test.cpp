@@ -65,7 +65,7 @@ TEST(Results, EachCountsFromItsOwnItemAndTheWarmupIsLeftOut) {
   EXPECT_EQ(summary->items, 4U);
   EXPECT_EQ(summary->warmup_items, 5U);
   EXPECT_EQ(std::get<std::uint64_t>(summary->figures.at("results")), 5U);
-  EXPECT_EQ(summary->times.response.sum(), Wide{(5 * 102 * kMs) + kSec});
+  EXPECT_EQ(summary->times.response.sum(), Wide{(102 * kMs * 5) + kSec});
   EXPECT_DOUBLE_EQ(summary->splits.paced.fill + summary->splits.paced.backlog, 1e9);
 }
 

@@ -35,7 +35,7 @@ struct History {
 };
 
 std::optional<Transaction> predict(const Model& model, History& history, Transaction transaction) {
-  std::shift_left(history.states.begin(), history.states.end(), 1);
+  std::ranges::rotate(history.states, history.states.begin() + 1);
   history.states.back() = static_cast<std::uint8_t>(transaction.state);
   history.count = std::min(history.count + 1, kKept);
   if (history.count < kKept) return std::nullopt;
@@ -85,7 +85,8 @@ Model read_model(const std::string& path) {
 
 /// The customers take turns, and move on by 0, 1 or 2 states. One in 200 of a customer's runs of
 /// eight transactions is planted: it starts with four moves of 7 states more, which are all rare.
-Transaction generated(std::uint64_t position, std::uint64_t customers, std::uint64_t seed) {
+Transaction generated_transaction(std::uint64_t position, std::uint64_t customers,
+                                  std::uint64_t seed) {
   const std::uint64_t customer = position % customers;
   const std::uint64_t turn = position / customers;
   const std::uint64_t own = mix(mix(seed) + customer);
@@ -100,9 +101,9 @@ Transaction generated(std::uint64_t position, std::uint64_t customers, std::uint
 }
 
 /// Works out each score again, from the probabilities of the customer's last transitions.
-class Answers {
+class FraudAnswers {
  public:
-  Answers(const Model& model, double threshold, bool finds_planted)
+  FraudAnswers(const Model& model, double threshold, bool finds_planted)
       : model_(model), threshold_(threshold), finds_planted_(finds_planted) {}
 
   void operator()(const Transaction& item, const std::vector<Transaction>& results) {
@@ -141,7 +142,7 @@ std::unique_ptr<Application> make_fraud(const Setup& setup) {
                        .state = state_in(record, 2)};
   };
   const auto generate = [customers, seed = setup.seed](std::uint64_t position) {
-    return generated(position, customers, seed);
+    return generated_transaction(position, customers, seed);
   };
   return chain::records(setup, {"customer", "transaction", "state"}, parse, generate)
       .keyed("Predict", &Transaction::customer, History{},
@@ -150,7 +151,7 @@ std::unique_ptr<Application> make_fraud(const Setup& setup) {
              })
       .filter("Outlier",
               [threshold](const Transaction& each) { return is_outlier(each, threshold); })
-      .check(Answers(model, threshold, !has_model && threshold < 0.98))
+      .check(FraudAnswers(model, threshold, !has_model && threshold < 0.98))
       .write("customer,transaction,score", [](ResultLine& line, const Transaction& outlier) {
         line(outlier.customer, outlier.id, outlier.score);
       });

@@ -52,7 +52,7 @@ bool is_spike(const Reading& reading, double threshold) {
 
 /// The sensors report in turn, each within 0.5% of its own level. After a sensor's first 50
 /// readings, one in 1,000 is planted a tenth higher.
-Reading generated(std::uint64_t position, std::uint64_t sensors, std::uint64_t seed) {
+Reading generated_reading(std::uint64_t position, std::uint64_t sensors, std::uint64_t seed) {
   const std::uint64_t sensor = position % sensors;
   const std::uint64_t random = mix(mix(seed) + position);
   const double level = 18 + static_cast<double>(mix(sensor) % 9);
@@ -64,9 +64,9 @@ Reading generated(std::uint64_t position, std::uint64_t sensors, std::uint64_t s
 }
 
 /// Works out each average again, as the difference of two sums from the sensor's first reading on.
-class Answers {
+class SpikeAnswers {
  public:
-  Answers(std::size_t window, double threshold) : window_(window), threshold_(threshold) {}
+  SpikeAnswers(std::size_t window, double threshold) : window_(window), threshold_(threshold) {}
 
   void operator()(const Reading& item, const std::vector<Reading>& results) {
     constexpr long double kTolerance = 1e-9L;
@@ -101,7 +101,7 @@ std::unique_ptr<Application> make_spike(const Setup& setup) {
     return Reading{.sensor = std::string(record.text(0)), .temperature = record.number(1)};
   };
   const auto generate = [sensors, seed = setup.seed](std::uint64_t position) {
-    return generated(position, sensors, seed);
+    return generated_reading(position, sensors, seed);
   };
   return chain::records(setup, {"sensor", "temperature"}, parse, generate)
       .keyed("Average", &Reading::sensor, Recent{},
@@ -110,7 +110,7 @@ std::unique_ptr<Application> make_spike(const Setup& setup) {
                if (work.count() > 0) work_for(work);
              })
       .filter("Spike", [threshold](const Reading& each) { return is_spike(each, threshold); })
-      .check(Answers(window, threshold))
+      .check(SpikeAnswers(window, threshold))
       .write("sensor,temperature,average", [](ResultLine& line, const Reading& spike) {
         line(spike.sensor, spike.temperature, spike.average);
       });

@@ -45,43 +45,41 @@ class [[nodiscard]] Builder {
   /// `function(value)` returns the value to pass on. An empty std::optional drops the value.
   /// A function that returns nothing changes the value in place.
   template <class Function>
-  auto map(std::string name, Function function) && {
+  auto map(const std::string& name, Function function) && {
     return stateless<detail::chains::OutputOf<Function, Value>>(
-        std::move(name), [function = std::move(function)](Value& value, auto& emit) mutable {
+        name, [function = std::move(function)](Value& value, auto& emit) mutable {
           emit.result_of(function, value);
         });
   }
 
   /// Passes on the values for which `keeps(value)` is true.
   template <class Predicate>
-  auto filter(std::string name, Predicate keeps) && {
-    return stateless<Value>(std::move(name),
-                            [keeps = std::move(keeps)](Value& value, auto& emit) mutable {
-                              if (std::invoke(keeps, std::as_const(value))) emit.pass(value);
-                            });
+  auto filter(const std::string& name, Predicate keeps) && {
+    return stateless<Value>(name, [keeps = std::move(keeps)](Value& value, auto& emit) mutable {
+      if (std::invoke(keeps, std::as_const(value))) emit.pass(value);
+    });
   }
 
   /// `function(value, emit)` calls `emit` with any number of values of the type `Out`.
   template <class Out, class Function>
-  auto flat_map(std::string name, Function function) && {
-    return stateless<Out>(std::move(name), std::move(function));
+  auto flat_map(const std::string& name, Function function) && {
+    return stateless<Out>(name, std::move(function));
   }
   /// `function(value)` returns a range, such as a vector, of the values to pass on.
   template <class Function>
-  auto flat_map(std::string name, Function function) && {
+  auto flat_map(const std::string& name, Function function) && {
     using Out = std::ranges::range_value_t<detail::chains::ResultOf<Function, Value>>;
-    return stateless<Out>(
-        std::move(name), [function = std::move(function)](Value& value, auto& emit) mutable {
-          using Range = std::invoke_result_t<Function&, Value&>;
-          constexpr bool kOwns = !std::is_reference_v<Range> && !std::ranges::view<Range>;
-          for (auto&& each : std::invoke(function, value)) {
-            if constexpr (kOwns) {
-              emit(Out(std::move(each)));
-            } else {
-              emit(Out(each));
-            }
-          }
-        });
+    return stateless<Out>(name, [function = std::move(function)](Value& value, auto& emit) mutable {
+      using Range = std::invoke_result_t<Function&, Value&>;
+      constexpr bool kOwns = !std::is_reference_v<Range> && !std::ranges::view<Range>;
+      for (auto&& each : std::invoke(function, value)) {
+        if constexpr (kOwns) {
+          emit(Out(std::move(each)));
+        } else {
+          emit(Out(each));
+        }
+      }
+    });
   }
 
   /// Works like map(), with `function(state, value)`. Each key has its own state, which starts as
@@ -89,9 +87,9 @@ class [[nodiscard]] Builder {
   /// `key_of` is a member, or a function that returns a number, a string, or any type with == and
   /// a member hash().
   template <class KeyOf, class State, class Function>
-  auto keyed(std::string name, KeyOf key_of, State initial, Function function) && {
+  auto keyed(const std::string& name, KeyOf key_of, State initial, Function function) && {
     return then<detail::chains::OutputOf<Function, Value, State>>(
-        detail::chains::KeyedStep<Value, KeyOf, State, Function>{.name = std::move(name),
+        detail::chains::KeyedStep<Value, KeyOf, State, Function>{.name = name,
                                                                  .key_of = std::move(key_of),
                                                                  .initial = std::move(initial),
                                                                  .function = std::move(function)});
@@ -99,12 +97,12 @@ class [[nodiscard]] Builder {
 
   /// Works like map(), with `function(state, value)`. One state gets all values in stream order.
   template <class State, class Function>
-  auto serial(std::string name, State initial, Function function) && {
+  auto serial(const std::string& name, State initial, Function function) && {
     auto apply = [state = std::move(initial), function = std::move(function)](
                      Value& value, auto& emit) mutable { emit.result_of(function, value, state); };
     return then<detail::chains::OutputOf<Function, Value, State>>(
         detail::chains::Step<decltype(apply)>{
-            .name = std::move(name), .kind = OperatorKind::serial, .apply = std::move(apply)});
+            .name = name, .kind = OperatorKind::serial, .apply = std::move(apply)});
   }
 
   /// In the reference run of `-test-result`, `verify(item, results)` gets each item in turn, with
@@ -166,9 +164,9 @@ class [[nodiscard]] Builder {
   };
 
   template <class Out, class Apply>
-  auto stateless(std::string name, Apply apply) {
+  auto stateless(const std::string& name, Apply apply) {
     return then<Out>(detail::chains::Step<Apply>{
-        .name = std::move(name), .kind = OperatorKind::stateless, .apply = std::move(apply)});
+        .name = name, .kind = OperatorKind::stateless, .apply = std::move(apply)});
   }
 
   template <class Out, class Step>

@@ -190,11 +190,10 @@ class CsvReader {
         return std::ranges::equal(each, name, {}, lower, lower);
       };
       if (const auto count = std::ranges::count_if(fields_, matches); count != 1) {
-        std::string all;
-        for (const std::string& each : names_) all += (all.empty() ? "" : ", ") + each;
-        fail(std::string("the header has ") + (count == 0 ? "no" : "more than one") + " column " +
-             name + ". The first line must name the columns " + all +
-             ", and lines must end in LF or CRLF");
+        std::string cause = count == 0 ? "the header has no" : "the header has more than one";
+        cause.append(" column ").append(name).append(". The first line must name the columns ");
+        for (const std::string& each : names_) cause.append(each).append(", ");
+        fail(cause + "and lines must end in LF or CRLF");
       }
       const auto found = std::ranges::find_if(fields_, matches);
       places_.push_back(static_cast<std::size_t>(found - fields_.begin()));

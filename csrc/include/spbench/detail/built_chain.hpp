@@ -113,10 +113,10 @@ struct Ending {
 };
 
 template <class Data, std::size_t Last, class Item, class Result, class Write>
-class ChainSink final : public BatchSink, ResultLine {
+class ChainSink final : public BatchSink {
  public:
   ChainSink(const Setup& setup, const std::string& header, Write write, Ending<Item, Result> ending)
-      : ResultLine(setup, header), write_(std::move(write)), ending_(std::move(ending)) {
+      : line_(setup, header), write_(std::move(write)), ending_(std::move(ending)) {
     if (!setup.checking) ending_.check = nullptr;
   }
 
@@ -124,7 +124,7 @@ class ChainSink final : public BatchSink, ResultLine {
     if (ending_.check) [[unlikely]] {
       check(batch);
     }
-    ResultLine& line = *this;
+    ResultLine& line = line_;
     causes_.clear();
     for (const auto& row : Data::template at<Last>(batch).rows()) {
       write_(line, std::as_const(*row.value));
@@ -134,7 +134,7 @@ class ChainSink final : public BatchSink, ResultLine {
   [[nodiscard]] std::span<const std::uint32_t> causes() const override { return causes_; }
   std::uint64_t close() override {
     if (ending_.on_close) ending_.on_close();
-    return finish();
+    return line_.finish();
   }
 
  private:
@@ -150,6 +150,12 @@ class ChainSink final : public BatchSink, ResultLine {
     }
   }
 
+  struct Output final : ResultLine {
+    Output(const Setup& setup, const std::string& header) : ResultLine(setup, header) {}
+    using ResultLine::finish;
+  };
+
+  Output line_;
   Write write_;
   Ending<Item, Result> ending_;
   std::vector<std::uint32_t> causes_;
@@ -236,7 +242,8 @@ class BuiltChain final : public Chain, public Serialiser {
   using Data = ChainPayload<Ts...>;
 
   template <class Open, class Read, class Generate>
-  std::unique_ptr<BatchSource> source_of(const Input<Open, Read, Generate>& input) const {
+  [[nodiscard]] std::unique_ptr<BatchSource> source_of(
+      const Input<Open, Read, Generate>& input) const {
     return std::make_unique<ChainSource<Data, Open, Read, Generate>>(setup_, input);
   }
 

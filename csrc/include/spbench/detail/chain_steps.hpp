@@ -46,7 +46,7 @@ class Values {
   template <class Make>
   [[gnu::always_inline]] void add_made(Make make, std::uint32_t cause) {
     struct Conversion {
-      operator T() const { return (*function)(); }  // NOLINT(google-explicit-constructor)
+      operator T() const { return (*function)(); }  // NOLINT(misc-explicit-constructor)
       Make* function;
     };
     point_to(&next_cell().emplace(Conversion{&make}), cause);

@@ -4,10 +4,14 @@ import shutil
 from pathlib import Path
 
 import pytest
-from fake_backend import disturbs
+import yaml
+from fake_backend import disturbs, reports
 from repositories import FOLDER, commit, fake_project, git, snapshot
+from runs import store
 
 import spbench
+from spbench._analysis.same_work import with_work_checked
+from spbench._analysis.verdicts import Match
 from spbench._experiments.commit_tree import commit_tree, trees_folder
 from spbench._model.observer import Observer
 from spbench._results.read import read_rows
@@ -164,3 +168,60 @@ def test_a_tree_lasts_as_long_as_its_last_user_and_comes_back_the_same(first):
     assert not tree.exists()
     with commit_tree(Path.cwd(), commit(), Observer()):
         assert (tree / "include/cost.h").stat().st_mtime_ns == written
+
+
+@pytest.mark.parametrize("link", ["{}/out/libparse.a", "-L{}/out", "-Wl,-rpath,{}/out"])
+def test_a_library_that_was_built_in_the_work_tree_is_refused(cli, link):
+    file = Path(FOLDER, "benchmark.yaml")
+    text = file.read_text() + f"link: \"'{link.format(Path.cwd())}'\""
+    commit({file: text, ".gitignore": "out", "out/libparse.a": ""})
+    cli(GATE, "git:HEAD", "git:HEAD").refused("in the work tree")
+
+
+def test_another_default_is_other_work(cli):
+    file = Path(FOLDER, "benchmark.yaml")
+    text = file.read_text() + "params: {depth: {type: integer, default: %d}}"
+    for depth in (2, 1):
+        commit({file: text % depth})
+        cli(f"exec -bench synthetic_mine -items 5 -repeat 5 -label depth{depth}")
+    gate = f"{GATE} git:HEAD^ git:HEAD"
+    for command in (gate, "compare depth2 depth1 -metric throughput -json"):
+        assert judged(result := cli(command)) == (4, "inconclusive", None)
+        assert "depth is 2 against 1" in result.rows[0]["note"]
+        assert judged(result := cli(f"{command} -ignore params")) == (0, "same", 1)
+        assert "depth is 2 against 1" in result.rows[0]["note"]
+    for flags in ("-param depth=2", "-candidate-param depth=3"):
+        assert judged(cli(f"{gate} {flags}")) == (0, "same", 1)
+    assert judged(result := cli(GATE, "git:HEAD~2", "git:HEAD")) == (0, "same", 1)
+    assert "Only one side has the parameter depth" in result.rows[0]["note"]
+
+
+@pytest.mark.parametrize("limit", ["", "-items 5"])
+def test_another_item_count_is_other_work(cli, limit):
+    cli("new-app -app logs -operators Parse")
+    file = Path("spbench-own/apps/logs/app.yaml")
+    declared = yaml.safe_load(file.read_text())
+    for items in (20, 10):
+        declared["classes"] = {"test": items}
+        commit({file: yaml.safe_dump(declared)})
+    gate = GATE.replace("synthetic_mine -items 5", f"logs_sequential {limit}")
+    assert judged(result := cli(gate, "git:HEAD^", "git:HEAD")) == (4, "inconclusive", None)
+    assert "20 against 10" in result.rows[0]["note"]
+    assert judged(cli(f"{gate} -ignore input_hash git:HEAD^ git:HEAD")) == (0, "same", 1)
+
+
+def test_an_input_under_another_name_is_other_work():
+    sides = (
+        read_rows(store(input=name, input_hash=name, code_hash=name)) for name in ("big", "light")
+    )
+    assert "big against light" in with_work_checked(Match("", *sides)).other_work
+
+
+@pytest.mark.parametrize(
+    ("figures", "note"), [({"digest": 1}, "output differs"), ({"results": 1}, "1 against 0.2")]
+)
+def test_another_output_gets_a_verdict_and_a_note(cli, backend, figures, note):
+    assert cli(GATE, "git:HEAD", "git:HEAD").rows[0]["note"] is None
+    backend.script = [reports(), reports(**figures), reports(**figures), reports()] * 4
+    assert judged(result := cli(GATE, "git:HEAD", "git:HEAD")) == (0, "same", 1)
+    assert note in result.rows[0]["note"]

@@ -1,5 +1,6 @@
 """`history`, on real repositories and the fake backend, and its search in simulation."""
 
+import json
 import random
 import shutil
 from pathlib import Path
@@ -10,6 +11,8 @@ from repositories import FOLDER, commit, fake_project, git, snapshot
 
 import spbench
 from spbench._analysis.change_points import change_points
+from spbench._experiments import repository
+from spbench._experiments.history.search import StepSearch
 from spbench._results.read import read_rows
 from spbench._util import paths
 
@@ -114,3 +117,92 @@ def test_simulated_steps_are_found_and_flat_histories_have_none():
     assert share_right(50, 0.9, 100) >= 0.95
     assert share_right(50, 1.0, 100) >= 0.95
     assert found_steps([1] * 300 + [2] * 400 + [1] * 300, random.Random(1)) == [300, 700]
+
+
+def with_notes(backend, monkeypatch, *notes):
+    """Makes a commit for each value of the note `hits`."""
+    run = backend.run
+
+    def noting(request):
+        outcome = run(request)
+        folder = request.benchmark.adapter.own.flags[0].removeprefix("-I")
+        outcome.summary["notes"] = {"hits": float(Path(folder, "hits").read_text())}
+        return outcome
+
+    monkeypatch.setattr(backend, "run", noting)
+    return [commit({"include/hits": str(each)}) for each in notes]
+
+
+@pytest.mark.parametrize(
+    ("notes", "direction", "verdict"),
+    [
+        ((8, 8, 4), ":higher", "worse"),
+        ((8, 8, 4), "", "better"),
+        ((0, 0, 500), ":lower", "worse"),
+        ((-8, -8, -4), ":higher", "better"),
+    ],
+)
+def test_a_note_has_its_direction_and_any_sign(
+    cli, first, backend, monkeypatch, notes, direction, verdict
+):
+    commits = with_notes(backend, monkeypatch, *notes)
+    command = f"history {commits[0]}.. {FLAGS} -repeat 1 -max-commits 2 -metric note_hits"
+    out = cli(f"{command}{direction} -plot ../trend.svg").out
+    assert f"{verdict.capitalize()} at {commits[2][:12]}" in out
+    assert "No step" not in out
+    assert ("is taken as better" in out) == (not direction)
+    assert f"{commits[2][:7]}: " in Path("../trend.svg").read_text()
+
+
+def test_a_commit_that_fails_during_bisection_gets_no_other_commit_blamed():
+    asked = []
+
+    def compare(*places):
+        asked.append(places)
+        return None if asked[1:] else {"verdict": "worse", "ratio": 0.5}
+
+    search = StepSearch(compare, lambda place: place > 0 or len(asked) < 2, 0.05)
+    assert [each.located for each in search.steps({0: 2, 20: 1})] == [False]
+    assert len(asked) == 2
+
+
+@pytest.mark.parametrize("key", ["compiler", "flags", "spbench", "git_commit"])
+def test_runs_of_another_toolchain_are_not_used(cli, first, key):
+    commit()
+    file = Path(cli(f"exec {FLAGS} -json").rows[0]["run_dir"], "run.json")
+    stored = json.loads(file.read_text())
+    stored["machine"][key] = "other"
+    file.write_text(json.dumps(stored))
+    assert "Using 0 of 1 stored runs" in cli(f"{HISTORY}").err
+
+
+def test_a_step_in_the_work_is_not_confirmed(cli, first):
+    file = Path(FOLDER, "benchmark.yaml")
+    text = file.read_text() + "params: {depth: {type: integer, default: %d}}"
+    start = commit({file: text % 1})
+    commit({file: text % 2, "include/cost.h": "2"})
+    for _ in range(2):  # The second command finds the stored pairs.
+        row = cli(f"history {start}.. {FLAGS} -repeat 1 -json").rows[1]
+        assert row["verdict"] == "inconclusive"
+        assert "depth is 1 against 2" in row["note"]
+
+
+def test_a_commit_whose_submodule_is_gone_is_passed_over(cli, first):
+    commit({"a": "1"}, "part")
+    git("-c", "advice.addEmbeddedRepo=false", "add", "part")
+    commit()
+    shutil.rmtree("part/.git")
+    commit({"a": "2"}, "part")
+    commit()
+    assert [x["status"] for x in cli(f"{HISTORY} -json").rows] == ["ok", "failed", "ok"]
+
+
+def test_no_option_of_a_recent_git_is_needed(first, monkeypatch):
+    real, second = repository.git, commit()
+
+    def older(folder, *words):
+        assert not {"--end-of-options", "--no-commit-header"} & set(words)
+        return real(folder, *words)
+
+    monkeypatch.setattr(repository, "git", older)
+    assert repository.Repository.current().commits_of("main") == {first: "Change", second: "Change"}

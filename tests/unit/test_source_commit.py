@@ -83,10 +83,19 @@ def test_a_changed_default_or_shared_library_is_other_code(cli, source):
     assert pools() == [1, 1, 1]
 
 
-def test_two_builds_of_one_commit_are_pooled_with_older_runs():
-    for code in ("one", "other", None):
+@pytest.mark.parametrize(("builds", "runs"), [(("one", "one"), [3]), (("one", "other"), [1, 1, 1])])
+def test_only_one_build_of_a_commit_is_pooled_with_older_runs(builds, runs):
+    for code in (*builds, None):
         store(source_commit=code and "a" * 40, code_hash=code)
-    assert pools() == [3]
+    assert pools() == runs
+
+
+@pytest.mark.parametrize("linked", [False, True])
+def test_code_that_git_does_not_see_is_not_the_commits(cli, source, linked):
+    if linked:
+        Path("spbench-own").symlink_to(Path("spbench-own").rename("../elsewhere"))
+    first = commit({".gitignore": "" if linked else "/spbench-own/"})
+    assert run(cli)["source_commit"] == f"{first}-dirty"
 
 
 def test_a_base_of_two_versions_is_refused(cli, source):

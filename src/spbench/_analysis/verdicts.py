@@ -48,6 +48,8 @@ class Match:
     paired: bool = False
     lacking: str | None = None  # This side cannot run the configuration, so neither side was run.
     any_input: bool = False  # The sides may be compared even if they read different contents.
+    other_work: str | None = None  # The sides did different work, as this says, and get no verdict.
+    notes: tuple[str, ...] = ()  # Every verdict on the match has these notes.
 
     def measured(self) -> tuple[list[Row], list[Row]]:
         if not self.paired:
@@ -123,6 +125,8 @@ def _why_not_comparable(match: Match) -> tuple[str, str] | None:
     if match.lacking:
         verdict = "new" if match.lacking == "base" else "missing"
         return verdict, f"The {match.lacking} cannot run it"
+    if match.other_work:
+        return "inconclusive", match.other_work
     if match.base and not counted(match.base):
         verdict = "inconclusive" if counted(match.candidate) else "missing"
         but = ", but for those that were redone" * bool(ended_well(match.base))
@@ -161,6 +165,7 @@ def differing_machines(match: Match) -> str | None:
 
 def _notes(match: Match, metric: Column) -> Iterator[str]:
     base, candidate = match.measured()
+    yield from match.notes
     if note := differing_machines(match):
         yield note
     if metric.histogram == "response" and any(row["backlog_end"] for row in (*base, *candidate)):

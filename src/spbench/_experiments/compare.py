@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 from spbench._analysis import matching
 from spbench._analysis.configurations import name_of
 from spbench._analysis.metrics import P99, parse_metrics
+from spbench._analysis.same_work import with_work_checked
 from spbench._analysis.verdicts import Match, differing_machines, judge
 from spbench._experiments import paired
 from spbench._experiments.own_side import in_one_line
@@ -37,9 +38,9 @@ def compare_rows(
     stored = not options.get("paired")  # Runs that are made here have no added columns.
     metrics = parse_metrics(options.get("metric"), ("throughput", P99), any_column=stored)
     missing, fault = None, None
+    ignored = matching.ignored_columns(options.get("ignore", ()))
     if options.get("paired"):
-        ignored = matching.ignored_columns(options.get("ignore", ()))
-        refused = {"ignore": ignored - {"input_hash"}, "where": where}
+        refused = {"ignore": ignored - {"input_hash", "params"}, "where": where}
         for key in ("ignore", "print", "json", "where"):
             if refused.get(key, options.get(key)):
                 raise UsageError(
@@ -49,7 +50,9 @@ def compare_rows(
             raise UsageError("-paired gives both sides one rate, so give it in items per second.")
         selects = bool(options.keys() & set(_FILTERS))
         with open_sides(str(base), str(candidate), selects, observer) as sides:
-            matches, fault = _make_pairs(sides, typed, options, observer)
+            if "params" in ignored and not sides.are_versions:
+                raise UsageError("-ignore params does not go with -paired of two benchmarks.")
+            matches, fault = _make_pairs(sides, typed, options, ignored, observer)
     else:
         for key in options.keys() - {*_EITHER_WAY, *_FILTERS, "ignore"}:
             raise UsageError(f"-{key.replace('_', '-')} is for making runs, so it needs -paired.")
@@ -58,6 +61,7 @@ def compare_rows(
             base, candidate, paths.results(options.get("results")), filters
         )
         matches = matching.match(one, other, options.get("ignore", ()))
+        matches = [with_work_checked(x, ignored) if _are_versions(x) else x for x in matches]
         missing = missing or matching.unmatched_hint(matches)
     lines = judge(matches, metrics, options.get("threshold", 5) / 100)
     for line in lines:
@@ -69,6 +73,12 @@ def compare_rows(
     for note in dict.fromkeys(filter(None, map(differing_machines, matches))):
         warnings.warn(f"{note}. A difference may be theirs.", stacklevel=3)
     return lines
+
+
+def _are_versions(match: Match) -> bool:
+    """Whether stored runs are of one benchmark, with the user's code on both sides."""
+    firsts = [side[0] for side in match.measured() if side and side[0].get("code_hash")]
+    return len(firsts) == 2 and firsts[0]["benchmark"] == firsts[1]["benchmark"]
 
 
 def _options_of_sides(typed: Mapping[str, object], options: Options) -> list[dict[str, object]]:
@@ -84,7 +94,11 @@ def _options_of_sides(typed: Mapping[str, object], options: Options) -> list[dic
 
 
 def _make_pairs(
-    sides: Sides, typed: Mapping[str, object], options: Options, observer: Observer
+    sides: Sides,
+    typed: Mapping[str, object],
+    options: Options,
+    ignored: set[str],
+    observer: Observer,
 ) -> tuple[list[Match], SpbenchError | None]:
     """The runs of both sides, and the error that kept the candidate from running, if any did."""
     own, results = _options_of_sides(typed, options), paths.results(options.get("results"))
@@ -101,9 +115,15 @@ def _make_pairs(
     whole = [(first, second) for first, second in pairs if first and second]
     made = paired.alternate(whole, options.get("repeat", _PAIRS))
     matches = [
-        Match(_name(*pair), *rows, paired=True, any_input=bool(options.get("ignore")))
+        Match(_name(*pair), *rows, paired=True, any_input="input_hash" in ignored)
         for pair, rows in zip(whole, made, strict=True)
     ]
+    if sides.are_versions:
+        varied = options.get("candidate_param", {})
+        matches = [
+            with_work_checked(match, ignored, varied, paired.differing_lengths(*pair))
+            for pair, match in zip(whole, matches, strict=True)
+        ]
     for first, second in pairs:
         if not (first and second) and (lone := first or second):
             matches.append(

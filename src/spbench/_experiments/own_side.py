@@ -1,6 +1,7 @@
 """One version of the user's own code, in a folder or in a commit, which this spbench runs."""
 
 import os
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -45,19 +46,26 @@ class OwnSide:
             raise
 
     def check_builds(self, benchmarks: Iterable[Benchmark]) -> None:
-        """Raises UsageError if a build would take a file of the commit from the work tree."""
+        """Raises UsageError if a build would take any file from the work tree."""
         if not (self.tree and self.work_tree):
             return
         builds = (x.own for each in benchmarks for x in each.plugins.values() if x.own)
-        for word in (word for x in builds for word in (*x.files, *x.cxx, *x.flags, *x.link)):
-            path = split_path(word)[1]
+        words = (word for x in builds for word in (*x.files, *x.cxx, *x.flags, *x.link))
+        tree = os.path.realpath(self.tree)  # The cache may itself be in the work tree.
+        for path in (path for word in words for path in _paths_in(word) if path.startswith("/")):
             real = Path(os.path.realpath(path))
-            in_work_tree = path.startswith("/") and real.is_relative_to(self.work_tree)
-            if in_work_tree and (self.tree / real.relative_to(self.work_tree)).exists():
+            if real.is_relative_to(self.work_tree) and not real.is_relative_to(tree):
                 raise UsageError(
                     f"the build uses {real}, which is in the work tree and not in the commit. "
-                    "Make that path relative to the file that names it."
+                    "Make that path relative to the file that names it. If it is a library that "
+                    "you build, have the benchmark compile its sources, or compare two folders."
                 )
+
+
+def _paths_in(word: str) -> list[str]:
+    if word.startswith("-Wl,"):
+        return [split_path(each)[1] for each in re.split("[,=]", word)]
+    return [split_path(word)[1]]
 
 
 def in_one_line(fault: SpbenchError) -> str:

@@ -34,6 +34,7 @@ class Entry:
     # A checkout of spbench does not tell these before it runs.
     input_hash: str | None = None
     is_own: bool = False  # The benchmark has some of the user's code.
+    input_items: int = 0  # The generated inputs have this many items, before any looping.
 
 
 def _check_one_input(planned: list[Row]) -> None:
@@ -90,7 +91,14 @@ def _entry(
 
     read = session.watch.input_hash(session.inputs_of(spec))
     is_own = any(each.own for each in benchmark_of(spec).plugins.values())
-    return Entry(setting_columns(spec), run, session.watch, session.redo, read, is_own)
+    items = sum(each.items for each in session.inputs_of(spec))
+    return Entry(setting_columns(spec), run, session.watch, session.redo, read, is_own, items)
+
+
+def differing_lengths(base: Entry, candidate: Entry) -> str | None:
+    """Runs with -items or -duration loop their input, so their rows do not show its length."""
+    one, other = base.input_items, candidate.input_items
+    return None if one == other else f"the input's items are {one:,} against {other:,}"
 
 
 def checkout_entries(

@@ -46,7 +46,11 @@ class Repository:
         raise UsageError(f"the repository {self.top} has no commit {ref}. {advice}")
 
     def _find(self, ref: str) -> str | None:
-        verify = ("rev-parse", "--verify", "--quiet", "--end-of-options")
+        verify = (
+            "rev-parse",
+            "--verify",
+            "--quiet",
+        )  # `commit` has refused what looks like a flag.
         with suppress(GitError):
             # This takes two steps, because a ref such as `:/text` would take a suffix for text.
             if _OBJECT_ID.fullmatch(found := git(self.top, *verify, ref)):
@@ -72,9 +76,9 @@ class Repository:
         return found
 
     def _log(self, *words: str) -> dict[str, str]:
-        options = ("--first-parent", "--reverse", "--no-commit-header", "--format=%H %s")
+        options = ("--first-parent", "--reverse", "--format=%H %s")
         lines = git(self.top, "rev-list", *options, *words, "--").split("\n")
-        parts = (line.partition(" ") for line in lines if line)
+        parts = (line.partition(" ") for line in lines if line and not line.startswith("commit "))
         return {commit: _printable(subject) for commit, _, subject in parts}
 
 

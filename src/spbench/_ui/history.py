@@ -31,9 +31,10 @@ def _remarks(rows: Sequence[Row]) -> list[str]:
         remarks.append(f"{skipped:,} of the {len(rows):,} commits were not measured.")
     steps = [
         f"{row['verdict'].capitalize()} at {abbreviated(row['commit'])} ({row['subject']}): "
-        f"{row['metric']} changed by {row['change'] - 1:+.1%}."
+        f"{row['metric']} changed"
+        + ("." if row["change"] is None else f" by {row['change'] - 1:+.1%}.")
         for row in rows
-        if row["change"]
+        if row["verdict"] in ("better", "worse")
     ]
     return [*remarks, *(steps or ["No step was confirmed."])]
 

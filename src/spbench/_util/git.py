@@ -44,11 +44,22 @@ def abbreviated(commit: str) -> str:
     return commit.removesuffix(DIRTY)[:12] + DIRTY * commit.endswith(DIRTY)
 
 
+def _has_new_files(folder: Path, subfolder: str) -> bool:
+    """Ignored files count too if the subfolder has no tracked one, since its code is among them."""
+    real = Path(os.path.realpath(folder / subfolder))
+    if not real.is_dir():
+        return False
+    if not real.is_relative_to(git(folder, "rev-parse", "--show-toplevel")):
+        return True
+    ignoring = ["--exclude-standard"] if git(folder, "ls-files", "--", str(real)) else []
+    return bool(git(folder, "ls-files", "--others", *ignoring, "--exclude=.*", "--", str(real)))
+
+
 def commit_of(folder: Path, with_new_files_in: str | None = None) -> str | None:
     """The commit of the work tree that holds the folder, or None if there is none.
 
     It ends with DIRTY if a tracked file has changed, or if that subfolder has an untracked file
-    that is not hidden. Other untracked files, such as results, do not count.
+    that is not hidden or lies outside the work tree. Other untracked files do not count.
     """
     real = Path(os.path.realpath(folder))
     if not any(os.path.lexists(each / ".git") for each in (real, *real.parents)):
@@ -58,8 +69,7 @@ def commit_of(folder: Path, with_new_files_in: str | None = None) -> str | None:
         lines = git(real, "status", *options).splitlines()
         changed = any(not line.startswith("#") for line in lines)
         if with_new_files_in and not changed:
-            options = ("--others", "--exclude-standard", "--exclude=.*", "--")
-            changed = bool(git(real, "ls-files", *options, with_new_files_in))
+            changed = _has_new_files(real, with_new_files_in)
     except GitError:
         return None
     commit = next(line.split()[-1] for line in lines if line.startswith("# branch.oid "))

@@ -26,8 +26,9 @@ def draw(rows: Sequence[Row]) -> list[Axes]:
             on_axis = {"transform": axes.get_xaxis_transform(), "label": "cannot be measured"}
             axes.plot(broken, [0.04] * len(broken), "x", color="grey", **on_axis)
         for place, row in enumerate(members):
-            if row["change"]:
-                label = f"{row['commit'][:7]}: {row['change'] - 1:+.1%}"
+            if row["verdict"] in _COLOURS:
+                change = row["verdict"] if row["change"] is None else f"{row['change'] - 1:+.1%}"
+                label = f"{row['commit'][:7]}: {change}"
                 axes.axvline(place, color=_COLOURS[row["verdict"]], linestyle="--", label=label)
         if axes.get_legend_handles_labels()[0]:
             axes.legend(fontsize="small")

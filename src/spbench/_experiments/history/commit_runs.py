@@ -3,24 +3,27 @@
 import random
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
 from spbench._analysis.configurations import counted, group_by
+from spbench._analysis.same_work import with_work_checked
 from spbench._analysis.verdicts import Match
 from spbench._experiments import paired
 from spbench._experiments.own_side import GIT_PREFIX, commit_side, in_one_line
 from spbench._experiments.repository import Repository
 from spbench._model.columns import CONFIGURATION, Row
 from spbench._model.observer import Observer
-from spbench._results.read import read_rows
+from spbench._results.read import DamagedRunError, read_rows
+from spbench._results.run_files import read_details
 from spbench._toolchain.provenance import describe_machine
 from spbench._util.errors import SpbenchError, UsageError
 from spbench._util.git import abbreviated
 
 Key = tuple[str, int]  # A configuration is known in every commit by its benchmark and nthreads.
 PAIRS = 10
+_TOOLCHAIN = ("compiler", "flags", "spbench", "git_commit")  # These are keys of a run's machine.
 _PAIR_LABEL = re.compile(r"(.*:(\w+\.\.\w+)):(base|candidate)")
 
 
@@ -30,6 +33,15 @@ def _is_run_of(row: Row, entry: paired.Entry) -> bool:
     return row["input_hash"] == entry.input_hash and all(
         (row[x] or None) == (entry.settings.get(x) or None) for x in columns
     )
+
+
+def _was_made_with(row: Row, machine: Row) -> bool:
+    """Whether the run had this machine, compiler and spbench. Only the run's folder can tell."""
+    if row["machine_id"] == machine["machine_id"] and row["run_dir"]:
+        with suppress(DamagedRunError):
+            stored = read_details(Path(row["run_dir"])).machine
+            return all(stored.get(key) == machine[key] for key in _TOOLCHAIN)
+    return False
 
 
 class CommitRuns:
@@ -61,11 +73,13 @@ class CommitRuns:
             if place not in self._faults:
                 name = GIT_PREFIX + abbreviated(commit)
                 opened = commit_side(self._repository, commit, name, self._observer)
-                side = stack.enter_context(opened)
+                side = None
                 try:
+                    side = stack.enter_context(opened)
                     entries = paired.own_entries(side, options, self._results, self._observer)
                 except SpbenchError as error:
-                    self._faults[place] = error
+                    # A commit whose files cannot be read has failed, and may have the benchmark.
+                    self._faults[place] = error if side else SpbenchError(str(error))
                     self._observer.notice(f"A commit is passed over: {in_one_line(error)}")
             found = {(x.settings["benchmark"], x.settings["nthreads"]): x for x in entries}
             fault = self._faults.get(place) or UsageError("it has no such benchmark")
@@ -88,15 +102,16 @@ class CommitRuns:
         places = {commit: place for place, commit in enumerate(self._commits)}
         stored = read_rows(self._results) if self._results.exists() else []
         rows = [row for row in counted(stored) if row["source_commit"] in places]
-        machine = describe_machine()["machine_id"]
+        machine = describe_machine()
         for row in rows:
             key = row["benchmark"], row["nthreads"]
             entry = self.configurations.get(key)
-            if entry and row["machine_id"] == machine and _is_run_of(row, entry):
+            if entry and _is_run_of(row, entry) and _was_made_with(row, machine):
                 self.runs.setdefault((key, places[row["source_commit"]]), []).append(row)
         if rows:
             used = sum(map(len, self.runs.values()))
-            others = " The others have other settings, inputs or machines." * (used < len(rows))
+            others = " The others differ in settings, input, machine, compiler or spbench."
+            others *= used < len(rows)
             self._observer.notice(f"Using {used} of {len(rows)} stored runs of the range.{others}")
 
     def unpaired(self, key: Key, place: int) -> list[Row]:
@@ -150,7 +165,7 @@ class CommitRuns:
                 [row for found, row in members if found[3] == x] for x in ("base", "candidate")
             )
             if len(base) == len(candidate) == PAIRS:
-                return Match("", base, candidate, paired=True)
+                return with_work_checked(Match("", base, candidate, paired=True))
         return None
 
     def new_pairs(self, key: Key, places: tuple[int, int]) -> Match | None:
@@ -163,8 +178,10 @@ class CommitRuns:
         ):
             if key not in base or key not in candidate:
                 return None
+            if lengths := paired.differing_lengths(base[key], candidate[key]):
+                return Match("", [], [], other_work=f"The sides do different work: {lengths}")
             (made,) = paired.alternate([(base[key], candidate[key])], PAIRS)
         for place, rows in zip(places, made, strict=True):
             self._add(key, place, rows)
         failed = any((key, place) in self.problems for place in places)
-        return None if failed else Match("", *made, paired=True)
+        return None if failed else with_work_checked(Match("", *made, paired=True))

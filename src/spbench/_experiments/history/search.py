@@ -34,7 +34,7 @@ class StepSearch:
     def steps(self, values: Mapping[int, float]) -> list[Step]:
         """The steps that pairs confirm, and those that the values suggest and pairs leave open."""
         places = sorted(values)
-        points = change_points([math.log(values[each]) for each in places], self._least)
+        points = self._change_points([values[each] for each in places])
         found: dict[int, Step] = {}
         edges = [0, *points, len(places)]
         for start, point, end in zip(edges, points, edges[2:], strict=False):
@@ -50,6 +50,21 @@ class StepSearch:
             found |= {each.after: each for each in steps}
         return [found[place] for place in sorted(found)]
 
+    def _change_points(self, series: list[float]) -> list[int]:
+        """A series that is not all above 0 has no logarithms, so its differences are used."""
+        if all(each > 0 for each in series):
+            return change_points([math.log(each) for each in series], self._least)
+        sizes = [abs(each) for each in series]
+        unit = max(sizes) or 1
+        return change_points([each / unit for each in series], self._least * min(sizes) / unit)
+
+    def _explain(self, steps: list[Step], line: Row) -> bool:
+        """Whether the steps make up the whole change. Without ratios, that is not known."""
+        ratios = [each.line["ratio"] for each in steps]
+        if not (ratios and all(ratios) and line["ratio"]):
+            return False
+        return abs(math.log(line["ratio"] / math.prod(ratios))) <= self._least
+
     def _between(self, before: int, after: int) -> list[Step]:
         """Bisects, for as long as paired runs show a difference."""
         line = self._compare(before, after)
@@ -63,10 +78,11 @@ class StepSearch:
         inner = sorted(range(before + 1, after), key=lambda x: abs(2 * x - before - after))
         for middle in filter(self._usable, inner):
             if self._compare(before, middle) is None:
+                if not self._usable(before):  # The commits between are not at fault.
+                    return [Step(before, after, line, False)]
                 continue
             steps = self._changes(before, middle)
-            explained = sum(math.log(each.line["ratio"]) for each in steps)
-            if not steps or abs(math.log(line["ratio"]) - explained) > self._least:
+            if not self._explain(steps, line):
                 steps += self._changes(middle, after)
             return steps or [Step(before, after, line, False)]
         return [Step(before, after, line, True)]

@@ -5,7 +5,7 @@ from functools import cache
 from statistics import median
 
 from spbench._analysis.configurations import name_of
-from spbench._analysis.metrics import metric_for, parse_metrics
+from spbench._analysis.metrics import P99, metric_for, parse_metrics
 from spbench._analysis.verdicts import judge
 from spbench._experiments.history.commit_runs import CommitRuns, Key
 from spbench._experiments.history.search import Step, StepSearch, spread
@@ -73,21 +73,23 @@ def _median(rows: Sequence[Row], column: str) -> float | None:
 
 def _steps(runs: CommitRuns, key: Key, metric: str, threshold: float) -> list[Step]:
     column = _column(runs, key, metric)
+    judged = [column if metric == P99 else metric]  # The name as typed has the direction.
 
     @cache
     def compare(before: int, after: int) -> Row | None:
         if stored := runs.stored_pairs(key, (before, after)):
-            (line,) = judge([stored], [column], threshold)
+            (line,) = judge([stored], judged, threshold)
             if line["verdict"] != "inconclusive":
                 return line
-        made = runs.new_pairs(key, (before, after))
-        return judge([made], [column], threshold)[0] if made else None
+        made = runs.new_pairs(key, (before, after)) if usable(before) and usable(after) else None
+        return judge([made], judged, threshold)[0] if made else None
 
     def usable(place: int) -> bool:
         return (key, place) not in runs.problems
 
     places = [place for each, place in runs.runs if each == key and usable(place)]
-    values = {x: value for x in places if (value := _median(runs.unpaired(key, x), column))}
+    medians = {x: _median(runs.unpaired(key, x), column) for x in places}
+    values = {x: value for x, value in medians.items() if value is not None}
     return StepSearch(compare, usable, threshold).steps(values)
 
 
@@ -97,15 +99,17 @@ def _of_step(step: Step, before: str) -> Row:
     if step.located:
         note = f"The step may also be in the {others} before it, which cannot be measured"
         found = {key: line[key] for key in ("verdict", "low", "high")}
-        return found | {"change": line["ratio"], "note": note if between else None}
+        notes = filter(None, (note if between else None, line["note"]))
+        return found | {"change": line["ratio"], "note": ". ".join(notes) or None}
     if line["verdict"] == "inconclusive":
         cause = line["note"] or "They are too noisy. Lengthen the runs"
         note = f"There may be a step since {before}, but paired runs did not confirm it. {cause}"
     else:
+        ratio = f", by a ratio of {line['ratio']:.3f}" if line["ratio"] else ""
         note = (
-            f"It is {line['verdict']} than {before}, by a ratio of {line['ratio']:.3f}, but no "
-            "single commit was confirmed as the cause"
-        )
+            f"It is {line['verdict']} than {before}{ratio}, but no single commit was confirmed as "
+            "the cause"
+        ) + (f". {line['note']}" if line["note"] else "")
     return {"verdict": "inconclusive", "note": note}
 
 

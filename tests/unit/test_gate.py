@@ -12,6 +12,7 @@ from runs import store
 import spbench
 from spbench._analysis.same_work import with_work_checked
 from spbench._analysis.verdicts import Match
+from spbench._experiments import paired
 from spbench._experiments.commit_tree import commit_tree, trees_folder
 from spbench._model.observer import Observer
 from spbench._results.read import read_rows
@@ -225,3 +226,20 @@ def test_another_output_gets_a_verdict_and_a_note(cli, backend, figures, note):
     backend.script = [reports(), reports(**figures), reports(**figures), reports()] * 4
     assert judged(result := cli(GATE, "git:HEAD", "git:HEAD")) == (0, "same", 1)
     assert note in result.rows[0]["note"]
+
+
+@pytest.mark.parametrize(
+    ("sleep_us", "verdict"), [(4000, "worse"), (2001, "inconclusive"), (1000, "inconclusive")]
+)
+def test_checkouts_with_other_work_may_fail_but_never_pass(cli, monkeypatch, sleep_us, verdict):
+    def entries(folder, options, results, observer):
+        own = {"param": {"sleep_us": {"old": 2000, "new": sleep_us}[folder]}}
+        return paired.benchmark_entries("synthetic_sequential", options | own, results, observer)
+
+    monkeypatch.setattr(paired, "checkout_entries", entries)
+    for name in ("old", "new"):
+        Path(name).mkdir()
+        Path(name, "spbench").touch(0o755)
+    (row,) = cli(GATE, "old", "new").rows
+    assert row["verdict"] == verdict
+    assert f"sleep_us is 2000 against {sleep_us}" in row["note"]

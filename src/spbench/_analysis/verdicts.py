@@ -49,6 +49,7 @@ class Match:
     lacking: str | None = None  # This side cannot run the configuration, so neither side was run.
     any_input: bool = False  # The sides may be compared even if they read different contents.
     other_work: str | None = None  # The sides did different work, as this says, and get no verdict.
+    may_be_worse: bool = False  # In spite of `other_work`, the verdict `worse` stands.
     notes: tuple[str, ...] = ()  # Every verdict on the match has these notes.
 
     def measured(self) -> tuple[list[Row], list[Row]]:
@@ -125,7 +126,7 @@ def _why_not_comparable(match: Match) -> tuple[str, str] | None:
     if match.lacking:
         verdict = "new" if match.lacking == "base" else "missing"
         return verdict, f"The {match.lacking} cannot run it"
-    if match.other_work:
+    if match.other_work and not match.may_be_worse:
         return "inconclusive", match.other_work
     if match.base and not counted(match.base):
         verdict = "inconclusive" if counted(match.candidate) else "missing"
@@ -165,7 +166,7 @@ def differing_machines(match: Match) -> str | None:
 
 def _notes(match: Match, metric: Column) -> Iterator[str]:
     base, candidate = match.measured()
-    yield from match.notes
+    yield from filter(None, (match.other_work, *match.notes))
     if note := differing_machines(match):
         yield note
     if metric.histogram == "response" and any(row["backlog_end"] for row in (*base, *candidate)):
@@ -291,6 +292,8 @@ def judge(matches: Sequence[Match], metrics: Sequence[str], threshold: float) ->
         line |= (_judge_signed if signed else _judge_metric)(
             match, metric, threshold, ALPHA / len(tests)
         )
+        if match.other_work and line["verdict"] != "worse":
+            line |= {"verdict": "inconclusive", "more_runs": None}
         if metric.name in own:  # The name was given with no direction.
             said = (
                 f"Lower {metric.name} is taken as better. If it is not, give {metric.name}:higher"

@@ -114,8 +114,10 @@ def _make_pairs(
     pairs = paired.pair_up(one, other, by)
     whole = [(first, second) for first, second in pairs if first and second]
     made = paired.alternate(whole, options.get("repeat", _PAIRS))
+    # Two checkouts of spbench fail a gate by being slower, even if their work differs too.
+    any_input, may_be_worse = "input_hash" in ignored, not sides.are_own
     matches = [
-        Match(_name(*pair), *rows, paired=True, any_input="input_hash" in ignored)
+        Match(_name(*pair), *rows, paired=True, any_input=any_input, may_be_worse=may_be_worse)
         for pair, rows in zip(whole, made, strict=True)
     ]
     if sides.are_versions:

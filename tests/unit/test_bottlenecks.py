@@ -237,3 +237,9 @@ def test_the_parts_of_a_divided_batch_wait_as_one_batch():
 def test_a_stage_that_fits_on_full_cores_and_does_most_of_the_work(rank_s, bottleneck):
     stages = farm(stage("A", 1.96 - rank_s, 2, 2), stage("Rank", 2, 2, 3, own_s=rank_s))
     assert explained(stages, [1, 1, 2, 2], cores=2, nthreads=2).bottleneck == bottleneck
+
+
+def test_calls_that_wait_for_a_core_are_not_the_runtimes_doing():
+    stages = [stage("Source", 0.01), stage("A", 0.95, own_s=0.3), stage("Sink", 0.01)]
+    found = explained(stages, [1], cores=2, benchmark="synthetic_sequential")
+    assert (found.bottleneck, "spend 65% of the time waiting" in found.summary) == ("cpu", True)

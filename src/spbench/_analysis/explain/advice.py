@@ -64,6 +64,12 @@ class Advice:
         largest = max(self._works, key=lambda each: each.cpu_s)
         share = largest.cpu_s / sum(each.cpu_s for each in self._works)
         others = self._data.other_cores
+        if self._found.wanted_cores <= self._data.cores - others:
+            lost = _percent(self._load.busy - self._load.share)
+            return (
+                f"The cores are the bottleneck: the threads that run {self._stage.name} "
+                f"spend {lost} of the time waiting for one, so try a quiet machine, or -pin."
+            )
         shared = f", of which other programs use {others:.1f}" if others >= 0.25 else ""
         return (
             f"The cores are the bottleneck: the threads could use {self._found.wanted_cores:.1f} "

@@ -83,6 +83,9 @@ def find_bottleneck(row: Row, data: Stages, works: Sequence[Work]) -> Bottleneck
     dominates = top.threads <= round(cores) and in_top >= _DOMINANT * in_calls
     if cores_are_full and wanted > _CORES_LACKING * cores and not dominates:
         return Bottleneck("cpu", top, free, wanted)
+    # The calls themselves show a lack of cores, even in a run too short to tell who took them.
+    if uneven.share < _MOSTLY * active <= uneven.busy and row["wait"] != "spin":
+        return Bottleneck("cpu", uneven, free, wanted)
     return Bottleneck(
         "stage" if uneven.share >= _MOSTLY * active else "runtime", uneven, free, wanted
     )

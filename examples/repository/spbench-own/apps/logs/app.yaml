@@ -1,5 +1,5 @@
 format: 1
-description: Parses generated lines of a web server's log
-operators: [Parse]
+description: Finds the failed requests in a web server's log
+operators: [Parse, Failed]
 classes: {test: 100000}
 flags: -I../../../include

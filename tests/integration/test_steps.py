@@ -123,6 +123,7 @@ def test_the_parts_of_a_result_add_up():
         (b"sensor,temperature\n,20\n", "sensor '': it is empty"),
         (b'sensor,temperature\n"1,20\n', "a quote is never closed"),
         ("sensor,temperature\n1,20\n".encode("utf-16"), "UTF-16"),
+        (b"sensor,temperature\r1,20\r", "end in CR alone"),
     ],
 )
 def test_a_faulty_file_is_refused_with_its_line(cli, contents, words):

@@ -42,6 +42,10 @@ class LineReader {
       throw InputError("the input " + path_ + " is UTF-16. Save it as UTF-8.");
     start_ = mark == "\xEF\xBB\xBF" ? 3 : 0;
     rewind();
+    if (std::string first;
+        !at_end() && read(first) != 0 && at_end() && first.find('\r') != first.npos)
+      throw InputError("the lines of " + path_ + " end in CR alone. Save it with LF or CRLF.");
+    rewind();
   }
 
   [[nodiscard]] bool at_end() { return buffer_->sgetc() == std::istream::traits_type::eof(); }
@@ -193,7 +197,7 @@ class CsvReader {
         std::string cause = count == 0 ? "the header has no" : "the header has more than one";
         cause.append(" column ").append(name).append(". The first line must name the columns ");
         for (const std::string& each : names_) cause.append(each).append(", ");
-        fail(cause + "and lines must end in LF or CRLF");
+        fail(cause.substr(0, cause.size() - 2));
       }
       const auto found = std::ranges::find_if(fields_, matches);
       places_.push_back(static_cast<std::size_t>(found - fields_.begin()));

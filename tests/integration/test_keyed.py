@@ -78,6 +78,7 @@ def test_each_keyed_operator_has_its_own_number_of_workers(bench):
     assert output(row) == [*expected("kmkkk", 300), "parallel"]
     assert workers_in_explanation(row) == [5, 1, 3, 1, 2]
     assert "keyed_serial" not in codes(row)
+    assert row["routes_keys"]
 
 
 @pytest.mark.parametrize("ppi", [needing(f"synthetic_{x}_farm", x) for x in ("tbb", "taskflow")])
@@ -90,7 +91,7 @@ def test_a_ppi_that_does_not_divide_keys_says_so(cli):
     new(cli, "new -ppi mine -from synthetic_threads_farm")
     for shape, nthreads, names in (("k", 1, []), ("k", 3, ["k0"]), ("kmsk", 3, ["k0", "k3"])):
         row = run_ok("chain_mine", param={"shape": shape}, nthreads=nthreads, items=50, output="o")
-        assert output(row) == [*expected(shape, 50), "serial"]
+        assert (output(row), row["routes_keys"]) == ([*expected(shape, 50), "serial"], None)
         said = [each["message"] for each in own_warnings(row) if each["code"] == "keyed_serial"]
         assert [each.split(",")[0] for each in said] == [
             f"The keyed operator {name} ran on one worker and not on 3" for name in names

@@ -247,7 +247,6 @@ def test_timestamps_out_of_order_do_not_age_a_flow(times_s, flows):
 
 @pytest.mark.parametrize("app", ["protocol", "malware"])
 def test_memory_is_flat_on_a_long_stream(app):
-    short, long = (
-        run_ok(f"{app}_threads_farm", nthreads=2, items=n, batch=100) for n in (60_000, 600_000)
-    )
+    # A farm's bounded window fills when a worker loses its core, so the chain has no farm.
+    short, long = (run_ok(f"{app}_threads_pipeline", items=n, batch=100) for n in (60_000, 600_000))
     assert long["peak_rss_mb"] < short["peak_rss_mb"] + 3

@@ -115,3 +115,11 @@ def test_a_percentile_counts_only_the_items_that_were_timed():
         store(latency_ms=range(1, 101), items=10_000)
     (line,) = spbench.percentiles(percentiles=99).itertuples()
     assert (line.items, line.value, np.isnan(line.low)) == (300, pytest.approx(99, rel=0.004), True)
+
+
+def test_runs_that_divided_keys_are_not_pooled_with_those_that_did_not():
+    store(throughput=100.0)
+    store(throughput=180.0, routes_keys=True)
+    table = spbench.summarize(metric="throughput")
+    assert list(table["value"]) == [100, 180]
+    assert [x.endswith(" routes_keys") for x in table["configuration"]] == [False, True]

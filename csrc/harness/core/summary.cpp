@@ -41,6 +41,8 @@ void add_source(Summary& whole, const Summary& part) {
   whole.batches += part.batches;
   if (const auto results = part.figures.find("results"); results != part.figures.end())
     std::get<std::uint64_t>(whole.figures["results"]) += std::get<std::uint64_t>(results->second);
+  if (const auto routes = part.figures.find("routes_keys"); routes != part.figures.end())
+    whole.figures.insert(*routes);
   whole.bytes_in += part.bytes_in;
   whole.from = std::ranges::min(whole.from, part.from, {}, &UsageSample::time);
   whole.to = std::ranges::max(whole.to, part.to, {}, &UsageSample::time);
@@ -125,6 +127,9 @@ std::unique_ptr<Summary> summarise(ChainStream& stream, Context& context) {
       summary->operators - static_cast<std::size_t>(std::ranges::count_if(
                                stream.operators(), &OperatorHandle::replicable));
   summary->replicable = stream.scales();
+  if (stream.config().routes_keys &&
+      std::ranges::any_of(stream.operators(), &OperatorHandle::divisible))
+    summary->figures["routes_keys"] = std::uint64_t{1};
   summary->in_flight_at_end = totals.in_flight_at_end;
   if (stream.config().time_operators) add_stage_times(*summary, stream);
   summary->preset = stream.preset();

@@ -18,6 +18,7 @@ _T = TypeVar("_T")
 
 NAMING = ("benchmark", "app", "ppi", "pattern")
 DEFAULT_SET_BY = {"queue": "ppi", "batch_cap": "app"}  # These defaults differ between benchmarks.
+_SET_BY_BENCHMARK = (*DEFAULT_SET_BY, "routes_keys")
 # A configuration's name leaves out a setting that has its usual value.
 _USUAL = {x.column: x.default for x in SETTINGS.values() if x.stores_default and not x.pooled}
 _USUAL["queue"] = 1
@@ -177,7 +178,7 @@ def varying(groups: Collection[Group]) -> list[str]:
 
     def differs(column: str) -> bool:
         settings = [each.settings for each in groups]
-        if column in DEFAULT_SET_BY:
+        if column in _SET_BY_BENCHMARK:
             pairs = {(each.get("benchmark"), each[column]) for each in settings}
             return len(pairs) > len({benchmark for benchmark, _ in pairs})
         if column == "nthreads":

@@ -147,6 +147,7 @@ _MEASURED = (
         "placement", TEXT, lambda x: " ".join(map(str, x["placement"])) or None, per_process=True
     ),
     *map(_event_column, EVENTS),
+    Column("routes_keys", SWITCH, lambda x: "routes_keys" in x or None, separates=True),
 )
 # The runner, the store or a campaign fills these.
 _RECORDED = (
@@ -203,7 +204,7 @@ FIRST_COLUMNS = tuple(RUN_COLUMNS)[: list(RUN_COLUMNS).index("monitor_ms") + 1]
 METRICS = {column.name: column for column in COLUMNS if column.title}
 # Runs are pooled only if they agree in all of IDENTITY. CONFIGURATION is the part that says what
 # was run, which is what `compare` matches and what a configuration's name is made of.
-_CIRCUMSTANCES = ("label", "machine_id", "revision")
+_CIRCUMSTANCES = ("label", "machine_id", "revision", "routes_keys")
 CONFIGURATION = tuple(
     column.name
     for column in _in_order(COLUMNS, _ORDER_IN_NAMES)

@@ -31,9 +31,9 @@ def builder() -> Iterator[Figure]:
     for ending, size in (("sequential", 1), ("sequential", 256), ("threads_farm", 256)):
         options = {"input": file, "in_memory": True, "batch_size": size, "nthreads": 2}
         rates = in_turn(
-            15,
-            built=throughput(f"orders_{ending}", duration=0.3, **options),
-            by_hand=throughput(f"orders_by_hand_{ending}", duration=0.3, **options),
+            41,
+            built=throughput(f"orders_{ending}", duration=0.15, **options),
+            by_hand=throughput(f"orders_by_hand_{ending}", duration=0.15, **options),
         )
         yield ratio_of(f"{ending}, batches of {size}", rates["built"], rates["by_hand"], 0.95)
 

@@ -46,6 +46,22 @@ def test_the_template_over_a_file(cli, quick_builds):
     assert "Milestones" in cli("list-op -app orders").out
 
 
+def test_lines_of_any_length_come_through_whole(cli, quick_builds):
+    new(cli, "new-app -app echo -steps").write_text(
+        "#include <spbench/chain.hpp>\n"
+        "SPB_APPLICATION(setup) { return spb::chain::lines(setup).write(); }\n"
+    )
+    draw = random.Random(4)
+    lengths = [0, 0, 1, 5, 300, 2**16 - 2, 2**16 - 1, 2**16, 200_000]
+    lines = [draw.choice("abc") * draw.choice(lengths) for _ in range(60)] + ["last"]
+    contents = "".join(line + draw.choice(["\n", "\r\n"]) for line in lines).rstrip().encode()
+    Path("in.txt").write_bytes(contents)
+    for in_memory in (False, True):
+        row = run_ok("echo_sequential", input="in.txt", items=122, in_memory=in_memory, output="o")
+        assert Path("o").read_text().splitlines() == 2 * lines
+        assert row["bytes_in"] == 2 * len(contents)
+
+
 @pytest.mark.parametrize("ppi", PARALLEL_PPIS)
 @pytest.mark.parametrize("app", ["fraud", "spike"])
 def test_every_ppi_finds_the_planted_cases(app, ppi):

@@ -8,8 +8,6 @@
 #include <cstdint>
 #include <filesystem>
 #include <fstream>
-#include <memory>
-#include <sstream>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -24,45 +22,43 @@ namespace spb {
 /// line needs no end. Every fault is an InputError that names the file.
 class LineReader {
  public:
-  explicit LineReader(const Setup& setup) : path_(setup.input_path) {
-    auto file = std::make_unique<std::ifstream>(path_, std::ios::binary);
-    if (!*file) fail();
-    if (setup.in_memory) {
-      require_memory(path_, std::filesystem::file_size(path_));
-      std::string all(std::filesystem::file_size(path_), '\0');
-      file->read(all.data(), static_cast<std::streamsize>(all.size()));
-      in_ = std::make_unique<std::istringstream>(std::move(all));
-    } else {
-      in_ = std::move(file);
-    }
-    buffer_ = in_->rdbuf();
-    std::string mark(3, '\0');
-    in_->read(mark.data(), 3);
-    if (mark.starts_with("\xFF\xFE") || mark.starts_with("\xFE\xFF"))
+  explicit LineReader(const Setup& setup)
+      : path_(setup.input_path), file_(path_, std::ios::binary), in_memory_(setup.in_memory) {
+    if (!file_) fail();
+    if (in_memory_) require_memory(path_, std::filesystem::file_size(path_));
+    buffer_.resize(in_memory_ ? std::filesystem::file_size(path_) : kBufferBytes);
+    fill();
+    if (unread_.starts_with("\xFF\xFE") || unread_.starts_with("\xFE\xFF"))
       throw InputError("the input " + path_ + " is UTF-16. Save it as UTF-8.");
-    start_ = mark == "\xEF\xBB\xBF" ? 3 : 0;
-    rewind();
-    if (std::string first;
-        !at_end() && read(first) != 0 && at_end() && first.find('\r') != first.npos)
+    const std::string_view first = unread_.substr(0, unread_.find_last_not_of('\r'));
+    if (first.find('\n') == std::string_view::npos && first.find('\r') != std::string_view::npos)
       throw InputError("the lines of " + path_ + " end in CR alone. Save it with LF or CRLF.");
+    start_ = unread_.starts_with("\xEF\xBB\xBF") ? 3 : 0;
     rewind();
   }
 
-  [[nodiscard]] bool at_end() { return buffer_->sgetc() == std::istream::traits_type::eof(); }
+  [[nodiscard]] bool at_end() { return unread_.empty() && (in_memory_ || !fill()); }
   /// Reads the next line without its end, and returns the bytes that it took in the file.
   std::size_t read(std::string& line) {
-    if (!std::getline(*in_, line)) [[unlikely]] {
-      fail();
-    }
     ++number_;
-    const std::size_t bytes = line.size() + (in_->eof() ? 0 : 1);
-    if (line.ends_with('\r')) line.pop_back();
-    return bytes;
+    const std::size_t end = unread_.find('\n');
+    if (end == std::string_view::npos || end == 0) [[unlikely]] {
+      return read_in_pieces(line);
+    }
+    line.clear();
+    line.append(unread_.data(), end - (unread_[end - 1] == '\r' ? 1 : 0));
+    unread_.remove_prefix(end + 1);
+    return end + 1;
   }
   void rewind() {
-    in_->clear();
-    in_->seekg(start_);
     number_ = 0;
+    if (in_memory_) {
+      unread_ = std::string_view(buffer_.data(), buffer_.size()).substr(start_);
+      return;
+    }
+    file_.clear();
+    file_.seekg(static_cast<std::streamoff>(start_));
+    unread_ = {};
   }
 
   /// The number of the line that was read last, from 1.
@@ -70,14 +66,39 @@ class LineReader {
   [[nodiscard]] const std::string& path() const noexcept { return path_; }
 
  private:
+  static constexpr std::size_t kBufferBytes = 1U << 16U;
+
   [[noreturn, gnu::noinline]] void fail() const {
     throw InputError("cannot read the input " + path_);
   }
 
+  /// Reads the next part of the file into the buffer. Returns false at the end of the file.
+  [[gnu::noinline]] bool fill() {
+    if (file_.read(buffer_.data(), static_cast<std::streamsize>(buffer_.size())).bad()) fail();
+    unread_ = {buffer_.data(), static_cast<std::size_t>(file_.gcount())};
+    return !unread_.empty();
+  }
+
+  /// Reads a line that is empty, that has no end, or that goes on past the buffer.
+  [[gnu::noinline]] std::size_t read_in_pieces(std::string& line) {
+    if (at_end()) fail();
+    for (line.clear(); !line.ends_with('\n') && !at_end();) {
+      const std::size_t length = std::min(unread_.find('\n'), unread_.size() - 1) + 1;
+      line += unread_.substr(0, length);
+      unread_.remove_prefix(length);
+    }
+    const std::size_t bytes = line.size();
+    if (line.ends_with('\n')) line.pop_back();
+    if (line.ends_with('\r')) line.pop_back();
+    return bytes;
+  }
+
   std::string path_;
-  std::unique_ptr<std::istream> in_;
-  std::streambuf* buffer_ = nullptr;
-  std::streamoff start_ = 0;
+  std::ifstream file_;
+  bool in_memory_;
+  std::vector<char> buffer_;
+  std::string_view unread_;  // This is the part of the buffer that no line has taken yet.
+  std::size_t start_ = 0;
   std::uint64_t number_ = 0;
 };
 

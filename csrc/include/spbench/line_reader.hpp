@@ -46,7 +46,7 @@ class LineReader {
       return read_in_pieces(line);
     }
     line.clear();
-    line.append(unread_.data(), end - (unread_[end - 1] == '\r' ? 1 : 0));
+    line.append(unread_.substr(0, end - (unread_[end - 1] == '\r' ? 1 : 0)));
     unread_.remove_prefix(end + 1);
     return end + 1;
   }

@@ -482,6 +482,7 @@ ppis:
   sequential:
     description: One thread
     colour: '#555555'
+    marker: '*'
     patterns: [sequential]
     adapters:
       chain:
@@ -496,6 +497,7 @@ ppis:
   threads:
     description: Standard C++ threads and lock-free channels
     colour: '#0072B2'
+    marker: 'o'
     waits: [block, spin, backoff2, backoff3, auto]
     adapters:
       chain:
@@ -530,6 +532,7 @@ ppis:
   omp:
     description: OpenMP tasks with dependences
     colour: '#009E73'
+    marker: '^'
     sources: ppis/omp/chain.cpp
     template: {source: omp.cpp, settings: {routes_keys: ~}}
     routes_keys: true
@@ -542,6 +545,7 @@ ppis:
   tbb:
     description: oneTBB
     colour: '#D55E00'
+    marker: 's'
     libraries: [tbb]
     adapters:
       chain:
@@ -558,6 +562,7 @@ ppis:
   ff:
     description: FastFlow
     colour: '#CC79A7'
+    marker: 'D'
     libraries: [fastflow]
     aliases: [fastflow]
     waits: [block, spin]
@@ -577,6 +582,7 @@ ppis:
   taskflow:
     description: Taskflow
     colour: '#56B4E9'
+    marker: 'v'
     sources: ppis/taskflow/chain.cpp
     libraries: [taskflow]
     routes_keys: true
@@ -585,6 +591,7 @@ ppis:
   mpi:
     description: A farm of MPI ranks, for an application that `serialises` its batches
     colour: '#E69F00'
+    marker: 'P'
     sources: ppis/mpi/chain.cpp
     libraries: [mpi]
     backend: mpi
@@ -608,6 +615,7 @@ ppis:
   epochs:
     description: StreamBox's out-of-order engine
     colour: '#332288'
+    marker: '<'
     runs: [pipeline, query]
     sources: ppis/epochs/pipeline.cpp
     patterns: [epochs]

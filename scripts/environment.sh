@@ -41,13 +41,13 @@ install_debian_packages() {
     stop "apt-get could not install $*${without_root:-.}"
 }
 
-# install_test_tools [PROGRAM...]: installs GoogleTest, ffmpeg and those programs, if they are missing.
+# install_test_tools [PROGRAM[:PACKAGE]...]: installs GoogleTest, ffmpeg and those programs, if they are missing.
 install_test_tools() {
   lacking=
   printf '#include <gtest/gtest_pred_impl.h>\n' | ${CXX:-c++} -E -x c++ - >/dev/null 2>&1 ||
     lacking=libgtest-dev
   for program in ffmpeg "$@"; do
-    command -v "$program" >/dev/null || lacking="$lacking $program"
+    command -v "${program%:*}" >/dev/null || lacking="$lacking ${program#*:}"
   done
   [ -z "$lacking" ] || install_debian_packages $lacking
 }

@@ -23,6 +23,7 @@ LONGEST_FILES = (
     "integration/test_cluster.py",
     "integration/test_ppis.py",
     "integration/test_build.py",
+    "unit/test_figure_layout.py",
     "unit/test_plots.py",
 )
 

@@ -10,18 +10,21 @@ short: {repeat: 3, input: small}
 runs:
   # 5.1: the workloads, one thread each
   - label: characterisation
-    bench: [bzip2_sequential, lane_sequential, person_sequential, ferret_sequential]
+    bench: &sequential [bzip2_sequential, lane_sequential, person_sequential, ferret_sequential]
     input: huge
     in-memory: false
     monitor: 5000
     repeat: 1
     short: {repeat: 1, monitor: 250, duration: 2}
 
-  # 5.2: scaling
+  # 5.2: scaling, with the sequential runs that the speed-ups are relative to
   - label: scaling
     bench: &all ['bzip2_*_farm', 'lane_*_farm', 'person_*_farm', 'ferret_tbb_pipe-f*', 'ferret_ff_pipe-f*']
     ppi: [tbb, ff]
     nthreads: 1:cores
+    short: {duration: 1}
+  - label: scaling
+    bench: *sequential
     short: {duration: 1}
 
   # 5.3: batches that grow from 1 to 10
@@ -96,3 +99,25 @@ runs:
     arrival: poisson
     items: 14000
     short: {input: test, items: 1400}
+
+# The paper's figures of results, by their numbers. The keys are those of `spbench plot`.
+figures:
+  - {output: figure-06.pdf, label: characterisation, kind: trace, size: 2,
+     metric: [cpu_percent, rss_mb, latency_mean_ms, throughput]}
+  - {output: figure-07.pdf, label: scaling, kind: scaling, size: 2}
+  - &growing {output: figure-08.pdf, label: growing-batches, app: bzip2, kind: trace, size: 1,
+     metric: [throughput, latency_mean_ms, batch_size]}
+  - {<<: *growing, output: figure-09.pdf, app: ferret}
+  # Figures 10 and 11 are this one on two machines.
+  - {output: figure-10.pdf, label: batches, kind: scaling, panels: [ppi, machine_id], size: 2}
+  - &over-time {output: figure-12.pdf, label: wave, kind: trace, size: 2,
+     metric: [throughput, latency_mean_ms]}
+  - {<<: *over-time, output: figure-13.pdf, label: binary}
+  - {<<: *over-time, output: figure-14.pdf, label: increasing}
+  - {<<: *over-time, output: figure-15.pdf, label: decreasing}
+  - {<<: *over-time, output: figure-16.pdf, label: spike}
+  # These four are not in the paper.
+  - {output: speedup.pdf, label: scaling, kind: speedup, size: 2}
+  - {output: batches.pdf, label: batches, kind: heatmap, x: nthreads, y: batch_size, size: 2}
+  - {output: tradeoff.pdf, label: arrival, kind: tradeoff, size: 1}
+  - {output: scaling.tex, label: scaling}

@@ -128,8 +128,14 @@ def loading() -> Iterator[Figure]:
 
 def plotting() -> Iterator[Figure]:
     with tempfile.TemporaryDirectory() as folder:
-        options = {"freq_pattern": "wave,2,100,900", "arrival": "poisson", "duration": 5}
-        made = spbench.run(SEQUENTIAL, param={"work_us": 1000}, results=folder, **options)
+        made = spbench.run(
+            SEQUENTIAL,
+            param={"work_us": 1000},
+            results=folder,
+            freq_pattern="wave,2,100,900",
+            arrival="poisson",
+            duration=5,
+        )
         file = Path(made["run_dir"][0], "trace.csv")
         header, *lines = csv.reader(file.read_text().splitlines())
         with file.open("w", newline="") as hour:

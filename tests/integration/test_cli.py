@@ -2,11 +2,13 @@
 
 import os
 import pty
+import shutil
 import subprocess
 import sys
 from contextlib import suppress
 from pathlib import Path
 
+import pytest
 from support import ROOT, SEQUENTIAL
 
 import spbench
@@ -59,3 +61,29 @@ def test_demo_leaves_a_table_and_a_plot_with_no_download(cli, monkeypatch):
     runs = spbench.load()
     assert list(runs["ppi"]) == ["threads", "tbb"]
     assert runs["freq_pattern"].str.startswith("wave").all()
+
+
+@pytest.mark.parametrize(
+    ("shell", "script"),
+    [
+        (
+            "bash",
+            "COMP_WORDS=(spbench exec -bench bzip2_sequ) COMP_CWORD=3; _spbench_keys spbench; "
+            'echo "${COMPREPLY[@]}"',
+        ),
+        (
+            "zsh",
+            'compadd() { echo "$completions"; }; words=(spbench exec -bench bzip2_sequ) CURRENT=4; '
+            "_spbench_completion",
+        ),
+    ],
+)
+def test_a_real_shell_completes_a_benchmark(shell, script):
+    if not shutil.which(shell):
+        pytest.skip(f"needs {shell}")
+    path = f"{Path(sys.executable).parent}:{os.environ['PATH']}"
+    line = f'compdef() {{ :; }}; eval "$(spbench completion {shell})"; {script}'
+    done = subprocess.run(
+        [shell, "-c", line], env=os.environ | {"PATH": path}, capture_output=True, text=True
+    )
+    assert (done.stdout, done.stderr) == ("bzip2_sequential\n", "")

@@ -87,7 +87,7 @@ def test_exec_prints_plain_lines_a_table_and_warnings(cli):
     result = cli(f"exec -bench {SEQUENTIAL} -items 50 -latency-monitor")
     assert "\x1b" not in result.out + result.err
     assert f"[1/1] {SEQUENTIAL}" in result.err
-    assert all(word in result.out for word in ("items/s", "latency ms", SEQUENTIAL, "Stage1"))
-    assert "Too few items for a percentile" in result.err
+    assert all(word in result.out for word in ("items/s", "p99 ms", SEQUENTIAL, "Stage1"))
+    assert "* There were fewer than 100 items" in result.out
     quiet = cli(f"exec -bench {SEQUENTIAL} -quiet")
     assert (quiet.code, quiet.out, quiet.err) == (0, "", "")

@@ -17,6 +17,7 @@ from spbench._model.record import Record
 from spbench._model.warnings import DISTURBED
 from spbench._ui.campaign_report import print_summary
 from spbench._ui.run_report import RunReport
+from spbench._ui.run_warnings import RunWarnings
 
 LEFT_OUT = "1 redone run is left out"
 
@@ -73,7 +74,7 @@ def test_summaries_count_the_disturbed_and_leave_out_the_redone(capsys):
     with pytest.warns(UserWarning, match=LEFT_OUT):
         assert list(spbench.operators()["item_mean_ms"]) == [1, 3]
     assert list(spbench.traces()["redone"].fillna(False)) == [False] * 4 + [True] * 2
-    print_summary(rows())
+    print_summary(rows(), RunWarnings([]))
     assert re.search(rf"(?s)2 \(1 disturbed\) +80\.0 .*{LEFT_OUT}", capsys.readouterr().out)
 
 
@@ -121,9 +122,9 @@ def test_a_trace_shades_the_disturbed_intervals(run, spans):
 @pytest.mark.usefixtures("_one_of_each")
 def test_the_report_marks_both():
     page = spbench.report().read_text()
-    for words in ("disturbed 1 of the runs", LEFT_OUT, '<td class="bad">1</td><td>80.0'):
+    for words in ("disturbed 1 of the runs", LEFT_OUT, ">disturbed (1 of 2)</a>", ">80.0<"):
         assert words in page
-    assert (page.count(">disturbed</small>"), page.count(">redone</small>")) == (2, 1)
+    assert (page.count(">disturbed</td>"), page.count(">redone</small>")) == (2, 1)
 
 
 @pytest.mark.usefixtures("_one_of_each")
@@ -134,7 +135,7 @@ def test_exports_mark_the_disturbed_or_say_that_they_cannot(cli):
         return result.err
 
     assert "cannot mark" not in "".join(map(export, ("github-action", "gbench", "hlog")))
-    for name in ("bencher", "bencher-v0", "classic"):
+    for name in ("bencher-v1", "bencher-v0", "classic"):
         assert f"1 of the 2 runs, which -format {name} cannot mark" in export(name)
     (entry,) = json.loads(Path("github-action").read_text())
     assert (entry["value"], entry["extra"]) == (80, "runs: 2, disturbed: 1")

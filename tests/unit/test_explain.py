@@ -146,7 +146,7 @@ def test_the_timeline_has_threads_calls_and_flows(cli, command):
 def test_the_stacked_bar_has_each_part_at_its_length():
     spbench.run(FARM, param=PARAM, items=100, frequency=500, nthreads=[1, 2], latency_monitor=True)
     axes = spbench.plot(None, "breakdown", ax=Figure().subplots())
-    bars = [(x.get_y() + 0.25, x.get_x(), x.get_width()) for x in axes.patches if x.get_width()]
+    bars = [(x.get_center()[1], x.get_x(), x.get_width()) for x in axes.patches if x.get_width()]
     # With one worker, item n waits 2n ms in the backlog.
     expected = [(0, 0, 99), (0, 99, 1), (0, 100, 3), (1, 0, 1), (1, 1, 3)]
     scales = {0: 100 / 103, 1: 100 / 4}

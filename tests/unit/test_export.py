@@ -113,6 +113,7 @@ def test_gbench_has_a_repetition_for_each_run():
         "host_name": "lab",
         "num_cpus": 8,
         "mhz_per_cpu": 3000,
+        "caches": [],
         "json_schema_version": 1,
     }
     assert len(found["benchmarks"]) == 3

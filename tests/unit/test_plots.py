@@ -91,7 +91,8 @@ def test_a_ppi_keeps_its_colour_and_lines_say_how_they_differ():
         == batched.get_color()
         == drawn("batches")[1]["demo_tbb_farm"].get_color()
     )
-    assert tbb.get_marker() != batched.get_marker()
+    assert omp.get_marker() != tbb.get_marker() == batched.get_marker()
+    assert omp.get_linestyle() == tbb.get_linestyle() != batched.get_linestyle()
 
 
 def test_lines_say_when_one_input_had_different_contents():
@@ -201,7 +202,7 @@ def test_the_report_is_one_file_with_everything_as_text(cli):
     store(status="failed", error="<b>broke</b>")
     (row,) = cli("report -json -title", ODD).rows
     page = Page(Path(row["path"]).read_text())
-    assert not {"script", "b"} & {tag for tag, _ in page.tags}
+    assert [tag for tag, _ in page.tags if tag in ("script", "b")] == ["script"]
     links = [
         value for _, found in page.tags for key, value in found.items() if key in ("src", "href")
     ]

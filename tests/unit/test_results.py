@@ -97,12 +97,13 @@ def test_an_empty_folder_has_no_runs_and_a_missing_one_is_an_error():
 
 
 def test_the_public_surface():
-    public = {name for name in vars(spbench) if not name.startswith("_")}
+    public = {name for name in dir(spbench) if not name.startswith("_")}
     assert public == {
         *("run", "sustain", "compare", "plot", "report", "export", "SpbenchError", "UsageError"),
         *("load", "trace", "traces", "operators", "summarize", "percentiles", "sources", "paced"),
-        *("switches", "campaign", "history", "explain", "tune"),
+        *("switches", "campaign", "history", "explain", "tune", "benchmarks"),
     }
+    assert all(getattr(spbench, name).__name__ == name for name in public)
 
 
 def test_a_trace_that_was_cut_short_is_not_read_as_empty_values():

@@ -152,13 +152,15 @@ def test_a_glob_skips_only_the_values_that_a_benchmark_refuses():
 
 
 def test_the_table_the_titles_and_the_warnings_name_what_differs(cli):
-    result = cli(f"exec -bench {FARM} -batch-size 1,4 -queue 16 -items 40 -repeat 2")
+    result = cli(
+        f"exec -bench {FARM} -batch-size 1,4 -queue 16 -items 100 -repeat 2 -frequency 1e6"
+    )
     headings, lines = table(result)
     assert headings[:4] == ["benchmark", "(seen)", "batch_size", "items"]
     assert [words[3] for words in lines] == ["1", "1", "4", "4"]
     assert f"[4/4] {FARM}, nthreads 1, batch_size=4, repetition 2" in result.err
     names = (f"{FARM} with nthreads 1 (batch_size={size})" for size in (1, 4))
-    assert f"Warning: {', '.join(names)}:" in result.err
+    assert f"Warning: [1] {'; '.join(names)}" in result.err
 
 
 def test_defaults_that_differ_between_benchmarks_get_no_column(cli):

@@ -31,7 +31,7 @@ class Group:
     rows: list[Row]
 
 
-def _setting(row: Row, column: str) -> object:
+def setting_of(row: Row, column: str) -> object:
     """The value to group by. Runs at one relative rate match, whatever rate each was paced at."""
     derived = row["relative_rate"] and column in ("frequency", "freq_pattern")
     return None if derived else row[column]
@@ -46,7 +46,7 @@ def group_by(members: Iterable[_T], key: Callable[[_T], object]) -> dict[Any, li
 
 def group_on(rows: Iterable[Row], columns: Sequence[str]) -> list[Group]:
     """The runs that agree in `columns`, in the order of each group's first run."""
-    groups = group_by(rows, lambda row: tuple(_setting(row, column) for column in columns))
+    groups = group_by(rows, lambda row: tuple(setting_of(row, column) for column in columns))
     return [Group(dict(zip(columns, key, strict=True)), members) for key, members in groups.items()]
 
 
@@ -89,7 +89,7 @@ def by_settings(rows: Iterable[Row]) -> list[Row]:
     """The runs sorted by their settings, since a campaign makes them in a shuffled order."""
 
     def key(row: Row) -> list[tuple[float, str]]:
-        values = (_setting(row, column) for column in (*_SORTED_FIRST, *CONFIGURATION))
+        values = (setting_of(row, column) for column in (*_SORTED_FIRST, *CONFIGURATION))
         return [(x, "") if isinstance(x, int | float) else (0, str(x or "")) for x in values]
 
     return sorted(rows, key=key)

@@ -1,25 +1,30 @@
 """One figure from several runs, with its confidence interval. The run is the sample."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from statistics import fmean
-from typing import NamedTuple
 
-from spbench._analysis.configurations import group, name_of, short_names
-from spbench._analysis.disturbance import count_disturbed
+from spbench._analysis.baselines import is_own_baseline
+from spbench._analysis.configurations import name_of
 from spbench._analysis.histogram import Histogram, has_histograms, merge, read_histograms
-from spbench._analysis.intervals import mean_interval, percentile_interval, signed_mean_interval
+from spbench._analysis.intervals import (
+    Interval,
+    mean_interval,
+    percentile_interval,
+    ratio_interval,
+    signed_mean_interval,
+)
 from spbench._analysis.metrics import (
+    BASELINE,
     PERCENTILES,
     falls_when_slow,
     is_own,
-    measured,
-    metric_for,
     rises_when_slow,
 )
-from spbench._model.columns import Column, Row
+from spbench._model.columns import ITEMS_FOR_PERCENTILE, METRICS, RELATIVE, Column, Row
 from spbench._model.notes import is_note_column
+from spbench._model.warnings import TOO_FEW_ITEMS
 from spbench._results.run_files import read_each
 from spbench._util.errors import UsageError
 
@@ -32,6 +37,11 @@ class Estimate:
     runs: int
     low: float | None = None  # Too few runs or items give no interval.
     high: float | None = None
+    has_few_items: bool = False  # The percentile has so few items that it is just their maximum.
+
+    @property
+    def interval(self) -> Interval | None:
+        return None if self.low is None or self.high is None else (self.low, self.high)
 
 
 def mean_of(
@@ -93,32 +103,34 @@ class Repetitions:
             raise _partly_empty(metric.name, self._rows)
         if metric.statistic in ("min", "max"):
             return Estimate(min(values) if metric.statistic == "min" else max(values), len(values))
-        if metric.statistic in PERCENTILES and len(values) > 1:
-            return self.percentile(metric.histogram, PERCENTILES[metric.statistic])
-        return mean_of(values, self._confidence, metric)
+        if metric.name in RELATIVE:
+            return self._relative(metric, fmean(values))
+        if metric.statistic not in PERCENTILES:
+            return mean_of(values, self._confidence, metric)
+        found: Estimate | None = Estimate(values[0], 1)
+        if len(values) > 1:
+            found = self.percentile(metric.histogram, PERCENTILES[metric.statistic])
+        return found and replace(found, has_few_items=self._has_few_items(metric))
 
+    def _has_few_items(self, metric: Column) -> bool:
+        if not all(map(TOO_FEW_ITEMS.is_in, self._rows)):
+            return False
+        counts = [each.count for each in self.histograms(metric.histogram)]
+        items = sum(counts or (row["results"] or 0 for row in self._rows))
+        return items < ITEMS_FOR_PERCENTILE[metric.statistic]
 
-class TableLine(NamedTuple):
-    name: str
-    runs: int
-    disturbed_runs: int
-    estimates: list[Estimate | None]
-
-
-class EstimateTable:
-    """The measured metrics of each configuration, as the report and `campaign` show them."""
-
-    def __init__(self, rows: Sequence[Row], metrics: Iterable[str]) -> None:
-        groups = group(rows)
-        names, self.shared_settings = short_names(groups)
-        self.metrics = [metric_for(name, rows) for name in measured(rows, *metrics)]
-        self.lines = [
-            TableLine(
-                name,
-                len(each.rows),
-                count_disturbed(each.rows),
-                list(map(Repetitions(each.rows).estimate, self.metrics)),
-            )
-            for name, each in zip(names, groups, strict=True)
-        ]
-        self.has_disturbed_runs = any(line.disturbed_runs for line in self.lines)
+    def _relative(self, metric: Column, value: float) -> Estimate:
+        """The interval allows for the noise of these runs, and for that of their baseline."""
+        runs = [row for row in self._rows if row.get(metric.name) is not None]
+        own, base = (
+            mean_of([x["throughput"] for x in side], self._confidence, METRICS["throughput"])
+            for side in (runs, runs[0][BASELINE].rows)
+        )
+        if is_own_baseline(runs):
+            return Estimate(1.0, len(runs))
+        if not (own.interval and base.interval):
+            return Estimate(value, len(runs))
+        ends = ratio_interval(own.value, own.interval, base.value, base.interval) or ()
+        scale = value * base.value / own.value
+        low, high = [scale * each for each in ends] or (None, None)
+        return Estimate(value, len(runs), low, high)

@@ -66,6 +66,22 @@ def signed_mean_interval(values: Sequence[float], confidence: float) -> Interval
     return fmean(values) - half, fmean(values) + half
 
 
+def ratio_interval(
+    above: float, of_above: Interval, below: float, of_below: Interval
+) -> Interval | None:
+    """The interval for the ratio of two independent figures, from the interval of each.
+
+    This is Zou and Donner's method of recovering variance estimates, on logarithms. It keeps the
+    skew of both intervals. A denominator that may be 0 gives no interval.
+    """
+    if not of_below[0]:
+        return None
+    rise = math.hypot(math.log(of_above[1] / above), math.log(below / of_below[0]))
+    own_fall = math.log(above / of_above[0]) if of_above[0] else math.inf
+    fall = math.hypot(own_fall, math.log(of_below[1] / below))
+    return above / below * math.exp(-fall), above / below * math.exp(rise)
+
+
 def _by_items(
     runs: Sequence[Histogram], merged: Histogram, share: float, confidence: float
 ) -> Interval:

@@ -71,7 +71,7 @@ def ignored_columns(ignore: Collection[str]) -> set[str]:
     return ignored | {each for column in ignored for each in _IMPLIES.get(column, ())}
 
 
-def _matched_columns(ignore: Collection[str], sides: Sequence[list[Row]]) -> list[str]:
+def matched_columns(ignore: Collection[str], sides: Sequence[list[Row]]) -> list[str]:
     ignored = ignored_columns(ignore)
     # A default is ignored with the column that sets it, unless the user has varied it as well.
     for column, owner in DEFAULT_SET_BY.items():
@@ -103,7 +103,7 @@ def _only_base(bases: list[Group], candidate: Group, identity: Sequence[str]) ->
 
 
 def match(base: list[Row], candidate: list[Row], ignore: Collection[str]) -> list[Match]:
-    columns = _matched_columns(ignore, (base, candidate))
+    columns = matched_columns(ignore, (base, candidate))
     sides: dict[tuple[object, ...], tuple[list[Group], list[Group]]] = {}
     identity = [column for column in IDENTITY if column != "label" or "label" not in ignore]
     for side, rows in enumerate((base, candidate)):

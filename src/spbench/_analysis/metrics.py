@@ -1,7 +1,8 @@
 """The metrics that -metric names.
 
-A built-in metric is a column that is declared with a title. A user's own metric is a note, or a
-numeric column that was added to a frame. `NAME:higher` or `NAME:lower` says which is better.
+A built-in metric is a column that is declared with a title, or is relative to a baseline. A user's
+own metric is a note, or a numeric column that was added to a frame. `NAME:higher` or `NAME:lower`
+says which is better.
 """
 
 import math
@@ -9,7 +10,7 @@ from collections.abc import Iterable, Sequence
 from numbers import Real
 
 from spbench._model import notes
-from spbench._model.columns import METRICS, NUMBER, RUN_COLUMNS, Column, Row
+from spbench._model.columns import METRICS, NUMBER, RELATIVE, RUN_COLUMNS, Column, Row
 from spbench._util import values
 from spbench._util.errors import UsageError, suggest
 
@@ -19,7 +20,9 @@ USUAL_METRICS = (
     *("throughput", "latency_mean_ms", "latency_p50_ms", "latency_p99_ms"),
     *("response_mean_ms", "response_p99_ms", "cpu_percent", "peak_rss_mb"),
 )
-_BUILT_IN = (*METRICS, P99)
+BASELINE = "_baseline"  # A row that has the relative metrics has its Baseline under this key.
+_COLUMNS = METRICS | RELATIVE
+_BUILT_IN = (*_COLUMNS, P99)
 _DIRECTIONS = ("higher", "lower")
 
 
@@ -48,6 +51,12 @@ def parse_metrics(given: object, default: Sequence[str], *, any_column: bool = F
         if chosen.setdefault(column, plain) != plain:
             raise UsageError(f"-metric {name}: {chosen[column]} is given too. Give one of them.")
     return list(chosen.values())
+
+
+def refuse_relative(names: Iterable[str], command: str) -> None:
+    """A test of speed-ups would take their baselines as exact, and so find too many changes."""
+    for name in RELATIVE.keys() & set(names):
+        raise UsageError(f"-metric {name}: {command} gives ratios itself. Use -metric throughput.")
 
 
 def _no_such_metric(column: str, own: Iterable[str]) -> UsageError:
@@ -104,8 +113,8 @@ def measured(rows: Sequence[Row], *names: str) -> list[str]:
 
 
 def metric_for(name: str, rows: Sequence[Row]) -> Column:
-    if name in METRICS:
-        return METRICS[name]
+    if name in _COLUMNS:
+        return _COLUMNS[name]
     if name != P99:
         column, direction = split_direction(name)
         return Column(column, NUMBER, title=column, more_is_better=direction == "higher")
@@ -115,7 +124,7 @@ def metric_for(name: str, rows: Sequence[Row]) -> Column:
 
 def is_own(metric: Column) -> bool:
     """Whether the metric is the user's, so that its unit, sign and noise are unknown."""
-    return metric.name not in METRICS
+    return metric.name not in _COLUMNS
 
 
 def rises_when_slow(metric: Column) -> bool:

@@ -26,7 +26,7 @@ class _Run(msgspec.Struct):
     spec: _Spec
 
 
-def _params(row: Row) -> list[Row]:
+def stored_params(row: Row) -> list[Row]:
     """Each source's parameters, defaults included. A run whose folder is gone has none."""
     file = Path(row["run_dir"] or "", layout.RUN_FILE)
     if not (row["run_dir"] and file.is_file()):
@@ -85,7 +85,7 @@ def with_work_checked(
     base, candidate = match.measured()
     if not (base and candidate):
         return match
-    params = list(zip(_params(base[0]), _params(candidate[0]), strict=False))
+    params = list(zip(stored_params(base[0]), stored_params(candidate[0]), strict=False))
     changes = {
         "input_hash": [*_changed_input(base, candidate)] or [*filter(None, [lengths])],
         "params": [x for each in params for x in _changed_params(*each, varied)],

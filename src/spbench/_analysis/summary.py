@@ -2,11 +2,12 @@
 
 import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import asdict
 from pathlib import Path
+from statistics import fmean
 
 import pandas as pd
 
+from spbench._analysis.baselines import baselines_in
 from spbench._analysis.configurations import (
     Group,
     group,
@@ -17,9 +18,21 @@ from spbench._analysis.configurations import (
     ok_rows,
 )
 from spbench._analysis.disturbance import count_disturbed
-from spbench._analysis.estimates import Repetitions
+from spbench._analysis.estimates import Estimate, Repetitions
 from spbench._analysis.metrics import metric_for
-from spbench._model.columns import IDENTITY, INTEGER, NUMBER, RUN_COLUMNS, TEXT, TIMES, Row
+from spbench._analysis.workloads import WORK
+from spbench._model.columns import (
+    BATCH_ITEMS,
+    IDENTITY,
+    INTEGER,
+    NUMBER,
+    RELATIVE,
+    RUN_COLUMNS,
+    TEXT,
+    TIMES,
+    Row,
+    batch_items,
+)
 from spbench._results.filters import check_column
 from spbench._results.frames import to_frame
 from spbench._results.run_files import read_each
@@ -31,6 +44,10 @@ _RUN_KEYS = (
     *("run_id", "benchmark", "app", "ppi", "pattern", "nthreads", "label", "repetition"),
     *("disturbance_percent", "redone"),
 )
+
+
+def _cells(estimate: Estimate) -> Row:
+    return {name: getattr(estimate, name) for name in _INTERVAL}
 
 
 def _pooled_by(rows: Sequence[Row], keys: Sequence[str]) -> list[Group]:
@@ -63,6 +80,8 @@ def _table(
             "configuration": name,
             "disturbed_runs": count_disturbed(each.rows),
         } | each.settings
+        sizes = [size for row in each.rows if (size := batch_items(row)) is not None]
+        common[BATCH_ITEMS] = fmean(sizes) if sizes else None
         if by is None:
             common["input_hash"] = next(iter(input_hashes(each.rows)), None)
             common["source_commit"] = common["source_commit"] or latest(each.rows).get(
@@ -82,9 +101,22 @@ def summary_table(
     def lines(repetitions: Repetitions, members: list[Row]) -> Iterator[Row]:
         for metric in dict.fromkeys(metric_for(name, members) for name in metrics):
             if estimate := repetitions.estimate(metric):
-                yield {"metric": metric.name} | asdict(estimate)
+                baseline = _one_baseline(members) if metric.name in RELATIVE else None
+                yield {"metric": metric.name, "baseline": baseline} | _cells(estimate)
 
-    return _table(rows, by, confidence, {"metric": TEXT}, lines)
+    table = _table(rows, by, confidence, {"metric": TEXT, "baseline": TEXT}, lines)
+    baselines = table.pop("baseline")
+    return table.assign(baseline=baselines) if RELATIVE.keys() & metrics else table
+
+
+def _one_baseline(rows: Sequence[Row]) -> str:
+    """The name of the runs' baseline. Raises UsageError if `by` pools runs with several."""
+    if len(group_on(rows, ("nthreads", "workers", *WORK))) > 1 or len(baselines_in(rows)) > 1:
+        raise UsageError(
+            "by= pools runs with different work, threads or baselines, which have no one speed-up. "
+            "Add the columns in which they differ."
+        )
+    return baselines_in(rows)[0].name
 
 
 def percentile_table(
@@ -101,7 +133,7 @@ def percentile_table(
             for percent in percents:
                 if estimate := repetitions.percentile(kind, percent):
                     line = {"metric": f"{kind}_ms", "percentile": percent, "items": items}
-                    yield line | asdict(estimate)
+                    yield line | _cells(estimate)
 
     columns = {"metric": TEXT, "percentile": NUMBER, "items": INTEGER}
     return _table(rows, by, confidence, columns, lines)

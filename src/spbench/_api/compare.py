@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Unpack
 
 from spbench._api import Runs
+from spbench._api.options import CompareOptions, with_keywords
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -13,6 +14,7 @@ if TYPE_CHECKING:
     from spbench._model.columns import Row
 
 
+@with_keywords(CompareOptions)
 def compare(
     base: Runs,
     candidate: Runs,
@@ -22,9 +24,12 @@ def compare(
     ignore: str | Sequence[str] = (),
     where: Mapping[str, object] | None = None,
     paired: bool = False,
-    **options: object,
+    **options: Unpack[CompareOptions],
 ) -> pd.DataFrame:
     """Judge a candidate against a base: a row for each configuration and metric, with a `verdict`.
+
+        spbench.compare("before", "after", metric="throughput")
+        spbench.compare("git:main", "git:HEAD", paired=True, bench="mine_tbb_farm")
 
     Each side is a label in `results`, a results folder or a frame of runs. `where` has filters, as
     `load` takes them. `threshold` is in percent. `metric` is throughput and p99 unless given.
@@ -53,6 +58,7 @@ def judged_rows(
 
     quiet = parse_values({"quiet": given.get("quiet")}, [QUIET]).get("quiet", False)
     with RunReport(quiet, as_json=False) as report:
+        report.shows(given.get("metric"))
         rows = compare_rows(base, candidate, given, where, report)
     if not quiet:
         report.conclude(with_tables=False)

@@ -5,7 +5,9 @@ from __future__ import annotations
 import os
 import warnings
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Unpack
+
+from spbench._api.options import ExplainOptions, with_keywords
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -13,12 +15,13 @@ if TYPE_CHECKING:
     from spbench._api import Runs
 
 
+@with_keywords(ExplainOptions)
 def explain(
     runs: str | Sequence[str] | Runs = None,
     *,
     cores: int | str | Sequence[int] | None = None,
     timeline: str | os.PathLike[str] | None = None,
-    **options: object,
+    **options: Unpack[ExplainOptions],
 ) -> pd.DataFrame:
     """Name the bottleneck of each run, and return a row for each.
 

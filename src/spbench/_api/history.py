@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Unpack
 
 from spbench._api import StrPath
+from spbench._api.options import HistoryOptions, with_keywords
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
     from spbench._model.columns import Row
 
 
+@with_keywords(HistoryOptions)
 def history(
     range: str,
     *,
@@ -21,9 +23,11 @@ def history(
     threshold: float | str = 5,
     max_commits: int = 50,
     plot: StrPath | None = None,
-    **options: object,
+    **options: Unpack[HistoryOptions],
 ) -> pd.DataFrame:
     """Measure the commits of a range such as "v1..main": a row for each commit and metric.
+
+        spbench.history("v1..main", bench="mine_tbb_farm", plot="trend.png")
 
     `change` is the ratio at a commit where paired runs have confirmed a step, and else empty.
     `metric` is throughput unless given, and `threshold` is in percent. Of more than `max_commits`,
@@ -49,6 +53,7 @@ def measured_rows(span: str, given: Mapping[str, object]) -> list[Row]:
 
     quiet = parse_values({"quiet": given.get("quiet")}, [QUIET]).get("quiet", False)
     with RunReport(quiet, as_json=False) as report:
+        report.shows(given.get("metric"))
         rows = history_rows(str(span), given, report)
     if not quiet:
         report.conclude(with_tables=False)
@@ -64,9 +69,11 @@ def check_plot(file: StrPath) -> None:
 
 def save_plot(rows: Sequence[Row], file: StrPath) -> Path:
     from spbench._analysis.plots import figure
+    from spbench._analysis.plots.choices import Choices
     from spbench._analysis.plots.history import draw
     from spbench._results.protect import save_beside_results
 
     path = Path(file).expanduser()
-    contents = figure.render(draw(rows)[0], figure.format_of(path))
+    with figure.styled(usual := Choices()):
+        contents = figure.render(draw(rows)[0], figure.format_of(path), usual)
     return save_beside_results(path, contents, None, "-plot")

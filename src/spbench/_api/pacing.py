@@ -1,13 +1,16 @@
 """Pacing a Python loop."""
 
 from collections.abc import Iterable, Iterator
-from typing import TypeVar
+from typing import TypeVar, Unpack
+
+from spbench._api.options import ArrivalOptions, with_keywords
 
 _T = TypeVar("_T")
 
 
+@with_keywords(ArrivalOptions)
 def paced(
-    iterable: Iterable[_T], frequency: float | str | None = None, **options: object
+    iterable: Iterable[_T], frequency: float | str | None = None, **options: Unpack[ArrivalOptions]
 ) -> Iterator[_T]:
     """Yield each item when it is due, on the schedule that `run` gives a benchmark.
 

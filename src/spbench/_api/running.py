@@ -5,7 +5,9 @@ from __future__ import annotations
 import os
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Unpack
+
+from spbench._api.options import CampaignOptions, RunOptions, SearchOptions, with_keywords
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -14,7 +16,8 @@ if TYPE_CHECKING:
     from spbench._model.columns import Row
 
 
-def run(bench: str | Sequence[str] | None = None, **options: object) -> pd.DataFrame:
+@with_keywords(RunOptions)
+def run(bench: str | Sequence[str] | None = None, **options: Unpack[RunOptions]) -> pd.DataFrame:
     """Make the runs that `spbench exec` would, store them, and return a row for each.
 
     The options are `exec`'s flags with underscores for dashes. A value is the text that a shell
@@ -30,8 +33,9 @@ def run(bench: str | Sequence[str] | None = None, **options: object) -> pd.DataF
         spbench.run("synthetic_threads_farm", batch_size=[1, 16], frequency=[None, 1000])
         spbench.run("synthetic_sequential", param=[{"work_us": 10}, {"work_us": 100}])
 
-    Nothing is printed unless `quiet=False` or `json=True`. A bad option or input raises
-    UsageError. A run that fails does not raise: its `status` says so, and so does a Python warning.
+    Nothing is printed unless `quiet=False` or `json=True`, though Jupyter shows a progress bar. A
+    bad option or input raises UsageError. A run that fails does not raise: its `status` says so,
+    and so does a Python warning.
     With `print=True` nothing runs, and the rows are the plan.
     """
     from spbench._api.timeline import check_timeline, write_timeline
@@ -57,15 +61,18 @@ def run(bench: str | Sequence[str] | None = None, **options: object) -> pd.DataF
     return to_frame(report.rows)
 
 
-def campaign(file: StrPath, **options: object) -> pd.DataFrame:
+@with_keywords(CampaignOptions)
+def campaign(file: StrPath, **options: Unpack[CampaignOptions]) -> pd.DataFrame:
     """Make the runs of a campaign's file that are missing or failed, and write its report.
+
+        runs = spbench.campaign("study.yaml", short=True)
 
     It returns a row for each planned run, earlier ones included. The options are the command's:
     `cluster`, `short`, `changed`, `redo_disturbed`, `results`, `print`, `quiet` and `json`. They
     and any failures behave as in `run`.
     """
     from spbench._experiments.campaign.listing import planned_rows
-    from spbench._experiments.run_campaign import Request, run_campaign, write_report
+    from spbench._experiments.run_campaign import Request, run_campaign, write_figures, write_report
     from spbench._model.flags import parse_values
     from spbench._planning.options import CAMPAIGN
     from spbench._results.frames import to_frame
@@ -78,20 +85,24 @@ def campaign(file: StrPath, **options: object) -> pd.DataFrame:
     with PythonReport(quiet=request.quiet, as_json=request.json) as report:
         outcome = run_campaign(request, planned, report)
     write_report(request, planned, outcome)
+    _, faults = write_figures(request, planned, outcome)
     report.warn()
-    for problem in outcome.problems:
+    for problem in (*outcome.problems, *faults):
         warnings.warn(problem, stacklevel=2)
     return to_frame(outcome.rows)
 
 
+@with_keywords(SearchOptions)
 def sustain(
     bench: str | Sequence[str] | None = None,
     *,
     max_p99: float | str | None = None,
     max_output_delay: float | str | None = None,
-    **options: object,
+    **options: Unpack[SearchOptions],
 ) -> pd.DataFrame:
     """Find the highest rate that each configuration sustains, and return a row for each.
+
+        spbench.sustain("synthetic_*_farm", nthreads=2, max_p99=5).sustainable_rate
 
     At `sustainable_rate` the backlog did not grow, and the response time's p99 was at most
     `max_p99` milliseconds, and that of the output delay at most `max_output_delay`. It is empty,
@@ -121,13 +132,14 @@ def sustain_rows(given: Mapping[str, object]) -> Iterator[Row]:
         )
 
 
+@with_keywords(SearchOptions)
 def tune(
     bench: str | Sequence[str] | None = None,
     *,
     frequency: float | str | Sequence[float] | None = None,
     max_p99: float | str | None = None,
     max_output_delay: float | str | None = None,
-    **options: object,
+    **options: Unpack[SearchOptions],
 ) -> pd.DataFrame:
     """Find the cheapest settings that hold a rate, or with no rate the fastest.
 

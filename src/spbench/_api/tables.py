@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Iterable, Sequence
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from spbench._api import Runs, StrPath
 
@@ -11,7 +11,33 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
-def load(results: StrPath | None = None, **filters: object) -> pd.DataFrame:
+class _Every:
+    def __repr__(self) -> str:
+        return "..."
+
+
+# This default lets every run pass, since None chooses the runs in which the column is empty.
+_EVERY: Any = _Every()
+Filter: TypeAlias = str | float | Iterable[str | float | None] | Callable[[Any], object] | None
+
+
+def load(
+    results: StrPath | None = None,
+    *,
+    benchmark: Filter = _EVERY,
+    app: Filter = _EVERY,
+    ppi: Filter = _EVERY,
+    pattern: Filter = _EVERY,
+    input: Filter = _EVERY,
+    nthreads: Filter = _EVERY,
+    batch_items: Filter = _EVERY,
+    frequency: Filter = _EVERY,
+    label: Filter = _EVERY,
+    campaign: Filter = _EVERY,
+    status: Filter = _EVERY,
+    warnings: Filter = _EVERY,
+    **filters: Filter,
+) -> pd.DataFrame:
     """The runs in a results folder, in one run's folder or in a CSV file, oldest first.
 
     That file may be SPBench's general_log.csv.
@@ -19,19 +45,29 @@ def load(results: StrPath | None = None, **filters: object) -> pd.DataFrame:
     The default is `exec`'s: SPBENCH_RESULTS, or `results`. Runs of every status are there, and only
     `ok` ones have figures. A damaged run is left out, with a warning.
 
-    A filter is a column with a value, a list of values, or a function of the value:
+    A filter is any column with a value, a list of values, or a function of the value:
 
         spbench.load(label="wave", nthreads=[1, 2], benchmark="bzip2_*", items=lambda n: n > 99)
+
+    `batch_size` may be "auto", so sort and compare by `batch_items`, which is always a number.
     """
     from spbench._results.filters import filter_rows
     from spbench._results.frames import to_frame
     from spbench._results.loading import rows_of
 
-    return to_frame(filter_rows(rows_of(results), filters))
+    named = {
+        **{"benchmark": benchmark, "app": app, "ppi": ppi, "pattern": pattern, "input": input},
+        **{"nthreads": nthreads, "batch_items": batch_items, "frequency": frequency},
+        **{"label": label, "campaign": campaign, "status": status, "warnings": warnings},
+    }
+    chosen = {name: wanted for name, wanted in named.items() if wanted is not _EVERY}
+    return to_frame(filter_rows(rows_of(results), chosen | filters))
 
 
-def trace(run: object) -> pd.DataFrame:
+def trace(run: Runs) -> pd.DataFrame:
     """A run's trace, a row for each interval.
+
+        spbench.trace(runs.iloc[0]).plot(x="time_s", y="throughput")
 
     `run` is a row of what `run` or `load` returned, a frame with just that row, its `run_dir`, or
     a trace.csv.
@@ -44,7 +80,12 @@ def trace(run: object) -> pd.DataFrame:
 
 
 def traces(runs: Runs = None) -> pd.DataFrame:
-    """The traces of several runs in one frame, with `run_id` and `configuration` on every row."""
+    """The traces of several runs in one frame, with `run_id` and `configuration` on every row.
+
+        spbench.traces(runs).groupby("configuration").backlog.max()
+
+    The other columns are those of `trace`, and the run's main settings.
+    """
     from spbench._analysis.summary import run_file_table
     from spbench._model.columns import TRACE_COLUMNS
     from spbench._results.loading import rows_of
@@ -54,7 +95,12 @@ def traces(runs: Runs = None) -> pd.DataFrame:
 
 
 def operators(runs: Runs = None) -> pd.DataFrame:
-    """A row for each operator of each `ok` run under `latency_monitor` that was not redone."""
+    """A row for each operator of each `ok` run under `latency_monitor` that was not redone.
+
+        spbench.operators(spbench.run("lane_sequential", latency_monitor=True))
+
+    `item_mean_ms` is the operator's own time for an item, without any waiting.
+    """
     from spbench._analysis.configurations import counted, warn_of_redone
     from spbench._analysis.summary import run_file_table
     from spbench._model.columns import OPERATOR_COLUMNS
@@ -67,7 +113,12 @@ def operators(runs: Runs = None) -> pd.DataFrame:
 
 
 def switches(runs: Runs = None) -> pd.DataFrame:
-    """A row for each time that `wait="auto"` switched a queue between spinning and blocking."""
+    """A row for each time that `wait="auto"` switched a queue between spinning and blocking.
+
+        spbench.switches(spbench.load(wait="auto")).groupby("run_id").size()
+
+    `wait` is the policy that the queue switched to, and `reason` says why.
+    """
     from spbench._analysis.summary import run_file_table
     from spbench._model.columns import SWITCH_COLUMNS
     from spbench._results.loading import rows_of
@@ -80,6 +131,8 @@ def switches(runs: Runs = None) -> pd.DataFrame:
 
 def sources(runs: Runs = None) -> pd.DataFrame:
     """A row for each source of each run that has several, with its name under `source`.
+
+        spbench.sources(runs)[["source", "throughput"]]
 
     They have a run's columns and files, so `trace`, `summarize` and `plot` take them too.
     """
@@ -97,8 +150,11 @@ def summarize(
     *,
     by: str | Sequence[str] | None = None,
     confidence: float = 0.95,
+    baseline: str | Sequence[str] | None = None,
 ) -> pd.DataFrame:
     """A row for each configuration and metric: its `value` over the runs, from `low` to `high`.
+
+        spbench.summarize(spbench.load(label="scaling"), ["throughput", "speedup"])
 
     Only `ok` runs that were not redone count, and `disturbed_runs` says how many of those were
     disturbed. A percentile is that of the runs' merged histograms. With too few runs or items,
@@ -106,14 +162,21 @@ def summarize(
     contents stay apart, unless `by` names the only columns to keep apart.
 
     A `metric` may also be a `note_<name>` column, or a numeric column that was added to the frame.
+    `speedup` and `efficiency` are relative to the sequential run of the same work, unless
+    `baseline` names a benchmark, a PPI, a label or conditions such as "nthreads=1".
     """
+    from spbench._analysis.baselines import for_metrics
     from spbench._analysis.configurations import counted
     from spbench._analysis.metrics import USUAL_METRICS, metrics_of
     from spbench._analysis.summary import summary_table
-    from spbench._results.loading import rows_of
+    from spbench._results.loading import rows_of, source_of
 
     rows = rows_of(runs)
-    return summary_table(rows, metrics_of(metric, USUAL_METRICS, counted(rows)), by, confidence)
+    usual = (*USUAL_METRICS, *["speedup"] * (baseline is not None))
+    metrics = metrics_of(metric, usual, counted(rows))
+    return summary_table(
+        for_metrics(rows, metrics, baseline, source_of(runs)), metrics, by, confidence
+    )
 
 
 def percentiles(
@@ -123,7 +186,12 @@ def percentiles(
     by: str | Sequence[str] | None = None,
     confidence: float = 0.95,
 ) -> pd.DataFrame:
-    """As `summarize`, for any percentiles of `latency_ms` and `response_ms`."""
+    """As `summarize`, for any percentiles of `latency_ms` and `response_ms`.
+
+        spbench.percentiles(runs, [50, 99.99])
+
+    `items` is the number of times that each percentile is taken from.
+    """
     from spbench._analysis.summary import percentile_table
     from spbench._results.loading import rows_of
 

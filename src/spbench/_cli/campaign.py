@@ -25,7 +25,7 @@ def campaign(**given: Any) -> int:
           input: small
           nthreads: 1:cores
     """
-    from spbench._experiments.run_campaign import Request, run_campaign, write_report
+    from spbench._experiments.run_campaign import Request, run_campaign, write_figures, write_report
     from spbench._ui.campaign_report import print_summary
     from spbench._ui.progress import say
     from spbench._ui.run_report import RunReport
@@ -36,22 +36,26 @@ def campaign(**given: Any) -> int:
         _print_plan(request, planned)
         return 0
     report = RunReport(request.quiet, request.json)
+    has_table = False
     try:
         outcome = run_campaign(request, planned, report)
         if not (request.quiet or request.json):
-            print_summary(outcome.rows)
+            has_table = print_summary(outcome.rows, report.warnings(marks_few_items=True))
     finally:
-        report.conclude(with_tables=False)
-    for problem in outcome.problems:
-        say(f"Error: {problem}")
+        report.say_problems(has_table)
     path = write_report(request, planned, outcome)
+    figures, faults = write_figures(request, planned, outcome)
+    for problem in (*outcome.problems, *faults):
+        say(f"Error: {problem}")
     if not request.quiet or outcome.done < outcome.planned:
         again = " The same command tries the others again." * (outcome.done < outcome.planned)
         made = f"{len(report.rows):,} made now"
         say(f"{outcome.done:,} of {outcome.planned:,} runs are done, with {made}.{again}")
     if path and not request.quiet:
         say(f"Report: {path}")
-    return int(outcome.done < outcome.planned)
+    if figures and not request.quiet:
+        say(f"Figures: {figures[0].parent}")
+    return int(outcome.done < outcome.planned or bool(faults))
 
 
 def _print_plan(request: Request, planned: Campaign) -> None:

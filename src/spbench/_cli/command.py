@@ -3,12 +3,15 @@
 import re
 from collections import deque
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from spbench._model.flags import Flag, parse_values
 from spbench._util.errors import UsageError, suggest
+
+if TYPE_CHECKING:
+    from click.shell_completion import CompletionItem
 
 Given = dict[str, Any]
 
@@ -24,7 +27,12 @@ class _Option(click.Option):
             multiple=takes_value,
             hidden=hidden,
         )
-        self.flag = flag
+        self.flag, self.help = flag, flag.help
+
+    def shell_complete(self, ctx: click.Context, incomplete: str) -> "list[CompletionItem]":
+        from spbench._cli.flag_values import completions
+
+        return completions(self.flag, ctx.params, incomplete)
 
     def get_help_record(self, ctx: click.Context) -> tuple[str, str] | None:
         if self.hidden:
@@ -33,9 +41,25 @@ class _Option(click.Option):
         return f"{names} {self.flag.metavar or ''}".strip(), self.flag.help
 
 
+class _Argument(click.Argument):
+    def shell_complete(self, ctx: click.Context, incomplete: str) -> "list[CompletionItem]":
+        from click.shell_completion import CompletionItem
+
+        return [CompletionItem(incomplete, "file")]
+
+
 class _Command(click.Command):
+    def shell_complete(self, ctx: click.Context, incomplete: str) -> "list[CompletionItem]":
+        """Offers each flag with as many dashes as have been typed."""
+        found = super().shell_complete(ctx, incomplete)
+        return [
+            each for each in found if each.value.startswith("--") == incomplete.startswith("--")
+        ]
+
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         """Click would read a mistyped `-duraton` as `-d -u -r ...`, so names are checked here."""
+        if ctx.resilient_parsing:  # A shell is asking for completions of an unfinished line.
+            return super().parse_args(ctx, args)
         known = self.get_params(ctx)
         options = {name: each for each in known for name in each.opts if name.startswith("-")}
         arguments = sum(isinstance(each, click.Argument) for each in known)
@@ -100,8 +124,8 @@ def command(
             return function(given)
 
         params: list[click.Parameter] = [_Option(flag, flag in hidden) for flag in flags]
-        params += [click.Argument([each]) for each in arguments]
-        params += [click.Argument([each], required=False) for each in optional_arguments]
+        params += [_Argument([each]) for each in arguments]
+        params += [_Argument([each], required=False) for each in optional_arguments]
         return _Command(name, callback=call, params=params, help=function.__doc__)
 
     return decorate

@@ -30,61 +30,28 @@ def list_(params: bool = False, json: bool = False, **selection: Sequence[str]) 
 
 
 def print_benchmarks(chosen: Iterable[Benchmark], as_json: bool) -> None:
-    from spbench._planning.windows import why_unfit
-    from spbench._toolchain.libraries import why_unavailable
+    from spbench._planning.listing import benchmark_rows
     from spbench._ui.tables import print_json, print_table
 
-    reasons = {each: why_unfit(each) or why_unavailable(each) for each in chosen}
+    rows = benchmark_rows(chosen)
     if as_json:
-        print_json(
-            {
-                "benchmark": each.name,
-                "app": each.app,
-                "ppi": each.ppi,
-                "pattern": each.pattern,
-                "available": reason is None,
-                "reason": reason,
-            }
-            for each, reason in reasons.items()
-        )
+        print_json(rows)
         return
-    notes = list(dict.fromkeys(filter(None, reasons.values())))
-    print_table(
-        ["benchmark", "application", "PPI", "pattern", "available"],
-        [
-            [
-                each.name,
-                each.app,
-                each.ppi,
-                each.pattern,
-                f"no [{notes.index(why) + 1}]" if why else "yes",
-            ]
-            for each, why in reasons.items()
-        ],
-        text=range(5),
-    )
+    notes = list(dict.fromkeys(row["reason"] for row in rows if row["reason"]))
+    lines = [
+        [*names, "yes" if available else f"no [{notes.index(reason) + 1}]"]
+        for *names, available, reason in (row.values() for row in rows)
+    ]
+    print_table(["benchmark", "application", "PPI", "pattern", "available"], lines, text=range(5))
     for number, note in enumerate(notes, 1):
         print(f"\n[{number}] {note}")
 
 
 def _list_params(chosen: Collection[Benchmark], as_json: bool) -> None:
-    from spbench._model.params import defaults
-    from spbench._model.registry import Plugin
+    from spbench._planning.listing import param_rows
     from spbench._ui.tables import print_json, print_table
 
-    owners: dict[str, Plugin] = {each.app: each.application for each in chosen}
-    owners |= {each.adapter_name.removeprefix("own."): each.adapter for each in chosen}
-    rows = [
-        {
-            "of": owner,
-            "param": name,
-            "type": each.type,
-            "default": defaults(plugin.params).get(name),
-            "help": each.help,
-        }
-        for owner, plugin in owners.items()
-        for name, each in plugin.params.items()
-    ]
+    rows = param_rows(chosen)
     if as_json:
         print_json(rows)
     else:

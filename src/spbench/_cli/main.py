@@ -14,6 +14,7 @@ from spbench._cli.campaign import campaign
 from spbench._cli.clean import clean
 from spbench._cli.compare import compare
 from spbench._cli.compile import compile_
+from spbench._cli.completion import VARIABLE, completion
 from spbench._cli.delete import delete, delete_app, delete_input, rename, reset_op
 from spbench._cli.demo import demo
 from spbench._cli.doctor import doctor
@@ -75,6 +76,7 @@ _SECTIONS = {
         list_apps,
         list_op,
         list_inputs,
+        completion,
         version,
     ),
 }
@@ -106,6 +108,10 @@ def cli() -> None:
 
 
 def _run() -> int:
+    if instruction := os.environ.get(VARIABLE):
+        from click.shell_completion import shell_complete
+
+        return shell_complete(cli, {}, "spbench", VARIABLE, instruction)
     try:
         with cli.make_context("spbench", sys.argv[1:]) as context:
             return int(cli.invoke(context))

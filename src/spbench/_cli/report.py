@@ -19,7 +19,7 @@ _OWN = (
 def report(
     output: str | None = None, title: str = "spbench report", json: bool = False, **filters: Any
 ) -> int:
-    """Write one HTML file of tables, plots, machines and warnings."""
+    """Write one HTML file that says what is best, with tables, plots and warnings."""
     path = output or usual_output(filters.get("results"), "report.html")
     tell_of(plots.report(chosen_runs(**filters), path, title=title), json)
     return 0

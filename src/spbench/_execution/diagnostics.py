@@ -9,10 +9,10 @@ from spbench._catalog.built_in import built_in
 from spbench._execution.backends.protocol import Summary
 from spbench._execution.profiling.permission import how_to_allow
 from spbench._model import warnings
+from spbench._model.columns import ITEMS_FOR_PERCENTILE
 from spbench._model.run_spec import SETTINGS, RunSpec
 from spbench._model.warnings import RunWarning
 
-_ITEMS_FOR_PERCENTILE = {"p50": 2, "p90": 10, "p99": 100, "p99.9": 1000}
 _CHILDREN_SHARE = 0.01
 _HARNESS_SHARE = 0.1
 _LEAST_BATCHES_PER_WORKER = 4
@@ -178,6 +178,6 @@ def _wakeups(spec: RunSpec, summary: Summary) -> Iterator[RunWarning]:
 
 
 def _percentiles(count: int, what: str) -> Iterator[RunWarning]:
-    if short := [name for name, least in _ITEMS_FOR_PERCENTILE.items() if count < least]:
-        which = f"{', '.join(short)} {'are' if len(short) > 1 else 'is'}"
+    if short := [name for name, least in ITEMS_FOR_PERCENTILE.items() if count < least]:
+        which = f"{', '.join(short).replace('999', '99.9')} {'are' if len(short) > 1 else 'is'}"
         yield warnings.TOO_FEW_ITEMS(what=what, count=count, percentiles=which)

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 
 from spbench._analysis import matching
 from spbench._analysis.configurations import name_of
-from spbench._analysis.metrics import P99, parse_metrics
+from spbench._analysis.metrics import P99, parse_metrics, refuse_relative
 from spbench._analysis.same_work import with_work_checked
 from spbench._analysis.verdicts import Match, differing_machines, judge
 from spbench._experiments import paired
@@ -37,6 +37,7 @@ def compare_rows(
     typed, options = spelled_by_key(given, known), parse_values(given, known)
     stored = not options.get("paired")  # Runs that are made here have no added columns.
     metrics = parse_metrics(options.get("metric"), ("throughput", P99), any_column=stored)
+    refuse_relative(metrics, "compare")
     missing, fault = None, None
     ignored = matching.ignored_columns(options.get("ignore", ()))
     if options.get("paired"):

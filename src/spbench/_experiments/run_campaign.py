@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from spbench._experiments.campaign.coordinator import Coordinator
+from spbench._experiments.campaign.figures import write_figure
 from spbench._experiments.campaign.host_session import Assignment, HostSession, host_lock
 from spbench._experiments.campaign.matrix import Campaign, plan_campaign
 from spbench._model.columns import Row
@@ -107,7 +108,7 @@ def run_campaign(request: Request, campaign: Campaign, observer: Observer) -> Ou
 
 
 def write_report(request: Request, campaign: Campaign, outcome: Outcome) -> Path | None:
-    from spbench._analysis.report import render
+    from spbench._analysis.report.page import render
     from spbench._results.protect import save_beside_results
 
     folder, name = request.folder(campaign), campaign.file.name
@@ -115,3 +116,19 @@ def write_report(request: Request, campaign: Campaign, outcome: Outcome) -> Path
         return None
     page = render(outcome.rows, name, of_campaign=True)
     return save_beside_results(folder / f"{name}.html", page, folder)
+
+
+def write_figures(
+    request: Request, campaign: Campaign, outcome: Outcome
+) -> tuple[list[Path], list[str]]:
+    """Returns the files that were written, and why each of the others was not."""
+    file, results = campaign.file, request.folder(campaign)
+    folder, written, faults = results / f"{file.name}-figures", [], []
+    for each in file.figures if outcome.rows else ():
+        try:
+            written.append(write_figure(each, outcome.rows, results, folder, file.path.parent))
+        except UsageError as error:
+            # A figure of earlier runs would be taken for one of these.
+            (folder / each.name).unlink(missing_ok=True)
+            faults.append(f"the figure {each.name} was not made: {error}")
+    return written, faults

@@ -14,6 +14,7 @@ Row = dict[str, Any]
 
 STATUSES = ("ok", "failed", "timeout", "interrupted", "wrong_output")
 STATISTICS = ("mean", "min", "p50", "p90", "p99", "p999", "max")
+ITEMS_FOR_PERCENTILE = {"p50": 2, "p90": 10, "p99": 100, "p999": 1000}  # Fewer give the maximum.
 TIMES = {"latency": "Latency", "response": "Response time"}  # A run has a histogram of each.
 # These are the kinds of column. A size is an integer, or "auto".
 TEXT, INTEGER, NUMBER, SWITCH, TIME, SIZE = "text", "integer", "number", "switch", "time", "size"
@@ -36,7 +37,7 @@ class Column(NamedTuple):
 
     @property
     def label(self) -> str:
-        return f"{self.title} ({self.unit})"
+        return f"{self.title} ({self.unit})" if self.unit else self.title
 
 
 def statistic_ms(histogram: Mapping[str, Any] | None, name: str) -> float | None:
@@ -53,7 +54,7 @@ def _time_column(kind: str, statistic: str) -> Column:
         lambda summary: statistic_ms(summary[kind], statistic),
         f"{TIMES[kind]}, {statistic.replace('999', '99.9')}",
         "ms",
-        heading={"mean": f"{kind} ms\nmean", "p99": "p99"}.get(statistic, ""),
+        heading=f"{kind}\n{statistic} ms" if statistic in ("mean", "p99") else "",
         histogram=kind,
         statistic=statistic,
     )
@@ -202,6 +203,11 @@ RUN_COLUMNS = {column.name: column.kind for column in _in_order(COLUMNS, _ORDER_
 # A frame that was saved under the first release has only these.
 FIRST_COLUMNS = tuple(RUN_COLUMNS)[: list(RUN_COLUMNS).index("monitor_ms") + 1]
 METRICS = {column.name: column for column in COLUMNS if column.title}
+# These metrics are computed from a run and its baseline, and are never stored.
+RELATIVE = {
+    "speedup": Column("speedup", NUMBER, title="Speed-up", more_is_better=True),
+    "efficiency": Column("efficiency", NUMBER, title="Efficiency", more_is_better=True),
+}
 # Runs are pooled only if they agree in all of IDENTITY. CONFIGURATION is the part that says what
 # was run, which is what `compare` matches and what a configuration's name is made of.
 _CIRCUMSTANCES = ("label", "machine_id", "revision", "routes_keys")
@@ -211,6 +217,16 @@ CONFIGURATION = tuple(
     if column.separates and column.name not in _CIRCUMSTANCES
 )
 IDENTITY = (*CONFIGURATION, *_CIRCUMSTANCES)
+
+
+BATCH_ITEMS = "batch_items"  # Frames and filters compute this column, and no file stores it.
+
+
+def batch_items(row: Mapping[str, Any]) -> float | None:
+    """The batch size as a number. Where the size is not fixed, it is the measured mean."""
+    if isinstance(size := row.get("batch_size"), int | float):
+        return size
+    return row["items"] / row["batches"] if row.get("batches") else row.get(BATCH_ITEMS)
 
 
 def setting_cells(spec: Mapping[str, object], names: Iterable[str]) -> Row:

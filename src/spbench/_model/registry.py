@@ -155,6 +155,7 @@ class Adapter(Plugin, frozen=True, kw_only=True):
     graph: Literal["", "threads", "pool"] = ""  # `exec -print` shows a graph that runs on these.
     template: Template | None = None
     colour: str = ""
+    marker: str = ""  # This is one of Matplotlib's.
 
     @property
     def queries(self) -> bool:

@@ -3,8 +3,18 @@
 import sys
 from collections.abc import Callable, Iterable, Mapping
 from fnmatch import fnmatchcase
+from operator import methodcaller
 
-from spbench._model.columns import NUMBER, RUN_COLUMNS, SWITCH, TEXT, TIME, Row
+from spbench._model.columns import (
+    BATCH_ITEMS,
+    NUMBER,
+    RUN_COLUMNS,
+    SWITCH,
+    TEXT,
+    TIME,
+    Row,
+    batch_items,
+)
 from spbench._model.notes import PREFIX, note_columns
 from spbench._util import values
 from spbench._util.errors import UsageError, suggest
@@ -56,6 +66,8 @@ def _predicate(column: str, wanted: object) -> Callable[[object], bool]:
 
 
 def _column_of(name: str, rows: list[Row]) -> str:
+    if name.replace("-", "_") == BATCH_ITEMS:
+        return BATCH_ITEMS
     if not name.startswith(PREFIX):
         return check_column(name, "")
     if rows and name not in (noted := note_columns(rows)):
@@ -69,5 +81,12 @@ def filter_rows(rows: list[Row], filters: Mapping[str, object]) -> list[Row]:
     for name, wanted in filters.items():
         column = _column_of(name, every)
         test = _predicate(column, wanted)
-        rows = [row for row in rows if test(row.get(column))]
+        cell = batch_items if column == BATCH_ITEMS else methodcaller("get", column)
+        try:
+            rows = [row for row in rows if test(cell(row))]
+        except TypeError as error:
+            if column != "batch_size":
+                raise
+            advice = f'It may be "auto", so use {BATCH_ITEMS}, which is always a number.'
+            raise UsageError(f"batch_size: {error}. {advice}") from error
     return rows

@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 
 from spbench._model.columns import (
+    BATCH_ITEMS,
     FIRST_COLUMNS,
     INTEGER,
     NUMBER,
@@ -15,6 +16,7 @@ from spbench._model.columns import (
     SWITCH,
     TIME,
     Row,
+    batch_items,
 )
 from spbench._model.notes import note_columns
 from spbench._results.read import distinct
@@ -32,14 +34,21 @@ def _typed(values: list[object], kind: str) -> "pd.Series":
 
 
 def to_frame(rows: list[Row], columns: Mapping[str, str] = RUN_COLUMNS) -> pd.DataFrame:
-    """A frame with all the columns of a run also gets a column for each note of its runs."""
+    """A frame with all the columns of a run also gets a column for each note of its runs.
+
+    A frame with the batch size, which may be "auto", also gets it as a number.
+    """
+    if "batch_size" in columns:
+        columns = {**columns, BATCH_ITEMS: NUMBER}
     if RUN_COLUMNS.keys() <= columns.keys():
         columns = {**columns, **dict.fromkeys(note_columns(rows), NUMBER)}
     values: dict[str, list[object]] = {name: [] for name in columns}
     for start in range(0, len(rows), _BLOCK_ROWS):
         block = rows[start : start + _BLOCK_ROWS]
         for name, column in values.items():
-            column += [row.get(name) for row in block]
+            column += (
+                map(batch_items, block) if name == BATCH_ITEMS else [x.get(name) for x in block]
+            )
     return pd.DataFrame({name: _typed(values.pop(name), kind) for name, kind in columns.items()})
 
 

@@ -60,6 +60,8 @@ def describe_machine() -> dict[str, Any]:
         "cpu_mhz": hardware.cpu_mhz(),
         "logical_cpus": os.cpu_count(),
         "allowed_cpus": allowed,
+        "allowed_cores": hardware.allowed_cores(),
+        "caches": hardware.caches(),
         "cpu_quota": quota,
         "governor": hardware.governor(),
         "turbo": hardware.turbo(),

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 from spbench._analysis.verdicts import CONFIDENCE, FAILING
 from spbench._model.columns import Row
-from spbench._ui import markdown
 from spbench._ui.tables import name_or_count, print_table
+from spbench._util import markdown
 from spbench._util.numbers import figure
 
 _HEADERS = ("configuration", "metric", "verdict", "base", "candidate", "ratio", "interval", "runs")

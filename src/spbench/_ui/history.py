@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from spbench._analysis.configurations import group_by
 from spbench._model.columns import Row
-from spbench._ui import markdown
 from spbench._ui.tables import print_table
+from spbench._util import markdown
 from spbench._util.git import abbreviated
 from spbench._util.numbers import figure
 

@@ -1,4 +1,4 @@
-"""Progress on standard error: a live bar on a terminal, and plain lines anywhere else."""
+"""Progress on standard error: a live bar on a terminal or in Jupyter, and else plain lines."""
 
 from __future__ import annotations
 
@@ -10,6 +10,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, Self
 
 from spbench._model.observer import Observer
+from spbench._ui.notebook import NotebookBar, is_in_notebook
 
 if TYPE_CHECKING:
     from rich.progress import Progress
@@ -33,12 +34,19 @@ class ProgressDisplay(Observer):
         self._title = ""
         self._shown_at = 0.0
         self._bar: Progress | None = None
+        # A notebook has its bar even when quiet, since the bar leaves nothing behind.
+        self._cell_bar = NotebookBar() if is_in_notebook() else None
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
         self._remove_bar()
+        if self._cell_bar:
+            self._cell_bar.remove()
 
     def notice(self, message: str) -> None:
         self._remove_bar()
@@ -53,17 +61,21 @@ class ProgressDisplay(Observer):
     def begin(self, title: str) -> None:
         self._remove_bar()
         self._title, self._shown_at = title, time.monotonic()
+        if self._cell_bar:
+            self._cell_bar.draw(title, None, "")
         if self._live and not self.quiet:
             self._draw(None, "")
         elif not self.quiet:
             say(f"{title} ...")
 
     def advance(self, share: float | None, detail: str) -> None:
-        pause_s = _REDRAW_EVERY_S if self._live else _LINE_EVERY_S
-        if self.quiet or time.monotonic() < self._shown_at + pause_s:
+        pause_s = _REDRAW_EVERY_S if self._live or self._cell_bar else _LINE_EVERY_S
+        if (self.quiet and not self._cell_bar) or time.monotonic() < self._shown_at + pause_s:
             return
         self._shown_at = time.monotonic()
-        if self._live:
+        if self._cell_bar:
+            self._cell_bar.draw(self._title, share, detail)
+        elif self._live:
             self._draw(share, detail)
         else:
             say(f"  {detail}" if share is None else f"  {share:.0%}: {detail}")

@@ -1,25 +1,28 @@
 """What `exec` prints about its runs."""
 
+from collections.abc import Callable
 from pathlib import Path
-from typing import TextIO
+from typing import Any, TextIO
 
-from spbench._model.columns import COLUMNS, Row
+from spbench._model.columns import COLUMNS, ITEMS_FOR_PERCENTILE, TIMES, Row
 from spbench._model.record import Record
 from spbench._model.registry import UNREPLICATED
-from spbench._model.warnings import DISTURBED, RunWarning
+from spbench._model.warnings import DISTURBED, RATE_NOT_SUSTAINED, TOO_FEW_ITEMS, RunWarning
 from spbench._planning import differences
 from spbench._results.layout import FLAME_GRAPH_FILE
 from spbench._ui.progress import ProgressDisplay, say
-from spbench._ui.tables import name_or_count, print_json, print_table
+from spbench._ui.run_warnings import RunWarnings
+from spbench._ui.tables import print_json, print_table
 from spbench._util.numbers import figure
 
 _HEADINGS = {column.name: column.heading for column in COLUMNS if column.heading}
 
 
-def _cell(row: Row, column: str) -> str:
-    is_lower_bound = column.startswith("response") and row["backlog_end"]
-    mark = ">" if is_lower_bound and row[column] is not None else ""
-    return mark + figure(row[column] if row["status"] == "ok" else None)
+NOT_SUSTAINED = "not sustained"
+FEW_ITEMS_NOTE = (
+    "* There were fewer than 100 items, so this p99 is just their maximum. Raise -items."
+)
+_ITEMS_FOR_P99 = ITEMS_FOR_PERCENTILE["p99"]
 
 
 def _mark(row: Row) -> str:
@@ -33,14 +36,24 @@ class RunReport(ProgressDisplay):
     def __init__(self, quiet: bool, as_json: bool) -> None:
         super().__init__(quiet)
         self.rows: list[Row] = []
+        self._items_needed = _ITEMS_FOR_P99  # The farthest percentile shown needs this many.
         self._as_json = as_json
+        self._timed_items: dict[str, int] = {}  # The key is the id of a run or of a source.
         self._sources: dict[str, list[Row]] = {}  # The key is the run's id.
         self._operators: list[tuple[Row, list[Row]]] = []
         self._warnings: list[tuple[Row, RunWarning]] = []
         self._settings: dict[int, Row] = {}  # The key is the identity of the run's row.
+        self._inputs: set[tuple[str, str]] = (
+            set()
+        )  # Each benchmark is here with each of its inputs.
         self._differing: list[str] | None = None
         self._flame_graphs: list[tuple[Row, Path]] = []
         self._disturbed: list[tuple[Row, str]] = []  # Each disturbed run has its own message.
+
+    def shows(self, metrics: object) -> None:
+        """Tells of the value of -metric, whose percentiles may need more items than p99 does."""
+        if "p999" in str(metrics):
+            self._items_needed = ITEMS_FOR_PERCENTILE["p999"]
 
     def recorded(self, record: Record) -> None:
         row = record.row
@@ -48,6 +61,10 @@ class RunReport(ProgressDisplay):
         self._settings[id(row)] = differences.settings_of(row, record.spec)
         self._differing = None
         self._sources[row["run_id"]] = [each.row for each in record.sources]
+        for each in (record, *record.sources):
+            latency: Any = (each.histograms or {}).get("latency")
+            self._timed_items[each.row["run_id"]] = latency["count"] if latency else 0
+        self._inputs.add((row["benchmark"], row["input"]))
         if record.operators:
             self._operators.append((row, record.operators))
         if FLAME_GRAPH_FILE in record.files and row["run_dir"]:
@@ -80,7 +97,10 @@ class RunReport(ProgressDisplay):
     def name_of(self, row: Row) -> str:
         """What messages call the configuration of one of `rows`."""
         threads = f" with nthreads {row['nthreads']}" if row["pattern"] not in UNREPLICATED else ""
-        apart = differences.describe(self._settings[id(row)], self._swept())
+        several_inputs = sum(name == row["benchmark"] for name, _ in self._inputs) > 1
+        apart = differences.describe(
+            self._settings[id(row)], ["input"] * several_inputs + self._swept()
+        )
         return f"{row['benchmark']}{threads}{f' ({apart})' if apart else ''}"
 
     def problems(self) -> list[str]:
@@ -88,10 +108,20 @@ class RunReport(ProgressDisplay):
         failed = (row for row in self.rows if row["status"] not in ("ok", "interrupted"))
         return list(dict.fromkeys(f"{self.name_of(row)}: {row['error']}" for row in failed))
 
+    def warnings(self, marks_few_items: bool) -> RunWarnings:
+        """A command shows no percentile beyond p99, unless it prints every column as JSON."""
+
+        def matters(row: Row, warning: RunWarning) -> bool:
+            if warning.code != TOO_FEW_ITEMS.code or self._as_json:
+                return True
+            return not marks_few_items and self._timed_items[row["run_id"]] < self._items_needed
+
+        return RunWarnings(each for each in self._warnings if matters(*each))
+
     def conclude(self, with_tables: bool = True) -> None:
         """Prints the tables first, so that the warnings and errors stay on the screen."""
-        self._remove_bar()
-        if with_tables and self.rows and not self.quiet and not self._as_json:
+        self.close()
+        if has_table := with_tables and bool(self.rows) and not self.quiet and not self._as_json:
             print()
             self.print_runs()
             for row, operators in self._operators:
@@ -99,19 +129,26 @@ class RunReport(ProgressDisplay):
                 print(f"\nTime per operator, {self.name_of(row)}{mark}:")
                 _print_operators(operators)
             print(flush=True)
-        first: dict[tuple[str, str], str] = {}  # A configuration has one message for each code.
-        for row, warning in self._warnings:
-            first.setdefault((warning.code, self.name_of(row)), warning.message)
-        by_message: dict[tuple[str, str], list[str]] = {}
-        for (code, name), message in first.items():
-            by_message.setdefault((code, message), []).append(name)
-        for (code, message), names in sorted(by_message.items(), key=lambda each: each[0][0]):
-            say(f"Warning: {name_or_count(names)}: {message} [{code}]")
+        self.say_problems(has_table)
+
+    def say_problems(self, has_table: bool) -> None:
+        """A table that was printed has the numbers of the warnings, and marks too few items."""
+        self.close()
+        for line in self.warnings(has_table).lines(self.name_of, numbered=has_table):
+            say(line)
         self._say_disturbed()
         for row, file in [] if self.quiet else self._flame_graphs:
             say(f"Flame graph of {self.name_of(row)}: {file}")
         for problem in self.problems():
             say(f"Error: {problem}")
+
+    def _cell(self, row: Row, column: str) -> str:
+        if row["status"] != "ok" or row[column] is None:
+            return figure(None)
+        is_lower_bound = column.startswith("response") and row["backlog_end"]
+        is_p99 = column in (f"{kind}_p99_ms" for kind in TIMES)
+        has_few_items = is_p99 and self._timed_items[row["run_id"]] < _ITEMS_FOR_P99
+        return ">" * bool(is_lower_bound) + figure(row[column]) + "*" * has_few_items
 
     def _say_disturbed(self) -> None:
         """Gives one warning for all runs, since a busy machine disturbs each by its own amount."""
@@ -136,7 +173,13 @@ class RunReport(ProgressDisplay):
         one_each = all(x["late_records"] is None and x["results"] == x["items"] for x in rows)
         if one_each and "results" in figures:
             figures.remove("results")
-        marked = any(map(_mark, rows))
+        warned = self.warnings(marks_few_items=True)
+        marks: dict[str, Callable[[Row], str]] = {
+            "rate": lambda row: NOT_SUSTAINED * RATE_NOT_SUSTAINED.is_in(row),
+            "disturbed": _mark,
+            "warnings": lambda row: warned.numbers([row]),
+        }
+        marks = {heading: mark for heading, mark in marks.items() if any(map(mark, rows))}
         lines, swept = [], self._swept()
         for row in rows:
             settings = self._settings.get(id(row)) or differences.settings_of(row)
@@ -144,12 +187,18 @@ class RunReport(ProgressDisplay):
             seen = f" ({row['threads_seen']})" if row["threads_seen"] else ""
             line = [name, *(row[key] for key in inputs), f"{row['nthreads']}{seen}"]
             line += [differences.as_text(settings.get(key)) for key in swept]
-            line += [row[key] for key in status] + [_cell(row, key) for key in figures]
-            lines.append(line + [_mark(row)] * marked)
+            line += [row[key] for key in status] + [self._cell(row, key) for key in figures]
+            lines.append(line + [mark(row) for mark in marks.values()])
         headers = ["benchmark", *inputs, "nthreads\n(seen)"]
         headers += [*map(differences.heading, swept), *status]
-        headers += [_HEADINGS[key] for key in figures] + ["disturbed"] * marked
+        headers += [_HEADINGS[key] for key in figures] + list(marks)
         print_table(headers, lines, range(1 + len(inputs)), file=file)
+        if any(
+            cell.endswith("*")
+            for line in lines
+            for cell in line[len(headers) - len(marks) - len(figures) :]
+        ):
+            print(FEW_ITEMS_NOTE, file=file)
 
 
 def _print_operators(operators: list[Row]) -> None:

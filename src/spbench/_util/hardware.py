@@ -56,13 +56,15 @@ def usable_cores() -> int:
     return min(len(allowed_cpus()), math.ceil(cpu_quota() or 1e6))
 
 
+def allowed_cores(root: Path = ROOT) -> int:
+    """The cores that the allowed CPUs lie on."""
+    siblings = "cpu{}/topology/thread_siblings_list"
+    return len({_read(root / _CPU / siblings.format(cpu)) or str(cpu) for cpu in allowed_cpus()})
+
+
 def physical_cores(root: Path = ROOT) -> int:
-    """The cores that the allowed CPUs lie on, and no more than a quota can keep busy."""
-    cores = {
-        _read(root / _CPU / f"cpu{cpu}/topology/thread_siblings_list") or str(cpu)
-        for cpu in allowed_cpus()
-    }
-    return max(min(len(cores), math.floor(cpu_quota(root) or 1e6)), 1)
+    """The allowed cores, and no more than a quota can keep busy."""
+    return max(min(allowed_cores(root), math.floor(cpu_quota(root) or 1e6)), 1)
 
 
 class Cores(NamedTuple):
@@ -72,6 +74,22 @@ class Cores(NamedTuple):
 
 def cores() -> Cores:
     return Cores(usable_cores(), physical_cores())
+
+
+def caches(root: Path = ROOT) -> list[dict[str, object]]:
+    """The caches of the first CPU, with the keys that Google Benchmark gives them."""
+    found: list[dict[str, object]] = []
+    for folder in sorted((root / _CPU / "cpu0/cache").glob("index*")):
+        kind, level, size, cpus = (
+            _read(folder / x) for x in ("type", "level", "size", "shared_cpu_map")
+        )
+        if kind and level and size and cpus:  # The kernel gives every size in KiB, as in 32K.
+            sharing = int(cpus.replace(",", ""), 16).bit_count()
+            size_bytes = 1024 * int(size.removesuffix("K"))
+            found.append(
+                {"type": kind, "level": int(level), "size": size_bytes, "num_sharing": sharing}
+            )
+    return found
 
 
 def memory_bytes() -> int:

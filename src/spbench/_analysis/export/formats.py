@@ -2,23 +2,26 @@
 
 import json
 from collections.abc import Sequence
+from pathlib import Path
 
+from spbench._analysis.baselines import for_metrics, with_baselines
 from spbench._analysis.configurations import counted
-from spbench._analysis.export import gbench, trackers
+from spbench._analysis.export import gbench, trackers, typeset
 from spbench._analysis.metrics import USUAL_METRICS, metrics_of
+from spbench._analysis.renaming import Renaming
 from spbench._model.columns import TIMES, Row
 from spbench._model.notes import run_columns
+from spbench._planning.plot_options import EXPORT_FORMATS, TABLE_FORMATS
 from spbench._results.csv_files import to_csv
 from spbench._util import values
 from spbench._util.errors import UsageError, suggest
 
 _METRIC_FORMATS = {
     "github-action": (trackers.github_action, ("throughput",)),
-    "bencher": (trackers.bencher, USUAL_METRICS),
     "bencher-v0": (trackers.bencher_v0, USUAL_METRICS),
+    **dict.fromkeys(("bencher-v1", "bencher"), (trackers.bencher_v1, USUAL_METRICS)),
     "gbench": (gbench.gbench, USUAL_METRICS),
 }
-FORMATS = ("csv", "json", *_METRIC_FORMATS, "hlog", "classic")
 
 
 def _strict_json(value: object) -> str:
@@ -28,11 +31,36 @@ def _strict_json(value: object) -> str:
         raise UsageError("these runs have an infinite figure, which JSON cannot hold.") from None
 
 
-def export(rows: Sequence[Row], name: str, metric: object) -> str:
-    if name not in FORMATS:
-        raise UsageError(f"-format {name}: there is no such format. {suggest(name, FORMATS)}")
+def export(
+    rows: Sequence[Row],
+    source: Path | None,
+    format: str = "csv",
+    metric: Sequence[str] | None = None,
+    baseline: Sequence[str] | None = None,
+    title: str | None = None,
+    names: Sequence[str] = (),
+) -> str:
+    """The runs were read from `source`. The other arguments are the parsed flags of `export`."""
+    if format not in EXPORT_FORMATS:
+        hint = suggest(format, EXPORT_FORMATS)
+        raise UsageError(f"-format {format}: there is no such format. {hint}")
     if not rows:
         raise UsageError("there are no runs.")
+    if format in TABLE_FORMATS.values():
+        if metric is None:
+            rows = with_baselines(rows, baseline, source, needed=baseline is not None)
+            metrics = typeset.usual_metrics(counted(rows))
+        else:
+            metrics = metrics_of(metric, (), counted(rows))
+            rows = for_metrics(rows, metrics, baseline, source)
+        return typeset.typeset(rows, format, metrics, title, Renaming(names))
+    if title is not None or names:
+        raise UsageError(f"-title and -names are for latex and markdown, and not for {format}.")
+    relative = metric if metric and format in _METRIC_FORMATS else ()
+    return _for_another_tool(for_metrics(rows, relative, baseline, source), format, metric)
+
+
+def _for_another_tool(rows: Sequence[Row], name: str, metric: Sequence[str] | None) -> str:
     if name == "hlog":
         from spbench._analysis.export.hlog import hlog
 

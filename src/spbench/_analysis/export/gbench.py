@@ -29,6 +29,7 @@ def gbench(rows: Sequence[Row], metrics: Sequence[str]) -> Row:
         "host_name": done[0]["host"],
         "num_cpus": machine.get("logical_cpus"),
         "mhz_per_cpu": round(mhz) if (mhz := machine.get("cpu_mhz")) else None,
+        "caches": machine.get("caches", []),  # Bencher refuses a file without this key.
         "json_schema_version": 1,
     }
     benchmarks = []

@@ -70,11 +70,11 @@ def _parameters(settings: Row, differing: Sequence[str] = ()) -> Row:
     return {x: settings[x] for x in kept} | {"other": " ".join(as_words(settings, rest))}
 
 
-def bencher(rows: Sequence[Row], metrics: Sequence[str]) -> Row:
+def bencher_v1(rows: Sequence[Row], metrics: Sequence[str]) -> Row:
     def key(each: Group) -> str:
         return repr((each.settings["benchmark"], _parameters(each.settings)))
 
-    warn_of_unmarked(rows, "bencher")
+    warn_of_unmarked(rows, "bencher-v1")
     figures = list(_figures(rows, metrics))
     alike = configurations.group_by((each for _, each, _ in figures), key)
     exported: dict[str, list[Row]] = {}

@@ -1,1 +1,1 @@
-"""Each kind of plot draws on the axes that it is given."""
+"""Figures. Each kind of plot draws on the axes that figure.py gives it."""

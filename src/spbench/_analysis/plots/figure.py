@@ -1,128 +1,181 @@
-"""Choosing the kind of plot, laying out its panels, and saving it."""
+"""From runs and the user's choices to a figure, and from a figure to a file's bytes."""
 
 import io
-from collections.abc import Sequence
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from typing import Any
 
 import matplotlib as mpl
+import matplotlib.style
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from spbench._analysis.configurations import counted, group, latest, ok_rows
-from spbench._analysis.metrics import measured, metrics_of, split_direction
-from spbench._analysis.plots import bars, breakdown, operators, spectrum, sweeps, timeline, trace
-from spbench._analysis.plots.style import MOST_LINES
-from spbench._model.columns import RUN_COLUMNS, TIMES, Row
-from spbench._model.notes import PREFIX
-from spbench._util import values
+from spbench._analysis.baselines import baselines_in, for_metrics
+from spbench._analysis.configurations import counted, ok_rows
+from spbench._analysis.metrics import metric_for
+from spbench._analysis.plots.canvas import USUAL_SIZE, Canvas
+from spbench._analysis.plots.choices import Choices
+from spbench._analysis.plots.dimensions import dimension
+from spbench._analysis.plots.facets import USUAL_DIMENSIONS, facet_for_each, facets_of
+from spbench._analysis.plots.kinds import check_choices, choose_kind, kind_named, panel_names
+from spbench._analysis.renaming import Renaming
+from spbench._model.columns import TIMES, Row
+from spbench._model.registry import UNREPLICATED
+from spbench._planning.plot_options import PICTURE_FORMATS
 from spbench._util.errors import UsageError, suggest
 
-_OF_STAGES = {"operators": operators, "breakdown": breakdown, "timeline": timeline}
-KINDS = ("trace", *sweeps.SWEEPS, "spectrum", *_OF_STAGES, "bars")
-FORMATS = ("png", "svg", "pdf")
-_WIDTH_IN = 6.6
+# Publishers refuse Type 3 fonts, and TeX would read users' text as commands.
+_ALWAYS: dict[Any, object] = {"pdf.fonttype": 42, "pdf.use14corefonts": False, "text.usetex": False}
+_USUAL_FONT_PT, _PAPER_FONT_PT = 9, 8
+_USUAL_DPI, _PAPER_DPI = 150, 300
+_COLLAPSED = "constrained_layout not applied"
 
 
-def sweep_lengths(rows: Sequence[Row]) -> dict[str, int]:
-    """For each kind of sweep, the most points that one line would have."""
-    return {
-        kind: max((len(sweep.points(each.rows)) for each in sweep.groups(rows)), default=0)
-        for kind, sweep in sweeps.SWEEPS.items()
-    }
+@contextmanager
+def styled(choices: Choices, *, own_figure: bool = True) -> Iterator[None]:
+    """Puts the user's styles in force, over our size of font and under what must always hold."""
+    with ExitStack() as stack:
+        size_pt = _PAPER_FONT_PT if choices.size else _USUAL_FONT_PT
+        stack.enter_context(mpl.rc_context({"font.size": size_pt} if own_figure else {}))
+        for each in choices.style:
+            try:
+                matplotlib.style.use(each if isinstance(each, str) else dict(each))
+            except OSError:
+                known = [x for x in matplotlib.style.available if not x.startswith("_")]
+                hint = suggest(str(each), known)
+                raise UsageError(f"-style {each}: there is no such style or file. {hint}") from None
+            except (KeyError, ValueError) as error:
+                raise UsageError(f"-style {each}: {error}") from None
+        mpl.rcParams.update(_ALWAYS)
+        yield
 
 
-def _own_among(metric: object, rows: Sequence[Row]) -> list[str]:
-    """The names that stand for a note or an added column. A run has only one value of each."""
-    names = [] if metric is None else [split_direction(str(x))[0] for x in values.parts(metric)]
-    added = set().union(*rows) - RUN_COLUMNS.keys() if names else set()
-    return [name for name in names if name.startswith(PREFIX) or name in added]
+def _new_figure(shown: bool) -> Figure:
+    if not shown:
+        return Figure()
+    from matplotlib import pyplot as plt
+
+    return plt.figure()
 
 
-def choose_kind(rows: Sequence[Row], metric: object = None) -> str:
-    done, own = counted(rows), _own_among(metric, rows)
-    if rows and not own and any(latest(rows)[each] for each in ("freq_pattern", "batch_pattern")):
-        return "trace"
-    lengths = sweep_lengths(done)
-    if lengths[longest := max(lengths, key=lambda kind: lengths[kind])] > 1:
-        return longest
-    if own:
-        return "bars"
-    if any(row["latency_monitor"] for row in done):
-        return "operators"
-    timed = measured(done, "latency_mean_ms")  # A query that closes no window has no latency.
-    return "spectrum" if timed and len(group(done)) > 1 else "trace"
-
-
-def _panel_names(kind: str, rows: Sequence[Row], metric: object) -> list[str]:
-    given = None if metric is None else [str(each) for each in values.parts(metric)]
-    if kind in sweeps.SWEEPS or kind == "bars":
-        usual = measured(rows, *sweeps.SWEEPS.get(kind, sweeps.SWEEPS["scaling"]).metrics)
-        return metrics_of(metric, usual or ["throughput"], rows)
-    for name in _own_among(metric, rows):
-        if name not in (*trace.PANELS, *TIMES):
-            raise UsageError(
-                f"-metric {name}: a run has one value of it, which -kind {kind} cannot show. "
-                "Choose bars, scaling, batches or rate."
-            )
-    if kind in _OF_STAGES:
-        if given:
-            what = "only their mean times" if kind == "operators" else "only the stages' times"
-            raise UsageError(f"-metric: a plot of {kind} shows {what}.")
-        return timeline.choose_panels(rows) if kind == "timeline" else [""]
-    return (trace.choose_panels if kind == "trace" else spectrum.choose_panels)(rows, given)
-
-
-def _new_axes(kind: str, rows: Sequence[Row], count: int, shown: bool) -> list[Axes]:
-    groups = sweeps.SWEEPS[kind].groups(rows) if kind in sweeps.SWEEPS else group(rows)
-    lines = min(len(groups), MOST_LINES)
-    heights_in = {"trace": 1.35, "operators": 2.4 + 0.6 * lines, "breakdown": 2.2 + 0.3 * lines}
-    heights_in["bars"] = 1 + 0.3 * lines
-    panel_height_in = heights_in.get(kind, 2.4)
-    size = (_WIDTH_IN, max(count * panel_height_in, 3.2) + 0.9 + 0.17 * lines)
-    if shown:
-        from matplotlib import pyplot as plt
-
-        figure = plt.figure(figsize=size, layout="constrained")
-    else:
-        figure = Figure(figsize=size, layout="constrained")
-    panels = list(
-        figure.subplots(count, sharex=kind not in ("timeline", "bars"), squeeze=False)[:, 0]
-    )
-    figure.align_ylabels(panels)
-    return panels
-
-
-def draw(kind: str, rows: Sequence[Row], ax: object, metric: object, shown: bool) -> list[Axes]:
-    """Draws on `ax`, or on a new figure, which pyplot knows of only if it is to be `shown`."""
-    if kind not in KINDS:
-        raise UsageError(f"-kind {kind}: there is no such plot. {suggest(kind, KINDS)}")
-    # A run that was cut short has a trace, and no other figures.
-    if kind != "trace" or counted(rows) or not rows:
-        rows = ok_rows(rows)
-    names = _panel_names(kind, rows, metric)
-    axes = _new_axes(kind, rows, len(names), shown) if ax is None else list(np.ravel(ax))  # type: ignore[call-overload]
-    if len(axes) > len(names) or not axes or (metric is not None and len(axes) < len(names)):
-        raise UsageError(f"there are {len(axes)} axes for {len(names)} panels: {', '.join(names)}.")
-    panels = list(zip(axes, names, strict=False))
-    if kind in sweeps.SWEEPS:
-        sweeps.draw(kind, rows, panels)
-    else:
-        modules = {"trace": trace, "spectrum": spectrum, "bars": bars, **_OF_STAGES}
-        modules[kind].draw(rows, panels)
+def _given_axes(ax: object) -> list[Axes]:
+    axes = list(np.ravel(ax, order="F"))  # type: ignore[call-overload]
+    if not all(isinstance(each, Axes) for each in axes):
+        raise UsageError("ax must be a Matplotlib Axes, or several of them.")
     return axes
 
 
+def _describe_baselines(rows: Sequence[Row], canvas: Canvas, renaming: Renaming) -> None:
+    firsts = [each.rows[0] for each in baselines_in(rows)]
+    several_apps = len({row["app"] for row in firsts}) > 1
+    names = (
+        renaming.of(x["benchmark"].removeprefix(f"{x['app']}_" * several_apps), x["ppi"])
+        + (f" with nthreads={x['nthreads']}" if x["pattern"] not in UNREPLICATED else "")
+        for x in firsts
+    )
+    if listed := list(dict.fromkeys(names)):
+        canvas.add_note(f"Baseline: {'; '.join(listed[:3])}{' and others' * (len(listed) > 3)}.")
+
+
+def draw(
+    rows: Sequence[Row], choices: Choices, ax: object = None, shown: bool = False
+) -> list[Axes]:
+    """Draws on `ax`, or on a new figure, which pyplot knows of only if it is to be `shown`.
+
+    It returns the axes that were given, or else those of the first facet. Call it within `styled`.
+    """
+    check_choices(name := choose_kind(rows, choices), choices)
+    # A run that was cut short has a trace, and no other figures.
+    if name != "trace" or counted(rows) or not rows:
+        rows = ok_rows(rows)
+    names = panel_names(name, rows, choices.metric)
+    rows = for_metrics(rows, names, choices.baseline, choices.source)
+    kind, renaming = kind_named(name, rows, names, choices), Renaming(choices.names)
+    given = None if ax is None else _given_axes(ax)
+    if given is not None and choices.size:
+        raise UsageError("size is that of a new figure, so it does not go with ax.")
+    if kind.most_alone:
+        facets, title = facet_for_each(kind.groups(rows), kind.most_alone, renaming)
+    else:
+        # With no more axes than metrics, all applications share the axes.
+        together = choices.panels == ("none",) or (given is not None and len(given) <= len(names))
+        by = () if together else choices.panels or USUAL_DIMENSIONS
+        dimensions = [dimension(each, "-panels", rows) for each in by]
+        facets, title = facets_of(kind.groups(rows), dimensions, renaming)
+    canvas, count = Canvas(facets), len(facets) * len(names)
+    with ExitStack() as on_error:
+        if given is None:
+            figure, size = _new_figure(shown), choices.size or USUAL_SIZE
+            on_error.callback(_close, figure, shown)
+            canvas.add_axes(figure, size, names, wide=kind.wide, shares_x=kind.shares_x)
+        elif len(given) == count or (
+            len(facets) == 1 and 0 < len(given) < count and not choices.metric
+        ):
+            canvas.use_axes(given, names)
+        else:
+            each = f", for each of {len(facets)} facets" * (len(facets) > 1)
+            raise UsageError(
+                f"there are {len(given)} axes for {count} panels: {', '.join(names)}{each}."
+            )
+        height_in = kind.draw(canvas) or _usual_height_in(canvas, len(names))
+        _check_not_empty(canvas, rows)
+        _describe_baselines([row for each in facets for row in each.rows], canvas, renaming)
+        title = title if choices.title is None else choices.title
+        canvas.finish(title, height_in, same_y_labels=not canvas.empty)
+        on_error.pop_all()
+    renaming.warn_of_unused()
+    canvas.lettering.warn_of_missing()
+    returned = facets if kind.most_alone else facets[:1]
+    return given or [axes for each in returned for axes, _ in each.panels]
+
+
+def _close(figure: Figure, shown: bool) -> None:
+    """Keeps a notebook from showing a figure that an error has left half drawn."""
+    if shown:
+        from matplotlib import pyplot as plt
+
+        plt.close(figure)
+
+
+def _usual_height_in(canvas: Canvas, metrics: int) -> float:
+    return min(max(0.55 * canvas.facet_width_in, 1.5), 3.0 if metrics == 1 else 2.1)
+
+
+def _check_not_empty(canvas: Canvas, rows: Sequence[Row]) -> None:
+    for name in (x for x in canvas.empty if canvas.empty.count(x) >= len(canvas.facets)):
+        if name in TIMES:
+            raise UsageError(f"none of these runs has a histogram of its {TIMES[name].lower()}.")
+        raise UsageError(f"-metric {metric_for(name, rows).name}: these runs did not measure that.")
+
+
+def picture(rows: Sequence[Row], choices: Choices, file_format: str) -> bytes:
+    with styled(choices):
+        return render(draw(rows, choices)[0], file_format, choices)
+
+
 def format_of(path: Path) -> str:
-    if (name := path.suffix.lower().removeprefix(".")) not in FORMATS:
+    if (name := path.suffix.lower().removeprefix(".")) not in PICTURE_FORMATS:
         raise UsageError(f"-output {path}: the name must end in .png, .svg or .pdf.")
     return name
 
 
-def render(axes: Axes, file_format: str) -> bytes:
+def render(axes: Axes, file_format: str, choices: Choices) -> bytes:
+    """The bytes of the axes' figure. Call it within `styled`."""
     file = io.BytesIO()
     figure = axes.get_figure(root=True)
     assert figure
-    with mpl.rc_context({"pdf.fonttype": 42}):  # Publishers refuse Type 3 fonts.
-        figure.savefig(file, format=file_format, dpi=150)
+    with warnings.catch_warnings():
+        warnings.filterwarnings("error" if choices.size else "default", _COLLAPSED)
+        try:
+            figure.savefig(file, format=file_format, dpi=_PAPER_DPI if choices.size else _USUAL_DPI)
+        except UserWarning as error:
+            if _COLLAPSED not in str(error):
+                raise
+            raise UsageError(
+                "-size: the panels and the legend do not fit. Give a larger size, or 1 or 2, "
+                "which take the height that they need."
+            ) from None
     return file.getvalue()

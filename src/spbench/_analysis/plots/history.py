@@ -7,7 +7,8 @@ from matplotlib.figure import Figure
 
 from spbench._analysis.configurations import group_by
 from spbench._analysis.metrics import metric_for
-from spbench._analysis.plots.style import finish_axis, wrap
+from spbench._analysis.plots.axis import finish_axis
+from spbench._analysis.plots.lettering import PLAIN, Lettering, small_pt
 from spbench._model.columns import Row
 
 _COLOURS = {"better": "#117733", "worse": "#CC3311"}
@@ -19,6 +20,7 @@ def draw(rows: Sequence[Row]) -> list[Axes]:
     series = group_by(rows, lambda row: (row["configuration"], row["metric"]))
     figure = Figure(figsize=(8, 1 + 2.6 * len(series)), layout="constrained")
     panels = list(figure.subplots(len(series), sharex=True, squeeze=False)[:, 0])
+    lettering = Lettering()
     for axes, ((name, metric), members) in zip(panels, series.items(), strict=True):
         values = {x: row["value"] for x, row in enumerate(members) if row["value"] is not None}
         axes.plot(list(values), list(values.values()), marker="o", markersize=4, color="#332288")
@@ -32,9 +34,15 @@ def draw(rows: Sequence[Row]) -> list[Axes]:
                 axes.axvline(place, color=_COLOURS[row["verdict"]], linestyle="--", label=label)
         if axes.get_legend_handles_labels()[0]:
             axes.legend(fontsize="small")
-        axes.set_title(wrap(name, 90), fontsize="small", parse_math=False)
-        finish_axis(axes.yaxis, metric_for(metric, []).label, list(values.values()))
+        axes.set_title(lettering.fit(name, 7, small_pt()), fontsize=small_pt(), **PLAIN)
+        finish_axis(
+            axes.yaxis,
+            lettering.fit(metric_for(metric, []).label, 2.2, small_pt()),
+            list(values.values()),
+        )
+        axes.yaxis.label.set(**PLAIN)
     ticks = range(0, len(members), 1 + len(members) // _MOST_TICKS)
     panels[-1].set_xticks(ticks, [members[x]["commit"][:7] for x in ticks], rotation=90)
     panels[-1].set_xlabel("Commit, oldest first")
+    lettering.warn_of_missing()
     return panels

@@ -3,20 +3,14 @@
 from collections.abc import Sequence
 
 import numpy as np
-from matplotlib.artist import Artist
-from matplotlib.ticker import NullLocator
+from matplotlib.ticker import FixedLocator, FuncFormatter, NullLocator
 
-from spbench._analysis.configurations import group
-from spbench._analysis.disturbance import with_mark
 from spbench._analysis.estimates import Repetitions
 from spbench._analysis.histogram import merge
 from spbench._analysis.metrics import measured
-from spbench._analysis.plots.style import (
-    Panels,
-    add_title_and_legend,
-    finish_axis,
-    lines_for,
-)
+from spbench._analysis.plots.axis import finish_axis, set_ticks
+from spbench._analysis.plots.canvas import Canvas
+from spbench._analysis.plots.facets import Facet
 from spbench._model.columns import TIMES, Row
 from spbench._util.errors import UsageError
 
@@ -32,29 +26,30 @@ def choose_panels(rows: Sequence[Row], given: Sequence[str] | None) -> list[str]
     return list(given or usual)
 
 
-def draw(rows: Sequence[Row], panels: Panels) -> None:
-    """A line ends where its items run out: p99.99 needs 10,000."""
-    lines, title = lines_for(group(rows))
-    repetitions = [Repetitions(line.rows) for line in lines]
-    entries: dict[str, Artist] = {}
-    for axes, kind in panels:
+def draw(facet: Facet, canvas: Canvas) -> None:
+    """A line ends where its items run out, since p99.99 needs 10,000, and so does the axis."""
+    every_x = 10 ** (np.arange(4 * _STEPS_PER_DECADE + 1) / _STEPS_PER_DECADE)
+    repetitions, last_x = [Repetitions(line.rows) for line in facet.lines], 2.0
+    for axes, kind in facet.panels:
         drawn: list[float] = []
-        for line, runs in zip(lines, repetitions, strict=True):
+        for place, (line, runs) in enumerate(zip(facet.lines, repetitions, strict=True)):
             if histograms := runs.histograms(kind):
                 merged = merge(histograms)
-                xs = 10 ** (np.arange(4 * _STEPS_PER_DECADE + 1) / _STEPS_PER_DECADE)
-                xs = xs[xs <= merged.count]
+                xs = every_x[every_x <= merged.count]
                 times = [merged.percentile_ms(100 - 100 / x) for x in xs]
-                (entries[with_mark(line.name, line.rows)],) = axes.plot(
-                    xs, times, markevery=_STEPS_PER_DECADE // 2, label=line.name, **line.style
-                )
-                drawn += times
-        if not drawn:
-            raise UsageError(f"none of these runs has a histogram of its {TIMES[kind].lower()}.")
-        finish_axis(axes.yaxis, f"{TIMES[kind]} (ms)", drawn, log=True)
-        axes.set(xscale="log", xlim=(1, 11_000))
-        axes.set_xticks(list(_TICKS), list(_TICKS.values()))
+                every = _STEPS_PER_DECADE // 2
+                marked = (min(place * every // len(facet.lines), len(xs) - 1), every)
+                (handle,) = axes.plot(xs, times, markevery=marked, label=line.name, **line.style)
+                canvas.add_line(facet, line, handle)
+                drawn, last_x = drawn + times, max(last_x, xs[-1])
+        if drawn:
+            finish_axis(axes.yaxis, f"{TIMES[kind]} (ms)", drawn, log=True)
+        else:
+            canvas.leave_empty(axes, kind)
+    for axes, _ in facet.panels:
+        axes.set(xscale="log", xlim=(1, last_x**1.02))
+        set_ticks(
+            axes.xaxis, FixedLocator(list(_TICKS)), FuncFormatter(lambda x, _: _TICKS.get(x, ""))
+        )
         axes.xaxis.set_minor_locator(NullLocator())
-        axes.grid(alpha=0.3)
-    panels[-1][0].set_xlabel("Percentile")
-    add_title_and_legend(panels, title, entries.items())
+    facet.panels[-1][0].set_xlabel("Percentile")

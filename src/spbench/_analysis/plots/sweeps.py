@@ -1,33 +1,37 @@
 """A figure against one setting: threads, batch size or offered rate."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import fmean
-from typing import Any
 
+import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
-from matplotlib.lines import Line2D
-from matplotlib.ticker import MaxNLocator, NullLocator
+from matplotlib.ticker import FixedLocator, MaxNLocator, NullLocator
 
-from spbench._analysis.configurations import Group, group, group_on, identity_without
+from spbench._analysis.baselines import is_sequential
+from spbench._analysis.configurations import Group, group, group_by, group_on, identity_without
+from spbench._analysis.disturbance import with_mark
 from spbench._analysis.estimates import Estimate, Repetitions
 from spbench._analysis.metrics import metric_for
-from spbench._analysis.plots.style import (
-    Line,
-    Panels,
-    add_title_and_legend,
-    finish_axis,
-    finish_metric_axis,
-    lines_for,
+from spbench._analysis.plots.axis import cut_long_bars, finish_axis, finish_metric_axis, set_ticks
+from spbench._analysis.plots.canvas import Canvas
+from spbench._analysis.plots.facets import Facet, Line
+from spbench._analysis.plots.points import (
+    BARS_NOTE,
+    FEW_ITEMS_NOTE,
+    Point,
+    draw_points,
+    shift,
+    shifts_pt,
 )
-from spbench._model.columns import Column, Row
-from spbench._model.warnings import DISTURBED, RATE_NOT_SUSTAINED
+from spbench._analysis.plots.style import Style
+from spbench._model.columns import RELATIVE, Column, Row
+from spbench._model.registry import UNREPLICATED
 from spbench._model.workers import counts_in
-from spbench._util.errors import UsageError
 
-_MOST_TICKS = 12
-_RING: dict[str, Any] = {"marker": "o", "markersize": 11, "fillstyle": "none", "linestyle": ""}
+_MOST_TICKS = 16
+_MOST_COUNTS_LISTED = 4
 
 
 def _shares_nthreads(row: Row) -> bool:
@@ -38,7 +42,6 @@ def _shares_nthreads(row: Row) -> bool:
 class Sweep:
     column: str
     label: str
-    metrics: tuple[str, ...]
     needs: str  # An error names this flag when no run has the setting.
     along: tuple[str, ...] = ()  # These other settings may change along a line.
 
@@ -66,43 +69,18 @@ class Sweep:
         return dict(sorted(points.items()))
 
 
-_SPEED = ("throughput", "latency_mean_ms")
-_P99 = ("response_p99_ms",)
 SWEEPS = {
-    "scaling": Sweep("nthreads", "Workers per farm (nthreads)", _SPEED, "-nthreads"),
-    "batches": Sweep("batch_size", "Batch size (items)", _SPEED, "a fixed -batch-size"),
-    "rate": Sweep("frequency", "Offered rate (items/s)", _P99, "-frequency", ("relative_rate",)),
+    "scaling": Sweep("nthreads", "Workers per farm (nthreads)", "-nthreads"),
+    "batches": Sweep("batch_size", "Batch size (items)", "a fixed -batch-size"),
+    "rate": Sweep("frequency", "Offered rate (items/s)", "-frequency", ("relative_rate",)),
 }
 
 
-@dataclass(frozen=True)
-class _Point:
-    x: float
-    estimate: Estimate
-    overloaded: bool
-    disturbed: bool
-
-
-def _points(sweep: Sweep, line: Line, metric: Column) -> Iterator[_Point]:
-    for x, rows in sweep.points(line.rows).items():
-        if estimate := Repetitions(rows).estimate(metric):
-            overloaded = any(RATE_NOT_SUSTAINED.code in (row["warnings"] or "") for row in rows)
-            yield _Point(x, estimate, overloaded, any(map(DISTURBED.is_in, rows)))
-
-
-def _draw_line(axes: Axes, line: Line, points: list[_Point]) -> Artist:
-    xs, ys = [each.x for each in points], [each.estimate.value for each in points]
-    (handle,) = axes.plot(xs, ys, label=line.name, **line.style)
-    for each in points:
-        value, low, high = each.estimate.value, each.estimate.low, each.estimate.high
-        if low is not None and high is not None:
-            errors, colour = [[value - low], [high - value]], line.style["color"]
-            axes.errorbar(each.x, value, errors, fmt="none", ecolor=colour, elinewidth=1, capsize=3)
-        if each.overloaded:
-            axes.plot(each.x, value, markerfacecolor="white", zorder=3, **line.style)
-        if each.disturbed:
-            axes.plot(each.x, value, color=line.style["color"], gid="disturbed", **_RING)
-    return handle
+def _points(sweep: Sweep, line: Line, metric: Column) -> list[Point]:
+    found = (
+        (x, Repetitions(rows).estimate(metric), rows) for x, rows in sweep.points(line.rows).items()
+    )
+    return [Point(Estimate(x, len(rows)), y, rows) for x, y, rows in found if y]
 
 
 def _threads_used(line: Line) -> str:
@@ -110,68 +88,96 @@ def _threads_used(line: Line) -> str:
     points = SWEEPS["scaling"].points([row for row in line.rows if row["threads_seen"]])
     seen = {x: round(fmean(row["threads_seen"] for row in rows)) for x, rows in points.items()}
     counts = [str(each) for each in seen.values()]
-    if len(seen) > 4:
+    if len(set(counts)) == 1:
+        counts = counts[:1]
+    elif len(seen) > 2:
         (x0, y0), (x1, y1) = list(seen.items())[:2]
         slope = (y1 - y0) / (x1 - x0)
         if slope >= 1 and all(y == y0 + slope * (x - x0) for x, y in seen.items()):
-            factor = "" if slope == 1 else f"{slope:g}"
-            counts = [f"{factor}n + {y0 - slope * x0:g}".removesuffix(" + 0")]
+            factor, rest = "" if slope == 1 else f"{slope:g}", y0 - slope * x0
+            counts = [f"{factor}n {'-' if rest < 0 else '+'} {abs(rest):g}".removesuffix(" + 0")]
+    if len(counts) > _MOST_COUNTS_LISTED:
+        counts = [f"{min(seen.values())} to {max(seen.values())}"]
     return f" [{', '.join(counts)}]" if counts else ""
 
 
-def draw(kind: str, rows: Sequence[Row], panels: Panels) -> None:
-    sweep = SWEEPS[kind]
-    if not (groups := sweep.groups(rows)):
-        raise UsageError(f"-kind {kind} needs runs with {sweep.needs}, and these have none.")
-    lines, title = lines_for(groups)
-    entries: dict[str, Artist] = {}
-    every: list[_Point] = []
-    for axes, name in panels:
-        metric = metric_for(name, [row for line in lines for row in line.rows])
-        drawn: list[_Point] = []
-        for line in lines:
-            if points := list(_points(sweep, line, metric)):
-                threads = _threads_used(line) if kind == "scaling" else ""
-                entries[line.name + threads] = _draw_line(axes, line, points)
-                drawn += points
-        if not drawn:
-            raise UsageError(f"-metric {metric.name}: these runs did not measure that.")
-        finish_metric_axis(axes.yaxis, metric, [each.estimate.value for each in drawn])
-        _cut_long_bars(axes, [each.estimate.value for each in drawn])
-        every += drawn
-    for axes, _ in panels:
-        _finish_x(axes, kind, sorted({each.x for each in every}))
-    panels[-1][0].set_xlabel(sweep.label)
-    if any(each.overloaded for each in every):
-        hollow = Line2D([], [], color="black", marker="o", markerfacecolor="white", linestyle="")
-        entries["rate not sustained"] = hollow
-    if any(each.disturbed for each in every):
-        entries["has disturbed runs"] = Line2D([], [], color="black", **_RING)
-    notes = ["In brackets: the threads really used."] * (kind == "scaling")
-    notes += ["Bars: 95% confidence."] * any(each.estimate.low is not None for each in every)
-    add_title_and_legend(panels, title, entries.items(), " ".join(notes))
+def _threads_by_name(canvas: Canvas) -> dict[str, str]:
+    """A line that uses other threads in each facet gets no count, since it has one legend entry."""
+    lines = group_by((line for facet in canvas.facets for line in facet.lines), lambda x: x.name)
+    found = {name: set(map(_threads_used, alike)) for name, alike in lines.items()}
+    return {name: texts.pop() if len(texts) == 1 else "" for name, texts in found.items()}
 
 
-def _cut_long_bars(axes: Axes, values: list[float]) -> None:
-    """Lets a very long error bar run off the axes, where it would otherwise flatten the lines."""
-    bottom, top = axes.get_ylim()
-    if axes.get_yscale() == "log":
-        least = min(each for each in values if each > 0)
-        axes.set_ylim(max(bottom, least / 10), min(top, max(values) * 10))
-    elif min(values) < 0:
-        size = max(map(abs, values))
-        axes.set_ylim(max(bottom, -3 * size), min(top, 3 * size))
-    elif max(values):
-        axes.set_ylim(bottom, min(top, max(values) * 3))
+def _is_level(sweep: Sweep, line: Line, facet: Facet) -> bool:
+    """Whether the line is one run's figure for the others to be read against, and has no x."""
+    if sweep.column == "nthreads":
+        return line.rows[0]["pattern"] in UNREPLICATED and len(facet.lines) > 1
+    others = (each for each in facet.lines if not is_sequential(each.rows[0]))
+    is_one_point = sweep.column == "batch_size" and len(sweep.points(line.rows)) == 1
+    return is_one_point and is_sequential(line.rows[0]) and any(others)
 
 
-def _finish_x(axes: Axes, kind: str, xs: list[float]) -> None:
-    if kind == "scaling":
-        axes.xaxis.set_major_locator(MaxNLocator(integer=True))
-        axes.set_xlim(xs[0] - 0.5, xs[-1] + 0.5)
-        axes.grid(alpha=0.3)
+def _draw_level(axes: Axes, line: Line, point: Point, canvas: Canvas) -> Artist:
+    if ends := point.y.interval:
+        axes.axhspan(*ends, color=line.style["color"], alpha=0.15, linewidth=0)
+        canvas.add_note(BARS_NOTE)
+    if point.y.has_few_items:
+        canvas.add_note(FEW_ITEMS_NOTE)
+    look: Style = line.style | {
+        "markevery": [1, 2],
+        "transform": axes.get_yaxis_transform(),
+        "zorder": 1.9,
+    }
+    (handle,) = axes.plot([0, 0.03, 0.97, 1], [point.y.value] * 4, label=line.name, **look)
+    return handle
+
+
+def draw(sweep: Sweep, facet: Facet, canvas: Canvas) -> list[float]:
+    """Returns the values of the setting that have points."""
+    threads = _threads_by_name(canvas) if sweep.column == "nthreads" else {}
+    if any(threads.values()):
+        canvas.add_note("In brackets: the threads really used.")
+    xs: set[float] = set()
+    for axes, name in facet.panels:
+        metric = metric_for(name, [row for each in canvas.facets for row in each.rows])
+        found = [(x, points) for x in facet.lines if (points := _points(sweep, x, metric))]
+        if not (values := [each.y.value for _, points in found for each in points]):
+            canvas.leave_empty(axes, name)
+            continue
+        curves = [(line, points) for line, points in found if not _is_level(sweep, line, facet)]
+        drawn = [draw_points(axes, line, points, canvas) for line, points in curves]
+        for (line, points), artists in zip(curves, drawn, strict=True):
+            canvas.add_entry(line.name + threads.get(line.name, ""), artists[0])
+            xs |= {each.x.value for each in points}
+        for line, points in (each for each in found if _is_level(sweep, each[0], facet)):
+            entry = with_mark(line.name + threads.get(line.name, ""), line.rows)
+            entry += "*" * points[0].y.has_few_items
+            canvas.add_entry(entry, _draw_level(axes, line, points[0], canvas), rank=1)
+        finish_metric_axis(axes.yaxis, metric, values, False if name in RELATIVE else None)
+        cut_long_bars(axes.yaxis, values)
+        for artists, by_pt in zip(drawn, shifts_pt([x for _, x in curves], canvas), strict=True):
+            shift(axes, artists, by_pt)
+    for axes, _ in facet.panels:
+        _finish_x(axes, sweep, sorted(xs))
+    facet.panels[-1][0].set_xlabel(sweep.label)
+    return sorted(xs)
+
+
+def _finish_x(axes: Axes, sweep: Sweep, xs: list[float]) -> None:
+    if not xs:
+        axes.set_xticks([])
+        return
+    if sweep.column == "nthreads":
+        margin = max(0.4, 0.07 * (xs[-1] - xs[0]))
+        axes.set_xlim(xs[0] - margin, xs[-1] + margin)
+        set_ticks(axes.xaxis, MaxNLocator(integer=True))
     else:
-        finish_axis(axes.xaxis, "", xs, xs[-1] >= 16 * xs[0] if kind == "batches" else None)
-    if kind != "rate" and len(xs) <= _MOST_TICKS:
-        axes.set_xticks(xs)
+        finish_axis(axes.xaxis, "", xs, None if sweep.along else xs[-1] >= 16 * xs[0])
+        if axes.get_xscale() == "log":
+            margin = (xs[-1] / xs[0]) ** 0.08
+            axes.set_xlim(xs[0] / margin, xs[-1] * margin)
+    gaps = np.diff(axes.xaxis.get_transform().transform(np.array(xs, float)))
+    is_even = len(xs) < 3 or gaps.min() >= gaps.sum() / _MOST_TICKS
+    if not sweep.along and is_even:
+        set_ticks(axes.xaxis, FixedLocator(xs))
         axes.xaxis.set_minor_locator(NullLocator())

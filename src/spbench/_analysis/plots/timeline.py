@@ -1,18 +1,20 @@
 """The calls of each thread over a short time, for the latest run of each configuration."""
 
-import warnings
 from collections.abc import Sequence
 from pathlib import Path
 
 from matplotlib.axes import Axes
 from matplotlib.patches import Patch
+from matplotlib.ticker import AutoLocator
 
-from spbench._analysis.configurations import group, group_by, latest, short_names
+from spbench._analysis.configurations import Group, group, group_by, latest
 from spbench._analysis.disturbance import with_mark
 from spbench._analysis.explain.stored import timed_runs
 from spbench._analysis.export.chrome_trace import threads_of
+from spbench._analysis.plots.axis import set_ticks
+from spbench._analysis.plots.bars import name_bars
+from spbench._analysis.plots.canvas import Canvas
 from spbench._analysis.plots.stage_colours import stage_colours
-from spbench._analysis.plots.style import Panels, add_title_and_legend, wrap
 from spbench._model.columns import Row
 from spbench._results.run_files import read_stages, read_timeline
 
@@ -22,26 +24,11 @@ _LEAST_BATCHES = 16
 _BATCHES_PER_THREAD = 4
 _MOST_IN_LEGEND = 15
 _LEAST_WIDTH = 0.0015  # A shorter call is drawn as this share of the axis, so that it can be seen.
-_DIGIT_WIDTH = 0.014  # A digit of a batch's number takes this share of the axis.
+_LABEL_WIDTH_IN = 0.15  # A call has its batch's number if it is at least this wide.
 
 
-def _chosen(rows: Sequence[Row]) -> tuple[list[tuple[str, Row]], str]:
-    """The latest run of each of the latest configurations, by name, and what those share."""
-    groups = group(timed_runs(rows))
-    newest = sorted(groups, key=lambda each: latest(each.rows)["run_id"])[-MOST_PANELS:]
-    names, shared = short_names(newest, ("latency_monitor", "item_limit", "duration_s", "warmup_s"))
-    return [(name, latest(each.rows)) for name, each in zip(names, newest, strict=True)], shared
-
-
-def choose_panels(rows: Sequence[Row]) -> list[str]:
-    chosen, _ = _chosen(rows)
-    if len(chosen) < (count := len(group(timed_runs(rows)))):
-        warnings.warn(
-            f"Only the latest {len(chosen)} of {count} configurations are drawn. Choose with "
-            "-bench, -label or -where.",
-            stacklevel=2,
-        )
-    return [name for name, _ in chosen]
+def groups(rows: Sequence[Row]) -> list[Group]:
+    return [Group(each.settings, [latest(each.rows)]) for each in group(timed_runs(rows))]
 
 
 def _span_ms(calls: Sequence[Row]) -> tuple[float, float]:
@@ -59,10 +46,11 @@ def _span_ms(calls: Sequence[Row]) -> tuple[float, float]:
     return start_ms, start_ms + usual_ms
 
 
-def _draw_calls(axes: Axes, calls: Sequence[Row], colours: dict[str, str]) -> None:
+def _draw_calls(axes: Axes, calls: Sequence[Row], colours: dict[str, str], canvas: Canvas) -> float:
     start_ms, end_ms = _span_ms(calls)
     unit, scale = ("µs", 1000) if end_ms - start_ms < 2 else ("ms", 1)
     length = max(scale * (end_ms - start_ms), 1e-3)
+    least_labelled = length * _LABEL_WIDTH_IN / (0.7 * canvas.facet_width_in)
     threads = threads_of(calls)
     shown = list(threads.items())
     if len(shown) > _MOST_THREADS:
@@ -80,25 +68,27 @@ def _draw_calls(axes: Axes, calls: Sequence[Row], colours: dict[str, str]) -> No
         )
         for call, left, width in zip(seen, lefts, widths, strict=True):
             label = "" if call["batch"] is None else str(call["batch"] % 100)
-            if left >= 0 and left + width <= length and width > _DIGIT_WIDTH * 2 * length:
+            if left >= 0 and left + width <= length and width > least_labelled:
                 axes.text(left + width / 2, place, label, c="w", ha="center", va="center", size=6)
-    size = "x-small" if len(shown) <= 10 else 5
-    axes.set_yticks(range(len(shown)), [name for name, _ in shown], fontsize=size)
-    axes.set(xlim=(0, length), ylim=(len(shown) - 0.5, -0.5))
+    row_in = name_bars(axes, [name for name, _ in shown], canvas)
+    axes.set_xlim(0, length)
+    set_ticks(axes.xaxis, AutoLocator())
     part = f"; {len(shown)} of {len(threads):,} threads" * (len(shown) < len(threads))
-    axes.set_xlabel(f"Time ({unit}), from {start_ms / 1000:.3f} s into the run{part}", size="small")
+    axes.set_xlabel(f"Time ({unit}), from {start_ms / 1000:.3f} s into the run{part}")
+    return max(row_in * len(shown), 0.6)
 
 
-def draw(rows: Sequence[Row], panels: Panels) -> None:
-    chosen, shared = _chosen(rows)
-    folders = [Path(row["run_dir"]) for _, row in chosen]
+def draw(canvas: Canvas) -> float:
+    """Returns the height that a panel needs."""
+    folders = [Path(facet.rows[0]["run_dir"]) for facet in canvas.facets]
     stages = [each.name for folder in folders for each in read_stages(folder).stages]
     timelines = [[x for x in read_timeline(folder) if not x["slowest"]] for folder in folders]
     colours = stage_colours([*stages, *(call["stage"] for calls in timelines for call in calls)])
-    names = list(dict.fromkeys(stages))[:_MOST_IN_LEGEND]
-    entries = [(name, Patch(color=colours[name])) for name in names]
-    add_title_and_legend(panels, "", entries, "Labels are the last two digits of the batch number.")
-    for (axes, _), (name, row), calls in zip(panels, chosen, timelines, strict=False):
-        _draw_calls(axes, calls, colours)
-        title = with_mark(", ".join(filter(None, (name, shared))), [row])
-        axes.set_title(wrap(title, 90), fontsize="small", parse_math=False)
+    for name in list(dict.fromkeys(stages))[:_MOST_IN_LEGEND]:
+        canvas.add_entry(name, Patch(color=colours[name]))
+    canvas.add_note("Labels are the last two digits of the batch number.")
+    heights_in = []
+    for facet, calls in zip(canvas.facets, timelines, strict=True):
+        heights_in.append(_draw_calls(facet.panels[0][0], calls, colours, canvas))
+        facet.title = with_mark(facet.title, facet.rows)
+    return max(heights_in)

@@ -1,19 +1,22 @@
 """The SPBench paper's figure: a run's figures over time."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.collections import PatchCollection
 from matplotlib.patches import Patch, Rectangle
+from matplotlib.ticker import AutoLocator
 from numpy.typing import NDArray
 
 from spbench._analysis.configurations import Group, group, latest
-from spbench._analysis.disturbance import with_mark
 from spbench._analysis.metrics import measured
-from spbench._analysis.plots import style
+from spbench._analysis.plots.axis import finish_axis, set_ticks
+from spbench._analysis.plots.canvas import Canvas
+from spbench._analysis.plots.facets import Facet, Line, Panels
+from spbench._analysis.plots.points import MARKS
+from spbench._analysis.plots.style import REFERENCE
 from spbench._model.columns import Row
 from spbench._model.warnings import DISTURBED
 from spbench._results.run_files import read_each, read_switches, read_trace
@@ -37,7 +40,7 @@ PANELS = {
 _MARKERS_PER_LINE = 12
 _LEAST_SHADED_PERCENT = 5
 _TARGET = "target frequency"
-_TARGET_STYLE: dict[str, Any] = {"color": "black", "linestyle": "--", "linewidth": 1, "zorder": 3}
+_PANEL_HEIGHT_EM = 9
 
 
 def choose_panels(rows: Sequence[Row], given: Sequence[str] | None) -> list[str]:
@@ -77,7 +80,7 @@ def _disturbed_spans(run: Row, trace: list[Row]) -> list[tuple[float, float]]:
     return [(start, end - start) for start, end in edges.reshape(-1, 2).tolist()]
 
 
-def _shade(panels: style.Panels, spans: list[tuple[float, float]], colour: str) -> Artist:
+def _shade(panels: Panels, spans: list[tuple[float, float]], colour: str) -> Artist:
     """Shades the spans in every panel. Returns the legend's handle for them."""
     for axes, _ in panels:
         boxes = [Rectangle((start, 0), length, 1) for start, length in spans]
@@ -87,7 +90,7 @@ def _shade(panels: style.Panels, spans: list[tuple[float, float]], colour: str) 
     return Patch(facecolor="grey", alpha=0.3)
 
 
-def _mark_switches(lines: Sequence[style.Line], axes: Axes) -> dict[str, Artist]:
+def _mark_switches(lines: Sequence[Line], axes: Axes) -> dict[str, Artist]:
     """Marks each line's switches in a row at the top. Returns the legend's entries for them."""
     if lines and axes.get_yscale() == "linear":
         axes.set_ylim(top=axes.get_ylim()[1] * (1.05 + 0.15 * len(lines)))
@@ -111,37 +114,46 @@ def _mark_switches(lines: Sequence[style.Line], axes: Axes) -> dict[str, Artist]
     return entries
 
 
-def draw(rows: Sequence[Row], panels: style.Panels) -> None:
-    """Draws each configuration's latest run, since a mean of traces would hide their stalls."""
-    lines, title = style.lines_for([Group(x.settings, [latest(x.rows)]) for x in group(rows)])
-    entries: list[tuple[str, Artist]] = []
-    drawn: dict[str, list[float]] = {column: [] for _, column in panels}
-    target, shaded, end_s = {}, {}, 0.0
-    for line in lines:
+def groups(rows: Sequence[Row]) -> list[Group]:
+    """Each configuration's latest run, since a mean of traces would hide their stalls."""
+    return [Group(each.settings, [latest(each.rows)]) for each in group(rows)]
+
+
+def draw(facet: Facet, canvas: Canvas) -> float | None:
+    """Returns the height that a panel needs."""
+    drawn: dict[str, list[float]] = {column: [] for _, column in facet.panels}
+    end_s = None
+    for place, line in enumerate(facet.lines):
         for run, whole in read_each(line.rows, read_trace):
             trace = _without_short_last_interval(whole)
             ends = np.array([0.0, *(each["time_s"] for each in trace)])
-            middles, end_s = (ends[:-1] + ends[1:]) / 2, max(end_s, ends[-1])
+            middles, end_s = (ends[:-1] + ends[1:]) / 2, max(end_s or 0, ends[-1])
             offered = np.array([each["target_frequency"] for each in trace], float)
             look = line.style | {"linewidth": 0.7} if len(trace) > 1000 else line.style
-            for axes, column in panels:
+            for axes, column in facet.panels:
                 values = np.array([each[column] for each in trace], float)
                 xs, ys = middles[~np.isnan(values)], values[~np.isnan(values)]
                 every = max(len(xs) // _MARKERS_PER_LINE, 1)
-                (handle,) = axes.plot(xs, ys, markevery=every, label=line.name, **look)
+                marked = (place * every // len(facet.lines), every)  # Lines take turns.
+                (handle,) = axes.plot(xs, ys, markevery=marked, label=line.name, **look)
                 drawn[column] += ys.tolist()
                 if column == "throughput" and not np.isnan(offered).all():
-                    (target[_TARGET],) = axes.plot(middles, offered, label=_TARGET, **_TARGET_STYLE)
-            entries.append((with_mark(line.name, line.rows), handle))
+                    (target,) = axes.plot(middles, offered, label=_TARGET, zorder=3, **REFERENCE)
+                    canvas.add_entry(_TARGET, target, MARKS)
+            canvas.add_line(facet, line, handle)
             if spans := _disturbed_spans(run, trace):
-                shaded["a disturbed interval"] = _shade(panels, spans, line.style["color"])
-    if not entries:
-        raise UsageError("none of these runs has a trace that can be read.")
-    for axes, column in panels:
+                shade = _shade(facet.panels, spans, line.style["color"])
+                canvas.add_entry("a disturbed interval", shade, MARKS + 1)
+    if end_s is None:
+        which = f"the runs of {facet.title}" if facet.title else "these runs"
+        raise UsageError(f"none of {which} has a trace that can be read.")
+    for axes, column in facet.panels:
         log = None if column.endswith("_ms") else False
-        style.finish_axis(axes.yaxis, PANELS[column], drawn[column], log)
+        finish_axis(axes.yaxis, PANELS[column], drawn[column], log)
         axes.set_xlim(0, end_s or None)
-        axes.grid(alpha=0.3)
-    marks = _mark_switches([line for line in lines if line.rows[0]["switches"]], panels[0][0])
-    panels[-1][0].set_xlabel("Time (s)")
-    style.add_title_and_legend(panels, title, [*entries, *(marks | target | shaded).items()])
+        set_ticks(axes.xaxis, AutoLocator())
+    switching = [line for line in facet.lines if line.rows[0]["switches"]]
+    for name, mark in _mark_switches(switching, facet.panels[0][0]).items():
+        canvas.add_entry(name, mark, MARKS)
+    facet.panels[-1][0].set_xlabel("Time (s)")
+    return _PANEL_HEIGHT_EM * canvas.em_in if len(facet.panels) > 2 else None

@@ -1,11 +1,12 @@
 """Reads a campaign's file into entries, which have the values that each flag takes."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 from spbench._experiments.campaign.core_counts import with_core_counts
+from spbench._experiments.campaign.figures import Figure, read_figures
 from spbench._model.flags import parse_values, refusal
 from spbench._planning.axes import Axis
 from spbench._planning.lists import COMMA_LISTS
@@ -19,7 +20,7 @@ FORMAT = 1
 _T = TypeVar("_T")
 _COMMAND_LINE_ONLY = ("print", "quiet", "json")
 _FLAGS = {name: flag for flag in EXEC for name in flag.names}
-_ONLY_AT_TOP = ("name", "runs", "format", "order-seed", "results")
+_ONLY_AT_TOP = ("name", "runs", "format", "order-seed", "results", "figures")
 _IN_ENTRIES = ("group", "short")
 # `exec` itself makes a run for each value of these flags, so their lists are passed on whole.
 _SWEPT_BY_EXEC = ("benchmark", "app", "ppi", "nthreads")
@@ -38,6 +39,7 @@ class CampaignFile(NamedTuple):
     results: str | None
     entries: list[Entry]
     suffix: str  # The campaign's labels end in this.
+    figures: Sequence[Figure] = ()
 
 
 def _keys(node: Node, what: str, own: tuple[str, ...]) -> dict[str, Node]:
@@ -167,6 +169,9 @@ def read_campaign(path: Path, cores: Cores, short: bool) -> CampaignFile:
         seed = _pop_scalar(top, "order-seed", lambda x: values.integer(x, 0, 2**63 - 1)) or 0
         results = _pop_scalar(top, "results", values.path)
         group = _pop_scalar(top, "group", values.label)
+        suffix = "-short" * short
+        listed = top.pop("figures", None)
+        figures = read_figures(listed, suffix) if listed and listed.value else []
         runs = top.pop("runs", Node(None, root.line))
         if not runs.value or not isinstance(runs.value, list):
             raise LineError(runs.line, "it needs `runs`, a list with entries as `- bench: NAME`.")
@@ -181,6 +186,5 @@ def read_campaign(path: Path, cores: Cores, short: bool) -> CampaignFile:
             entries.append(Entry(_merge(shared, own, *short_layers), own_group, node.line))
     if short and not has_short:
         raise UsageError(f"-short: {path} has no key `short`, and so no short form.")
-    suffix = "-short" * short
     folder = str(Path(results).absolute()) if results else None
-    return CampaignFile(path, name + suffix, seed, folder, entries, suffix)
+    return CampaignFile(path, name + suffix, seed, folder, entries, suffix, figures)

@@ -5,7 +5,7 @@ from functools import cache
 from statistics import median
 
 from spbench._analysis.configurations import name_of
-from spbench._analysis.metrics import P99, metric_for, parse_metrics
+from spbench._analysis.metrics import P99, metric_for, parse_metrics, refuse_relative
 from spbench._analysis.verdicts import judge
 from spbench._experiments.history.commit_runs import CommitRuns, Key
 from spbench._experiments.history.search import Step, StepSearch, spread
@@ -36,6 +36,7 @@ def history_rows(span: str, given: Mapping[str, object], observer: Observer) -> 
     if any(isinstance(options.get(key), Relative) for key in ("frequency", "freq_pattern")):
         raise UsageError("history gives all commits one rate, so give it in items per second.")
     metrics = parse_metrics(options.get("metric"), ("throughput",))
+    refuse_relative(metrics, "history")
     repository = Repository.current()
     subjects = repository.commits_of(span)
     results = paths.results(options.get("results"))

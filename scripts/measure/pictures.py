@@ -53,71 +53,47 @@ def rankings(queries: int = 3, ranks: int = 5) -> Image.Image:
 
 
 def plots() -> Image.Image:
-    farms = "synthetic_t*_farm"
-    work = {"work_us": 500}
-    sweeps: dict[str, list[dict[str, Any]]] = {
-        "trace": [
-            {
-                "bench": farms,
-                "param": work,
-                "freq_pattern": "wave,2,10%,110%",
-                "duration": 4,
-                "monitor": 100,
-                "batch": "auto",
-            }
-        ],
-        "spectrum": [
-            {
-                "bench": farms,
-                "param": {"work_us": 50},
-                "frequency": 1e4,
-                "arrival": "poisson",
-                "duration": 2,
-            }
-        ],
-        "rate": [
-            {"bench": farms, "param": work, "frequency": rate, "arrival": "poisson", "duration": 1}
-            for rate in (400, 1000, 1400, 1700, 2200)
-        ],
-        "scaling": [{"bench": farms, "param": {"sleep_us": 1000}, "nthreads": "1:6", "repeat": 3}],
-        "operators": [{"bench": "lane_sequential", "latency_monitor": True, "repeat": 5}],
-        "batches": [
-            {
-                "bench": farms,
-                "param": {"work_us": 2},
-                "nthreads": 2,
-                "items": 50_000,
-                "batch": size,
-                "repeat": 5,
-            }
-            for size in (1, 4, 16, 64)
-        ],
+    farms, work = "synthetic_t*_farm", {"work_us": 500}
+    poisson: dict[str, Any] = {"bench": farms, "arrival": "poisson", "duration": 1}
+    sweeps: dict[str, dict[str, Any]] = {
+        "trace": {
+            "bench": farms,
+            "param": work,
+            "freq_pattern": "wave,2,10%,110%",
+            "duration": 4,
+            "monitor": 100,
+        },
+        "speedup": {
+            "bench": [farms, "synthetic_sequential"],
+            "param": work,
+            "nthreads": "1:4",
+            "repeat": 5,
+        },
+        "tradeoff": poisson | {"param": work, "frequency": [400, 1000, 1400, 1700, 2200]},
+        "heatmap": {
+            "bench": "synthetic_threads_farm",
+            "param": {"work_us": 2},
+            "duration": 0.3,
+            "queue": [1, 4, 16, 64],
+            "batch_size": [1, 4, 16, 64],
+        },
+        "spectrum": poisson | {"param": {"work_us": 50}, "frequency": 1e4},
+        "operators": {"bench": "lane_sequential", "latency_monitor": True, "repeat": 5},
     }
+    panels = {"trace": "throughput,response_mean_ms", "spectrum": "response"}
     pictures = []
     with tempfile.TemporaryDirectory() as folder:
-        for kind, commands in sweeps.items():
-            for options in commands:
-                spbench.run(**options, label=kind, results=folder)
-            panels = {"trace": None, "rate": None, "operators": None, "spectrum": "response"}
-            file = Path(folder, f"{kind}.png")
+        for kind, options in sweeps.items():
+            runs, file = spbench.run(**options, results=folder), Path(folder, f"{kind}.png")
             spbench.plot(
-                spbench.load(folder, label=kind),
-                kind,
-                metric=panels.get(kind, "throughput"),
-                output=file,
+                runs, kind, metric=panels.get(kind), size=(4.2, 3.8), title=kind, output=file
             )
-            pictures.append(Image.open(file).convert("RGB"))
-    trace, spectrum, rate, scaling, operators, batches = pictures
-    columns = ([trace, operators], [scaling, batches, rate, spectrum])
-    sheet = Image.new(
-        "RGB",
-        (2 * trace.width, max(sum(each.height for each in column) for column in columns)),
-        "white",
-    )
-    for place, column in enumerate(columns):
-        for line, picture in enumerate(column):
-            sheet.paste(picture, (place * trace.width, sum(each.height for each in column[:line])))
-    return sheet.resize((sheet.width * 2 // 3, sheet.height * 2 // 3), Image.Resampling.LANCZOS)
+            pictures.append(Image.open(file).convert("RGB").reduce(2))
+    width, height = pictures[0].size
+    sheet = Image.new("RGB", (3 * width, 2 * height), "white")
+    for place, picture in enumerate(pictures):
+        sheet.paste(picture, (place % 3 * width, place // 3 * height))
+    return sheet
 
 
 def explain() -> Image.Image:

@@ -31,7 +31,7 @@ _CASES = {"a study": (3, 8, 4), "few repetitions": (5, 25, 8), "one sweep": (1, 
 def _copies(first: Path, results: Path, shape: tuple[int, int, int]) -> int:
     """Copies a real run, with other settings and speeds. Returns the number of configurations."""
     described, random = json.loads((first / "run.json").read_text()), np.random.default_rng(0)
-    settings = list(itertools.product(*map(range, shape), _PPIS))
+    settings = list(itertools.product(range(shape[0]), range(shape[1]), range(shape[2]), _PPIS))
     for number, (app, threads, batch, ppi) in zip(range(_RUNS), itertools.cycle(settings)):
         folder = results / f"{first.name}-{number:06}"
         shutil.copytree(first, folder)

@@ -95,7 +95,9 @@ def test_error_bars_at_one_x_stand_side_by_side_and_sequential_is_a_level():
         scaling(throughput=rate, ppi="omp")
     store(ppi="sequential", pattern="sequential", benchmark="demo_sequential", throughput=9.0)
     axes = figure_of(metric="throughput").axes[0]
-    places = [x.get_transform().transform(x.get_segments()[0])[0, 0] for x in axes.collections]
+    places = [
+        x.get_transform().transform(bar)[0, 0] for x in axes.collections for bar in x.get_segments()
+    ]
     assert len(set(places)) == 4
     level = lines_of(axes)["demo_sequential"]
     ends = level.get_transform().transform(level.get_xydata())[[0, -1], 0]

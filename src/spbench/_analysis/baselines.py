@@ -26,7 +26,7 @@ from spbench._model.registry import UNREPLICATED
 from spbench._model.workers import counts_in
 from spbench._planning.command_line import exec_line
 from spbench._results.filters import filter_rows
-from spbench._results.read import read_rows
+from spbench._results.read import read_rows, rows_in
 from spbench._util import values
 from spbench._util.errors import UsageError
 
@@ -108,10 +108,12 @@ class _Candidates:
     @cached_property
     def _stored(self) -> dict[object, list[Group]]:
         """A filter such as -bench or -label may have left out the baseline, so it is read here."""
-        folders = {Path(row["run_dir"]).parent for row in self._rows if row["run_dir"]}
-        places = [self._source] if self._source and self._source.is_file() else sorted(folders)
         with warnings.catch_warnings(action="ignore"):  # A damaged run has been reported already.
-            return self._by_work(row for x in places if x.exists() for row in read_rows(x))
+            if self._source and self._source.is_file():
+                return self._by_work(read_rows(self._source))
+            known = {row["run_dir"] for row in self._rows if row["run_dir"]}
+            folders = [Path(each) for each in sorted({x.rpartition("/")[0] for x in known})]
+            return self._by_work(row for x in folders if x.is_dir() for row in rows_in(x, known))
 
     def baseline_of(self, configuration: Group) -> Baseline | None:
         def among(found: dict[object, list[Group]]) -> list[Group]:

@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
+from operator import itemgetter
 from typing import Any, TypeVar
 
 from spbench._analysis.code_versions import VERSION_COLUMNS, by_version
@@ -23,6 +24,8 @@ _SET_BY_BENCHMARK = (*DEFAULT_SET_BY, "routes_keys")
 _USUAL = {x.column: x.default for x in SETTINGS.values() if x.stores_default and not x.pooled}
 _USUAL["queue"] = 1
 _SORTED_FIRST = ("label", "app", "input", "benchmark", "params", "relative_rate", "freq_pattern")
+# These settings say which files a run reads. A parameter may name a file too.
+_input_of = itemgetter("app", "input", "params", "sources", "source")
 
 
 @dataclass(frozen=True)
@@ -46,8 +49,15 @@ def group_by(members: Iterable[_T], key: Callable[[_T], object]) -> dict[Any, li
 
 def group_on(rows: Iterable[Row], columns: Sequence[str]) -> list[Group]:
     """The runs that agree in `columns`, in the order of each group's first run."""
-    groups = group_by(rows, lambda row: tuple(setting_of(row, column) for column in columns))
-    return [Group(dict(zip(columns, key, strict=True)), members) for key, members in groups.items()]
+    as_stored = itemgetter(*columns) if len(columns) > 1 else None
+
+    def key(row: Row) -> object:
+        if as_stored and not row["relative_rate"]:  # This takes a tenth of the time.
+            return as_stored(row)
+        return tuple(setting_of(row, column) for column in columns)
+
+    groups = group_by(rows, key)
+    return [Group(dict(zip(columns, x, strict=True)), members) for x, members in groups.items()]
 
 
 def input_hashes(rows: Iterable[Row]) -> list[str]:
@@ -78,11 +88,6 @@ def group(rows: Iterable[Row], columns: Sequence[str] = IDENTITY) -> list[Group]
             )
             groups += [Group(settings | version, members) for version, members in versions]
     return groups
-
-
-def _input_of(row: Row) -> tuple[object, ...]:
-    """The settings that say which files a run reads. A parameter may name a file too."""
-    return row["app"], row["input"], row["params"], row["sources"], row["source"]
 
 
 def by_settings(rows: Iterable[Row]) -> list[Row]:

@@ -1,9 +1,12 @@
 """One figure from several runs, with its confidence interval. The run is the sample."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass, replace
 from functools import cached_property
 from statistics import fmean
+from typing import Any
 
 from spbench._analysis.baselines import is_own_baseline
 from spbench._analysis.configurations import name_of
@@ -56,10 +59,13 @@ def mean_of(
 
 
 def percentile_of(
-    runs: Sequence[Histogram], percent: float, confidence: float = CONFIDENCE
+    runs: Sequence[Histogram],
+    percent: float,
+    confidence: float = CONFIDENCE,
+    merged: Histogram | None = None,
 ) -> Estimate:
     """The percentile of all the runs' items together."""
-    merged = merge(runs)
+    merged = merged or merge(runs)
     interval = percentile_interval(runs, merged, percent, confidence)
     return Estimate(merged.percentile_ms(percent), len(runs), *interval or ())
 
@@ -75,12 +81,29 @@ def _partly_empty(column: str, rows: Sequence[Row]) -> UsageError:
     )
 
 
+_Memory = dict[object, Any]
+_MEMORIES: ContextVar[dict[object, _Memory] | None] = ContextVar("memories", default=None)
+
+
+@contextmanager
+def remembering() -> Iterator[None]:
+    """Within this, the same runs' histograms are merged once, however many views show them."""
+    token = _MEMORIES.set({})
+    try:
+        yield
+    finally:
+        _MEMORIES.reset(token)
+
+
 class Repetitions:
     """Runs that count. Their histograms are read once, and only if they are needed."""
 
     def __init__(self, rows: Sequence[Row], confidence: float = CONFIDENCE) -> None:
         self._rows = rows
         self._confidence = confidence
+        self._memory: _Memory = {}
+        if (memories := _MEMORIES.get()) is not None:
+            self._memory = memories.setdefault(frozenset(row["run_dir"] for row in rows), {})
 
     @cached_property
     def _histograms(self) -> list[dict[str, Histogram]]:
@@ -90,9 +113,20 @@ class Repetitions:
     def histograms(self, kind: str) -> list[Histogram]:
         return [each[kind] for each in self._histograms if kind in each]
 
+    def merged(self, kind: str) -> Histogram | None:
+        if kind not in self._memory:
+            self._memory[kind] = merge(runs) if (runs := self.histograms(kind)) else None
+        found: Histogram | None = self._memory[kind]
+        return found
+
     def percentile(self, kind: str, percent: float) -> Estimate | None:
-        runs = self.histograms(kind)
-        return percentile_of(runs, percent, self._confidence) if runs else None
+        if (key := (kind, percent, self._confidence)) not in self._memory:
+            merged = self.merged(kind)
+            self._memory[key] = merged and percentile_of(
+                self.histograms(kind), percent, self._confidence, merged
+            )
+        found: Estimate | None = self._memory[key]
+        return found
 
     def estimate(self, metric: Column) -> Estimate | None:
         """The metric over these runs, or None if they did not measure it."""
@@ -115,8 +149,8 @@ class Repetitions:
     def _has_few_items(self, metric: Column) -> bool:
         if not all(map(TOO_FEW_ITEMS.is_in, self._rows)):
             return False
-        counts = [each.count for each in self.histograms(metric.histogram)]
-        items = sum(counts or (row["results"] or 0 for row in self._rows))
+        merged = self.merged(metric.histogram)
+        items = merged.count if merged else sum(row["results"] or 0 for row in self._rows)
         return items < ITEMS_FOR_PERCENTILE[metric.statistic]
 
     def _relative(self, metric: Column, value: float) -> Estimate:

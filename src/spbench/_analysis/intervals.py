@@ -7,6 +7,7 @@ intervals therefore assume that the slow side is skewed as an exponential distri
 
 import math
 from collections.abc import Sequence
+from functools import cache
 from statistics import fmean
 
 import numpy as np
@@ -21,6 +22,7 @@ _FEWEST_RUNS_FOR_PERCENTILE = 3  # Two runs bound the spread between runs only t
 _ITEMS_BEYOND = 5  # A percentile of one run is steady enough with this many items beyond it.
 
 
+@cache
 def t_quantile(confidence: float, degrees: int) -> float:
     """The two-sided quantile of Student's distribution."""
     from scipy.special import stdtrit  # Importing scipy.stats would take a second.
@@ -42,7 +44,8 @@ def _margin(count: int, confidence: float, skewness: float) -> float:
 def _variation(values: Sequence[float]) -> float:
     """The standard deviation over the mean."""
     mean = fmean(values)
-    return float(np.std(values, ddof=1)) / mean if mean else 0
+    deviation = math.dist(values, [mean] * len(values)) / math.sqrt(len(values) - 1)
+    return deviation / mean if mean else 0
 
 
 def mean_interval(
@@ -112,12 +115,13 @@ def _with_noise(
     """The percentile of the times after exponential noise with a mean of 0 is added to each."""
     from scipy.optimize import brentq
 
+    scaled, weights = times / deviation - 1, counts / counts.sum()
+
     def excess(level: float) -> float:
-        beyond = np.exp(np.minimum((times - level) / deviation - 1, 0))
-        return float(beyond @ counts / counts.sum()) - (1 - share)
+        return float(np.exp(np.minimum(scaled - level / deviation, 0)) @ weights) - (1 - share)
 
     least, most = times.min() - deviation, times.max() - deviation * math.log1p(-share)
-    return float(brentq(excess, least, most, xtol=deviation * 1e-12))
+    return float(brentq(excess, least, most, xtol=deviation * 1e-9))
 
 
 def _by_runs(

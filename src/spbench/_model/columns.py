@@ -202,7 +202,8 @@ COLUMNS = (*(_setting_column(x) for x in SETTINGS.values() if x.column), *_MEASU
 RUN_COLUMNS = {column.name: column.kind for column in _in_order(COLUMNS, _ORDER_IN_FILES)}
 # A frame that was saved under the first release has only these.
 FIRST_COLUMNS = tuple(RUN_COLUMNS)[: list(RUN_COLUMNS).index("monitor_ms") + 1]
-METRICS = {column.name: column for column in COLUMNS if column.title}
+# A metric leaves out the function that measures it, and so can be passed between processes.
+METRICS = {column.name: column._replace(measure=False) for column in COLUMNS if column.title}
 # These metrics are computed from a run and its baseline, and are never stored.
 RELATIVE = {
     "speedup": Column("speedup", NUMBER, title="Speed-up", more_is_better=True),

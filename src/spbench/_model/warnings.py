@@ -23,7 +23,8 @@ class WarningKind:
 
     def is_in(self, row: Mapping[str, Any]) -> bool:
         """Whether the run of this row has the warning."""
-        return self.code in (row.get("warnings") or "").split()
+        codes = row.get("warnings") or ""
+        return self.code in codes and self.code in codes.split()
 
 
 RATE_NOT_SUSTAINED = WarningKind("rate_not_sustained", "The offered rate was not sustained: {why}.")

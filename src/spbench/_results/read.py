@@ -5,6 +5,7 @@ import os
 import re
 import time
 import warnings
+from collections.abc import Container
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
@@ -143,14 +144,15 @@ def leave_out(problem: object, what: str = "That run") -> None:
     warnings.warn(f"{problem} {what} is left out.", stacklevel=2)
 
 
-def _rows_in(results: Path) -> list[Row]:
+def rows_in(results: Path, known: Container[str] = ()) -> list[Row]:
+    """The runs in a results folder, but for those whose folders are `known`."""
     rows, names = [], _folder_names(results)
     for name in names:
         folder = f"{results}/{name}"
         try:
             if _DRAFT.fullmatch(name) and _is_abandoned(folder):
                 leave_out(f"{folder} is a run that was never written to its end.")
-            elif not name.startswith(".") and (row := read_row(folder)):
+            elif not name.startswith(".") and folder not in known and (row := read_row(folder)):
                 rows.append(row)
         except DamagedRunError as error:
             leave_out(error)
@@ -177,7 +179,7 @@ def read_rows(path: Path) -> list[Row]:
         elif (path / layout.RUN_FILE).exists():
             rows = [row] if (row := read_row(path)) else []
         else:
-            rows = _rows_in(path)
+            rows = rows_in(path)
     except OSError as error:
         raise UsageError(f"cannot read the results folder {path}: {describe(error)}.") from None
     return distinct(rows, str(path))

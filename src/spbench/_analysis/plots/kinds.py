@@ -102,8 +102,9 @@ def check_choices(name: str, choices: Choices) -> None:
 
 def sweep_lengths(rows: Sequence[Row]) -> dict[str, int]:
     """For each kind of sweep, the most points that one line would have."""
+    distinct = [each.rows[0] for each in group(rows)]  # Repetitions add no points.
     return {
-        kind: max((len(sweep.points(each.rows)) for each in sweep.groups(rows)), default=0)
+        kind: max((len(sweep.points(each.rows)) for each in sweep.groups(distinct)), default=0)
         for kind, sweep in SWEEPS.items()
     }
 

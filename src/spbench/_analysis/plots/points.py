@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
 from matplotlib.lines import Line2D
 from matplotlib.markers import MarkerStyle
 from matplotlib.transforms import Affine2D, ScaledTranslation
@@ -55,12 +56,13 @@ def draw_points(axes: Axes, line: Line, points: Sequence[Point], canvas: Canvas)
     xs, ys = [each.x.value for each in points], [each.y.value for each in points]
     drawn: list[Artist] = list(axes.plot(xs, ys, label=line.name, **line.style))
     colour = line.style["color"]
+    bars = [[(x.value, end) for end in y.interval] for x, y, _ in points if y.interval]
+    bars += [[(end, y.value) for end in x.interval] for x, y, _ in points if x.interval]
+    if bars:
+        drawn.append(axes.add_collection(LineCollection(bars, colors=colour, linewidths=0.7)))
+        axes.autoscale_view()
+        canvas.add_note(BARS_NOTE)
     for x, y, rows in points:
-        if x.interval or y.interval:
-            look: Style = {"fmt": "none", "ecolor": colour, "elinewidth": 0.7, "capsize": 0}
-            bars = axes.errorbar(x.value, y.value, errors_of(y), errors_of(x), **look)
-            drawn += bars.get_children()
-            canvas.add_note(BARS_NOTE)
         if count_not_sustained(rows):
             hollow: Style = line.style | {
                 "markerfacecolor": "white",
@@ -68,7 +70,12 @@ def draw_points(axes: Axes, line: Line, points: Sequence[Point], canvas: Canvas)
                 "zorder": 3,
             }
             drawn += axes.plot(x.value, y.value, **hollow)
-            look = {"color": "black", "marker": "o", "markerfacecolor": "white", "linestyle": ""}
+            look: Style = {
+                "color": "black",
+                "marker": "o",
+                "markerfacecolor": "white",
+                "linestyle": "",
+            }
             canvas.add_entry("rate not sustained", Line2D([], [], **look), MARKS)
         if count_disturbed(rows):
             drawn += axes.plot(x.value, y.value, color=colour, gid="disturbed", **_RING)

@@ -6,7 +6,6 @@ import numpy as np
 from matplotlib.ticker import FixedLocator, FuncFormatter, NullLocator
 
 from spbench._analysis.estimates import Repetitions
-from spbench._analysis.histogram import merge
 from spbench._analysis.metrics import measured
 from spbench._analysis.plots.axis import finish_axis, set_ticks
 from spbench._analysis.plots.canvas import Canvas
@@ -33,8 +32,7 @@ def draw(facet: Facet, canvas: Canvas) -> None:
     for axes, kind in facet.panels:
         drawn: list[float] = []
         for place, (line, runs) in enumerate(zip(facet.lines, repetitions, strict=True)):
-            if histograms := runs.histograms(kind):
-                merged = merge(histograms)
+            if merged := runs.merged(kind):
                 xs = every_x[every_x <= merged.count]
                 times = [merged.percentile_ms(100 - 100 / x) for x in xs]
                 every = _STEPS_PER_DECADE // 2

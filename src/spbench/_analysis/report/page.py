@@ -3,10 +3,11 @@
 import base64
 import hashlib
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from itertools import islice
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import jinja2
 
@@ -22,6 +23,7 @@ from spbench._analysis.configurations import (
 )
 from spbench._analysis.disturbance import count_disturbed
 from spbench._analysis.estimate_table import EstimateTable
+from spbench._analysis.estimates import remembering
 from spbench._analysis.explain.differences import configurations_of
 from spbench._analysis.explain.explanation import explain
 from spbench._analysis.explain.stored import with_stages
@@ -34,12 +36,14 @@ from spbench._model.warnings import TOO_FEW_ITEMS
 from spbench._results.run_files import read_details, read_each, read_stages
 from spbench._util.errors import UsageError
 from spbench._util.numbers import figure as number
+from spbench._util.parallel import results_of
 from spbench._version import __version__
 
 # Only this many sections have plots. The others have just their tables.
 _MOST_SECTIONS = 12
 _MOST_CAMPAIGN_SECTIONS = 48
 _MOST_RUNS_LISTED = 1000
+_LEAST_RUNS_FOR_PROCESSES = 2000
 _MACHINE_TITLES = {
     **{"host": "Host", "cpu": "CPU"},
     **{"logical_cpus": "Logical CPUs", "allowed_cpus": "Allowed CPUs", "cpu_quota": "CPU quota"},
@@ -76,6 +80,7 @@ def _whole_notes(rows: list[Row]) -> list[str]:
     ]
 
 
+@remembering()
 def _section(runs: Group, with_plots: bool) -> _Section:
     title = "{app}, input {input}".format(**runs.settings)
     title += f", label {label}" if (label := runs.settings["label"]) else ""
@@ -141,7 +146,10 @@ def render(rows: Sequence[Row], title: str, *, of_campaign: bool = False) -> byt
     good = with_baselines(good, needed=False)
     groups = group_on(good, ("app", "input", "label"))
     plotted = groups[:_MOST_CAMPAIGN_SECTIONS] if of_campaign else groups[-_MOST_SECTIONS:]
-    sections = [_section(runs, any(runs is each for each in plotted)) for runs in groups]
+    tasks: list[Callable[[], Any]] = [partial(_machines, rows)]
+    tasks += [partial(_section, runs, any(runs is each for each in plotted)) for runs in groups]
+    is_long = len(rows) >= _LEAST_RUNS_FOR_PROCESSES or len(plotted) > 2
+    machines, *sections = results_of(tasks) if is_long else [task() for task in tasks]
     lines = [line for each in sections for line in each.table.lines]
     bottlenecks = [found[1:] for each in sections for found in each.bottlenecks]
     script = Path(__file__).with_name("tables.js").read_bytes()
@@ -166,7 +174,7 @@ def render(rows: Sequence[Row], title: str, *, of_campaign: bool = False) -> byt
         disturbed_runs=count_disturbed(good),
         redone_note=redone_note(rows),
         warned=_warnings(rows),
-        machines=_machines(rows),
+        machines=machines,
         listed=rows[-_MOST_RUNS_LISTED:],
     )
     return text.encode(errors="backslashreplace")

@@ -184,8 +184,9 @@ def varying(groups: Collection[Group]) -> list[str]:
     def differs(column: str) -> bool:
         settings = [each.settings for each in groups]
         if column in _SET_BY_BENCHMARK:
-            pairs = {(each.get("benchmark"), each[column]) for each in settings}
-            return len(pairs) > len({benchmark for benchmark, _ in pairs})
+            owners = ["benchmark", *["batch_size"] * (column == "batch_cap")]
+            pairs = {(tuple(map(each.get, owners)), each[column]) for each in settings}
+            return len(pairs) > len({owner for owner, _ in pairs})
         if column == "nthreads":
             settings = [each for each in settings if _is_informative(each, column)]
         return len({each[column] for each in settings}) > 1

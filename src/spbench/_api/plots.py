@@ -64,7 +64,7 @@ def plot(
     looks = {"size": size, "title": title, "names": names, "style": style}
     choices = Choices(**parse_values(given | looks, PLOT), source=source_of(runs))
     file_format = figure.format_of(Path(output)) if output else ""
-    with figure.styled(choices, own_figure=ax is None):
+    with figure.styled(choices, own_figure=ax is None, shown=not output):
         axes = figure.draw(rows_of(runs), choices, ax, shown=not output)
         if output:
             _save(output, figure.render(axes[0], file_format, choices), runs)

@@ -35,8 +35,13 @@ _COLLAPSED = "constrained_layout not applied"
 
 
 @contextmanager
-def styled(choices: Choices, *, own_figure: bool = True) -> Iterator[None]:
+def styled(choices: Choices, *, own_figure: bool = True, shown: bool = False) -> Iterator[None]:
     """Puts the user's styles in force, over our size of font and under what must always hold."""
+    if own_figure and shown:
+        from matplotlib import pyplot as plt
+
+        # This starts the backend. A notebook's changes settings, which must outlast the styles.
+        plt.draw_if_interactive()
     with ExitStack() as stack:
         size_pt = _PAPER_FONT_PT if choices.size else _USUAL_FONT_PT
         stack.enter_context(mpl.rc_context({"font.size": size_pt} if own_figure else {}))

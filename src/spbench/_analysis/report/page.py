@@ -146,10 +146,12 @@ def render(rows: Sequence[Row], title: str, *, of_campaign: bool = False) -> byt
     good = with_baselines(good, needed=False)
     groups = group_on(good, ("app", "input", "label"))
     plotted = groups[:_MOST_CAMPAIGN_SECTIONS] if of_campaign else groups[-_MOST_SECTIONS:]
-    tasks: list[Callable[[], Any]] = [partial(_machines, rows)]
-    tasks += [partial(_section, runs, any(runs is each for each in plotted)) for runs in groups]
+    tasks: list[Callable[[], Any]] = [
+        partial(_section, runs, any(runs is each for each in plotted)) for runs in groups
+    ]
+    tasks.append(partial(_machines, rows))
     is_long = len(rows) >= _LEAST_RUNS_FOR_PROCESSES or len(plotted) > 2
-    machines, *sections = results_of(tasks) if is_long else [task() for task in tasks]
+    *sections, machines = results_of(tasks) if is_long else [task() for task in tasks]
     lines = [line for each in sections for line in each.table.lines]
     bottlenecks = [found[1:] for each in sections for found in each.bottlenecks]
     script = Path(__file__).with_name("tables.js").read_bytes()

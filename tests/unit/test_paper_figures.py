@@ -66,6 +66,13 @@ def test_other_panels(column, values, panels):
     assert [axes.get_title() for axes in figure.axes] == [f"{column}={x}" for x in values]
 
 
+def test_panels_of_one_application_are_named_and_share_their_scale():
+    scaling()
+    scaling(ppi="omp", throughput=30.0)
+    panels = figure_of(metric="throughput", panels="ppi").axes
+    assert {x.get_title(): x.get_ylim()[1] for x in panels} == pytest.approx({"omp": 66, "tbb": 66})
+
+
 def test_a_users_ppi_has_one_look_in_every_figure_and_a_dash_one_meaning():
     for ppi in ("omp", "mine", "yours"):
         for wait in ("spin", "block"):

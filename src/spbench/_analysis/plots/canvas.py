@@ -12,6 +12,7 @@ from matplotlib.figure import Figure
 from matplotlib.legend import Legend
 from matplotlib.patches import Rectangle
 
+from spbench._analysis.configurations import group_by
 from spbench._analysis.disturbance import with_mark
 from spbench._analysis.plots.facets import Facet, Line
 from spbench._analysis.plots.lettering import PLAIN, Lettering, small_pt, width_in
@@ -92,6 +93,20 @@ class Canvas:
 
     def label(self, text: str, most_in: float, lines: int = 3) -> str:
         return self.lettering.fit(text, most_in, small_pt(), lines)
+
+    def share_y_limits(self) -> None:
+        """Panels that show one metric of one application and input are there to be compared."""
+        panels = [
+            (x.rows[0], axes, name)
+            for x in self.facets
+            for axes, name in x.panels
+            if axes.has_data()
+        ]
+        alike = group_by(panels, lambda x: (x[0]["app"], x[0]["input"], x[1].get_yscale(), x[2]))
+        for each in alike.values():
+            limits = [limit for _, axes, _ in each for limit in axes.get_ylim()]
+            for _, axes, _ in each:
+                axes.set_ylim(min(limits), max(limits))
 
     def finish(self, title: str, panel_height_in: float, *, same_y_labels: bool) -> None:
         """Adds the titles and the legend, and makes a figure of our own tall enough for them."""

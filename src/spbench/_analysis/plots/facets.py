@@ -11,7 +11,14 @@ from dataclasses import dataclass, field
 from matplotlib.axes import Axes
 
 from spbench._analysis.baselines import is_sequential
-from spbench._analysis.configurations import DEFAULT_SET_BY, Group, as_words, group_by, varying
+from spbench._analysis.configurations import (
+    DEFAULT_SET_BY,
+    NAMING,
+    Group,
+    as_words,
+    group_by,
+    varying,
+)
 from spbench._analysis.plots.dimensions import Dimension, sort_key
 from spbench._analysis.plots.style import MOST_LINES, Style, styles_of, without_app
 from spbench._analysis.renaming import Renaming
@@ -79,9 +86,11 @@ class _Names:
         words = as_words(settings, self.differing, even_usual=True)
         return tuple(filter(None, (benchmark, *words)))
 
-    def of_facet(self, part: Sequence[Group]) -> list[str]:
+    def of_facet(self, part: Sequence[Group], dimensions: Sequence[Dimension]) -> list[str]:
+        named = [x.name for x in dimensions if x.name in NAMING and x.name != "app"]
         words = (x for each in part for x in as_words(each.settings, self._apart, even_usual=True))
-        return [*[part[0].settings["app"]] * self._by_app, *dict.fromkeys(words)]
+        names = (part[0].settings[column] or "" for column in (*["app"] * self._by_app, *named))
+        return [*names, *dict.fromkeys(words)]
 
 
 def _split(groups: Sequence[Group], dimensions: Sequence[Dimension]) -> list[list[Group]]:
@@ -110,7 +119,7 @@ def facets_of(
         for each, style in zip(every, styles, strict=True)
     }
     facets = [
-        Facet(renaming.joined(names.of_facet(part)), [lines[id(each)] for each in part])
+        Facet(renaming.joined(names.of_facet(part, dimensions)), [lines[id(each)] for each in part])
         for part in parts
     ]
     return facets, f"{renaming.joined(names.shared)}{fewer_facets}{fewer_lines}".strip()

@@ -41,7 +41,7 @@ def styled(choices: Choices, *, own_figure: bool = True, shown: bool = False) ->
         from matplotlib import pyplot as plt
 
         # This starts the backend. A notebook's changes settings, which must outlast the styles.
-        plt.draw_if_interactive()
+        plt.draw_if_interactive()  # type: ignore[no-untyped-call]
     with ExitStack() as stack:
         size_pt = _PAPER_FONT_PT if choices.size else _USUAL_FONT_PT
         stack.enter_context(mpl.rc_context({"font.size": size_pt} if own_figure else {}))
@@ -127,6 +127,8 @@ def draw(
             )
         height_in = kind.draw(canvas) or _usual_height_in(canvas, len(names))
         _check_not_empty(canvas, rows)
+        if choices.panels and not kind.wide:
+            canvas.share_y_limits()
         _describe_baselines([row for each in facets for row in each.rows], canvas, renaming)
         title = title if choices.title is None else choices.title
         canvas.finish(title, height_in, same_y_labels=not canvas.empty)

@@ -68,7 +68,7 @@ def test_demo_leaves_a_table_and_a_plot_with_no_download(cli, monkeypatch):
     [
         (
             "bash",
-            "COMP_WORDS=(spbench exec -bench bzip2_sequ) COMP_CWORD=3; _spbench_keys spbench; "
+            "COMP_LINE='spbench exec -bench bzip2_sequ' COMP_POINT=99; _spbench_keys spbench; "
             'echo "${COMPREPLY[@]}"',
         ),
         (

@@ -55,6 +55,13 @@ def test_runs_of_other_work_or_machines_do_not_compete(other):
     assert answers().count("No other configuration did this work") == 4
 
 
+def test_a_lead_from_one_run_is_not_significant_and_no_p_value_suggests_that_it_is():
+    for number in range(9):
+        store(throughput=100.0 + number + 900 * (number == 0))
+        store(throughput=120.0 + number, ppi="omp")
+    assert "not significant: the lead comes from a few runs" in answers().split("Lowest")[0]
+
+
 def test_a_rate_that_was_not_sustained_does_not_respond_soonest():
     store(frequency=9.0, response_ms=[7])
     store(frequency=9.0, response_ms=[3], ppi="omp", warnings="rate_not_sustained")

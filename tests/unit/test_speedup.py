@@ -5,7 +5,7 @@ import shlex
 import numpy as np
 import pytest
 from matplotlib.figure import Figure
-from runs import store
+from runs import disturbed, store
 
 import spbench
 from spbench._analysis.intervals import mean_interval, ratio_interval
@@ -68,6 +68,7 @@ def test_the_interval_covers_the_true_ratio(runs, skewed):
         {"input_hash": "b"},
         {"frequency": 5.0},
         {"status": "failed"},
+        {"own_operators": True},
         {"code_hash": "b", "source_commit": "b"},
     ],
 )
@@ -92,7 +93,19 @@ def test_the_baseline_is_the_fastest_with_the_same_label_even_if_a_filter_left_i
     store(label="a")
     store(label="c")
     assert values(runs=spbench.load(ppi="tbb")) == [5, 2]
-    assert "| 5.00 |" in cli("export -format markdown -ppi tbb -label a").out
+    for chosen in ("-ppi tbb", "-where batch_size=1"):
+        table = cli(f"export -format markdown -label a {chosen}").out
+        assert "5.00" in table
+        assert "Baseline: demo_sequential, batch_size=8." in table
+
+
+def test_a_slowed_baseline_is_avoided_if_it_was_timed_and_named_if_it_was_disturbed():
+    sequential(10.0, label="a", operators={"Work": 1})
+    sequential(50.0, **disturbed(30))
+    store(label="a")
+    with pytest.warns(UserWarning, match="disturbed runs of the baseline"):
+        assert values(runs=spbench.load(ppi="tbb")) == [2]
+    assert "demo_sequential (disturbed)" in spbench.export(spbench.load(ppi="tbb"), "markdown")
 
 
 @pytest.mark.parametrize(
@@ -116,8 +129,8 @@ def test_the_command_in_the_message_makes_the_baseline(cli):
 def test_runs_without_a_baseline_are_named_and_the_others_are_shown():
     sequential(50.0)
     store()
-    store(app="lone")
-    with pytest.warns(UserWarning, match=r"(?s)as lone_tbb_farm.*-bench lone_sequential"):
+    store(app="lane")
+    with pytest.warns(UserWarning, match=r"(?s)as lane_tbb_farm.*-bench lane_sequential"):
         assert values() == [1, 2]
 
 

@@ -64,7 +64,7 @@ def test_a_campaign_makes_its_figures_and_says_which_it_could_not(cli):
     Path("sub/paper.mplstyle").write_text("axes.facecolor: 123456\n")
     figures = """figures:
 - {output: a.svg, label: scaling, kind: speedup, style: paper.mplstyle, names: {threads: Ours}}
-- {output: b.md, where: {nthreads: [2]}, metric: speedup}
+- {output: b.md, where: {nthreads: 2, label: scaling}, baseline: scaling, metric: speedup}
 - {output: c.png, kind: heatmap, label: rate}
 """
     write(RATES + figures, "sub/c.yaml")

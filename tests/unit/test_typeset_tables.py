@@ -30,9 +30,11 @@ def markdown_rows(**options):
     return rows
 
 
-def typeset(table):
+def typeset(table, packages="booktabs"):
     """The text of the PDF, and pdflatex's log."""
-    start = "\\documentclass{article}\\usepackage{booktabs}\\usepackage[margin=2cm]{geometry}"
+    start = (
+        f"\\documentclass{{article}}\\usepackage{{{packages}}}\\usepackage[margin=2cm]{{geometry}}"
+    )
     Path("paper.tex").write_text(f"{start}\\begin{{document}}\n{table}\n\\end{{document}}\n")
     done = subprocess.run(
         ["pdflatex", "-halt-on-error", "paper"],
@@ -84,6 +86,26 @@ def test_only_runs_at_one_rate_compete_and_one_that_fell_behind_never_wins():
         ("90", "tbb_farm", "100", "<9.00>"),
     ]
     assert "‡: the rate was not sustained" in caption
+
+
+def test_shares_of_different_rates_do_not_compete_and_renamed_patterns_stay_apart():
+    store(frequency=50.0, relative_rate="50%", response_ms=[1])
+    store(frequency=90.0, relative_rate="50%", response_ms=[2], pattern="pipe-farm", backlog_end=3)
+    _, *rows, _ = markdown_rows(names={"tbb": "oneTBB"})
+    assert [(x[0], x[-1]) for x in rows] == [("oneTBB farm", "1.00"), ("oneTBB pipe-farm", ">2.00")]
+
+
+@needs_latex
+def test_a_wide_table_shrinks_with_graphicx():
+    store(response_ms=[1])
+    times = [
+        f"{kind}_{x}_ms" for kind in ("latency", "response") for x in ("min", "p50", "p99", "max")
+    ]
+    table = spbench.export(None, "latex", metric=times)
+    assert ["Overfull" in typeset(table, x)[1] for x in ("booktabs", "booktabs,graphicx")] == [
+        True,
+        False,
+    ]
 
 
 def test_a_label_stays_text_in_markdown():

@@ -4,24 +4,26 @@ import shlex
 import warnings
 from collections.abc import Callable, Iterable, Sequence
 from fnmatch import fnmatchcase
-from functools import cached_property
 from pathlib import Path
 from statistics import fmean
 from typing import NamedTuple
 
 from spbench._analysis.configurations import (
+    DEFAULT_SET_BY,
     Group,
+    as_words,
     counted,
     group,
     group_by,
     input_hashes,
     name_of,
 )
+from spbench._analysis.disturbance import count_disturbed, with_mark
 from spbench._analysis.metrics import BASELINE
-from spbench._analysis.workloads import is_paced, params_in, work_key, work_of
+from spbench._analysis.workloads import WORK, is_paced, params_in, work_key, work_of
 from spbench._catalog.built_in import built_in
 from spbench._catalog.registry import registry
-from spbench._model.columns import CONFIGURATION, RELATIVE, Row
+from spbench._model.columns import CONFIGURATION, IDENTITY, RELATIVE, Row
 from spbench._model.registry import UNREPLICATED
 from spbench._model.workers import counts_in
 from spbench._planning.command_line import exec_line
@@ -32,7 +34,9 @@ from spbench._util.errors import UsageError
 
 _FLAGS_OF_WORK = {"input": "input", "item_limit": "items", "duration_s": "duration"}
 _FLAGS_OF_WORK |= {"warmup_s": "warmup", "in_memory": "in_memory", "label": "label"}
-_MOST_COMMANDS = 3
+_MOST_COMMANDS = _MOST_NAMES = 3
+_INSTRUMENTS = ("latency_monitor", "counters", "profile")  # Each of these slows a run.
+_HOW = [x for x in CONFIGURATION if x not in (*WORK, *DEFAULT_SET_BY)]
 
 
 class Baseline(NamedTuple):
@@ -94,36 +98,37 @@ def _throughput(configuration: Group) -> float:
     return fmean(row["throughput"] for row in configuration.rows)
 
 
+def _other_runs(rows: Sequence[Row], source: Path | None) -> list[Row]:
+    """The runs that are stored with these, and that a filter such as -bench has left out."""
+    with warnings.catch_warnings(action="ignore"):  # A damaged run has been reported already.
+        if source and source.is_file():
+            ids = {row["run_id"] for row in rows}
+            return [row for row in read_rows(source) if row["run_id"] not in ids]
+        known = {row["run_dir"] for row in rows if row["run_dir"]}
+        folders = [Path(each) for each in sorted({x.rpartition("/")[0] for x in known})]
+        return [row for folder in folders if folder.is_dir() for row in rows_in(folder, known)]
+
+
 class _Candidates:
-    """The configurations that may be baselines. Those among the given runs come first."""
+    """The configurations that may be baselines, which are the same whatever the filters chose."""
 
     def __init__(self, rows: Sequence[Row], given: object, source: Path | None) -> None:
-        self._rows, self._source, self._is_default = rows, source, given is None
-        self._choose = _chooser(given)
-        self._near = self._by_work(rows)
-
-    def _by_work(self, rows: Iterable[Row]) -> dict[object, list[Group]]:
-        return group_by(group(self._choose(list(filter(_has_a_speed, counted(rows))))), work_key)
-
-    @cached_property
-    def _stored(self) -> dict[object, list[Group]]:
-        """A filter such as -bench or -label may have left out the baseline, so it is read here."""
-        with warnings.catch_warnings(action="ignore"):  # A damaged run has been reported already.
-            if self._source and self._source.is_file():
-                return self._by_work(read_rows(self._source))
-            known = {row["run_dir"] for row in self._rows if row["run_dir"]}
-            folders = [Path(each) for each in sorted({x.rpartition("/")[0] for x in known})]
-            return self._by_work(row for x in folders if x.is_dir() for row in rows_in(x, known))
+        self._is_default, choose = given is None, _chooser(given)
+        given_runs, others = (
+            group(choose(list(filter(_has_a_speed, counted(each)))))
+            for each in (rows, _other_runs(rows, source))
+        )
+        # If a filter has kept only some runs of a configuration, those are the ones that count.
+        kept = {_identity(each) for each in given_runs}
+        every = [*given_runs, *(each for each in others if _identity(each) not in kept)]
+        self._by_work = group_by(every, work_key)
 
     def baseline_of(self, configuration: Group) -> Baseline | None:
-        def among(found: dict[object, list[Group]]) -> list[Group]:
-            alike = found.get(work_key(configuration), [])
-            return [each for each in alike if _same_input_and_code(each, configuration)]
-
         def distance(other: Group) -> tuple[float, ...]:
             own, its = configuration.settings, other.settings
             apart = sum(own[x] != its[x] for x in CONFIGURATION if x not in ("nthreads", "workers"))
             return (
+                sum(bool(its[x]) and not own[x] for x in _INSTRUMENTS),
                 0 if self._is_default else apart,
                 own["label"] != its["label"],
                 own["revision"] != its["revision"],
@@ -132,11 +137,18 @@ class _Candidates:
                 -_throughput(other),
             )
 
-        if not (choice := among(self._near) or among(self._stored)):
+        alike = self._by_work.get(work_key(configuration), [])
+        if not (choice := [each for each in alike if _same_input_and_code(each, configuration)]):
             return None
         best = min(choice, key=distance)
         name = name_of(best.settings, ["label"])
         return Baseline(name, best.rows, _throughput(best), workers_of(best.rows[0]))
+
+
+def _identity(configuration: Group) -> tuple[object, ...]:
+    latest_run = configuration.rows[-1]
+    code = latest_run.get("input_hash"), latest_run.get("code_hash")
+    return *(configuration.settings[column] for column in IDENTITY), *code
 
 
 def _command_for(configuration: Group) -> str:
@@ -155,11 +167,13 @@ def _why_lacking(lacking: Sequence[Group], given: object) -> str:
     same = "the same input, parameters, length, code and machine"
     if given is not None:
         return f"-baseline {' '.join(values.texts(given))}: no such run has {same} as {which}."
-    commands = list(dict.fromkeys(map(_command_for, lacking)))
+    sequential = built_in().roles.reference_ppi
+    known = (x for x in lacking if f"{x.settings['app']}_{sequential}" in registry().by_name)
+    commands = list(dict.fromkeys(map(_command_for, known)))
     listed = "".join(f"\n  {each}" for each in commands[:_MOST_COMMANDS])
     return (
         f"no sequential run has {same} as {which}, so it has no speed-up. Name other runs with "
-        f"-baseline, or make them:{listed}"
+        f"-baseline{f', or make them:{listed}' if listed else '.'}"
     )
 
 
@@ -198,6 +212,15 @@ def with_baselines(
             "a speed-up needs unpaced runs that had items, since the throughput of a paced run is "
             "the rate that it was offered. Make runs without -frequency and -freq-pattern."
         )
+    if (
+        disturbed := [x.name for x in baselines_in(added.values()) if count_disturbed(x.rows)]
+        * needed
+    ):
+        warnings.warn(
+            f"The machine disturbed runs of the baseline {disturbed[0]}, so speed-ups may be too "
+            "high. Make them again on a quiet machine.",
+            stacklevel=1,
+        )
     return [row | added[id(row)] if id(row) in added else row for row in rows]
 
 
@@ -216,6 +239,18 @@ def for_metrics(
 
 def baselines_in(rows: Iterable[Row]) -> list[Baseline]:
     return list({x.name: x for row in rows if (x := row.get(BASELINE))}.values())
+
+
+def describe_baselines(rows: Sequence[Row], name_of_run: Callable[[Row], str]) -> str:
+    """A sentence that tells the runs' baselines from other runs, or nothing if they have none."""
+    pairs = {(x.name, row["label"]): x for row in rows if (x := row.get(BASELINE))}
+    names: dict[str, None] = {}
+    for (_, label), baseline in pairs.items():
+        first = baseline.rows[0]
+        words = as_words(first, [*_HOW, *["label"] * (first["label"] != label)])
+        names[with_mark(", ".join([name_of_run(first), *words]), baseline.rows)] = None
+    listed = "; ".join(list(names)[:_MOST_NAMES]) + " and others" * (len(names) > _MOST_NAMES)
+    return f"Baseline: {listed}." if names else ""
 
 
 def is_own_baseline(rows: Sequence[Row]) -> bool:

@@ -172,6 +172,10 @@ def as_words(settings: Row, columns: Iterable[str], even_usual: bool = False) ->
     ]
 
 
+def without_app(settings: Row) -> str:
+    return str(settings["benchmark"]).removeprefix(f"{settings['app']}_")
+
+
 def name_of(settings: Row, more: Iterable[str] = ()) -> str:
     """A name that depends on no other run, so that a tool can follow it between exports."""
     benchmark = settings.get("benchmark") or "_".join(filter(None, map(settings.get, NAMING[1:])))

@@ -30,6 +30,7 @@ from spbench._model.notes import is_note_column
 from spbench._model.warnings import TOO_FEW_ITEMS
 from spbench._results.run_files import read_each
 from spbench._util.errors import UsageError
+from spbench._util.numbers import figure
 
 CONFIDENCE = 0.95
 
@@ -41,6 +42,11 @@ class Estimate:
     low: float | None = None  # Too few runs or items give no interval.
     high: float | None = None
     has_few_items: bool = False  # The percentile has so few items that it is just their maximum.
+    is_lower_bound: bool = False  # A run ended with a backlog, whose response times are unknown.
+
+    @property
+    def text(self) -> str:
+        return ">" * self.is_lower_bound + figure(self.value) + "*" * self.has_few_items
 
     @property
     def interval(self) -> Interval | None:
@@ -130,6 +136,12 @@ class Repetitions:
 
     def estimate(self, metric: Column) -> Estimate | None:
         """The metric over these runs, or None if they did not measure it."""
+        found = self._estimate(metric)
+        if found and metric.histogram == "response" and any(x["backlog_end"] for x in self._rows):
+            return replace(found, is_lower_bound=True)
+        return found
+
+    def _estimate(self, metric: Column) -> Estimate | None:
         values = [row[metric.name] for row in self._rows if row.get(metric.name) is not None]
         if not values:
             return None

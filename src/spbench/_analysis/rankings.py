@@ -37,9 +37,13 @@ def significance(best: TableLine, second: TableLine, metric: Column) -> tuple[bo
         return False, "The difference cannot be tested, since some runs lack the figure."
     if line["verdict"] == "better":
         return True, f"The difference is significant (p = {line['p_value']:.2g})."
-    if "disturbed" in (line["note"] or ""):
-        return False, "The difference is not significant: disturbed runs could explain it."
-    if fewest_runs(ALPHA, paired=False) > min(best.runs, second.runs):
-        needed = fewest_runs(ALPHA, paired=False)
+    if (needed := fewest_runs(ALPHA, paired=False)) > min(best.runs, second.runs):
         return False, f"There are too few runs to tell them apart. Make at least {needed} of each."
-    return False, f"The difference is not significant (p = {line['p_value']:.2g})."
+    why = f" (p = {line['p_value']:.2g})"
+    if "disturbed" in (line["note"] or ""):
+        why = ": disturbed runs could explain it"
+    elif line["verdict"] == "worse":
+        why = ": the lead comes from a few runs, and most runs favour the other"
+    elif line["p_value"] <= ALPHA:
+        why = ": its confidence interval reaches no difference at all"
+    return False, f"The difference is not significant{why}."

@@ -12,7 +12,7 @@ from spbench._model.columns import Row
 WORK = (
     *("app", "input", "params", "item_limit", "duration_s", "warmup_s", "in_memory"),
     *("writes_output", "frequency", "freq_pattern", "relative_rate", "arrival"),
-    *("source", "sources", "user_args", "machine_id"),
+    *("source", "sources", "user_args", "own_operators", "machine_id"),
 )
 
 
@@ -40,7 +40,9 @@ def _application_params(row: Row) -> str:
 def work_of(configuration: Group) -> Row:
     """The settings that define the work."""
     row = configuration.rows[0]
-    return {x: setting_of(row, x) for x in WORK} | {"params": _application_params(row)}
+    # SPBench's logs may not say what a benchmark's application is.
+    own = {"app": row["app"] or row["benchmark"], "params": _application_params(row)}
+    return {x: setting_of(row, x) for x in WORK} | own
 
 
 def work_key(configuration: Group) -> tuple[object, ...]:

@@ -5,11 +5,16 @@ from spbench._util.errors import UsageError
 
 VARIABLE = "_SPBENCH_COMPLETE"  # A shell sets this when it asks for completions.
 SHELLS = ("bash", "zsh", "fish")
-# Bash would put a space after `work_us=`, where the value is still to come.
-_NO_SPACE_AFTER_KEY = """
+# Bash splits words at `=`, and would put a space after `work_us=`, where the value is to come.
+_FOR_KEYS_AND_VALUES = """
 _spbench_keys() {
+    local line=${COMP_LINE:0:COMP_POINT} COMP_WORDS COMP_CWORD
+    read -ra COMP_WORDS <<<"$line"
+    [[ $line != *' ' ]] || COMP_WORDS+=('')
+    COMP_CWORD=$((${#COMP_WORDS[@]} - 1))
     _spbench_completion "$@"
     [[ ${COMPREPLY[0]} != *= ]] || compopt -o nospace
+    [[ ${COMP_WORDS[-1]} != *=* ]] || COMPREPLY=("${COMPREPLY[@]#*=}")
 }
 complete -o nosort -F _spbench_keys spbench
 """
@@ -29,5 +34,5 @@ def completion(shell: str) -> int:
     if shell not in SHELLS or not (kind := get_completion_class(shell)):
         raise UsageError(f"there is no completion for {shell}. Choose from: {', '.join(SHELLS)}.")
     root = click.get_current_context().find_root().command
-    print(kind(root, {}, "spbench", VARIABLE).source() + _NO_SPACE_AFTER_KEY * (shell == "bash"))
+    print(kind(root, {}, "spbench", VARIABLE).source() + _FOR_KEYS_AND_VALUES * (shell == "bash"))
     return 0

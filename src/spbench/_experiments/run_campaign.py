@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from spbench._experiments.campaign.coordinator import Coordinator
-from spbench._experiments.campaign.figures import write_figure
+from spbench._experiments.campaign.figures import with_suffix, write_figure
 from spbench._experiments.campaign.host_session import Assignment, HostSession, host_lock
 from spbench._experiments.campaign.matrix import Campaign, plan_campaign
 from spbench._model.columns import Row
@@ -124,7 +124,8 @@ def write_figures(
     """Returns the files that were written, and why each of the others was not."""
     file, results = campaign.file, request.folder(campaign)
     folder, written, faults = results / f"{file.name}-figures", [], []
-    for each in file.figures if outcome.rows else ():
+    labels = {row["label"] for row in outcome.rows}
+    for each in (with_suffix(x, file.suffix, labels) for x in file.figures if outcome.rows):
         try:
             written.append(write_figure(each, outcome.rows, results, folder, file.path.parent))
         except UsageError as error:

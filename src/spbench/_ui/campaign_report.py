@@ -19,7 +19,7 @@ def _cell(estimate: Estimate | None) -> str:
     if estimate is None:
         return figure(None)
     interval = f" ({figure(estimate.low)} to {figure(estimate.high)})" if estimate.interval else ""
-    return figure(estimate.value) + "*" * estimate.has_few_items + interval
+    return estimate.text + interval
 
 
 def _runs(line: TableLine) -> str:

@@ -53,7 +53,7 @@ def export(
         else:
             metrics = metrics_of(metric, (), counted(rows))
             rows = for_metrics(rows, metrics, baseline, source)
-        return typeset.typeset(rows, format, metrics, title, Renaming(names))
+        return typeset.typeset(rows, format, metrics, title, Renaming(names, rows))
     if title is not None or names:
         raise UsageError(f"-title and -names are for latex and markdown, and not for {format}.")
     relative = metric if metric and format in _METRIC_FORMATS else ()

@@ -5,14 +5,22 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from spbench._analysis.baselines import baselines_in
-from spbench._analysis.configurations import by_settings, group_on, ok_rows, varying
+from spbench._analysis.baselines import baselines_in, describe_baselines, is_own_baseline
+from spbench._analysis.configurations import (
+    Group,
+    by_settings,
+    group_by,
+    group_on,
+    ok_rows,
+    varying,
+    without_app,
+)
 from spbench._analysis.estimate_table import EstimateTable, TableLine
 from spbench._analysis.estimates import Estimate
 from spbench._analysis.metrics import measured, metric_for
 from spbench._analysis.rankings import ranked
 from spbench._analysis.renaming import Renaming
-from spbench._analysis.workloads import by_work
+from spbench._analysis.workloads import by_work, is_paced
 from spbench._model.columns import Column, Row
 from spbench._model.registry import UNREPLICATED
 from spbench._planning.differences import as_text
@@ -23,9 +31,15 @@ from spbench._util.numbers import figure
 _MOST_LATEX_LINES = 40  # A float cannot run over to the next page.
 _LONGEST_UNWRAPPED = 22
 _MOST_BESIDE_INTERVALS = 2  # With more metrics than this, each interval goes below its figure.
+# With graphicx, a table that is too wide shrinks to the line. Without it, the table still compiles.
+_SHRINK = (
+    "\\providecommand{\\resizebox}[3]{#3}\n"
+    r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%"
+)
 _MARKS = {
     "†": "the machine disturbed some of the runs",
     "‡": "the rate was not sustained",
+    ">": "a lower bound",
     "*": "too few items for the percentile",
 }
 
@@ -63,11 +77,15 @@ def _cell(estimate: Estimate | None, is_best: bool) -> _Cell:
         return _Cell(figure(None))
     ends = estimate.interval
     interval = f"[{figure(ends[0])}, {figure(ends[1])}]" if ends else ""
-    return _Cell(figure(estimate.value) + "*" * estimate.has_few_items, interval, is_best)
+    return _Cell(estimate.text, interval, is_best)
 
 
 def _best(block: Sequence[TableLine], metric: Column) -> list[TableLine]:
     """The lines that show the best figure. Alone, or all alike, no line is the best."""
+    if block[0].configuration.settings["relative_rate"]:
+        return []  # Each was offered a share of its own unpaced rate, so their loads differ.
+    if metric.name == "efficiency":
+        block = [each for each in block if not is_own_baseline(each.configuration.rows)]
     order = ranked(block, metric)
     held = [each for each in order if not each.runs_not_sustained]
     shown = [_cell(each.estimates[metric], False).figure for each in held]
@@ -89,8 +107,7 @@ def _lines(table: EstimateTable, columns: Sequence[str], renaming: Renaming) -> 
         best = {metric: _best(block, metric) for metric in table.metrics}
         for line in block:
             settings = line.configuration.settings
-            short = settings["benchmark"].removeprefix(f"{settings['app']}_")
-            name = renaming.of(short, settings["benchmark"], settings["ppi"])
+            name = renaming.of_benchmark(without_app(settings), settings)
             name += "†" * bool(line.disturbed_runs) + "‡" * bool(line.runs_not_sustained)
             texts = [name, *(renaming.of(_setting(line, x)) for x in columns), str(line.runs)]
             cells = [_cell(line.estimates[x], line in best[x]) for x in table.metrics]
@@ -100,14 +117,13 @@ def _lines(table: EstimateTable, columns: Sequence[str], renaming: Renaming) -> 
 def _caption(title: str, rows: Sequence[Row], lines: Sequence[_Line]) -> str:
     cells = [cell for line in lines for cell in line.cells]
     marked = "".join(line.texts[0][-2:] for line in lines) + "".join(x.figure for x in cells)
-    baselines = dict.fromkeys(each.rows[0]["benchmark"] for each in baselines_in(rows))
     several = sum(line.starts_block for line in lines) > 1
     sentences = [title.rstrip(".")] * bool(title)
     sentences += ["In brackets: 95% confidence intervals"] * any(each.interval for each in cells)
     sentences += [f"The best{' for the same work and rate' * several} is in bold"] * any(
         x.is_best for x in cells
     )
-    sentences += [f"Baseline: {', '.join(baselines)}"] * bool(baselines)
+    sentences += filter(None, [describe_baselines(rows, lambda x: x["benchmark"]).rstrip(".")])
     sentences += [f"{mark}: {meaning}" for mark, meaning in _MARKS.items() if mark in marked]
     return " ".join(f"{each}." for each in sentences)
 
@@ -115,8 +131,12 @@ def _caption(title: str, rows: Sequence[Row], lines: Sequence[_Line]) -> str:
 def _tables(
     rows: Sequence[Row], names: Sequence[str], title: str | None, renaming: Renaming
 ) -> list[_Table]:
-    """A table for each application, input and machine."""
-    parts = group_on(by_settings(ok_rows(rows)), ("app", "input", "machine_id"))
+    """A table for each application, input and machine, with paced runs in one of their own."""
+    parts = [
+        Group(each.settings, alike)
+        for each in group_on(by_settings(ok_rows(rows)), ("app", "input", "machine_id"))
+        for alike in group_by(each.rows, is_paced).values()
+    ]
     several_machines = len({each.settings["machine_id"] for each in parts}) > 1
     tables = []
     for part in parts:
@@ -202,18 +222,22 @@ def _latex(table: _Table) -> str:
         floats += [
             *(r"\begin{table}[htbp]", r"\centering\small\setlength{\tabcolsep}{4pt}"),
             *[f"\\caption{{{caption}}}"] * bool(caption),
+            _SHRINK,
             *(
                 f"\\begin{{tabular}}{{@{{}}{shape}@{{}}}}",
                 r"\toprule",
                 " & ".join(headings) + r" \\",
             ),
-            *(*body, r"\bottomrule", r"\end{tabular}", r"\end{table}", ""),
+            *(*body, r"\bottomrule", r"\end{tabular}}", r"\end{table}", ""),
         ]
     return "\n".join(floats)
 
 
 _WRITERS: dict[str, tuple[str, Callable[[_Table], str]]] = {
-    "latex": ("% The preamble needs \\usepackage{booktabs}.\n", _latex),
+    "latex": (
+        "% The preamble needs \\usepackage{booktabs}, and graphicx to shrink a wide table.\n",
+        _latex,
+    ),
     "markdown": ("", _markdown),
 }
 

@@ -18,9 +18,10 @@ from spbench._analysis.configurations import (
     as_words,
     group_by,
     varying,
+    without_app,
 )
 from spbench._analysis.plots.dimensions import Dimension, sort_key
-from spbench._analysis.plots.style import MOST_LINES, Style, styles_of, without_app
+from spbench._analysis.plots.style import MOST_LINES, Style, styles_of
 from spbench._analysis.renaming import Renaming
 from spbench._model.columns import CONFIGURATION, Row
 
@@ -127,9 +128,7 @@ def facets_of(
 
 def _renamed(words: Sequence[str], configuration: Group, renaming: Renaming) -> str:
     settings = configuration.settings
-    if not settings["benchmark"]:
-        return renaming.joined(words)
-    return renaming.joined(words, settings["benchmark"], without_app(settings), settings["ppi"])
+    return renaming.joined(words, settings if settings["benchmark"] else None)
 
 
 def facet_for_each(

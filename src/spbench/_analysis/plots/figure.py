@@ -13,8 +13,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from spbench._analysis.baselines import baselines_in, for_metrics
-from spbench._analysis.configurations import counted, ok_rows
+from spbench._analysis.baselines import describe_baselines, for_metrics
+from spbench._analysis.configurations import counted, ok_rows, without_app
 from spbench._analysis.metrics import metric_for
 from spbench._analysis.plots.canvas import USUAL_SIZE, Canvas
 from spbench._analysis.plots.choices import Choices
@@ -23,7 +23,6 @@ from spbench._analysis.plots.facets import USUAL_DIMENSIONS, facet_for_each, fac
 from spbench._analysis.plots.kinds import check_choices, choose_kind, kind_named, panel_names
 from spbench._analysis.renaming import Renaming
 from spbench._model.columns import TIMES, Row
-from spbench._model.registry import UNREPLICATED
 from spbench._planning.plot_options import PICTURE_FORMATS
 from spbench._util.errors import UsageError, suggest
 
@@ -73,16 +72,15 @@ def _given_axes(ax: object) -> list[Axes]:
     return axes
 
 
-def _describe_baselines(rows: Sequence[Row], canvas: Canvas, renaming: Renaming) -> None:
-    firsts = [each.rows[0] for each in baselines_in(rows)]
-    several_apps = len({row["app"] for row in firsts}) > 1
-    names = (
-        renaming.of(x["benchmark"].removeprefix(f"{x['app']}_" * several_apps), x["ppi"])
-        + (f" with nthreads={x['nthreads']}" if x["pattern"] not in UNREPLICATED else "")
-        for x in firsts
-    )
-    if listed := list(dict.fromkeys(names)):
-        canvas.add_note(f"Baseline: {'; '.join(listed[:3])}{' and others' * (len(listed) > 3)}.")
+def _note_baselines(canvas: Canvas, renaming: Renaming) -> None:
+    rows = [row for each in canvas.facets for row in each.rows]
+    several_apps = len({row["app"] for row in rows}) > 1
+
+    def name_of_run(row: Row) -> str:
+        return renaming.of_benchmark(without_app(row) if several_apps else row["benchmark"], row)
+
+    if sentence := describe_baselines(rows, name_of_run):
+        canvas.add_note(sentence)
 
 
 def draw(
@@ -98,7 +96,7 @@ def draw(
         rows = ok_rows(rows)
     names = panel_names(name, rows, choices.metric)
     rows = for_metrics(rows, names, choices.baseline, choices.source)
-    kind, renaming = kind_named(name, rows, names, choices), Renaming(choices.names)
+    kind, renaming = kind_named(name, rows, names, choices), Renaming(choices.names, rows)
     given = None if ax is None else _given_axes(ax)
     if given is not None and choices.size:
         raise UsageError("size is that of a new figure, so it does not go with ax.")
@@ -129,7 +127,7 @@ def draw(
         _check_not_empty(canvas, rows)
         if choices.panels and not kind.wide:
             canvas.share_y_limits()
-        _describe_baselines([row for each in facets for row in each.rows], canvas, renaming)
+        _note_baselines(canvas, renaming)
         title = title if choices.title is None else choices.title
         canvas.finish(title, height_in, same_y_labels=not canvas.empty)
         on_error.pop_all()

@@ -74,7 +74,7 @@ class Heatmap:
     def of(cls, rows: Sequence[Row], choices: Choices) -> "Heatmap":
         return cls(*_choose_sides(rows, choices))
 
-    def groups(self, rows: Sequence[Row]) -> list[Group]:
+    def groups(self, rows: Sequence[Row], with_sequential: bool) -> list[Group]:
         """A group of runs for each map. A lone sequential run is a baseline, and gets no map."""
         columns = [each.name for each in (self.x, self.y) if not each.is_param]
         kept = matched_columns([x for x in columns if x in CONFIGURATION], [list(rows)])
@@ -84,7 +84,11 @@ class Heatmap:
             Group(dict.fromkeys(IDENTITY) | each.settings, [originals[id(x)][0] for x in each.rows])
             for each in group((copy for _, copy in originals.values()), kept)
         ]
-        maps = [x for x in found if len(self._cells(x.rows)) > 1 or not is_sequential(x.rows[0])]
+        maps = [
+            x
+            for x in found
+            if (with_sequential and len(self._cells(x.rows)) > 1) or not is_sequential(x.rows[0])
+        ]
         return maps or found
 
     def _cells(self, rows: Sequence[Row]) -> dict[tuple[object, object], list[Row]]:

@@ -75,7 +75,13 @@ def _sweep_groups(name: str, metrics: Sequence[str], rows: Sequence[Row]) -> lis
 def kind_named(name: str, rows: Sequence[Row], metrics: Sequence[str], choices: Choices) -> Kind:
     if name == "heatmap":
         maps = Heatmap.of(rows, choices)
-        return Kind(maps.groups, maps.draw_all, most_alone=MOST_FACETS, shares_x=False)
+        relative = RELATIVE.keys() >= set(metrics)
+        return Kind(
+            partial(maps.groups, with_sequential=not relative),
+            maps.draw_all,
+            most_alone=MOST_FACETS,
+            shares_x=False,
+        )
     if (swept := "scaling" if name == "speedup" else name) in SWEEPS:
         draw = _by_facet(partial(_draw_sweep, SWEEPS[swept]))
         return Kind(partial(_sweep_groups, swept, metrics), draw)
@@ -96,6 +102,9 @@ def check_choices(name: str, choices: Choices) -> None:
         raise UsageError(f"-kind {name}: there is no such plot. {suggest(name, KINDS)}")
     if name != "heatmap" and (choices.x or choices.y):
         raise UsageError(f"-x and -y are the sides of a heat map, and this is -kind {name}.")
+    swept = SWEEPS.get({"speedup": "scaling", "tradeoff": "rate"}.get(name, name))
+    if swept and swept.column in (each.replace("-", "_") for each in choices.panels or ()):
+        raise UsageError(f"-panels {swept.column}: that is what varies along the lines of {name}.")
     if name in ("heatmap", "timeline") and choices.panels:
         raise UsageError(f"-panels: -kind {name} has a panel for each configuration.")
 

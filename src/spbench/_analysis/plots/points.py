@@ -15,7 +15,7 @@ from spbench._analysis.estimate_table import count_not_sustained
 from spbench._analysis.estimates import Estimate
 from spbench._analysis.plots.canvas import Canvas
 from spbench._analysis.plots.facets import Line
-from spbench._analysis.plots.style import Style
+from spbench._analysis.plots.style import Style, for_one_point
 from spbench._model.columns import Row
 
 MARKS = 2  # In a legend, the entries for marks have this rank, which puts them after the lines.
@@ -54,7 +54,8 @@ def shifts_pt(lines: Sequence[Sequence[Point]], canvas: Canvas) -> list[float]:
 def draw_points(axes: Axes, line: Line, points: Sequence[Point], canvas: Canvas) -> list[Artist]:
     """Returns all that was drawn, with the line itself first."""
     xs, ys = [each.x.value for each in points], [each.y.value for each in points]
-    drawn: list[Artist] = list(axes.plot(xs, ys, label=line.name, **line.style))
+    style = line.style if len(points) > 1 else for_one_point(line.style)
+    drawn: list[Artist] = list(axes.plot(xs, ys, label=line.name, **style))
     colour = line.style["color"]
     bars = [[(x.value, end) for end in y.interval] for x, y, _ in points if y.interval]
     bars += [[(end, y.value) for end in x.interval] for x, y, _ in points if x.interval]

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from spbench._analysis.baselines import is_sequential
-from spbench._analysis.configurations import as_words
+from spbench._analysis.configurations import as_words, without_app
 from spbench._catalog.built_in import built_in
 from spbench._model.columns import Row
 
@@ -26,6 +26,7 @@ _MANY_COLOURS = (
     *("#332288", "#EE7733", "#117733", "#CC3311", "#0077BB", "#999933"),
     *("#882255", "#44AA99", "#000000", "#EE3377", "#33BBEE", "#8C6D31"),
 )
+_FILLS = ("full", "right", "top", "bottom", "left")
 _MANY_MARKERS = "os^DvPX<>*pd"
 
 
@@ -45,8 +46,10 @@ def _looks_of(ppis: Iterable[str | None]) -> dict[str | None, tuple[str, str]]:
     return looks
 
 
-def without_app(settings: Row) -> str:
-    return str(settings["benchmark"]).removeprefix(f"{settings['app']}_")
+def for_one_point(style: Style) -> Style:
+    """A line with one point shows no dash, so the filling of its marker stands for the dash."""
+    place = _DASHES.index(style["linestyle"])
+    return style | ({"fillstyle": _FILLS[place % len(_FILLS)]} if place else {})
 
 
 def _variant(settings: Row, differing: Sequence[str]) -> tuple[str, ...]:

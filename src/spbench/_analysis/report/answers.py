@@ -52,7 +52,9 @@ def _finding(
         return found
     second = order[1]
     verdict = False, "No other configuration sustained the rate."
-    if best.runs_not_sustained:
+    if best.configuration.settings["relative_rate"]:
+        verdict = False, "Each was offered a share of its own unpaced rate, so their loads differ."
+    elif best.runs_not_sustained:
         verdict = False, "No configuration sustained the rate, so these are lower bounds."
     elif not second.runs_not_sustained:
         verdict = significance(best, second, metric)

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import jinja2
 
-from spbench._analysis.baselines import is_sequential, with_baselines
+from spbench._analysis.baselines import describe_baselines, is_sequential, with_baselines
 from spbench._analysis.configurations import (
     Group,
     by_settings,
@@ -58,6 +58,7 @@ class _Section(NamedTuple):
     table: EstimateTable
     bottlenecks: list[tuple[str, Group, str]]
     plots: list[tuple[str, str]]
+    baselines: str
 
 
 def _bottlenecks(rows: list[Row]) -> list[tuple[str, Group, str]]:
@@ -88,7 +89,8 @@ def _section(runs: Group, with_plots: bool) -> _Section:
     metrics = [USUAL_METRICS[0], *relative, *USUAL_METRICS[1:], *_whole_notes(runs.rows)]
     table = EstimateTable(runs.rows, metrics)
     plots = list(plots_of(runs.rows)) if with_plots else []
-    return _Section(title, table, _bottlenecks(runs.rows), plots)
+    baselines = describe_baselines(runs.rows, lambda row: row["benchmark"]) if relative else ""
+    return _Section(title, table, _bottlenecks(runs.rows), plots, baselines)
 
 
 def _shown(value: object) -> list[str]:

@@ -169,9 +169,8 @@ def read_campaign(path: Path, cores: Cores, short: bool) -> CampaignFile:
         seed = _pop_scalar(top, "order-seed", lambda x: values.integer(x, 0, 2**63 - 1)) or 0
         results = _pop_scalar(top, "results", values.path)
         group = _pop_scalar(top, "group", values.label)
-        suffix = "-short" * short
         listed = top.pop("figures", None)
-        figures = read_figures(listed, suffix) if listed and listed.value else []
+        figures = read_figures(listed) if listed and listed.value else []
         runs = top.pop("runs", Node(None, root.line))
         if not runs.value or not isinstance(runs.value, list):
             raise LineError(runs.line, "it needs `runs`, a list with entries as `- bench: NAME`.")
@@ -186,5 +185,6 @@ def read_campaign(path: Path, cores: Cores, short: bool) -> CampaignFile:
             entries.append(Entry(_merge(shared, own, *short_layers), own_group, node.line))
     if short and not has_short:
         raise UsageError(f"-short: {path} has no key `short`, and so no short form.")
+    suffix = "-short" * short
     folder = str(Path(results).absolute()) if results else None
     return CampaignFile(path, name + suffix, seed, folder, entries, suffix, figures)

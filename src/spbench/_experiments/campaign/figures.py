@@ -1,6 +1,6 @@
 """The figures and tables that a campaign's file asks for under `figures`."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -15,7 +15,6 @@ from spbench._results.choosing import chosen_runs
 from spbench._results.filters import check_column
 from spbench._results.loading import Rows
 from spbench._results.protect import save_beside_results
-from spbench._util import values
 from spbench._util.errors import UsageError, suggest
 from spbench._util.yaml_reader import LineError, Node
 
@@ -70,8 +69,7 @@ def _parse(key: str, node: Node, known: Sequence[Flag]) -> Options:
     return parsed
 
 
-def read_figures(listed: Node, suffix: str) -> list[Figure]:
-    """The labels of the campaign's runs end in `suffix`, and so do those that a figure chooses."""
+def read_figures(listed: Node) -> list[Figure]:
     if not isinstance(listed.value, list):
         raise LineError(listed.line, "figures must be a list, with entries as `- output: a.pdf`.")
     figures: dict[str, Figure] = {}
@@ -86,10 +84,27 @@ def read_figures(listed: Node, suffix: str) -> list[Figure]:
         for key, each in nodes.items():
             options |= _parse(key, each, [*own, *_FILTERS])
         filters = {flag.key: options.pop(flag.key) for flag in _FILTERS if flag.key in options}
-        if "label" in filters:
-            filters["label"] = tuple(f"{each}{suffix}" for each in values.texts(filters["label"]))
         figures[name] = Figure(name, filters, options)
     return list(figures.values())
+
+
+def with_suffix(figure: Figure, suffix: str, labels: Collection[object]) -> Figure:
+    """Under -short, the labels of the campaign's runs end in `suffix`. So must those named here."""
+
+    def ended(texts: Sequence[str]) -> list[str]:
+        return [x + suffix * (x.removeprefix("label=") + suffix in labels) for x in texts]
+
+    filters, options = dict(figure.filters), dict(figure.options)
+    if "where" in filters:
+        filters["where"] = dict(filters["where"])
+    for holder, key in (
+        (filters, "label"),
+        (filters.get("where", {}), "label"),
+        (options, "baseline"),
+    ):
+        if key in holder:
+            holder[key] = ended(holder[key])
+    return Figure(figure.name, filters, options)
 
 
 def write_figure(figure: Figure, rows: list[Row], results: Path, folder: Path, home: Path) -> Path:

@@ -10,6 +10,8 @@ roles:
   query_params: [aggregate, ysb]
   self_check: synthetic_sequential
   self_check_threads: synthetic_threads_pipeline
+  program_ppi: program
+  lines_app: lines
   demo: [bzip2_threads_farm, bzip2_tbb_farm]
 
 # Programs that prepare inputs.
@@ -474,10 +476,23 @@ applications:
     collections:
       made-up: {type: lexicon}
       vader: {type: lexicon, download: lexicon}
+  lines:
+    description: The lines of a file, or generated lines with ids, for another program
+    sources: apps/lines
+    form: lines
+    takes_files: true
+    auto_batch_cap: 4096
+    interval_batch_cap: 1000000
+    inputs:
+      test: {type: counted, items: 1000}
+      small: {type: counted, items: 100000}
+      medium: {type: counted, items: 1000000}
+      large: {type: counted, items: 10000000}
+      huge: {type: counted, items: 100000000}
 
 # A PPI has one adapter, or several under `adapters`, each of which is a plug-in and inherits the PPI's keys.
 # The `queue` of a `windows` adapter is for batches of one item. Colours are from Okabe and Ito's
-# colour-blind-safe set, but for that of `epochs`, which is from Paul Tol's muted one.
+# colour-blind-safe set, but for those of `epochs` and `program`, which are from Paul Tol's sets.
 ppis:
   sequential:
     description: One thread
@@ -632,3 +647,30 @@ ppis:
       in_order: {type: flag, default: false, help: Hold each epoch until it is complete}
       priority: {type: flag, default: true, help: Put first the work that the next output waits for}
       numa_nodes: {type: integer, default: 0, min: 0, max: 1024, help: "Simulated NUMA nodes, or 0 for the machine's"}
+  program:
+    description: Another program or engine, which gets lines and answers with lines
+    colour: '#8C6D31'
+    marker: 'H'
+    backend: program
+    runs: [query, pipeline, lines]
+    pins: false
+    refuses:
+      - flags: {latency_monitor: 'True'}
+        message: spbench cannot see the stages inside another program, so -latency-monitor, -timeline and explain do not work on it.
+      - flags: {counters: 'True'}
+        message: -counters would count spbench's own events too. Start the program through `perf stat` to count its own.
+      - flags: {profile: 'True'}
+        message: -profile samples spbench's own process. Start the program through `perf record` to profile it.
+      - flags: {sample: '*'}
+        message: -sample does not go with another program, whose every answer is timed.
+      - flags: {pin: 'True'}
+        message: "-pin: spbench cannot pin another program's threads. Start it through taskset."
+    adapters:
+      local:
+        sources: ppis/program/local.cpp
+        libraries: [pcre2]
+        patterns: [pipe, tcp]
+      kafka:
+        sources: ppis/program/kafka.cpp
+        libraries: [pcre2, rdkafka]
+        patterns: [kafka]

@@ -76,6 +76,20 @@ ndpi:
   version: {header: ndpi_define.h, pattern: '(?s)NDPI_MAJOR +(\d+).*?NDPI_MINOR +(\d+)'}
   needs_version: '4.2'  # each release changes both its interface and its answers
   packages: {apt: libndpi-dev}
+pcre2:
+  title: PCRE2
+  header: pcre2.h
+  link: [pcre2-8]
+  version: {header: pcre2.h, pattern: '(?s)define PCRE2_MAJOR +(\d+).*?define PCRE2_MINOR +(\d+)'}
+  packages: {apt: libpcre2-dev, dnf: pcre2-devel, pacman: pcre2, zypper: pcre2-devel}
+  conda: pcre2
+rdkafka:
+  title: librdkafka
+  header: librdkafka/rdkafka.h
+  link: [rdkafka]
+  version: {header: librdkafka/rdkafka.h, pattern: 'define RD_KAFKA_VERSION +(0x\w+)'}
+  packages: {apt: librdkafka-dev, dnf: librdkafka-devel, pacman: librdkafka, zypper: librdkafka-devel}
+  conda: librdkafka
 vectorscan:
   title: Vectorscan or Hyperscan
   header: hs.h

@@ -38,6 +38,8 @@ set(harness_sources
   harness/probes/event_counters.cpp
   harness/probes/process.cpp
   harness/probes/topology.cpp
+  harness/programs/matchers.cpp
+  harness/programs/program_adapter.cpp
   harness/ranks/rank_coordinator.cpp
   harness/ranks/rank_session.cpp
   harness/ranks/rank_worker.cpp

@@ -38,7 +38,7 @@ _INCLUDE_FOLDERS = (
     "tests/classic/libs/my-queue",
 )
 # Every plug-in defines these through SPB_APPLICATION or SPB_PPI, so each file's get a number.
-_ENTRY_POINTS = ("SpbApplicationMaker", "spb_application_v1", "spb_ppi_v1")
+_ENTRY_POINTS = ("SpbApplicationMaker", "spb_application_v1", "spb_ppi_v1", "spb_wire_v1")
 
 
 @dataclass(frozen=True)

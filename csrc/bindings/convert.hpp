@@ -9,6 +9,7 @@
 
 #include "harness/core/config.hpp"
 #include "harness/core/run.hpp"
+#include "harness/programs/program_adapter.hpp"
 #include "harness/ranks/rank_session.hpp"
 #include "spbench/application.hpp"
 #include "spbench/pacer.hpp"
@@ -25,8 +26,11 @@ inline constexpr std::array kWaitNames{"block", "spin", "backoff2", "backoff3", 
 detail::StreamConfig to_config(const pybind11::dict& job);
 Setup to_setup(const pybind11::dict& job);
 Pacer to_pacer(const pybind11::dict& job);
+detail::ProgramSpec to_program_spec(const pybind11::dict& program, const Setup& setup);
+std::unique_ptr<detail::Wire> load_wire(const pybind11::dict& program);
 /// Converts a path or a message, whose bytes need not be UTF-8.
 std::string to_bytes(const pybind11::handle& text);
+std::vector<std::string> to_words(const pybind11::handle& given);
 
 pybind11::dict from_progress(const detail::Progress& progress);
 /// Returns None for an empty histogram.

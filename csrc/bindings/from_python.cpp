@@ -41,12 +41,6 @@ Arrival to_arrival(const py::dict& job) {
   return arrivals.at(job["arrival"].cast<std::string>());
 }
 
-std::vector<std::string> to_words(const py::handle& given) {
-  std::vector<std::string> words;
-  for (const py::handle word : given) words.push_back(to_bytes(word));
-  return words;
-}
-
 detail::BatchRule to_batch_rule(const py::dict& job) {
   detail::BatchRule rule(job["interval_batch_cap"].cast<std::size_t>());
   if (const auto size = field<std::size_t>(job, "batch_size")) rule.set_size(*size);
@@ -98,6 +92,12 @@ std::map<std::string, std::size_t> to_workers(const py::dict& job) {
 
 std::string to_bytes(const py::handle& text) {
   return py::module_::import("os").attr("fsencode")(text).cast<std::string>();
+}
+
+std::vector<std::string> to_words(const py::handle& given) {
+  std::vector<std::string> words;
+  for (const py::handle word : given) words.push_back(to_bytes(word));
+  return words;
 }
 
 detail::StreamConfig to_config(const py::dict& job) {

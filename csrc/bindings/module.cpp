@@ -4,6 +4,7 @@
 PYBIND11_MODULE(_native, module) {
   spb::bindings::register_rank(module);
   spb::bindings::register_run(module);
+  spb::bindings::register_programs(module);
   spb::bindings::register_pacer(module);
   spb::bindings::register_window_graph(module);
 }

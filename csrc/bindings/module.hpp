@@ -6,6 +6,7 @@
 namespace spb::bindings {
 
 void register_pacer(pybind11::module_& module);
+void register_programs(pybind11::module_& module);
 void register_rank(pybind11::module_& module);
 void register_run(pybind11::module_& module);
 void register_window_graph(pybind11::module_& module);

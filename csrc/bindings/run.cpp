@@ -14,6 +14,7 @@
 #include "harness/core/clock.hpp"
 #include "harness/core/own_cost.hpp"
 #include "harness/core/plugins.hpp"
+#include "harness/programs/result_digest.hpp"
 #include "harness/ranks/rank_session.hpp"
 #include "harness/windows/query_adapter.hpp"
 
@@ -42,6 +43,15 @@ class Job {
         run_(for_each_stream(job, to_config), *clock_) {
     for (Setup& setup : setups_)
       setup.note = [this](const std::string& name, double value) { run_.note(name, value); };
+    if (job.contains("program")) {
+      program_ = to_program_spec(job["program"], setups_.front());
+      wire_ = load_wire(job["program"]);
+      setups_.front().output_path.clear();  // The program's lines are the output.
+    }
+    if (job.contains("digests_lines")) {
+      setups_.front().on_result_line =
+          [&digest = digest_of_lines_.emplace()](std::string_view line) { digest.add(line); };
+    }
     if (job["debug"].cast<bool>()) std::setvbuf(stdout, nullptr, _IOLBF, 0);
     if (run_.config().profiled)
       run_.process().add_profiler(job["streams"].cast<py::list>()[0]["profiler"].cast<pid_t>());
@@ -55,12 +65,15 @@ class Job {
       summary = run_.execute(
           [&](std::size_t source) {
             auto* make = detail::load_application(application_path_);
-            if (!drive.chains) drive = load_drivers();
+            if (!drive.chains && !wire_) drive = load_drivers();
             return std::unique_ptr<Application>(make(setups_[source]));
           },
           [&](std::span<Stream* const> streams) { drive.chains(streams); },
-          detail::adapt_queries([&](QueryStream& stream) { drive.query(stream); }));
-      if (summary) add_own_cost(*summary);
+          wire_ ? detail::adapt_to_program(program_, *wire_)
+                : detail::adapt_queries([&](QueryStream& stream) { drive.query(stream); }));
+      if (wire_) wire_->release();
+      if (summary && !wire_) add_own_cost(*summary);
+      if (summary && digest_of_lines_) summary->digest = digest_of_lines_->value();
       std::fflush(nullptr);  // The process ends without flushing what a plug-in printed.
     }
     if (!summary) return py::none();
@@ -70,7 +83,10 @@ class Job {
     return out;
   }
 
-  void stop() { run_.stop(); }
+  void stop() {
+    run_.stop();
+    if (wire_) wire_->release();
+  }
   py::dict poll() { return from_progress(run_.poll()); }
   [[nodiscard]] py::object failure() const {
     const auto failure = run_.failure();
@@ -114,6 +130,10 @@ class Job {
   std::string ppi_path_;
   std::string pattern_;
   std::vector<Setup> setups_;
+  detail::ProgramSpec program_;
+  std::unique_ptr<detail::Wire> wire_;  // It is null unless the pipeline is another program.
+  // The reference run for such a program has this digest, which the program can reproduce.
+  std::optional<detail::ResultDigest> digest_of_lines_;
   std::unique_ptr<detail::Clock> clock_;
   detail::Run run_;
 };

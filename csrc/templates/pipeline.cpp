@@ -10,6 +10,12 @@ struct Event {
   bool is_right;   // This member gives the stream two inputs, which here are clicks and sales.
   int product;
   std::int64_t cents;
+
+  // With these two members, another program can be sent the records as lines.
+  static constexpr const char* kColumns = "time,is_right,product,cents";
+  static auto fields(auto& each) {
+    return std::tie(each.time, each.is_right, each.product, each.cents);
+  }
 };
 
 // A transform of your own has these two members, and may keep state.

@@ -9,6 +9,10 @@ struct Reading {
   spb::Time time;  // Every record has this member, in milliseconds.
   int sensor;
   std::int64_t value;
+
+  // With these two members, another program can be sent the records as lines.
+  static constexpr const char* kColumns = "time,sensor,value";
+  static auto fields(auto& each) { return std::tie(each.time, each.sensor, each.value); }
 };
 
 struct Totals {

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from spbench._api.history import history
     from spbench._api.pacing import paced
     from spbench._api.plots import export, plot, report
+    from spbench._api.programs import records, serve
     from spbench._api.running import campaign, run, sustain, tune
     from spbench._api.tables import (
         load,
@@ -39,8 +40,10 @@ __all__ = [
     "paced",
     "percentiles",
     "plot",
+    "records",
     "report",
     "run",
+    "serve",
     "sources",
     "summarize",
     "sustain",
@@ -49,7 +52,17 @@ __all__ = [
     "traces",
     "tune",
 ]
-_MODULES = ("tables", "plots", "running", "catalog", "compare", "explaining", "history", "pacing")
+_MODULES = (
+    "tables",
+    "plots",
+    "running",
+    "catalog",
+    "compare",
+    "explaining",
+    "history",
+    "pacing",
+    "programs",
+)
 
 if not TYPE_CHECKING:
 

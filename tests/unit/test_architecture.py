@@ -16,7 +16,7 @@ SPECIFIC = (
     "_execution/backends/mpi.py",
 )
 # These words are also the names of other things: patterns, a backend, a recorded rate and a graph.
-ALSO_MEANS = {"sequential", "ring", "spike", "mpi", "tweets", "threads"}
+ALSO_MEANS = {"sequential", "ring", "spike", "mpi", "tweets", "threads", "program", "lines"}
 
 
 def strings_outside_docstrings(file):

@@ -42,6 +42,8 @@ struct Decimal {
   }
   /// Formats the number with no exponent and no trailing zeros.
   [[nodiscard]] std::string text() const;
+  /// Throws std::invalid_argument with the cause.
+  static Decimal parse(std::string_view text);
 };
 
 struct ParsedDecimal {
@@ -53,5 +55,7 @@ struct ParsedDecimal {
 
 /// Throws std::invalid_argument with the cause.
 ParsedDecimal parse_decimal(std::string_view text);
+
+inline Decimal Decimal::parse(std::string_view text) { return parse_decimal(text).value; }
 
 }  // namespace spb::apps::aggregate

@@ -19,6 +19,9 @@ struct Record {
   Time time = 0;
   Word key;
   Decimal value;
+
+  static constexpr const char* kColumns = "time,key,value";
+  static auto fields(auto& each) { return std::tie(each.time, each.key, each.value); }
 };
 
 /// A reader for spb::read_records. Every fault in the file is an InputError that names its line.

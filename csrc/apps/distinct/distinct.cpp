@@ -19,6 +19,9 @@ constexpr std::uint64_t kBufferVisits = 4'000'000;
 struct Visit {
   Time time;
   std::uint64_t url;  // A URL is an id above 0.
+
+  static constexpr const char* kColumns = "time,url";
+  static auto fields(auto& each) { return std::tie(each.time, each.url); }
 };
 
 /// A hash set with open addressing. The table is far larger than the cache, so each URL waits in a

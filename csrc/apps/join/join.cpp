@@ -14,6 +14,11 @@ struct Record {
   std::uint64_t key;
   bool is_right;
   bool is_last;
+
+  static constexpr const char* kColumns = "time,key,is_right,is_last";
+  static auto fields(auto& each) {
+    return std::tie(each.time, each.key, each.is_right, each.is_last);
+  }
 };
 
 struct Match {

@@ -18,6 +18,11 @@ struct Probe {
   std::uint32_t from;
   std::uint32_t to;
   std::uint32_t round_trip_us;
+
+  static constexpr const char* kColumns = "time,from,to,round_trip_us";
+  static auto fields(auto& each) {
+    return std::tie(each.time, each.from, each.to, each.round_trip_us);
+  }
 };
 
 struct Mean {

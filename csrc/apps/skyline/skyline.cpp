@@ -16,6 +16,9 @@ constexpr std::uint64_t kBufferPoints = 2'000'000;
 struct Reading {
   Time time;
   Point point;
+
+  static constexpr const char* kColumns = "time,x1,x2,x3,x4,x5,x6";
+  static auto fields(auto& each) { return std::tie(each.time, each.point); }
 };
 
 /// Each coordinate is a blend of a uniform number of its own and of one that all six share.

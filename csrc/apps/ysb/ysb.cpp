@@ -14,21 +14,42 @@ constexpr std::uint64_t kBufferEvents = 4'194'304;
 
 enum class Action : std::uint8_t { view, click, purchase };
 
+std::uint64_t id_of_ad(std::uint64_t number) { return mix(~number); }
+
+/// A line has the ad's number in place of its id, so that another program needs no table of ids.
+struct Ad {
+  std::uint64_t id;
+
+  static Ad parse(const std::string& number) { return {id_of_ad(std::stoull(number))}; }
+  [[nodiscard]] const std::string& text() const {
+    static const auto numbers = [] {
+      std::unordered_map<std::uint64_t, std::string> found;
+      for (std::uint64_t ad = 0; ad < kAds; ++ad) found[id_of_ad(ad)] = std::to_string(ad);
+      return found;
+    }();
+    return numbers.at(id);
+  }
+};
+
 struct Event {
   Time time;
   std::uint64_t user;
   std::uint64_t page;
-  std::uint64_t ad;
+  Ad ad;
   std::uint32_t address;
   std::uint32_t ad_type;
   Action action;
+
+  static constexpr const char* kColumns = "time,user,page,ad,address,ad_type,action";
+  static auto fields(auto& each) {
+    return std::tie(each.time, each.user, each.page, each.ad, each.address, each.ad_type,
+                    each.action);
+  }
 };
 static_assert(sizeof(Event) == 48);
 
 // This maps an ad to its campaign.
 using Campaigns = std::unordered_map<std::uint64_t, std::uint32_t>;
-
-std::uint64_t id_of_ad(std::uint64_t number) { return mix(~number); }
 
 Event make_event(std::uint64_t seed, std::uint64_t position) {
   const std::uint64_t random = mix(mix(seed) + position);
@@ -36,7 +57,7 @@ Event make_event(std::uint64_t seed, std::uint64_t position) {
   return {.time = 0,
           .user = more,
           .page = mix(more),
-          .ad = id_of_ad((random >> 32U) % kAds),
+          .ad = {id_of_ad((random >> 32U) % kAds)},
           .address = static_cast<std::uint32_t>(more),
           .ad_type = static_cast<std::uint32_t>((more >> 32U) % 5),
           .action = static_cast<Action>((random & 0xFFFF'FFFFU) % 3)};
@@ -45,7 +66,7 @@ Event make_event(std::uint64_t seed, std::uint64_t position) {
 bool is_view(const Event& event) { return event.action == Action::view; }
 
 std::optional<std::uint32_t> join(const Campaigns& campaigns, const Event& event) {
-  const auto found = campaigns.find(event.ad);
+  const auto found = campaigns.find(event.ad.id);
   return found != campaigns.end() ? std::optional(found->second) : std::nullopt;
 }
 

@@ -112,9 +112,9 @@ void ChainStream::apply_change(Setting& setting, const Value& value, Change chan
 }
 
 template <class Value>
-void ChainStream::change_rate(const Value& value, std::optional<Curve> rate) {
+void ChainStream::change_rate(const Value& value, const std::optional<Curve>& rate) {
   apply_change(preset_.rate, value,
-               [&](Batcher& batcher, Nanos now) { batcher.change_rate(now, std::move(rate)); });
+               [&](Batcher& batcher, Nanos now) { batcher.change_rate(now, rate); });
 }
 
 void ChainStream::set_frequency(double items_per_s) {

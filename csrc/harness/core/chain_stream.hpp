@@ -99,7 +99,7 @@ class ChainStream final : public Stream {
   template <class Setting, class Value, class Change>
   void apply_change(Setting& setting, const Value& value, Change change);
   template <class Value>
-  void change_rate(const Value& value, std::optional<Curve> rate);
+  void change_rate(const Value& value, const std::optional<Curve>& rate);
 
   Context* context_;
   const Chain* chain_;

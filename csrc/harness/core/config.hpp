@@ -3,12 +3,15 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "harness/core/batch_rule.hpp"
 #include "harness/core/batcher.hpp"
+#include "spbench/application.hpp"
 #include "spbench/detail/curve.hpp"
 #include "spbench/detail/schedule.hpp"
 #include "spbench/stream.hpp"
@@ -31,7 +34,11 @@ struct StreamConfig {
   bool time_operators = false;
   bool counts_events = false;  // The run reads the kernel's event counters.
   bool profiled = false;       // A profiler samples the run.
-  std::string name;            // The source's name, in a run with several sources.
+  // A query that is served reads this source in place of its own. A read that gives fewer items
+  // than were asked for then closes the batch.
+  std::function<std::unique_ptr<BatchSource>()> make_live_source = nullptr;
+  std::function<void()> after_results = nullptr;  // It is called when a query has written results.
+  std::string name;  // The source's name, in a run with several sources.
 };
 
 }  // namespace spb::detail

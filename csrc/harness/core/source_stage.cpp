@@ -33,7 +33,7 @@ SourceStage::SourceStage(Application& application, const StreamConfig& config, S
       config_(&config),
       pool_(&pool),
       sink_stage_(&sink_stage),
-      source_(application.make_source()),
+      source_(config.make_live_source ? config.make_live_source() : application.make_source()),
       times_(config.time_operators ? std::make_unique<ByThread<StageTimes>>() : nullptr),
       timeline_(sink_stage.timeline()),
       loops_(config.limits.items != kUnlimited || config.limits.duration != kNever),
@@ -246,6 +246,10 @@ inline Step SourceStage::decide(OpenBatch& open_batch, Slot& slot) {
     bytes += result.bytes;
     left -= result.items;
     if (left == 0 && !result.end) return;
+    if (config_->make_live_source && !result.end) {
+      if (slot.has_spans) trim_spans(slot.spans, left);
+      return;
+    }
 
     const std::uint64_t position = slot.first_item() + slot.size();
     if (position == pass_start_ && !config_->is_adapter_input)

@@ -11,28 +11,17 @@
 #include <cerrno>
 #include <chrono>
 #include <ctime>
-#include <filesystem>
-#include <fstream>
-#include <sstream>
 #include <string>
 #include <string_view>
 #include <system_error>
 #include <utility>
 
+#include "harness/probes/descendants.hpp"
+
 namespace spb::detail {
 namespace {
 
 using CpuMask = std::array<cpu_set_t, 8>;  // This holds 8,192 CPUs, the kernel's own limit.
-
-std::vector<pid_t> list_threads(const std::string& process = "self") {
-  std::vector<pid_t> threads;
-  std::error_code ignored;  // Without /proc no threads are counted, and all else still works.
-  for (std::filesystem::directory_iterator entry("/proc/" + process + "/task", ignored), end;
-       entry != end; entry.increment(ignored)) {
-    threads.push_back(std::stoi(entry->path().filename().string()));
-  }
-  return threads;
-}
 
 std::optional<Nanos> read_cpu_clock(clockid_t clock) noexcept {
   timespec time{};
@@ -50,27 +39,22 @@ clockid_t cpu_clock(pid_t task, unsigned kind) noexcept {
   return static_cast<clockid_t>((~static_cast<unsigned>(task) << 3U) | kind);
 }
 
-/// Returns the CPU time of the process's descendants that have not been waited for, with that of
-/// the descendants that they have waited for.
-// NOLINTNEXTLINE(misc-no-recursion): the depth is that of the tree of processes
-Nanos cpu_of_live_children(const std::string& process) {
-  Nanos ticks = 0;
-  Nanos deeper = 0;
-  for (const pid_t thread : list_threads(process)) {
-    std::ifstream children("/proc/" + process + "/task/" + std::to_string(thread) + "/children");
-    for (std::string child; children >> child;) {
-      std::ostringstream stat;
-      stat << std::ifstream("/proc/" + child + "/stat").rdbuf();
-      // The program's name ends at the last parenthesis. The 12th to 15th fields after it are
-      // times.
-      std::istringstream fields(stat.str().substr(stat.str().rfind(')') + 1));
-      std::string field;
-      for (int place = 1; place <= 15 && fields >> field; ++place)
-        ticks += place >= 12 ? std::stoll(field) : 0;
-      deeper += cpu_of_live_children(child);
-    }
+/// Returns the CPU time of the descendants that have not been waited for, with that of the
+/// descendants that they have waited for.
+Nanos cpu_of_live_descendants() {
+  const Nanos tick = 1'000'000'000 / sysconf(_SC_CLK_TCK);
+  Nanos total = 0;
+  for (const pid_t process : list_descendants()) {
+    // The 12th to 15th fields are its own user and system time, and those of its children.
+    const std::vector<std::string> fields = stat_fields(process);
+    if (fields.size() < 15) continue;
+    const auto time_at = [&](std::size_t user) {
+      return tick * (std::stoll(fields[user]) + std::stoll(fields[user + 1]));
+    };
+    total +=
+        read_cpu_clock(cpu_clock(process, kExactOfProcess)).value_or(time_at(11)) + time_at(13);
   }
-  return (ticks * (1'000'000'000 / sysconf(_SC_CLK_TCK))) + deeper;
+  return total;
 }
 
 Nanos cpu_of_children() {
@@ -80,15 +64,7 @@ Nanos cpu_of_children() {
                              ended.ru_utime.tv_usec + ended.ru_stime.tv_usec;
   siginfo_t unused{};
   const bool has_children = waitid(P_ALL, 0, &unused, WEXITED | WNOHANG | WNOWAIT) == 0;
-  return (1000 * microseconds) + (has_children ? cpu_of_live_children("self") : 0);
-}
-
-std::optional<std::uint64_t> status_bytes(std::string_view key) {
-  std::ifstream status("/proc/self/status");
-  for (std::string line; std::getline(status, line);) {
-    if (line.starts_with(key)) return std::stoull(line.substr(key.size())) * 1024;
-  }
-  return std::nullopt;
+  return (1000 * microseconds) + (has_children ? cpu_of_live_descendants() : 0);
 }
 
 }  // namespace
@@ -162,7 +138,7 @@ ResourceUsage ProcessProbe::usage() {
     time = read_cpu_clock(cpu_clock(thread, kExactOfThread)).value_or(time);
     helpers_cpu += time;
   }
-  return {.cpu = process_cpu() - helpers_cpu + children_cpu,
+  return {.cpu = (only_children_ ? 0 : process_cpu() - helpers_cpu) + children_cpu,
           .children_cpu = children_cpu,
           .energy_uj = reads_energy_ ? meter_.microjoules() : std::nullopt,
           .read_at =
@@ -204,8 +180,8 @@ std::vector<pid_t> ProcessProbe::own_threads() const {
   return threads;
 }
 
-std::optional<std::uint64_t> resident_bytes() { return status_bytes("VmRSS:"); }
-std::optional<std::uint64_t> peak_resident_bytes() { return status_bytes("VmHWM:"); }
+std::optional<std::uint64_t> resident_bytes() { return status_bytes("self", "VmRSS:"); }
+std::optional<std::uint64_t> peak_resident_bytes() { return status_bytes("self", "VmHWM:"); }
 
 std::string host_name() {
   utsname system{};

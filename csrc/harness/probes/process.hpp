@@ -78,6 +78,8 @@ class ProcessProbe {
   [[nodiscard]] std::size_t threads_seen() const;
   /// Leaves one more thread out of threads_seen(), because that thread only monitors the pipeline.
   void add_monitor_thread() noexcept { ++monitor_threads_; }
+  /// Leaves this process out of usage(), because the pipeline is another program.
+  void count_only_children() noexcept { only_children_ = true; }
   /// Returns the usage so far. The CPU time leaves out the helper threads, and includes child
   /// processes.
   [[nodiscard]] ResourceUsage usage();
@@ -99,6 +101,7 @@ class ProcessProbe {
   [[nodiscard]] std::vector<pid_t> list_helpers() const;
 
   bool reads_energy_;
+  std::atomic<bool> only_children_{false};
   void* launcher_ = nullptr;
   pid_t launcher_id_ = 0;
   std::atomic<bool> launcher_worked_{false};

@@ -339,6 +339,7 @@ void WindowStream::emit(const RowBuffer& results, BatchHandle cause) noexcept {
     windows_.by_count ? find_count_triggers(results, cause) : find_time_triggers(results);
     const auto write = [&] {
       sink_->write(results);
+      if (const auto& after = input_->config().after_results) after();
       return input_->sink_stage().with_recorder([&](Recorder& recorder, Nanos now) {
         recorder.record_results(now, runs_);
         for (const auto& [sent, count] : delays_) output_delay_->add(now - sent.read, count);
@@ -355,6 +356,12 @@ void WindowStream::emitted_to(Time watermark) noexcept {
   const std::scoped_lock lock(lock_);
   triggers_.forget_to(watermark);
   watermarks_.forget_to(watermark);
+}
+
+std::optional<Stamp> WindowStream::trigger_of(Time window_end) {
+  const std::scoped_lock lock(lock_);
+  const Stamp* stamp = triggers_.find(window_end);
+  return stamp != nullptr ? std::optional(*stamp) : std::nullopt;
 }
 
 void WindowStream::retire(BatchHandle batch) noexcept { input_->finish(batch); }

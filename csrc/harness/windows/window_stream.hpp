@@ -46,6 +46,10 @@ class WindowStream final : public QueryStream {
   void retire(BatchHandle batch) noexcept override;
   void end() noexcept override;
 
+  /// Returns the stamp of the record that took the watermark to that time, if one has.
+  [[nodiscard]] std::optional<Stamp> trigger_of(Time window_end);
+  [[nodiscard]] std::uint64_t late_records() const noexcept { return late_records_; }
+
   /// Adds the query's figures to the summary of its input, whose latencies become those of the
   /// results. Throws WrongOutput unless the engine has ended the stream.
   void complete(Summary& summary);

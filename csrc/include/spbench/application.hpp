@@ -8,6 +8,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "spbench/batch.hpp"
@@ -45,6 +46,8 @@ struct Setup {
   /// `note_<name>`. A later value replaces an earlier one. Any thread may call it, until the sink
   /// has been closed. It takes a lock, and does nothing on a worker rank.
   std::function<void(const std::string&, double)> note = [](const std::string&, double) {};
+  /// If this is set, a query's sink calls it with each line of results, without the line's end.
+  std::function<void(std::string_view)> on_result_line = nullptr;
 };
 
 /// What an application reports about a run that ended well. The remarks are stored with the run.
@@ -105,6 +108,17 @@ struct OperatorSpec {
   std::function<void(Batch&)> after_parts = nullptr;
 };
 
+/// An application's items as lines of text, which is how another program gets them.
+class LineForm : public Interface {
+ public:
+  /// Returns the names of a line's fields, with commas between them.
+  [[nodiscard]] virtual std::string columns() const = 0;
+  /// Returns a line for each item of the batch. The text may be in `lines`, or in the batch.
+  virtual std::string_view write(const Batch& batch, std::string& lines) const = 0;
+  /// Appends an item for each line, as BatchSource::read does. Throws InputError for a wrong line.
+  virtual void read(std::span<const std::string_view> lines, Batch& batch) const = 0;
+};
+
 /// What every kind of application has. Derive from one of the kinds: Chain, or Query. An
 /// application outlives the payloads, the source, the operators and the sink that it makes.
 class SPB_EXPORT Application : public Interface {
@@ -113,6 +127,8 @@ class SPB_EXPORT Application : public Interface {
   virtual std::unique_ptr<BatchSource> make_source() = 0;
   /// The harness calls this once, after the sink has been closed.
   [[nodiscard]] virtual Remarks remarks() const { return {}; }
+  /// Returns null if the items have no form as lines.
+  [[nodiscard]] virtual const LineForm* line_form() const { return nullptr; }
 };
 
 /// An application whose batches go through each of its operators in turn, and then to its sink.

@@ -26,20 +26,22 @@ class Lines {
     std::uint64_t hash = bounds_hash_;
     ((hash = (std::rotl(hash, 23) * 0x9E3779B185EBCA87ULL) + detail::hash_of(fields)), ...);
     digest_ += mix(hash);
-    if (!output_.wanted()) return;
+    if (!output_.wanted() && !on_line_) return;
     line_.clear();
     append(start_);
     append(end_);
     (append(fields), ...);
     line_.back() = '\n';
     output_.write(line_);
+    if (on_line_) on_line_(std::string_view(line_).substr(0, line_.size() - 1));
   }
 
   [[nodiscard]] Time window_start() const noexcept { return start_; }
   [[nodiscard]] Time window_end() const noexcept { return end_; }
 
  protected:
-  Lines(const Setup& setup, const std::string& columns) : output_(setup) {
+  Lines(const Setup& setup, const std::string& columns)
+      : output_(setup), on_line_(setup.on_result_line) {
     output_.write("window_start,window_end" + std::string(columns.empty() ? "" : ",") + columns +
                   "\n");
   }
@@ -60,6 +62,7 @@ class Lines {
   }
 
   OutputFile output_;
+  std::function<void(std::string_view)> on_line_;
   std::string line_;
   Time start_ = 0;
   Time end_ = 0;

@@ -69,6 +69,18 @@ class SettingOptions(ArrivalOptions, total=False):
     user_arg: Swept[str | Sequence[str]]
     source: Swept[str | Mapping[str, object] | Sequence[str | Mapping[str, object]]]
     debug: Swept[bool]
+    program: Swept[str | Sequence[str]]
+    transport: Swept[str]
+    match: Swept[str]
+    match_window: Swept[int]
+    ready: Swept[str]
+    listen: Swept[str | int]
+    connect: Swept[str]
+    brokers: Swept[str]
+    topics: Swept[str]
+    kafka_config: Swept[PathText]
+    startup_timeout: Swept[float | str]
+    idle_timeout: Swept[float | str]
     repeat: int | None
     redo_disturbed: int | None
 

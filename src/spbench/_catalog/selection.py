@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from fnmatch import fnmatchcase
 
-from spbench._catalog.built_in import example_app, ppi_named
+from spbench._catalog.built_in import built_in, example_app, ppi_named
 from spbench._catalog.registry import registry, reread_own
 from spbench._model.registry import Benchmark
 from spbench._util.errors import UsageError, suggest
@@ -61,7 +61,12 @@ def select(
     apps = match_names("-app", app, registry().applications)
     if app:
         benchmark = [moved for name in benchmark for moved in _names_for_apps(apps, name)]
-    known = {n: each for n, each in registry().by_name.items() if each.listed or n in benchmark}
+    programs = built_in().roles.program_ppi in ppi
+    known = {
+        name: each
+        for name, each in registry().by_name.items()
+        if each.listed or name in benchmark or (programs and each.adapter.runs_a_program)
+    }
     ppis = match_names("-ppi", ppi, {each.ppi: None for each in known.values()})
     chosen: dict[Benchmark, bool] = {}
     for name in match_names("-bench", benchmark, known):

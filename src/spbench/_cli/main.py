@@ -31,6 +31,7 @@ from spbench._cli.list_parts import list_apps, list_op
 from spbench._cli.new import import_, new, new_app, new_input
 from spbench._cli.pace import pace
 from spbench._cli.plot import plot
+from spbench._cli.programs import records, serve
 from spbench._cli.report import report
 from spbench._cli.sustain import sustain
 from spbench._cli.tune import tune
@@ -54,7 +55,7 @@ _SECTIONS = {
         history,
         export,
     ),
-    "Bring your own": (new, new_app, import_, new_input, pace),
+    "Bring your own": (new, new_app, import_, new_input, pace, records, serve),
     "Change your own": (
         edit,
         configure,

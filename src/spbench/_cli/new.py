@@ -1,13 +1,20 @@
 """The commands that add something of the user's own."""
 
+import shlex
 from collections.abc import Sequence
 
 from spbench._cli.command import parsed_command
 from spbench._model import flags
 from spbench._model.flags import Flag
+from spbench._model.run_spec import SETTINGS
 from spbench._planning.options import EXEC_BY_KEY
 from spbench._util import values
 from spbench._util.errors import UsageError
+
+
+def _as_command(value: object) -> str:
+    return shlex.join(values.command(value))
+
 
 _NEW = (
     Flag(
@@ -19,6 +26,9 @@ _NEW = (
     ),
     Flag("from", "NAME", "Start from this benchmark or PPI.", str),
     Flag("nsources", None, "It takes several sources."),
+    Flag("program", "CMD", "Keep this command as a PPI, in place of C++.", _as_command),
+    Flag("build", "CMD", "With -program, the command that builds it.", _as_command),
+    *(SETTINGS[name] for name in ("transport", "match", "ready")),
 )
 
 
@@ -30,6 +40,7 @@ def new(
     from_: str | None = None,
     nsources: bool = False,
     json: bool = False,
+    **of_program: str,
 ) -> int:
     """Start a PPI or a benchmark of your own: one file that already works.
 
@@ -38,11 +49,22 @@ def new(
     \b
       spbench new -ppi mine -from bzip2_tbb_farm      # bzip2_mine, lane_mine, ...
       spbench new -benchmark my_farm -app bzip2 -ppi tbb
+      spbench new -ppi filter -program 'python3 filter.py --workers {nthreads}'
     """
-    from spbench._catalog.authoring.create import new_benchmark
+    from spbench._catalog.authoring.create import new_benchmark, new_program
     from spbench._catalog.built_in import example_app
     from spbench._ui.progress import say
 
+    if of_program:
+        if "program" not in of_program or from_ or nsources or bool(ppi) == bool(benchmark):
+            raise UsageError(
+                "a program is kept with `new -ppi NAME -program CMD`, which also takes -app, "
+                "-build, -transport, -match and -ready."
+            )
+        source, added = new_program(ppi or benchmark or "", app, of_program)
+        _tell_of(source, added, json)
+        say(f"Try: spbench exec -bench {added[0]}")
+        return 0
     source, added = new_benchmark(benchmark, app, ppi, from_, nsources)
     _tell_of(source, added, json)
     example = next((each for each in added if each.startswith(f"{example_app()}_")), added[0])

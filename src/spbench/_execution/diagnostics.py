@@ -44,7 +44,7 @@ def find_warnings(spec: RunSpec, summary: Summary, cpus: Cpus) -> Iterator[RunWa
         )
         if times := summary["latency"]:
             yield from _percentiles(times["count"], what)
-        else:
+        elif spec.match != "none":
             yield warnings.NO_RESULTS(what=what)
         return
     if late := summary["late_records"]:

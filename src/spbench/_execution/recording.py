@@ -86,7 +86,8 @@ def _measured_columns(summary: Summary, cores: int) -> Row:
     # CPU time is read some microseconds outside the span, which would show in a run that short.
     threads = 0 if summary["children_cpu_s"] else summary["threads_seen"]
     most_cpu_s = summary["elapsed_s"] * min(cores, threads or cores)
-    figures = {**summary, "cpu_s": min(summary["cpu_s"], most_cpu_s)}
+    cpu_s = None if summary.get("is_elsewhere") else min(summary["cpu_s"], most_cpu_s)
+    figures = {**summary, "cpu_s": cpu_s}
     return {"nthreads": summary["nthreads"]} | {
         each.name: each.measure(figures) if callable(each.measure) else figures.get(each.name)
         for each in COLUMNS

@@ -10,11 +10,11 @@ from spbench._execution.answers import known_answers
 from spbench._execution.backends.backend import Outcome, RunRequest
 from spbench._execution.backends.choice import backend_of
 from spbench._execution.backends.protocol import Job, Progress, StreamJob, Summary
-from spbench._execution.input_watch import InputWatch
+from spbench._execution.input_watch import InputWatch, short_hash
 from spbench._execution.job import Input, make_job, reference_spec
 from spbench._execution.output import Output, outputs_for
 from spbench._execution.recording import make_record
-from spbench._execution.source_version import code_hash
+from spbench._execution.source_version import code_hash, program_hash
 from spbench._execution.verdict import Verdict, judge
 from spbench._model.columns import Row
 from spbench._model.observer import Observer
@@ -25,6 +25,11 @@ from spbench._toolchain.cmake_input import NATIVE
 from spbench._toolchain.provenance import describe_machine, library_versions, own_builds
 from spbench._util import hardware
 from spbench._util.errors import UsageError, describe
+
+_HOW_TO_SEE_DIFFERENCES = (
+    ". To see the lines that differ, give the program those of `spbench records -app {0}`, and "
+    "compare what it writes with the -output of {0}_sequential"
+)
 
 
 class Runner:
@@ -72,6 +77,10 @@ class Runner:
             "source_commit": self._commit,
             "code_hash": self._code_hashes[spec.benchmark],
         }
+        if spec.program:
+            # A program may load files that its command does not name, so its commit counts too.
+            of_program = program_hash(spec, benchmark)
+            about["code_hash"] = short_hash([about["code_hash"], of_program, self._commit])
         record = make_record(spec, outcome, about, machine)
         record.bad_input = verdict.bad_input
         if verdict.status == "ok":
@@ -123,7 +132,10 @@ class Runner:
     ) -> Verdict:
         """Compares the digest of one source's output with that of a reference run."""
         reference = reference_spec(spec, summary["items"] + summary["warmup_items"])
-        key, whose = repr(reference), f"{spec.source}: " if spec.source else ""
+        key, whose = (
+            repr((reference, bool(spec.transport))),
+            f"{spec.source}: " if spec.source else "",
+        )
         if key not in self._reference_digests:
             # One thread does the work of all, and checks it as well.
             reference = reference._replace(
@@ -132,6 +144,8 @@ class Runner:
             benchmark = registry().reference_of(spec.app)
             job = make_job(reference, benchmark, self._files, [source])
             job["streams"][0]["checking"] = True
+            if spec.transport:
+                job["digests_lines"] = True
             with known_answers(spec, job["streams"][0]) as judge_answers:
                 outcome = self._start(reference, benchmark, job, stop, "checking: ")
                 verdict = judge(outcome, reference.timeout_s)
@@ -142,7 +156,8 @@ class Runner:
             self._reference_digests[key] = outcome.summary["digest"]
         if (found := summary["digest"]) != (right := self._reference_digests[key]):
             digests = f"digest is {found:016x}, and the sequential run's is {right:016x}"
-            return Verdict("wrong_output", f"{whose}the output's {digests}")
+            advice = _HOW_TO_SEE_DIFFERENCES.format(spec.app) * bool(spec.transport)
+            return Verdict("wrong_output", f"{whose}the output's {digests}{advice}")
         return Verdict("ok")
 
     def code_of(self, benchmark: Benchmark) -> Row:

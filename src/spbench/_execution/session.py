@@ -134,6 +134,8 @@ class Session:
 
     def try_set_up(self, spec: RunSpec) -> None:
         """Runs one item, and raises UsageError if the application refuses its input."""
+        if spec.transport:
+            return  # An engine that is running would take the trial for the run.
         self._observer.begin(f"Checking the input of {spec.benchmark}")
         brief: Row = {"items": 1, "duration_s": None, "warmup_s": 0, "arrival": "fixed"}
         brief |= {"profile": False}

@@ -2,13 +2,17 @@
 
 import hashlib
 import os
+import shutil
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 
 from spbench._execution.input_watch import short_hash
+from spbench._execution.program_job import folder_of
 from spbench._model import params
 from spbench._model.registry import Benchmark, OwnBuild
+from spbench._model.run_spec import RunSpec
 from spbench._util import paths
 from spbench._util.git import commit_of
 
@@ -44,3 +48,21 @@ def code_hash(benchmark: Benchmark, files: Mapping[str, Path]) -> str | None:
                 with suppress(OSError), library.open("rb") as opened:
                     found.append(hashlib.file_digest(opened, "sha256").digest())
     return short_hash(found) if found else None
+
+
+@lru_cache(64)
+def _contents(file: Path, _modified_ns: int) -> bytes:
+    with file.open("rb") as opened:
+        return hashlib.file_digest(opened, "sha256").digest()
+
+
+def program_hash(spec: RunSpec, benchmark: Benchmark) -> str:
+    """A hash of the program's executable, and of the scripts and archives in its command."""
+    folder, (first, *others) = folder_of(spec, benchmark), spec.program
+    words = [first if "/" in first else shutil.which(first) or first, *others]
+    found = []
+    for file in (folder / word for word in words):
+        with suppress(OSError, ValueError):  # Most words are not the names of files.
+            if file.is_file():
+                found.append(_contents(file, file.stat().st_mtime_ns))
+    return short_hash(found)

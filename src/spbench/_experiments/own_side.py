@@ -2,6 +2,7 @@
 
 import os
 import re
+import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -11,6 +12,7 @@ from spbench._experiments.commit_tree import commit_tree
 from spbench._experiments.repository import Repository
 from spbench._model.observer import Observer
 from spbench._model.registry import Benchmark
+from spbench._model.run_spec import RunSpec
 from spbench._toolchain.compiler_words import split_path
 from spbench._util import paths
 from spbench._util.errors import SpbenchError, UsageError
@@ -30,12 +32,14 @@ class OwnSide:
     commit: str | None = None
     tree: Path | None = None
     work_tree: Path | None = None
+    subfolder: Path = Path()  # The current folder is this one of the work tree.
+    needs_own: bool = True  # A side of which only -program is run needs no spbench-own/.
 
     @contextmanager
     def active(self) -> Iterator[None]:
         """Within this context, the registry has the side's own files, and errors name the side."""
         try:
-            if not holds_own(self.home):
+            if self.needs_own and not holds_own(self.home):
                 raise UsageError(f"there is no {paths.OWN}/. Commit it, or name another commit.")
             with paths.using_home(self.home):
                 yield
@@ -45,20 +49,31 @@ class OwnSide:
             error.args = (f"in {self.name}: {said}",)
             raise
 
+    def with_its_program(self, spec: RunSpec) -> RunSpec:
+        """The run with -program started in this side's files, and not in the current folder."""
+        self._check_paths(
+            spec.program[1:] if spec.program[:1] == (sys.executable,) else spec.program
+        )
+        folder = self.tree / self.subfolder if self.tree else self.home
+        return spec._replace(program_folder=spec.program_folder and str(folder))
+
     def check_builds(self, benchmarks: Iterable[Benchmark]) -> None:
         """Raises UsageError if a build would take any file from the work tree."""
+        builds = (x.own for each in benchmarks for x in each.plugins.values() if x.own)
+        self._check_paths(word for x in builds for word in (*x.files, *x.cxx, *x.flags, *x.link))
+
+    def _check_paths(self, words: Iterable[str]) -> None:
         if not (self.tree and self.work_tree):
             return
-        builds = (x.own for each in benchmarks for x in each.plugins.values() if x.own)
-        words = (word for x in builds for word in (*x.files, *x.cxx, *x.flags, *x.link))
         tree = os.path.realpath(self.tree)  # The cache may itself be in the work tree.
         for path in (path for word in words for path in _paths_in(word) if path.startswith("/")):
             real = Path(os.path.realpath(path))
             if real.is_relative_to(self.work_tree) and not real.is_relative_to(tree):
                 raise UsageError(
-                    f"the build uses {real}, which is in the work tree and not in the commit. "
-                    "Make that path relative to the file that names it. If it is a library that "
-                    "you build, have the benchmark compile its sources, or compare two folders."
+                    f"the command or the build uses {real}, which is in the work tree and not in "
+                    "the commit. Make that path relative to the file that names it. If it is a "
+                    "library that you build, have the benchmark compile its sources, or compare "
+                    "two folders."
                 )
 
 
@@ -86,4 +101,11 @@ def commit_side(
     """The side has the commit's nearest spbench-own/, at or above the current folder."""
     with commit_tree(repository.top, commit, observer) as tree:
         places = (tree / each for each in (repository.subfolder, *repository.subfolder.parents))
-        yield OwnSide(name, next(filter(holds_own, places), tree), commit, tree, repository.top)
+        yield OwnSide(
+            name,
+            next(filter(holds_own, places), tree),
+            commit,
+            tree,
+            repository.top,
+            repository.subfolder,
+        )

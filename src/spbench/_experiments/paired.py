@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from spbench._catalog.registry import benchmark_of
@@ -62,8 +62,10 @@ def own_entries(
 ) -> list[Entry]:
     """Builds the side. Raises UsageError if it has no such plan, or SpbenchError if that fails."""
     parsed = parse_options(options)
+    side = replace(side, needs_own="program" not in parsed)
     with side.active():
         plan = make_plan(parsed)
+        plan = replace(plan, configurations=list(map(side.with_its_program, plan.configurations)))
         _check_one_input([setting_columns(spec) for spec in plan.configurations])
         side.check_builds(map(benchmark_of, plan.configurations))
         session = Session(plan, results, observer, commit=side.commit)
@@ -90,7 +92,7 @@ def _entry(
         return Run(title, make, store)
 
     read = session.watch.input_hash(session.inputs_of(spec))
-    is_own = any(each.own for each in benchmark_of(spec).plugins.values())
+    is_own = any(each.own for each in benchmark_of(spec).plugins.values()) or bool(spec.program)
     items = sum(each.items for each in session.inputs_of(spec))
     return Entry(setting_columns(spec), run, session.watch, session.redo, read, is_own, items)
 

@@ -121,7 +121,7 @@ _MEASURED = (
     _process_figure("cpu_s", measure=True, title="CPU time", unit="s"),
     _process_figure(
         "cpu_percent",
-        measure=lambda x: _ratio(100 * x["cpu_s"], x["elapsed_s"]),
+        measure=lambda x: None if x["cpu_s"] is None else _ratio(100 * x["cpu_s"], x["elapsed_s"]),
         title="CPU",
         unit="% of one core",
         heading="CPU %",
@@ -148,6 +148,7 @@ _MEASURED = (
         "placement", TEXT, lambda x: " ".join(map(str, x["placement"])) or None, per_process=True
     ),
     *map(_event_column, EVENTS),
+    Column("unanswered", INTEGER, True, heading="unanswered"),
     Column("routes_keys", SWITCH, lambda x: "routes_keys" in x or None, separates=True),
 )
 # The runner, the store or a campaign fills these.

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from spbench._model.recipes import AnyRecipe, Counted
 from spbench._util.structs import Model
 
-Form = Literal["chain", "query", "pipeline"]
+Form = Literal["chain", "query", "pipeline", "lines"]
 UNREPLICATED = ("sequential", "pipeline", "ring", "sources")  # These patterns ignore -nthreads.
 
 
@@ -83,6 +83,7 @@ class Application(Plugin, frozen=True, kw_only=True):
     operators: dict[str, tuple[str, str]] = {}
     auto_batch_cap: int
     interval_batch_cap: int
+    form: Form = "chain"  # This is the form of an application that is no query.
     query: QueryTraits | None = None
     ppi_defaults: dict[str, int] = {}  # These replace the defaults of a PPI's parameters.
     takes_files: bool = False  # It reads the user's files, though all its classes are generated.
@@ -101,7 +102,7 @@ class Application(Plugin, frozen=True, kw_only=True):
 
     @property
     def forms(self) -> tuple[Form, ...]:
-        return self.query.forms if self.query else ("chain",)
+        return self.query.forms if self.query else (self.form,)
 
     @property
     def writes_video(self) -> bool:
@@ -134,13 +135,22 @@ class Template(Model, frozen=True, kw_only=True):
     settings: dict[str, Any] = {}  # These replace the adapter's own in benchmark.yaml.
 
 
+class OwnProgram(Model, frozen=True, kw_only=True):
+    """A program that is kept in spbench-own/. Its commands run in its folder."""
+
+    command: tuple[str, ...]
+    build: tuple[str, ...] = ()
+    settings: dict[str, str] = {}  # These are the defaults of flags such as -match.
+    adapter_name: str  # This built-in adapter has the program's transport.
+
+
 class Adapter(Plugin, frozen=True, kw_only=True):
     """The plug-in with which one PPI runs applications of certain forms."""
 
     ppi: str  # This is the PPI's name, for -ppi and in the names of benchmarks.
     patterns: tuple[str, ...]
     runs: tuple[Form, ...] = ("chain",)  # The form that the adapter prefers comes first.
-    backend: Literal["native", "mpi"] = "native"
+    backend: Literal["native", "mpi", "program"] = "native"
     batches_by_itself: bool = False  # The default is -batch-size auto.
     for_sources: dict[str, str] = {}  # Patterns that take several sources, by their names' endings.
     only_for: dict[str, str] = {}  # Each of these patterns is listed for one application alone.
@@ -154,8 +164,13 @@ class Adapter(Plugin, frozen=True, kw_only=True):
     wakeup_us: float = 0  # A blocked producer wakes only this often.
     graph: Literal["", "threads", "pool"] = ""  # `exec -print` shows a graph that runs on these.
     template: Template | None = None
+    program: OwnProgram | None = None
     colour: str = ""
     marker: str = ""  # This is one of Matplotlib's.
+
+    @property
+    def runs_a_program(self) -> bool:
+        return self.backend == "program"
 
     @property
     def queries(self) -> bool:
@@ -189,6 +204,11 @@ class Benchmark:
         """The application's plug-in and then the PPI's, by their build targets."""
         target = f"ops_{self.name}" if self.operator_copy else f"app_{self.app}"
         application = self.operator_copy or self.application
+        if program := self.adapter.program:  # None of a program's own code is a plug-in.
+            return {
+                target: application,
+                f"ppi_{program.adapter_name}": replace(self.adapter, own=None),
+            }
         return {target: application, f"ppi_{self.adapter_name}": self.adapter}
 
     @property
@@ -215,6 +235,8 @@ def benchmarks_of(
         return []
     endings = pattern_endings(adapter.ppi, adapter.patterns) | adapter.for_sources
     can_run = application.serialises or adapter.backend == "native"
+    if adapter.runs_a_program and not adapter.program:  # These run only when -program is given.
+        endings, can_run = {f"{adapter.ppi}_{each}": each for each in adapter.patterns}, False
     return [
         Benchmark(
             f"{app}_{ending}",
@@ -241,6 +263,8 @@ class Roles(Model, frozen=True, kw_only=True):
     self_check: str  # `doctor` measures the harness with this benchmark.
     self_check_threads: str  # With this one, it measures the harness across two threads.
     demo: tuple[str, ...]
+    program_ppi: str  # -program runs under this PPI.
+    lines_app: str  # Without -app, a program gets this application's lines.
 
 
 @dataclass(frozen=True)

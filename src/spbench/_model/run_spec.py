@@ -8,7 +8,7 @@ change none of those, and add new fields at the end.
 from dataclasses import asdict
 from typing import Annotated, Any, Literal, NamedTuple, get_args
 
-from spbench._model import rates, time_pattern
+from spbench._model import endpoints, rates, time_pattern
 from spbench._model import workers as workers_text
 from spbench._model.setting import Setting, declared_in
 from spbench._model.time_pattern import PATTERN_HELP, TimePattern
@@ -16,6 +16,7 @@ from spbench._util import values
 from spbench._util.values import one_of, time_in, whole
 
 WaitPolicy = Literal["block", "spin", "backoff2", "backoff3", "auto"]
+TRANSPORTS = ("pipe", "tcp", "kafka")
 _NO_FIGURE_DEPENDS = "It changes no figure of a run that ends well."
 
 
@@ -347,6 +348,127 @@ class RunSpec(NamedTuple):
             "OPERATOR=N,...|auto",
             "Workers for single stages of a pipe-farm. auto shares -nthreads by measured cost.",
             workers_text.parse,
+        ),
+    ] = None
+    program: Annotated[
+        tuple[str, ...],
+        Setting(
+            "program",
+            "CMD",
+            "Measure this program, which is sent the input's lines. No shell reads the command.",
+            values.command,
+            kind="text",
+        ),
+    ] = ()
+    transport: Annotated[
+        str | None,
+        Setting(
+            "transport",
+            "KIND",
+            "How lines go to a program: pipe, tcp or kafka [pipe].",
+            one_of(*TRANSPORTS),
+        ),
+    ] = None
+    match: Annotated[
+        str | None,
+        Setting(
+            "match",
+            "order|none|REGEX",
+            "Which line an answer is to: by order, not at all, or by the id in a group [order].",
+            endpoints.matching,
+        ),
+    ] = None
+    match_window: Annotated[
+        int | None,
+        Setting(
+            "match-window",
+            "N",
+            "Remember the ids of this many lines [1,000,000].",
+            whole(1, 10**9),
+            pooled=_NO_FIGURE_DEPENDS,
+            column=None,
+            in_task_id=False,
+        ),
+    ] = None
+    ready: Annotated[
+        str | None,
+        Setting(
+            "ready",
+            "REGEX",
+            "Start when the program has printed such a line [when it is idle].",
+            endpoints.expression,
+        ),
+    ] = None
+    listen: Annotated[
+        str | None,
+        Setting(
+            "listen",
+            "[HOST:]PORT[,PORT]",
+            "For tcp, the ports for a program's input and output [any, on loopback].",
+            endpoints.listening,
+        ),
+    ] = None
+    connect: Annotated[
+        str | None,
+        Setting(
+            "connect",
+            "HOST:PORT",
+            "For tcp, connect to a program that listens here.",
+            endpoints.connecting,
+        ),
+    ] = None
+    brokers: Annotated[
+        str | None,
+        Setting("brokers", "HOST:PORT,...", "For kafka, the brokers.", endpoints.brokers),
+    ] = None
+    topics: Annotated[
+        str | None,
+        Setting(
+            "topics",
+            "IN,OUT",
+            "For kafka, the program's two topics [new ones, deleted afterwards].",
+            endpoints.topics,
+        ),
+    ] = None
+    kafka_config: Annotated[
+        str | None,
+        Setting(
+            "kafka-config",
+            "FILE",
+            "librdkafka's properties, such as a password. Only the file's path is stored.",
+            values.path,
+        ),
+    ] = None
+    startup_timeout_s: Annotated[
+        float | None,
+        Setting(
+            "startup-timeout",
+            "S",
+            "How long a program may take to be ready [60].",
+            time_in("s", 1e-3),
+            pooled=_NO_FIGURE_DEPENDS,
+            column=None,
+            in_task_id=False,
+        ),
+    ] = None
+    idle_timeout_s: Annotated[
+        float | None,
+        Setting(
+            "idle-timeout",
+            "S",
+            "How long a program may neither read nor answer [10].",
+            time_in("s", 0.05),
+            pooled=_NO_FIGURE_DEPENDS,
+            column=None,
+            in_task_id=False,
+        ),
+    ] = None
+    program_folder: Annotated[
+        str | None,
+        Setting(
+            pooled="Each version of a program is in a folder of its own.",
+            column=None,
+            in_task_id=False,
         ),
     ] = None
 

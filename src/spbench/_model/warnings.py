@@ -100,6 +100,12 @@ FEW_ITEMS_PER_WORKER = WarningKind(
     "{batches:,} batches give each of {workers} workers only {each:.3g}, so workers stand idle at "
     "the start and the end, and speed-up rises in steps. Raise -items, which loops the input.",
 )
+OUTPUT_BUFFERED = WarningKind(
+    "output_buffered",
+    "The answers came in blocks of about {lines:,} lines, and were held for up to "
+    "{held_ms:,.0f} ms, so the times are mostly those of a buffer. "
+    "Have the program flush each line: {advice}.",
+)
 CHILD_PROCESSES = WarningKind(
     "child_processes",
     "Child processes used {percent:.0f}% of the run's CPU time. That time is counted, but their "

@@ -12,7 +12,11 @@ _F = TypeVar("_F", bound=Flag)
 # A shell's text for one of these flags may be a list with commas, since no one value has a comma.
 COMMA_LISTS = ("batch_size", "queue", "wait")
 _PATTERNS = ("freq_pattern", "batch_pattern")
-_HAVE_MEMBERS = ("executor", "pin_cpus")  # One value of a repeatable flag has members too.
+_HAVE_MEMBERS = (
+    "executor",
+    "program",
+    "pin_cpus",
+)  # One value of a repeatable flag has members too.
 
 
 def _is_nested(member: object) -> bool:

@@ -7,11 +7,10 @@ from dataclasses import dataclass
 from functools import cache
 
 from spbench._catalog.selection import select
-from spbench._model import flags
 from spbench._model.flags import Options
 from spbench._model.registry import Benchmark
 from spbench._model.run_spec import RunSpec
-from spbench._planning import windows
+from spbench._planning import programs, windows
 from spbench._planning.axes import Axis, axes_of, choices, count_choices, param_choices
 from spbench._planning.skipping import fault_notices, keep_usable
 from spbench._planning.sources import check_source_count, join_sources, options_by_source
@@ -106,10 +105,10 @@ class Planner:
         A flow has values for the flags that cannot make a benchmark refuse a run. Each benchmark
         is checked once for all flows, which is what keeps a large campaign quick to plan.
         """
-        named = [options.get(flag.key, ()) for flag in flags.SELECTION]
+        named = programs.selection(options)
         if not any(named):
             raise UsageError(
-                "say what to run with -bench, -app or -ppi. `spbench list` has the names."
+                "say what to run with -bench, -app, -ppi or -program. `spbench list` has the names."
             )
         if (executor := options.get("executor")) and not shutil.which(executor[0]):
             hint = " To sweep commands, give a list of lists of words." * (" " in executor[0])
@@ -146,6 +145,7 @@ class Planner:
 def _notices(benchmark: Benchmark, named: bool, options: Options, sources: int) -> Iterator[str]:
     if benchmark.operator_copy:
         yield f"{benchmark.name} runs its own copy of the operators. reset-op undoes that."
+    yield from programs.notices(benchmark, options)
     own = benchmark.adapter.own
     if own and not benchmark.replicates and options.get("nthreads", (1,)) != (1,):
         pattern = f"has the pattern {benchmark.pattern}"

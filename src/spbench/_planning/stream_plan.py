@@ -11,7 +11,7 @@ from spbench._model.flags import Options
 from spbench._model.rates import Relative
 from spbench._model.registry import Benchmark
 from spbench._model.run_spec import SETTINGS, RunSpec
-from spbench._planning import windows
+from spbench._planning import programs, windows
 from spbench._planning.options import PARAM_SWITCHES
 from spbench._util.errors import UsageError
 from spbench._util.values import Auto
@@ -36,6 +36,7 @@ class StreamPlan:
         missing: str | None,
     ) -> None:
         flows = [each | {"pin": True} if each.get("pin_cpus") else each for each in flows]
+        flows = [programs.with_defaults(benchmark, each) for each in flows]
         self._benchmark, self._options, self._missing = benchmark, flows[0], missing
         application = benchmark.application
         name, compressed = split_compressed(application, self._options["input"][0])
@@ -115,7 +116,7 @@ def _check_honoured(benchmark: Benchmark, options: Options) -> None:
     if adapter.own and adapter.own.classic and (queue or wait):
         flag = "-queue" if queue else "-wait"
         raise UsageError(f"{flag}: {who} is a classic benchmark, whose own source decides that.")
-    if adapter.backend != "native" and not benchmark.application.serialises:
+    if adapter.backend == "mpi" and not benchmark.application.serialises:
         raise UsageError(
             f"{benchmark.name}: {benchmark.app} does not serialise its batches, so they cannot go "
             f"to another rank. `spbench list -ppi {benchmark.ppi}` has those that do."
@@ -178,6 +179,8 @@ def _specify(benchmark: Benchmark, input_name: str, options: Options, nthreads: 
     if queue and adapter.queries:
         largest = pattern.max if pattern else fields.get("batch_cap", fields["batch_size"])
         queue = windows.default_queue(queue, largest)
+    if adapter.runs_a_program and not adapter.program:
+        fields["program_folder"] = str(Path.cwd())
     usual: Options = {"queue": queue, "wait": next(iter(adapter.waits), None)}
     naming = benchmark.name, benchmark.app, benchmark.ppi, benchmark.pattern, input_name
     return RunSpec(*naming, nthreads, **(usual | fields))

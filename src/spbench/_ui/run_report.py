@@ -171,6 +171,8 @@ class RunReport(ProgressDisplay):
         status = ["status"] if any(row["status"] != "ok" for row in rows) else []
         figures = [key for key in _HEADINGS if any(row[key] is not None for row in rows)]
         one_each = all(x["late_records"] is None and x["results"] == x["items"] for x in rows)
+        if "unanswered" in figures and not any(row["unanswered"] for row in rows):
+            figures.remove("unanswered")
         if one_each and "results" in figures:
             figures.remove("results")
         warned = self.warnings(marks_few_items=True)

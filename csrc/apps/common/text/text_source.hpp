@@ -19,6 +19,9 @@ namespace spb::apps {
 struct Text {
   Time time;
   std::string_view text;
+
+  static constexpr const char* kColumns = "time,text";
+  static auto fields(auto& each) { return std::tie(each.time, each.text); }
 };
 
 class TextSource final : public RecordSource<Text> {

@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "spbench/detail/record_lines.hpp"
 #include "spbench/detail/record_times.hpp"
 #include "spbench/detail/transforms.hpp"
 
@@ -61,6 +62,7 @@ class BuiltPipeline final : public PipelineBase {
   std::unique_ptr<Payload> make_payload() override { return std::make_unique<Records<Record>>(); }
   std::unique_ptr<BatchSource> make_source() override { return std::move(source_); }
   [[nodiscard]] Remarks remarks() const override { return source_for_remarks_->remarks(); }
+  [[nodiscard]] const LineForm* line_form() const override { return line_form_of<Record>(); }
   [[nodiscard]] std::unique_ptr<RowBuffer> make_parcel(RowBuffer::Kind /*kind*/) const override {
     return std::make_unique<Plain<Record>>();
   }

@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "spbench/detail/key_table.hpp"
+#include "spbench/detail/record_lines.hpp"
 #include "spbench/detail/record_times.hpp"
 #include "spbench/detail/window_functions.hpp"
 #include "spbench/records.hpp"
@@ -40,6 +41,7 @@ class BuiltQuery final : public Query {
   std::unique_ptr<BatchSource> make_source() override { return std::move(source_); }
   std::unique_ptr<ResultSink> make_sink() override { return std::move(sink_); }
   [[nodiscard]] Remarks remarks() const override { return source_for_remarks_->remarks(); }
+  [[nodiscard]] const LineForm* line_form() const override { return line_form_of<Record>(); }
   [[nodiscard]] const Windows& windows() const override { return windows_; }
 
   [[nodiscard]] std::unique_ptr<RowBuffer> make_parcel(RowBuffer::Kind kind) const override {

@@ -42,7 +42,8 @@ def gbench(rows: Sequence[Row], metrics: Sequence[str]) -> Row:
             entry |= {"repetitions": len(each.rows), "repetition_index": index}
             entry |= {"threads": row["nthreads"], "iterations": row["items"], "time_unit": "ns"}
             entry["real_time"] = 1e9 * row["elapsed_s"] / row["items"]
-            entry["cpu_time"] = 1e9 * row["cpu_s"] / row["items"]
+            if row["cpu_s"] is not None:
+                entry["cpu_time"] = 1e9 * row["cpu_s"] / row["items"]
             for column in measured([row], *columns):
                 entry["items_per_second" if column == "throughput" else column] = row[column]
             if DISTURBED.is_in(row):

@@ -220,7 +220,10 @@ def _latex(table: _Table) -> str:
             body.append(" & ".join([*map(_latex_text, line.texts, wraps), *cells]) + r" \\")
         caption = latex.escape(table.caption + " (Continued.)" * bool(start))
         floats += [
-            *(r"\begin{table}[htbp]", r"\centering\small\setlength{\tabcolsep}{4pt}"),
+            *(
+                r"\begin{table}[htbp]",
+                r"\centering\small\setlength{\tabcolsep}{4pt}\setlength{\belowcaptionskip}{4pt}",
+            ),
             *[f"\\caption{{{caption}}}"] * bool(caption),
             _SHRINK,
             *(

@@ -48,7 +48,8 @@ def _classic_source(folder: Path) -> Path | None:
 def main_source(folder: Path) -> Path:
     named = folder / f"{folder.name}.cpp"
     own = named if named.exists() else min(folder.glob("*.cpp"), default=named)
-    return _classic_source(folder) or own
+    # A program has no C++ source, and its file says how it is run.
+    return _classic_source(folder) or (own if own.exists() else config_file(folder))
 
 
 def config_file(folder: Path) -> Path:

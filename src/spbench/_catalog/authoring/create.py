@@ -1,6 +1,8 @@
 """`new` and `new-app`: a folder with a source that works, and its YAML file."""
 
+import os
 import re
+import shlex
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -43,6 +45,18 @@ _FLAGS_COMMENT = """
 # workers: [pipe-farm]    # the patterns that use Settings::workers_of
 # nsources: true    # for a pattern that is declared with ppi.chains
 """
+_PROGRAM_COMMENT = """
+# Both commands run in this folder, with no shell. In `program`, {nthreads} stands for -nthreads,
+# and a parameter's name in braces for its value.
+# build: cargo build --release
+# transport: tcp
+# match: 'id=(\\d+)'
+# ready: Listening
+
+# What -param takes.
+# params:
+#   chunk: {type: integer, default: 8, min: 1, help: Lines for each task}
+"""
 _KEYWORDS = """
 alignas alignof and and_eq asm auto bitand bitor bool break case catch char char8_t char16_t
 char32_t class compl concept const consteval constexpr constinit const_cast continue co_await
@@ -60,6 +74,8 @@ def _copy_of_own(adapter_name: str) -> InitialFiles:
     declared = read_document(folder / files.BENCHMARK_FILE, files.BenchmarkFile)
     usual = msgspec.to_builtins(files.BenchmarkFile())
     settings = {k: x for k, x in msgspec.to_builtins(declared).items() if x != usual[k]}
+    if declared.program:
+        raise UsageError(f"-from {folder.name}: that is a program. Copy its folder, {folder}.")
     build = registry().adapters[adapter_name].own
     assert build
     main = Path(build.files[0])
@@ -99,10 +115,37 @@ def _files_from(name: str) -> tuple[InitialFiles, str | None]:
 def _files_for(ppi: str | None, app: str | None, nsources: bool) -> InitialFiles:
     """A source for that PPI if it can run the application, and for one that can otherwise."""
     forms = registry().applications[one_application(app)].forms if app else ("chain",)
-    able = {x.ppi: name for name, x in built_in().adapters.items() if x.form_for(forms)}
+    able = {
+        x.ppi: name
+        for name, x in built_in().adapters.items()
+        if x.form_for(forms) and not x.runs_a_program
+    }
     roles = built_in().roles
     name = able.get(ppi or "") or able.get(roles.template_ppi) or able[roles.reference_ppi]
     return templates.template_files(name, nsources and "chain" in forms)
+
+
+def new_program(name: str, app: str | None, settings: Mapping[str, str]) -> tuple[Path, list[str]]:
+    """Writes the program's folder. Returns its file, and the benchmark that it adds.
+
+    The commands will run in that folder, so the paths in them are made to start there.
+    """
+    folder = paths.own() / files.BENCHMARKS / files.check_name("-ppi", name)
+    if app and "chain" in registry().applications[app := one_application(app)].forms:
+        raise UsageError(f"-app {app}: a program gets lines, or the records of a query.")
+
+    def from_folder(word: str) -> str:
+        is_file = not word.startswith(("/", "-")) and os.path.isfile(word)  # noqa: PTH113
+        return os.path.relpath(word, folder) if is_file else word
+
+    commands = {key: files.words(settings.get(key, "")) for key in ("program", "build")}
+    moved = {key: shlex.join(map(from_folder, each)) for key, each in commands.items()}
+    check_free(name, [name])
+    contents = to_yaml({"app": app, **settings, **moved}, _PROGRAM_COMMENT)
+    with changing():
+        check_free(name, [name])
+        add_folder(folder, {files.BENCHMARK_FILE: contents})
+    return folder / files.BENCHMARK_FILE, [name]
 
 
 def new_benchmark(

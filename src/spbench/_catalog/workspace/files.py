@@ -1,6 +1,7 @@
 """The layout of spbench-own/, and what its YAML files hold. docs/own.md describes them."""
 
 import re
+from typing import Literal
 
 from spbench._model import params
 from spbench._model.registry import Form, Parameter
@@ -70,6 +71,12 @@ class BenchmarkFile(PluginFile, frozen=True, kw_only=True):
     workers: tuple[str, ...] = ()
     classic: str = ""  # This is a classic benchmark's source, which has config.json beside it.
     origin: str = ""  # A copy of a classic benchmark came from this folder, where its paths start.
+    # The other keys are for another program, in place of C++ sources.
+    program: str = ""
+    build: str = ""
+    transport: Literal["pipe", "tcp", "kafka"] = "pipe"
+    match: str = ""
+    ready: str = ""
 
 
 class AppFile(PluginFile, frozen=True, kw_only=True):

@@ -17,6 +17,7 @@ from spbench._model.registry import (
     Application,
     Benchmark,
     OwnBuild,
+    OwnProgram,
     Plugin,
     QueryTraits,
     Registry,
@@ -178,13 +179,16 @@ class WorkspaceLoader:
         if declared.classic:
             self._add_classic(folder, declared, libraries)
             return
+        if declared.program:
+            self._add_program(folder, declared)
+            return
         if not declared.patterns or not all(map(files.NAME.fullmatch, declared.patterns)):
             raise UsageError(f"{file}: `patterns` must have the names that its source declares.")
         # A copy of a built-in adapter keeps the rules that go with the parameters that it has.
         originals = [each for each in built_in().adapters.values() if each.backend == "native"]
         rules = (rule for each in originals for rule in each.refuses)
         watermark_params = (each.watermark_param for each in originals)
-        self._adapters[name := f"own.{folder.name}"] = adapter = Adapter(
+        adapter = Adapter(
             ppi=folder.name,
             description=declared.description,
             libraries=libraries,
@@ -201,6 +205,43 @@ class WorkspaceLoader:
             refuses=tuple(rule for rule in rules if rule.params.keys() <= declared.params.keys()),
             watermark_param=next((x for x in watermark_params if x in declared.params), ""),
         )
+        self._add_adapter(folder, declared, adapter)
+
+    def _add_program(self, folder: Path, declared: BenchmarkFile) -> None:
+        file, commands = folder / files.BENCHMARK_FILE, {}
+        for key in ("program", "build"):
+            try:
+                commands[key] = words(getattr(declared, key))
+            except ValueError as error:
+                raise UsageError(f"{file}, line {line_of(file, key)}: {key}: {error}") from None
+        name, base = next(
+            (name, each)
+            for name, each in built_in().adapters.items()
+            if each.runs_a_program and declared.transport in each.patterns
+        )
+        settings = {key: getattr(declared, key) for key in ("match", "ready")}
+        program = OwnProgram(
+            command=commands["program"],
+            build=commands["build"],
+            settings={key: value for key, value in settings.items() if value},
+            adapter_name=name,
+        )
+        adapter = replace(
+            base,
+            ppi=folder.name,
+            description=declared.description,
+            params=declared.params,
+            own=OwnBuild(folder=str(folder), files=()),
+            patterns=(declared.transport,),
+            program=program,
+        )
+        self._add_adapter(
+            folder, replace(declared, app=declared.app or built_in().roles.lines_app), adapter
+        )
+
+    def _add_adapter(self, folder: Path, declared: BenchmarkFile, adapter: Adapter) -> None:
+        file = folder / files.BENCHMARK_FILE
+        self._adapters[name := f"own.{folder.name}"] = adapter
         for app, application in self._applications.items():
             for each in benchmarks_of(app, application, name, adapter):
                 is_own_app = app == declared.app

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from typing import NoReturn
 
     from spbench._execution.backends._native import Rank, Run
-    from spbench._execution.backends.protocol import Job, RankJob, Report, Summary
+    from spbench._execution.backends.protocol import Job, Progress, RankJob, Report, Summary
 
 _REPORT_INTERVAL_S = 0.25
 _REPORTS_TO_DRAIN = 2  # A failed run has this many intervals to end by itself.
@@ -46,12 +46,17 @@ class Child:
         _thread.start_new_thread(self._watch, ())
         self._end(self._run.execute())
 
+    def _progress(self) -> Progress:
+        progress = self._run.poll()
+        progress["process"] = os.getpid()
+        return progress
+
     def _watch(self) -> None:
         """Reports progress, and ends the process without waiting for operators that are busy."""
         failed_for = 0
         while not select.select([0], [], [], _REPORT_INTERVAL_S)[0]:
             with self._sending:
-                self._send({"progress": self._run.poll()})
+                self._send({"progress": self._progress()})
             failed_for += self._run.failure() is not None
             if failed_for > _REPORTS_TO_DRAIN:
                 break
@@ -62,7 +67,7 @@ class Child:
         self._sending.acquire()  # It is never released, so the other thread sends no more.
         self._send(
             {
-                "progress": self._run.poll(),
+                "progress": self._progress(),
                 "ending": {
                     "summary": summary,
                     "failure": self._run.failure(),
@@ -86,6 +91,7 @@ class Child:
 
     def _abandon(self) -> NoReturn:
         try:
+            self._run.stop()  # This ends the processes of another program.
             for draft in self._job["drafts"]:
                 os.unlink(draft)  # noqa: PTH108
         finally:
@@ -134,7 +140,28 @@ def _run_rank(rank_job: RankJob) -> None:
         Child(job, module, reports, rank).execute()
 
 
+def _act_as_program(role: str, job_descriptor: int) -> NoReturn:
+    """Prints a query's records, or serves the query. The standard streams are the caller's."""
+    import signal
+
+    for number in (signal.SIGINT, signal.SIGPIPE) if role == "records" else (signal.SIGINT,):
+        signal.signal(number, signal.SIG_DFL)
+    with os.fdopen(job_descriptor) as file:
+        job = json.load(file)
+    module = load_module(job["module"])
+    if role == "records":
+        failure = module.print_records(job, job["header"])
+    else:
+        job["program"] |= {"input_descriptor": 0, "output_descriptor": _set_reports_aside()}
+        failure = module.serve(job)
+    if failure:
+        print(f"Error: {failure['message']}", file=sys.stderr, flush=True)
+    os._exit(0 if not failure else 2 if failure["kind"] == "bad_input" else 1)
+
+
 if __name__ == "__main__":
+    if sys.argv[1:2] in (["records"], ["serve"]):
+        _act_as_program(sys.argv[1], int(sys.argv[2]))
     if sys.argv[1:2] == ["clock"]:
         print(load_module(sys.argv[2]).clock_gettime_ns())
         sys.exit()

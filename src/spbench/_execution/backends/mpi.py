@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from spbench._execution.backends.backend import Backend, Outcome, RunRequest
-from spbench._execution.backends.native import CHILD, environment_of
+from spbench._execution.backends.native import CHILD, environment_for
 from spbench._execution.backends.process import run_child
 from spbench._execution.backends.protocol import Rank, RankJob
 from spbench._model.warnings import OVERSUBSCRIBED
@@ -43,7 +43,7 @@ class MpiBackend(Backend):
             module=job["module"],
             application=job["application"],
             ppi=job["ppi"],
-            environment=environment_of(request) | over_tcp,
+            environment=environment_for(request.benchmark, request.spec.wait) | over_tcp,
             stream=job["streams"][0] | _NOT_FOR_WORKERS | dict.fromkeys(_PATTERNS),
         )
         outcome = run_child(

@@ -13,12 +13,12 @@ from spbench._toolchain.library_list import known_libraries
 CHILD = [sys.executable, "-I", "-S", str(Path(__file__).with_name("child.py"))]
 
 
-def environment_of(request: RunRequest) -> dict[str, str]:
+def environment_for(benchmark: Benchmark, wait: str | None) -> dict[str, str]:
     """The variables that the run's libraries need, and those for its PPI's wait policy."""
-    known, benchmark = known_libraries(), request.benchmark
+    known = known_libraries()
     of_ppi = (known[name].wait_environment for name in benchmark.adapter.libraries)
     wanted = [known[name].environment for name in benchmark.libraries]
-    wanted += [each.get(request.spec.wait or "", {}) for each in of_ppi]
+    wanted += [each.get(wait or "", {}) for each in of_ppi]
     return {name: value for each in wanted for name, value in each.items()}
 
 
@@ -28,4 +28,8 @@ class NativeBackend(Backend):
         return [with_debug_info(each) for each in benchmarks]
 
     def run(self, request: RunRequest) -> Outcome:
-        return run_child(request, [*request.spec.executor, *CHILD], environment_of(request))
+        return run_child(
+            request,
+            [*request.spec.executor, *CHILD],
+            environment_for(request.benchmark, request.spec.wait),
+        )

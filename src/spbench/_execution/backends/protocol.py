@@ -31,6 +31,8 @@ class Job(TypedDict):
     drafts: list[str]  # The child removes these files if the parent dies.
     debug: bool
     streams: list[StreamJob]
+    program: NotRequired[dict[str, Any]]  # program_job.py makes this for another program.
+    digests_lines: NotRequired[bool]  # The digest is to be one that another program can give.
 
 
 class RankJob(TypedDict):
@@ -160,6 +162,13 @@ class Summary(TypedDict):
     notes: dict[str, float]
     sources: list["Summary"]  # A run with one source has none here.
     ranks: NotRequired[list[Rank]]
+    # The other keys are for a run of another program.
+    sender_cpu_s: NotRequired[float]
+    program_peak_bytes: NotRequired[int]
+    last_answer_s: NotRequired[float]
+    block_lines: NotRequired[int]  # These two are there if the answers came in blocks.
+    block_hold_s: NotRequired[float]
+    is_elsewhere: NotRequired[bool]  # The run did not start the engine, so it has no CPU time.
 
 
 class Failure(TypedDict):
@@ -168,6 +177,7 @@ class Failure(TypedDict):
 
 
 class Progress(TypedDict):
+    process: int  # This is the id of the run's own process.
     started: bool
     elapsed_s: float
     items: int

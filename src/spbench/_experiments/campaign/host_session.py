@@ -12,6 +12,7 @@ from spbench._catalog.registry import benchmark_of
 from spbench._execution.input_watch import short_hash
 from spbench._execution.relative_rate import BaseRate, run_at_rate
 from spbench._execution.session import Session
+from spbench._execution.source_version import program_hash
 from spbench._experiments.campaign.errors import ChangedInputError
 from spbench._model.observer import Observer
 from spbench._model.record import Record
@@ -77,4 +78,5 @@ class HostSession(Session):
         # The fingerprints that releases have stored do not cover the folders behind links.
         inputs = self.watch.contents(self.inputs_of(spec), with_linked_folders=False)
         code = self.runner.code_of(benchmark_of(spec))
-        return f"{short_hash([code['build'], code['libraries']])}-{short_hash(inputs)}"
+        program = [program_hash(spec, benchmark_of(spec))] if spec.program else []
+        return f"{short_hash([code['build'], code['libraries'], *program])}-{short_hash(inputs)}"

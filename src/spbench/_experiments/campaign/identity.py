@@ -64,7 +64,8 @@ def with_identities(specs: Iterable[RunSpec]) -> Iterator[tuple[RunSpec, Identit
             own = [each for each in changed if each[0] in benchmark.application.params]
             workload = _hash(((spec.app, spec.input), own))
             setups: dict[tuple[str, ...], str] = {}
-        if (setup := setups.get(files := _rate_files(spec))) is None:
+        # Each program has a fingerprint of its own, as each rate file has.
+        if (setup := setups.get(files := _rate_files(spec) + spec.program)) is None:
             setup = setups[files] = _hash((spec.benchmark, workload, files))
         settings = changed_settings(_values(spec))
         of_sources = map(_changed_settings, map(_values, spec.sources)) if spec.sources else ()

@@ -1,0 +1,62 @@
+// A digest of a query's result lines that any engine can reproduce.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "spbench/digest.hpp"
+
+namespace spb::detail {
+
+/// It depends neither on the order of the lines, nor on needless quotes, nor on how a number with a
+/// fraction is written. Such a number counts with 12 significant digits, so 2.50 equals 2.5e0, and
+/// 3.0 equals 3.
+class ResultDigest {
+ public:
+  void add(std::string_view line) {
+    plain_.clear();
+    std::size_t start = 0;
+    bool quoted = false;
+    for (std::size_t at = 0; at < line.size(); ++at) {
+      if (line[at] == '"' && !(quoted && line.substr(at + 1).starts_with('"'))) {
+        quoted = !quoted;
+      } else if (line[at] == ',' && !quoted) {
+        start = end_field(start);
+      } else {
+        plain_ += line[at];
+        at += line[at] == '"' ? 1U : 0U;
+      }
+    }
+    end_field(start);
+    value_ += mix(Digest::of(plain_));
+  }
+
+  [[nodiscard]] std::uint64_t value() const noexcept { return value_; }
+
+ private:
+  /// Ends the field that began at `start` in `plain_`. Returns where the next one begins.
+  std::size_t end_field(std::size_t start) {
+    const std::string_view field = std::string_view(plain_).substr(start);
+    const char* const end = std::to_address(field.end());
+    double number = 0;
+    if (field.find_first_of(".eE") != std::string_view::npos &&
+        std::from_chars(std::to_address(field.begin()), end, number).ptr == end) {
+      std::array<char, 40> text{};
+      const auto written =
+          std::to_chars(text.begin(), text.end(), number + 0.0, std::chars_format::general, 12);
+      plain_.replace(start, std::string::npos, text.data(),
+                     static_cast<std::size_t>(written.ptr - text.data()));
+    }
+    plain_ += '\n';
+    return plain_.size();
+  }
+
+  std::string plain_;
+  std::uint64_t value_ = 0;
+};
+
+}  // namespace spb::detail

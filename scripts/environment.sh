@@ -52,6 +52,13 @@ install_test_tools() {
   [ -z "$lacking" ] || install_debian_packages $lacking
 }
 
+# fetch_kafka: has Maven copy the jars of a Kafka broker, which the tests start, into .venv/kafka.
+fetch_kafka() {
+  [ ! -d "$root/.venv/kafka" ] || return 0
+  mvn -q -B -f "$root/tests/kafka.pom.xml" dependency:copy-dependencies \
+    -DoutputDirectory="$root/.venv/kafka.part" >&2 && mv "$root/.venv/kafka.part" "$root/.venv/kafka"
+}
+
 find_python() {
   for python in ${SPBENCH_PYTHON:-python3 python3.14 python3.13 python3.12 python3.11}; do
     "$python" -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null && return

@@ -21,6 +21,8 @@ LONGEST_FILES = (
     "integration/test_own.py",
     "integration/test_classic.py",
     "integration/test_cluster.py",
+    "integration/test_programs.py",
+    "integration/test_kafka.py",
     "integration/test_ppis.py",
     "integration/test_build.py",
     "unit/test_figure_layout.py",

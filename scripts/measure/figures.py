@@ -55,6 +55,12 @@ def ratio_of(name: str, ours: Sequence[float], base: Sequence[float], least: flo
     return Figure(name, measured, str(least) if least else None, median(ratios) >= least)
 
 
+def near(name: str, found_ms: float, theory_ms: float, tolerance: float) -> Figure:
+    error = found_ms / theory_ms - 1
+    measured = f"{error:+.1%} ({found_ms:.4g} ms against {theory_ms:.4g})"
+    return Figure(name, measured, f"within {tolerance:.0%}", abs(error) <= tolerance)
+
+
 @contextmanager
 def program(source: str, *flags: str) -> Iterator[Callable[..., float]]:
     """Builds a file of this folder as the plug-ins are. Yields what runs it for its figure."""

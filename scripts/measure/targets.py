@@ -14,7 +14,7 @@ from pathlib import Path
 from statistics import median
 
 import numpy as np
-from figures import LAUNCHER, Figure, report, row, wall_s
+from figures import LAUNCHER, Figure, near, report, row, wall_s
 
 from spbench._catalog.inputs import input_class, prepare_input
 from spbench._experiments.doctor import clock_gettime_ns
@@ -78,19 +78,13 @@ def queueing() -> Iterator[Figure]:
     poisson = {"frequency": 1000, "arrival": "poisson", "items": 10_000, "param": "work_us=500"}
     mean_ms = median(row(seed=seed, **poisson)["response_mean_ms"] for seed in range(3))
     theory_ms = 0.5 + 0.5 * 0.5 / (2 * (1 - 0.5))  # S + load S / 2 (1 - load)
-    yield _near("Mean response, Poisson, load 0.5", mean_ms, theory_ms, 0.10)
+    yield near("Mean response, Poisson, load 0.5", mean_ms, theory_ms, 0.10)
 
     items = 5000
     overload = {"frequency": 2000, "items": items, "param": "work_us=1000"}
     mean_ms = median(row(**overload)["response_mean_ms"] for _ in range(3))
     theory_ms = sum((n + 1) * 1.0 - n * 0.5 for n in range(items)) / items
-    yield _near("Mean response at twice the sustainable rate", mean_ms, theory_ms, 0.05)
-
-
-def _near(name: str, found_ms: float, theory_ms: float, tolerance: float) -> Figure:
-    error = found_ms / theory_ms - 1
-    measured = f"{error:+.1%} ({found_ms:.4g} ms against {theory_ms:.4g})"
-    return Figure(name, measured, f"within {tolerance:.0%}", abs(error) <= tolerance)
+    yield near("Mean response at twice the sustainable rate", mean_ms, theory_ms, 0.05)
 
 
 def bzip2() -> Iterator[Figure]:

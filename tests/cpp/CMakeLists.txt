@@ -30,7 +30,7 @@ endmacro()
 
 take_tests(query_tests epochs windows)
 take_tests(unthreaded_tests aggregate containers curve deferred_digest disturbance energy ferret
-  histogram input_files memory packets pieces ranks schedule skyline topology tuner)
+  histogram input_files memory packets pieces program_lines ranks schedule skyline topology tuner)
 
 add_unit(queries ${query_tests})
 get_directory_property(harness_sources DIRECTORY ${csrc} DEFINITION harness_sources)

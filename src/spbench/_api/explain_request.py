@@ -36,7 +36,7 @@ class Request:
         self._runs = runs
         if isinstance(runs, str) and runs in registry().by_name and not Path(runs).exists():
             raise UsageError(f"{runs} is no folder of runs. To run it, write -bench {runs}.")
-        selects = any(flag.key in rest for flag in flags.SELECTION)
+        selects = "program" in rest or any(flag.key in rest for flag in flags.SELECTION)
         if runs is not None or own.get("stored") or not selects:
             self.options = parse_values(_only_filters(rest, selects), FILTERS)
             if runs is not None and "results" in self.options:

@@ -1,6 +1,6 @@
 """Which benchmarks -bench, -app and -ppi mean."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from fnmatch import fnmatchcase
 
 from spbench._catalog.built_in import built_in, example_app, ppi_named
@@ -51,6 +51,12 @@ def _names_for_apps(apps: Sequence[str], name: str) -> list[str]:
         return [name]
     moved = [name if app == known[name].app else f"{app}_{name}" for app in apps]
     return [each for each in moved if each in known] or [name]
+
+
+def with_transports(chosen: Iterable[Benchmark]) -> list[Benchmark]:
+    """Those benchmarks, and the unlisted ones that send lines to another program."""
+    roles = built_in().roles
+    return [*chosen, *select(app=[roles.lines_app], ppi=[roles.program_ppi])]
 
 
 def select(

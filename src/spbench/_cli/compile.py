@@ -17,11 +17,13 @@ def compile_(
     clean: bool = False, quiet: bool = False, json: bool = False, **selection: Sequence[str]
 ) -> int:
     """Build benchmarks ahead of time: by default, all that can be built."""
-    from spbench._catalog.selection import select
+    from spbench._catalog.selection import select, with_transports
     from spbench._planning.skipping import fault_notices
     from spbench._ui.progress import say
 
     chosen = select(**selection)
+    if not selection:
+        chosen = dict.fromkeys(with_transports(chosen), False)
     for notice in fault_notices(selection.get("benchmark", ())):
         say(notice)
     return compile_benchmarks(chosen, clean, quiet, json)

@@ -31,12 +31,13 @@ def install(
     It uses apt, dnf, pacman or zypper, through sudo if need be, and asks first on a terminal.
     Without root, they go from conda-forge into a private prefix, with micromamba, mamba or conda.
     """
-    from spbench._catalog.selection import select
+    from spbench._catalog.selection import select, with_transports
     from spbench._toolchain.install import Installation
     from spbench._ui.progress import say
     from spbench._ui.tables import print_json, print_table
 
-    installation = Installation(select(**selection), private)
+    chosen = select(**selection)
+    installation = Installation(chosen if selection else with_transports(chosen), private)
     needs = installation.needs
     if json:
         print_json(

@@ -66,10 +66,11 @@ def _run_unpaced(session: Session, spec: RunSpec) -> Record:
     sample = spec._replace(arrival="fixed", output=None, test_result=False)
     if not sample.duration_s:  # Unpaced, the items may all be read within the warm-up.
         sample = sample._replace(warmup_s=0)
-    record = session.run(sample, title, keep=False)
+    record = session.run(session.as_probe(sample), title, keep=False)
     if record.row["status"] == "ok" and record.row["elapsed_s"] < _LEAST_SAMPLE_S / 2:
         longer = sample._replace(
             items=None, duration_s=spec.warmup_s + _LEAST_SAMPLE_S, warmup_s=spec.warmup_s
         )
+        longer = session.as_probe(longer)
         record = session.run(longer, f"{title}, over a longer time", keep=False)
     return record

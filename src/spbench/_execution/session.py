@@ -13,6 +13,7 @@ from spbench._execution.output import check_output, written_paths
 from spbench._execution.redo import Redo, Run
 from spbench._execution.runner import Runner
 from spbench._execution.source_version import source_commit
+from spbench._execution.unpaced_length import items_within
 from spbench._execution.worker_split import CostsByWorkload, PreliminaryRunError, WorkerSplits
 from spbench._model.columns import Row
 from spbench._model.observer import Observer
@@ -123,6 +124,15 @@ class Session:
         except PreliminaryRunError as error:
             return error.record
         return self.runner.run(spec, self.inputs_of(spec), interrupted=lambda: False)
+
+    def as_probe(self, spec: RunSpec) -> RunSpec:
+        """The run, with the limit on its items that an unpaced one of a program needs to end."""
+        if not (spec.transport and spec.duration_s) or spec.frequency or spec.freq_pattern:
+            return spec
+        self._observer.begin("Finding how many lines the program takes")
+        items = items_within(spec.duration_s, spec, self.measure)
+        self._observer.end(f"{items:,} in {spec.duration_s:g} s")
+        return spec._replace(items=items)
 
     def _measure_alone(self, spec: RunSpec, sample: RunSpec) -> Record:
         """Makes `sample`, a run of the sequential benchmark, with the operators that `spec` has."""

@@ -49,8 +49,7 @@ def compare_rows(
                 )
         if any(isinstance(options.get(key), Relative) for key in ("frequency", "freq_pattern")):
             raise UsageError("-paired gives both sides one rate, so give it in items per second.")
-        selects = bool(options.keys() & set(_FILTERS))
-        with open_sides(str(base), str(candidate), selects, observer) as sides:
+        with open_sides(str(base), str(candidate), options.keys(), observer) as sides:
             if "params" in ignored and not sides.are_versions:
                 raise UsageError("-ignore params does not go with -paired of two benchmarks.")
             matches, fault = _make_pairs(sides, typed, options, ignored, observer)

@@ -1,6 +1,6 @@
 """What the two arguments of `compare -paired` stand for."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
@@ -12,6 +12,7 @@ from spbench._experiments import paired
 from spbench._experiments.checkout import is_checkout
 from spbench._experiments.own_side import GIT_PREFIX, OwnSide, commit_side, folder_side, holds_own
 from spbench._experiments.repository import Repository
+from spbench._model import flags
 from spbench._model.observer import Observer
 from spbench._util.errors import UsageError
 from spbench._util.git import DIRTY
@@ -32,18 +33,26 @@ def _is_own(side: str) -> bool:
 
 
 @contextmanager
-def open_sides(base: str, candidate: str, selects: bool, observer: Observer) -> Iterator[Sides]:
-    """`selects` says that -bench, -app or -ppi was given. Raises UsageError for unlike sides."""
-    names = base, candidate
-    if all(map(is_checkout, names)):
+def open_sides(
+    base: str, candidate: str, given: Collection[str], observer: Observer
+) -> Iterator[Sides]:
+    """`given` has the keys of the flags that were given. Raises UsageError for unlike sides."""
+    names, has_program = (base, candidate), "program" in given
+    if all(map(is_checkout, names)) and not has_program:
         one, other = (partial(paired.checkout_entries, each) for each in names)
         yield Sides(one, other, are_versions=True)
-    elif all(map(_is_own, names)):
+    elif all(_is_own(x) or (has_program and Path(x).expanduser().is_dir()) for x in names):
         with ExitStack() as stack:
             one, other = (partial(paired.own_entries, x) for x in _own(names, stack, observer))
             yield Sides(one, other, are_versions=True, are_own=True)
+    elif has_program:
+        raise UsageError(
+            f"-paired with -program takes two folders, or two commits, as in {GIT_PREFIX}main. To "
+            "compare two commands, keep each with `spbench new -ppi NAME -program CMD`, and give "
+            "their names."
+        )
     else:
-        _check_benchmarks(base, candidate, selects)
+        _check_benchmarks(base, candidate, any(flag.key in given for flag in flags.SELECTION))
         # Two sides with one workload get one split from -workers auto, so chance cannot part them.
         costs: CostsByWorkload = {}
         one, other = (partial(paired.benchmark_entries, each, costs=costs) for each in names)

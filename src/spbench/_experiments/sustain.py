@@ -92,9 +92,9 @@ class _Search:
         self.records: list[Record] = []
 
     def _run(self, spec: RunSpec, what: str) -> Record:
-        self.records.append(
-            record := self._session.run(spec, f"{self._title}, {what}", review=warn_of_growth)
-        )
+        spec = self._session.as_probe(spec)
+        record = self._session.run(spec, f"{self._title}, {what}", review=warn_of_growth)
+        self.records.append(record)
         if record.row["status"] != "ok":
             raise _RunFailedError
         if record.row["frequency"] != spec.frequency or record.row["freq_pattern"]:

@@ -22,6 +22,8 @@ def settings_of(row: Row, spec: Mapping[str, Any] | None = None) -> Row:
     for name, setting in SETTINGS.items():
         if name == "params" and spec:
             found |= {_PARAM + key: value for key, value in spec["params"].items()}
+        elif name == "program_folder":
+            continue  # It is a temporary copy of a commit, which says nothing to the user.
         elif spec and (setting.column is None or setting.to_cell is bool):
             found[name] = spec.get(name)
         elif setting.column and name not in _LEFT_OUT:

@@ -78,7 +78,8 @@ class _Tuner:
 
     def _run(self, point: Point, what: str, repetition: int = 1, timed: bool = False) -> Reading:
         spec = spec_of({"label": "tune"} | self._options(point))
-        spec = spec._replace(repetition=repetition, latency_monitor=timed or spec.latency_monitor)
+        timed = spec.latency_monitor or (timed and not spec.transport)
+        spec = self._session.as_probe(spec._replace(repetition=repetition, latency_monitor=timed))
         title = f"{self._title}, {what}: {' '.join(flag_words(point.options()))}".rstrip(": ")
         record = self._standing[point] = self._session.run(spec, title, review=warn_of_growth)
         self._records.append(record)

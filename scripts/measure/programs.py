@@ -86,7 +86,7 @@ def round_trip() -> Iterator[Figure]:
 
 
 def queueing() -> Iterator[Figure]:
-    poisson = {"frequency": 500, "arrival": "poisson", "items": 5000}
+    poisson: dict[str, Any] = {"frequency": 500, "arrival": "poisson", "items": 5000}
     mean_ms = mean(_run(_worker(), seed=seed, **poisson)["response_mean_ms"] for seed in range(3))
     yield near("Mean response, Poisson, load 0.5", mean_ms, 1 + 0.5 / (2 * (1 - 0.5)), 0.05)
     items = 5000

@@ -371,7 +371,7 @@ def test_campaigns_plots_and_sustain_work_on_programs(cli):
     assert sorted(spbench.load()["batch_size"]) == [1, 10]
     assert cli("report -output report.html").code == 0
     assert cli("plot -output latency.png -kind spectrum").code == 0
-    (tuned,) = cli("tune -json -duration 0.2 -program cat").rows
+    tuned = cli("tune -json -duration 0.2 -program cat").rows[-1]
     assert tuned["batch_size"] > 1
     program = shlex.join(script(SLEEPER.format(0.01)))
     (found,) = cli("sustain -json -duration 1 -program", program).rows

@@ -14,6 +14,7 @@ SPECIFIC = (
     "_results/classic_log.py",
     "_inputs/generators/",
     "_execution/backends/mpi.py",
+    "_execution/backends/program.py",
 )
 # These words are also the names of other things: patterns, a backend, a recorded rate and a graph.
 ALSO_MEANS = {"sequential", "ring", "spike", "mpi", "tweets", "threads", "program", "lines"}

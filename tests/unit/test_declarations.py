@@ -17,6 +17,7 @@ from spbench._planning.options import EXEC
 
 USUAL = RunSpec("a_b", "a", "b", "farm", "test")
 POOLED = {"unpaced_rate", "seed", "test_result", "timeout_s", "repetition", "debug"}
+POOLED |= {"match_window", "startup_timeout_s", "idle_timeout_s", "program_folder"}
 
 
 def another_value(setting):

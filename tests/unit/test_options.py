@@ -173,7 +173,7 @@ def test_a_spec_survives_serialising():
         RunSpec(
             **stored
             | {"freq_pattern": pattern, "executor": executor}
-            | dict.fromkeys(("user_args", "sources", "pin_cpus"), ())
+            | dict.fromkeys(("user_args", "sources", "pin_cpus", "program"), ())
         )
         == spec
     )

@@ -46,7 +46,7 @@ def private(headers):
     return sorted(each for each in headers if each.startswith("spbench/detail/"))
 
 
-@pytest.mark.parametrize("app", built_in().applications)
+@pytest.mark.parametrize("app", [x for x, app in built_in().applications.items() if app.operators])
 def test_a_copy_of_an_application_includes_no_private_header(cli, app):
     operator = next(iter(built_in().applications[app].operators))
     new(cli, f"edit-op -bench {app}_sequential -operator {operator}")

@@ -101,7 +101,7 @@ def test_the_public_surface():
     assert public == {
         *("run", "sustain", "compare", "plot", "report", "export", "SpbenchError", "UsageError"),
         *("load", "trace", "traces", "operators", "summarize", "percentiles", "sources", "paced"),
-        *("switches", "campaign", "history", "explain", "tune", "benchmarks"),
+        *("switches", "campaign", "history", "explain", "tune", "benchmarks", "records", "serve"),
     }
     assert all(getattr(spbench, name).__name__ == name for name in public)
 

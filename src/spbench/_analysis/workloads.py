@@ -12,7 +12,7 @@ from spbench._model.columns import Row
 WORK = (
     *("app", "input", "params", "item_limit", "duration_s", "warmup_s", "in_memory"),
     *("writes_output", "frequency", "freq_pattern", "relative_rate", "arrival"),
-    *("source", "sources", "user_args", "own_operators", "machine_id"),
+    *("source", "sources", "user_args", "own_operators", "machine_id", "match"),
 )
 
 

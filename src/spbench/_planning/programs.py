@@ -37,7 +37,8 @@ def selection(options: Options) -> list[tuple[str, ...]]:
     """The values of -bench, -app and -ppi. The flags of a program choose its benchmark."""
     benchmarks, apps, ppis = (options.get(flag.key, ()) for flag in flags.SELECTION)
     roles = built_in().roles
-    if benchmarks or options.keys().isdisjoint(_STARTS) or set(ppis) - {roles.program_ppi}:
+    is_asked = ppis or not options.keys().isdisjoint(_STARTS)
+    if benchmarks or not is_asked or set(ppis) - {roles.program_ppi}:
         return [benchmarks, apps, ppis]
     reread_own()
     known, ending = registry(), f"{roles.program_ppi}_{_transport(options)}"

@@ -58,9 +58,10 @@ def test_properties_are_read_as_people_save_them():
     assert secrets_in(properties) == ["a=b:%c#d"]
 
 
-def test_a_wrong_line_of_properties_is_not_quoted():
-    Path("client.properties").write_text("a=b\nhunter2\n")
-    with pytest.raises(UsageError, match="line 2") as raised:
+@pytest.mark.parametrize(("line", "words"), [("hunter2", "line 2"), ('c="hunter2"', "in quotes")])
+def test_a_wrong_line_of_properties_is_not_repeated(line, words):
+    Path("client.properties").write_text(f"a=b\n{line}\n")
+    with pytest.raises(UsageError, match=words) as raised:
         kafka_properties("client.properties")
     assert "hunter2" not in str(raised.value)
 

@@ -180,10 +180,8 @@ class ProgramAdapter final : public StreamAdapter {
     const Nanos limit = to_nanos(spec_.idle_s);
     const bool has_read_all = input_ended && intake.unread == 0;
     const Nanos silence = now - std::max(last_progress_, last_output_);
-    if (has_read_all && !wire_->output_ends()) {
-      if (silence >= (matcher_->is_complete() ? std::min(kWaitForExtraLine, limit) : limit))
-        return true;
-    }
+    const Nanos enough = matcher_->is_complete() ? std::min(kWaitForExtraLine, limit) : limit;
+    if (has_read_all && !wire_->output_ends() && silence >= enough) return true;
     const bool still_writes = has_read_all && silence < limit;
     if (now - last_progress_ < limit * (still_writes ? kOpenEndedLimits : 1)) return false;
     std::string what = "has neither read nor answered for " + in_seconds(spec_.idle_s);

@@ -48,8 +48,8 @@ class ResultDigest {
       std::array<char, 40> text{};
       const auto written =
           std::to_chars(text.begin(), text.end(), number + 0.0, std::chars_format::general, 12);
-      plain_.replace(start, std::string::npos, text.data(),
-                     static_cast<std::size_t>(written.ptr - text.data()));
+      plain_.resize(start);
+      plain_.append(text.data(), written.ptr);
     }
     plain_ += '\n';
     return plain_.size();

@@ -35,7 +35,8 @@ inline bool wait_for(int descriptor, std::int16_t events, int timeout_ms = kPoll
 }
 
 inline void never_block(int descriptor) {
-  fcntl(descriptor, F_SETFL, fcntl(descriptor, F_GETFL) | O_NONBLOCK);
+  fcntl(descriptor, F_SETFL,
+        static_cast<unsigned>(fcntl(descriptor, F_GETFL)) | unsigned{O_NONBLOCK});
 }
 
 class Pipe {

@@ -49,8 +49,7 @@ class PipeWire final : public ProgramWire {
     never_block(output_.read_end.get());
   }
   std::string_view early_output() override {
-    if (at_end_of_pipe_ || !wait_for(output_.read_end.get(), POLLIN, 2))
-      return ProgramWire::early_output();
+    if (at_end_of_pipe_ || !wait_for(output_.read_end.get(), POLLIN, 0)) return {};
     return receive().lines;
   }
 

@@ -72,9 +72,9 @@ class ProcessTree {
   void check_status() {
     const int ended = status().value_or(0);
     if (WIFSIGNALED(ended)) {
+      const char* name = strsignal(WTERMSIG(ended));  // NOLINT(concurrency-mt-unsafe)
       throw std::runtime_error("the program was ended by signal " +
-                               std::to_string(WTERMSIG(ended)) + " (" + strsignal(WTERMSIG(ended)) +
-                               ")");  // NOLINT(concurrency-mt-unsafe)
+                               std::to_string(WTERMSIG(ended)) + " (" + name + ")");
     }
     if (WEXITSTATUS(ended) != 0)
       throw std::runtime_error("the program exited with code " +

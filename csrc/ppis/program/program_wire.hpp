@@ -32,7 +32,9 @@ class ProgramWire : public Wire {
     }
     LineExpression ready("-ready", spec_.ready);
     wait_during_start("print a line that matches -ready", [&] {
-      detail::for_each_line(early_output(), [&](std::string_view line) {
+      const std::string_view lines = early_output();
+      if (lines.empty()) std::this_thread::sleep_for(std::chrono::milliseconds(2));
+      detail::for_each_line(lines, [&](std::string_view line) {
         if (ready.matches(line)) is_ready_ = true;
       });
       return is_ready_.load();
@@ -59,14 +61,6 @@ class ProgramWire : public Wire {
   using Clock = std::chrono::steady_clock;
   /// Each name is a placeholder of the command, and a variable that starts with SPBENCH_.
   using Facts = std::map<std::string, std::string>;
-
-  /// Starts the program if there is a command, and sets up the way to it.
-  virtual void connect() = 0;
-  /// Waits a moment for lines of the program's output, which may say that it is ready.
-  virtual std::string_view early_output() {
-    std::this_thread::sleep_for(std::chrono::milliseconds(2));
-    return {};
-  }
 
   [[nodiscard]] bool has_command() const noexcept { return !spec_.command.empty(); }
   [[nodiscard]] bool has_exited() { return has_command() && process_.status(); }
@@ -136,6 +130,11 @@ class ProgramWire : public Wire {
   std::atomic<std::uint64_t> sent_{0};
 
  private:
+  /// Starts the program if there is a command, and sets up the way to it.
+  virtual void connect() = 0;
+  /// Returns the lines that have come from the program's output, which may say that it is ready.
+  virtual std::string_view early_output() { return {}; }
+
   /// A program that has loaded itself sleeps until its first input. One that polls never does.
   void wait_until_idle() {
     using namespace std::chrono_literals;
@@ -152,22 +151,24 @@ class ProgramWire : public Wire {
     log_ = std::make_unique<Pipe>();
     auto ready = std::make_shared<LineExpression>("-ready", spec_.ready);
     const std::scoped_lock lock(log_mutex_);
-    log_relay_ = std::jthread([this, ready](const std::stop_token& stop) {
-      std::string line;
-      std::array<char, 65536> bytes{};
-      while (wait_for(log_->read_end.get(), POLLIN) || !stop.stop_requested()) {
-        if (!wait_for(log_->read_end.get(), POLLIN, 0)) continue;
-        const ssize_t count = ::read(log_->read_end.get(), bytes.data(), bytes.size());
-        if (count <= 0 || ::write(STDERR_FILENO, bytes.data(), static_cast<size_t>(count)) < 0)
-          break;
-        for (const char each :
-             std::span(bytes.data(), is_ready_ ? 0 : static_cast<size_t>(count))) {
-          if (each != '\n' && line.size() < bytes.size()) line += each;
-          if (each == '\n' && matches_quietly(*ready, std::exchange(line, {}))) is_ready_ = true;
-        }
-      }
-    });
+    log_relay_ =
+        std::jthread([this, ready](const std::stop_token& stop) { relay_log(*ready, stop); });
     return log_->write_end.get();
+  }
+
+  void relay_log(LineExpression& ready, const std::stop_token& stop) {
+    const int log = log_->read_end.get();
+    std::string line;
+    std::array<char, 65536> bytes{};
+    while (wait_for(log, POLLIN) || !stop.stop_requested()) {
+      if (!wait_for(log, POLLIN, 0)) continue;
+      const ssize_t count = ::read(log, bytes.data(), bytes.size());
+      if (count <= 0 || ::write(STDERR_FILENO, bytes.data(), static_cast<size_t>(count)) < 0) break;
+      for (const char each : std::span(bytes.data(), is_ready_ ? 0 : static_cast<size_t>(count))) {
+        if (each != '\n' && line.size() < bytes.size()) line += each;
+        if (each == '\n' && matches_quietly(ready, std::exchange(line, {}))) is_ready_ = true;
+      }
+    }
   }
 
   static bool matches_quietly(LineExpression& ready, const std::string& line) {
@@ -188,6 +189,7 @@ class ProgramWire : public Wire {
 
 }  // namespace spb::ppis::program
 
-// NOLINTNEXTLINE(bugprone-macro-parentheses)
+// NOLINTBEGIN(bugprone-macro-parentheses)
 #define SPB_WIRE(spec) \
   extern "C" SPB_EXPORT ::spb::detail::Wire* spb_wire_v1(const ::spb::detail::WireSpec& spec)
+// NOLINTEND(bugprone-macro-parentheses)

@@ -169,7 +169,7 @@ class TcpWire final : public ProgramWire {
     sending_ = add(std::move(first));
     set_option(sending_, IPPROTO_TCP, TCP_NODELAY, 1);
     // The kernel would otherwise let megabytes wait here, where they are no part of the backlog.
-    set_option(sending_, SOL_SOCKET, SO_SNDBUF, 256 << 10);
+    set_option(sending_, SOL_SOCKET, SO_SNDBUF, 256 * 1024);
   }
 
   Socket connection_to(const detail::Endpoint& where) {

@@ -43,7 +43,13 @@ def kafka_properties(file: str | None) -> dict[str, str]:
     except configparser.ParsingError as error:
         line = error.errors[0][0] - 1
         raise UsageError(f"-kafka-config {file}, line {line}: it is not NAME=VALUE.") from None
-    return {name: x for section in parser.sections() for name, x in parser[section].items()}
+    found = {name: x for section in parser.sections() for name, x in parser[section].items()}
+    for name in (name for name, value in found.items() if re.fullmatch(r"([\"']).*\1", value)):
+        raise UsageError(
+            f"-kafka-config {file}: the value of {name} is in quotes, which Kafka would take for "
+            "a part of it. Remove them."
+        )
+    return found
 
 
 def secrets_in(properties: Mapping[str, str]) -> list[str]:

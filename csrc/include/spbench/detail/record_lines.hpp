@@ -31,10 +31,25 @@ concept HasFields = requires(Record& record) {
 };
 
 template <class Field>
-concept IsArray = requires { std::tuple_size<Field>::value; };
+concept IsArray = requires { sizeof(std::tuple_size<Field>); };
 
-/// Appends the field and a comma. A record must stay on one line, so a line end within a text is
+/// Appends the text and a comma. A record must stay on one line, so a line end within a text is
 /// written as \n or \r, and a backslash is doubled.
+inline void append_record_text(std::string& line, std::string_view text) {
+  const bool quoted = text.find_first_of(",\"") != std::string_view::npos;
+  line.append(quoted ? 1 : 0, '"');
+  for (const char each : text) {
+    if (each == '\n' || each == '\r') {
+      line += each == '\n' ? "\\n" : "\\r";
+    } else {
+      if (each == '"' || each == '\\') line += each;
+      line += each;
+    }
+  }
+  line.append(quoted ? "\"," : ",");
+}
+
+/// Appends the field and a comma.
 template <class Field>
 void append_record_field(std::string& line, const Field& field) {
   if constexpr (std::is_arithmetic_v<Field>) {
@@ -46,15 +61,7 @@ void append_record_field(std::string& line, const Field& field) {
   } else if constexpr (requires { field.text(); }) {
     append_record_field(line, std::string_view(field.text()));
   } else {
-    const std::string_view text(field);
-    const bool quoted = text.find(',') != text.npos || text.find('"') != text.npos;
-    line.append(quoted ? 1 : 0, '"');
-    for (const char each : text) {
-      if (each == '\n' || each == '\r' || each == '\\') line += '\\';
-      if (each == '"') line += '"';
-      line += each == '\n' ? 'n' : each == '\r' ? 'r' : each;
-    }
-    line.append(quoted ? "\"," : ",");
+    append_record_text(line, field);
   }
 }
 
@@ -92,7 +99,7 @@ class RecordFields {
     if (ended_) throw std::invalid_argument("it has too few fields");
     std::size_t end = 0;
     for (bool quoted = false; end < rest_.size() && (quoted || rest_[end] != ','); ++end)
-      quoted ^= rest_[end] == '"';
+      quoted = quoted != (rest_[end] == '"');
     const std::string_view field = rest_.substr(0, end);
     ended_ = end == rest_.size();
     rest_.remove_prefix(ended_ ? end : end + 1);
@@ -117,8 +124,9 @@ class RecordFields {
     for (std::size_t at = 0; at < field.size(); ++at) {
       const bool escaped = field[at] == '\\';
       if ((escaped || field[at] == '"') && at + 1 < field.size()) ++at;
-      const char each = field[at];
-      plain += escaped && each == 'n' ? '\n' : escaped && each == 'r' ? '\r' : each;
+      plain += field[at];
+      if (escaped && field[at] == 'n') plain.back() = '\n';
+      if (escaped && field[at] == 'r') plain.back() = '\r';
     }
     return plain;
   }

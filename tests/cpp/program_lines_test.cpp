@@ -74,6 +74,7 @@ std::uint64_t digest_of_results(std::initializer_list<std::string_view> lines) {
 TEST(ResultDigest, IgnoresOnlyOrderQuotesAndTheFormOfFractions) {
   const std::uint64_t expected = digest_of_results({"0,10,a,2.5", "0,10,\"b,c\",3"});
   EXPECT_EQ(digest_of_results({"0,10,\"b,c\",3.0", "0,10,\"a\",25e-1"}), expected);
+  EXPECT_EQ(digest_of_results({"1500000000001.0"}), digest_of_results({"1500000000001"}));
   EXPECT_NE(digest_of_results({"0,10,a,2.5", "0,10,b,c,3"}), expected);
   EXPECT_NE(digest_of_results({"0,10,a,3", "0,10,\"b,c\",2.5"}), expected);
   EXPECT_NE(digest_of_results({"0,10,a,2.5000001", "0,10,\"b,c\",3"}), expected);

@@ -37,6 +37,11 @@ def test_a_program_gets_fresh_topics_and_only_those_are_deleted(broker):
     assert broker.topics() == {"records", "results", "wide", "single"}
 
 
+def test_a_program_that_reads_nothing_fails(broker):
+    row = measured("true", brokers=broker.address, **QUERY)
+    assert "ended before its input did" in row["error"]
+
+
 def test_an_engine_that_runs_already_needs_no_command(broker, cli):
     engine = cli.start(f"serve -bench ysb_epochs -brokers {broker.address} -topics records,results")
     assert "Ready.\n" in iter(engine.stderr.readline, "")

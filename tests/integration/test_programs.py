@@ -229,6 +229,40 @@ def test_the_output_may_come_through_a_second_port():
     assert row["results"] == 500
 
 
+def test_the_time_to_exit_is_outside_the_span_if_the_last_line_was_answered():
+    assert measured_ok(["sh", "-c", "cat; sleep 2"], match=ID, items=100)["elapsed_s"] < 2
+    silent_end = ["sh", "-c", "sed -n 1p; sleep 0.3"]
+    assert measured_ok(silent_end, match=ID, items=100)["elapsed_s"] > 0.3
+
+
+def test_what_cannot_be_known_gets_a_warning():
+    with socket.create_server(("127.0.0.1", 0)) as never_reads:
+        address = f"127.0.0.1:{never_reads.getsockname()[1]}"
+        row = measured_ok(None, connect=address, match="none", items=100, idle_timeout=0.3)
+    assert "end_unconfirmed" in codes(row)
+    ignoring = script(
+        "import signal; signal.signal(signal.SIGCHLD, signal.SIG_IGN)\nprint()\n" + ECHO
+    )
+    assert "cpu_incomplete" in codes(measured_ok(ignoring, ready="^$", items=5))
+    slow = script("for line in sys.stdin: time.sleep(0.01)")
+    assert "rate_not_sustained" in codes(measured_ok(slow, match="none", frequency=1000, items=60))
+
+
+def test_memory_that_two_processes_take_in_turn_is_not_added_up():
+    program = script("""
+        size = 200_000_000
+        b"x" * size
+        if os.fork():
+            os.wait()
+        else:
+            b"x" * size
+            print("Ready")
+            for line in sys.stdin:
+                sys.stdout.write(line)
+    """)
+    assert 200 < measured_ok(program, ready="Ready", items=5)["peak_rss_mb"] < 300
+
+
 def test_an_engine_that_runs_already_has_no_cpu_or_memory():
     def echo(server):
         with server.accept()[0] as connection:
@@ -283,6 +317,8 @@ def test_a_querys_wrong_result_is_found():
     Path("wrong.awk").write_text((EXAMPLES / "ysb.awk").read_text().replace("$7 == 0", "$7 == 1"))
     row = measured("awk -f wrong.awk", app="ysb", items=5000, test_result=True)
     assert row["status"] == "wrong_output"
+    other = measured("awk -f wrong.awk", app="ysb", items=5000, param={"window": 4000})
+    assert "windows are 4000 ms long" in other["error"]
     assert "window's start and end" in measured("sed s/^/x/", app="ysb", items=5)["error"]
 
 
@@ -340,7 +376,7 @@ def test_a_kept_program_is_built_and_gets_its_placeholders(cli):
         file.write("params:\n  chunk: {type: integer, default: 8}\n")
     row = run_ok("sayer", nthreads=3, param={"chunk": 5}, items=1, output="out.txt")
     assert Path("out.txt").read_text() == "3 5 yes\n"
-    assert (row["ppi"], row["nthreads"]) == ("sayer", 3)
+    assert (row["ppi"], row["nthreads"], Path("built").exists()) == ("sayer", 3, True)
 
 
 SLEEPER = "import sys, time\nfor x in sys.stdin: time.sleep({}); print(x, end='', flush=True)\n"

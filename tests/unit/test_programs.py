@@ -31,6 +31,8 @@ REFUSED = [
     ({"listen": 9, "ready": "up"}, "-ready reads what -program prints"),
     ({"program": "cat", "match": "none", **KAFKA}, "-match none does not go with kafka"),
     ({"program": "cat -Xsasl.password=x", **KAFKA}, "seems to have a password"),
+    ({"program": "sh -c 'job --password x'", **KAFKA}, "seems to have a password"),
+    ({"program": "absent --topic top-secret", **KAFKA}, "there is no command absent"),
 ]
 
 

@@ -125,7 +125,10 @@ void ChainStream::set_frequency_pattern(const TimePattern& pattern) {
   change_rate(pattern, Curve(pattern));
 }
 
-void ChainStream::set_unpaced() { change_rate(std::monostate{}, std::nullopt); }
+void ChainStream::set_unpaced() {
+  static const std::optional<Curve> kNoRate;
+  change_rate(std::monostate{}, kNoRate);
+}
 
 void ChainStream::set_batch_size(std::size_t items) {
   apply_change(preset_.batch_size, items,

@@ -47,13 +47,20 @@ inline std::vector<std::string> stat_fields(pid_t task) {
   return fields;
 }
 
-/// Returns a size from a process's status file, such as "VmRSS:".
-inline std::optional<std::uint64_t> status_bytes(const std::string& process, std::string_view key) {
+/// Returns the number after `key` in the process's status file.
+inline std::optional<std::uint64_t> status_number(const std::string& process, std::string_view key,
+                                                  int base) {
   std::ifstream status("/proc/" + process + "/status");
   for (std::string line; std::getline(status, line);) {
-    if (line.starts_with(key)) return std::stoull(line.substr(key.size())) * 1024;
+    if (line.starts_with(key)) return std::stoull(line.substr(key.size()), nullptr, base);
   }
   return std::nullopt;
+}
+
+/// Returns a size from a process's status file, such as "VmRSS:".
+inline std::optional<std::uint64_t> status_bytes(const std::string& process, std::string_view key) {
+  const std::optional<std::uint64_t> kilobytes = status_number(process, key, 10);
+  return kilobytes ? std::optional(*kilobytes * 1024) : std::nullopt;
 }
 
 }  // namespace spb::detail

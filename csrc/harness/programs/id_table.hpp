@@ -59,6 +59,7 @@ class IdTable {
       return &at(known.latest).stamp;
     }
     Line& line = at(known.unanswered);
+    reached_ = std::max(reached_, known.unanswered + 1);
     known.unanswered = line.next;
     known.overlapped |= line.next != kNone;
     has_overlap_ |= known.overlapped;
@@ -77,6 +78,11 @@ class IdTable {
   }
 
   [[nodiscard]] std::uint64_t answered_lines() const noexcept { return answered_; }
+  /// Returns the share of the lines that come after the last one with an answer.
+  [[nodiscard]] double share_past_answers() const noexcept {
+    const std::uint64_t all = first_ + lines_.size();
+    return all == 0 ? 1 : static_cast<double>(all - reached_) / static_cast<double>(all);
+  }
   [[nodiscard]] bool has_had_ids() const noexcept { return first_ + lines_.size() != 0; }
   [[nodiscard]] bool has_forgotten() const noexcept { return first_ != 0; }
 
@@ -125,6 +131,7 @@ class IdTable {
   std::unordered_map<std::uint64_t, Id> ids_;
   std::uint64_t unanswered_ = 0;
   std::uint64_t answered_ = 0;
+  std::uint64_t reached_ = 0;    // No line from this number on has had an answer.
   Nanos shortest_gap_ = kNever;  // No id was sent again sooner than this.
   bool has_several_answers_ = false;
   bool has_overlap_ = false;

@@ -197,6 +197,10 @@ class IdMatcher final : public NoMatcher {
     const std::scoped_lock lock(mutex_);
     return table_.answered_lines();
   }
+  [[nodiscard]] double share_unconfirmed(bool /*wrote_after_input*/) override {
+    const std::scoped_lock lock(mutex_);
+    return table_.share_past_answers();
+  }
   void complete(Summary& summary) override {
     if (!table_.has_had_ids()) throw InputError("-match: no line of the input has such an id.");
     const Histogram& latency = summary.times.latency;
@@ -230,7 +234,7 @@ class IdMatcher final : public NoMatcher {
 class WindowMatcher final : public Matcher {
  public:
   WindowMatcher(Query& query, const StreamConfig& config, Context& context)
-      : stream_(query, config, context) {
+      : stream_(query, config, context), has_one_grid_(query.pipeline().empty()) {
     if (query.windows().by_count) {
       throw InputError(
           "a program's results are timed by the ends of their windows, which count windows do not "
@@ -256,28 +260,40 @@ class WindowMatcher final : public Matcher {
     return results;
   }
 
-  [[nodiscard]] bool ends_with_a_result() const noexcept override { return true; }
+  [[nodiscard]] double share_unconfirmed(bool wrote_after_input) override {
+    return wrote_after_input ? 0 : 1;
+  }
   void complete(Summary& summary) override {
     summary.figures["late_records"] = stream_.late_records();
     summary.digest = digest_.value();
   }
 
  private:
-  static Time end_of(std::string_view line) {
+  Time checked_end(Time start, Time end, std::string_view line) const {
+    const Windows& windows = stream_.windows();
+    if (!has_one_grid_ || (start == end - windows.window && start % windows.slide == 0)) return end;
+    throw WrongOutput("the program wrote " + quoted_start(line) + ", and the query's windows are " +
+                      std::to_string(windows.window) + " ms long, and start at multiples of " +
+                      std::to_string(windows.slide));
+  }
+
+  Time end_of(std::string_view line) const {
     const char* const stop = std::to_address(line.end());
     Time start = 0;
     Time end = 0;
     const auto first = std::from_chars(std::to_address(line.begin()), stop, start);
     if (first.ec == std::errc() && first.ptr != stop && *first.ptr == ',') {
       const auto second = std::from_chars(first.ptr + 1, stop, end);
-      if (second.ec == std::errc() && (second.ptr == stop || *second.ptr == ',') && start < end)
-        return end;
+      if (second.ec == std::errc() && (second.ptr == stop || *second.ptr == ',') && start < end &&
+          start > -kMaxTime)
+        return checked_end(start, end, line);
     }
     throw WrongOutput("the program wrote " + quoted_start(line) +
                       ", and a result must start with its window's start and end in milliseconds");
   }
 
   WindowStream stream_;
+  bool has_one_grid_;
   ResultDigest digest_;
   Time last_end_ = 0;
   std::optional<Stamp> last_stamp_;

@@ -33,8 +33,9 @@ class Matcher : public Interface {
   [[nodiscard]] virtual bool finishes_batches() const noexcept { return false; }
   /// Whether no more output is to come for the lines that have been sent.
   [[nodiscard]] virtual bool is_complete() { return false; }
-  /// Whether the last line of the output shows that all of the input has been processed.
-  [[nodiscard]] virtual bool ends_with_a_result() const noexcept { return false; }
+  /// Returns the share of the input of which the output does not show that it has been processed.
+  /// `wrote_after_input` says whether any output came after the input had ended.
+  [[nodiscard]] virtual double share_unconfirmed(bool /*wrote_after_input*/) { return 1; }
   /// Throws WrongOutput if answers are missing at the end of the output.
   virtual void check_end() {}
   /// Adds the digest and the matcher's own figures. The summary has the times of the answers.

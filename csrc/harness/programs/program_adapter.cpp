@@ -18,6 +18,8 @@ constexpr Nanos kWatchGap = 20'000'000;
 constexpr Nanos kWaitForExtraLine = 200'000'000;
 // Output that answers no known line may go on for this many idle limits after the last read.
 constexpr int kOpenEndedLimits = 10;
+// If no more of the input than this follows the last answered line, that answer ends the span.
+constexpr double kNegligibleShare = 0.02;
 
 Nanos cpu_of_this_thread() {
   timespec time{};
@@ -68,6 +70,8 @@ class ProgramAdapter final : public StreamAdapter {
     summary.figures["results"] = results_;
     summary.figures["program_peak_bytes"] = std::max(peak_bytes_, wire_->peak_resident_bytes());
     summary.figures["sender_cpu_s"] = to_seconds(sender_cpu_);
+    summary.figures["share_unconfirmed"] = share_unconfirmed_;
+    summary.figures["discards_children"] = std::uint64_t{discards_children_ ? 1U : 0U};
     summary.replicable = spec_.reads_nthreads;
     if (!spec_.reads_nthreads) summary.nthreads = 1;
     if (buffering_.is_buffered()) {
@@ -114,9 +118,10 @@ class ProgramAdapter final : public StreamAdapter {
     }
     if (context_->halt.raised()) return;
     sender_cpu_ = cpu_of_this_thread() - cpu_before;
-    peak_bytes_ = wire_->peak_resident_bytes();  // The program may be gone soon after its input.
     input_end_ = sample();
     input_ended_.store(true, std::memory_order_release);
+    peak_bytes_ = wire_->peak_resident_bytes();  // The program may be gone soon after its input.
+    discards_children_ = wire_->discards_children();
     wire_->end_input();
   }
 
@@ -164,7 +169,11 @@ class ProgramAdapter final : public StreamAdapter {
         return UsageSample{.time = recorder.last_sink(), .usage = sink.usage_at_end()};
       });
     }
-    if (output_ended && !(last_result_ && matcher_->ends_with_a_result())) return sample();
+    if (const double share = matcher_->share_unconfirmed(last_result_.has_value());
+        share > kNegligibleShare) {
+      if (output_ended) return sample();
+      share_unconfirmed_ = share;
+    }
     return last_result_.value_or(input_end_);
   }
 
@@ -204,6 +213,7 @@ class ProgramAdapter final : public StreamAdapter {
   UsageSample input_end_;
   Nanos sender_cpu_ = 0;
   std::uint64_t peak_bytes_ = 0;
+  bool discards_children_ = false;
 
   // The receiving thread writes these members.
   alignas(threading::kCacheLine) OutputFile output_;
@@ -218,6 +228,7 @@ class ProgramAdapter final : public StreamAdapter {
   std::optional<std::uint64_t> answered_;
   std::optional<UsageSample> last_result_;  // It is set only by results after the input's end.
   UsageSample end_;
+  double share_unconfirmed_ = 0;
 };
 
 }  // namespace

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
+#include <cmath>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -46,8 +47,9 @@ class ResultDigest {
     if (field.find_first_of(".eE") != std::string_view::npos &&
         std::from_chars(std::to_address(field.begin()), end, number).ptr == end) {
       std::array<char, 40> text{};
-      const auto written =
-          std::to_chars(text.begin(), text.end(), number + 0.0, std::chars_format::general, 12);
+      const bool is_whole = std::abs(number) <= 0x1p53 && number == std::trunc(number);
+      const auto written = std::to_chars(text.begin(), text.end(), number + 0.0,
+                                         std::chars_format::general, is_whole ? 17 : 12);
       plain_.resize(start);
       plain_.append(text.data(), written.ptr);
     }

@@ -85,6 +85,8 @@ class Wire : public Interface {
   virtual void release() noexcept = 0;
   /// Returns the most memory that the program's processes are known to have had.
   [[nodiscard]] virtual std::uint64_t peak_resident_bytes() = 0;
+  /// Whether a process of the program has the kernel discard its ended children's CPU time.
+  [[nodiscard]] virtual bool discards_children() = 0;
   /// Throws InputError if the expression is wrong.
   [[nodiscard]] virtual std::unique_ptr<IdFinder> make_id_finder(const std::string& pattern) = 0;
 };
@@ -104,7 +106,8 @@ void for_each_line(std::string_view lines, Use use) {
 /// Returns the start of a line in quotes, for a message.
 inline std::string quoted_start(std::string_view line) {
   constexpr std::size_t kMostBytes = 100;
-  return "'" + std::string(line.substr(0, kMostBytes)) + (line.size() > kMostBytes ? "...'" : "'");
+  std::string quoted(1, '\'');
+  return quoted.append(line.substr(0, kMostBytes)).append(line.size() > kMostBytes ? "...'" : "'");
 }
 
 }  // namespace spb::detail

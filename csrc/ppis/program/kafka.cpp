@@ -20,6 +20,7 @@ class KafkaWire final : public ProgramWire {
   using ProgramWire::ProgramWire;
 
   void send(std::string_view lines) override {
+    if (sent_.load(std::memory_order_relaxed) == 0) check_is_running();
     detail::for_each_line(lines, [&](std::string_view line) {
       produce([&] {
         // librdkafka copies the line, and never writes to it.
@@ -33,6 +34,7 @@ class KafkaWire final : public ProgramWire {
   }
 
   void end_input() override {
+    if (spec_.marks_end) check_is_running();
     for (std::int32_t partition = 0; spec_.marks_end && partition < send_partitions_; ++partition) {
       produce([&] {
         std::array<rd_kafka_vu_t, 3> parts{};
@@ -123,6 +125,13 @@ class KafkaWire final : public ProgramWire {
                    {"input_topic", spec_.send_topic},
                    {"output_topic", spec_.receive_topic},
                    {"fresh_topics", spec_.makes_topics ? "1" : "0"}});
+  }
+
+  /// A topic takes lines whether or not anything reads them.
+  void check_is_running() {
+    if (!has_exited()) return;
+    check_ending();
+    throw std::runtime_error("the program ended before its input did");
   }
 
   Owned<rd_kafka_t> make_client(rd_kafka_type_t type) {

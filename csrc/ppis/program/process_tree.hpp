@@ -92,17 +92,29 @@ class ProcessTree {
     return true;
   }
 
-  /// Returns the sum of the live processes' peaks, or the peak of one that has ended if it is more.
+  /// The kernel adds a child's CPU time to its parent's only if the parent waits for it.
+  [[nodiscard]] static bool ignores_sigchld() {
+    return std::ranges::any_of(detail::list_descendants(), [](pid_t process) {
+      const auto ignored = detail::status_number(std::to_string(process), "SigIgn:", 16);
+      return ((ignored.value_or(0) >> unsigned{SIGCHLD - 1}) & 1U) != 0;
+    });
+  }
+
+  /// Returns what all processes have now, or the peak of any one of them if that is more.
   std::uint64_t peak_resident_bytes() {
-    std::uint64_t live = 0;
-    for (const pid_t process : detail::list_descendants())
-      live += detail::status_bytes(std::to_string(process), "VmHWM:").value_or(0);
+    std::uint64_t now = 0;
+    std::uint64_t largest = 0;
+    for (const pid_t process : detail::list_descendants()) {
+      now += detail::status_bytes(std::to_string(process), "VmRSS:").value_or(0);
+      largest =
+          std::max(largest, detail::status_bytes(std::to_string(process), "VmHWM:").value_or(0));
+    }
     rusage usage{};
     getrusage(RUSAGE_CHILDREN, &usage);
     // The kernel's figure for an ended child starts from that of this process.
     const std::uint64_t ended = static_cast<std::uint64_t>(usage.ru_maxrss) * 1024;
     const std::scoped_lock lock(mutex_);
-    return std::max(live, ended > inherited_peak_ + kSlackBytes ? ended : 0);
+    return std::max({now, largest, ended > inherited_peak_ + kSlackBytes ? ended : 0});
   }
 
   /// Asks every process to end, and soon kills those that have not.

@@ -50,6 +50,7 @@ class ProgramWire : public Wire {
     log_relay_ = {};  // This waits until the program's last words are in the log.
   }
   [[nodiscard]] std::uint64_t peak_resident_bytes() final { return process_.peak_resident_bytes(); }
+  [[nodiscard]] bool discards_children() final { return ProcessTree::ignores_sigchld(); }
   [[nodiscard]] std::unique_ptr<detail::IdFinder> make_id_finder(const std::string& pattern) final {
     auto finder = std::make_unique<LineExpression>("-match", pattern);
     if (finder->has_group()) return finder;

@@ -71,8 +71,11 @@ def find_overridden(asked: RunSpec, started: RunSpec) -> list[RunWarning]:
 def _arrivals(spec: RunSpec, summary: Summary) -> Iterator[RunWarning]:
     if summary["steered"]:
         yield warnings.SETTINGS_CHANGED_LIVE()
-    if cause := _why_not_sustained(spec, summary):
-        yield warnings.RATE_NOT_SUSTAINED(why=f"{cause}. Lower the rate, or add threads")
+    is_known = any(code == warnings.RATE_NOT_SUSTAINED.code for code, _ in summary["warnings"])
+    if not is_known and (cause := _why_not_sustained(spec, summary)):
+        is_buffered = "block_lines" in summary
+        advice = "Its buffer may be the cause" if is_buffered else "Lower the rate, or add threads"
+        yield warnings.RATE_NOT_SUSTAINED(why=f"{cause}. {advice}")
     if summary["backlog_end"] > 0:
         yield warnings.RESPONSE_LOWER_BOUND(backlog=summary["backlog_end"])
     if spec.batch_size is None and summary["largest_batch"] == spec.batch_cap:

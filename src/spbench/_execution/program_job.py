@@ -20,7 +20,7 @@ _MOST_CONFIG_BYTES = 1 << 20
 
 def folder_of(spec: RunSpec, benchmark: Benchmark) -> Path:
     """The folder in which the program starts."""
-    own = benchmark.adapter.own
+    own = benchmark.adapter.program
     return Path(own.folder if own else spec.program_folder or ".")
 
 

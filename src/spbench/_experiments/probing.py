@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from spbench._catalog.registry import benchmark_of, registry
 from spbench._model.columns import Row
+from spbench._model.endpoints import NO_MATCHING
 from spbench._model.flags import Options
 from spbench._model.record import Record
 from spbench._model.run_spec import RunSpec
@@ -37,6 +38,8 @@ def check_open_arrivals(options: Options) -> None:
 
 def check_bounds(spec: RunSpec, bounds_ms: Mapping[str, float]) -> None:
     """Raises UsageError for a bound on a figure that the run will not have."""
+    if bounds_ms and spec.match == NO_MATCHING:
+        raise UsageError("-match none times no line, so there is no percentile to bound.")
     if "output_delay" not in bounds_ms:
         return
     if not benchmark_of(spec).adapter.watermark_param:
@@ -80,6 +83,8 @@ def broken_limit(row: Row, bounds_ms: Mapping[str, float]) -> str | None:
         flag, column = BOUNDS[limit]
         if row[column] is None:
             at = f" at {row['frequency']:,g} items/s" if row["frequency"] else ""
+            if row["match"]:
+                raise UsageError(f"-{flag.names[0]}: no line got an answer{at}. Raise -duration.")
             raise UsageError(
                 f"-{flag.names[0]}: no window closed in a probe{at}. "
                 "Raise -duration, or shorten the windows and epochs."

@@ -136,8 +136,9 @@ class Template(Model, frozen=True, kw_only=True):
 
 
 class OwnProgram(Model, frozen=True, kw_only=True):
-    """A program that is kept in spbench-own/. Its commands run in its folder."""
+    """A program that is kept in spbench-own/."""
 
+    folder: str  # Both commands run here.
     command: tuple[str, ...]
     build: tuple[str, ...] = ()
     settings: dict[str, str] = {}  # These are the defaults of flags such as -match.

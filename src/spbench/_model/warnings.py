@@ -78,7 +78,7 @@ NO_WINDOW_CLOSED = WarningKind(
     "the window.",
 )
 NO_RESULTS = WarningKind(
-    "no_results", "The operators left no {what}, so there is no latency and no response time."
+    "no_results", "No {what} came out, so there is no latency and no response time."
 )
 TOO_FEW_ITEMS = WarningKind(
     "too_few_items",
@@ -99,6 +99,17 @@ FEW_ITEMS_PER_WORKER = WarningKind(
     "few_items_per_worker",
     "{batches:,} batches give each of {workers} workers only {each:.3g}, so workers stand idle at "
     "the start and the end, and speed-up rises in steps. Raise -items, which loops the input.",
+)
+END_UNCONFIRMED = WarningKind(
+    "end_unconfirmed",
+    "Nothing shows that the engine has processed the last {percent:.0f}% of its input, since it "
+    "neither answered those lines nor ended. The throughput may be far too high, so have it answer "
+    "the last line.",
+)
+CPU_INCOMPLETE = WarningKind(
+    "cpu_incomplete",
+    "The program ignores SIGCHLD, so the kernel discards the CPU time of its children as they end, "
+    "and the CPU figure may be far too low.",
 )
 OUTPUT_BUFFERED = WarningKind(
     "output_buffered",

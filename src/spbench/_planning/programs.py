@@ -21,7 +21,8 @@ _TRANSPORT_OF |= dict.fromkeys(("brokers", "topics", "kafka_config"), "kafka")
 _STARTS = ("program", "transport", *_TRANSPORT_OF)
 _KEYS = (*_STARTS, "match", "match_window", "ready", "startup_timeout", "idle_timeout")
 _SHELL_WORDS = ("|", "||", "&&", ";", "&", ">", ">>", "<", "2>", "2>&1")
-_SECRET = re.compile(r"(?i)(password|secret|jaas\.config)\W*(=|$)")
+_SECRET_NAME = r"(password|secret|jaas\.config)"
+_SECRET = re.compile(rf"""(?i)(^|\s)-\S*{_SECRET_NAME}(\s|$)|{_SECRET_NAME}["']?\s*[=:]""")
 
 
 def _flag(key: str) -> str:
@@ -127,7 +128,7 @@ def _check_matching(benchmark: Benchmark, options: Options) -> None:
 
 
 def _check_command(benchmark: Benchmark, options: Options) -> None:
-    first, own = options["program"][0], benchmark.adapter.own
+    first, own = options["program"][0], benchmark.adapter.program
     if options["transport"] == "kafka" and any(map(_SECRET.search, options["program"])):
         raise UsageError(
             "-program: the command is stored with the run, and it seems to have a password. Give "
@@ -138,7 +139,7 @@ def _check_command(benchmark: Benchmark, options: Options) -> None:
             f"-program: no shell reads the command, so {word} would be an argument. Put a pipeline "
             "in a script, or write -program \"sh -c '...'\"."
         )
-    is_built = bool(benchmark.adapter.program and benchmark.adapter.program.build)
+    is_built = bool(own and own.build)
     place = Path(own.folder if own else Path.cwd(), first) if "/" in first else first
     if not is_built and not shutil.which(place):
         is_file = Path(own.folder if own else "", first).is_file()

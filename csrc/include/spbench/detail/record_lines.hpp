@@ -113,7 +113,8 @@ class RecordFields {
     const char* const end = std::to_address(field.end());
     const auto [stop, error] = std::from_chars(std::to_address(field.begin()), end, value);
     if (error != std::errc() || stop != end)
-      throw std::invalid_argument("'" + std::string(field.substr(0, 40)) + "' is no number there");
+      throw std::invalid_argument(std::string(1, '\'').append(field.substr(0, 40)) +
+                                  "' is no number there");
     return value;
   }
 

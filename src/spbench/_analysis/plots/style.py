@@ -46,6 +46,13 @@ def _looks_of(ppis: Iterable[str | None]) -> dict[str | None, tuple[str, str]]:
     return looks
 
 
+def _owner_of_look(settings: Row) -> str | None:
+    """Each command that -program gives has a look of its own, as if it were a PPI."""
+    is_command = settings["ppi"] == built_in().roles.program_ppi and settings.get("program")
+    owner: str | None = settings["program" if is_command else "ppi"]
+    return owner
+
+
 def for_one_point(style: Style) -> Style:
     """A line with one point shows no dash, so the filling of its marker stands for the dash."""
     place = _DASHES.index(style["linestyle"])
@@ -69,7 +76,7 @@ def _in_order(variants: Iterable[tuple[str, ...]]) -> list[tuple[str, ...]]:
 
 def styles_of(lines: Sequence[Row], differing: Sequence[str]) -> list[Style]:
     """A style for the settings of each line. `differing` has the columns that tell lines apart."""
-    looks = _looks_of(each["ppi"] for each in lines)
+    looks = _looks_of(map(_owner_of_look, lines))
     variants = [_variant(each, differing) for each in lines]
     parallel = [not is_sequential(each) for each in lines]
     main = parallel if any(parallel) else [True] * len(lines)
@@ -83,7 +90,7 @@ def styles_of(lines: Sequence[Row], differing: Sequence[str]) -> list[Style]:
     styles = []
     for settings, variant, is_main in zip(lines, variants, main, strict=True):
         place = order.index(variant) if is_main else alike[variant[1:]]
-        colour, marker = looks[settings["ppi"]]
+        colour, marker = looks[_owner_of_look(settings)]
         if is_main and len(ppis) == 1 and len(order) > _MOST_IN_ONE_COLOUR:
             colour, marker, place = _MANY_COLOURS[place], _MANY_MARKERS[place], 0
         style: Style = {"color": colour, "marker": marker, "markersize": 4.5, "linewidth": 1.2}

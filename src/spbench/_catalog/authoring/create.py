@@ -2,7 +2,6 @@
 
 import os
 import re
-import shlex
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -46,8 +45,8 @@ _FLAGS_COMMENT = """
 # nsources: true    # for a pattern that is declared with ppi.chains
 """
 _PROGRAM_COMMENT = """
-# Both commands run in this folder, with no shell. In `program`, {nthreads} stands for -nthreads,
-# and a parameter's name in braces for its value.
+# Both commands run in `folder`, whose path starts here, and no shell reads them. In `program`,
+# {nthreads} stands for -nthreads, and a parameter's name in braces for its value.
 # build: cargo build --release
 # transport: tcp
 # match: 'id=(\\d+)'
@@ -126,22 +125,13 @@ def _files_for(ppi: str | None, app: str | None, nsources: bool) -> InitialFiles
 
 
 def new_program(name: str, app: str | None, settings: Mapping[str, str]) -> tuple[Path, list[str]]:
-    """Writes the program's folder. Returns its file, and the benchmark that it adds.
-
-    The commands will run in that folder, so the paths in them are made to start there.
-    """
+    """Writes the program's folder. Returns its file, and the benchmark that it adds."""
     folder = paths.own() / files.BENCHMARKS / files.check_name("-ppi", name)
     if app and "chain" in registry().applications[app := one_application(app)].forms:
         raise UsageError(f"-app {app}: a program gets lines, or the records of a query.")
-
-    def from_folder(word: str) -> str:
-        is_file = not word.startswith(("/", "-")) and os.path.isfile(word)  # noqa: PTH113
-        return os.path.relpath(word, folder) if is_file else word
-
-    commands = {key: files.words(settings.get(key, "")) for key in ("program", "build")}
-    moved = {key: shlex.join(map(from_folder, each)) for key, each in commands.items()}
     check_free(name, [name])
-    contents = to_yaml({"app": app, **settings, **moved}, _PROGRAM_COMMENT)
+    here = os.path.relpath(Path.cwd(), folder.resolve())
+    contents = to_yaml({"app": app, **settings, "folder": here}, _PROGRAM_COMMENT)
     with changing():
         check_free(name, [name])
         add_folder(folder, {files.BENCHMARK_FILE: contents})

@@ -74,6 +74,7 @@ class BenchmarkFile(PluginFile, frozen=True, kw_only=True):
     # The other keys are for another program, in place of C++ sources.
     program: str = ""
     build: str = ""
+    folder: str = "."
     transport: Literal["pipe", "tcp", "kafka"] = "pipe"
     match: str = ""
     ready: str = ""

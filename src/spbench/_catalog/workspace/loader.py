@@ -221,6 +221,7 @@ class WorkspaceLoader:
         )
         settings = {key: getattr(declared, key) for key in ("match", "ready")}
         program = OwnProgram(
+            folder=str((folder / declared.folder).resolve()),
             command=commands["program"],
             build=commands["build"],
             settings={key: value for key, value in settings.items() if value},

@@ -10,10 +10,18 @@ from spbench._execution.backends.backend import Outcome, RunRequest
 from spbench._execution.backends.native import NativeBackend
 from spbench._execution.backends.protocol import Progress, Summary
 from spbench._execution.program_job import program_job, secrets_in
+from spbench._model.endpoints import NO_MATCHING
 from spbench._model.observer import Observer
 from spbench._model.registry import Benchmark
 from spbench._model.run_spec import RunSpec
-from spbench._model.warnings import DISTURBED, HARNESS_BOUND, OUTPUT_BUFFERED
+from spbench._model.warnings import (
+    CPU_INCOMPLETE,
+    DISTURBED,
+    END_UNCONFIRMED,
+    HARNESS_BOUND,
+    OUTPUT_BUFFERED,
+    RATE_NOT_SUSTAINED,
+)
 from spbench._util.errors import SpbenchError, UsageError, describe
 
 if TYPE_CHECKING:
@@ -22,6 +30,8 @@ if TYPE_CHECKING:
 _LAST_LINES, _LAST_BYTES = 3, 500
 _BUILD_LINES = 30
 _BUSY_SENDER = 0.7  # A sender that works for this share of the time may be what limits the rate.
+_LATE_S, _LATE_SHARE = 0.1, 0.02
+_UNPACED_HOLD_S = 0.02  # Without a rate, answers also gather whenever the reader has no core.
 _HOW_TO_FLUSH = {
     "python": "run python with -u, or print with flush=True",
     "mawk": "add -W interactive",
@@ -69,14 +79,14 @@ class _ProcessTree:
 
 
 def _build_program(benchmark: Benchmark, observer: Observer) -> None:
-    own, program = benchmark.adapter.own, benchmark.adapter.program
-    if not (own and program and program.build):
+    program = benchmark.adapter.program
+    if not (program and program.build):
         return
     observer.begin(f"Building {benchmark.adapter.ppi}")
     try:
         done = subprocess.run(
             program.build,
-            cwd=own.folder,
+            cwd=program.folder,
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
@@ -108,7 +118,20 @@ def _hide(outcome: Outcome, secrets: Sequence[str]) -> None:
 
 
 def _add_warnings(summary: Summary, spec: RunSpec) -> None:
-    if "block_lines" in summary:
+    is_unpaced = not summary["paced"] and spec.arrival != "closed"
+    if share := summary["share_unconfirmed"]:
+        summary["warnings"].append(END_UNCONFIRMED(percent=100 * share))
+    if summary["discards_children"]:
+        summary["warnings"].append(CPU_INCOMPLETE())
+    late_s = summary["elapsed_s"] + spec.warmup_s - max(summary["last_due_s"], spec.duration_s or 0)
+    if (
+        spec.match == NO_MATCHING
+        and summary["paced"]
+        and late_s > _LATE_S + _LATE_SHARE * summary["last_due_s"]
+    ):
+        why = f"the program ended {late_s:.3g} s late. It was behind, or is slow to exit"
+        summary["warnings"].append(RATE_NOT_SUSTAINED(why=why))
+    if "block_lines" in summary and summary["block_hold_s"] > _UNPACED_HOLD_S * is_unpaced:
         names = [Path(word).name for word in spec.program[:3]]
         known = (how for key, how in _HOW_TO_FLUSH.items() if any(key in x for x in names))
         held_ms, advice = 1000 * summary["block_hold_s"], next(known, _USUAL_WAY_TO_FLUSH)
@@ -117,7 +140,7 @@ def _add_warnings(summary: Summary, spec: RunSpec) -> None:
         )
     # A paced sender waits for each arrival partly by spinning, so its time says nothing.
     busy = summary["sender_cpu_s"] / max(summary["last_sink_s"], 1e-9)
-    if not summary["paced"] and spec.arrival != "closed" and busy > _BUSY_SENDER:
+    if is_unpaced and busy > _BUSY_SENDER:
         own_ns = 1e9 * busy * summary["elapsed_s"] / max(summary["batches"], 1)
         what, advice = "the time between two batches", "Raise -batch-size."
         summary["warnings"].append(

@@ -165,6 +165,8 @@ class Summary(TypedDict):
     # The other keys are for a run of another program.
     sender_cpu_s: NotRequired[float]
     program_peak_bytes: NotRequired[int]
+    share_unconfirmed: NotRequired[float]  # Nothing shows that this much input was processed.
+    discards_children: NotRequired[int]
     last_answer_s: NotRequired[float]
     block_lines: NotRequired[int]  # These two are there if the answers came in blocks.
     block_hold_s: NotRequired[float]

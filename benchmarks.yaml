@@ -509,6 +509,7 @@ ppis:
         sources: ppis/sequential/windows.cpp
         params:
           ordered: &ordered {type: flag, default: true, help: Whether results come in the order of the sequential run}
+          results_at_once: &results_at_once {type: integer, default: 65536, min: 1, max: 1.0e+9, help: About how many results are made before they are written}
   threads:
     description: Standard C++ threads and lock-free channels
     colour: '#0072B2'
@@ -538,7 +539,8 @@ ppis:
         params:
           <<: [&pattern-params {
             ordered: *ordered,
-            sources: {type: integer, default: 1, min: 1, max: 1024, help: 'Replicas of the source, which also map and filter'},
+            results_at_once: *results_at_once,
+            sources: {type: integer, min: 1, max: 1024, help: 'Replicas of the source, which also map and filter [nthreads]'},
             fusion: {type: integer, default: 2, min: 0, max: 2, help: How many emitters and collectors share a thread},
             degrees: {type: integers, min: 0, max: 1024, help: 'Workers in each of two farms, where 0 is -nthreads [pane-farm 0,0; win-mapreduce 0,1]'},
             inner: {type: text, choices: [pane-farm, win-mapreduce], help: What each worker of key-farm or win-farm is},
@@ -643,6 +645,7 @@ ppis:
         message: "-queue: with -param in_order, a whole epoch's batches are held."
     params:
       ordered: *ordered
+      results_at_once: *results_at_once
       epoch_records: {type: integer, default: 1000000, min: 1, help: Records between two watermarks}
       in_order: {type: flag, default: false, help: Hold each epoch until it is complete}
       priority: {type: flag, default: true, help: Put first the work that the next output waits for}

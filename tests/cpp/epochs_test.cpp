@@ -14,6 +14,7 @@ void choose_settings(WindowTrial& trial, Random& random) {
                   {"priority", either(2)},
                   {"numa_nodes", std::to_string(random.between(0, 3))},
                   {"epoch_records", std::to_string(random.between(1, random.between(1, 300)))}};
+  trial.params["results_at_once"] = std::to_string(random.between(1, random.between(1, 500)));
   trial.config.settings.nthreads = random.between<std::size_t>(1, 4);
   trial.config.settings.queue = random.between<std::size_t>(1, 8);
   trial.config.batches.set_size(random.between<std::size_t>(1, random.between<std::size_t>(1, 60)));

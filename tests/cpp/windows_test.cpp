@@ -38,6 +38,7 @@ TEST_P(EveryWindowPattern, GivesWhatBruteForceDoesInTheSequentialOrder) {
     trial.params = {{"ordered", ordered ? "true" : "false"},
                     {"fusion", std::to_string(seed % 3)},
                     {"sources", degree()}};
+    if (seed % 2 == 0) trial.params["results_at_once"] = degree();
     if (!inner.empty()) trial.params["inner"] = inner;
     trial.params[two_farms ? "degrees" : "inner_degrees"] = degree() + "," + degree();
     trial.config.settings.nthreads = random.between<std::size_t>(1, 3);

@@ -34,6 +34,7 @@ struct Container {
   enum class State : std::uint8_t { open, assigned, retrieved, consumed, cancelled };
 
   State state = State::open;
+  bool resumes = false;  // Some of the windows that its watermark closes have been flushed.
   std::size_t stage = 0;
   std::size_t input = 0;
   // The stream position of the epoch's first item, which serves as its age.
@@ -158,6 +159,28 @@ class Containers {
     advance_watermarks(index);
   }
 
+  /// Call this when the transform has flushed only the first of those windows. They become an epoch
+  /// of their own downstream, and the same watermark can be retrieved again.
+  void finish_step(Stage& stage, Time watermark) {
+    Container& container = *stage.ready;
+    container.state = Container::State::assigned;
+    container.resumes = true;
+    const bool rises = watermark > stage.passed;
+    stage.passed = std::max(stage.passed, watermark);
+    seal_downstream(container, rises ? Container::State::assigned : Container::State::cancelled);
+    container.down.clear();
+    advance_watermarks(container.stage);
+  }
+
+  /// Returns the number of ended epochs that the stage's outputs, and theirs, have yet to finish.
+  [[nodiscard]] std::size_t ended_below(
+      std::size_t stage) const noexcept {  // NOLINT(misc-no-recursion)
+    std::size_t count = 0;
+    for (const auto& [next, input] : stages_[stage].outputs)
+      count += stages_[next].inputs[input].ordered.size() + ended_below(next);
+    return count;
+  }
+
  private:
   std::span<Container*> downstream(Container& from) {
     const std::vector<Stage::Port>& outputs = stages_[from.stage].outputs;
@@ -173,13 +196,17 @@ class Containers {
     stages_[container.stage].inputs[container.input].ordered.push_back(&container);
   }
 
+  void seal_downstream(Container& container, Container::State state) {
+    for (Container* next : downstream(container)) {
+      next->end_item = container.end_item;
+      seal(*next, state, stages_[container.stage].passed);
+    }
+  }
+
   /// The container must be the first in its input's order.
   void destroy(Container& container, Container::State for_downstream) {
     Stage& stage = stages_[container.stage];
-    for (Container* next : downstream(container)) {
-      next->end_item = container.end_item;
-      seal(*next, for_downstream, stage.passed);
-    }
+    seal_downstream(container, for_downstream);
     stage.inputs[container.input].ordered.pop_front();
     stage.containers.erase(std::ranges::find(stage.containers, &container,
                                              [](const Container& each) { return &each; }));

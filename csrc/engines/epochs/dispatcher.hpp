@@ -93,7 +93,11 @@ class Dispatcher {
     Tasks& tasks = tasks_[job.stage];
     if (--tasks.left != 0) return;
     if (job.stage == serial_) serial_busy_ = false;
-    containers_->finish_watermark(stages_[job.stage], tasks.closing.watermark);
+    if (tasks.closing.partial) {
+      containers_->finish_step(stages_[job.stage], tasks.closing.watermark);
+    } else {
+      containers_->finish_watermark(stages_[job.stage], tasks.closing.watermark);
+    }
   }
 
  private:
@@ -128,8 +132,11 @@ class Dispatcher {
   [[nodiscard]] bool has_closing(std::size_t stage) const noexcept {
     const Container* ready = stages_[stage].ready;
     if (ready == nullptr) return false;
-    if (ready->state == Container::State::assigned) return stage != serial_ || !serial_busy_;
-    return tasks_[stage].taken < tasks_[stage].closing.tasks;
+    if (ready->state != Container::State::assigned)
+      return tasks_[stage].taken < tasks_[stage].closing.tasks;
+    // One step's results may be on their way to the sink while the next step's are made.
+    if (ready->resumes) return containers_->ended_below(stage) <= 1;
+    return stage != serial_ || !serial_busy_;
   }
 
   Job take_closing(std::size_t index) {

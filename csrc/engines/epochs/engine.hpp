@@ -155,7 +155,8 @@ class Engine {
       } else if (job.kind == Job::Kind::task) {
         transform->close(job.task, job.watermark, call);
       } else if (job.kind == Job::Kind::watermark) {
-        if (transform != nullptr) self.closing = transform->begin_closing(job.watermark);
+        if (transform != nullptr)
+          self.closing = transform->begin_step(job.watermark, most_results_);
       } else if (transform != nullptr) {
         transform->process(job.work_item.bundle, call);
         job.work_item.bundle = {};
@@ -255,6 +256,7 @@ class Engine {
   const Settings* settings_;
   Policy policy_;
   std::uint64_t epoch_records_;
+  std::size_t most_results_ = results_at_once(settings_->params);
   NumaTopology topology_;
   std::vector<Spares> spares_ = std::vector<Spares>(settings_->nthreads);
   Plan plan_;

@@ -53,8 +53,12 @@ class SinkTransform final : public Transform {
     holding.unlock();
     if (ordered_ && !all.empty()) {
       const TimedPart timed(timer_, all.front().get());
-      for (; all.size() > 1; all.pop_back()) all.front()->move_rows_from(*all.back());
-      all.front()->sort();
+      // The buffers are sorted, and are merged in pairs until one is left.
+      for (std::size_t gap = 1; gap < all.size(); gap *= 2) {
+        for (std::size_t place = 0; place + gap < all.size(); place += 2 * gap)
+          all[place]->merge_rows_from(*all[place + gap]);
+      }
+      all.resize(1);
     }
     for (const auto& rows : all) stream_->emit(*rows, {});
     return !all.empty();
@@ -81,6 +85,9 @@ class SortedMerge final : public Transform {
   }
   void process(const Bundle& bundle, Call& call) override { merge_.process(bundle, call); }
   Closing begin_closing(Time watermark) override { return merge_.begin_closing(watermark); }
+  Closing begin_step(Time watermark, std::size_t most_results) override {
+    return merge_.begin_step(watermark, most_results);
+  }
   void close(std::size_t task, Time watermark, Call& call) override {
     merge_.close(task, watermark, call);
     for (const Bundle& results : call.out) {
@@ -101,8 +108,11 @@ class SerialWindows final : public Transform {
  public:
   SerialWindows(QueryStream& stream, bool ordered)
       : stream_(&stream),
-        stage_(&stream.make_stage(
-            {.name = "Window", .grid = Grid(stream.windows()), .numbers = true, .serial = true})),
+        stage_(&stream.make_stage({.name = "Window",
+                                   .grid = Grid(stream.windows()),
+                                   .numbers = true,
+                                   .serial = true,
+                                   .sorted = ordered})),
         timer_(ordered ? stream.make_timer("Collector", true) : nullptr),
         results_(stream.make_row_buffer(RowBuffer::Kind::results)),
         ordered_(ordered) {}
@@ -111,9 +121,13 @@ class SerialWindows final : public Transform {
     stage_->fold(*bundle.rows, nullptr, *results_);
     emit(call.cause);
   }
-  Closing begin_closing(Time watermark) override {
-    stage_->close(watermark, *results_);
-    emit({});
+  Closing begin_step(Time watermark, std::size_t most_results) override {
+    const bool flushes = watermark == kEndOfTime;
+    if (flushes) stage_->flush_to(kStartOfTime, *results_);
+    for (Time step = kStartOfTime; step != watermark; emit({})) {
+      step = stage_->open_windows().step_towards(watermark, stream_->windows().slide, most_results);
+      flushes ? stage_->flush_to(step, *results_) : stage_->close(step, *results_);
+    }
     stream_->emitted_to(watermark);
     return {.watermark = watermark};
   }
@@ -172,7 +186,8 @@ class Plan {
         .make_stage = [&](const StageSpec& spec) -> WindowStage& {
           return stream.make_stage(spec);
         },
-        .make_results = [&] { return stream.make_row_buffer(RowBuffer::Kind::results); }};
+        .make_results = [&] { return stream.make_row_buffer(RowBuffer::Kind::results); },
+        .sorted = ordered};
     add("Window", std::make_unique<PaneTransform>(kernels));
     if (ordered) {
       add("Merge", std::make_unique<SortedMerge>(stream, kernels));

@@ -28,6 +28,7 @@ struct NodeMessage {
   RowBuffer* buffer = nullptr;
   const RowIndices* indices = nullptr;
   bool completes = false;  // This tells the sink that no more messages of this batch follow.
+  bool continues = false;  // The node's next message will have the same sequence number.
 };
 
 /// What one node keeps for one batch.
@@ -54,9 +55,10 @@ struct BatchContext {
   /// Any batch may happen to close many windows. Large buffers are freed, so that not every context
   /// keeps that much memory.
   void clear_results() noexcept {
+    const std::size_t spare = batch ? 2 * batch->size() : 0;
     for (NodeState* state = used.exchange(nullptr, std::memory_order_relaxed); state != nullptr;
          state = state->next_used) {
-      state->results->clear(batch ? 2 * batch->size() : 0);
+      state->results->clear(continues ? ~std::size_t{0} : spare);
     }
   }
 
@@ -66,6 +68,12 @@ struct BatchContext {
   /// The batch may close a window, and so goes on to the sink. Any other batch ends at the first
   /// workers.
   bool closes = false;
+  /// A batch that may close very many windows goes through the network several times. The first
+  /// time folds its rows, and each later time raises `watermark` by a step, up to `target`.
+  bool in_steps = false;
+  bool resumed = false;    // This is not the first time.
+  bool continues = false;  // This is not the last time.
+  Time target = kStartOfTime;
   Time slides = 0;  // The slides by which the batch moves the watermark, up to the pool's limit.
   // The nodes that still use a batch that closes no window.
   std::atomic<std::size_t> references{0};
@@ -87,12 +95,13 @@ class BatchContextPool {
         always_allowed_(sources + 3),
         resume_at_(limit_ - std::max<std::size_t>(in_flight / 8, 1)) {}
 
-  /// Returns null if too many batches are in flight. on_capacity is then called once some have
-  /// finished.
+  /// Returns a free context, or one that is to take its next step. Returns null if too many batches
+  /// are in flight. on_capacity is then called once some have finished.
   BatchContext* try_acquire() {
     const std::scoped_lock lock(mutex_);
+    if (resumed_ != nullptr) return std::exchange(resumed_, nullptr);
     const std::size_t in_flight = all_.size() - free_.size();
-    if (in_flight == limit_ ||
+    if (in_flight == limit_ || in_steps_ != 0 ||
         (in_flight >= always_allowed_ && slides_.load(std::memory_order_relaxed) > kMaxSlides)) {
       refused_.fetch_add(1, std::memory_order_relaxed);
       return nullptr;
@@ -117,17 +126,32 @@ class BatchContextPool {
     slides_.fetch_add(context.slides, std::memory_order_relaxed);
   }
 
+  /// Call this before the batch is sent. Its source then reads no further, and so cannot be waiting
+  /// for an arrival when the next step is due.
+  void take_in_steps(BatchContext& context) {
+    context.in_steps = true;
+    const std::scoped_lock lock(mutex_);
+    ++in_steps_;
+  }
+  /// Hands a context whose step has reached the sink back to the sources.
+  void resume(BatchContext& context) {
+    context.resumed = true;
+    std::unique_lock lock(mutex_);
+    resumed_ = &context;
+    wake_sources(lock);
+  }
+
   void release(BatchContext& context) {
     if (context.slides != 0)
       slides_.fetch_sub(std::exchange(context.slides, 0), std::memory_order_relaxed);
     std::unique_lock lock(mutex_);
     free_.push_back(&context);
+    const bool was_in_steps = std::exchange(context.in_steps, false);
+    context.resumed = false;
+    in_steps_ -= was_in_steps ? 1 : 0;
     // Sources resume only after several contexts are free. Waking a source for each one would take
     // a core from the workers every time.
-    if (!full() || all_.size() - free_.size() > resume_at_) return;
-    const std::size_t refused = refused_.exchange(0);
-    lock.unlock();
-    on_capacity(refused);
+    if (was_in_steps || all_.size() - free_.size() <= resume_at_) wake_sources(lock);
   }
 
   /// Retires the context's batch, or ends the stream for the last context, and recycles the
@@ -146,6 +170,13 @@ class BatchContextPool {
  private:
   static constexpr Time kMaxSlides = 2000;
 
+  void wake_sources(std::unique_lock<std::mutex>& lock) {
+    if (!full()) return;
+    const std::size_t refused = refused_.exchange(0);
+    lock.unlock();
+    on_capacity(refused);
+  }
+
   QueryStream* stream_;
   std::size_t nodes_;
   std::size_t limit_;
@@ -155,6 +186,8 @@ class BatchContextPool {
   std::mutex mutex_;
   std::deque<BatchContext> all_;
   std::vector<BatchContext*> free_;
+  std::size_t in_steps_ = 0;
+  BatchContext* resumed_ = nullptr;  // The first emitter lets only one batch at a time take steps.
   std::atomic<std::size_t> refused_{0};
   std::atomic<Time> slides_{0};
 };

@@ -43,27 +43,24 @@ class Network {
   [[nodiscard]] std::size_t sources() const noexcept { return shape_.steps().front().count; }
   [[nodiscard]] BatchContextPool& contexts() noexcept { return contexts_; }
 
-  /// Reads one batch into `context`, and sends it on. Returns false once this source has no more to
-  /// read.
+  /// Reads one batch into `context`, or takes the next step of the batch that it has, and sends it
+  /// on. Returns false once this source has no more to do.
   bool read(BatchContext& context, MessageSender& out) {
-    Stream& stream = input();
     context.records->clear(~std::size_t{0});
-    context.batch = stream.next();
-    // The last message must not carry the stamps of the batch that this context had before.
-    if (!context.batch) context.records = stream_->make_row_buffer(RowBuffer::Kind::records);
-    NodeMessage& message = context.node_state(0).message;
-    message = {
-        .context = &context, .sequence = context.batch.sequence(), .buffer = context.records.get()};
-    const bool more = static_cast<bool>(context.batch);
-    if (more) {
-      stream_->prepare(*context.batch, *context.records);
-      batches_.fetch_add(1, std::memory_order_relaxed);
-    } else if (reading_.fetch_sub(1) == 1) {
-      message.sequence = batches_.load(std::memory_order_relaxed);
-    } else {
+    if (context.resumed) {
+      context.watermark = open_windows().step_towards(context.target, slide_, most_results_);
+      context.continues = context.watermark != context.target;
+    } else if (!read_batch(context)) {
       contexts_.release(context);
       return false;
     }
+    const bool more = context.batch || context.continues;
+    NodeMessage& message = context.node_state(0).message;
+    message = {.context = &context,
+               .sequence = context.batch ? context.batch.sequence()
+                                         : batches_.load(std::memory_order_relaxed),
+               .buffer = context.records.get(),
+               .continues = context.continues};
     nodes_[1].front()->send(message, out);
     return more;
   }
@@ -87,6 +84,46 @@ class Network {
   using Role = Step::Role;
   using Placement = Step::Placement;
   using Row = std::vector<std::unique_ptr<Node>>;
+
+  // A batch is taken in steps if it may close this many slides, or this many steps' results.
+  static constexpr Time kManySlides = 256;
+  static constexpr std::size_t kManySteps = 16;
+
+  /// The last source to find the stream ended gets an empty batch, which flushes the windows.
+  /// Returns false to the others.
+  bool read_batch(BatchContext& context) {
+    context.batch = input().next();
+    context.watermark = kStartOfTime;
+    context.target = kEndOfTime;
+    if (context.batch) {
+      stream_->prepare(*context.batch, *context.records);
+      batches_.fetch_add(1, std::memory_order_relaxed);
+    } else if (reading_.fetch_sub(1) == 1) {
+      // The last message must not carry the stamps of the batch that this context had before.
+      context.records = stream_->make_row_buffer(RowBuffer::Kind::records);
+    } else {
+      return false;
+    }
+    context.continues = !context.batch || may_close_many(context);
+    if (context.continues) contexts_.take_in_steps(context);
+    return true;
+  }
+
+  [[nodiscard]] bool may_close_many(BatchContext& context) const {
+    if (overlap_ < 2) return false;
+    const Time lead = stream_->lead_of(*context.batch);
+    if (lead < 2 * slide_) return false;
+    const Time slides = std::min(lead / slide_, overlap_);
+    const std::size_t keys = open_windows().keys + context.records->headers().size();
+    return slides > kManySlides ||
+           static_cast<std::size_t>(slides) * keys > kManySteps * most_results_;
+  }
+
+  [[nodiscard]] OpenWindows open_windows() const noexcept {
+    OpenWindows all;
+    for (const Worker* worker : workers_) all.add(worker->open_windows());
+    return all;
+  }
 
   static std::size_t in_flight(const Settings& settings) {
     return std::max(std::min<std::size_t>(settings.queue.value_or(1) * settings.nthreads, 16'384),
@@ -126,7 +163,10 @@ class Network {
           .name = step.name, .grid = grid_at(farm, place, step.count), .numbers = workers_number};
       if (step.role == Role::windows_of_panes) spec.input = StageSpec::Input::panes;
       if (step.role == Role::reduce) spec.input = StageSpec::Input::parts;
-      return std::make_unique<Worker>(*stream_, spec, contexts_);
+      spec.sorted = params.flag("ordered") && steps[at + 2].kind == Kind::sink;
+      auto worker = std::make_unique<Worker>(*stream_, spec, contexts_);
+      workers_.push_back(worker.get());
+      return worker;
     }
     if (step.kind == Kind::sink) return std::make_unique<SinkNode>(*stream_, contexts_);
     // The panes of a count window must come in order too.
@@ -221,11 +261,17 @@ class Network {
   }
 
   QueryStream* stream_;
+  Time slide_ = stream_->windows().slide;
+  // A record is in up to this many time windows.
+  Time overlap_ =
+      stream_->windows().by_count ? 1 : (stream_->windows().window + slide_ - 1) / slide_;
+  std::size_t most_results_ = results_at_once(input().settings().params);
   Shape shape_;
   std::atomic<std::size_t> reading_;
   std::atomic<std::uint64_t> batches_{0};
   BatchContextPool contexts_;
   std::vector<Row> nodes_;  // There is one row for each step. The row of the sources is empty.
+  std::vector<const Worker*> workers_;
   std::vector<NodeGroup> groups_;
 };
 

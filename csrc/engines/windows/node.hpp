@@ -67,11 +67,14 @@ class Node : public Interface {
       early_.emplace(message.sequence, &message);
       return;
     }
-    handle(message, out);
-    for (++expected_; !early_.empty() && early_.top().first == expected_; ++expected_) {
-      NodeMessage* held = early_.top().second;
+    for (NodeMessage* next_message = &message;;) {
+      const bool continues = next_message->continues;
+      handle(*next_message, out);
+      if (continues) return;
+      ++expected_;
+      if (early_.empty() || early_.top().first != expected_) return;
+      next_message = early_.top().second;
       early_.pop();
-      handle(*held, out);
     }
   }
   virtual void handle(NodeMessage& message, MessageSender& out) = 0;

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <algorithm>
+#include <atomic>
 #include <cstdint>
 #include <memory>
 #include <utility>
@@ -110,14 +111,16 @@ class Emitter final : public Node {
 
  private:
   void admit(BatchContext& context) {
-    context.watermark = kEndOfTime;
     context.closes = true;
     context.references.store(1, std::memory_order_relaxed);
-    if (!context.batch) return;
+    if (context.resumed || !context.batch) return;
     const auto [watermark, closes] = admits->admit(*context.batch, *context.records);
     if (numbers) admits->assign_positions(*context.records);
-    context.watermark = watermark;
-    context.closes = by_count_ ? context.records->headers().size() != 0 : closes;
+    context.target = watermark;
+    if (!context.in_steps) {
+      context.watermark = watermark;
+      context.closes = by_count_ ? context.records->headers().size() != 0 : closes;
+    }
     if (!closes) return;
     const Time before = std::exchange(closed_to_, watermark);
     contexts_->count_slides(context,
@@ -163,6 +166,12 @@ class Worker final : public Node {
         contexts_(&contexts),
         unused_(stream.make_row_buffer(RowBuffer::Kind::results)) {}
 
+  /// Any thread may ask for this, which is as of the last batch that closed windows.
+  [[nodiscard]] OpenWindows open_windows() const noexcept {
+    return {.keys = keys_.load(std::memory_order_relaxed),
+            .first_end = first_end_.load(std::memory_order_relaxed)};
+  }
+
  protected:
   void handle(NodeMessage& message, MessageSender& out) override {
     BatchContext& context = *message.context;
@@ -174,7 +183,14 @@ class Worker final : public Node {
     std::unique_ptr<RowBuffer>& results = context.node_state(index).results;
     if (!results) results = stream_->make_row_buffer(RowBuffer::Kind::results);
     stage_->fold(*message.buffer, message.indices, *results);
-    if (!context.batch || !stream_->windows().by_count) stage_->close(context.watermark, *results);
+    if (!context.batch) {
+      stage_->flush_to(context.watermark, *results);
+    } else if (!stream_->windows().by_count) {
+      stage_->close(context.watermark, *results);
+    }
+    const OpenWindows open = stage_->open_windows();
+    keys_.store(open.keys, std::memory_order_relaxed);
+    first_end_.store(open.first_end, std::memory_order_relaxed);
     context.keep(context.node_state(index));
     message.buffer = results.get();
     message.indices = nullptr;
@@ -186,6 +202,8 @@ class Worker final : public Node {
   WindowStage* stage_;
   BatchContextPool* contexts_;
   std::unique_ptr<RowBuffer> unused_;
+  std::atomic<std::size_t> keys_{0};
+  std::atomic<Time> first_end_{kEndOfTime};
 };
 
 class SinkNode final : public Node {
@@ -200,7 +218,7 @@ class SinkNode final : public Node {
     if (!message.completes) return;
     stream_->emitted_to(context.watermark);
     context.clear_results();
-    contexts_->retire(context);
+    context.continues ? contexts_->resume(context) : contexts_->retire(context);
   }
 
  private:

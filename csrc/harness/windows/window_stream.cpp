@@ -88,13 +88,23 @@ class WindowStream::GuardedStage final : public WindowStage {
     });
   }
   void close(Time watermark, RowBuffer& out) override {
-    const auto work = [&] { stage_->close(watermark, out); };
+    close_by(out, [&] { stage_->close(watermark, out); });
+  }
+  void flush_to(Time end, RowBuffer& out) override {
+    close_by(out, [&] { stage_->flush_to(end, out); });
+  }
+  /// After an error no window is closed, so an engine must not wait for one.
+  [[nodiscard]] OpenWindows open_windows() const noexcept override {
+    return stream_->context_->halt.raised() ? OpenWindows{} : stage_->open_windows();
+  }
+
+ private:
+  void close_by(RowBuffer& out, auto work) noexcept {
     stream_->guarded("the window function", [&] {
       replica_ == nullptr ? work() : stream_->times_->close(*replica_, out, work);
     });
   }
 
- private:
   WindowStream* stream_;
   std::unique_ptr<WindowStage> stage_;
   QueryTimes::Replica* replica_;
@@ -119,10 +129,10 @@ class WindowStream::GuardedTransform final : public Transform {
     make_call(bundle.rows.get(), &call, false, [&] { own_->process(bundle, call); });
   }
   Closing begin_closing(Time watermark) override {
-    Closing closing{.watermark = watermark};
-    make_call(nullptr, nullptr, true, [&] { closing = own_->begin_closing(watermark); });
-    closes_in_one_task_ = closing.tasks == 1 && evaluators_ > 1;
-    return closing;
+    return begin_by(watermark, [&] { return own_->begin_closing(watermark); });
+  }
+  Closing begin_step(Time watermark, std::size_t most_results) override {
+    return begin_by(watermark, [&] { return own_->begin_step(watermark, most_results); });
   }
   void close(std::size_t task, Time watermark, Call& call) override {
     make_call(nullptr, &call, closes_in_one_task_, [&] { own_->close(task, watermark, call); });
@@ -132,6 +142,12 @@ class WindowStream::GuardedTransform final : public Transform {
   }
 
  private:
+  Closing begin_by(Time watermark, auto begin) noexcept {
+    Closing closing{.watermark = watermark};
+    make_call(nullptr, nullptr, true, [&] { closing = begin(); });
+    closes_in_one_task_ = closing.tasks == 1 && evaluators_ > 1;
+    return closing;
+  }
   void make_call(const RowBuffer* in, Call* call, bool serial, auto work) noexcept {
     stream_->guarded(place_, [&] {
       stage_ == nullptr ? work() : stream_->times_->transform(*stage_, in, call, serial, work);
@@ -200,6 +216,13 @@ void WindowStream::prepare(const Batch& batch, const BatchSlice& slice,
       slice.input == 0 ? std::min<std::size_t>(slice.to, batch.size()) - slice.from : 0;
   const auto& slot = static_cast<const Slot&>(batch);
   guarded("the query", [&] { times_ ? times_->prepare(slot, items, records, work) : work(); });
+}
+
+Time WindowStream::lead_of(Batch& batch) noexcept {
+  auto& slot = static_cast<Slot&>(batch);
+  if (!slot.adapter_state || state_of(slot).scan.advances.empty()) return 0;
+  const Time own = std::clamp(state_of(slot).scan.advances.back().time, -kMaxTime, kMaxTime - 1);
+  return own - std::clamp(latest_.load(std::memory_order_relaxed), -kMaxTime, own);
 }
 
 void WindowStream::count_admitted(Slot& slot) {

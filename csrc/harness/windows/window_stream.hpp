@@ -32,6 +32,7 @@ class WindowStream final : public QueryStream {
     return times_ ? &times_->add_part(part, serial) : nullptr;
   }
   void prepare(Batch& batch, RowBuffer& records) noexcept override;
+  [[nodiscard]] Time lead_of(Batch& batch) noexcept override;
   Admitted admit(Batch& batch, RowBuffer& records) noexcept override;
   void number(RowBuffer& records) noexcept override;
   std::span<const TimeScan::Advance> scan(Batch& batch) noexcept override;

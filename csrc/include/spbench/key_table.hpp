@@ -74,6 +74,7 @@ class KeyTable {
   }
 
   Entry& operator[](std::uint32_t entry) noexcept { return entries_[entry]; }
+  [[nodiscard]] std::size_t size() const noexcept { return entries_.size() - erased_.size(); }
   /// Returns one more than the largest entry number that has been used.
   [[nodiscard]] std::uint32_t end() const noexcept {
     return static_cast<std::uint32_t>(entries_.size());

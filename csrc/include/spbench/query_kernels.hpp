@@ -13,6 +13,7 @@
 
 #include "spbench/application.hpp"
 #include "spbench/detail/call_stamp.hpp"
+#include "spbench/open_windows.hpp"
 #include "spbench/transform.hpp"
 #include "spbench/windows.hpp"
 
@@ -73,6 +74,11 @@ class Parcel : public Interface {
     absorb(other);
     if (other.path_.ready() > path_.ready()) std::swap(path_, other.path_);
   }
+  /// Does the same for two buffers that are sorted, and leaves this one sorted.
+  void merge_rows_from(RowBuffer& other) {
+    merge(other);
+    if (other.path_.ready() > path_.ready()) std::swap(path_, other.path_);
+  }
   /// Sorts the rows by `item`, then by `at`, and then by key.
   virtual void sort() = 0;
 
@@ -81,6 +87,12 @@ class Parcel : public Interface {
   virtual void absorb(RowBuffer& other) = 0;
 
   Time length = 1;  ///< The length of the windows whose results the rows are.
+
+ protected:
+  virtual void merge(RowBuffer& other) {
+    absorb(other);
+    sort();
+  }
 
  private:
   friend class detail::QueryTimes;
@@ -124,6 +136,8 @@ struct StageSpec {
   bool in_slides = false;
   /// The stage would stay the only one of its name, however many threads the run had.
   bool serial = false;
+  /// The engine will sort the stage's results, so the stage should give them in order if it can.
+  bool sorted = false;
 };
 
 /// The open windows of one worker. One thread at a time calls a stage, in stream order.
@@ -135,6 +149,12 @@ class WindowStage : public Interface {
   /// Adds to `out` the results of the time windows that end by `watermark`. kEndOfTime closes
   /// windows of any kind.
   virtual void close(Time watermark, RowBuffer& out) = 0;
+  /// Once the stream has ended, adds the results of the windows of any kind that end by `end`. The
+  /// last call has kEndOfTime.
+  virtual void flush_to(Time end, RowBuffer& out) { close(end, out); }
+  /// Lets an engine close the windows in steps. A stage of count windows knows them only after a
+  /// call of flush_to().
+  [[nodiscard]] virtual OpenWindows open_windows() const noexcept { return {}; }
 };
 
 /// TimeScan: the event times of a batch's records, including the records that a filter drops.

@@ -74,6 +74,8 @@ class QueryStream : public Interface {
   /// Maps and filters the batch into `records`, which must be empty. Any thread may call this, in
   /// any order.
   virtual void prepare(Batch& batch, RowBuffer& records) noexcept = 0;
+  /// Returns how far the largest time of a prepared batch is ahead of every admitted record.
+  [[nodiscard]] virtual Time lead_of(Batch& /*batch*/) noexcept { return 0; }
   /// Settles which records were late. Call it in stream order, from one thread at a time.
   virtual Admitted admit(Batch& batch, RowBuffer& records) noexcept = 0;
   /// Calls Query::assign_positions. Call it in stream order.

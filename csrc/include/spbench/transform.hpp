@@ -55,11 +55,17 @@ class Transform : public Interface {
   struct Closing {
     Time watermark;         ///< The watermark to pass on. It is cancelled if it has not risen.
     std::size_t tasks = 0;  ///< The number of close() calls to make first, which may run at once.
+    bool partial = false;   ///< Windows are left to close, so begin_step() must be called again.
   };
 
   virtual void start(std::size_t /*evaluators*/) {}
   virtual void process(const Bundle& bundle, Call& call) = 0;
   virtual Closing begin_closing(Time watermark) { return {.watermark = watermark}; }
+  /// An engine may call this in place of begin_closing(). The transform may then close only its
+  /// first windows, to give about `most_results` rows.
+  virtual Closing begin_step(Time watermark, std::size_t /*most_results*/) {
+    return begin_closing(watermark);
+  }
   virtual void close(std::size_t /*task*/, Time /*watermark*/, Call& /*call*/) {}
   /// Returns the least watermark after `watermark` at which the transform has windows to emit, or
   /// kEndOfTime if it does not know.

@@ -3,6 +3,7 @@
 // into windows, with a task for each share of the keys. The query must be able to combine results.
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <functional>
 #include <memory>
@@ -21,6 +22,7 @@ struct WindowKernels {
   Windows windows;
   std::function<WindowStage&(const StageSpec&)> make_stage;
   std::function<std::unique_ptr<RowBuffer>()> make_results;
+  bool sorted = false;  ///< This is as in StageSpec, for the results of whole windows.
 };
 
 class PaneTransform final : public Transform {
@@ -87,8 +89,11 @@ class MergeTransform final : public Transform {
       : kernels_(std::move(kernels)), grid_(kernels_.windows), sorts_(sorts) {}
 
   void start(std::size_t evaluators) override {
-    const StageSpec spec{
-        .name = "Merge", .input = StageSpec::Input::panes, .grid = grid_, .in_slides = true};
+    const StageSpec spec{.name = "Merge",
+                         .input = StageSpec::Input::panes,
+                         .grid = grid_,
+                         .in_slides = true,
+                         .sorted = kernels_.sorted};
     for (std::size_t i = 0; i < evaluators; ++i) stages_.push_back(&kernels_.make_stage(spec));
   }
 
@@ -97,6 +102,7 @@ class MergeTransform final : public Transform {
     const RowHeaders headers = bundle.rows->headers();
     for (std::uint32_t row = 0; row < headers.size(); ++row) {
       divided.indices[((headers[row].hash >> 48U) * stages_.size()) >> 16U].push_back(row);
+      divided.least = std::min(divided.least, headers[row].at);
     }
     const std::scoped_lock lock(mutex_);
     arrived_.push_back(std::move(divided));
@@ -104,19 +110,26 @@ class MergeTransform final : public Transform {
 
   /// A result's time is its window's start, so the watermark that is passed on is the start of the
   /// first open window.
-  Closing begin_closing(Time watermark) override {
+  Closing begin_closing(Time watermark) override { return begin_step(watermark, 0); }
+
+  /// With `most_results` at 0, the step closes all that the watermark does.
+  Closing begin_step(Time watermark, std::size_t most_results) override {
     const std::scoped_lock lock(mutex_);
     closing_ = std::exchange(arrived_, {});
     tasks_left_ = stages_.size();
-    return {.watermark = watermark == kEndOfTime ? watermark : grid_.first_start(watermark, 0),
-            .tasks = stages_.size()};
+    step_ = watermark;
+    if (most_results != 0 && grid_.window() > grid_.slide())
+      step_ = open_windows().step_towards(watermark, grid_.slide(), most_results);
+    return {.watermark = step_ == kEndOfTime ? step_ : grid_.first_start(step_, 0),
+            .tasks = stages_.size(),
+            .partial = step_ != watermark};
   }
 
-  void close(std::size_t task, Time watermark, Call& call) override {
+  void close(std::size_t task, Time /*watermark*/, Call& call) override {
     std::shared_ptr<RowBuffer> results = kernels_.make_results();
     for (const Divided& each : closing_)
       stages_[task]->fold(*each.rows, &each.indices[task], *results);
-    stages_[task]->close(watermark, *results);
+    stages_[task]->close(step_, *results);
     if (--tasks_left_ == 0) closing_.clear();
     if (sorts_) results->sort();
     if (results->headers().size() != 0)
@@ -127,7 +140,20 @@ class MergeTransform final : public Transform {
   struct Divided {
     std::shared_ptr<const RowBuffer> rows;
     std::vector<RowIndices> indices;  // There is one list for each task.
+    Time least = kEndOfTime;
   };
+
+  /// Any pane that is still to be folded may be of a new key.
+  [[nodiscard]] OpenWindows open_windows() const noexcept {
+    OpenWindows all;
+    for (const WindowStage* stage : stages_) all.add(stage->open_windows());
+    for (const Divided& each : closing_) {
+      if (each.least == kEndOfTime) continue;
+      all.add({.keys = each.rows->headers().size(),
+               .first_end = grid_.first_start(each.least, 0) + grid_.window()});
+    }
+    return all;
+  }
 
   WindowKernels kernels_;
   Grid grid_;
@@ -136,6 +162,7 @@ class MergeTransform final : public Transform {
   std::mutex mutex_;
   std::vector<Divided> arrived_;
   std::vector<Divided> closing_;
+  Time step_ = kStartOfTime;  // The tasks in hand close the windows that end by this time.
   std::atomic<std::size_t> tasks_left_{0};
 };
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <atomic>
 #include <cstdint>
 #include <cstring>
 #include <string>
@@ -20,7 +21,9 @@ class Word {
   Word() = default;
   explicit Word(std::string_view text) {
     if (text.size() > kMaxInlineBytes) {
-      halves_ = {keep(text), kLong};
+      halves_ = {keep(text), 0};
+      std::memcpy(&halves_[1], text.data(), sizeof halves_[1]);
+      halves_[1] |= kLong;
     } else if (!text.empty()) {
       std::memcpy(halves_.data(), text.data(), text.size());
       halves_[1] |= std::uint64_t{text.size()} << 56U;
@@ -39,7 +42,7 @@ class Word {
   }
   [[gnu::always_inline]] Word(const Word& other) : halves_(other.halves_) {
     if (other.is_long()) [[unlikely]] {
-      halves_[0] = keep(*other.long_text());
+      long_text()->owners.fetch_add(1, std::memory_order_relaxed);
     }
   }
   Word(Word&& other) noexcept : halves_(std::exchange(other.halves_, {})) {}
@@ -54,47 +57,61 @@ class Word {
   }
 
   [[nodiscard]] std::string_view text() const noexcept {
-    if (is_long()) return *long_text();
+    if (is_long()) return long_text()->text;
     return {reinterpret_cast<const char*>(halves_.data()), halves_[1] >> 56U};
   }
   [[nodiscard, gnu::always_inline]] std::uint64_t hash() const noexcept {
-    return is_long() ? long_hash() : mix(halves_[0] + (halves_[1] * 0x9E3779B185EBCA87ULL));
+    return is_long() ? long_text()->hash : mix(halves_[0] + (halves_[1] * 0x9E3779B185EBCA87ULL));
   }
   [[gnu::always_inline]] bool operator==(const Word& other) const noexcept {
     return halves_[1] == other.halves_[1] &&
            (halves_[0] == other.halves_[0] || (is_long() && long_equals(other)));
   }
   /// Words are ordered by their bytes.
-  bool operator<(const Word& other) const noexcept {
-    if (is_long() || other.is_long()) return text() < other.text();
-    return in_order() < other.in_order();
+  [[gnu::always_inline]] bool operator<(const Word& other) const noexcept {
+    if (!is_long() && !other.is_long()) return in_order() < other.in_order();
+    return start() != other.start() ? start() < other.start() : long_less(other);
   }
 
  private:
-  static constexpr std::uint64_t kLong = ~std::uint64_t{0};
+  static constexpr std::uint64_t kLong = std::uint64_t{0xFF} << 56U;
+
+  /// The copies of a long word share this, so that a result for each window allocates nothing.
+  struct Shared {
+    std::atomic<std::size_t> owners;
+    std::uint64_t hash;
+    std::string text;
+  };
 
   // These functions are out of line, so that a caller's loop holds only the code for short words.
   [[gnu::noinline]] static std::uintptr_t keep(std::string_view text) {
-    return reinterpret_cast<std::uintptr_t>(new std::string(text));
+    return reinterpret_cast<std::uintptr_t>(
+        new Shared{.owners = 1, .hash = Digest::of(text), .text = std::string(text)});
   }
-  [[gnu::noinline]] static void release(const std::string* text) noexcept { delete text; }
-  [[nodiscard, gnu::noinline]] std::uint64_t long_hash() const noexcept {
-    return Digest::of(*long_text());
+  [[gnu::noinline]] static void release(Shared* shared) noexcept {
+    if (shared->owners.fetch_sub(1, std::memory_order_acq_rel) == 1) delete shared;
+  }
+  [[nodiscard, gnu::noinline]] bool long_less(const Word& other) const noexcept {
+    return text() < other.text();
   }
   [[nodiscard, gnu::noinline]] bool long_equals(const Word& other) const noexcept {
     return text() == other.text();
   }
 
-  [[nodiscard]] bool is_long() const noexcept { return halves_[1] == kLong; }
-  [[nodiscard]] const std::string* long_text() const noexcept {
-    return reinterpret_cast<const std::string*>(halves_[0]);  // NOLINT(performance-no-int-to-ptr)
+  [[nodiscard]] bool is_long() const noexcept { return halves_[1] >= kLong; }
+  [[nodiscard]] Shared* long_text() const noexcept {
+    return reinterpret_cast<Shared*>(halves_[0]);  // NOLINT(performance-no-int-to-ptr)
+  }
+  /// Returns the first seven bytes, as a number that is in their order.
+  [[nodiscard]] std::uint64_t start() const noexcept {
+    return __builtin_bswap64(halves_[is_long() ? 1 : 0] & ~kLong);
   }
   [[nodiscard]] std::pair<std::uint64_t, std::uint64_t> in_order() const noexcept {
     return {__builtin_bswap64(halves_[0]), __builtin_bswap64(halves_[1])};
   }
 
   // A short word has its bytes here, with their number in the last byte. A long word has a pointer,
-  // and then kLong.
+  // its first seven bytes, and kLong in the last byte.
   std::array<std::uint64_t, 2> halves_{};
 };
 

@@ -20,7 +20,9 @@ class SequentialPipeline {
         steps_(stream.pipeline()),
         outputs_(steps_.size()),
         taken_(steps_.size(), kStartOfTime),
-        passed_(taken_) {
+        passed_(taken_),
+        partial_(steps_.size()),
+        most_results_(results_at_once(stream.input().settings().params)) {
     for (const PipelineStep& step : steps_) {
       if (step.transform != nullptr) {
         step.transform->start(1);
@@ -50,6 +52,13 @@ class SequentialPipeline {
 
  private:
   void flow() {
+    for (bool unfinished = true; unfinished;) {
+      flow_once();
+      unfinished = std::ranges::count(partial_, true) != 0;
+    }
+  }
+
+  void flow_once() {
     for (std::size_t step = 0; step < steps_.size(); ++step) {
       if (step >= latest_.size()) {
         apply(step);
@@ -71,8 +80,9 @@ class SequentialPipeline {
       watermark = std::min(watermark, passed_[from]);
       ++call.input;
     }
-    if (std::exchange(taken_[step], watermark) != watermark) {
-      const Transform::Closing closing = transform.begin_closing(watermark);
+    if (std::exchange(taken_[step], watermark) != watermark || partial_[step]) {
+      const Transform::Closing closing = transform.begin_step(watermark, most_results_);
+      partial_[step] = closing.partial;
       for (std::size_t task = 0; task < closing.tasks; ++task)
         transform.close(task, watermark, call);
       passed_[step] = std::max(passed_[step], closing.watermark);
@@ -82,10 +92,12 @@ class SequentialPipeline {
 
   QueryStream* stream_;
   std::span<const PipelineStep> steps_;
-  // `outputs_`, `taken_` and `passed_` have an entry for each step.
+  // `outputs_`, `taken_`, `passed_` and `partial_` have an entry for each step.
   std::vector<std::vector<Bundle>> outputs_;
   std::vector<Time> taken_;
   std::vector<Time> passed_;
+  std::vector<bool> partial_;
+  std::size_t most_results_;
   std::vector<Time> latest_;  // `latest_` and `records_` have an entry for each input.
   std::vector<std::shared_ptr<RowBuffer>> records_;
 };

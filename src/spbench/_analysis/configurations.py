@@ -19,10 +19,10 @@ _T = TypeVar("_T")
 
 NAMING = ("benchmark", "app", "ppi", "pattern")
 DEFAULT_SET_BY = {"queue": "ppi", "batch_cap": "app"}  # These defaults differ between benchmarks.
-_SET_BY_BENCHMARK = (*DEFAULT_SET_BY, "routes_keys")
+_SET_BY_BENCHMARK = (*DEFAULT_SET_BY, "routes_keys", "parallel_sources")
 # A configuration's name leaves out a setting that has its usual value.
 _USUAL = {x.column: x.default for x in SETTINGS.values() if x.stores_default and not x.pooled}
-_USUAL["queue"] = 1
+_USUAL |= {"queue": 1, "transport": "pipe", "match": "order"}
 _SORTED_FIRST = ("label", "app", "input", "benchmark", "params", "relative_rate", "freq_pattern")
 # These settings say which files a run reads. A parameter may name a file too.
 _input_of = itemgetter("app", "input", "params", "sources", "source")

@@ -165,6 +165,7 @@ _RECORDED = (
     Column("redone", SWITCH),  # It is true if -redo-disturbed made the run again, or else empty.
     Column("source_commit", TEXT),
     Column("code_hash", TEXT),
+    Column("parallel_sources", SWITCH, separates=True),  # It is true, or empty.
 )
 
 
@@ -212,7 +213,7 @@ RELATIVE = {
 }
 # Runs are pooled only if they agree in all of IDENTITY. CONFIGURATION is the part that says what
 # was run, which is what `compare` matches and what a configuration's name is made of.
-_CIRCUMSTANCES = ("label", "machine_id", "revision", "routes_keys")
+_CIRCUMSTANCES = ("label", "machine_id", "revision", "routes_keys", "parallel_sources")
 CONFIGURATION = tuple(
     column.name
     for column in _in_order(COLUMNS, _ORDER_IN_NAMES)

@@ -18,5 +18,9 @@ def setting_columns(spec: RunSpec) -> Row:
         "params": changed_params(spec),
         "sources": describe_sources(spec.sources) or None,
     }
-    own_operators = bool(benchmark_of(spec).operator_copy) or None
-    return setting_cells(fields, SETTINGS) | {"own_operators": own_operators}
+    benchmark = benchmark_of(spec)
+    is_by_threads = "sources" in benchmark.adapter.params and "sources" not in spec.params
+    return setting_cells(fields, SETTINGS) | {
+        "own_operators": bool(benchmark.operator_copy) or None,
+        "parallel_sources": is_by_threads or None,
+    }

@@ -148,6 +148,30 @@ class ResultRows final : public Rows<Key, Value> {
     this->reorder(order);
   }
 
+ protected:
+  void merge(RowBuffer& other) override {
+    auto& own = this->of(*this);
+    auto& more = this->of(other);
+    if (own.empty() || more.empty()) {
+      this->absorb(other);
+      return;
+    }
+    typename Rows<Key, Value>::List all;
+    all.reserve(own.size() + more.size());
+    auto* first = own.data();
+    auto* second = more.data();
+    while (first != own.data() + own.size() && second != more.data() + more.size()) {
+      const bool takes_second = this->before(*second, *first);
+      all.push_back(std::move(*(takes_second ? second : first)));
+      second += takes_second ? 1 : 0;
+      first += takes_second ? 0 : 1;
+    }
+    std::move(first, own.data() + own.size(), std::back_inserter(all));
+    std::move(second, more.data() + more.size(), std::back_inserter(all));
+    own = std::move(all);
+    more.clear();
+  }
+
  private:
   static constexpr std::size_t kMaxRuns = 130;
 };

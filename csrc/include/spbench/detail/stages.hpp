@@ -8,8 +8,10 @@
 #include <utility>
 #include <vector>
 
+#include "spbench/detail/due_keys.hpp"
 #include "spbench/detail/key_table.hpp"
 #include "spbench/detail/rows.hpp"
+#include "spbench/detail/stores.hpp"
 #include "spbench/query_kernels.hpp"
 
 namespace spb::detail {
@@ -22,18 +24,21 @@ class KeyedWindows final : public WindowStage {
       : grid_(spec.grid),
         cut_(grid_.window() % grid_.slide()),
         numbers_(spec.numbers),
+        counts_(grid_.by_count()),
+        sorts_(spec.sorted && grid_.window() > grid_.slide()),
         function_(std::move(function)) {}
 
   void fold(const RowBuffer& in, const RowIndices* indices, RowBuffer& out) override {
     const auto& rows = Rows<Key, Value>::of(in);
     out.length = grid_.window();
-    if (grid_.by_count()) {
+    if (counts_) {
       for_each_row(indices, rows.size(), [&](std::uint32_t row_index) {
         count(rows[row_index & ~kOnlyCloses], (row_index & kOnlyCloses) == 0, in.length, out);
       });
       return;
     }
     for_each_row(indices, rows.size(), [&](std::uint32_t row_index) {
+      if ((row_index & kOnlyCloses) != 0) return;
       const auto& row = rows[row_index];
       const std::uint32_t entry = table_.find_or_add(row.hash, row.key);
       if (!put(entry, row.at, row.value)) release_if_empty(entry);
@@ -42,21 +47,24 @@ class KeyedWindows final : public WindowStage {
 
   void close(Time watermark, RowBuffer& out) override {
     out.length = grid_.window();
-    if (grid_.by_count()) {
-      for (std::uint32_t entry = 0; watermark == kEndOfTime && entry < table_.end(); ++entry) {
-        while (table_[entry].value.end != kEndOfTime) close_oldest(entry, RowHeader::kNoItem, out);
-      }
-      return;
-    }
-    while (!due_.empty() && due_.begin()->first <= watermark) {
-      const auto ending = due_.extract(due_.begin());
-      for (const std::uint32_t entry : ending.mapped()) {
-        // The key has since been listed under another end.
-        if (table_[entry].value.end != ending.key()) continue;
-        close_oldest(entry, RowHeader::kNoItem, out);
-        if (!release_if_empty(entry)) list(entry);
+    if (!counts_ || watermark == kEndOfTime) flush_to(watermark, out);
+  }
+
+  void flush_to(Time end, RowBuffer& out) override {
+    out.length = grid_.window();
+    if (std::exchange(counts_, false)) {
+      for (std::uint32_t entry = 0; entry < table_.end(); ++entry) {
+        if (table_[entry].value.end != kEndOfTime) list(entry);
       }
     }
+    while (!due_.empty() && due_.begin()->first <= end) {
+      auto ending = due_.extract(due_.begin());
+      close_all(ending.key(), ending.mapped().take(table_, sorts_), out);
+    }
+  }
+
+  [[nodiscard]] OpenWindows open_windows() const noexcept override {
+    return {.keys = table_.size(), .first_end = due_.empty() ? kEndOfTime : due_.begin()->first};
   }
 
  private:
@@ -92,7 +100,7 @@ class KeyedWindows final : public WindowStage {
     state.store.open(function_, grid_, state.slice_start, first);
     if (first + grid_.window() < state.end) {
       state.end = first + grid_.window();
-      if (!grid_.by_count()) list(entry);
+      if (!counts_) list(entry);
     }
     return true;
   }
@@ -107,7 +115,35 @@ class KeyedWindows final : public WindowStage {
     if (!numbers_) release_if_empty(entry);
   }
 
-  void list(std::uint32_t entry) { due_[table_[entry].value.end].push_back(entry); }
+  void list(std::uint32_t entry) { due_[table_[entry].value.end].others.push_back(entry); }
+
+  void close_all(Time end, std::vector<std::uint32_t> entries, RowBuffer& out) {
+    constexpr std::size_t kAhead = DueKeys::kAhead;
+    auto& results = Rows<Key, Result>::of(out);
+    if (results.empty()) results.reserve(entries.size());
+    std::size_t kept = 0;
+    for (std::size_t place = 0; place < entries.size(); ++place) {
+      if (place + kAhead < entries.size()) {
+        prefetch(&table_[entries[place + kAhead]]);
+        __builtin_prefetch(&table_[entries[place + kAhead]].value.store);
+        table_[entries[place + (kAhead / 2)]].value.store.prefetch_oldest();
+      }
+      const std::uint32_t entry = entries[place];
+      const State& state = table_[entry].value;
+      if (state.end != end) continue;  // The key has since been listed under another end.
+      close_oldest(entry, RowHeader::kNoItem, out);
+      if (state.end == end + grid_.slide()) {
+        entries[kept++] = entry;
+      } else if (!release_if_empty(entry)) {
+        list(entry);
+      }
+    }
+    if (kept == 0) return;
+    entries.resize(kept);
+    DueKeys& next = due_[end + grid_.slide()];
+    next.others.insert(next.others.end(), next.in_order.begin(), next.in_order.end());
+    next.in_order = std::move(entries);
+  }
 
   bool release_if_empty(std::uint32_t entry) {
     State& state = table_[entry].value;
@@ -137,10 +173,11 @@ class KeyedWindows final : public WindowStage {
   Grid grid_;
   Time cut_;  // The offset within a slide at which a window ends.
   bool numbers_;
+  bool counts_;  // Rows close the windows, which is so for count windows until the stream ends.
+  bool sorts_;
   Function function_;
   KeyTable<Key, State> table_;
-  std::map<Time, std::vector<std::uint32_t>>
-      due_;  // The keys, grouped by the end of their oldest time window.
+  std::map<Time, DueKeys> due_;  // The keys are grouped by the end of their oldest window.
 };
 
 /// Combines the partial results of each window. All parts of one window come in the same call.

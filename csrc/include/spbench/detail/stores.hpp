@@ -9,6 +9,8 @@
 //       Returns the result of the oldest window, and drops what only that window needed.
 //   oldest(grid)
 //       After a close, returns a time in the oldest window that is left, or kEndOfTime.
+//   prefetch_oldest()
+//       Prefetches what the next close will read.
 #pragma once
 
 #include <algorithm>
@@ -45,6 +47,7 @@ class Spans {
 
   [[nodiscard]] std::size_t size() const noexcept { return spans_.size() - dropped_; }
   Span& operator[](std::size_t place) noexcept { return spans_[dropped_ + place]; }
+  void prefetch_first() const noexcept { __builtin_prefetch(spans_.data() + dropped_); }
   /// Drops the first span. The other spans stay where they are in memory.
   void drop_first() {
     [[maybe_unused]] const Result released = std::move(spans_[dropped_++].result);
@@ -89,6 +92,7 @@ class Sliced {
   Time oldest(const Grid& /*grid*/) noexcept {
     return slices_.size() != 0 ? slices_[0].start : kEndOfTime;
   }
+  void prefetch_oldest() const noexcept { slices_.prefetch_first(); }
 
   Result close(const Function& function, const Grid& grid, Time start) {
     if constexpr (Function::kCombines) {
@@ -118,7 +122,6 @@ class Sliced {
       }
       slices_.drop_first();
     }
-    if (stacked_ != 0) prefetch(&slices_[0]);
     return result;
   }
 
@@ -150,6 +153,7 @@ class PerWindow {
   Time oldest(const Grid& grid) noexcept {
     return windows_.size() != 0 ? windows_[0].start + grid.window() - 1 : kEndOfTime;
   }
+  void prefetch_oldest() const noexcept { windows_.prefetch_first(); }
 
   Result close(const Function& /*function*/, const Grid& /*grid*/, Time /*start*/) {
     Result result = std::move(windows_[0].result);
@@ -179,6 +183,7 @@ class Archive {
   Time oldest(const Grid& /*grid*/) noexcept {
     return dropped_ != times_.size() ? times_[dropped_] : kEndOfTime;
   }
+  void prefetch_oldest() const noexcept { __builtin_prefetch(times_.data() + dropped_); }
 
   Result close(const Function& function, const Grid& grid, Time start) {
     if (sorted_ != times_.size()) sort();

@@ -295,6 +295,7 @@ applications:
     description: "Yahoo! Streaming Benchmark: counts the views of each campaign's ads"
     sources: apps/ysb
     query: {keys: campaigns}
+    oracle: ysb
     operators:
       Filter: [apps/ysb/ysb.cpp, bool is_view(]
       Join: [apps/ysb/ysb.cpp, 'std::optional<std::uint32_t> join(']
@@ -343,6 +344,7 @@ applications:
     description: Gives the count, sum, minimum and maximum of each key's values, from a CSV file or generated
     sources: apps/aggregate
     query: {keys: keys}
+    oracle: aggregate
     operators:
       Aggregate: [apps/aggregate/aggregate.cpp, '[[gnu::always_inline]] inline void merge(']
     auto_batch_cap: 1024
@@ -389,6 +391,7 @@ applications:
     description: Counts each word of a text
     sources: [apps/wordcount, apps/common/text]
     query: {}
+    oracle: wordcount
     operators:
       Split: [apps/common/text/words.hpp, void for_each_word(]
     auto_batch_cap: 512
@@ -402,6 +405,7 @@ applications:
     description: Pairs the records of two generated inputs that have one key, and times that are close
     sources: apps/join
     query: {forms: [pipeline]}
+    oracle: join
     operators:
       Join: [apps/join/join.cpp, Match pair(]
     auto_batch_cap: 4096
@@ -426,6 +430,7 @@ applications:
     description: Counts the different URLs among generated visits
     sources: apps/distinct
     query: {keyed: false}
+    oracle: distinct
     operators:
       Distinct: [apps/distinct/distinct.cpp, class Urls]
     auto_batch_cap: 16384
@@ -440,6 +445,7 @@ applications:
     description: Gives the mean round-trip time of each pair of servers, from generated probes
     sources: apps/netmon
     query: {keys: pairs}
+    oracle: netmon
     operators:
       Mean: [apps/netmon/netmon.cpp, void add_probe(]
     auto_batch_cap: 16384
@@ -476,6 +482,32 @@ applications:
     collections:
       made-up: {type: lexicon}
       vader: {type: lexicon, download: lexicon}
+  nexmark:
+    description: Nine queries of NEXMark, over the people, auctions and bids of an online auction
+    sources: apps/nexmark
+    query:
+      forms: [query, pipeline]
+      chosen_by: query
+      windows: {'5': {window: 10000, slide: 2000, keys: 1}, '7': {window: 10000, keys: 1}, '8': {window: 10000}}
+    oracle: 'nexmark/{query}'
+    operators:
+      Query: [apps/nexmark/nexmark.cpp, 'std::unique_ptr<Query> make_query(']
+    auto_batch_cap: 1024
+    interval_batch_cap: 1000000
+    writes: table
+    ppi_defaults: {epoch_records: 20000}
+    params:
+      query: {type: text, default: '5', choices: ['0', '1', '2', '3', '5', '7', '8', '9', '11'], help: The query's number}
+      lateness: *lateness
+      event_rate: {<<: *event_rate, default: 10000}
+      early: *early
+      early_ms: *early_ms
+    inputs:
+      test: {type: counted, items: 150000}
+      small: {type: counted, items: 2000000}
+      medium: {type: counted, items: 10000000}
+      large: {type: counted, items: 100000000}
+      huge: {type: counted, items: 1000000000}
   lines:
     description: The lines of a file, or generated lines with ids, for another program
     sources: apps/lines

@@ -28,7 +28,7 @@ macro(take_tests variable)
   list(REMOVE_ITEM harness_unit ${${variable}})
 endmacro()
 
-take_tests(query_tests epochs windows)
+take_tests(query_tests epochs keyed_state windows)
 take_tests(unthreaded_tests aggregate containers curve deferred_digest disturbance energy ferret
   histogram input_files memory packets pieces program_lines ranks schedule skyline topology tuner)
 

@@ -23,8 +23,17 @@ class SinkTransform final : public Transform {
     if (ordered_) timer_ = stream_->make_timer("Collector", true);
   }
 
-  void process(const Bundle& bundle, Call& /*call*/) override {
-    if (bundle.rows->headers().size() != 0) {
+  void process(const Bundle& bundle, Call& call) override {
+    const RowHeaders headers = bundle.rows->headers();
+    if (call.cause && headers.size() != 0 && headers[0].item != RowHeader::kNoItem) {
+      // These results are timed from their own records, whose batch may be retired after this call.
+      const std::scoped_lock lock(emitting_);
+      stream_->emit(*bundle.rows, call.cause);
+      while (emit_to(kEndOfTime)) {
+      }
+      return;
+    }
+    if (headers.size() != 0) {
       const std::scoped_lock lock(holding_);
       held_.push_back(bundle.rows);
     }

@@ -235,6 +235,11 @@ class WindowMatcher final : public Matcher {
  public:
   WindowMatcher(Query& query, const StreamConfig& config, Context& context)
       : stream_(query, config, context), has_one_grid_(query.pipeline().empty()) {
+    const auto waits = [](const PipelineStep& step) {
+      return step.transform != nullptr && step.transform->needs_watermarks();
+    };
+    if (!has_one_grid_ && std::ranges::none_of(query.pipeline(), waits))
+      lead_ = query.windows().lateness + 1;
     if (query.windows().by_count) {
       throw InputError(
           "a program's results are timed by the ends of their windows, which count windows do not "
@@ -243,7 +248,10 @@ class WindowMatcher final : public Matcher {
   }
 
   [[nodiscard]] ChainStream& input() noexcept override { return stream_.input(); }
-  void sending(BatchHandle batch, std::string_view /*lines*/) override { stream_.scan(*batch); }
+  void sending(BatchHandle batch, std::string_view /*lines*/) override {
+    stream_.scan(*batch);
+    stream_.forget_old_triggers();
+  }
 
   std::uint64_t match(std::string_view lines, std::vector<ResultRun>& runs) override {
     std::uint64_t results = 0;
@@ -251,7 +259,7 @@ class WindowMatcher final : public Matcher {
       if (line.starts_with("window_start,")) return;
       if (const Time end = end_of(line); end != last_end_ || !last_stamp_) {
         last_end_ = end;
-        last_stamp_ = stream_.trigger_of(end);
+        last_stamp_ = stream_.trigger_of(end - lead_);
       }
       if (last_stamp_) add_answer(runs, *last_stamp_);
       results += !last_stamp_ || last_stamp_->measured ? 1U : 0U;
@@ -294,6 +302,9 @@ class WindowMatcher final : public Matcher {
 
   WindowStream stream_;
   bool has_one_grid_;
+  // A result that needs no watermark counts from the first record that reached its time, which
+  // took the watermark to this long before the result's end.
+  Time lead_ = 0;
   ResultDigest digest_;
   Time last_end_ = 0;
   std::optional<Stamp> last_stamp_;

@@ -36,6 +36,13 @@ class Triggers {
     while (!entries_.empty() && entries_.front().watermark <= watermark) entries_.pop_front();
   }
 
+  /// Returns the largest watermark that was dropped, or kStartOfTime.
+  Time keep_latest(std::size_t count) noexcept {
+    Time dropped = kStartOfTime;
+    for (; entries_.size() > count; entries_.pop_front()) dropped = entries_.front().watermark;
+    return dropped;
+  }
+
  private:
   struct Entry {
     Time watermark;

@@ -359,7 +359,10 @@ void WindowStream::emit(const RowBuffer& results, BatchHandle cause) noexcept {
     runs_.clear();
     run_ends_.clear();
     delays_.clear();
-    windows_.by_count ? find_count_triggers(results, cause) : find_time_triggers(results);
+    const bool follows_record =
+        cause && !pipeline_.empty() && results.headers()[0].item != RowHeader::kNoItem;
+    windows_.by_count || follows_record ? find_count_triggers(results, cause)
+                                        : find_time_triggers(results);
     const auto write = [&] {
       sink_->write(results);
       if (const auto& after = input_->config().after_results) after();
@@ -383,8 +386,18 @@ void WindowStream::emitted_to(Time watermark) noexcept {
 
 std::optional<Stamp> WindowStream::trigger_of(Time window_end) {
   const std::scoped_lock lock(lock_);
+  if (window_end <= forgotten_to_) {
+    throw WrongOutput("the program wrote a result whose window ended before the last " +
+                      std::to_string(kMostTriggers) +
+                      " windows did, which is too late to be timed");
+  }
   const Stamp* stamp = triggers_.find(window_end);
   return stamp != nullptr ? std::optional(*stamp) : std::nullopt;
+}
+
+void WindowStream::forget_old_triggers() {
+  const std::scoped_lock lock(lock_);
+  forgotten_to_ = std::max(forgotten_to_, triggers_.keep_latest(kMostTriggers));
 }
 
 void WindowStream::retire(BatchHandle batch) noexcept { input_->finish(batch); }

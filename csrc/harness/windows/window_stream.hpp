@@ -49,6 +49,8 @@ class WindowStream final : public QueryStream {
 
   /// Returns the stamp of the record that took the watermark to that time, if one has.
   [[nodiscard]] std::optional<Stamp> trigger_of(Time window_end);
+  /// Bounds the memory of a stream whose engine never says which windows it has emitted.
+  void forget_old_triggers();
   [[nodiscard]] std::uint64_t late_records() const noexcept { return late_records_; }
 
   /// Adds the query's figures to the summary of its input, whose latencies become those of the
@@ -56,6 +58,8 @@ class WindowStream final : public QueryStream {
   void complete(Summary& summary);
 
  private:
+  static constexpr std::size_t kMostTriggers = 1'000'000;
+
   class InputChain;
   class GuardedStage;
   class GuardedTransform;
@@ -100,6 +104,7 @@ class WindowStream final : public QueryStream {
   alignas(threading::kCacheLine) SpinLock lock_;
   Triggers triggers_;
   Triggers watermarks_;
+  Time forgotten_to_ = kStartOfTime;
 };
 
 }  // namespace spb::detail

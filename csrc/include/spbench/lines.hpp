@@ -16,6 +16,13 @@
 
 namespace spb {
 
+/// A result whose bounds are its own, such as a session. Its time is its last millisecond.
+template <class Value>
+struct Spanning {
+  Time start;
+  Value value;
+};
+
 /// Each call writes a line for the current window: the window's bounds, and then the given fields.
 /// A field is a number, a string, an optional field, or an object with `text()` and `hash()`. Lines
 /// are formatted only if the output is kept.
@@ -72,6 +79,12 @@ class Lines {
 
 namespace detail {
 
+Time start_of(const RowHeader& row, const auto& /*result*/) noexcept { return row.at; }
+template <class Value>
+Time start_of(const RowHeader& /*row*/, const Spanning<Value>& result) noexcept {
+  return result.start;
+}
+
 template <class Key, class Result, class Write>
 class TableSink final : public ResultSink, Lines {
  public:
@@ -81,7 +94,7 @@ class TableSink final : public ResultSink, Lines {
   void write(const RowBuffer& results) override {
     Lines& lines = *this;
     for (const auto& row : Rows<Key, Result>::of(results)) {
-      begin_window(row.at, row.at + results.length);
+      begin_window(start_of(row, row.value), row.at + results.length);
       if constexpr (std::same_as<Key, NoKey>) {
         write_(lines, row.value);
       } else {

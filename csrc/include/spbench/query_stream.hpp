@@ -94,8 +94,9 @@ class QueryStream : public Interface {
   [[nodiscard]] virtual bool combines() const = 0;
   [[nodiscard]] virtual std::span<const PipelineStep> pipeline() const noexcept = 0;
 
-  /// Writes and records results, from one thread at a time. For count windows, `cause` is the batch
-  /// that closed them, which must not be retired yet.
+  /// Writes and records results, from one thread at a time. For count windows, and for a pipeline's
+  /// results that needed no watermark, `cause` is the batch that they came from, which must not be
+  /// retired yet.
   virtual void emit(const RowBuffer& results, BatchHandle cause) noexcept = 0;
   /// Tells the harness that every time window that ends by `watermark` has been emitted, so that
   /// the harness can drop their stamps.

@@ -58,6 +58,8 @@ class Transform : public Interface {
     bool partial = false;   ///< Windows are left to close, so begin_step() must be called again.
   };
 
+  /// Whether any of the transform's results may wait for a watermark.
+  [[nodiscard]] virtual bool needs_watermarks() const noexcept { return true; }
   virtual void start(std::size_t /*evaluators*/) {}
   virtual void process(const Bundle& bundle, Call& call) = 0;
   virtual Closing begin_closing(Time watermark) { return {.watermark = watermark}; }

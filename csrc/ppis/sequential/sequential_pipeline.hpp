@@ -42,23 +42,23 @@ class SequentialPipeline {
         outputs_[input].push_back({.rows = records_[input], .present = {}});
       }
       for (const TimeScan::Advance& advance : advances) latest_[advance.input] = advance.time;
-      flow();
+      flow(batch);
       stream_->retire(batch);
     }
     std::ranges::fill(latest_, kEndOfTime);
-    flow();
+    flow({});
     stream_->end();
   }
 
  private:
-  void flow() {
+  void flow(BatchHandle cause) {
     for (bool unfinished = true; unfinished;) {
-      flow_once();
+      flow_once(cause);
       unfinished = std::ranges::count(partial_, true) != 0;
     }
   }
 
-  void flow_once() {
+  void flow_once(BatchHandle cause) {
     for (std::size_t step = 0; step < steps_.size(); ++step) {
       if (step >= latest_.size()) {
         apply(step);
@@ -66,7 +66,7 @@ class SequentialPipeline {
         passed_[step] = watermark_of(latest_[step], stream_->windows().lateness);
       }
     }
-    for (const Bundle& results : outputs_.back()) stream_->emit(*results.rows, {});
+    for (const Bundle& results : outputs_.back()) stream_->emit(*results.rows, cause);
     stream_->emitted_to(passed_.back());
     for (std::vector<Bundle>& each : outputs_) each.clear();
   }

@@ -12,6 +12,7 @@ from spbench._execution.backends.choice import backend_of
 from spbench._execution.backends.protocol import Job, Progress, StreamJob, Summary
 from spbench._execution.input_watch import InputWatch, short_hash
 from spbench._execution.job import Input, make_job, reference_spec
+from spbench._execution.oracle import sql_oracle
 from spbench._execution.output import Output, outputs_for
 from spbench._execution.recording import make_record
 from spbench._execution.source_version import code_hash, program_hash
@@ -41,7 +42,9 @@ class Runner:
         self._code_hashes: dict[str, str | None] = {}
         self._files, self._watch, self._observer = files, watch, observer
         self._machine = describe_machine()
-        self._reference_digests: dict[str, int] = {}
+        self._references: dict[
+            str, tuple[int, str | None]
+        ] = {}  # Each has a digest, and its check.
 
     def run(
         self, spec: RunSpec, inputs: Sequence[Input], interrupted: Callable[[], bool]
@@ -56,6 +59,7 @@ class Runner:
         self._watch.ignore(output.path for output in outputs)
         try:
             outcome, verdict = self._run_and_check(spec, job, inputs, interrupted)
+            check = verdict.check
             for output in outputs:
                 if verdict.status == "ok":
                     verdict = _keep(output)
@@ -75,6 +79,7 @@ class Runner:
             "machine_id": machine["machine_id"],
             "input_hash": self._watch.input_hash(inputs),
             "source_commit": self._commit,
+            "check": check if verdict.status == "ok" else None,
             "code_hash": self._code_hashes[spec.benchmark],
         }
         if spec.program:
@@ -108,7 +113,7 @@ class Runner:
                 if verdict.status == "ok":
                     verdict = self._check(*each, threads, stop)
         if verdict.status != "interrupted" and (change := self._watch.after_run(read)):
-            self._reference_digests.clear()  # A reference run may have read the changed file.
+            self._references.clear()  # A reference run may have read the changed file.
             return outcome, Verdict("failed", change)
         return outcome, verdict
 
@@ -136,7 +141,7 @@ class Runner:
             repr((reference, bool(spec.transport))),
             f"{spec.source}: " if spec.source else "",
         )
-        if key not in self._reference_digests:
+        if key not in self._references:
             # One thread does the work of all, and checks it as well.
             reference = reference._replace(
                 timeout_s=spec.timeout_s and spec.timeout_s * 2 * threads
@@ -146,19 +151,25 @@ class Runner:
             job["streams"][0]["checking"] = True
             if spec.transport:
                 job["digests_lines"] = True
-            with known_answers(spec, job["streams"][0]) as judge_answers:
+            with (
+                known_answers(spec, job["streams"][0]) as judge_answers,
+                sql_oracle(reference, job, self._observer) as judge_by_sql,
+            ):
                 outcome = self._start(reference, benchmark, job, stop, "checking: ")
                 verdict = judge(outcome, reference.timeout_s)
                 if verdict.status == "ok":
                     verdict = judge_answers()
+                if verdict.status == "ok":
+                    verdict = judge_by_sql()
             if verdict.status != "ok" or not outcome.summary:
                 return Verdict(verdict.status, f"{whose}in the reference run: {verdict.error}")
-            self._reference_digests[key] = outcome.summary["digest"]
-        if (found := summary["digest"]) != (right := self._reference_digests[key]):
+            self._references[key] = outcome.summary["digest"], verdict.check
+        right, check = self._references[key]
+        if (found := summary["digest"]) != right:
             digests = f"digest is {found:016x}, and the sequential run's is {right:016x}"
             advice = _HOW_TO_SEE_DIFFERENCES.format(spec.app) * bool(spec.transport)
             return Verdict("wrong_output", f"{whose}the output's {digests}{advice}")
-        return Verdict("ok")
+        return Verdict("ok", check=check)
 
     def code_of(self, benchmark: Benchmark) -> Row:
         """The builds and the libraries that a run of the benchmark loads."""

@@ -12,6 +12,7 @@ class Verdict:
     status: str
     error: str | None = None
     bad_input: bool = False  # The user's input is the cause, so later runs would fail as well.
+    check: str | None = None  # This is the strongest check of -test-result that the output passed.
 
 
 def judge(outcome: Outcome, timeout_s: float | None) -> Verdict:

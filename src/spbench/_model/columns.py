@@ -165,6 +165,7 @@ _RECORDED = (
     Column("redone", SWITCH),  # It is true if -redo-disturbed made the run again, or else empty.
     Column("source_commit", TEXT),
     Column("code_hash", TEXT),
+    Column("check", TEXT),
     Column("parallel_sources", SWITCH, separates=True),  # It is true, or empty.
 )
 

@@ -69,6 +69,10 @@ class QueryTraits(Model, frozen=True, kw_only=True):
     keyed: bool = True
     combines: bool = True  # The results for parts of a window can be combined.
     keys: str = ""  # This parameter says how many keys there are.
+    # An application with several queries names the parameter that chooses one. Those that have an
+    # entry in `windows`, with their `window`, `slide` and `keys`, also run under the patterns.
+    chosen_by: str = ""
+    windows: dict[str, dict[str, int]] = {}
 
 
 class CompressedInput(Model, frozen=True, kw_only=True):
@@ -85,6 +89,7 @@ class Application(Plugin, frozen=True, kw_only=True):
     interval_batch_cap: int
     form: Form = "chain"  # This is the form of an application that is no query.
     query: QueryTraits | None = None
+    oracle: str = ""  # This SQL file gives the query's results. It may name a parameter in braces.
     ppi_defaults: dict[str, int] = {}  # These replace the defaults of a PPI's parameters.
     takes_files: bool = False  # It reads the user's files, though all its classes are generated.
     reads_folders: bool = False

@@ -4,6 +4,7 @@ import math
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 
+from spbench._catalog.built_in import built_in
 from spbench._model.registry import Application, Benchmark, QueryTraits
 from spbench._model.run_spec import RunSpec
 from spbench._util.errors import UsageError
@@ -22,6 +23,9 @@ class _Query:
 
     @classmethod
     def of(cls, traits: QueryTraits, params: Mapping[str, str]) -> "_Query":
+        if fixed := traits.windows.get(params.get(traits.chosen_by, "")):
+            window = fixed["window"]
+            return cls(traits, window, fixed.get("slide", window), fixed.get("keys", math.inf))
         window = int(params.get("window", 1))
         keys = float(params.get(traits.keys, math.inf)) if traits.keyed else 1
         return cls(traits, window, int(params.get("slide", window)), keys)
@@ -85,6 +89,18 @@ def _check_degrees(benchmark: Benchmark, params: Mapping[str, str]) -> None:
         )
 
 
+def _check_choice(benchmark: Benchmark, traits: QueryTraits, params: Mapping[str, str]) -> None:
+    if not traits.chosen_by or "pipeline" in benchmark.adapter.runs:
+        return
+    if (chosen := params[traits.chosen_by]) not in traits.windows:
+        engines = (x for x in built_in().adapters.values() if not x.runs_a_program)
+        able = (f"{benchmark.app}_{x.ppi}" for x in engines if "pipeline" in x.runs)
+        raise UsageError(
+            f"-param {traits.chosen_by}={chosen} is a pipeline of transforms, and "
+            f"{benchmark.pattern} runs only {', '.join(traits.windows)}. Use {' or '.join(able)}."
+        )
+
+
 def check_query(
     benchmark: Benchmark, params: Mapping[str, str], given: Collection[str], generated: bool
 ) -> None:
@@ -99,6 +115,7 @@ def check_query(
         raise UsageError(
             f"-param ordered: {benchmark.app} decides the order of its results itself."
         )
+    _check_choice(benchmark, application.query, params)
     counts = params.get("unit") == "items"
     if counts and benchmark.adapter.form_for(application.forms) == "pipeline":
         raise UsageError(

@@ -76,6 +76,7 @@ class RunReport(ProgressDisplay):
                 self._warnings.append((row, warning))
         if row["status"] == "ok":
             checked = self._more_figures(row) + ", output checked" * bool(row["verified"])
+            checked += " against SQL" * (row["check"] == "sql")
             marks = ", disturbed" * DISTURBED.is_in(row) + ", redone" * bool(row.get("redone"))
             rate, elapsed_s = figure(row["throughput"]), figure(row["elapsed_s"])
             self.end(f"{rate} items/s in {elapsed_s} s{checked}{marks}")

@@ -74,9 +74,11 @@ class BuiltPipeline final : public PipelineBase {
                RowBuffer& out) const override {
     Emit<Record> emit(out);
     Time latest = slice.latest;
+    std::uint32_t item = slice.from;
     batch.payload<Records<Record>>().for_each_run(
         slice.from, slice.to, [&](std::span<const Record> records, Time shift) {
           for (const Record& record : records) {
+            emit.set_cause(item++);
             if (input_of(record) != slice.input) continue;
             const Time time = record.time + shift;
             if (time >= watermark_of(latest, windows().lateness)) emit(at_time(record, time), time);

@@ -9,6 +9,10 @@
 //
 // A field is a number, an enumeration, a string, an array of those, or an object with `text()` and
 // either a static `parse(const std::string&)` or a constructor from a std::string_view.
+//
+// If a record's fields depend on its kind, it has `static constexpr bool kHasKinds = true`, and
+// `static void for_each_field(auto& each, auto use)` in place of `fields`, which calls `use` with
+// each field in turn.
 #pragma once
 
 #include <charconv>
@@ -27,8 +31,18 @@ namespace spb::detail {
 template <class Record>
 concept HasFields = requires(Record& record) {
   Record::kColumns;
-  Record::fields(record);
+  requires requires { Record::fields(record); } || Record::kHasKinds;
 };
+
+template <class Record>
+void for_each_field(Record& record, auto use) {
+  using Plain = std::remove_const_t<Record>;
+  if constexpr (requires { Plain::fields(record); }) {
+    std::apply([&](auto&&... each) { (use(each), ...); }, Plain::fields(record));
+  } else {
+    Plain::for_each_field(record, use);
+  }
+}
 
 template <class Field>
 concept IsArray = requires { sizeof(std::tuple_size<Field>); };
@@ -68,7 +82,7 @@ void append_record_field(std::string& line, const Field& field) {
 /// Takes the fields of one line in turn. Throws std::invalid_argument with the cause.
 class RecordFields {
  public:
-  /// The texts that a record points into are added to `kept`.
+  /// A record's texts point into the line, or into strings that are added to `kept`.
   RecordFields(std::string_view line, std::deque<std::string>& kept) : rest_(line), kept_(&kept) {}
 
   template <class Field>
@@ -82,7 +96,9 @@ class RecordFields {
     } else if constexpr (std::is_arithmetic_v<Field>) {
       field = number<Field>();
     } else if constexpr (std::same_as<Field, std::string_view>) {
-      field = kept_->emplace_back(text());
+      field = next();
+      if (field.find('"') != std::string_view::npos || field.find('\\') != std::string_view::npos)
+        field = kept_->emplace_back(plain_text(field));
     } else if constexpr (requires { Field::parse(text()); }) {
       field = Field::parse(text());
     } else {
@@ -118,8 +134,8 @@ class RecordFields {
     return value;
   }
 
-  std::string text() {
-    std::string_view field = next();
+  std::string text() { return plain_text(next()); }
+  static std::string plain_text(std::string_view field) {
     if (field.size() >= 2 && field.starts_with('"')) field = field.substr(1, field.size() - 2);
     std::string plain;
     for (std::size_t at = 0; at < field.size(); ++at) {
@@ -144,12 +160,11 @@ class RecordLines final : public LineForm {
 
   std::string_view write(const Batch& batch, std::string& lines) const override {
     lines.clear();
-    const auto append = [&](const auto&... each) { (append_record_field(lines, each), ...); };
     batch.payload<Records<Record>>().for_each_run(
         0, batch.size(), [&](std::span<const Record> records, Time shift) {
           for (const Record& each : records) {
             const Record record = at_time(each, each.time + shift);
-            std::apply(append, Record::fields(record));
+            for_each_field(record, [&](const auto& field) { append_record_field(lines, field); });
             lines.back() = '\n';
           }
         });
@@ -160,11 +175,15 @@ class RecordLines final : public LineForm {
     auto& records = Records<Record>::to_fill(batch);
     const auto kept = std::make_shared<std::deque<std::string>>();
     records.kept.push_back(kept);
+    // The records may point into their lines, so all of those are copied in one piece.
+    std::string& copy = kept->emplace_back();
+    for (const std::string_view line : lines) copy += line;
+    std::size_t start = 0;
     for (const std::string_view line : lines) {
       try {
-        RecordFields fields(line, *kept);
-        std::apply([&](auto&... each) { (fields.take(each), ...); },
-                   Record::fields(records.owned.emplace_back()));
+        RecordFields fields(std::string_view(copy).substr(start, line.size()), *kept);
+        start += line.size();
+        for_each_field(records.owned.emplace_back(), [&](auto& field) { fields.take(field); });
         fields.check_end();
       } catch (const std::logic_error& error) {
         throw InputError("the line '" + std::string(line.substr(0, 200)) + "' is no record of " +

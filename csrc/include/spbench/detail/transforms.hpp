@@ -5,6 +5,7 @@
 #include <functional>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <utility>
 
@@ -20,12 +21,16 @@ class Emit {
   explicit Emit(RowBuffer& rows) : rows_(&detail::Rows<detail::NoKey, Value>::of(rows)) {}
   /// `time` must not be before any watermark that the transform has returned.
   void operator()(Value value, Time time) {
-    rows_->emplace_back(RowHeader{.hash = 0, .at = time, .item = RowHeader::kNoItem},
-                        detail::NoKey{}, std::move(value));
+    rows_->emplace_back(RowHeader{.hash = 0, .at = time, .item = item_}, detail::NoKey{},
+                        std::move(value));
   }
+
+  /// The latency of the next values counts from the record with this index in its batch.
+  void set_cause(std::uint32_t item) noexcept { item_ = item; }
 
  private:
   detail::Rows<detail::NoKey, Value>::List* rows_;
+  std::uint32_t item_ = RowHeader::kNoItem;
 };
 
 namespace detail {
@@ -46,11 +51,14 @@ void emit_rows(Call& call, Time length, Fill fill) {
 template <class In, class Out, class Each>
 class RowByRow final : public Transform {
  public:
-  explicit RowByRow(Each each) : each_(std::move(each)) {}
+  /// `length` replaces that of the rows' windows.
+  explicit RowByRow(Each each, std::optional<Time> length = std::nullopt)
+      : each_(std::move(each)), length_(length) {}
 
+  [[nodiscard]] bool needs_watermarks() const noexcept override { return false; }
   void process(const Bundle& bundle, Call& call) override {
     const auto& rows = In::of(std::as_const(*bundle.rows));
-    emit_rows<Out>(call, bundle.rows->length, [&](RowBuffer& buffer) {
+    emit_rows<Out>(call, length_.value_or(bundle.rows->length), [&](RowBuffer& buffer) {
       auto& out = Out::of(buffer);
       out.reserve(
           std::max(rows.size(), usual_size_.load(std::memory_order_relaxed) * rows.size() / 16));
@@ -63,6 +71,7 @@ class RowByRow final : public Transform {
 
  private:
   Each each_;
+  std::optional<Time> length_;
   // The usual number of output rows for an input row, in sixteenths, with some to spare.
   std::atomic<std::size_t> usual_size_{0};
 };
@@ -72,6 +81,7 @@ class FilterTransform final : public Transform {
  public:
   explicit FilterTransform(Keep keep) : keep_(std::move(keep)) {}
 
+  [[nodiscard]] bool needs_watermarks() const noexcept override { return false; }
   void process(const Bundle& bundle, Call& call) override {
     const auto& rows = Plain<Value>::of(std::as_const(*bundle.rows));
     std::vector<std::uint64_t> kept((rows.size() + 63) / 64);
@@ -88,6 +98,7 @@ class FilterTransform final : public Transform {
 
 class UnionTransform final : public Transform {
  public:
+  [[nodiscard]] bool needs_watermarks() const noexcept override { return false; }
   void process(const Bundle& bundle, Call& call) override { call.out.push_back(bundle); }
 };
 
@@ -102,6 +113,7 @@ class CustomTransform final : public Transform {
     const auto& rows = Plain<In>::of(std::as_const(*bundle.rows));
     with_emit(call, [&](Emit<Out>& emit) {
       bundle.for_each(rows.size(), [&](std::size_t place) {
+        emit.set_cause(rows[place].item);
         callbacks_.process_record(rows[place].value, rows[place].at, emit);
       });
     });

@@ -72,6 +72,7 @@ def unlooped() -> Iterator[Figure]:
     for ms in ours:
         name = f"wordcount on a large text in MB/s, windows of {ms} ms, against the plain loop"
         yield ratio_of(name, rates[ms], rates["plain"])
+    yield ratio_of("The same, windows of 30 s against 1 s", rates["30000"], rates["1000"], 0.35)
 
 
 def grep() -> Iterator[Figure]:

@@ -35,7 +35,7 @@ def ysb() -> Iterator[Figure]:
     with program("plain_ysb.cpp") as plain:
         rates = in_turn(5, plain=plain, sequential=throughput("ysb_sequential", **_YSB), **runs)
     for name in ("sequential", *names):
-        least = 0.6 if name == max(names, key=lambda x: median(rates[x])) else 0
+        least = 1.2 if name == max(names, key=lambda x: median(rates[x])) else 0
         yield ratio_of(f"ysb_{name} against the plain loop", rates[name], rates["plain"], least)
     for name in names:
         yield ratio_of(f"ysb_{name} against ysb_sequential", rates[name], rates["sequential"])
@@ -43,9 +43,9 @@ def ysb() -> Iterator[Figure]:
     rates = in_turn(
         5, sequential=throughput("ysb_sequential", **_YSB), batched=farm(batch="auto"), bare=farm()
     )
-    for settings, key in (("one source", "batched"), ("one source and no batches", "bare")):
-        name = f"ysb_tbb_key-farm with {settings}, against ysb_sequential"
-        yield ratio_of(name, rates[key], rates["sequential"])
+    name = "ysb_tbb_key-farm with {}, against ysb_sequential"
+    yield ratio_of(name.format("-batch-size auto"), rates["batched"], rates["sequential"], 1.4)
+    yield ratio_of(name.format("no batches"), rates["bare"], rates["sequential"])
 
 
 def counts() -> Iterator[Figure]:

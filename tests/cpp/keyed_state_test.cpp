@@ -7,28 +7,28 @@
 namespace spb::detail::testing {
 namespace {
 
-using Pair = std::pair<int, std::uint64_t>;
-using Build = std::unique_ptr<Query> (*)(const Values<Event>&, WindowTrial&);
-using Expect = std::vector<Result> (*)(const std::vector<Event>&);
+using KeyValue = std::pair<int, std::uint64_t>;
+using BuildPipeline = std::unique_ptr<Query> (*)(const Values<Event>&, WindowTrial&);
+using BruteForce = std::vector<Result> (*)(const std::vector<Event>&);
 
-constexpr Time kSpan = 6;
+constexpr Time kGapMs = 6;
 
 auto keeping_in(WindowTrial& trial) {
-  return [&trial](Lines& line, const Pair& each) {
+  return [&trial](Lines& line, const KeyValue& each) {
     trial.results.emplace_back(line.window_start(), line.window_end(), each.first, each.second);
   };
 }
 bool is_odd(const Event& event) { return event.value % 2 == 1; }
-Time window_of(const Event& event) { return event.time - floor_mod(event.time, kSpan); }
+Time window_of(const Event& event) { return event.time - floor_mod(event.time, kGapMs); }
 auto side_of(const Values<Event>& events, bool odd) {
   return events.filter([odd](const Event& each) { return is_odd(each) == odd; })
       .group_by(&Event::key, &Event::value);
 }
 const auto kPairUp = [](int key, std::uint64_t one, std::uint64_t other) {
-  return Pair(key, (3 * one) + other);
+  return KeyValue(key, (3 * one) + other);
 };
 
-void check_against(Build build, Expect expect) {
+void check_against(BuildPipeline build, BruteForce expect) {
   const auto clock = make_clock();
   for (std::uint64_t seed = 0; seed < 40; ++seed) {
     SCOPED_TRACE(seed);
@@ -64,7 +64,7 @@ TEST(Pipelines, ASessionEndsAfterAGap) {
   check_against(
       [](const Values<Event>& events, WindowTrial& trial) {
         return events.group_by(&Event::key, &Event::value)
-            .sessions(kSpan, std::uint64_t{0},
+            .sessions(kGapMs, std::uint64_t{0},
                       [](std::uint64_t& sum, std::uint64_t one) { sum += one; })
             .write("", [keep = keeping_in(trial)](Lines& line, const auto& each) {
               keep(line, each.value);
@@ -79,7 +79,7 @@ TEST(Pipelines, ASessionEndsAfterAGap) {
           if (all.empty() || std::get<2>(all.back()) != where.first ||
               std::get<1>(all.back()) < where.second)
             all.emplace_back(where.second, 0, where.first, 0);
-          std::get<1>(all.back()) = where.second + kSpan;
+          std::get<1>(all.back()) = where.second + kGapMs;
           std::get<3>(all.back()) += value;
         }
         return all;
@@ -94,7 +94,7 @@ std::vector<Result> every_pair(const std::vector<Event>& events) {
       if (one.key != other.key || !is_odd(one) || is_odd(other)) continue;
       if (kInWindows && window_of(one) != window_of(other)) continue;
       const Time start = kInWindows ? window_of(one) : std::max(one.time, other.time);
-      all.emplace_back(start, start + (kInWindows ? kSpan : 1), one.key,
+      all.emplace_back(start, start + (kInWindows ? kGapMs : 1), one.key,
                        (3 * one.value) + other.value);
     }
   }
@@ -115,8 +115,8 @@ TEST(Pipelines, AJoinWithinWindowsGivesEveryPairOfAWindow) {
   check_against(
       [](const Values<Event>& events, WindowTrial& trial) {
         return side_of(events, true)
-            .window({.window = kSpan})
-            .join(side_of(events, false).window({.window = kSpan}), kPairUp)
+            .window({.window = kGapMs})
+            .join(side_of(events, false).window({.window = kGapMs}), kPairUp)
             .write("", keeping_in(trial));
       },
       &every_pair<true>);
@@ -126,23 +126,23 @@ TEST(Pipelines, TheTopOfSlidingWindowsHasItsTies) {
   check_against(
       [](const Values<Event>& events, WindowTrial& trial) {
         return events.group_by(&Event::key, &Event::value)
-            .window({.window = kSpan, .slide = 1})
+            .window({.window = kGapMs, .slide = 1})
             .reduce(std::plus())
             .same_windows()
-            .top(2, &Pair::second)
+            .top(2, &KeyValue::second)
             .write("", keeping_in(trial));
       },
       [](const std::vector<Event>& events) {
         std::map<Time, std::map<int, std::uint64_t>> sums;
         for (const Event& each : events) {
-          for (Time back = 0; back < kSpan; ++back) sums[each.time - back][each.key] += each.value;
+          for (Time back = 0; back < kGapMs; ++back) sums[each.time - back][each.key] += each.value;
         }
         std::vector<Result> all;
         for (const auto& [start, by_key] : sums) {
           for (const auto& own : by_key) {
             if (std::ranges::count_if(by_key,
                                       [&](const auto& x) { return x.second > own.second; }) < 2)
-              all.emplace_back(start, start + kSpan, own.first, own.second);
+              all.emplace_back(start, start + kGapMs, own.first, own.second);
           }
         }
         return all;

@@ -219,6 +219,15 @@ def test_batches_that_close_many_windows_are_not_all_under_way_at_once(ppi):
     assert row["peak_rss_mb"] < 80  # all their results are 300 MB
 
 
+@pytest.mark.parametrize("bench", [needing("ysb_tbb_key-farm", "ysb_tbb_key-farm")])
+def test_a_pool_prepares_on_every_thread_and_such_runs_are_kept_apart(bench):
+    options = {"nthreads": 3, "batch": 7, "items": 20_000, "test": True}
+    assert run_ok(bench, **options)["parallel_prepare"] is True
+    serial = run_ok(bench, param={"parallel_prepare": False}, latency_monitor=True, **options)
+    stages = spbench.operators(serial).set_index("operator")
+    assert (serial["parallel_prepare"], stages["replicas"]["Prepare"]) == (None, 1)
+
+
 def test_a_run_with_no_latency_can_be_summarised_plotted_and_exported(cli):
     rows = run("ysb_threads_key-farm", nthreads="1:2", batch=1000, repeat=2, frequency=5e6)
     assert {(row["latency_p99_ms"], row["results"]) for row in rows} == {(None, 100)}

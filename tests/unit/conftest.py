@@ -41,6 +41,7 @@ def _unit_environment(tmp_path_factory):
 def _nothing_slow(_unit_environment, monkeypatch):
     for name, value in _unit_environment.items():
         monkeypatch.setenv(name, value)
+    monkeypatch.setattr("spbench._execution.oracle.find_spec", lambda _: None)
     start = subprocess.Popen.__init__
 
     def checked_start(process, args, *more, **options):

@@ -46,7 +46,7 @@ def test_list_has_every_combination(cli):
     rows = cli("list -json").rows
     assert (
         len({row["benchmark"] for row in rows})
-        == 11 * (2 + 4 * 4 + 1 + 3) + 1 + 8 * (2 + 3 * 4) + 2 + 7
+        == 11 * (2 + 4 * 4 + 1 + 3) + 1 + 9 * (2 + 3 * 4) + 2 + 7
     )
     assert rows[0] == {
         **{"benchmark": "bzip2_sequential", "app": "bzip2", "ppi": "sequential"},

@@ -100,7 +100,7 @@ def test_no_two_names_share_a_column():
 
 def test_a_spreadsheets_file_keeps_its_notes_and_may_have_remarks(backend):
     run(backend, {"hits": 1.5}, {})
-    frame = pd.read_csv("results/runs.csv", dtype={"digest": str, "machine_id": str})
+    frame = pd.read_csv("results/runs.csv", dtype={"digest": str, "machine_id": str}).copy()
     frame["note_to_self"] = ["check run 2", ""]
     frame.rename(columns=str.upper).to_csv("saved.csv", sep=";", decimal=",", index=False)
     read = spbench.load("saved.csv")

@@ -5,6 +5,7 @@
 #include <array>
 #include <cmath>
 #include <cstdint>
+#include <numbers>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -24,7 +25,7 @@ class Draws {
   std::uint64_t below(std::uint64_t bound) noexcept { return ((next() >> 32U) * bound) >> 32U; }
   Price price() noexcept {
     const double uniform = static_cast<double>(next() >> 11U) * 0x1p-53;
-    return std::llround(100 * std::exp(uniform * (6 * std::log(10.0))));
+    return std::llround(100 * std::exp(uniform * (6 * std::numbers::ln10)));
   }
 
  private:
@@ -112,15 +113,15 @@ class Generator final : public RecordSource<Event> {
     return made;
   }
 
-  Auction auction(std::uint64_t index, std::uint64_t newest_person, Time time, Draws& draws) const {
+  Auction auction(std::uint64_t newest, std::uint64_t last_person, Time time, Draws& draws) const {
     const Price initial = draws.price();
-    Auction made{.id = kFirstId + index,
+    Auction made{.id = kFirstId + newest,
                  .item = letters(draws, 3 + draws.below(18)),
                  .description = letters(draws, 3 + draws.below(98)),
                  .initial_bid = initial,
                  .reserve = initial + draws.price(),
                  .expires = time + 1 + static_cast<Time>(draws.below(lifetime_ms_)),
-                 .seller = some_person(newest_person, 0, draws),
+                 .seller = some_person(last_person, 0, draws),
                  .category = 10 + static_cast<int>(draws.below(5)),
                  .extra = {}};
     made.extra = padding(draws, 500 - 48 - made.item.size() - made.description.size());

@@ -173,8 +173,8 @@ class Containers {
   }
 
   /// Returns the number of ended epochs that the stage's outputs, and theirs, have yet to finish.
-  [[nodiscard]] std::size_t ended_below(
-      std::size_t stage) const noexcept {  // NOLINT(misc-no-recursion)
+  // NOLINTNEXTLINE(misc-no-recursion): outputs are always later stages
+  [[nodiscard]] std::size_t ended_below(std::size_t stage) const noexcept {
     std::size_t count = 0;
     for (const auto& [next, input] : stages_[stage].outputs)
       count += stages_[next].inputs[input].ordered.size() + ended_below(next);

@@ -32,8 +32,8 @@ class Network {
   Network(QueryStream& stream, const std::string& pattern)
       : stream_(&stream),
         shape_(pattern, stream.input().settings().nthreads, stream.input().settings().params),
-        reading_(sources()),
-        contexts_(stream, count_nodes(), in_flight(stream.input().settings()), sources()) {
+        reading_(readers()),
+        contexts_(stream, count_nodes(), in_flight(stream.input().settings()), readers()) {
     make_nodes();
     place_nodes();
   }
@@ -41,6 +41,14 @@ class Network {
   [[nodiscard]] Stream& input() const noexcept { return stream_->input(); }
   [[nodiscard]] const std::vector<NodeGroup>& groups() const noexcept { return groups_; }
   [[nodiscard]] std::size_t sources() const noexcept { return shape_.steps().front().count; }
+  /// Returns how many threads may be in read() at once. In a pool, any thread can take a turn at
+  /// the source, and then map and filter that batch.
+  [[nodiscard]] std::size_t readers() const {
+    const Settings& settings = input().settings();
+    const bool any_thread =
+        settings.params.has("parallel_prepare") && settings.params.flag("parallel_prepare");
+    return std::max(sources(), any_thread ? settings.nthreads : 1);
+  }
   [[nodiscard]] BatchContextPool& contexts() noexcept { return contexts_; }
 
   /// Reads one batch into `context`, or takes the next step of the batch that it has, and sends it
@@ -200,7 +208,8 @@ class Network {
         Node& node = *nodes_[at].emplace_back(make_node(at, place, farms.back()));
         node.index = index++;
         node.timer = make_timer(at, farms.back());
-        node.shared = step.place == Placement::caller && steps[at - 1].count > step.count;
+        const std::size_t callers = at == 1 ? readers() : steps[at - 1].count;
+        node.shared = step.place == Placement::caller && callers > step.count;
         if (step.kind == Kind::collector) {
           static_cast<Emitter&>(*(*farms.back())[place]).collector = static_cast<Collector*>(&node);
         }

@@ -46,9 +46,8 @@ class Shape {
       return;
     }
     fusion_ = params.integer("fusion");
-    const std::size_t sources =
-        params.has("sources") ? static_cast<std::size_t>(params.integer("sources")) : nthreads;
-    add(Kind::source, "Source", sources, Placement::own);
+    add(Kind::source, "Source", static_cast<std::size_t>(params.integer("sources")),
+        Placement::own);
     if (pattern == "key-farm" || pattern == "win-farm") {
       add_outer_farm(pattern == "key-farm" ? Role::keys : Role::windows, nthreads, params);
     } else {

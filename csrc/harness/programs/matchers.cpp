@@ -277,7 +277,7 @@ class WindowMatcher final : public Matcher {
   }
 
  private:
-  Time checked_end(Time start, Time end, std::string_view line) const {
+  [[nodiscard]] Time checked_end(Time start, Time end, std::string_view line) const {
     const Windows& windows = stream_.windows();
     if (!has_one_grid_ || (start == end - windows.window && start % windows.slide == 0)) return end;
     throw WrongOutput("the program wrote " + quoted_start(line) + ", and the query's windows are " +
@@ -285,7 +285,7 @@ class WindowMatcher final : public Matcher {
                       std::to_string(windows.slide));
   }
 
-  Time end_of(std::string_view line) const {
+  [[nodiscard]] Time end_of(std::string_view line) const {
     const char* const stop = std::to_address(line.end());
     Time start = 0;
     Time end = 0;

@@ -35,7 +35,7 @@ class FlowGraph {
   }
 
   void run() {
-    start_sources(network_->sources());
+    start_sources(network_->readers());
     graph_.wait_for_all();
   }
 

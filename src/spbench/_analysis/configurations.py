@@ -19,7 +19,7 @@ _T = TypeVar("_T")
 
 NAMING = ("benchmark", "app", "ppi", "pattern")
 DEFAULT_SET_BY = {"queue": "ppi", "batch_cap": "app"}  # These defaults differ between benchmarks.
-_SET_BY_BENCHMARK = (*DEFAULT_SET_BY, "routes_keys", "parallel_sources")
+_SET_BY_BENCHMARK = (*DEFAULT_SET_BY, "routes_keys", "parallel_prepare")
 # A configuration's name leaves out a setting that has its usual value.
 _USUAL = {x.column: x.default for x in SETTINGS.values() if x.stores_default and not x.pooled}
 _USUAL |= {"queue": 1, "transport": "pipe", "match": "order"}

@@ -166,7 +166,7 @@ _RECORDED = (
     Column("source_commit", TEXT),
     Column("code_hash", TEXT),
     Column("check", TEXT),
-    Column("parallel_sources", SWITCH, separates=True),  # It is true, or empty.
+    Column("parallel_prepare", SWITCH, separates=True),  # It is true, or empty.
 )
 
 
@@ -214,7 +214,7 @@ RELATIVE = {
 }
 # Runs are pooled only if they agree in all of IDENTITY. CONFIGURATION is the part that says what
 # was run, which is what `compare` matches and what a configuration's name is made of.
-_CIRCUMSTANCES = ("label", "machine_id", "revision", "routes_keys", "parallel_sources")
+_CIRCUMSTANCES = ("label", "machine_id", "revision", "routes_keys", "parallel_prepare")
 CONFIGURATION = tuple(
     column.name
     for column in _in_order(COLUMNS, _ORDER_IN_NAMES)

@@ -19,8 +19,11 @@ def setting_columns(spec: RunSpec) -> Row:
         "sources": describe_sources(spec.sources) or None,
     }
     benchmark = benchmark_of(spec)
-    is_by_threads = "sources" in benchmark.adapter.params and "sources" not in spec.params
+    is_parallel = (
+        "parallel_prepare" in benchmark.adapter.params
+        and spec.params.get("parallel_prepare") == "true"
+    )
     return setting_cells(fields, SETTINGS) | {
         "own_operators": bool(benchmark.operator_copy) or None,
-        "parallel_sources": is_by_threads or None,
+        "parallel_prepare": is_parallel or None,
     }

@@ -15,7 +15,9 @@
 // each field in turn.
 #pragma once
 
+#include <algorithm>
 #include <charconv>
+#include <cstdint>
 #include <deque>
 #include <memory>
 #include <string>
@@ -50,6 +52,16 @@ concept IsArray = requires { sizeof(std::tuple_size<Field>); };
 /// Appends the text and a comma. A record must stay on one line, so a line end within a text is
 /// written as \n or \r, and a backslash is doubled.
 inline void append_record_text(std::string& line, std::string_view text) {
+  // This loop has no branch, so that it is compiled to vector instructions.
+  std::uint8_t is_special = 0;
+  for (const char each : text) {
+    for (const char special : {',', '"', '\\', '\n', '\r'})
+      is_special |= static_cast<std::uint8_t>(each == special);
+  }
+  if (is_special == 0) {
+    line.append(text) += ',';
+    return;
+  }
   const bool quoted = text.find_first_of(",\"") != std::string_view::npos;
   line.append(quoted ? 1 : 0, '"');
   for (const char each : text) {
@@ -83,7 +95,11 @@ void append_record_field(std::string& line, const Field& field) {
 class RecordFields {
  public:
   /// A record's texts point into the line, or into strings that are added to `kept`.
-  RecordFields(std::string_view line, std::deque<std::string>& kept) : rest_(line), kept_(&kept) {}
+  RecordFields(std::string_view line, std::deque<std::string>& kept)
+      : rest_(line),
+        kept_(&kept),
+        is_plain_(line.find('"') == std::string_view::npos &&
+                  line.find('\\') == std::string_view::npos) {}
 
   template <class Field>
   void take(Field& field) {
@@ -97,8 +113,7 @@ class RecordFields {
       field = number<Field>();
     } else if constexpr (std::same_as<Field, std::string_view>) {
       field = next();
-      if (field.find('"') != std::string_view::npos || field.find('\\') != std::string_view::npos)
-        field = kept_->emplace_back(plain_text(field));
+      if (!is_plain_) field = kept_->emplace_back(plain_text(field));
     } else if constexpr (requires { Field::parse(text()); }) {
       field = Field::parse(text());
     } else {
@@ -113,7 +128,7 @@ class RecordFields {
   /// Returns the next field as the line has it, with any quotes.
   std::string_view next() {
     if (ended_) throw std::invalid_argument("it has too few fields");
-    std::size_t end = 0;
+    std::size_t end = is_plain_ ? std::min(rest_.find(','), rest_.size()) : 0;
     for (bool quoted = false; end < rest_.size() && (quoted || rest_[end] != ','); ++end)
       quoted = quoted != (rest_[end] == '"');
     const std::string_view field = rest_.substr(0, end);
@@ -150,6 +165,7 @@ class RecordFields {
 
   std::string_view rest_;
   std::deque<std::string>* kept_;
+  bool is_plain_;  // The line has no quote and no backslash.
   bool ended_ = false;
 };
 
@@ -177,6 +193,9 @@ class RecordLines final : public LineForm {
     records.kept.push_back(kept);
     // The records may point into their lines, so all of those are copied in one piece.
     std::string& copy = kept->emplace_back();
+    std::size_t size = 0;
+    for (const std::string_view line : lines) size += line.size();
+    copy.reserve(size);
     for (const std::string_view line : lines) copy += line;
     std::size_t start = 0;
     for (const std::string_view line : lines) {

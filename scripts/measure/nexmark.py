@@ -17,7 +17,7 @@ _QUERIES = (0, 1, 2, 3, 5, 7, 8, 9, 11)
 
 def speed() -> Iterator[Figure]:
     for query in _QUERIES:
-        run = partial(throughput, "nexmark_epochs", items=5e6, param={"query": query})
+        run = partial(throughput, "nexmark_epochs", items=8e6, param={"query": query})
         rates = in_turn(3, one=run(nthreads=1), two=run(nthreads=2))
         one, two = (median(each) / 1e6 for each in rates.values())
         yield Figure(

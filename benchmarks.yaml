@@ -573,6 +573,7 @@ ppis:
             ordered: *ordered,
             results_at_once: *results_at_once,
             sources: {type: integer, default: 1, min: 1, max: 1024, help: 'Replicas of the source, which also map and filter'},
+            parallel_prepare: {type: flag, default: true, help: 'As many threads as -nthreads may read, map and filter. Giving sources turns it off'},
             fusion: {type: integer, default: 2, min: 0, max: 2, help: How many emitters and collectors share a thread},
             degrees: {type: integers, min: 0, max: 1024, help: 'Workers in each of two farms, where 0 is -nthreads [pane-farm 0,0; win-mapreduce 0,1]'},
             inner: {type: text, choices: [pane-farm, win-mapreduce], help: What each worker of key-farm or win-farm is},
@@ -607,9 +608,7 @@ ppis:
         <<: *windows
         sources: ppis/tbb/windows.cpp
         graph: pool
-        params:
-          <<: *pattern-params
-          parallel_prepare: {type: flag, default: true, help: 'Every thread of the pool may map and filter, however few the sources'}
+        params: *pattern-params
   ff:
     description: FastFlow
     colour: '#CC79A7'

@@ -146,19 +146,19 @@ Pacer to_pacer(const py::dict& job) {
 Setup to_setup(const py::dict& job) {
   const auto input_items = job["input_items"].cast<std::uint64_t>();
   const bool timed = field<double>(job, "duration_s").has_value();
-  return {
-      .input_path = to_bytes(job["input_path"]),
-      .input_items = input_items,
-      .output_path = to_bytes(job["output_path"]),
-      .in_memory = job["in_memory"].cast<bool>(),
-      .checking = job["checking"].cast<bool>(),
-      .seed = job["seed"].cast<std::uint64_t>(),
-      .params = to_params(job),
-      .table_path = to_bytes(job["table_path"]),
-      .cache_folder = to_bytes(job["cache_folder"]),
-      .prefers_pipeline = job["prefers_pipeline"].cast<bool>(),
-      .most_items =
-          field<std::uint64_t>(job, "items").value_or(timed ? detail::kUnlimited : input_items)};
+  return {.input_path = to_bytes(job["input_path"]),
+          .input_items = input_items,
+          .output_path = to_bytes(job["output_path"]),
+          .in_memory = job["in_memory"].cast<bool>(),
+          .checking = job["checking"].cast<bool>(),
+          .seed = job["seed"].cast<std::uint64_t>(),
+          .params = to_params(job),
+          .table_path = to_bytes(job["table_path"]),
+          .cache_folder = to_bytes(job["cache_folder"]),
+          .prefers_pipeline = job["prefers_pipeline"].cast<bool>(),
+          .most_items =
+              field<std::uint64_t>(job, "items").value_or(timed ? detail::kUnlimited : input_items),
+          .copies_input_to_nodes = job["nthreads"].cast<std::size_t>() > 1};
 }
 
 }  // namespace spb::bindings

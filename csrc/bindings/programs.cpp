@@ -46,7 +46,7 @@ class UnmeasuredRun {
         prepare();
         return made;
       };
-      run.execute(make, {}, detail::adapt_queries(drive));
+      summary = run.execute(make, {}, detail::adapt_queries(drive));
     }
     const std::optional<detail::Failure> failure = run.failure();
     return failure ? py::object(from_failure(*failure)) : py::none();
@@ -60,6 +60,7 @@ class UnmeasuredRun {
   detail::StreamConfig config;
   const LineForm* form = nullptr;
   std::function<bool()> stopped;
+  std::unique_ptr<detail::Summary> summary;  // This is null unless the run has ended well.
 };
 
 py::object print_records(const py::dict& job, bool with_header) {
@@ -70,7 +71,7 @@ py::object print_records(const py::dict& job, bool with_header) {
   };
   return run.execute([&] { print(with_header ? run.form->columns() + "\n" : ""); },
                      [&](QueryStream& stream) {
-                       std::string lines;
+                       CsvBuffer lines;
                        while (const BatchHandle batch = stream.input().next()) {
                          stream.scan(*batch);
                          print(run.form->write(*batch, lines));
@@ -80,6 +81,15 @@ py::object print_records(const py::dict& job, bool with_header) {
                      });
 }
 
+void report_late_records(const detail::Summary& summary) {
+  const auto late = std::get<std::uint64_t>(summary.figures.at("late_records"));
+  if (late == 0) return;
+  const std::string message = "Warning: " + std::to_string(late) + " of " +
+                              std::to_string(summary.items) +
+                              " records came late, and were dropped. Raise -param lateness.\n";
+  std::fputs(message.c_str(), stderr);
+}
+
 py::object serve(const py::dict& job) {
   UnmeasuredRun run(job);
   // The process ends without destroying the wire, which could wait for a broker that is away.
@@ -87,19 +97,20 @@ py::object serve(const py::dict& job) {
   detail::Wire* wire = kept->get();
   const detail::DriveQuery drive =
       detail::load_pattern(to_bytes(job["ppi"]), job["pattern"].cast<std::string>()).query;
-  std::string results;
   run.setup.most_items = 1;  // The application's own source is never read.
-  run.setup.on_result_line = [&](std::string_view line) { (results += line) += '\n'; };
-  run.config.after_results = [&] { wire->send(std::exchange(results, {})); };
+  run.setup.needs_digest = false;
+  run.setup.on_result_lines = [&](std::string_view lines) { wire->send(lines); };
   run.config.make_live_source = [&] {
     return std::make_unique<detail::LiveSource>(*run.form, *wire, run.stopped);
   };
-  return run.execute([&] { wire->open(run.stopped); },
-                     [&](QueryStream& stream) {
-                       std::fputs("Ready.\n", stderr);
-                       drive(stream);
-                       if (!run.stopped()) wire->end_input();
-                     });
+  py::object failure = run.execute([&] { wire->open(run.stopped); },
+                                   [&](QueryStream& stream) {
+                                     std::fputs("Ready.\n", stderr);
+                                     drive(stream);
+                                     if (!run.stopped()) wire->end_input();
+                                   });
+  if (run.summary) report_late_records(*run.summary);
+  return failure;
 }
 
 }  // namespace

@@ -49,8 +49,10 @@ class Job {
       setups_.front().output_path.clear();  // The program's lines are the output.
     }
     if (job.contains("digests_lines")) {
-      setups_.front().on_result_line =
-          [&digest = digest_of_lines_.emplace()](std::string_view line) { digest.add(line); };
+      setups_.front().on_result_lines = [&digest =
+                                             digest_of_lines_.emplace()](std::string_view lines) {
+        detail::for_each_line(lines, [&](std::string_view line) { digest.add(line); });
+      };
     }
     if (job["debug"].cast<bool>()) std::setvbuf(stdout, nullptr, _IOLBF, 0);
     if (run_.config().profiled)

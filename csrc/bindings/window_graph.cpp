@@ -7,8 +7,8 @@ namespace spb::bindings {
 
 void register_window_graph(pybind11::module_& module) {
   module.def("window_graph", [](const std::string& pattern, std::size_t nthreads,
-                                std::map<std::string, std::string> params) {
-    const ppis::windows::Shape shape(pattern, nthreads, Params(std::move(params)));
+                                std::map<std::string, std::string> params, bool has_pool) {
+    const ppis::windows::Shape shape(pattern, nthreads, Params(std::move(params)), has_pool);
     pybind11::list layers;
     for (const auto& layer : shape.layers())
       layers.append(pybind11::make_tuple(layer.name, layer.count));

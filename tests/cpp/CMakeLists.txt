@@ -28,9 +28,9 @@ macro(take_tests variable)
   list(REMOVE_ITEM harness_unit ${${variable}})
 endmacro()
 
-take_tests(query_tests epochs keyed_state windows)
+take_tests(query_tests epochs keyed_state many_threads windows)
 take_tests(unthreaded_tests aggregate containers curve deferred_digest disturbance energy ferret
-  histogram input_files memory packets pieces program_lines ranks schedule skyline topology tuner)
+  histogram input_files memory packets pieces program_lines ranks record_lines schedule skyline topology tuner)
 
 add_unit(queries ${query_tests})
 get_directory_property(harness_sources DIRECTORY ${csrc} DEFINITION harness_sources)

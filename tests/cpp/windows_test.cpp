@@ -15,9 +15,10 @@ TEST(KeyFarm, AsManyKeysAsWorkersGiveEachOne) {
                                           {.hash = 2ULL << 52U, .at = 0, .item = 1},
                                           {.hash = 1ULL << 52U, .at = 0, .item = 2}}};
   ppis::windows::Router router(ppis::windows::Step::Role::keys, Grid(Windows{}), 2);
-  EXPECT_EQ(router.route({headers.data(), sizeof(RowHeader), headers.size()}, nullptr).size(), 2U);
-  EXPECT_EQ(router.indices(0), (RowIndices{0, 2}));
-  EXPECT_EQ(router.indices(1), (RowIndices{1}));
+  ppis::windows::Routes routes;
+  router.route({headers.data(), sizeof(RowHeader), headers.size()}, nullptr, routes);
+  EXPECT_EQ(routes.workers, (std::vector<std::uint32_t>{0, 1}));
+  EXPECT_EQ(routes.indices, (std::vector<RowIndices>{{0, 2}, {1}}));
 }
 
 TEST_P(EveryWindowPattern, GivesWhatBruteForceDoesInTheSequentialOrder) {
@@ -39,6 +40,7 @@ TEST_P(EveryWindowPattern, GivesWhatBruteForceDoesInTheSequentialOrder) {
                     {"fusion", std::to_string(seed % 3)},
                     {"sources", degree()}};
     if (seed % 2 == 0) trial.params["results_at_once"] = degree();
+    if (seed % 7 == 0) trial.params["parallel_prepare"] = "true";
     if (!inner.empty()) trial.params["inner"] = inner;
     trial.params[two_farms ? "degrees" : "inner_degrees"] = degree() + "," + degree();
     trial.config.settings.nthreads = random.between<std::size_t>(1, 3);
@@ -53,9 +55,10 @@ TEST_P(EveryWindowPattern, GivesWhatBruteForceDoesInTheSequentialOrder) {
     EXPECT_EQ(trial.summary->items, trial.events.size());
     EXPECT_EQ(trial.count("results"), expected.size());
     EXPECT_EQ(trial.count("late_records"), late);
-    EXPECT_EQ(trial.summary->threads_seen,
-              ppis::windows::Shape(pattern, trial.config.settings.nthreads, Params(trial.params))
-                  .threads());
+    EXPECT_EQ(
+        trial.summary->threads_seen,
+        ppis::windows::Shape(pattern, trial.config.settings.nthreads, Params(trial.params), false)
+            .threads());
   }
 }
 

@@ -40,12 +40,12 @@ std::unique_ptr<RecordSource<Record>> make_source(const Setup& setup) {
   if (!setup.input_path.empty()) return read_records<Record>(setup, Table(setup));
   const double keys = setup.params.number("keys");
   const auto buffer = static_cast<std::uint64_t>(std::clamp(8 * keys, 1e6, 2e7));
-  return generate(setup, buffer,
-                  [&, zipf = Zipf(keys, setup.params.number("skew"))](std::uint64_t position) {
-                    const std::uint64_t random = mix(mix(setup.seed) + position);
-                    return Record{.key = Word("k" + std::to_string(zipf.rank(random))),
-                                  .value = {mix(random) % 1000 * Decimal::kOne}};
-                  });
+  return generate(
+      setup, buffer, [&, zipf = Zipf(keys, setup.params.number("skew"))](std::uint64_t position) {
+        const std::uint64_t random = mix(mix(setup.seed) + position);
+        return Record{.key = Word(std::string("k").append(std::to_string(zipf.rank(random)))),
+                      .value = {mix(random) % 1000 * Decimal::kOne}};
+      });
 }
 
 std::unique_ptr<Query> make_query(const Setup& setup) {

@@ -9,12 +9,13 @@
 #include <vector>
 
 #include "apps/common/zipf.hpp"
-#include "spbench/query.hpp"
+#include "spbench/pipeline.hpp"
 
 namespace spb::apps::distinct {
 namespace {
 
 constexpr std::uint64_t kBufferVisits = 4'000'000;
+constexpr const char* kColumns = "visits,distinct";
 
 struct Visit {
   Time time;
@@ -84,25 +85,48 @@ struct Seen {
   Urls urls;
 };
 
+void add_visit(Seen& seen, std::uint64_t url) {
+  ++seen.visits;
+  seen.urls.add(url);
+}
+void add_seen(Seen& seen, const Seen& more) {
+  seen.visits += more.visits;
+  seen.urls.add(more.urls);
+}
+
+/// The URLs are divided by hash, so that the sets of one window are merged by many tasks at once.
+std::unique_ptr<Query> in_partitions(const Setup& setup,
+                                     std::unique_ptr<RecordSource<Visit>> visits) {
+  using Counts = std::pair<std::uint64_t, std::uint64_t>;
+  return pipeline(setup, std::move(visits))
+      .group_by([](const Visit& visit) { return (visit.url * 0x9E3779B97F4A7C15ULL) >> 56U; },
+                &Visit::url)
+      .window(Windows::of(setup.params))
+      .aggregate(
+          Seen{}, [](Seen& seen, std::uint64_t url) { add_visit(seen, url); }, &add_seen)
+      .map([](const auto& each) { return Counts(each.second.visits, each.second.urls.size()); })
+      .same_windows()
+      .reduce([](const Counts& one, const Counts& other) {
+        return Counts(one.first + other.first, one.second + other.second);
+      })
+      .write_in_order(kColumns,
+                      [](Lines& line, const Counts& all) { line(all.first, all.second); });
+}
+
 std::unique_ptr<Query> make_query(const Setup& setup) {
   const Zipf urls(setup.params.number("urls"), setup.params.number("skew"));
-  const auto visits = [&](std::uint64_t position) {
-    return Visit{.time = 0, .url = 1 + urls.rank(mix(mix(setup.seed) + position))};
-  };
-  return from(setup, generate(setup, std::max(kBufferVisits, records_in_a_window(setup)), visits))
+  auto visits = generate(
+      setup, std::max(kBufferVisits, records_in_a_window(setup)), [&](std::uint64_t position) {
+        return Visit{.time = 0, .url = 1 + urls.rank(mix(mix(setup.seed) + position))};
+      });
+  if (setup.prefers_pipeline && !Windows::of(setup.params).by_count)
+    return in_partitions(setup, std::move(visits));
+  return from(setup, std::move(visits))
       .map(&Visit::url)
       .window()
-      .fold(Seen{},
-            [](Seen& seen, std::uint64_t url) {
-              ++seen.visits;
-              seen.urls.add(url);
-            })
-      .combine([](Seen& seen, const Seen& more) {
-        seen.visits += more.visits;
-        seen.urls.add(more.urls);
-      })
-      .write("visits,distinct",
-             [](Lines& line, const Seen& seen) { line(seen.visits, seen.urls.size()); });
+      .fold(Seen{}, [](Seen& seen, std::uint64_t url) { add_visit(seen, url); })
+      .combine(&add_seen)
+      .write(kColumns, [](Lines& line, const Seen& seen) { line(seen.visits, seen.urls.size()); });
 }
 
 }  // namespace

@@ -94,8 +94,8 @@ Transaction generated_transaction(std::uint64_t position, std::uint64_t customer
   const bool planted = mix(~own + (turn / 8)) % 200 == 0 && place < kKept;
   const std::uint64_t state =
       (own % kStates) + turn + (mix(own + turn) % 2) + (planted ? 7 * place : 0);
-  return {.customer = "C" + std::to_string(customer),
-          .id = "T" + std::to_string(position),
+  return {.customer = std::string("C").append(std::to_string(customer)),
+          .id = std::string("T").append(std::to_string(position)),
           .state = state % kStates,
           .planted = planted && place + 1 == kKept};
 }

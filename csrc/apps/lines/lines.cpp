@@ -7,17 +7,17 @@
 #include <string>
 
 #include "spbench/application.hpp"
-#include "spbench/detail/csv_field.hpp"
+#include "spbench/csv_buffer.hpp"
 #include "spbench/line_reader.hpp"
 
 namespace spb::apps::lines {
 namespace {
 
 struct Text final : Payload {
-  std::string lines;
+  CsvBuffer lines;
 
-  static std::string& to_fill(const Batch& batch) {
-    std::string& lines = batch.payload<Text>().lines;
+  static CsvBuffer& to_fill(const Batch& batch) {
+    CsvBuffer& lines = batch.payload<Text>().lines;
     if (batch.size() == 0) lines.clear();
     return lines;
   }
@@ -28,12 +28,11 @@ class FileLines final : public BatchSource {
   explicit FileLines(const Setup& setup) : reader_(setup) {}
 
   ReadResult read(Batch& batch, std::size_t count) override {
-    std::string& lines = Text::to_fill(batch);
+    CsvBuffer& lines = Text::to_fill(batch);
     ReadResult result;
     for (; result.items < count && !reader_.at_end(); ++result.items) {
       result.bytes += reader_.read(line_);
-      lines += line_;
-      lines += '\n';
+      lines.append(line_ += '\n');
     }
     result.end = reader_.at_end();
     return result;
@@ -52,14 +51,12 @@ class GeneratedLines final : public BatchSource {
       : salt_(mix(setup.seed)), length_(setup.input_items), left_(length_) {}
 
   ReadResult read(Batch& batch, std::size_t count) override {
-    std::string& lines = Text::to_fill(batch);
+    CsvBuffer& lines = Text::to_fill(batch);
     const std::size_t before = lines.size();
     count = std::min<std::uint64_t>(count, left_);
     for (const std::uint64_t end = id_ + count; id_ < end; ++id_) {
-      lines += "id=";
-      detail::append_csv_field(lines, id_);
-      detail::append_csv_field(lines, mix(salt_ + id_) % 1000);
-      lines.back() = '\n';
+      lines.append("id=");
+      lines.add(id_).add(mix(salt_ + id_) % 1000).end_line();
     }
     left_ -= count;
     return {.items = count, .bytes = lines.size() - before, .end = left_ == 0};
@@ -87,10 +84,10 @@ class LinesApplication final : public Application, LineForm {
 
  private:
   [[nodiscard]] std::string columns() const override { return {}; }
-  std::string_view write(const Batch& batch, std::string& /*lines*/) const override {
-    return batch.payload<Text>().lines;
+  std::string_view write(const Batch& batch, CsvBuffer& /*lines*/) const override {
+    return batch.payload<Text>().lines.view();
   }
-  void read(std::span<const std::string_view> /*lines*/, Batch& /*batch*/) const override {
+  std::size_t read(InputLines& /*lines*/, std::size_t /*most*/, Batch& /*batch*/) const override {
     throw std::logic_error("only a query can be served");
   }
 

@@ -37,7 +37,7 @@ struct Address {
   [[nodiscard]] std::string text() const {
     std::string dotted = std::to_string(bits >> 24U);
     for (const unsigned shift : {16U, 8U, 0U})
-      dotted += "." + std::to_string((bits >> shift) & 0xFFU);
+      dotted.append(".").append(std::to_string((bits >> shift) & 0xFFU));
     return dotted;
   }
 };

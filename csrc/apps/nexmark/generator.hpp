@@ -35,7 +35,8 @@ class Draws {
 };
 
 /// Texts are drawn from tables that are made before the clock starts.
-class Generator final : public RecordSource<Event> {
+class Generator final : public RecordSource<Event>,
+                        RecordMaker<Event> {  // NOLINT(misc-multiple-inheritance)
  public:
   explicit Generator(const Setup& setup)
       : clock_(setup),
@@ -65,9 +66,9 @@ class Generator final : public RecordSource<Event> {
   }
 
   ReadResult read(Batch& batch, std::size_t count) override {
-    auto& events = Records<Event>::to_fill(batch).owned;
     count = std::min<std::uint64_t>(count, unread_);
-    for (std::size_t i = 0; i < count; ++i) events.push_back(make(next_++));
+    Records<Event>::to_fill(batch).make_later(*this, next_, count);
+    next_ += count;
     unread_ -= count;
     return {.items = count, .bytes = count * sizeof(Event), .end = unread_ == 0};
   }
@@ -88,7 +89,11 @@ class Generator final : public RecordSource<Event> {
       "Tucson", "Flagstaff", "Fresno", "San Diego", "Pocatello",
       "Eugene", "Salem",     "Tacoma", "Spokane",   "Laramie"};
 
-  [[nodiscard]] Event make(std::uint64_t number) const {
+  void make(std::uint64_t first, std::size_t count, std::vector<Event>& out) const override {
+    for (std::size_t i = 0; i < count; ++i) out.push_back(event(first + i));
+  }
+
+  [[nodiscard]] Event event(std::uint64_t number) const {
     Draws draws(salt_ + number);
     const Time time = clock_.of(number);
     const std::uint64_t run = number / kEventsInARun;
@@ -164,13 +169,14 @@ class Generator final : public RecordSource<Event> {
   std::uint64_t salt_;
   std::uint64_t lifetime_ms_;  // No auction is open for longer than this.
   std::uint64_t length_;
-  std::uint64_t unread_;
-  std::uint64_t next_ = 0;
   std::string letters_;
   std::vector<std::string> emails_;
   std::vector<std::string> cards_;
   std::vector<std::string> channels_;
   std::vector<std::string> urls_;
+  // Each read writes these, while other threads read the tables.
+  alignas(128) std::uint64_t unread_;
+  std::uint64_t next_ = 0;
 };
 
 }  // namespace spb::apps::nexmark

@@ -4,6 +4,7 @@
 #include <optional>
 #include <unordered_map>
 
+#include "spbench/key_table.hpp"
 #include "spbench/query.hpp"
 
 namespace spb::apps::ysb {
@@ -49,7 +50,7 @@ struct Event {
 static_assert(sizeof(Event) == 48);
 
 // This maps an ad to its campaign.
-using Campaigns = std::unordered_map<std::uint64_t, std::uint32_t>;
+using Campaigns = KeyTable<std::uint64_t, std::uint32_t>;
 
 Event make_event(std::uint64_t seed, std::uint64_t position) {
   const std::uint64_t random = mix(mix(seed) + position);
@@ -66,8 +67,8 @@ Event make_event(std::uint64_t seed, std::uint64_t position) {
 bool is_view(const Event& event) { return event.action == Action::view; }
 
 std::optional<std::uint32_t> join(const Campaigns& campaigns, const Event& event) {
-  const auto found = campaigns.find(event.ad.id);
-  return found != campaigns.end() ? std::optional(found->second) : std::nullopt;
+  const std::uint32_t* found = campaigns.find(mix(event.ad.id), event.ad.id);
+  return found != nullptr ? std::optional(*found) : std::nullopt;
 }
 
 void count(std::uint64_t& views, std::uint32_t campaign, std::int64_t work) {
@@ -80,10 +81,10 @@ void count(std::uint64_t& views, std::uint32_t campaign, std::int64_t work) {
 
 std::unique_ptr<Query> make_query(const Setup& setup) {
   auto campaigns = std::make_shared<Campaigns>();
-  campaigns->reserve(8 * kAds);  // With this many buckets, few ads share one.
   const auto number = static_cast<std::uint64_t>(setup.params.integer("campaigns"));
   for (std::uint64_t ad = 0; ad < kAds; ++ad)
-    campaigns->emplace(id_of_ad(ad), static_cast<std::uint32_t>(ad % number));
+    campaigns->find_or_add(mix(id_of_ad(ad)), id_of_ad(ad),
+                           static_cast<std::uint32_t>(ad % number));
   const auto events = [&](std::uint64_t position) { return make_event(setup.seed, position); };
   return from(setup, generate(setup, kBufferEvents, events))
       .filter([](const Event& event) { return is_view(event); })

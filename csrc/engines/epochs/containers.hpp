@@ -27,6 +27,15 @@ struct WorkItem {
   BatchSlice slice;
   BatchReference* batch_ref = nullptr;
   std::uint64_t sequence = 0;  // The position of the original slice among all slices.
+  std::size_t maker = 0;       // The bundle is likely in this evaluator's cache.
+};
+
+/// An evaluator's number, the NUMA node that it is on, and the stage that it is working at.
+struct EvaluatorPosition {
+  std::size_t evaluator = 0;
+  std::size_t node = 0;
+  // Without priority, the evaluator drains this stage. The ingress follows the last stage.
+  std::size_t stage = 0;
 };
 
 /// One epoch at one input of one transform.
@@ -92,9 +101,19 @@ class Containers {
   [[nodiscard]] std::span<Stage> stages() noexcept { return stages_; }
   [[nodiscard]] const Counts& counts() const noexcept { return counts_; }
   [[nodiscard]] bool empty() const noexcept { return alive_ == 0; }
+  /// Returns the number of bundles that no evaluator has claimed.
+  [[nodiscard]] std::size_t waiting() const noexcept { return waiting_; }
 
   Container& open(Stage::Port port, std::uint64_t first_item, Time start) {
-    Container& added = stages_[port.stage].containers.emplace_back();
+    std::list<Container>& own = stages_[port.stage].containers;
+    if (spare_.empty()) spare_.emplace_back();
+    own.splice(own.end(), spare_, spare_.begin());
+    Container& added = own.back();
+    added.state = Container::State::open;
+    added.resumes = false;
+    added.end_item = 0;
+    added.watermark = kStartOfTime;
+    added.down.clear();
     added.stage = port.stage;
     added.input = port.input;
     added.first_item = first_item;
@@ -111,12 +130,16 @@ class Containers {
     ++container.waiting;
     ++container.unconsumed;
     ++stages_[container.stage].waiting;
+    ++waiting_;
   }
 
   /// Deposits what a transform made of one epoch in the same epoch's downstream containers. This is
   /// the paper's first invariant.
-  void pass_down(Container& from, const WorkItem& work_item, std::size_t node) {
-    for (Container* next : downstream(from)) deposit(*next, work_item, node);
+  void pass_down(Container& from, WorkItem work_item, std::size_t node) {
+    const std::span<Container*> all = downstream(from);
+    if (all.empty()) return;
+    for (Container* next : all.first(all.size() - 1)) deposit(*next, work_item, node);
+    deposit(*all.back(), std::move(work_item), node);
   }
 
   WorkItem claim(Container& container, std::size_t node, std::size_t place) {
@@ -125,6 +148,7 @@ class Containers {
     work_items.erase(work_items.begin() + static_cast<std::ptrdiff_t>(place));
     --container.waiting;
     --stages_[container.stage].waiting;
+    --waiting_;
     return work_item;
   }
 
@@ -208,8 +232,9 @@ class Containers {
     Stage& stage = stages_[container.stage];
     seal_downstream(container, for_downstream);
     stage.inputs[container.input].ordered.pop_front();
-    stage.containers.erase(std::ranges::find(stage.containers, &container,
-                                             [](const Container& each) { return &each; }));
+    spare_.splice(spare_.begin(), stage.containers,
+                  std::ranges::find(stage.containers, &container,
+                                    [](const Container& each) { return &each; }));
     --alive_;
   }
 
@@ -236,8 +261,10 @@ class Containers {
   }
 
   std::vector<Stage> stages_;
+  std::list<Container> spare_;  // These are reused, so that an epoch allocates nothing.
   std::size_t nodes_;
   std::size_t alive_ = 0;
+  std::size_t waiting_ = 0;
   Counts counts_;
 };
 

@@ -29,13 +29,6 @@ struct Job {
   std::size_t task = 0;
 };
 
-/// The NUMA node that an evaluator is on, and the stage that it is working at.
-struct EvaluatorPosition {
-  std::size_t node = 0;
-  // Without priority, the evaluator drains this stage. The ingress follows the last stage.
-  std::size_t stage = 0;
-};
-
 class Dispatcher {
  public:
   struct Counts {
@@ -69,7 +62,7 @@ class Dispatcher {
       if (oldest != nullptr && (best == nullptr || priority_key(*oldest) < priority_key(*best)))
         best = oldest;
     }
-    if (best != nullptr) return take_bundle(*best, position.node);
+    if (best != nullptr) return take_bundle(*best, position);
     return {.kind = may_ingest ? Job::Kind::ingress : Job::Kind::none, .work_item = {}};
   }
 
@@ -79,6 +72,10 @@ class Dispatcher {
       if (has_closing(stage) || oldest_with_bundle(stage) != nullptr) return true;
     }
     return false;
+  }
+
+  [[nodiscard]] bool is_closing() const noexcept {
+    return std::ranges::any_of(stages_, [](const Stage& each) { return each.ready != nullptr; });
   }
 
   void finish_bundle(const Job& job) {
@@ -101,6 +98,8 @@ class Dispatcher {
   }
 
  private:
+  static constexpr std::ptrdiff_t kMostLookedAt = 64;
+
   struct Tasks {
     Transform::Closing closing{.watermark = 0};
     std::size_t taken = 0;
@@ -121,7 +120,7 @@ class Dispatcher {
       if (position.stage == stages_.size()) {
         if (may_ingest) return {.kind = Job::Kind::ingress, .work_item = {}};
       } else if (Container* container = oldest_with_bundle(position.stage)) {
-        return take_bundle(*container, position.node);
+        return take_bundle(*container, position);
       } else if (has_closing(position.stage)) {
         return take_closing(position.stage);
       }
@@ -182,14 +181,18 @@ class Dispatcher {
     return nullptr;
   }
 
-  /// Takes a bundle from the evaluator's own NUMA node if there is one. The newest bundle is taken,
-  /// because it is likely still in the cache. An input stage takes the oldest, so that batches are
-  /// retired in order.
-  Job take_bundle(Container& container, std::size_t own_node) {
+  /// Takes a bundle from the evaluator's own NUMA node if there is one. The evaluator takes the
+  /// oldest of the bundles that it made itself, which are likely in its cache, and else the oldest
+  /// of all.
+  Job take_bundle(Container& container, const EvaluatorPosition& position) {
+    const std::size_t own_node = position.node;
     std::size_t node = own_node;
     while (container.unclaimed[node].empty()) node = (node + 1) % container.unclaimed.size();
     const std::deque<WorkItem>& work_items = container.unclaimed[node];
-    std::size_t place = work_items.front().bundle.rows && !serial_ ? work_items.size() - 1 : 0;
+    const auto first = work_items.begin();
+    const auto last = first + std::min(std::ssize(work_items), kMostLookedAt);
+    const auto own = std::ranges::find(first, last, position.evaluator, &WorkItem::maker);
+    auto place = static_cast<std::size_t>(own != last && !serial_ ? own - first : 0);
     if (const auto next = container.stage == serial_ ? find_next(container) : std::nullopt) {
       std::tie(node, place) = *next;
       ++serial_next_;

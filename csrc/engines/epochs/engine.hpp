@@ -1,19 +1,24 @@
 // A pool of evaluators over the containers. One lock covers the containers and the dispatcher, and
-// no transform runs under that lock. An evaluator with nothing else to do reads the stream.
+// no transform runs under that lock. An evaluator with nothing else to do reads a batch, and then
+// scans and prepares it while the next evaluator reads.
 #pragma once
 
 #include <algorithm>
-#include <deque>
+#include <array>
+#include <atomic>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <vector>
 
 #include "engines/channels/graph.hpp"
+#include "engines/epochs/admission.hpp"
 #include "engines/epochs/dispatcher.hpp"
-#include "engines/epochs/ingress.hpp"
+#include "engines/epochs/idle_evaluators.hpp"
 #include "engines/epochs/plan.hpp"
+#include "engines/epochs/spare_buffers.hpp"
 #include "engines/epochs/timed_mutex.hpp"
-#include "engines/epochs/topology.hpp"
+#include "spbench/numa.hpp"
 
 namespace spb::ppis::epochs {
 
@@ -24,16 +29,13 @@ class Engine {
         settings_(&stream.input().settings()),
         policy_{.priority = settings_->params.flag("priority"),
                 .in_order = settings_->params.flag("in_order")},
-        epoch_records_(static_cast<std::uint64_t>(settings_->params.integer("epoch_records"))),
-        topology_(static_cast<std::size_t>(settings_->params.integer("numa_nodes"))),
+        simulated_nodes_(static_cast<std::size_t>(settings_->params.integer("numa_nodes"))),
         plan_(stream, settings_->nthreads),
         mutex_(stream.make_timer("Lock", true)),
-        containers_(plan_.steps, topology_.nodes()),
+        containers_(plan_.steps, simulated_nodes_ != 0 ? simulated_nodes_ : nodes_.size()),
         dispatcher_(containers_, policy_, plan_.serial),
-        ingress_(containers_, plan_.inputs, epoch_records_, stream.windows().lateness,
-                 stream.pipeline().empty() && !stream.windows().by_count
-                     ? kMaxSlides * stream.windows().slide
-                     : kEndOfTime) {}
+        admission_(stream, containers_, plan_.inputs, policy_.in_order),
+        idle_(settings_->nthreads) {}
 
   void run() {
     Graph<bool> pool(WaitPolicy::block);
@@ -42,13 +44,14 @@ class Engine {
     pool.run([this](std::size_t index) { stream_->input().pin(index); });
     stream_->end();
     Stream& input = stream_->input();
-    if (ingress_.epochs() == plan_.inputs && ingress_.items() != 0 && input.frequency() &&
+    const Ingress& ingress = admission_.ingress();
+    if (ingress.epochs() == plan_.inputs && ingress.items() != 0 && input.frequency() &&
         !stream_->windows().by_count) {
       input.warn("no_watermark",
                  "The whole run was one epoch, so every result waited for its end. Lower -param "
                  "epoch_records.");
     }
-    input.note("epochs", static_cast<double>(ingress_.epochs()));
+    input.note("epochs", static_cast<double>(ingress.epochs()));
     input.note("containers", static_cast<double>(containers_.counts().made));
     input.note("cancelled_containers", static_cast<double>(containers_.counts().cancelled));
     input.note("bundles", static_cast<double>(dispatcher_.counts().bundles));
@@ -56,46 +59,55 @@ class Engine {
   }
 
  private:
-  // The ingress waits once it is this many records, or one epoch if that is more, ahead of the
-  // oldest ended epoch that is still being processed.
-  static constexpr std::uint64_t kMinLead = 1'000'000;
-  static constexpr Time kMaxSlides = 1000;  // An epoch of a query spans at most this many slides.
-  static constexpr std::int64_t kSpinNs = 50'000;
+  using Lock = std::unique_lock<TimedMutex>;
 
   struct Evaluator {
     EvaluatorPosition position;
     Call call;
     std::vector<BatchHandle> to_retire;
     Transform::Closing closing{.watermark = 0};
-    BatchHandle batch;
-    std::span<const TimeScan::Advance> advances;
+    bool may_read = false;  // The admission has room for one batch of this evaluator's.
+    std::optional<ReadBatch> read;
   };
 
   void evaluate(std::size_t index) noexcept {
     Evaluator self;
-    self.call.evaluator = index;
+    self.call.evaluator = self.position.evaluator = index;
     self.position.stage = plan_.steps.size();
-    std::unique_lock lock(mutex_);
-    while (!(ended_ && containers_.empty())) {
+    Lock lock(mutex_);
+    while (!(admission_.has_ended() && containers_.empty())) {
       Job job = dispatcher_.take(self.position, may_ingest());
       if (job.kind == Job::Kind::none) {
         wait(self, lock);
         continue;
       }
-      reading_ = reading_ || job.kind == Job::Kind::ingress;
+      if (job.kind == Job::Kind::ingress && !take_source()) continue;
+      self.may_read = job.kind == Job::Kind::ingress || reads_after(job);
+      if (self.may_read) admission_.reserve();
       ++busy_;
-      if (idle_ != 0 && (may_ingest() || dispatcher_.has_work())) changed_.increment();
-      lock.unlock();
+      unlock_and_wake(lock, job.kind == Job::Kind::task ? 2 : 1);
       retire(self);
-      self.position.node = topology_.node_of(index);
+      self.position.node = simulated_nodes_ != 0 ? index % simulated_nodes_ : nodes_.current();
       work(self, job);
       lock.lock();
       --busy_;
       finish(self, job);
     }
-    changed_.increment();
+    IdleEvaluators::Waiter* next = idle_.take();
     lock.unlock();
+    if (next != nullptr) next->wake();
     retire(self);
+  }
+
+  /// Each evaluator that is woken wakes others in turn, for as long as there is work for them.
+  void unlock_and_wake(Lock& lock, std::size_t most) {
+    std::array<IdleEvaluators::Waiter*, 2> woken{};
+    if (idle_.any() && (may_ingest() || dispatcher_.has_work()))
+      std::ranges::generate(std::span(woken).first(most), [this] { return idle_.take(); });
+    lock.unlock();
+    for (IdleEvaluators::Waiter* each : woken) {
+      if (each != nullptr) each->wake();
+    }
   }
 
   void retire(Evaluator& self) {
@@ -103,39 +115,32 @@ class Engine {
     self.to_retire.clear();
   }
 
-  /// Waits for work. The evaluator spins briefly first, because another evaluator's read usually
-  /// ends sooner than this one could sleep and wake.
-  void wait(Evaluator& self, std::unique_lock<TimedMutex>& lock) {
-    const std::uint32_t seen = changed_.load();
-    const bool spins = settings_->nthreads <= settings_->cores;
-    ++idle_;
+  void wait(Evaluator& self, Lock& lock) {
+    IdleEvaluators::Waiter& waiter = idle_.add(self.call.evaluator);
+    // The source is given up without the lock, by an evaluator that may not have seen this one yet.
+    if (may_ingest()) {
+      idle_.take();
+      return;
+    }
     lock.unlock();
     retire(self);
-    for (const std::int64_t until = steady_ns() + kSpinNs;
-         spins && changed_.load() == seen && steady_ns() < until;)
-      threading::cpu_relax();
-    changed_.sleep_while(seen);
+    waiter.wait(settings_->nthreads <= settings_->cores);
     lock.lock();
-    --idle_;
   }
 
-  /// Returns whether an evaluator may read the stream. With no other work in progress it always
-  /// may, so no limit can stall the run.
+  /// With no other work in progress, an evaluator always may read, so no limit can stall the run.
   bool may_ingest() {
-    if (reading_ || ended_) return false;
-    std::uint64_t oldest = ingress_.items();
-    for (const Stage& stage : containers_.stages()) {
-      for (const Stage::Input& input : stage.inputs) {
-        if (!input.ordered.empty()) oldest = std::min(oldest, input.ordered.front()->end_item);
-      }
-    }
-    const bool has_space =
-        policy_.in_order || batch_refs_.size() - free_batch_refs_.size() <
-                                settings_->queue.value_or(1) * settings_->nthreads;
-    if (has_space && !ingress_.is_far_past(oldest) &&
-        ingress_.items() - oldest < std::max(epoch_records_, kMinLead))
-      return true;
-    return busy_ == 0 && !dispatcher_.has_work();
+    return !reading_.load() && (admission_.has_room() || (busy_ == 0 && !dispatcher_.has_work()));
+  }
+  bool take_source() noexcept { return !reading_.load() && !reading_.exchange(true); }
+
+  /// Where the source never waits, an evaluator that has used up a bundle reads the next batch
+  /// before it reports that. A batch of a query then takes the lock only once.
+  bool reads_after(const Job& job) {
+    return never_waits_ && job.kind == Job::Kind::bundle && job.work_item.batch_ref != nullptr &&
+           job.stage >= plan_.inputs && job.stage != plan_.serial &&
+           containers_.waiting() < settings_->nthreads && !dispatcher_.is_closing() &&
+           admission_.has_room();
   }
 
   void work(Evaluator& self, Job& job) noexcept {
@@ -147,11 +152,7 @@ class Engine {
     self.closing = {.watermark = job.watermark};
     try {
       if (job.kind == Job::Kind::ingress) {
-        self.batch = stream_->input().next();
-        if (self.batch) self.advances = stream_->scan(*self.batch);
-        // Once no item is due, the evaluator has drained the ingress. It moves on, so that it does
-        // not sleep there while work waits.
-        if (!policy_.priority && stream_->input().until_due_s() > 0) self.position.stage = 0;
+        read(self);
       } else if (job.kind == Job::Kind::task) {
         transform->close(job.task, job.watermark, call);
       } else if (job.kind == Job::Kind::watermark) {
@@ -160,8 +161,9 @@ class Engine {
       } else if (transform != nullptr) {
         transform->process(job.work_item.bundle, call);
         job.work_item.bundle = {};
+        if (self.may_read && call.out.empty() && take_source()) read(self);
       } else {
-        call.out.push_back({.rows = spare_buffer(self), .present = {}});
+        call.out.push_back({.rows = spares_[call.evaluator].take(*stream_), .present = {}});
         stream_->prepare(*call.cause, job.work_item.slice, *call.out.back().rows);
       }
     } catch (...) {
@@ -169,21 +171,23 @@ class Engine {
     }
   }
 
-  /// Returns a recycled row buffer. The last owner's deleter gives the buffer back under a lock,
-  /// which orders that owner's reads before the next use.
-  std::shared_ptr<RowBuffer> spare_buffer(Evaluator& self) {
-    Spares& spares = spares_[self.call.evaluator];
-    std::unique_lock lock(spares.mutex);
-    if (spares.buffers.empty())
-      spares.buffers.push_back(stream_->make_row_buffer(RowBuffer::Kind::records));
-    RowBuffer* buffer = spares.buffers.back().release();
-    spares.buffers.pop_back();
-    lock.unlock();
-    buffer->clear(~std::size_t{0});
-    return {buffer, [&spares](RowBuffer* used) {
-              const std::scoped_lock relock(spares.mutex);
-              spares.buffers.emplace_back(used);
-            }};
+  /// The evaluator must have taken the source. It never gives up a source that has ended.
+  void read(Evaluator& self) {
+    ReadBatch& got = self.read.emplace(
+        ReadBatch{.batch = stream_->input().next(), .rows = {}, .reader = self.position});
+    if (!got.batch) return;
+    // Once no item is due, the evaluator has drained the ingress. It moves on, so that it does not
+    // sleep there while work waits.
+    if (!policy_.priority && (stream_->is_live() || stream_->input().until_due_s() > 0))
+      self.position.stage = 0;
+    reading_.store(false);
+    if (idle_.any()) {
+      Lock lock(mutex_);
+      unlock_and_wake(lock, 1);
+    }
+    if (plan_.inputs == 1 && !policy_.in_order)
+      got.rows = spares_[self.call.evaluator].take(*stream_);
+    stream_->scan_ahead(*got.batch, got.rows.get());
   }
 
   void finish(Evaluator& self, const Job& job) {
@@ -192,42 +196,22 @@ class Engine {
                             {.bundle = std::move(bundle),
                              .slice = {},
                              .batch_ref = job.work_item.batch_ref,
-                             .sequence = job.work_item.sequence},
+                             .sequence = job.work_item.sequence,
+                             .maker = self.call.evaluator},
                             self.position.node);
     }
     self.call.out.clear();
-    if (job.kind == Job::Kind::ingress) {
-      ingest(self);
-    } else if (job.kind == Job::Kind::bundle) {
+    if (job.kind == Job::Kind::bundle) {
       dispatcher_.finish_bundle(job);
-      if (job.work_item.batch_ref != nullptr) drop_reference(self, *job.work_item.batch_ref);
+      if (job.work_item.batch_ref != nullptr)
+        admission_.drop_reference(*job.work_item.batch_ref, self.to_retire);
     } else if (job.kind == Job::Kind::task) {
       dispatcher_.finish_task(job);
-    } else {
+    } else if (job.kind == Job::Kind::watermark) {
       if (job.stage + 1 == plan_.steps.size()) predict_output(job.watermark);
       dispatcher_.finish_watermark(job, self.closing);
     }
-  }
-
-  void ingest(Evaluator& self) {
-    reading_ = false;
-    if (!self.batch) {
-      ended_ = true;
-      ingress_.end();
-      return;
-    }
-    if (free_batch_refs_.empty()) free_batch_refs_.push_back(&batch_refs_.emplace_back());
-    BatchReference& batch_ref = *free_batch_refs_.back() = {.batch = self.batch, .references = 1};
-    free_batch_refs_.pop_back();
-    ingress_.add(batch_ref, self.advances, self.position.node,
-                 [this](Time watermark) { stream_->note_watermark(watermark); });
-    drop_reference(self, batch_ref);
-  }
-
-  void drop_reference(Evaluator& self, BatchReference& batch_ref) {
-    if (--batch_ref.references != 0) return;
-    self.to_retire.push_back(batch_ref.batch);
-    free_batch_refs_.push_back(&batch_ref);
+    if (self.may_read) admission_.add(std::exchange(self.read, {}), self.to_retire);
   }
 
   /// Predicts the next output as the next end of any window. With no windows, the prediction is one
@@ -246,33 +230,26 @@ class Engine {
     dispatcher_.expect_output_at(moment);
   }
 
-  struct alignas(threading::kCacheLine) Spares {
-    std::mutex mutex;
-    std::vector<std::unique_ptr<RowBuffer>>
-        buffers;  // One evaluator made all of these, so they are on its NUMA node.
-  };
-
   QueryStream* stream_;
   const Settings* settings_;
   Policy policy_;
-  std::uint64_t epoch_records_;
+  bool never_waits_ =
+      policy_.priority && !policy_.in_order && !stream_->is_live() && !stream_->input().frequency();
   std::size_t most_results_ = results_at_once(settings_->params);
-  NumaTopology topology_;
-  std::vector<Spares> spares_ = std::vector<Spares>(settings_->nthreads);
+  NumaNodes nodes_;
+  std::size_t
+      simulated_nodes_;  // Evaluators are assigned to this many nodes in turn, unless it is 0.
+  std::vector<SpareBuffers> spares_ = std::vector<SpareBuffers>(settings_->nthreads);
   Plan plan_;
 
   alignas(threading::kCacheLine) TimedMutex mutex_;
+  std::size_t busy_ = 0;
   Containers containers_;
   Dispatcher dispatcher_;
-  Ingress ingress_;
-  std::deque<BatchReference> batch_refs_;
-  std::vector<BatchReference*> free_batch_refs_;
-  std::size_t busy_ = 0;
-  std::size_t idle_ = 0;
-  bool reading_ = false;
-  bool ended_ = false;
+  Admission admission_;
+  IdleEvaluators idle_;
   Time last_output_ = kStartOfTime;
-  alignas(threading::kCacheLine) threading::FutexCounter changed_;
+  alignas(threading::kCacheLine) std::atomic<bool> reading_{false};
 };
 
 }  // namespace spb::ppis::epochs

@@ -11,6 +11,13 @@
 
 namespace spb::ppis::epochs {
 
+struct AdmittedBatch {
+  BatchReference* batch_ref;
+  /// These are all of the batch's rows, or null. They are of use if the batch lies in one epoch.
+  std::shared_ptr<RowBuffer> rows;
+  EvaluatorPosition reader;
+};
+
 /// An input's epoch runs until a multiple of `epoch_records` in the stream, and then on to the
 /// first record that raises the input's largest time. Watermarks therefore always rise, and the
 /// watermark of a second's last epoch closes that second's window. An epoch also ends once it spans
@@ -28,9 +35,9 @@ class Ingress {
   /// Adds a batch to the containers. `on_watermark` is called with the joint watermark each time
   /// that it rises.
   template <class OnWatermark>
-  void add(BatchReference& batch_ref, std::span<const TimeScan::Advance> advances, std::size_t node,
+  void add(AdmittedBatch admitted, std::span<const TimeScan::Advance> advances,
            OnWatermark on_watermark) {
-    const Batch& batch = *batch_ref.batch;
+    const Batch& batch = *admitted.batch_ref->batch;
     for (std::uint32_t index = 0; index < inputs_.size(); ++index) {
       inputs_[index].slice = {.from = 0, .to = 0, .input = index, .latest = inputs_[index].latest};
     }
@@ -45,12 +52,23 @@ class Ingress {
       }
       input.began = advance.time;
       input.next_end = item - (item % epoch_records_) + epoch_records_;
-      cut(input, advance.item + 1, batch_ref, node);
+      cut(input, advance.item + 1, admitted);
       end_epoch(input, item + 1, on_watermark);
     }
-    for (Input& input : inputs_)
-      cut(input, static_cast<std::uint32_t>(batch.size()), batch_ref, node);
+    for (Input& input : inputs_) cut(input, static_cast<std::uint32_t>(batch.size()), admitted);
     items_ = batch.first_item() + batch.size();
+  }
+
+  /// Ends the open epoch of each input whose watermark would rise.
+  template <class OnWatermark>
+  void end_epochs(OnWatermark on_watermark) {
+    for (Input& input : inputs_) {
+      if (input.latest == kStartOfTime || watermark_of(input.latest, lateness_) <= input.watermark)
+        continue;
+      input.began = input.latest;
+      input.next_end = items_ + epoch_records_;
+      end_epoch(input, items_, on_watermark);
+    }
   }
 
   void end() {
@@ -88,12 +106,20 @@ class Ingress {
     return *input.open;
   }
 
-  void cut(Input& input, std::uint32_t to, BatchReference& batch_ref, std::size_t node) {
+  void cut(Input& input, std::uint32_t to, AdmittedBatch& admitted) {
     if (to == input.slice.from || input.watermark == kEndOfTime) return;
     input.slice.to = to;
-    containers_->deposit(
-        container_of(input),
-        {.bundle = {}, .slice = input.slice, .batch_ref = &batch_ref, .sequence = slices_++}, node);
+    WorkItem item{.bundle = {},
+                  .slice = input.slice,
+                  .batch_ref = admitted.batch_ref,
+                  .sequence = slices_++,
+                  .maker = admitted.reader.evaluator};
+    if (admitted.rows && input.slice.from == 0 && to == admitted.batch_ref->batch->size()) {
+      item.bundle.rows = std::move(admitted.rows);
+      containers_->pass_down(container_of(input), std::move(item), admitted.reader.node);
+    } else {
+      containers_->deposit(container_of(input), std::move(item), admitted.reader.node);
+    }
     input.slice.from = to;
     input.slice.latest = input.latest;
   }

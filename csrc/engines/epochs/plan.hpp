@@ -4,82 +4,15 @@
 
 #include <algorithm>
 #include <memory>
-#include <mutex>
 #include <optional>
 #include <utility>
 #include <vector>
 
+#include "engines/epochs/sink.hpp"
 #include "spbench/query_stream.hpp"
 #include "spbench/window_transforms.hpp"
 
 namespace spb::ppis::epochs {
-
-class SinkTransform final : public Transform {
- public:
-  /// With `ordered`, the sink holds a watermark's results until all have come, and merges them.
-  SinkTransform(QueryStream& stream, bool ordered) : stream_(&stream), ordered_(ordered) {}
-
-  void start(std::size_t /*evaluators*/) override {
-    if (ordered_) timer_ = stream_->make_timer("Collector", true);
-  }
-
-  void process(const Bundle& bundle, Call& call) override {
-    const RowHeaders headers = bundle.rows->headers();
-    if (call.cause && headers.size() != 0 && headers[0].item != RowHeader::kNoItem) {
-      // These results are timed from their own records, whose batch may be retired after this call.
-      const std::scoped_lock lock(emitting_);
-      stream_->emit(*bundle.rows, call.cause);
-      while (emit_to(kEndOfTime)) {
-      }
-      return;
-    }
-    if (headers.size() != 0) {
-      const std::scoped_lock lock(holding_);
-      held_.push_back(bundle.rows);
-    }
-    // An evaluator that finds the sink busy leaves its rows in `held_`, and goes on to other work.
-    const std::unique_lock lock(emitting_, std::try_to_lock);
-    if (ordered_ || !lock) return;
-    while (emit_to(kEndOfTime)) {
-    }
-  }
-
-  Closing begin_closing(Time watermark) override {
-    const std::scoped_lock lock(emitting_);
-    emit_to(ordered_ ? watermark : kEndOfTime);
-    stream_->emitted_to(watermark);
-    return {.watermark = watermark};
-  }
-
- private:
-  /// Emits the held results from before `time`, and returns whether there were any.
-  bool emit_to(Time time) {
-    std::unique_lock holding(holding_);
-    const auto closed = std::ranges::partition(
-        held_, [&](const auto& rows) { return rows->headers()[0].at >= time; });
-    std::vector<std::shared_ptr<RowBuffer>> all(closed.begin(), closed.end());
-    held_.erase(closed.begin(), closed.end());
-    holding.unlock();
-    if (ordered_ && !all.empty()) {
-      const TimedPart timed(timer_, all.front().get());
-      // The buffers are sorted, and are merged in pairs until one is left.
-      for (std::size_t gap = 1; gap < all.size(); gap *= 2) {
-        for (std::size_t place = 0; place + gap < all.size(); place += 2 * gap)
-          all[place]->merge_rows_from(*all[place + gap]);
-      }
-      all.resize(1);
-    }
-    for (const auto& rows : all) stream_->emit(*rows, {});
-    return !all.empty();
-  }
-
-  QueryStream* stream_;
-  PartTimer* timer_ = nullptr;
-  bool ordered_;
-  std::mutex holding_;
-  std::mutex emitting_;
-  std::vector<std::shared_ptr<RowBuffer>> held_;
-};
 
 /// Merges panes, and sorts each task's results, so that the sink has only to merge those.
 class SortedMerge final : public Transform {
@@ -164,8 +97,10 @@ class Plan {
       : steps(stream.pipeline().begin(), stream.pipeline().end()) {
     if (steps.empty()) {
       add_query(stream);
+    } else if (stream.writes_in_order() && stream.input().settings().params.flag("ordered")) {
+      add("Sink", std::make_unique<OrderedSink>(stream));
     } else {
-      add("Sink", std::make_unique<SinkTransform>(stream, false));
+      add("Sink", std::make_unique<UnorderedSink>(stream));
     }
     inputs = static_cast<std::size_t>(std::ranges::count(steps, nullptr, &PipelineStep::transform));
     for (const PipelineStep& step : std::span(steps).subspan(inputs))
@@ -200,10 +135,11 @@ class Plan {
     add("Window", std::make_unique<PaneTransform>(kernels));
     if (ordered) {
       add("Merge", std::make_unique<SortedMerge>(stream, kernels));
+      add("Sink", std::make_unique<OrderedSink>(stream));
     } else {
       add("Merge", std::make_unique<MergeTransform>(kernels, false));
+      add("Sink", std::make_unique<UnorderedSink>(stream));
     }
-    add("Sink", std::make_unique<SinkTransform>(stream, ordered));
   }
 
   std::vector<std::unique_ptr<Transform>> owned_;

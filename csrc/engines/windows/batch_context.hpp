@@ -9,15 +9,18 @@
 #include <functional>
 #include <memory>
 #include <mutex>
+#include <span>
 #include <utility>
 #include <vector>
 
+#include "engines/windows/router.hpp"
 #include "spbench/query_stream.hpp"
 
 namespace spb::ppis::windows {
 
 class Node;
 struct BatchContext;
+struct NodeState;
 
 /// What one node sends to another. A runtime carries nothing else.
 struct NodeMessage {
@@ -27,6 +30,11 @@ struct NodeMessage {
   std::uint64_t sequence = 0;
   RowBuffer* buffer = nullptr;
   const RowIndices* indices = nullptr;
+  // After an all-to-all, a worker gets these rows in place of the buffer's.
+  const std::vector<ChosenRows>* parts = nullptr;
+  std::span<const FormattedResults> formatted{};  // The sink writes these in place of the buffer.
+  NodeState* sender = nullptr;
+  NodeMessage* next_deferred = nullptr;
   bool completes = false;  // This tells the sink that no more messages of this batch follow.
   bool continues = false;  // The node's next message will have the same sequence number.
 };
@@ -34,7 +42,10 @@ struct NodeMessage {
 /// What one node keeps for one batch.
 struct NodeState {
   NodeMessage message;
-  RowIndices indices;
+  Routes routes;  // These are of an emitter's rows, or of a worker's results before an all-to-all.
+  std::vector<NodeState*> senders;  // For a collector, the workers that have answered.
+  std::vector<ChosenRows> parts;
+  std::vector<FormattedResults> formatted;
   std::unique_ptr<RowBuffer> results;
   NodeState* next_used = nullptr;
   std::size_t awaited = 0;  // For a collector, the number of workers that have yet to answer.
@@ -58,7 +69,8 @@ struct BatchContext {
     const std::size_t spare = batch ? 2 * batch->size() : 0;
     for (NodeState* state = used.exchange(nullptr, std::memory_order_relaxed); state != nullptr;
          state = state->next_used) {
-      state->results->clear(continues ? ~std::size_t{0} : spare);
+      if (state->results) state->results->clear(continues ? ~std::size_t{0} : spare);
+      if (!continues) state->formatted.clear();
     }
   }
 

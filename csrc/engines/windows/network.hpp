@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "engines/channels/notifier.hpp"
+#include "engines/windows/collectors.hpp"
 #include "engines/windows/nodes.hpp"
 #include "engines/windows/shape.hpp"
 #include "spbench/ppi.hpp"
@@ -29,9 +30,10 @@ struct NodeGroup {
 
 class Network {
  public:
-  Network(QueryStream& stream, const std::string& pattern)
+  Network(QueryStream& stream, const std::string& pattern, bool has_pool = false)
       : stream_(&stream),
-        shape_(pattern, stream.input().settings().nthreads, stream.input().settings().params),
+        shape_(pattern, stream.input().settings().nthreads, stream.input().settings().params,
+               has_pool),
         reading_(readers()),
         contexts_(stream, count_nodes(), in_flight(stream.input().settings()), readers()) {
     make_nodes();
@@ -41,14 +43,8 @@ class Network {
   [[nodiscard]] Stream& input() const noexcept { return stream_->input(); }
   [[nodiscard]] const std::vector<NodeGroup>& groups() const noexcept { return groups_; }
   [[nodiscard]] std::size_t sources() const noexcept { return shape_.steps().front().count; }
-  /// Returns how many threads may be in read() at once. In a pool, any thread can take a turn at
-  /// the source, and then map and filter that batch.
-  [[nodiscard]] std::size_t readers() const {
-    const Settings& settings = input().settings();
-    const bool any_thread =
-        settings.params.has("parallel_prepare") && settings.params.flag("parallel_prepare");
-    return std::max(sources(), any_thread ? settings.nthreads : 1);
-  }
+  /// Returns how many threads may be in read() at once.
+  [[nodiscard]] std::size_t readers() const noexcept { return shape_.readers(); }
   [[nodiscard]] BatchContextPool& contexts() noexcept { return contexts_; }
 
   /// Reads one batch into `context`, or takes the next step of the batch that it has, and sends it
@@ -171,28 +167,71 @@ class Network {
           .name = step.name, .grid = grid_at(farm, place, step.count), .numbers = workers_number};
       if (step.role == Role::windows_of_panes) spec.input = StageSpec::Input::panes;
       if (step.role == Role::reduce) spec.input = StageSpec::Input::parts;
-      spec.sorted = params.flag("ordered") && steps[at + 2].kind == Kind::sink;
+      const bool is_last = steps[at + 2].kind == Kind::sink;
+      spec.sorted = params.flag("ordered") && is_last;
       auto worker = std::make_unique<Worker>(*stream_, spec, contexts_);
+      worker->sorts = spec.sorted && step.count > 1;
+      worker->formats = !params.flag("ordered") && is_last && step.count > 1;
       workers_.push_back(worker.get());
       return worker;
     }
     if (step.kind == Kind::sink) return std::make_unique<SinkNode>(*stream_, contexts_);
-    // The panes of a count window must come in order too.
-    const bool last = steps[at + 1].kind == Kind::sink;
-    const bool sorts =
-        last ? params.flag("ordered") : by_count && steps[at + 1].role == Role::windows_of_panes;
-    return std::make_unique<Collector>(sorts, last && !sorts);
+    return make_collector(at);
+  }
+
+  [[nodiscard]] std::unique_ptr<Node> make_collector(std::size_t at) const {
+    const std::vector<Step>& steps = shape_.steps();
+    const bool ordered = input().settings().params.flag("ordered");
+    const Step& after = steps[at + 1];
+    if (after.kind == Kind::sink && !ordered) return std::make_unique<ForwardingCollector>();
+    if (is_all_to_all(at)) return std::make_unique<AllToAll>();
+    if (after.kind == Kind::emitter) {  // The panes of a count window must come in order.
+      return std::make_unique<Collector>(stream_->windows().by_count &&
+                                         after.role == Role::windows_of_panes);
+    }
+    auto collector = std::make_unique<Collector>(ordered);
+    if (after.kind == Kind::sink && steps[at - 1].count > 1) collector->formats = stream_;
+    return collector;
+  }
+
+  /// Whether the collector of that step runs in several workers, together with the next emitter.
+  [[nodiscard]] bool is_all_to_all(std::size_t at) const {
+    const std::vector<Step>& steps = shape_.steps();
+    return steps[at].kind == Kind::collector && steps[at].place == Placement::caller &&
+           steps[at + 1].kind == Kind::emitter && steps[at + 1].place == Placement::caller &&
+           steps[at - 1].count > steps[at].count && workers_.back()->folds_together();
+  }
+
+  /// Returns how many threads may call one node of that step at once.
+  // NOLINTNEXTLINE(misc-no-recursion): it goes back one step each time
+  [[nodiscard]] std::size_t count_callers(std::size_t at) const {
+    const std::vector<Step>& steps = shape_.steps();
+    if (steps[at].place != Placement::caller) return 1;
+    if (at == 1) return readers();
+    const Step& before = steps[at - 1];
+    // Emitters and all-to-alls send outside their turns.
+    if (before.kind == Kind::emitter || is_all_to_all(at - 1)) return count_callers(at - 1);
+    return before.count / std::min(steps[at].count, before.count);
   }
 
   /// The emitter and the collector of a second or an inner farm end in that farm's number.
-  [[nodiscard]] PartTimer* make_timer(std::size_t at, const Row* farm) const {
+  void add_timers(Node& node, std::size_t at, const Row* farm) const {
     const std::span<const Step> steps = shape_.steps();
-    const bool emits = steps[at].kind == Kind::emitter;
-    if (!emits && steps[at].kind != Kind::collector) return nullptr;
+    const Kind kind = steps[at].kind;
+    if (kind == Kind::worker && static_cast<Worker&>(node).sorts)
+      node.timer = stream_->make_timer("Sort", false);
+    if (kind != Kind::emitter && kind != Kind::collector) return;
+    const bool emits = kind == Kind::emitter;
     const std::size_t emitter = emits ? at : static_cast<std::size_t>(farm - nodes_.data());
     const auto earlier = std::ranges::count(steps.first(emitter), Kind::emitter, &Step::kind);
     const std::string number = earlier != 0 ? std::to_string(earlier + 1) : "";
-    return stream_->make_timer((emits ? "Emitter" : "Collector") + number, steps[at].count == 1);
+    const bool routes_apart = emits && steps[at].place == Placement::caller;
+    for (std::size_t left = routes_apart ? count_callers(at) : 0; left != 0; --left) {
+      if (PartTimer* timer = stream_->make_timer("Routing" + number, false))
+        static_cast<Emitter&>(node).routing_timers.push_back(timer);
+    }
+    node.timer =
+        stream_->make_timer((emits ? "Emitter" : "Collector") + number, steps[at].count == 1);
   }
 
   void make_nodes() {
@@ -207,11 +246,10 @@ class Network {
       for (std::size_t place = 0; place < step.count; ++place) {
         Node& node = *nodes_[at].emplace_back(make_node(at, place, farms.back()));
         node.index = index++;
-        node.timer = make_timer(at, farms.back());
-        const std::size_t callers = at == 1 ? readers() : steps[at - 1].count;
-        node.shared = step.place == Placement::caller && callers > step.count;
+        add_timers(node, at, farms.back());
+        node.shared = count_callers(at) > 1;
         if (step.kind == Kind::collector) {
-          static_cast<Emitter&>(*(*farms.back())[place]).collector = static_cast<Collector*>(&node);
+          static_cast<Emitter&>(*(*farms.back())[place]).collector = &node;
         }
       }
       for (std::size_t from = 0; from < before.size(); ++from) {
@@ -239,8 +277,9 @@ class Network {
       first_group[at] = groups_.size();
       for (std::size_t place = 0; place < steps[at].count; ++place) {
         if (at != 0) nodes_[at][place]->group = groups_.size();
-        const std::string number = steps[at].count > 1 ? "#" + std::to_string(place) : "";
-        groups_.push_back({.name = layers[layer].name + number, .layer = layer, .successors = {}});
+        std::string name = layers[layer].name;
+        if (steps[at].count > 1) name.append("#").append(std::to_string(place));
+        groups_.push_back({.name = std::move(name), .layer = layer, .successors = {}});
       }
       ++layer;
     }
@@ -285,10 +324,10 @@ class Network {
 };
 
 /// Declares the four parallel patterns, all run by one function.
-inline void declare_patterns(Ppi& ppi, void (*run)(Network&)) {
+inline void declare_patterns(Ppi& ppi, void (*run)(Network&), bool has_pool = false) {
   for (const char* pattern : kPatterns) {
-    ppi.query(pattern, [run, pattern](QueryStream& stream) {
-      Network network(stream, pattern);
+    ppi.query(pattern, [=](QueryStream& stream) {
+      Network network(stream, pattern, has_pool);
       run(network);
     });
   }

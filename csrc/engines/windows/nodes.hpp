@@ -1,5 +1,4 @@
-// The parts of a farm, and the sink. A node must not touch a BatchContext after it has sent the
-// batch's last message.
+// A farm's workers, and the sink.
 #pragma once
 
 #include <algorithm>
@@ -9,154 +8,10 @@
 #include <utility>
 #include <vector>
 
+#include "engines/windows/format_shares.hpp"
 #include "engines/windows/node.hpp"
-#include "engines/windows/router.hpp"
 
 namespace spb::ppis::windows {
-
-class Collector final : public Node {
- public:
-  /// `forwards_at_once` is for the last collector when results need no order. Each worker's results
-  /// then go on as they come.
-  Collector(bool sorts, bool forwards_at_once)
-      : sorts_(sorts), forwards_at_once_(forwards_at_once) {}
-
-  /// Tells the collector how many workers will answer for a batch. The emitter calls this before it
-  /// sends anything of that batch.
-  void expect(BatchContext& context, std::size_t workers, std::uint64_t sequence) const {
-    NodeState& state = context.node_state(index);
-    state.awaited = workers;
-    state.message = {.context = &context, .sequence = sequence, .completes = true};
-  }
-
- protected:
-  void arrive(NodeMessage& message, MessageSender& out) override {
-    NodeState& state = message.context->node_state(index);
-    if (forwards_at_once_) {
-      message.completes = false;
-      if (message.buffer->headers().size() != 0) pass(message, out);
-    } else if (state.message.buffer == nullptr) {
-      state.message.buffer = message.buffer;
-    } else {
-      const TimedPart timed(timer);
-      state.message.buffer->move_rows_from(*message.buffer);
-    }
-    if (--state.awaited == 0) Node::arrive(state.message, out);
-  }
-
-  void handle(NodeMessage& message, MessageSender& out) override {
-    if (sorts_ && message.buffer != nullptr) {
-      const TimedPart timed(timer, message.buffer);
-      message.buffer->sort();
-    }
-    pass(message, out);
-  }
-
- private:
-  void pass(NodeMessage& message, MessageSender& out) {
-    message.sequence = passed_++;
-    next.front()->send(message, out);
-  }
-
-  bool sorts_;
-  bool forwards_at_once_;
-  std::uint64_t passed_ = 0;
-};
-
-class Emitter final : public Node {
- public:
-  Emitter(Step::Role role, const Grid& grid, std::size_t degree, BatchContextPool& contexts)
-      : router(role, grid, degree),
-        contexts_(&contexts),
-        by_count_(grid.by_count()),
-        slide_(grid.slide()),
-        sequences_(degree) {}
-
-  Router router;
-  Collector* collector = nullptr;
-  // Only the first emitter has this, and admits each batch to the stream.
-  QueryStream* admits = nullptr;
-  bool numbers = false;
-
- protected:
-  void handle(NodeMessage& message, MessageSender& out) override {
-    BatchContext& context = *message.context;
-    {
-      // Only the first emitter has its rows to itself.
-      const TimedPart timed(timer, admits != nullptr ? message.buffer : nullptr);
-      if (admits != nullptr) admit(context);
-      choose(message);
-    }
-    const bool closes = context.closes;
-    if (closes) {
-      collector->expect(context, chosen_.size(), collected_++);
-    } else {
-      context.references.fetch_add(chosen_.size(), std::memory_order_relaxed);
-    }
-    for (const std::uint32_t worker : chosen_) {
-      NodeState& state = context.node_state(next[worker]->index);
-      state.message = {.context = &context,
-                       .sequence = sequences_[worker]++,
-                       .buffer = message.buffer,
-                       .indices = message.indices};
-      if (!router.broadcasts()) {
-        state.indices.swap(router.indices(worker));
-        router.indices(worker).clear();
-        state.message.indices = &state.indices;
-      }
-      next[worker]->send(state.message, out);
-    }
-    if (!closes) contexts_->drop_reference(context);
-  }
-
- private:
-  void admit(BatchContext& context) {
-    context.closes = true;
-    context.references.store(1, std::memory_order_relaxed);
-    if (context.resumed || !context.batch) return;
-    const auto [watermark, closes] = admits->admit(*context.batch, *context.records);
-    if (numbers) admits->assign_positions(*context.records);
-    context.target = watermark;
-    if (!context.in_steps) {
-      context.watermark = watermark;
-      context.closes = by_count_ ? context.records->headers().size() != 0 : closes;
-    }
-    if (!closes) return;
-    const Time before = std::exchange(closed_to_, watermark);
-    contexts_->count_slides(context,
-                            before == kStartOfTime
-                                ? 1
-                                : (std::min(watermark, before + (kMaxTime / 2)) - before) / slide_);
-  }
-
-  /// Chooses the workers that get this batch. A worker that gets no row can close only a time
-  /// window, or flush.
-  void choose(const NodeMessage& message) {
-    const BatchContext& context = *message.context;
-    const RowHeaders headers = message.buffer->headers();
-    const bool has_rows =
-        message.indices != nullptr ? !message.indices->empty() : headers.size() != 0;
-    chosen_.clear();
-    if (has_rows && !router.broadcasts()) {
-      const auto needing = router.route(headers, message.indices);
-      chosen_.assign(needing.begin(), needing.end());
-    }
-    if ((has_rows && router.broadcasts()) || (context.closes && (!by_count_ || !context.batch))) {
-      chosen_.resize(next.size());
-      std::iota(chosen_.begin(), chosen_.end(), 0U);
-    }
-    // The collector can be reached only through a worker.
-    if (context.closes && chosen_.empty()) chosen_.push_back(0);
-  }
-
-  BatchContextPool* contexts_;
-  bool by_count_;
-  Time slide_;
-  Time closed_to_ = kStartOfTime;
-  std::vector<std::uint64_t> sequences_;
-  std::uint64_t collected_ = 0;
-  std::vector<std::uint32_t> chosen_;
-};
 
 class Worker final : public Node {
  public:
@@ -166,11 +21,15 @@ class Worker final : public Node {
         contexts_(&contexts),
         unused_(stream.make_row_buffer(RowBuffer::Kind::results)) {}
 
+  [[nodiscard]] bool folds_together() const noexcept { return stage_->folds_together(); }
   /// Any thread may ask for this, which is as of the last batch that closed windows.
   [[nodiscard]] OpenWindows open_windows() const noexcept {
     return {.keys = keys_.load(std::memory_order_relaxed),
             .first_end = first_end_.load(std::memory_order_relaxed)};
   }
+
+  bool sorts = false;
+  bool formats = false;
 
  protected:
   void handle(NodeMessage& message, MessageSender& out) override {
@@ -180,9 +39,15 @@ class Worker final : public Node {
       contexts_->drop_reference(context);
       return;
     }
-    std::unique_ptr<RowBuffer>& results = context.node_state(index).results;
+    NodeState& state = context.node_state(index);
+    std::unique_ptr<RowBuffer>& results = state.results;
     if (!results) results = stream_->make_row_buffer(RowBuffer::Kind::results);
-    stage_->fold(*message.buffer, message.indices, *results);
+    if (message.parts != nullptr) {
+      stage_->fold_together(state.parts, *results);
+      state.parts.clear();
+    } else {
+      stage_->fold(*message.buffer, message.indices, *results);
+    }
     if (!context.batch) {
       stage_->flush_to(context.watermark, *results);
     } else if (!stream_->windows().by_count) {
@@ -191,13 +56,26 @@ class Worker final : public Node {
     const OpenWindows open = stage_->open_windows();
     keys_.store(open.keys, std::memory_order_relaxed);
     first_end_.store(open.first_end, std::memory_order_relaxed);
-    context.keep(context.node_state(index));
-    message.buffer = results.get();
-    message.indices = nullptr;
+    context.keep(state);
+    message = {.context = &context, .buffer = results.get(), .sender = &state};
+    if (results->headers().size() != 0) finish(state);
     next.front()->send(message, out);
   }
 
  private:
+  /// Does the work on the results that would otherwise fall to the collector or the sink.
+  void finish(NodeState& state) {
+    if (sorts) {
+      const TimedPart timed(timer, state.results.get());
+      state.results->sort();
+    }
+    const RowBuffer* const results = state.results.get();
+    if (!formats || count_shares(*stream_, {&results, 1}, 1) == 0) return;
+    state.formatted.resize(1);
+    stream_->format({.buffers = {&results, 1}}, false, state.formatted.front());
+    state.message.formatted = state.formatted;
+  }
+
   QueryStream* stream_;
   WindowStage* stage_;
   BatchContextPool* contexts_;
@@ -214,7 +92,9 @@ class SinkNode final : public Node {
  protected:
   void handle(NodeMessage& message, MessageSender& /*out*/) override {
     BatchContext& context = *message.context;
-    if (message.buffer != nullptr) stream_->emit(*message.buffer, context.batch);
+    for (const FormattedResults& each : message.formatted) stream_->emit_formatted(each);
+    if (message.buffer != nullptr && message.formatted.empty())
+      stream_->emit(*message.buffer, context.batch);
     if (!message.completes) return;
     stream_->emitted_to(context.watermark);
     context.clear_results();

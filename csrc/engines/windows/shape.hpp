@@ -39,15 +39,18 @@ inline constexpr std::array kPatterns{"key-farm", "win-farm", "pane-farm", "win-
 
 class Shape {
  public:
-  /// Throws InputError for faulty degrees, or too many threads.
-  Shape(const std::string& pattern, std::size_t nthreads, const Params& params) {
+  /// With `has_pool`, any thread can read, and so one source is enough. Throws InputError for
+  /// faulty degrees, or too many threads.
+  Shape(const std::string& pattern, std::size_t nthreads, const Params& params, bool has_pool) {
     if (pattern == "sequential") {
       add_sequential();
       return;
     }
     fusion_ = params.integer("fusion");
-    add(Kind::source, "Source", static_cast<std::size_t>(params.integer("sources")),
-        Placement::own);
+    const auto sources = static_cast<std::size_t>(params.integer("sources"));
+    const bool follows = params.has("parallel_prepare") && params.flag("parallel_prepare");
+    readers_ = std::max(sources, follows ? nthreads : 1);
+    add(Kind::source, "Source", has_pool ? sources : readers_, Placement::own);
     if (pattern == "key-farm" || pattern == "win-farm") {
       add_outer_farm(pattern == "key-farm" ? Role::keys : Role::windows, nthreads, params);
     } else {
@@ -63,6 +66,9 @@ class Shape {
   }
 
   [[nodiscard]] const std::vector<Step>& steps() const noexcept { return steps_; }
+
+  /// Returns how many threads may read, map and filter at once.
+  [[nodiscard]] std::size_t readers() const noexcept { return readers_; }
 
   [[nodiscard]] std::vector<Layer> layers() const {
     std::vector<Layer> all;
@@ -151,6 +157,7 @@ class Shape {
   }
 
   std::int64_t fusion_ = 0;
+  std::size_t readers_ = 1;
   std::vector<Step> steps_;
 };
 

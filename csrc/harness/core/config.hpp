@@ -37,7 +37,6 @@ struct StreamConfig {
   // A query that is served reads this source in place of its own. A read that gives fewer items
   // than were asked for then closes the batch.
   std::function<std::unique_ptr<BatchSource>()> make_live_source = nullptr;
-  std::function<void()> after_results = nullptr;  // It is called when a query has written results.
   std::string name;  // The source's name, in a run with several sources.
 };
 

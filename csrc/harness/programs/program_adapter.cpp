@@ -107,7 +107,7 @@ class ProgramAdapter final : public StreamAdapter {
 
   void send_all() {
     const Nanos cpu_before = cpu_of_this_thread();
-    std::string scratch;
+    CsvBuffer scratch;
     while (const BatchHandle batch = input().next()) {
       const std::string_view lines = form_->write(*batch, scratch);
       matcher_->sending(batch, lines);

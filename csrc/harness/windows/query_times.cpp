@@ -45,6 +45,7 @@ QueryTimes::QueryTimes(const StreamConfig& config, Context& context, Timeline& t
   ingress.serial = true;
   ingress_ = &add_replica(ingress);
   prepare_ = &stage_named("Prepare", StageKind::step);
+  format_.name = "Format";
 }
 
 QueryTimes::Stage& QueryTimes::stage_named(const std::string& name, StageKind kind) {
@@ -56,6 +57,12 @@ QueryTimes::Stage& QueryTimes::stage_named(const std::string& name, StageKind ki
   stage.name = name;
   stage.kind = kind;
   return stage;
+}
+
+QueryTimes::Stage& QueryTimes::format_stage() {
+  const std::scoped_lock lock(lock_);
+  format_.number = static_cast<std::uint32_t>(stages_.size());
+  return format_;
 }
 
 QueryTimes::Replica& QueryTimes::add_replica(Stage& stage) {
@@ -110,7 +117,7 @@ void QueryTimes::end(Replica& replica, const CallPath* before, std::size_t items
 
 void QueryTimes::note_watermark(Time watermark) {
   const std::scoped_lock lock(lock_);
-  epoch_ends_.emplace(watermark, last_scanned_);
+  epoch_ends_.emplace(watermark, scanned_ != nullptr ? *scanned_ : last_scanned_);
 }
 
 void QueryTimes::forget_to(Time watermark) {
@@ -149,8 +156,7 @@ void QueryTimes::add_results(const ResultRun& run, Time window_end, const CallPa
 }
 
 void QueryTimes::complete(Summary& summary) const {
-  for (const Stage& stage : stages_) {
-    if (stage.kind == StageKind::source) continue;
+  const auto add = [&](const Stage& stage) {
     StageTimes& sum = summary.stages.emplace_back();
     sum.name = stage.name;
     sum.kind = stage.kind;
@@ -162,9 +168,11 @@ void QueryTimes::complete(Summary& summary) const {
     }
     sum.serial = stage.serial ? sum.busiest : serial;
     sum.replicas = std::max<std::size_t>({stage.workers, stage.replicas.size(), 1});
-  }
+  };
+  std::for_each(stages_.begin() + 1, stages_.end(), add);
+  add(format_);
   // An engine that scans batches prepares them on all of its threads.
-  if (ingress_->last.thread != 0) summary.stages[prepare_->number].replicas = nthreads_;
+  if (scanned_ != nullptr) summary.stages[prepare_->number].replicas = nthreads_;
   StageTimes& sink = summary.stages.emplace_back(sink_.times);
   sink.name = "Sink";
   sink.kind = StageKind::sink;

@@ -52,22 +52,36 @@ class QueryTimes {
   Stage& add_transform(const std::string& name) { return stage_named(name, StageKind::step); }
   PartTimer& add_part(const std::string& name, bool serial);
 
-  void scan(Slot& slot, auto work) {
-    note_batch(slot);
-    call(*ingress_, slot.path, slot.size(), work);
-    slot.path.calls.push_back(ingress_->last);
+  /// `work` returns whether the batch closes a window. The little that is left of a scan that was
+  /// made ahead counts as the engine's own time.
+  void scan(Slot& slot, bool was_made_ahead, auto work) {
+    scanned_ = &slot.path;
+    if (was_made_ahead && !work()) return;
+    if (!was_made_ahead) {
+      note_batch(slot);
+      call(*ingress_, slot.path, slot.size(), work);
+      slot.path.calls.push_back(ingress_->last);
+    }
     const std::scoped_lock lock(lock_);
     last_scanned_ = slot.path;
   }
 
+  void scan_ahead(Slot& slot, RowBuffer* records, auto work) {
+    note_batch(slot);
+    call_on_any_thread(*prepare_, slot.path, records != nullptr ? slot.size() : 0, false, work);
+    if (records != nullptr) records->path_ = slot.path;
+  }
+
   void prepare(const Slot& slot, std::size_t items, RowBuffer& records, auto work) {
     note_batch(slot);
-    Replica& replica = borrow(*prepare_);
-    call(replica, slot.path, items, work);
     records.path_ = slot.path;
-    records.path_.calls.push_back(replica.last);
-    const std::scoped_lock lock(lock_);
-    prepare_->idle.push_back(&replica);
+    call_on_any_thread(*prepare_, records.path_, items, false, work);
+  }
+
+  void format(const SortedShare& share, bool serial, CallPath& path, auto work) {
+    path = path_of(**std::ranges::max_element(
+        share.buffers, {}, [](const RowBuffer* each) { return each->path_.ready(); }));
+    call_on_any_thread(format_stage(), path, 0, serial, work);
   }
 
   void fold(Replica& replica, const RowBuffer& in, std::size_t rows, RowBuffer& out, auto work) {
@@ -103,13 +117,12 @@ class QueryTimes {
 
   /// `write` returns the time at which it recorded the results. `window_ends` has the end of the
   /// first window of each run.
-  void emit(const RowBuffer& results, std::span<const ResultRun> runs,
+  void emit(const CallPath& path, std::size_t results, std::span<const ResultRun> runs,
             std::span<const Time> window_ends, auto write) {
-    const CallPath path = path_of(results);
-    sink_.stage = static_cast<std::uint32_t>(stages_.size());
+    sink_.stage = static_cast<std::uint32_t>(stages_.size() + 1);
     begin(sink_, path);
     const Nanos recorded = write();
-    end(sink_, &path, results.headers().size(), path.batch, recorded);
+    end(sink_, &path, results, path.batch, recorded);
     // The runs share their last calls, so only the first, which is the oldest, can be a slow batch.
     bool is_first = true;
     for (std::size_t i = 0; i < runs.size(); ++i) {
@@ -117,6 +130,8 @@ class QueryTimes {
         add_results(runs[i], window_ends[i], path, std::exchange(is_first, false));
     }
   }
+
+  CallPath path_of(const RowBuffer& rows);
 
   /// Notes that the batch that was scanned last has ended an epoch.
   void note_watermark(Time watermark);
@@ -141,10 +156,19 @@ class QueryTimes {
     work();
     end(replica, &before, items, before.batch, context_->now());
   }
+  /// Adds the call to `path`.
+  void call_on_any_thread(Stage& stage, CallPath& path, std::size_t items, bool serial, auto work) {
+    Replica& replica = borrow(stage);
+    call(replica, path, items, work);
+    if (serial && replica.measured) replica.times.serial += replica.last.end - replica.last.start;
+    path.calls.push_back(replica.last);
+    const std::scoped_lock lock(lock_);
+    stage.idle.push_back(&replica);
+  }
   Stage& stage_named(const std::string& name, StageKind kind);
+  Stage& format_stage();
   static Replica& add_replica(Stage& stage);
   Replica& borrow(Stage& stage);
-  CallPath path_of(const RowBuffer& rows);
   void add_results(const ResultRun& run, Time window_end, const CallPath& path, bool may_be_slow);
 
   Context* context_;
@@ -155,6 +179,10 @@ class QueryTimes {
   std::vector<std::unique_ptr<PartTimer>> parts_;
   Replica* ingress_ = nullptr;
   Stage* prepare_ = nullptr;
+  Stage format_;  // It comes after all of `stages_`, and the sink comes after it.
+
+  // This is the path of the batch that was scanned last, which is valid until the batch is retired.
+  alignas(threading::kCacheLine) const CallPath* scanned_ = nullptr;
 
   // This guards the idle replicas, the next two members, and the paths of rows that transforms
   // share.

@@ -10,6 +10,9 @@ namespace {
 struct QueryBatchState final : Interface {
   TimeScan scan;
   bool admitted = false;
+  bool scanned_ahead = false;  // `scan` was made against the times in `known`.
+  bool prepared = false;
+  std::array<Time, 2> known{};
 };
 
 QueryBatchState& state_of(Slot& slot) { return static_cast<QueryBatchState&>(*slot.adapter_state); }
@@ -26,6 +29,13 @@ TimeScan& emptied_scan(Slot& slot) {
 void check_size(const RowBuffer& records) {
   if (records.headers().size() >= kOnlyCloses)
     throw InputError("one batch gave 2^31 values. Lower -batch-size.");
+}
+
+void check_range(const TimeScan& times) {
+  if (times.least <= -kMaxTime ||
+      (!times.advances.empty() && times.advances.back().time >= kMaxTime)) {
+    throw InputError("a record's time is beyond 2^62");
+  }
 }
 
 }  // namespace
@@ -61,111 +71,11 @@ class WindowStream::InputChain final : public Chain {
   ResultSink* sink_;
 };
 
-template <class Work>
-void WindowStream::guarded(std::string_view place, Work work) noexcept {
-  if (context_->halt.raised()) [[unlikely]] {
-    return;
-  }
-  try {
-    work();
-  } catch (...) {
-    context_->halt.raise_current(place);
-  }
-}
-
-class WindowStream::GuardedStage final : public WindowStage {
- public:
-  GuardedStage(WindowStream& stream, const StageSpec& spec)
-      : stream_(&stream),
-        stage_(stream.query_->make_stage(spec)),
-        replica_(stream.times_ ? &stream.times_->add_stage(spec) : nullptr) {}
-
-  void fold(const RowBuffer& in, const RowIndices* indices, RowBuffer& out) override {
-    const auto work = [&] { stage_->fold(in, indices, out); };
-    const auto rows = [&] { return indices != nullptr ? indices->size() : in.headers().size(); };
-    stream_->guarded("the window function", [&] {
-      replica_ == nullptr ? work() : stream_->times_->fold(*replica_, in, rows(), out, work);
-    });
-  }
-  void close(Time watermark, RowBuffer& out) override {
-    close_by(out, [&] { stage_->close(watermark, out); });
-  }
-  void flush_to(Time end, RowBuffer& out) override {
-    close_by(out, [&] { stage_->flush_to(end, out); });
-  }
-  /// After an error no window is closed, so an engine must not wait for one.
-  [[nodiscard]] OpenWindows open_windows() const noexcept override {
-    return stream_->context_->halt.raised() ? OpenWindows{} : stage_->open_windows();
-  }
-
- private:
-  void close_by(RowBuffer& out, auto work) noexcept {
-    stream_->guarded("the window function", [&] {
-      replica_ == nullptr ? work() : stream_->times_->close(*replica_, out, work);
-    });
-  }
-
-  WindowStream* stream_;
-  std::unique_ptr<WindowStage> stage_;
-  QueryTimes::Replica* replica_;
-};
-
-class WindowStream::GuardedTransform final : public Transform {
- public:
-  /// Several transforms may be of one kind, so the name of each stage ends in a number.
-  GuardedTransform(WindowStream& stream, const PipelineStep& step, std::size_t number)
-      : stream_(&stream),
-        own_(step.transform),
-        place_("the transform " + step.name),
-        stage_(stream.times_ ? &stream.times_->add_transform(step.name + std::to_string(number))
-                             : nullptr) {}
-
-  void start(std::size_t evaluators) override {
-    if (stage_ != nullptr) stage_->workers = evaluators;
-    evaluators_ = evaluators;
-    own_->start(evaluators);
-  }
-  void process(const Bundle& bundle, Call& call) override {
-    make_call(bundle.rows.get(), &call, false, [&] { own_->process(bundle, call); });
-  }
-  Closing begin_closing(Time watermark) override {
-    return begin_by(watermark, [&] { return own_->begin_closing(watermark); });
-  }
-  Closing begin_step(Time watermark, std::size_t most_results) override {
-    return begin_by(watermark, [&] { return own_->begin_step(watermark, most_results); });
-  }
-  void close(std::size_t task, Time watermark, Call& call) override {
-    make_call(nullptr, &call, closes_in_one_task_, [&] { own_->close(task, watermark, call); });
-  }
-  [[nodiscard]] Time next_moment(Time watermark) const noexcept override {
-    return own_->next_window_end(watermark);
-  }
-
- private:
-  Closing begin_by(Time watermark, auto begin) noexcept {
-    Closing closing{.watermark = watermark};
-    make_call(nullptr, nullptr, true, [&] { closing = begin(); });
-    closes_in_one_task_ = closing.tasks == 1 && evaluators_ > 1;
-    return closing;
-  }
-  void make_call(const RowBuffer* in, Call* call, bool serial, auto work) noexcept {
-    stream_->guarded(place_, [&] {
-      stage_ == nullptr ? work() : stream_->times_->transform(*stage_, in, call, serial, work);
-    });
-  }
-
-  WindowStream* stream_;
-  Transform* own_;
-  std::string place_;
-  QueryTimes::Stage* stage_;
-  std::size_t evaluators_ = 1;
-  bool closes_in_one_task_ = false;
-};
-
 WindowStream::WindowStream(Query& query, const StreamConfig& config, Context& context)
     : query_(&query),
       context_(&context),
       windows_(query.windows()),
+      is_live_(config.make_live_source != nullptr),
       sink_(query.make_sink()),
       input_chain_(std::make_unique<InputChain>(query, *sink_)) {
   windows_.check();
@@ -177,7 +87,8 @@ WindowStream::WindowStream(Query& query, const StreamConfig& config, Context& co
   for (const PipelineStep& step : query.pipeline()) {
     pipeline_.push_back(step);
     if (step.transform == nullptr) continue;
-    transforms_.push_back(std::make_unique<GuardedTransform>(*this, step, transforms_.size() + 1));
+    transforms_.push_back(
+        std::make_unique<GuardedTransform>(step, transforms_.size() + 1, context, times_.get()));
     pipeline_.back().transform = transforms_.back().get();
   }
   latest_by_input_.assign(std::max<std::size_t>(pipeline_.size() - transforms_.size(), 1),
@@ -187,7 +98,8 @@ WindowStream::WindowStream(Query& query, const StreamConfig& config, Context& co
 WindowStream::~WindowStream() = default;
 
 WindowStage& WindowStream::make_stage(const StageSpec& spec) {
-  return *stages_.emplace_back(std::make_unique<GuardedStage>(*this, spec));
+  return *stages_.emplace_back(
+      std::make_unique<GuardedStage>(*query_, spec, *context_, times_.get()));
 }
 
 void WindowStream::prepare_whole(Slot& slot, RowBuffer& records) {
@@ -201,7 +113,7 @@ void WindowStream::prepare_whole(Slot& slot, RowBuffer& records) {
 void WindowStream::prepare(Batch& batch, RowBuffer& records) noexcept {
   auto& slot = static_cast<Slot&>(batch);
   const auto work = [&] { prepare_whole(slot, records); };
-  guarded("the query",
+  guarded(*context_, "the query",
           [&] { times_ ? times_->prepare(slot, slot.size(), records, work) : work(); });
 }
 
@@ -215,7 +127,8 @@ void WindowStream::prepare(const Batch& batch, const BatchSlice& slice,
   const std::size_t items =
       slice.input == 0 ? std::min<std::size_t>(slice.to, batch.size()) - slice.from : 0;
   const auto& slot = static_cast<const Slot&>(batch);
-  guarded("the query", [&] { times_ ? times_->prepare(slot, items, records, work) : work(); });
+  guarded(*context_, "the query",
+          [&] { times_ ? times_->prepare(slot, items, records, work) : work(); });
 }
 
 Time WindowStream::lead_of(Batch& batch) noexcept {
@@ -234,29 +147,91 @@ void WindowStream::count_admitted(Slot& slot) {
   late_records_ += state_of(slot).scan.late;
 }
 
+void WindowStream::scan_ahead(Batch& batch, RowBuffer* records) noexcept {
+  if (latest_by_input_.size() > known_by_input_.size()) return;
+  auto& slot = static_cast<Slot&>(batch);
+  const auto work = [&] {
+    TimeScan& found = emptied_scan(slot);
+    QueryBatchState& state = state_of(slot);
+    for (std::size_t input = 0; input < state.known.size(); ++input)
+      state.known[input] = known_by_input_[input].load(std::memory_order_relaxed);
+    const BatchSlice whole{.latest = state.known[0]};
+    if (records != nullptr && pipeline_.empty()) {
+      query_->prepare(slot, whole, found, *records);
+      check_range(found);
+    } else {
+      query_->scan(slot, std::span(state.known).first(latest_by_input_.size()), found);
+      if (TimeScan unused; records != nullptr) query_->prepare(slot, whole, unused, *records);
+    }
+    if (records != nullptr) check_size(*records);
+    state.scanned_ahead = true;
+    state.prepared = records != nullptr;
+  };
+  guarded(*context_, "the query",
+          [&] { times_ ? times_->scan_ahead(slot, records, work) : work(); });
+}
+
+bool WindowStream::is_prepared(const Batch& batch) const noexcept {
+  const auto* state = static_cast<const Slot&>(batch).adapter_state.get();
+  return state != nullptr && static_cast<const QueryBatchState*>(state)->prepared;
+}
+
+/// Returns false if a batch that was admitted since scan_ahead() may have made a record late.
+bool WindowStream::settle_scan(Slot& slot) {
+  QueryBatchState& state = state_of(slot);
+  if (std::ranges::equal(latest_by_input_, std::span(state.known).first(latest_by_input_.size())))
+    return true;
+  const Time watermark = watermark_of(std::ranges::max(latest_by_input_), windows_.lateness);
+  if (state.scan.least < watermark || state.scan.least == kEndOfTime) return false;
+  std::erase_if(state.scan.advances, [&](const TimeScan::Advance& each) {
+    return each.time <= latest_by_input_[each.input];
+  });
+  return true;
+}
+
 std::span<const TimeScan::Advance> WindowStream::scan(Batch& batch) noexcept {
   auto& slot = static_cast<Slot&>(batch);
   std::span<const TimeScan::Advance> advances;
+  const bool is_ahead = slot.adapter_state && std::exchange(state_of(slot).scanned_ahead, false);
   const auto work = [&] {
-    query_->scan(slot, latest_by_input_, emptied_scan(slot));
-    count_admitted(slot);
-    joint_advances_.clear();
-    for (const TimeScan::Advance& each : state_of(slot).scan.advances) {
-      latest_by_input_[each.input] = each.time;
-      const Time joint = std::ranges::min(latest_by_input_);
-      if (joint != kStartOfTime && joint != kEndOfTime)
-        joint_advances_.push_back({.item = each.item, .time = joint});
+    if (!is_ahead || !settle_scan(slot)) {
+      query_->scan(slot, latest_by_input_, emptied_scan(slot));
+      state_of(slot).prepared = false;
     }
-    advance(slot, joint_advances_);
+    count_admitted(slot);
     advances = state_of(slot).scan.advances;
+    if (advances.empty()) return false;
+    const bool closes = advance(slot, joint_of(advances));
+    for (std::size_t input = 0; input < std::min(latest_by_input_.size(), known_by_input_.size());
+         ++input)
+      known_by_input_[input].store(latest_by_input_[input], std::memory_order_relaxed);
+    return closes;
   };
-  guarded("the query", [&] { times_ ? times_->scan(slot, work) : work(); });
+  guarded(*context_, "the query",
+          [&] { times_ ? times_->scan(slot, is_ahead, work) : void(work()); });
   return advances;
 }
 
+/// Applies the advances to their inputs, and returns those of the least input's time.
+std::span<const TimeScan::Advance> WindowStream::joint_of(
+    std::span<const TimeScan::Advance> advances) {
+  if (latest_by_input_.size() == 1 && advances.back().time != kEndOfTime) {
+    latest_by_input_[0] = advances.back().time;
+    return advances;
+  }
+  joint_advances_.clear();
+  for (const TimeScan::Advance& each : advances) {
+    latest_by_input_[each.input] = each.time;
+    const Time joint = std::ranges::min(latest_by_input_);
+    if (joint != kStartOfTime && joint != kEndOfTime)
+      joint_advances_.push_back({.item = each.item, .time = joint});
+  }
+  return joint_advances_;
+}
+
 void WindowStream::note_watermark(Time watermark) noexcept {
-  if (windows_.by_count || watermark == kEndOfTime) return;
-  guarded("the query", [&] {
+  if (windows_.by_count || is_live_ || watermark == kEndOfTime) return;
+  guarded(*context_, "the query", [&] {
     if (times_) times_->note_watermark(watermark);
     const std::scoped_lock lock(lock_);
     watermarks_.add(watermark, {.read = context_->now()});
@@ -271,13 +246,10 @@ QueryStream::Admitted WindowStream::admit(Batch& batch, RowBuffer& records) noex
     return watermark_of(latest_.load(std::memory_order_relaxed), windows_.lateness);
   };
   bool closes = false;
-  guarded("the query", [&] {
+  guarded(*context_, "the query", [&] {
     if (!slot.adapter_state) throw WrongOutput("the PPI admitted a batch that it had not prepared");
     const TimeScan& times = state_of(slot).scan;
-    if (times.least <= -kMaxTime ||
-        (!times.advances.empty() && times.advances.back().time >= kMaxTime)) {
-      throw InputError("a record's time is beyond 2^62");
-    }
+    check_range(times);
     if (times.least < watermark()) [[unlikely]] {
       records.clear(kUnlimited);
       prepare_whole(slot, records);
@@ -294,6 +266,10 @@ bool WindowStream::advance(const Slot& slot, std::span<const TimeScan::Advance> 
   latest_.store(advances.back().time, std::memory_order_relaxed);
   if (windows_.by_count || advances.back().time - windows_.lateness < next_end_) return false;
   const Grid grid(windows_);
+  if (is_live_) {
+    next_end_ = grid.first_start(advances.back().time - windows_.lateness, 0) + windows_.window;
+    return true;
+  }
   Stamps stamps(slot);
   const std::scoped_lock lock(lock_);
   for (const auto& [item, input, time] : advances) {
@@ -306,34 +282,38 @@ bool WindowStream::advance(const Slot& slot, std::span<const TimeScan::Advance> 
 }
 
 void WindowStream::number(RowBuffer& records) noexcept {
-  guarded("the query", [&] { query_->assign_positions(records); });
+  guarded(*context_, "the query", [&] { query_->assign_positions(records); });
 }
 
-void WindowStream::add_run(const Stamp* stamp, Time window_end) {
-  results_ += stamp == nullptr || stamp->measured ? 1 : 0;
+void WindowStream::add_run(const Stamp* stamp, std::uint64_t count, Time window_end) {
+  results_ += stamp == nullptr || stamp->measured ? count : 0;
   if (stamp == nullptr) return;
   if (runs_.empty() || runs_.back().stamp != *stamp) {
     runs_.push_back({.stamp = *stamp, .count = 0});
     if (times_) run_ends_.push_back(window_end);
   }
-  ++runs_.back().count;
+  runs_.back().count += count;
+}
+
+/// The caller holds `lock_`.
+void WindowStream::add_window(Time end, std::uint64_t count) {
+  const Stamp* stamp = triggers_.find(end);
+  add_run(stamp, count, end);
+  const Stamp* sent = watermarks_.find(end);
+  if (sent == nullptr || stamp == nullptr || !stamp->measured) return;
+  if (delays_.empty() || delays_.back().stamp != *sent)
+    delays_.push_back({.stamp = *sent, .count = 0});
+  delays_.back().count += count;
 }
 
 void WindowStream::find_time_triggers(const RowBuffer& results) {
   const RowHeaders headers = results.headers();
   const std::scoped_lock lock(lock_);
-  const Stamp* stamp = nullptr;
-  bool delayed = false;
-  for (std::size_t row = 0; row < headers.size(); ++row) {
-    if (row == 0 || headers[row].at != headers[row - 1].at) {
-      stamp = triggers_.find(headers[row].at + results.length);
-      const Stamp* sent = watermarks_.find(headers[row].at + results.length);
-      delayed = sent != nullptr && stamp != nullptr && stamp->measured;
-      if (delayed && (delays_.empty() || delays_.back().stamp != *sent))
-        delays_.push_back({.stamp = *sent, .count = 0});
+  for (std::size_t first = 0, row = 1; row <= headers.size(); ++row) {
+    if (row == headers.size() || headers[row].at != headers[first].at) {
+      add_window(headers[first].at + results.length, row - first);
+      first = row;
     }
-    add_run(stamp, headers[row].at + results.length);
-    if (delayed) ++delays_.back().count;
   }
 }
 
@@ -353,26 +333,61 @@ void WindowStream::find_count_triggers(const RowBuffer& results, BatchHandle cau
   }
 }
 
+/// Returns the time at which the runs were recorded.
+Nanos WindowStream::record_runs() {
+  return input_->sink_stage().with_recorder([&](Recorder& recorder, Nanos now) {
+    recorder.record_results(now, runs_);
+    for (const auto& [sent, count] : delays_) output_delay_->add(now - sent.read, count);
+    return now;
+  });
+}
+
+void WindowStream::clear_runs() noexcept {
+  runs_.clear();
+  run_ends_.clear();
+  delays_.clear();
+}
+
 void WindowStream::emit(const RowBuffer& results, BatchHandle cause) noexcept {
   if (results.headers().size() == 0) return;
-  guarded("the sink", [&] {
-    runs_.clear();
-    run_ends_.clear();
-    delays_.clear();
+  guarded(*context_, "the sink", [&] {
+    if (is_live_) return sink_->write(results);
+    clear_runs();
     const bool follows_record =
         cause && !pipeline_.empty() && results.headers()[0].item != RowHeader::kNoItem;
     windows_.by_count || follows_record ? find_count_triggers(results, cause)
                                         : find_time_triggers(results);
     const auto write = [&] {
       sink_->write(results);
-      if (const auto& after = input_->config().after_results) after();
-      return input_->sink_stage().with_recorder([&](Recorder& recorder, Nanos now) {
-        recorder.record_results(now, runs_);
-        for (const auto& [sent, count] : delays_) output_delay_->add(now - sent.read, count);
-        return now;
-      });
+      return record_runs();
     };
-    times_ ? times_->emit(results, runs_, run_ends_, write) : void(write());
+    times_
+        ? times_->emit(times_->path_of(results), results.headers().size(), runs_, run_ends_, write)
+        : void(write());
+  });
+}
+
+void WindowStream::format(const SortedShare& share, bool serial, FormattedResults& out) noexcept {
+  out.clear();
+  const auto work = [&] { sink_->format(share, out); };
+  guarded(*context_, "the sink",
+          [&] { times_ ? times_->format(share, serial, out.path, work) : work(); });
+}
+
+void WindowStream::emit_formatted(const FormattedResults& results) noexcept {
+  if (results.windows.empty()) return;
+  guarded(*context_, "the sink", [&] {
+    clear_runs();
+    std::size_t count = 0;
+    for (const std::scoped_lock lock(lock_); const auto& window : results.windows) {
+      add_window(window.end, window.results);
+      count += window.results;
+    }
+    const auto write = [&] {
+      sink_->write_formatted(results);
+      return record_runs();
+    };
+    times_ ? times_->emit(results.path, count, runs_, run_ends_, write) : void(write());
   });
 }
 
@@ -404,7 +419,7 @@ void WindowStream::retire(BatchHandle batch) noexcept { input_->finish(batch); }
 
 void WindowStream::end() noexcept {
   ended_ = true;
-  guarded("the sink", [&] { input_->sink_stage().end_results(); });
+  guarded(*context_, "the sink", [&] { input_->sink_stage().end_results(); });
 }
 
 void WindowStream::complete(Summary& summary) {

@@ -1,6 +1,7 @@
 // The QueryStream of a Query. Its input is the stream of a chain with no operators.
 #pragma once
 
+#include <array>
 #include <atomic>
 #include <cstdint>
 #include <memory>
@@ -11,6 +12,7 @@
 
 #include "harness/core/chain_stream.hpp"
 #include "harness/core/summary.hpp"
+#include "harness/windows/guarded.hpp"
 #include "harness/windows/query_times.hpp"
 #include "harness/windows/triggers.hpp"
 #include "spbench/query_stream.hpp"
@@ -37,12 +39,21 @@ class WindowStream final : public QueryStream {
   void number(RowBuffer& records) noexcept override;
   std::span<const TimeScan::Advance> scan(Batch& batch) noexcept override;
   void prepare(const Batch& batch, const BatchSlice& slice, RowBuffer& records) noexcept override;
+  void scan_ahead(Batch& batch, RowBuffer* records) noexcept override;
+  [[nodiscard]] bool is_prepared(const Batch& batch) const noexcept override;
+  [[nodiscard]] bool is_live() const noexcept override { return is_live_; }
   void note_watermark(Time watermark) noexcept override;
   [[nodiscard]] bool combines() const override { return query_->combines(); }
   [[nodiscard]] std::span<const PipelineStep> pipeline() const noexcept override {
     return pipeline_;
   }
+  [[nodiscard]] bool writes_in_order() const noexcept override { return query_->writes_in_order(); }
   void emit(const RowBuffer& results, BatchHandle cause) noexcept override;
+  [[nodiscard]] bool formats_ahead() const noexcept override {
+    return !windows_.by_count && sink_->formats_ahead();
+  }
+  void format(const SortedShare& share, bool serial, FormattedResults& out) noexcept override;
+  void emit_formatted(const FormattedResults& results) noexcept override;
   void emitted_to(Time watermark) noexcept override;
   void retire(BatchHandle batch) noexcept override;
   void end() noexcept override;
@@ -61,21 +72,23 @@ class WindowStream final : public QueryStream {
   static constexpr std::size_t kMostTriggers = 1'000'000;
 
   class InputChain;
-  class GuardedStage;
-  class GuardedTransform;
 
-  template <class Work>
-  void guarded(std::string_view place, Work work) noexcept;
   void prepare_whole(Slot& slot, RowBuffer& records);
   void count_admitted(Slot& slot);
   bool advance(const Slot& slot, std::span<const TimeScan::Advance> advances);
-  void add_run(const Stamp* stamp, Time window_end = kEndOfTime);
+  bool settle_scan(Slot& slot);
+  std::span<const TimeScan::Advance> joint_of(std::span<const TimeScan::Advance> advances);
+  void clear_runs() noexcept;
+  void add_run(const Stamp* stamp, std::uint64_t count = 1, Time window_end = kEndOfTime);
+  void add_window(Time end, std::uint64_t count);
+  Nanos record_runs();
   void find_time_triggers(const RowBuffer& results);
   void find_count_triggers(const RowBuffer& results, BatchHandle cause);
 
   Query* query_;
   Context* context_;
   Windows windows_;
+  bool is_live_;  // The query is served, and so its results are not timed.
   std::unique_ptr<ResultSink> sink_;
   std::unique_ptr<InputChain> input_chain_;
   std::unique_ptr<ChainStream> input_;
@@ -86,6 +99,7 @@ class WindowStream final : public QueryStream {
 
   // The thread that admits batches writes these members.
   alignas(threading::kCacheLine) std::atomic<Time> latest_{kStartOfTime};
+  std::array<std::atomic<Time>, 2> known_by_input_{kStartOfTime, kStartOfTime};
   alignas(threading::kCacheLine) Time next_end_ = kStartOfTime;
   std::uint64_t admitted_ = 0;
   std::vector<Time> latest_by_input_;

@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "spbench/batch.hpp"
+#include "spbench/csv_buffer.hpp"
 #include "spbench/digest.hpp"
 #include "spbench/errors.hpp"
 #include "spbench/operator.hpp"
@@ -46,8 +47,11 @@ struct Setup {
   /// `note_<name>`. A later value replaces an earlier one. Any thread may call it, until the sink
   /// has been closed. It takes a lock, and does nothing on a worker rank.
   std::function<void(const std::string&, double)> note = [](const std::string&, double) {};
-  /// If this is set, a query's sink calls it with each line of results, without the line's end.
-  std::function<void(std::string_view)> on_result_line = nullptr;
+  /// If this is set, a query's sink calls it with whole lines of results, as soon as it has them.
+  std::function<void(std::string_view)> on_result_lines = nullptr;
+  bool needs_digest = true;  ///< This is false when a query is served.
+  /// Several threads read the input, so each NUMA node is worth a copy of it. See numa.hpp.
+  bool copies_input_to_nodes = false;
 };
 
 /// What an application reports about a run that ended well. The remarks are stored with the run.
@@ -108,15 +112,25 @@ struct OperatorSpec {
   std::function<void(Batch&)> after_parts = nullptr;
 };
 
+/// Lines that another process has sent.
+struct InputLines {
+  static constexpr std::size_t kPadding = 64;
+
+  std::string_view unread;  ///< Each line ends in LF, and kPadding zero bytes follow the last.
+  std::shared_ptr<const void> owner;  ///< This keeps the lines in memory.
+  std::uint64_t taken = 0;            ///< The number of lines before `unread`.
+};
+
 /// An application's items as lines of text, which is how another program gets them.
 class LineForm : public Interface {
  public:
   /// Returns the names of a line's fields, with commas between them.
   [[nodiscard]] virtual std::string columns() const = 0;
   /// Returns a line for each item of the batch. The text may be in `lines`, or in the batch.
-  virtual std::string_view write(const Batch& batch, std::string& lines) const = 0;
-  /// Appends an item for each line, as BatchSource::read does. Throws InputError for a wrong line.
-  virtual void read(std::span<const std::string_view> lines, Batch& batch) const = 0;
+  virtual std::string_view write(const Batch& batch, CsvBuffer& lines) const = 0;
+  /// Takes up to `most` items from the lines, as BatchSource::read does, and returns their number.
+  /// Empty lines and headers are passed over. Throws InputError for a wrong line.
+  virtual std::size_t read(InputLines& lines, std::size_t most, Batch& batch) const = 0;
 };
 
 /// What every kind of application has. Derive from one of the kinds: Chain, or Query. An

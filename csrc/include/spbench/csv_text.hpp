@@ -4,10 +4,16 @@
 #include <string>
 #include <string_view>
 
+#include "spbench/detail/byte_masks.hpp"
+
 namespace spb {
 
+inline bool needs_quotes(std::string_view text) noexcept {
+  return detail::has_any_of<',', '"', '\r', '\n'>(text);
+}
+
 inline void append_csv_text(std::string& line, std::string_view text) {
-  if (text.find_first_of(",\"\r\n") == std::string_view::npos) {
+  if (!needs_quotes(text)) {
     line += text;
     return;
   }

@@ -9,8 +9,9 @@
 #include <type_traits>
 #include <utility>
 
-#include "spbench/detail/csv_field.hpp"
+#include "spbench/csv_buffer.hpp"
 #include "spbench/detail/csv_text.hpp"
+#include "spbench/detail/merged_rows.hpp"
 #include "spbench/detail/rows.hpp"
 #include "spbench/output_file.hpp"
 
@@ -30,17 +31,18 @@ class Lines {
  public:
   template <class... Fields>
   void operator()(const Fields&... fields) {
-    std::uint64_t hash = bounds_hash_;
-    ((hash = (std::rotl(hash, 23) * 0x9E3779B185EBCA87ULL) + detail::hash_of(fields)), ...);
-    digest_ += mix(hash);
-    if (!output_.wanted() && !on_line_) return;
-    line_.clear();
-    append(start_);
-    append(end_);
-    (append(fields), ...);
-    line_.back() = '\n';
-    output_.write(line_);
-    if (on_line_) on_line_(std::string_view(line_).substr(0, line_.size() - 1));
+    if (has_digest_) {
+      std::uint64_t hash =
+          mix(static_cast<std::uint64_t>(start_)) + static_cast<std::uint64_t>(end_);
+      ((hash = (std::rotl(hash, 23) * 0x9E3779B185EBCA87ULL) + detail::hash_of(fields)), ...);
+      digest_ += mix(hash);
+    }
+    if (!has_text_) return;
+    if (bounds_.size() == 0) bounds_.add(start_).add(end_);
+    text_.append(bounds_.view());
+    (text_.add(fields), ...);
+    text_.end_line();
+    if (text_.size() >= flush_at_) flush();
   }
 
   [[nodiscard]] Time window_start() const noexcept { return start_; }
@@ -48,32 +50,59 @@ class Lines {
 
  protected:
   Lines(const Setup& setup, const std::string& columns)
-      : output_(setup), on_line_(setup.on_result_line) {
+      : output_(setup),
+        on_lines_(setup.on_result_lines),
+        has_text_(output_.wanted() || on_lines_),
+        has_digest_(setup.needs_digest) {
     output_.write("window_start,window_end" + std::string(columns.empty() ? "" : ",") + columns +
                   "\n");
   }
   void begin_window(Time start, Time end) noexcept {
+    if (start != start_ || end != end_) bounds_.clear();
     start_ = start;
     end_ = end;
-    bounds_hash_ = mix(static_cast<std::uint64_t>(start)) + static_cast<std::uint64_t>(end);
+  }
+  void flush() {
+    put(text_.view());
+    text_.clear();
   }
   std::uint64_t finish() {
+    flush();
     output_.close();
     return digest_;
   }
 
+  /// Calls `write` with lines of their own, which end in `out`. Any thread may call this.
+  void format_into(FormattedResults& out, auto write) const {
+    Lines own(has_text_, has_digest_);
+    write(own, [&own](Time start, Time end) { own.begin_window(start, end); });
+    out.lines = own.text_.view();
+    out.digest = own.digest_;
+  }
+  void add_formatted(const FormattedResults& results) {
+    digest_ += results.digest;
+    put(results.lines);
+  }
+
  private:
-  template <class Field>
-  void append(const Field& field) {
-    detail::append_csv_field(line_, field);
+  Lines(bool has_text, bool has_digest)
+      : output_("", false), has_text_(has_text), has_digest_(has_digest), flush_at_(SIZE_MAX) {}
+
+  void put(std::string_view lines) {
+    if (lines.empty()) return;
+    output_.write(lines);
+    if (on_lines_) on_lines_(lines);
   }
 
   OutputFile output_;
-  std::function<void(std::string_view)> on_line_;
-  std::string line_;
+  std::function<void(std::string_view)> on_lines_;
+  bool has_text_;
+  bool has_digest_;
+  std::size_t flush_at_ = 1U << 18U;
+  CsvBuffer text_;
+  CsvBuffer bounds_;
   Time start_ = 0;
   Time end_ = 0;
-  std::uint64_t bounds_hash_ = 0;
   std::uint64_t digest_ = 0;
 };
 
@@ -85,26 +114,49 @@ Time start_of(const RowHeader& /*row*/, const Spanning<Value>& result) noexcept 
   return result.start;
 }
 
-template <class Key, class Result, class Write>
+/// With `kFormatsAhead`, several threads may call `Write` at once.
+template <class Key, class Result, class Write, bool kFormatsAhead = false>
 class TableSink final : public ResultSink, Lines {
  public:
-  TableSink(const Setup& setup, const std::string& columns, Write write)
-      : Lines(setup, columns), write_(std::move(write)) {}
+  TableSink(const Setup& setup, const std::string& columns, Write function)
+      : Lines(setup, columns), write_(std::move(function)) {}
 
   void write(const RowBuffer& results) override {
-    Lines& lines = *this;
     for (const auto& row : Rows<Key, Result>::of(results)) {
       begin_window(start_of(row, row.value), row.at + results.length);
-      if constexpr (std::same_as<Key, NoKey>) {
-        write_(lines, row.value);
-      } else {
-        write_(lines, row.key, row.value);
-      }
+      write_row(write_, *this, row);
     }
+    flush();
   }
   std::uint64_t close() override { return finish(); }
 
+  [[nodiscard]] bool formats_ahead() const noexcept override { return kFormatsAhead; }
+  void format([[maybe_unused]] const SortedShare& share,
+              [[maybe_unused]] FormattedResults& out) const override {
+    if constexpr (kFormatsAhead) {
+      Write own = write_;
+      format_into(out, [&](Lines& lines, auto begin) {
+        for_each_merged<Key, Result>(share, [&](const Row<Key, Result>& row, Time length) {
+          if (out.windows.empty() || out.windows.back().end != row.at + length)
+            out.windows.push_back({.end = row.at + length, .results = 0});
+          ++out.windows.back().results;
+          begin(start_of(row, row.value), row.at + length);
+          write_row(own, lines, row);
+        });
+      });
+    }
+  }
+  void write_formatted(const FormattedResults& results) override { add_formatted(results); }
+
  private:
+  static void write_row(Write& function, Lines& lines, const Row<Key, Result>& row) {
+    if constexpr (std::same_as<Key, NoKey>) {
+      function(lines, row.value);
+    } else {
+      function(lines, row.key, row.value);
+    }
+  }
+
   Write write_;
 };
 

@@ -90,10 +90,13 @@ class [[nodiscard]] Aggregated {
   }
 
   /// Ends the query. `lines` is called as `(Lines&, const Key&, const Result&)`, without the key if
-  /// the query has none. `columns` names the fields that it writes, with commas between them.
+  /// the query has none. `columns` names the fields that it writes, with commas between them. An
+  /// engine may call a lambda that captures nothing from several threads at once, and any other
+  /// from one at a time.
   template <class Write>
   std::unique_ptr<Query> write(const std::string& columns, Write lines) && {
-    auto sink = std::make_unique<detail::TableSink<Key, typename Function::Result, Write>>(
+    auto sink = std::make_unique<
+        detail::TableSink<Key, typename Function::Result, Write, std::is_empty_v<Write>>>(
         *prefix_.setup, columns, std::move(lines));
     return std::make_unique<detail::BuiltQuery<Record, Key, Value, Steps, Function>>(
         std::move(prefix_.source), std::move(prefix_.steps), windows_, std::move(function_),

@@ -13,6 +13,7 @@
 
 #include "spbench/application.hpp"
 #include "spbench/detail/call_stamp.hpp"
+#include "spbench/formatted_results.hpp"
 #include "spbench/open_windows.hpp"
 #include "spbench/transform.hpp"
 #include "spbench/windows.hpp"
@@ -120,6 +121,19 @@ void for_each_pick(const RowIndices* indices, std::size_t size, Use use) {
   for_each_row<Use&>(indices, size, use);
 }
 
+/// Some rows of a buffer, or all of them if `indices` is null.
+struct ChosenRows {
+  const RowBuffer* buffer;
+  const RowIndices* indices = nullptr;
+};
+
+/// Share `index` of `count` of the rows of sorted buffers. The shares follow each other in order.
+struct SortedShare {
+  std::span<const RowBuffer* const> buffers;
+  std::size_t index = 0;
+  std::size_t count = 1;
+};
+
 struct StageSpec {
   enum class Input : std::uint8_t {
     records,
@@ -146,6 +160,10 @@ class WindowStage : public Interface {
   /// Folds the chosen rows of `in`, or all rows if `indices` is null, into their windows. Adds to
   /// `out` the result of each count window that the rows close.
   virtual void fold(const RowBuffer& in, const RowIndices* indices, RowBuffer& out) = 0;
+  /// Whether the stage has fold_together().
+  [[nodiscard]] virtual bool folds_together() const noexcept { return false; }
+  /// Does what fold() would do with a sorted buffer of all these results of earlier windows.
+  virtual void fold_together(std::span<const ChosenRows> /*parts*/, RowBuffer& /*out*/) {}
   /// Adds to `out` the results of the time windows that end by `watermark`. kEndOfTime closes
   /// windows of any kind.
   virtual void close(Time watermark, RowBuffer& out) = 0;
@@ -183,6 +201,12 @@ class ResultSink : public Interface {
   virtual void write(const RowBuffer& results) = 0;
   /// Works like BatchSink::close. The digest must not depend on the order of the results.
   virtual std::uint64_t close() = 0;
+
+  /// Whether the sink has the next two functions, which together do the work of write().
+  [[nodiscard]] virtual bool formats_ahead() const noexcept { return false; }
+  /// Several threads may call this at once. `out` must be empty.
+  virtual void format(const SortedShare& /*share*/, FormattedResults& /*out*/) const {}
+  virtual void write_formatted(const FormattedResults& /*results*/) {}
 };
 
 /// An application whose records are mapped, filtered and then gathered in windows.
@@ -196,12 +220,15 @@ class SPB_EXPORT Query : public Application {
   [[nodiscard]] virtual bool combines() const { return false; }
   /// A query that returns any steps is a pipeline of transforms, and has no window stages.
   [[nodiscard]] virtual std::span<const PipelineStep> pipeline() const { return {}; }
+  /// Whether a pipeline's results are those of windows, and are to be written in their order.
+  [[nodiscard]] virtual bool writes_in_order() const noexcept { return false; }
   /// Adds the slice's rows to `out`, without the late records. Several threads may call this at
   /// once, and it may be called again for the same batch.
   virtual void prepare(const Batch& batch, const BatchSlice& slice, TimeScan& scan,
                        RowBuffer& out) const = 0;
   /// Finds only the advances and the late records. `latest` has each input's largest time before
-  /// the batch.
+  /// the batch. Several threads may call this at once, and it may be called again for the same
+  /// batch.
   virtual void scan(const Batch& batch, std::span<const Time> latest, TimeScan& found) const = 0;
   /// Replaces each row's time by the row's position among the rows of its key.
   void assign_positions(RowBuffer& records) { number(records); }

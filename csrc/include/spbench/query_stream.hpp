@@ -87,17 +87,35 @@ class QueryStream : public Interface {
   virtual std::span<const TimeScan::Advance> scan(Batch& batch) noexcept = 0;
   virtual void prepare(const Batch& batch, const BatchSlice& slice,
                        RowBuffer& records) noexcept = 0;
+  /// Does most of scan()'s work, against the times that are known so far. Any thread may call this,
+  /// in any order. If `records` is not null, the stream must have one input, and the whole batch is
+  /// also prepared into that buffer.
+  virtual void scan_ahead(Batch& /*batch*/, RowBuffer* /*records*/) noexcept {}
+  /// After scan(), returns whether the rows of scan_ahead() are right. They are not if an earlier
+  /// batch has since made one of the records late.
+  [[nodiscard]] virtual bool is_prepared(const Batch& /*batch*/) const noexcept { return false; }
+  /// Whether the records come from another process, and so may stop coming at any time.
+  [[nodiscard]] virtual bool is_live() const noexcept { return false; }
   /// Tells the harness that the engine has put this watermark into the stream. The output delay of
   /// results counts from this call.
   virtual void note_watermark(Time watermark) noexcept = 0;
-  /// These two are as in Query. The transforms keep their errors, as the stages do.
+  /// These three are as in Query. The transforms keep their errors, as the stages do.
   [[nodiscard]] virtual bool combines() const = 0;
   [[nodiscard]] virtual std::span<const PipelineStep> pipeline() const noexcept = 0;
+  [[nodiscard]] virtual bool writes_in_order() const noexcept { return false; }
 
   /// Writes and records results, from one thread at a time. For count windows, and for a pipeline's
   /// results that needed no watermark, `cause` is the batch that they came from, which must not be
   /// retired yet.
   virtual void emit(const RowBuffer& results, BatchHandle cause) noexcept = 0;
+  /// Whether the next two calls may be used in place of emit(). They leave little to the sink.
+  [[nodiscard]] virtual bool formats_ahead() const noexcept { return false; }
+  /// Merges and formats results into `out`. Any thread may call this. The buffers may be unsorted
+  /// if there is one of them and one share. The call is `serial` if the engine could not make
+  /// several at once.
+  virtual void format(const SortedShare& /*share*/, bool /*serial*/,
+                      FormattedResults& /*out*/) noexcept {}
+  virtual void emit_formatted(const FormattedResults& /*results*/) noexcept {}
   /// Tells the harness that every time window that ends by `watermark` has been emitted, so that
   /// the harness can drop their stamps.
   virtual void emitted_to(Time watermark) noexcept = 0;

@@ -14,6 +14,7 @@
 #include <vector>
 
 #include "spbench/application.hpp"
+#include "spbench/numa.hpp"
 #include "spbench/windows.hpp"
 
 namespace spb {
@@ -21,7 +22,15 @@ namespace spb {
 template <class T>
 concept Timed = std::same_as<decltype(T::time), Time>;
 
-/// A batch's records: those of `runs`, and then those of `owned`.
+/// Makes the records of a stream whose every record follows from its position. Several threads may
+/// call this at once.
+template <Timed Record>
+class RecordMaker : public Interface {
+ public:
+  virtual void make(std::uint64_t first, std::size_t count, std::vector<Record>& out) const = 0;
+};
+
+/// A batch's records: those of `runs`, then those of `owned`, and then those of make_later().
 template <Timed Record>
 struct Records final : Payload {
   struct Run {
@@ -34,7 +43,7 @@ struct Records final : Payload {
   std::vector<std::shared_ptr<const void>> kept;
 
   /// Calls `use` with each run of the records from index `from` up to index `to`, and with the
-  /// run's shift.
+  /// run's shift. The first call for a batch must end before another thread makes one.
   template <class Use>
   void for_each_run(std::size_t from, std::size_t to, Use use) const {
     const auto take = [&](std::span<const Record> all, Time shift) {
@@ -46,6 +55,8 @@ struct Records final : Payload {
     };
     for (const Run& run : runs) take(run.records, run.shift);
     take(owned, 0);
+    if (unmade_ != 0) maker_->make(first_unmade_, std::exchange(unmade_, 0), made_);
+    take(made_, 0);
   }
 
   /// Gives a source the batch's records to append to. They are cleared first if the batch is new.
@@ -55,6 +66,8 @@ struct Records final : Payload {
       records.runs.clear();
       records.owned.clear();
       records.kept.clear();
+      records.made_.clear();
+      records.unmade_ = 0;
     }
     return records;
   }
@@ -66,6 +79,19 @@ struct Records final : Payload {
       runs.push_back({.records = more, .shift = shift});
     }
   }
+  /// Adds records that are made by the thread that first uses them, and so not in the source, which
+  /// only one thread at a time can be in. A batch's positions must be consecutive.
+  void make_later(const RecordMaker<Record>& maker, std::uint64_t first, std::size_t count) {
+    maker_ = &maker;
+    if (unmade_ == 0) first_unmade_ = first;
+    unmade_ += count;
+  }
+
+ private:
+  const RecordMaker<Record>* maker_ = nullptr;
+  std::uint64_t first_unmade_ = 0;
+  mutable std::size_t unmade_ = 0;
+  mutable std::vector<Record> made_;
 };
 
 /// A source whose payloads are Records<Record>.
@@ -95,15 +121,19 @@ inline Time shifted(Time shift, Time by) {
 template <Timed Record>
 class Generated final : public RecordSource<Record> {
  public:
-  Generated(std::vector<Record> buffer, Time span, std::uint64_t length)
-      : buffer_(std::move(buffer)), span_(span), length_(length), left_(length) {}
+  Generated(std::vector<Record> buffer, Time span, const Setup& setup)
+      : buffer_(std::move(buffer)),
+        copies_(buffer_, setup.copies_input_to_nodes),
+        span_(span),
+        length_(setup.input_items),
+        left_(length_) {}
 
   ReadResult read(Batch& batch, std::size_t count) override {
     auto& records = Records<Record>::to_fill(batch);
     count = std::min<std::uint64_t>(count, left_);
     for (std::size_t wanted = count; wanted != 0;) {
       const std::size_t taken = std::min(wanted, buffer_.size() - next_);
-      records.refer_to(std::span(buffer_).subspan(next_, taken), shift_);
+      records.refer_to(copies_.local().subspan(next_, taken), shift_);
       wanted -= taken;
       next_ += taken;
       if (next_ != buffer_.size()) continue;
@@ -118,6 +148,7 @@ class Generated final : public RecordSource<Record> {
 
  private:
   std::vector<Record> buffer_;
+  NodeCopies<Record> copies_;
   Time span_;
   std::uint64_t length_;
   std::uint64_t left_;
@@ -259,7 +290,7 @@ std::unique_ptr<RecordSource<Record>> generate(const Setup& setup, std::uint64_t
     buffer.emplace_back(make(position)).time = clock.of(position);
   }
   return std::make_unique<detail::Generated<Record>>(std::move(buffer), clock.on_time(buffer_items),
-                                                     setup.input_items);
+                                                     setup);
 }
 
 /// Makes a source from `reader`, which has `rewind()` and `std::size_t read(Record&)`. read()

@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "spbench/detail/csv_field.hpp"
+#include "spbench/csv_buffer.hpp"
 #include "spbench/detail/rows.hpp"
 #include "spbench/output_file.hpp"
 
@@ -44,10 +44,10 @@ class ResultLine {
   [[gnu::noinline]] void write_row(const auto&... fields) {
     line_.clear();
     (append(fields), ...);
-    line_.back() = '\n';
-    output_.write(line_);
+    line_.end_line();
+    output_.write(line_.view());
   }
-  void append(const auto& field) { detail::append_csv_field(line_, field); }
+  void append(const auto& field) { line_.add(field); }
   void append(char letter) { append(std::string_view(&letter, 1)); }
 
   void add_to_digest(std::uint64_t hash) noexcept {
@@ -55,7 +55,7 @@ class ResultLine {
   }
 
   OutputFile output_;
-  std::string line_;
+  CsvBuffer line_;
   std::uint64_t digest_ = 0;
 };
 

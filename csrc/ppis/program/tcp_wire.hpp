@@ -19,7 +19,8 @@ using Socket = std::unique_ptr<FileDescriptor>;
 
 inline std::string text_of(const detail::Endpoint& where) {
   const bool is_ipv6 = where.host.find(':') != std::string::npos;
-  return (is_ipv6 ? "[" + where.host + "]" : where.host) + ":" + std::to_string(where.port);
+  return (is_ipv6 ? std::string("[").append(where.host) + "]" : where.host) + ":" +
+         std::to_string(where.port);
 }
 
 /// Returns the first socket for the endpoint's addresses that `set_up` accepts, or null.

@@ -45,6 +45,14 @@ class FlowGraph {
     void post(std::size_t to, NodeMessage& message) override {
       owner->groups_[to - owner->network_->sources()].try_put(&message);
     }
+    [[nodiscard]] std::size_t width() const noexcept override {
+      return owner->network_->input().settings().nthreads;
+    }
+    /// The isolation keeps the waiting thread from taking a turn at the source, where it may sleep.
+    void for_each_index(std::size_t count, const std::function<void(std::size_t)>& work) override {
+      tbb::this_task_arena::isolate(
+          [&] { tbb::parallel_for(std::size_t{0}, count, work, tbb::simple_partitioner()); });
+    }
     FlowGraph* owner;
   };
 
@@ -73,4 +81,4 @@ void run_on_pool(Network& network) {
 }  // namespace
 }  // namespace spb::ppis::windows
 
-SPB_PPI(ppi) { spb::ppis::windows::declare_patterns(ppi, spb::ppis::windows::run_on_pool); }
+SPB_PPI(ppi) { spb::ppis::windows::declare_patterns(ppi, spb::ppis::windows::run_on_pool, true); }

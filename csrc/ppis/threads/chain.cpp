@@ -158,7 +158,7 @@ class Builder {
         const Node& node = section.lanes[lane][depth];
         const auto body = body_of(node, section.in_order, keyed, index + 1 == ring_end_);
         workers[lane] =
-            &graph_.add(node.name + (lanes > 1 ? "#" + std::to_string(lane) : ""), body);
+            &graph_.add(lanes > 1 ? node.name + "#" + std::to_string(lane) : node.name, body);
         if (depth != 0) graph_.connect({last_[lane]}, {workers[lane]}, queue_);
       }
       if (depth == 0) {

@@ -81,6 +81,7 @@ class StreamPlan:
                 both = f"-{flag.names[-1]} contradicts -param {flag.key}=false"
                 raise UsageError(f"{both}. Give one of them.")
             resolved[flag.key] = "true"
+        windows.keep_given_sources(resolved, given)
         windows.check_query(self._benchmark, resolved, given, self._generated)
         for rule in self._benchmark.adapter.refuses:
             if _has(self._options, rule.flags) and _has(

@@ -101,6 +101,15 @@ def _check_choice(benchmark: Benchmark, traits: QueryTraits, params: Mapping[str
         )
 
 
+def keep_given_sources(params: dict[str, str], given: Collection[str]) -> None:
+    """A number of sources that the user gave does not follow -nthreads.
+
+    The flag is dropped, and not made false, so that the run keeps the id of its stored runs.
+    """
+    if "sources" in given and "parallel_prepare" not in given:
+        params.pop("parallel_prepare", None)
+
+
 def check_query(
     benchmark: Benchmark, params: Mapping[str, str], given: Collection[str], generated: bool
 ) -> None:

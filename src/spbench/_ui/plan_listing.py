@@ -15,11 +15,11 @@ _IN_THE_NAME = ("benchmark", "app", "ppi", "pattern")
 
 def _graph_of(spec: RunSpec) -> list[tuple[str, int]]:
     """The layers of a window pattern, from the native code that builds them."""
-    if not benchmark_of(spec).adapter.graph:
+    if not (kind := benchmark_of(spec).adapter.graph):
         return []
     module = native_module(ProgressDisplay())
     try:
-        return list(module.window_graph(spec.pattern, spec.nthreads, spec.params))
+        return list(module.window_graph(spec.pattern, spec.nthreads, spec.params, kind == "pool"))
     except RuntimeError as error:
         raise UsageError(str(error)) from None
 

@@ -6,6 +6,8 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
+#include <span>
 #include <string_view>
 #include <utility>
 #include <vector>
@@ -24,7 +26,8 @@ struct Text {
   static auto fields(auto& each) { return std::tie(each.time, each.text); }
 };
 
-class TextSource final : public RecordSource<Text> {
+class TextSource final : public RecordSource<Text>,
+                         RecordMaker<Text> {  // NOLINT(misc-multiple-inheritance)
  public:
   /// Returns the length of record `number`. The record is at the start of `rest`, and at `offset`
   /// in the file. The length is npos if `rest` does not hold the whole record.
@@ -37,15 +40,26 @@ class TextSource final : public RecordSource<Text> {
         cut_(std::move(cut)),
         in_memory_(setup.in_memory) {
     load();
+    if (in_memory_)
+      copies_.emplace(std::span(chunk_->records.front().data(), file_.size()),
+                      setup.copies_input_to_nodes);
   }
 
   ReadResult read(Batch& batch, std::size_t count) override {
     auto& records = Records<Text>::to_fill(batch);
+    if (in_memory_) {
+      const auto taken = std::span(chunk_->records).subspan(next_);
+      count = std::min(count, taken.size());
+      records.make_later(*this, position_, count);
+      position_ += count;
+      next_ += count;
+      const auto bytes = count == 0 ? 0 : std::to_address(taken[count - 1].end()) - taken[0].data();
+      return {.items = count, .bytes = static_cast<std::uint64_t>(bytes), .end = at_end()};
+    }
     ReadResult result;
     while (result.items < count && !at_end()) {
       if (next_ == chunk_->records.size()) load();
-      if (!in_memory_ && (records.kept.empty() || records.kept.back() != chunk_))
-        records.kept.push_back(chunk_);
+      if (records.kept.empty() || records.kept.back() != chunk_) records.kept.push_back(chunk_);
       for (; result.items < count && next_ < chunk_->records.size(); ++result.items) {
         records.owned.push_back({.time = clock_.of(position_++), .text = chunk_->records[next_]});
         result.bytes += chunk_->records[next_++].size();
@@ -71,6 +85,17 @@ class TextSource final : public RecordSource<Text> {
     Buffer buffer;
     std::vector<std::string_view> records;
   };
+
+  void make(std::uint64_t first, std::size_t count, std::vector<Text>& out) const override {
+    const std::vector<std::string_view>& all = chunk_->records;
+    const char* const local = copies_.value().local().data();
+    for (std::size_t i = 0, place = first % all.size(); i < count; ++i) {
+      out.push_back(
+          {.time = clock_.of(first + i),
+           .text = {local + (all[place].data() - all.front().data()), all[place].size()}});
+      place = place + 1 == all.size() ? 0 : place + 1;
+    }
+  }
 
   [[nodiscard]] bool at_end() const noexcept {
     return next_ == chunk_->records.size() && offset_ == file_.size();
@@ -100,7 +125,9 @@ class TextSource final : public RecordSource<Text> {
   Cut cut_;
   bool in_memory_;
   std::shared_ptr<Chunk> chunk_;
-  std::size_t next_ = 0;      // The index of the next record in the chunk.
+  std::optional<NodeCopies<char>> copies_;
+  // Each read writes the next members, while other threads read those above.
+  alignas(128) std::size_t next_ = 0;  // The index of the next record in the chunk.
   std::uint64_t offset_ = 0;  // `offset_` and `number_` describe the first record after the chunk.
   std::uint64_t number_ = 0;
   // The position in the stream, which keeps counting when the file loops.

@@ -31,6 +31,7 @@ class PipelineBase : public Query {
 
   [[nodiscard]] std::span<const PipelineStep> pipeline() const final { return steps_; }
   [[nodiscard]] const Windows& windows() const final { return windows_; }
+  [[nodiscard]] bool writes_in_order() const noexcept final { return is_ordered; }
   std::unique_ptr<ResultSink> make_sink() final { return std::move(sink); }
   void number(RowBuffer& /*records*/) final { refuse(); }
   [[nodiscard]] std::unique_ptr<WindowStage> make_stage(const StageSpec& /*spec*/) const final {
@@ -39,6 +40,7 @@ class PipelineBase : public Query {
 
   Setup setup;
   std::unique_ptr<ResultSink> sink;
+  bool is_ordered = false;
 
  private:
   [[noreturn]] static void refuse() {

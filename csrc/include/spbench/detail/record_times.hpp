@@ -42,6 +42,7 @@ void scan_times(const Records<Record>& batch, std::span<const Time> before, Time
     watermark[input] = watermark_of(before[input], lateness);
   }
   std::uint32_t item = 0;
+  Time least = kEndOfTime;
   batch.for_each_run(0, RowHeader::kNoItem, [&](std::span<const Record> records, Time shift) {
     for (const Record& record : records) {
       const std::uint32_t input = input_of(record);
@@ -49,6 +50,8 @@ void scan_times(const Records<Record>& batch, std::span<const Time> before, Time
       const Time reached = ends_input(record) ? kEndOfTime : time;
       if (time < watermark[input]) [[unlikely]] {
         ++scan.late;
+      } else {
+        least = std::min(least, time);
       }
       if (reached > latest[input]) [[unlikely]] {
         if (time <= -kMaxTime || time >= kMaxTime)
@@ -60,6 +63,7 @@ void scan_times(const Records<Record>& batch, std::span<const Time> before, Time
       ++item;
     }
   });
+  scan.least = least;
 }
 
 }  // namespace spb::detail

@@ -93,12 +93,12 @@ class Rows : public RowBuffer {
     reorder(order);
   }
 
- protected:
   static bool before(const Row<Key, Value>& one, const Row<Key, Value>& other) {
     if (one.item != other.item) return one.item < other.item;
     return one.at != other.at ? one.at < other.at : one.key < other.key;
   }
 
+ protected:
   // Rows may be large, so a sort orders their addresses, and then moves each row only once.
   template <class T>
   std::vector<T*> addresses() {

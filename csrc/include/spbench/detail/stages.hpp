@@ -16,6 +16,16 @@
 
 namespace spb::detail {
 
+/// Sets `all` to the addresses of the rows of all parts.
+template <class Key, class Value>
+void gather_rows(std::span<const ChosenRows> parts, std::vector<const Row<Key, Value>*>& all) {
+  all.clear();
+  for (const auto& [buffer, indices] : parts) {
+    const auto& rows = Rows<Key, Value>::of(*buffer);
+    for_each_row(indices, rows.size(), [&](std::uint32_t row) { all.push_back(&rows[row]); });
+  }
+}
+
 /// `Store` is one of the classes in stores.hpp.
 template <class Key, class Value, class Function, class Store>
 class KeyedWindows final : public WindowStage {
@@ -43,6 +53,18 @@ class KeyedWindows final : public WindowStage {
       const std::uint32_t entry = table_.find_or_add(row.hash, row.key);
       if (!put(entry, row.at, row.value)) release_if_empty(entry);
     });
+  }
+
+  [[nodiscard]] bool folds_together() const noexcept override { return true; }
+  void fold_together(std::span<const ChosenRows> parts, RowBuffer& out) override {
+    out.length = grid_.window();
+    if (!counts_) {
+      for (const auto& [buffer, indices] : parts) fold(*buffer, indices, out);
+      return;
+    }
+    gather_rows(parts, gathered_);
+    std::ranges::sort(gathered_, {}, [](const RowHeader* row) { return row->at; });
+    for (const auto* row : gathered_) count(*row, true, parts.front().buffer->length, out);
   }
 
   void close(Time watermark, RowBuffer& out) override {
@@ -177,6 +199,7 @@ class KeyedWindows final : public WindowStage {
   bool sorts_;
   Function function_;
   KeyTable<Key, State> table_;
+  std::vector<const Row<Key, Value>*> gathered_;
   std::map<Time, DueKeys> due_;  // The keys are grouped by the end of their oldest window.
 };
 
@@ -187,11 +210,13 @@ class Reducer final : public WindowStage {
   explicit Reducer(Function function) : function_(std::move(function)) {}
 
   void fold(const RowBuffer& in, const RowIndices* indices, RowBuffer& out) override {
-    const auto& rows = Rows<Key, Result>::of(in);
-    out.length = in.length;
-    order_.clear();
-    for_each_row(indices, rows.size(),
-                 [&](std::uint32_t row_index) { order_.push_back(&rows[row_index]); });
+    const ChosenRows only{.buffer = &in, .indices = indices};
+    fold_together({&only, 1}, out);
+  }
+  [[nodiscard]] bool folds_together() const noexcept override { return true; }
+  void fold_together(std::span<const ChosenRows> parts, RowBuffer& out) override {
+    if (!parts.empty()) out.length = parts.front().buffer->length;
+    gather_rows(parts, order_);
     std::ranges::sort(order_, [](const Part* one, const Part* other) {
       if (one->at != other->at) return one->at < other->at;
       return one->hash != other->hash ? one->hash < other->hash : one->key < other->key;

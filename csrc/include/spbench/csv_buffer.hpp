@@ -1,0 +1,70 @@
+// Lines of a CSV table, the same in every locale.
+#pragma once
+
+#include <algorithm>
+#include <charconv>
+#include <string>
+#include <string_view>
+#include <type_traits>
+
+#include "spbench/csv_text.hpp"
+
+namespace spb {
+
+/// Text that is built field by field. Numbers are written in place, which a std::string allows only
+/// for characters that it has first filled with zeros.
+class CsvBuffer {
+ public:
+  /// Appends the field and a comma.
+  template <class Field>
+  CsvBuffer& add(const Field& field) {
+    if constexpr (std::is_arithmetic_v<Field>) {
+      char* const at = room_for(kLongestNumber + 1);
+      char* const end = std::to_chars(at, at + kLongestNumber, +field).ptr;
+      *end = ',';
+      size_ += static_cast<std::size_t>(end - at) + 1;
+    } else if constexpr (requires { field.has_value(); }) {
+      field ? void(add(*field)) : append(",");
+    } else if constexpr (requires { field.text(); }) {
+      add_text(field.text());
+    } else {
+      add_text(field);
+    }
+    return *this;
+  }
+  void append(std::string_view text) {
+    std::ranges::copy(text, room_for(text.size()));
+    size_ += text.size();
+  }
+  /// Turns the last field's comma into a line end.
+  void end_line() noexcept { bytes_[size_ - 1] = '\n'; }
+
+  [[nodiscard]] std::string_view view() const noexcept { return {bytes_.data(), size_}; }
+  [[nodiscard]] std::size_t size() const noexcept { return size_; }
+  void clear() noexcept { size_ = 0; }
+
+ private:
+  static constexpr std::size_t kLongestNumber = 48;
+
+  void add_text(std::string_view text) {
+    if (needs_quotes(text)) [[unlikely]] {
+      std::string quoted;
+      append_csv_text(quoted, text);
+      append(quoted);
+    } else {
+      append(text);
+    }
+    append(",");
+  }
+  char* room_for(std::size_t count) {
+    if (size_ + count > bytes_.size()) [[unlikely]] {
+      bytes_.resize(2 * (size_ + count));
+    }
+    return bytes_.data() + size_;
+  }
+
+  std::string bytes_;
+  std::size_t size_ = 0;
+};
+
+}  // namespace spb

@@ -1,8 +1,10 @@
 # Three engines on NEXMark, over the same socket. Run it in this folder, whose spbench-own/ has them.
+# Each query runs unpaced, and then at three shares of that engine's own unpaced rate.
 name: engines
 batch-size: 500
-duration: 3
-warmup: 1
+frequency: [~, 50%, 75%, 95%]
+duration: 2
+warmup: 0.5
 
 runs:
   - bench: served
@@ -12,5 +14,5 @@ runs:
   # The JVM needs some seconds to compile the job's code.
   - bench: flink
     param: {query: [0, 1, 2, 3, 5, 7, 8, 9, 11]}
-    duration: 6
-    warmup: 4
+    duration: 7
+    warmup: 5

@@ -32,6 +32,8 @@ def _runtimes() -> list[str]:
 def ysb() -> Iterator[Figure]:
     names = [f"{x}_{pattern}" for x in _runtimes() for pattern in ("key-farm", "win-mapreduce")]
     runs = {name: throughput(f"ysb_{name}", **_YSB, param={"sources": 2}) for name in names}
+    names.append("epochs")
+    runs["epochs"] = throughput("ysb_epochs", **_YSB)
     with program("plain_ysb.cpp") as plain:
         rates = in_turn(5, plain=plain, sequential=throughput("ysb_sequential", **_YSB), **runs)
     for name in ("sequential", *names):
@@ -39,13 +41,15 @@ def ysb() -> Iterator[Figure]:
         yield ratio_of(f"ysb_{name} against the plain loop", rates[name], rates["plain"], least)
     for name in names:
         yield ratio_of(f"ysb_{name} against ysb_sequential", rates[name], rates["sequential"])
-    farm = partial(throughput, "ysb_tbb_key-farm", input="medium", nthreads=2, duration=0.5)
-    rates = in_turn(
-        5, sequential=throughput("ysb_sequential", **_YSB), batched=farm(batch="auto"), bare=farm()
-    )
-    name = "ysb_tbb_key-farm with {}, against ysb_sequential"
-    yield ratio_of(name.format("-batch-size auto"), rates["batched"], rates["sequential"], 1.4)
-    yield ratio_of(name.format("no batches"), rates["bare"], rates["sequential"])
+    for runtime in _runtimes():
+        farm = partial(throughput, f"ysb_{runtime}_key-farm", nthreads=2, duration=0.5)
+        sequential = throughput("ysb_sequential", batch="auto", duration=0.5)
+        rates = in_turn(5, sequential=sequential, batched=farm(batch="auto"), bare=farm())
+        name, is_judged = f"ysb_{runtime}_key-farm with", runtime == "tbb"
+        batched = f"{name} -batch-size auto, against ysb_sequential"
+        yield ratio_of(batched, rates["batched"], rates["sequential"], 1.4 * is_judged)
+        bare, target = median(rates["bare"]), "2.9 M/s" if is_judged else None
+        yield Figure(f"{name} no batches", f"{bare:,.0f}/s", target, bare >= 2.9e6 * is_judged)
 
 
 def counts() -> Iterator[Figure]:

@@ -92,7 +92,14 @@ def test_a_campaign_names_only_the_build_as_changed(release, tmp_path, cli):
 
 @pytest.mark.parametrize(("release", "line"), cases("window-plans.json"))
 def test_exec_plans_the_same_window_graphs(release, line):
-    assert_kept(read(release / "window-plans.json")[line], observe.exec_plan(release, line))
+    """The sources follow -nthreads unless their number is given. The release's number was 1."""
+    as_released = line if "sources=" in line else f"{line} -param sources=1"
+    released = read(release / "window-plans.json")[line]
+    assert_kept(released, observe.exec_plan(release, as_released))
+    for run in released:
+        if run["ppi"] == "threads":
+            run["graph"][0]["count"] = run["nthreads"]
+    assert_kept(released, observe.exec_plan(release, line))
 
 
 @each_release

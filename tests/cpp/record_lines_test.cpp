@@ -24,7 +24,7 @@ using MixedFields = std::tuple<Time, std::string, std::uint32_t, double, std::st
 /// Returns the records of the text, or the message with which it is refused.
 std::variant<std::vector<MixedFields>, std::string> read_mixed(std::string text, std::size_t most) {
   const std::size_t size = text.size();
-  text.append(InputLines::kPadding, '\0');
+  text.append(InputLines::kPadding, ',');
   InputLines lines{.unread = std::string_view(text).substr(0, size), .owner = {}};
   std::vector<MixedFields> found;
   try {
@@ -69,6 +69,14 @@ TEST(RecordLines, ReadsWhatItWroteAndRefusesAlikeWithEitherLineEnd) {
     std::string with_cr;
     for (const char each : text) with_cr.append(each == '\n' ? "\r" : "").push_back(each);
     ASSERT_EQ(read_mixed(text, most), read_mixed(with_cr, most));
+  }
+}
+
+TEST(CsvBuffer, WritesWholeNumbersAsTheStandardLibraryDoes) {
+  for (std::int64_t low = -2; low < 10'000; ++low) {
+    for (const std::int64_t number : {low, low * 10'001, 99'995'000 + low}) {
+      ASSERT_EQ(CsvBuffer().add(number).view(), std::to_string(number) + ",");
+    }
   }
 }
 

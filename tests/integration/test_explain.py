@@ -101,13 +101,13 @@ def test_a_keyed_operator(bench):
     ("bench", "param", "parts"),
     [
         ("ysb_sequential", {}, "Prepare Emitter Window Collector"),
-        ("ysb_threads_key-farm", {"sources": 2}, "Prepare Emitter Window Collector"),
+        ("ysb_threads_key-farm", {"sources": 2}, "Prepare Routing Emitter Window Collector"),
         ("ysb_threads_win-farm", {"unit": "items"}, "Prepare Emitter Window Collector"),
         needing("ysb_tbb_pane-farm", "ysb_tbb_pane-farm", {}, "Prepare PLQ WLQ Emitter2"),
         needing("ysb_ff_win-mapreduce", "ysb_ff_win-mapreduce", {}, "Prepare MAP REDUCE"),
-        ("ysb_epochs", {"epoch_records": 5000}, "Ingress Prepare Window Merge Sort Lock"),
-        ("ysb_epochs", {"unit": "items"}, "Ingress Prepare Window Lock"),
-        ("join_epochs", {"epoch_records": 5000}, "Ingress Prepare Join3 Lock"),
+        ("ysb_epochs", {"epoch_records": 5000}, "Prepare Window Merge Sort Lock"),
+        ("ysb_epochs", {"unit": "items"}, "Prepare Window Lock"),
+        ("join_epochs", {"epoch_records": 5000}, "Prepare Join3 Lock"),
         ("join_sequential", {}, "Ingress Prepare Join3"),
     ],
 )

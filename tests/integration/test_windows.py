@@ -66,13 +66,14 @@ def test_every_pattern_nesting_and_fusion_gives_what_brute_force_does(ppi, patte
         (
             "skyline_threads_pane-farm -nthreads 2 -param degrees=1,0",
             [
-                "Source > PLQ > Emitter > 2 x WLQ > Collector > Sink",
-                "Source > PLQ+Emitter > 2 x WLQ > Collector+Sink",
-                "Source > PLQ+Emitter > 2 x WLQ > Collector+Sink",
+                "2 x Source > PLQ > Emitter > 2 x WLQ > Collector > Sink",
+                "2 x Source > PLQ+Emitter > 2 x WLQ > Collector+Sink",
+                "2 x Source > PLQ+Emitter > 2 x WLQ > Collector+Sink",
             ],
         ),
         (  # the paper's figures 10 and 11
-            "skyline_threads_win-farm -nthreads 2 -param inner=pane-farm -param inner_degrees=2,3",
+            "skyline_threads_win-farm -nthreads 2 -param inner=pane-farm -param inner_degrees=2,3"
+            " -param sources=1",
             [
                 "Source > Emitter > 2 x Emitter > 4 x PLQ > 2 x Collector > 2 x Emitter > 6 x WLQ "
                 "> 2 x Collector > Collector > Sink",
@@ -174,6 +175,8 @@ def test_every_wait_policy_and_the_time_of_each_stage(wait):
     options = {"param": {"window": 20, "slide": 5}, "batch": 2000, "latency_monitor": True}
     row = run_ok("aggregate_threads_pane-farm", wait=wait, nthreads=2, test=True, **options)
     stages = spbench.operators(row).set_index("operator")
+    assert 0 < stages["items"]["Format"] <= 2300  # Only batches with many results are formatted.
+    stages = stages.drop("Format")
     assert dict(stages["items"]) == {
         "Source": 100_000,
         "Prepare": 100_000,
@@ -181,7 +184,7 @@ def test_every_wait_policy_and_the_time_of_each_stage(wait):
         "WLQ": 4000,
         "Sink": 2300,
     }
-    assert list(stages["replicas"]) == [1, 1, 2, 2, 1]
+    assert list(stages["replicas"].drop("Prepare")) == [1, 2, 2, 1]
 
 
 def test_generated_time_goes_on_with_the_position():
@@ -219,11 +222,13 @@ def test_batches_that_close_many_windows_are_not_all_under_way_at_once(ppi):
     assert row["peak_rss_mb"] < 80  # all their results are 300 MB
 
 
-@pytest.mark.parametrize("bench", [needing("ysb_tbb_key-farm", "ysb_tbb_key-farm")])
-def test_a_pool_prepares_on_every_thread_and_such_runs_are_kept_apart(bench):
+@pytest.mark.parametrize("ppi", RUNTIMES)
+@pytest.mark.parametrize("param", [{"parallel_prepare": False}, {"sources": 1}])
+def test_nthreads_alone_prepares_on_every_thread_and_such_runs_are_kept_apart(ppi, param):
+    bench = f"ysb_{ppi}_key-farm"
     options = {"nthreads": 3, "batch": 7, "items": 20_000, "test": True}
     assert run_ok(bench, **options)["parallel_prepare"] is True
-    serial = run_ok(bench, param={"parallel_prepare": False}, latency_monitor=True, **options)
+    serial = run_ok(bench, param=param, latency_monitor=True, **options)
     stages = spbench.operators(serial).set_index("operator")
     assert (serial["parallel_prepare"], stages["replicas"]["Prepare"]) == (None, 1)
 

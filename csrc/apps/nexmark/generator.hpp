@@ -6,6 +6,7 @@
 #include <cmath>
 #include <cstdint>
 #include <numbers>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -90,18 +91,24 @@ class Generator final : public RecordSource<Event>,
       "Eugene", "Salem",     "Tacoma", "Spokane",   "Laramie"};
 
   void make(std::uint64_t first, std::size_t count, std::vector<Event>& out) const override {
-    for (std::size_t i = 0; i < count; ++i) out.push_back(event(first + i));
+    out.insert(out.end(), count, blank_);
+    for (Event& event : std::span(out).last(count)) fill(event, first++);
   }
 
-  [[nodiscard]] Event event(std::uint64_t number) const {
+  /// A bid is written in place, since copying an event whole would wait for each of its fields.
+  void fill(Event& event, std::uint64_t number) const {
     Draws draws(salt_ + number);
-    const Time time = clock_.of(number);
+    event.time = clock_.of(number);
     const std::uint64_t run = number / kEventsInARun;
     const std::uint64_t place = number % kEventsInARun;
-    if (place == 0) return {.time = time, .what = person(run, draws)};
     const std::uint64_t newest = (run * kAuctionsInARun) + std::min(place, kAuctionsInARun) - 1;
-    if (place <= kAuctionsInARun) return {.time = time, .what = auction(newest, run, time, draws)};
-    return {.time = time, .what = bid(newest, run, draws)};
+    if (place == 0) {
+      event.what = person(run, draws);
+    } else if (place <= kAuctionsInARun) {
+      event.what = auction(newest, run, event.time, draws);
+    } else {
+      std::get<Bid>(event.what) = bid(newest, run, draws);
+    }
   }
 
   Person person(std::uint64_t index, Draws& draws) const {
@@ -169,6 +176,7 @@ class Generator final : public RecordSource<Event>,
   std::uint64_t salt_;
   std::uint64_t lifetime_ms_;  // No auction is open for longer than this.
   std::uint64_t length_;
+  Event blank_{};
   std::string letters_;
   std::vector<std::string> emails_;
   std::vector<std::string> cards_;

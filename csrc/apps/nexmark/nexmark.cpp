@@ -19,7 +19,8 @@ using Events = Values<Event>;
 constexpr const char* kOfferColumns = "auction,bidder,price";
 
 std::unique_ptr<Query> pass_through(const Events& events) {
-  using Whole = std::pair<Offer, std::string>;
+  // A result that needs no watermark is written while its record is still in memory.
+  using Whole = std::pair<Offer, std::string_view>;
   return events
       .flat_map<Whole>(of_each_bid([](const Bid& bid) { return Whole(offer_of(bid), bid.extra); }))
       .write("auction,bidder,price,extra", [](Lines& line, const Whole& bid) {
@@ -33,7 +34,8 @@ std::unique_ptr<Query> currency_conversion(const Events& events) {
     const Price price = (((bid.price - rest) / 1000) * 908) + (rest * 908 / 1000);
     return Offer{.auction = bid.auction, .bidder = bid.bidder, .price = price};
   };
-  return events.flat_map<Offer>(of_each_bid(in_euros)).write(kOfferColumns, &write_offer);
+  return events.flat_map<Offer>(of_each_bid(in_euros))
+      .write(kOfferColumns, [](Lines& line, const Offer& bid) { write_offer(line, bid); });
 }
 
 std::unique_ptr<Query> selection(const Events& events) {

@@ -3,8 +3,9 @@
 #include <memory>
 #include <optional>
 #include <unordered_map>
+#include <vector>
 
-#include "spbench/key_table.hpp"
+#include "apps/ysb/campaigns.hpp"
 #include "spbench/query.hpp"
 
 namespace spb::apps::ysb {
@@ -49,9 +50,6 @@ struct Event {
 };
 static_assert(sizeof(Event) == 48);
 
-// This maps an ad to its campaign.
-using Campaigns = KeyTable<std::uint64_t, std::uint32_t>;
-
 Event make_event(std::uint64_t seed, std::uint64_t position) {
   const std::uint64_t random = mix(mix(seed) + position);
   const std::uint64_t more = mix(random);
@@ -67,8 +65,7 @@ Event make_event(std::uint64_t seed, std::uint64_t position) {
 bool is_view(const Event& event) { return event.action == Action::view; }
 
 std::optional<std::uint32_t> join(const Campaigns& campaigns, const Event& event) {
-  const std::uint32_t* found = campaigns.find(mix(event.ad.id), event.ad.id);
-  return found != nullptr ? std::optional(*found) : std::nullopt;
+  return campaigns.find(event.ad.id);
 }
 
 void count(std::uint64_t& views, std::uint32_t campaign, std::int64_t work) {
@@ -80,16 +77,15 @@ void count(std::uint64_t& views, std::uint32_t campaign, std::int64_t work) {
 }
 
 std::unique_ptr<Query> make_query(const Setup& setup) {
-  auto campaigns = std::make_shared<Campaigns>();
   const auto number = static_cast<std::uint64_t>(setup.params.integer("campaigns"));
+  std::vector<Campaigns::Entry> ads(kAds);
   for (std::uint64_t ad = 0; ad < kAds; ++ad)
-    campaigns->find_or_add(mix(id_of_ad(ad)), id_of_ad(ad),
-                           static_cast<std::uint32_t>(ad % number));
+    ads[ad] = {.ad = id_of_ad(ad), .campaign = static_cast<std::uint32_t>(ad % number)};
   const auto events = [&](std::uint64_t position) { return make_event(setup.seed, position); };
   return from(setup, generate(setup, kBufferEvents, events))
       .filter([](const Event& event) { return is_view(event); })
-      .flat_map<std::uint32_t>([campaigns](const Event& event, const auto& emit) {
-        if (const auto campaign = join(*campaigns, event)) emit(*campaign);
+      .flat_map<std::uint32_t>([campaigns = Campaigns(ads)](const Event& event, const auto& emit) {
+        if (const auto campaign = join(campaigns, event)) emit(*campaign);
       })
       .key_by(std::identity())
       .window()

@@ -63,6 +63,7 @@ class SerialWindows final : public Transform {
     stage_->fold(*bundle.rows, nullptr, *results_);
     emit(call.cause);
   }
+  Closing begin_closing(Time watermark) override { return begin_step(watermark, SIZE_MAX); }
   Closing begin_step(Time watermark, std::size_t most_results) override {
     const bool flushes = watermark == kEndOfTime;
     if (flushes) stage_->flush_to(kStartOfTime, *results_);

@@ -7,6 +7,7 @@
 #include <atomic>
 #include <cstddef>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <utility>
@@ -14,6 +15,7 @@
 
 #include "engines/channels/notifier.hpp"
 #include "engines/windows/collectors.hpp"
+#include "engines/windows/extra_readers.hpp"
 #include "engines/windows/nodes.hpp"
 #include "engines/windows/shape.hpp"
 #include "spbench/ppi.hpp"
@@ -34,6 +36,7 @@ class Network {
       : stream_(&stream),
         shape_(pattern, stream.input().settings().nthreads, stream.input().settings().params,
                has_pool),
+        extra_readers_(shape_.extra_readers()),
         reading_(readers()),
         contexts_(stream, count_nodes(), in_flight(stream.input().settings()), readers()) {
     make_nodes();
@@ -46,6 +49,12 @@ class Network {
   /// Returns how many threads may be in read() at once.
   [[nodiscard]] std::size_t readers() const noexcept { return shape_.readers(); }
   [[nodiscard]] BatchContextPool& contexts() noexcept { return contexts_; }
+
+  /// Returns a ticket if the calling reader is to pause, until BatchContextPool::on_capacity starts
+  /// it again.
+  std::optional<std::uint64_t> try_pause() {
+    return prepare_cost_.is_cheap() ? extra_readers_.try_pause() : std::nullopt;
+  }
 
   /// Reads one batch into `context`, or takes the next step of the batch that it has, and sends it
   /// on. Returns false once this source has no more to do.
@@ -75,7 +84,10 @@ class Network {
     const WaitPolicy asked = input().settings().wait;
     const WaitPolicy policy = asked == WaitPolicy::automatic ? WaitPolicy::block : asked;
     for (bool more = true; more;) {
-      if (BatchContext* context = contexts_.try_acquire()) {
+      if (const auto ticket = try_pause()) {
+        not_full.wait([&] { return extra_readers_.has_resumed(*ticket); },
+                      [] { return WaitPolicy::block; });
+      } else if (BatchContext* context = contexts_.try_acquire()) {
         more = read(*context, out);
       } else {
         not_full.wait([this] { return !contexts_.full(); }, [policy] { return policy; });
@@ -99,8 +111,13 @@ class Network {
     context.batch = input().next();
     context.watermark = kStartOfTime;
     context.target = kEndOfTime;
+    if (!context.batch || !prepare_cost_.is_cheap()) {
+      if (const std::size_t paused = extra_readers_.resume(!context.batch))
+        contexts_.on_capacity(paused);
+    }
     if (context.batch) {
-      stream_->prepare(*context.batch, *context.records);
+      prepare_cost_.call(context.batch.sequence(),
+                         [&] { stream_->prepare(*context.batch, *context.records); });
       batches_.fetch_add(1, std::memory_order_relaxed);
     } else if (reading_.fetch_sub(1) == 1) {
       // The last message must not carry the stamps of the batch that this context had before.
@@ -315,6 +332,8 @@ class Network {
       stream_->windows().by_count ? 1 : (stream_->windows().window + slide_ - 1) / slide_;
   std::size_t most_results_ = results_at_once(input().settings().params);
   Shape shape_;
+  ExtraReaders extra_readers_;
+  CallCost prepare_cost_;
   std::atomic<std::size_t> reading_;
   std::atomic<std::uint64_t> batches_{0};
   BatchContextPool contexts_;

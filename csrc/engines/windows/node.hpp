@@ -24,9 +24,9 @@ class MessageSender : public Interface {
   /// never waits.
   virtual void post(std::size_t to, NodeMessage& message) = 0;
 
-  /// Works like post(), for the only message of its batch. A runtime whose groups have no threads
-  /// of their own may handle it on this thread.
-  virtual void post_only(std::size_t to, NodeMessage& message) { post(to, message); }
+  /// Works like post(), for a message that costs less to handle than to hand over. A runtime whose
+  /// groups have no threads of their own may handle it on this thread.
+  virtual void post_cheap(std::size_t to, NodeMessage& message) { post(to, message); }
   /// Returns how many of the calls of for_each_index() can run at once.
   [[nodiscard]] virtual std::size_t width() const noexcept { return 1; }
   /// Calls `work` with each index below `count`, and waits for all of the calls.
@@ -44,13 +44,14 @@ class Node : public Interface {
  public:
   static constexpr std::size_t kCallersGroup = ~std::size_t{0};
 
-  /// Delivers a message to this node. Call it on the thread that owns `out`.
-  void send(NodeMessage& message, MessageSender& out, bool is_only = false) {
+  /// Delivers a message to this node. Call it on the thread that owns `out`. With `may_stay`, that
+  /// thread has nothing else to do for the batch.
+  void send(NodeMessage& message, MessageSender& out, bool may_stay = false) {
     message.to = this;
     if (group == kCallersGroup || group == out.group) {
       accept(message, out);
     } else {
-      is_only ? out.post_only(group, message) : out.post(group, message);
+      may_stay&& is_cheap() ? out.post_cheap(group, message) : out.post(group, message);
     }
   }
 
@@ -62,6 +63,8 @@ class Node : public Interface {
       after_turn(own, out);
     }
   }
+
+  [[nodiscard]] virtual bool is_cheap() const noexcept { return false; }
 
   std::size_t index = 0;
   std::size_t group = kCallersGroup;

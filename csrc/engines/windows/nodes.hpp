@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include "engines/windows/call_cost.hpp"
 #include "engines/windows/format_shares.hpp"
 #include "engines/windows/node.hpp"
 
@@ -21,6 +22,7 @@ class Worker final : public Node {
         contexts_(&contexts),
         unused_(stream.make_row_buffer(RowBuffer::Kind::results)) {}
 
+  [[nodiscard]] bool is_cheap() const noexcept override { return cost_.is_cheap(); }
   [[nodiscard]] bool folds_together() const noexcept { return stage_->folds_together(); }
   /// Any thread may ask for this, which is as of the last batch that closed windows.
   [[nodiscard]] OpenWindows open_windows() const noexcept {
@@ -35,7 +37,7 @@ class Worker final : public Node {
   void handle(NodeMessage& message, MessageSender& out) override {
     BatchContext& context = *message.context;
     if (!context.closes) {
-      stage_->fold(*message.buffer, message.indices, *unused_);
+      fold(message, *unused_);
       contexts_->drop_reference(context);
       return;
     }
@@ -46,7 +48,7 @@ class Worker final : public Node {
       stage_->fold_together(state.parts, *results);
       state.parts.clear();
     } else {
-      stage_->fold(*message.buffer, message.indices, *results);
+      fold(message, *results);
     }
     if (!context.batch) {
       stage_->flush_to(context.watermark, *results);
@@ -63,6 +65,10 @@ class Worker final : public Node {
   }
 
  private:
+  void fold(const NodeMessage& message, RowBuffer& out) {
+    cost_.call(message.sequence, [&] { stage_->fold(*message.buffer, message.indices, out); });
+  }
+
   /// Does the work on the results that would otherwise fall to the collector or the sink.
   void finish(NodeState& state) {
     if (sorts) {
@@ -82,6 +88,7 @@ class Worker final : public Node {
   std::unique_ptr<RowBuffer> unused_;
   std::atomic<std::size_t> keys_{0};
   std::atomic<Time> first_end_{kEndOfTime};
+  CallCost cost_;
 };
 
 class SinkNode final : public Node {

@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <mutex>
 #include <numeric>
+#include <span>
 #include <utility>
 #include <vector>
 
@@ -50,7 +51,9 @@ class Router {
     routes.workers.clear();
     Lists lists{.by_worker = by_worker.data(), .workers = &routes.workers};
     const auto for_each = [&](auto use) { for_each_row(indices, headers.size(), use); };
-    if (role_ == Step::Role::keys) {
+    if (role_ == Step::Role::keys && degree_ <= kFewWorkers && indices == nullptr) {
+      route_to_few(headers, lists);
+    } else if (role_ == Step::Role::keys) {
       for_each([&](std::uint32_t row) { lists.add(owner_of(headers[row].hash), row); });
     } else if (by_window()) {
       WindowsAt last;
@@ -76,6 +79,7 @@ class Router {
 
  private:
   static constexpr unsigned kBucketBits = 12;
+  static constexpr Time kFewWorkers = 4;
 
   struct Lists {
     [[gnu::always_inline]] void add(std::size_t worker, std::uint32_t row) const {
@@ -111,6 +115,28 @@ class Router {
     if (bucket == 0)
       bucket = static_cast<std::uint16_t>(1 + (turns_++ % static_cast<std::size_t>(degree_)));
     return bucket;
+  }
+
+  /// Appending each row to its worker's list would wait for the last append to the same list. With
+  /// few workers, a pass without a branch for each of them is quicker.
+  void route_to_few(const RowHeaders headers, Lists& lists) {
+    thread_local std::vector<std::uint16_t> scratch;
+    scratch.resize(std::max(scratch.size(), headers.size()));
+    const std::span owners = std::span(scratch).first(headers.size());
+    for (std::size_t row = 0; row < owners.size(); ++row)
+      owners[row] = static_cast<std::uint16_t>(owner_of(headers[row].hash));
+    for (std::uint16_t worker = 0; worker < degree_; ++worker) {
+      const auto count = static_cast<std::size_t>(std::ranges::count(owners, worker));
+      if (count == 0) continue;
+      lists.workers->push_back(worker);
+      RowIndices& its = lists.by_worker[worker];
+      its.resize(count);
+      std::uint32_t* out = its.data();
+      for (std::uint32_t row = 0; out != its.data() + count; ++row) {
+        *out = row;
+        out += owners[row] == worker ? 1 : 0;
+      }
+    }
   }
 
   /// This is algorithm 2 of the WindFlow paper. Neighbouring rows mostly have the same time, so the

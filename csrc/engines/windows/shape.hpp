@@ -50,6 +50,7 @@ class Shape {
     const auto sources = static_cast<std::size_t>(params.integer("sources"));
     const bool follows = params.has("parallel_prepare") && params.flag("parallel_prepare");
     readers_ = std::max(sources, follows ? nthreads : 1);
+    extra_readers_ = readers_ - sources;
     add(Kind::source, "Source", has_pool ? sources : readers_, Placement::own);
     if (pattern == "key-farm" || pattern == "win-farm") {
       add_outer_farm(pattern == "key-farm" ? Role::keys : Role::windows, nthreads, params);
@@ -69,6 +70,8 @@ class Shape {
 
   /// Returns how many threads may read, map and filter at once.
   [[nodiscard]] std::size_t readers() const noexcept { return readers_; }
+  /// Returns how many of those are more than the parameter `sources`.
+  [[nodiscard]] std::size_t extra_readers() const noexcept { return extra_readers_; }
 
   [[nodiscard]] std::vector<Layer> layers() const {
     std::vector<Layer> all;
@@ -158,6 +161,7 @@ class Shape {
 
   std::int64_t fusion_ = 0;
   std::size_t readers_ = 1;
+  std::size_t extra_readers_ = 0;
   std::vector<Step> steps_;
 };
 

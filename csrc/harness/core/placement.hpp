@@ -20,7 +20,8 @@ inline void check_allowed(const std::vector<int>& cpus) {
   for (const int cpu : cpus) {
     if (std::ranges::binary_search(allowed, cpu)) continue;
     std::string list;
-    for (const int each : allowed) list += (list.empty() ? "" : ",") + std::to_string(each);
+    for (const int each : allowed)
+      list.append(list.empty() ? "" : ",").append(std::to_string(each));
     throw InputError("-pin-cpus: the run may not use CPU " + std::to_string(cpu) +
                      ". Choose among " + list + ".");
   }

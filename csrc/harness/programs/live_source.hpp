@@ -1,11 +1,9 @@
 // The source of a query that is served: the records that another process sends.
 #pragma once
 
-#include <algorithm>
 #include <memory>
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include "harness/programs/wire.hpp"
 #include "spbench/application.hpp"
@@ -29,23 +27,25 @@ class LiveSource final : public BatchSource {
   void rewind() override {}
 
  private:
-  /// Records may point into their lines, so the lines are copied to a buffer that batches share.
+  static_assert(Wire::kPadding >= InputLines::kPadding);
+
+  /// Records may point into their lines, so batches hold those.
   void receive() {
+    input_.owner = nullptr;
     const Wire::Received received = wire_->receive();
     ended_ = received.ended || stopped_();
-    if (received.lines.empty()) return;
-    input_.owner = nullptr;
-    auto unused = std::ranges::find(buffers_, 1, &std::shared_ptr<std::string>::use_count);
-    if (unused == buffers_.end()) unused = buffers_.insert(unused, std::make_shared<std::string>());
-    (*unused)->assign(received.lines).append(InputLines::kPadding, '\0');
-    input_.owner = *unused;
-    input_.unread = std::string_view(**unused).substr(0, received.lines.size());
+    input_.unread = received.lines;
+    input_.owner = received.owner;
+    if (received.owner || received.lines.empty()) return;
+    const auto copy = std::make_shared<std::string>(received.lines);
+    input_.unread =
+        std::string_view(copy->append(InputLines::kPadding, '\0')).substr(0, received.lines.size());
+    input_.owner = copy;
   }
 
   const LineForm* form_;
   Wire* wire_;
   std::function<bool()> stopped_;
-  std::vector<std::shared_ptr<std::string>> buffers_;
   InputLines input_;
   bool ended_ = false;
 };

@@ -9,6 +9,7 @@
 #include <string>
 #include <string_view>
 
+#include "spbench/detail/byte_masks.hpp"
 #include "spbench/digest.hpp"
 
 namespace spb::detail {
@@ -22,7 +23,16 @@ class ResultDigest {
     plain_.clear();
     std::size_t start = 0;
     bool quoted = false;
-    for (std::size_t at = 0; at < line.size(); ++at) {
+    std::size_t at = 0;
+    for (const std::size_t quote = line.find('"');;) {  // Fields before any quote are taken whole.
+      const std::size_t end = std::min({line.find(',', at), quote, line.size()});
+      plain_.append(line.substr(at, end - at));
+      at = end;
+      if (end == line.size() || end == quote) break;
+      start = end_field(start);
+      ++at;
+    }
+    for (; at < line.size(); ++at) {
       if (line[at] == '"' && !(quoted && line.substr(at + 1).starts_with('"'))) {
         quoted = !quoted;
       } else if (line[at] == ',' && !quoted) {
@@ -44,7 +54,7 @@ class ResultDigest {
     const std::string_view field = std::string_view(plain_).substr(start);
     const char* const end = std::to_address(field.end());
     double number = 0;
-    if (field.find_first_of(".eE") != std::string_view::npos &&
+    if (!field.empty() && field.front() <= '9' && has_any_of<'.', 'e', 'E'>(field) &&
         std::from_chars(std::to_address(field.begin()), end, number).ptr == end) {
       std::array<char, 40> text{};
       const bool is_whole = std::abs(number) <= 0x1p53 && number == std::trunc(number);

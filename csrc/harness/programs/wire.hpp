@@ -57,9 +57,14 @@ class IdFinder : public Interface {
 /// a whole clause about "the program".
 class Wire : public Interface {
  public:
+  static constexpr std::size_t kPadding = 64;
+
   struct Received {
     std::string_view lines;  // Each ends in LF. They are valid until the next call.
     bool ended = false;
+    // If this is set, the lines stay valid for as long as it is held, and kPadding bytes after them
+    // are readable.
+    std::shared_ptr<const void> owner = nullptr;
   };
   struct Intake {
     std::uint64_t sent = 0;

@@ -68,20 +68,31 @@ class QueryTimes {
 
   void scan_ahead(Slot& slot, RowBuffer* records, auto work) {
     note_batch(slot);
-    call_on_any_thread(*prepare_, slot.path, records != nullptr ? slot.size() : 0, false, work);
+    call_on_any_thread(*prepare_, slot.path, false, [&] {
+      work();
+      return records != nullptr ? slot.size() : 0;
+    });
     if (records != nullptr) records->path_ = slot.path;
   }
 
   void prepare(const Slot& slot, std::size_t items, RowBuffer& records, auto work) {
     note_batch(slot);
     records.path_ = slot.path;
-    call_on_any_thread(*prepare_, records.path_, items, false, work);
+    call_on_any_thread(*prepare_, records.path_, false, [&] {
+      work();
+      return items;
+    });
   }
 
-  void format(const SortedShare& share, bool serial, CallPath& path, auto work) {
-    path = path_of(**std::ranges::max_element(
+  void format(const SortedShare& share, bool serial, FormattedResults& out, auto work) {
+    out.path = path_of(**std::ranges::max_element(
         share.buffers, {}, [](const RowBuffer* each) { return each->path_.ready(); }));
-    call_on_any_thread(format_stage(), path, 0, serial, work);
+    call_on_any_thread(format_stage(), out.path, serial, [&] {
+      work();
+      std::size_t results = 0;
+      for (const auto& window : out.windows) results += window.results;
+      return results;
+    });
   }
 
   void fold(Replica& replica, const RowBuffer& in, std::size_t rows, RowBuffer& out, auto work) {
@@ -156,10 +167,12 @@ class QueryTimes {
     work();
     end(replica, &before, items, before.batch, context_->now());
   }
-  /// Adds the call to `path`.
-  void call_on_any_thread(Stage& stage, CallPath& path, std::size_t items, bool serial, auto work) {
+  /// Adds the call to `path`. `work` returns the number of items that it has handled.
+  void call_on_any_thread(Stage& stage, CallPath& path, bool serial, auto work) {
     Replica& replica = borrow(stage);
-    call(replica, path, items, work);
+    begin(replica, path);
+    const std::size_t items = work();
+    end(replica, &path, items, path.batch, context_->now());
     if (serial && replica.measured) replica.times.serial += replica.last.end - replica.last.start;
     path.calls.push_back(replica.last);
     const std::scoped_lock lock(lock_);

@@ -371,7 +371,7 @@ void WindowStream::format(const SortedShare& share, bool serial, FormattedResult
   out.clear();
   const auto work = [&] { sink_->format(share, out); };
   guarded(*context_, "the sink",
-          [&] { times_ ? times_->format(share, serial, out.path, work) : work(); });
+          [&] { times_ ? times_->format(share, serial, out, work) : work(); });
 }
 
 void WindowStream::emit_formatted(const FormattedResults& results) noexcept {

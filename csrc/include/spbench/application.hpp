@@ -116,7 +116,8 @@ struct OperatorSpec {
 struct InputLines {
   static constexpr std::size_t kPadding = 64;
 
-  std::string_view unread;  ///< Each line ends in LF, and kPadding zero bytes follow the last.
+  std::string_view
+      unread;  ///< Each line ends in LF, and kPadding bytes after the last are readable.
   std::shared_ptr<const void> owner;  ///< This keeps the lines in memory.
   std::uint64_t taken = 0;            ///< The number of lines before `unread`.
 };

@@ -2,7 +2,11 @@
 #pragma once
 
 #include <algorithm>
+#include <bit>
 #include <charconv>
+#include <concepts>
+#include <cstdint>
+#include <cstring>
 #include <string>
 #include <string_view>
 #include <type_traits>
@@ -20,7 +24,7 @@ class CsvBuffer {
   CsvBuffer& add(const Field& field) {
     if constexpr (std::is_arithmetic_v<Field>) {
       char* const at = room_for(kLongestNumber + 1);
-      char* const end = std::to_chars(at, at + kLongestNumber, +field).ptr;
+      char* const end = write_number(at, +field);
       *end = ',';
       size_ += static_cast<std::size_t>(end - at) + 1;
     } else if constexpr (requires { field.has_value(); }) {
@@ -45,6 +49,26 @@ class CsvBuffer {
 
  private:
   static constexpr std::size_t kLongestNumber = 48;
+
+  /// std::to_chars has a loop over the digits, whose end is mispredicted where lengths vary. A
+  /// small number is therefore split into its eight digits at once.
+  template <class Number>
+  static char* write_number(char* at, Number number) noexcept {
+    if constexpr (std::integral<Number> && sizeof(Number) <= sizeof(std::uint64_t)) {
+      if (auto digits = static_cast<std::uint64_t>(number); digits < 100'000'000) [[likely]] {
+        digits = (digits / 10'000) | ((digits % 10'000) << 32U);
+        const std::uint64_t hundreds = ((digits * 10'486) >> 20U) & 0x0000007F0000007FULL;
+        digits = hundreds | ((digits - (100 * hundreds)) << 16U);
+        const std::uint64_t tens = ((digits * 103) >> 10U) & 0x000F000F000F000FULL;
+        digits = tens | ((digits - (10 * tens)) << 8U);
+        const auto zeros = static_cast<unsigned>(std::countr_zero(digits | (1ULL << 56U))) / 8;
+        digits = (digits | 0x3030303030303030ULL) >> (8 * zeros);
+        std::memcpy(at, &digits, sizeof digits);
+        return at + sizeof digits - zeros;
+      }
+    }
+    return std::to_chars(at, at + kLongestNumber, number).ptr;
+  }
 
   void add_text(std::string_view text) {
     if (needs_quotes(text)) [[unlikely]] {

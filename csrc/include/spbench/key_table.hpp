@@ -45,6 +45,21 @@ class KeyTable {
     return nullptr;
   }
 
+  /// Returns a function that works like find(), until an entry is added or erased. It has its own
+  /// copy of the table's addresses, which a loop can so keep in registers.
+  [[nodiscard]] auto finder() noexcept {
+    return [mask = mask_, buckets = buckets_.data(), entries = entries_.data()](
+               std::uint64_t hash, const Key& key) -> Value* {
+      for (std::size_t at = hash & mask; buckets[at] != kNone; at = (at + 1) & mask) {
+        const std::uint32_t entry = buckets[at] ^ static_cast<Bucket>(hash & ~mask);
+        if (entry <= mask && entries[entry].key == key) [[likely]] {
+          return &entries[entry].value;
+        }
+      }
+      return nullptr;
+    };
+  }
+
   /// These prefetch the two steps of a look-up that is to come: first the bucket, and later the
   /// entry.
   void prefetch_bucket(std::uint64_t hash) const noexcept {

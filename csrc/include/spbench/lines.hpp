@@ -62,7 +62,7 @@ class Lines {
     start_ = start;
     end_ = end;
   }
-  void flush() {
+  [[gnu::noinline]] void flush() {
     put(text_.view());
     text_.clear();
   }

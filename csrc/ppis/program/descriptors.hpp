@@ -5,6 +5,7 @@
 #include <poll.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <cstring>
@@ -61,32 +62,48 @@ class LineBuffer {
 
   /// Reads once. Call it only when the descriptor is readable. A last line without an end gets one.
   Wire::Received read(int descriptor) {
-    std::memmove(bytes_.data(), bytes_.data() + given_, size_ - given_);
-    size_ -= std::exchange(given_, 0);
-    if (size_ > kLongestLine) throw WrongOutput("the program wrote a line of more than 16 MB");
-    if (bytes_.size() < size_ + kReadBytes) bytes_.resize(2 * (size_ + kReadBytes));
-    const ssize_t count = ::read(descriptor, bytes_.data() + size_, kReadBytes);
+    const std::size_t kept = size_ - given_;
+    if (kept > kLongestLine) throw WrongOutput("the program wrote a line of more than 16 MB");
+    char* const bytes = buffer_with_rest(kept);
+    size_ = kept;
+    given_ = 0;
+    const ssize_t count = ::read(descriptor, bytes + size_, kReadBytes);
     if (count < 0 && (errno == EAGAIN || errno == EINTR)) return {};
     if (count <= 0) {
       was_reset_ = count < 0;
-      if (size_ != 0) bytes_[size_++] = '\n';
+      if (size_ != 0) bytes[size_++] = '\n';
       given_ = size_;
-      return {.lines = {bytes_.data(), given_}, .ended = true};
+    } else {
+      const std::string_view fresh(bytes + size_, static_cast<std::size_t>(count));
+      if (const std::size_t last = fresh.rfind('\n'); last != std::string_view::npos)
+        given_ = size_ + last + 1;
+      size_ += fresh.size();
     }
-    const std::string_view fresh(bytes_.data() + size_, static_cast<std::size_t>(count));
-    if (const std::size_t last = fresh.rfind('\n'); last != std::string_view::npos)
-      given_ = size_ + last + 1;
-    size_ += fresh.size();
-    return {.lines = {bytes_.data(), given_}, .ended = false};
+    return {.lines = {bytes, given_}, .ended = count <= 0, .owner = buffers_.front()};
   }
 
   /// Whether the other end of a socket was closed with data that it had not read.
   [[nodiscard]] bool was_reset() const noexcept { return was_reset_; }
 
  private:
-  static constexpr std::size_t kReadBytes = 65536;
+  static constexpr std::size_t kReadBytes = 1U << 18U;
 
-  std::vector<char> bytes_ = std::vector<char>(2 * kReadBytes);
+  using Buffer = std::shared_ptr<std::vector<char>>;
+
+  /// Puts first a buffer that no caller holds, and starts it with the line that is not yet whole.
+  char* buffer_with_rest(std::size_t rest) {
+    auto unheld = std::ranges::find(buffers_, 1, &Buffer::use_count);
+    if (unheld == buffers_.end())
+      unheld = buffers_.insert(unheld, std::make_shared<std::vector<char>>());
+    std::vector<char>& bytes = **unheld;
+    const std::size_t needed = rest + kReadBytes + Wire::kPadding;
+    if (bytes.size() < needed) bytes.resize(needed + rest + 4096);
+    if (rest != 0) std::memmove(bytes.data(), buffers_.front()->data() + given_, rest);
+    std::iter_swap(unheld, buffers_.begin());
+    return bytes.data();
+  }
+
+  std::vector<Buffer> buffers_;
   std::size_t size_ = 0;
   std::size_t given_ = 0;  // The last call returned this many of the bytes.
   bool was_reset_ = false;

@@ -114,7 +114,7 @@ class TcpWire final : public ProgramWire {
         const Received received = each->buffer.read(polled.fd);
         each->ended = received.ended;
         connections_.splice(connections_.end(), connections_, each);
-        return {.lines = received.lines, .ended = false};
+        return {.lines = received.lines, .ended = false, .owner = received.owner};
       }
       ++each;
     }

@@ -3,6 +3,8 @@
 #include <oneapi/tbb/flow_graph.h>
 
 #include <deque>
+#include <mutex>
+#include <vector>
 
 #include "engines/windows/network.hpp"
 #include "ppis/tbb/pool.hpp"
@@ -18,12 +20,16 @@ namespace flow = tbb::flow;
 class FlowGraph {
  public:
   explicit FlowGraph(Network& network)
-      : network_(&network), source_(graph_, flow::unlimited, [this](flow::continue_msg token) {
-          read_once();
-          return token;
-        }) {
+      : network_(&network),
+        source_(graph_, flow::unlimited,
+                [this](flow::continue_msg token) {
+                  read_some();
+                  return token;
+                }),
+        busy_(network.groups().size()) {
     for (std::size_t group = network.sources(); group < network.groups().size(); ++group) {
       const auto body = [this, group](NodeMessage* message) {
+        const std::scoped_lock lock(busy_[group]);
         FlowSender out(*this, group);
         message->to->accept(*message, out);
         return flow::continue_msg{};
@@ -44,6 +50,14 @@ class FlowGraph {
     FlowSender(FlowGraph& given, std::size_t own_group) : MessageSender(own_group), owner(&given) {}
     void post(std::size_t to, NodeMessage& message) override {
       owner->groups_[to - owner->network_->sources()].try_put(&message);
+      has_posted = true;
+    }
+    void post_cheap(std::size_t to, NodeMessage& message) override {
+      const std::unique_lock lock(owner->busy_[to], std::try_to_lock);
+      if (!lock) return post(to, message);
+      FlowSender own(*owner, to);
+      message.to->accept(message, own);
+      has_posted = has_posted || own.has_posted;
     }
     [[nodiscard]] std::size_t width() const noexcept override {
       return owner->network_->input().settings().nthreads;
@@ -54,24 +68,31 @@ class FlowGraph {
           [&] { tbb::parallel_for(std::size_t{0}, count, work, tbb::simple_partitioner()); });
     }
     FlowGraph* owner;
+    bool has_posted = false;
   };
 
   void start_sources(std::size_t count) {
     while (count-- != 0) source_.try_put({});
   }
 
-  /// A source is a task that starts its own successor. A source that is refused a context is
-  /// started again by on_capacity.
-  void read_once() {
+  /// A source is a task that reads until it has made another task, and then starts its own
+  /// successor. A source that pauses, or is refused a context, is started again by on_capacity.
+  void read_some() {
     FlowSender out(*this, 0);
-    BatchContext* context = network_->contexts().try_acquire();
-    if (context != nullptr && network_->read(*context, out)) start_sources(1);
+    for (int left = kMostReads; left != 0 && !out.has_posted; --left) {
+      BatchContext* context = network_->try_pause() ? nullptr : network_->contexts().try_acquire();
+      if (context == nullptr || !network_->read(*context, out)) return;
+    }
+    start_sources(1);
   }
+
+  static constexpr int kMostReads = 256;
 
   Network* network_;
   flow::graph graph_;
   flow::function_node<flow::continue_msg> source_;
   std::deque<flow::function_node<NodeMessage*>> groups_;
+  std::vector<std::mutex> busy_;  // The thread that is in a group's nodes holds the group's lock.
 };
 
 void run_on_pool(Network& network) {

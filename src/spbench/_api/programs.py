@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
@@ -10,30 +9,6 @@ from spbench._api import StrPath
 
 if TYPE_CHECKING:
     import pandas as pd
-
-    from spbench._execution.serving import Launch
-
-
-def _run(launch: Launch, *, captures: bool) -> bytes:
-    import subprocess
-
-    from spbench._util.errors import SpbenchError, UsageError
-
-    try:
-        done = subprocess.run(
-            launch.command,
-            env=launch.environment,
-            pass_fds=[launch.descriptor],
-            stdout=subprocess.PIPE if captures else None,
-            stderr=subprocess.PIPE,
-            check=False,
-        )
-    finally:
-        os.close(launch.descriptor)
-    if done.returncode:
-        said = done.stderr.decode(errors="replace").rpartition("Error: ")[2].strip()
-        raise (UsageError if done.returncode == 2 else SpbenchError)(said or "the query crashed.")
-    return done.stdout
 
 
 def records(
@@ -51,6 +26,7 @@ def records(
     A text is as the line has it, with a backslash before each backslash and for each line end.
     """
     import io
+    import subprocess
 
     import pandas as pd
 
@@ -62,7 +38,7 @@ def records(
     given = {"input": input, "items": items, "param": param, "seed": seed, "header": True}
     with ProgressDisplay(quiet=True) as display:
         launch = records_launch(app, parse_values(given, RECORDS), display)
-    lines = io.BytesIO(_run(launch, captures=True))
+    lines = io.BytesIO(launch.run(subprocess.PIPE).stdout)
     return pd.read_csv(lines, keep_default_na=False, encoding_errors="backslashreplace")
 
 
@@ -89,6 +65,8 @@ def serve(
 
     It returns when the input has ended and every window has been written.
     """
+    import warnings
+
     from spbench._execution.serving import serve_launch
     from spbench._model.flags import parse_values
     from spbench._planning.serving_options import SERVE
@@ -102,4 +80,5 @@ def serve(
     }
     with ProgressDisplay(quiet=True) as display:
         launch = serve_launch(bench, parse_values(given, SERVE), display)
-    _run(launch, captures=False)
+    for warning in launch.run(None).stderr.decode(errors="replace").split("Warning: ")[1:]:
+        warnings.warn(warning.strip(), stacklevel=2)

@@ -7,7 +7,7 @@ from spbench._cli.command import parsed_command
 from spbench._planning.serving_options import RECORDS, RECORDS_APP, SERVE, SERVED
 
 if TYPE_CHECKING:
-    from spbench._execution.serving import Launch
+    from spbench._execution.launch import Launch
 
 
 def _become(launch: "Launch") -> NoReturn:

@@ -10,6 +10,7 @@ from spbench._execution.backends.protocol import Summary
 from spbench._execution.profiling.permission import how_to_allow
 from spbench._model import warnings
 from spbench._model.columns import ITEMS_FOR_PERCENTILE
+from spbench._model.endpoints import NO_MATCHING
 from spbench._model.run_spec import SETTINGS, RunSpec
 from spbench._model.warnings import RunWarning
 
@@ -44,7 +45,7 @@ def find_warnings(spec: RunSpec, summary: Summary, cpus: Cpus) -> Iterator[RunWa
         )
         if times := summary["latency"]:
             yield from _percentiles(times["count"], what)
-        elif spec.match != "none":
+        elif spec.match != NO_MATCHING:
             yield warnings.NO_RESULTS(what=what)
         return
     if late := summary["late_records"]:
@@ -71,8 +72,7 @@ def find_overridden(asked: RunSpec, started: RunSpec) -> list[RunWarning]:
 def _arrivals(spec: RunSpec, summary: Summary) -> Iterator[RunWarning]:
     if summary["steered"]:
         yield warnings.SETTINGS_CHANGED_LIVE()
-    is_known = any(code == warnings.RATE_NOT_SUSTAINED.code for code, _ in summary["warnings"])
-    if not is_known and (cause := _why_not_sustained(spec, summary)):
+    if cause := _why_not_sustained(spec, summary):
         is_buffered = "block_lines" in summary
         advice = "Its buffer may be the cause" if is_buffered else "Lower the rate, or add threads"
         yield warnings.RATE_NOT_SUSTAINED(why=f"{cause}. {advice}")
@@ -92,6 +92,9 @@ def _why_not_sustained(spec: RunSpec, summary: Summary) -> str | None:
     gap_s = span_s / max(summary["items"] + summary["warmup_items"] - 1, 1)
     burst_s = gap_s * (8 if spec.arrival == "poisson" else 1)
     at_end_s, at_worst_s = max(0.02 + 0.01 * span_s, burst_s), max(0.1 + 0.02 * span_s, 4 * burst_s)
+    ended_late_s = summary["elapsed_s"] + spec.warmup_s - max(span_s, spec.duration_s or 0)
+    if spec.match == NO_MATCHING and summary["paced"] and ended_late_s > 0.1 + 0.02 * span_s:
+        return f"the program ended {ended_late_s:.3g} s late. It was behind, or is slow to exit"
     hidden = "Latency leaves that wait out, and response time includes it"
     if summary["lag_end_s"] > at_end_s:
         return f"the source ended {summary['lag_end_s']:.3g} s behind the arrivals. {hidden}"

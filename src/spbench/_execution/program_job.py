@@ -77,10 +77,12 @@ def _tcp(spec: RunSpec) -> dict[str, Any]:
     }
 
 
-def _kafka(spec: RunSpec, is_query: bool) -> dict[str, Any]:
+def _kafka(spec: RunSpec, is_query: bool, is_served: bool) -> dict[str, Any]:
     name = f"spbench-{os.urandom(8).hex()}"
     fresh = (f"{name}-in", f"{name}-out") if spec.program else (name, name)
     send, receive = spec.topics.split(",") if spec.topics else fresh
+    if is_served:
+        send, receive = receive, send
     return {
         **{"brokers": spec.brokers, "send_topic": send, "receive_topic": receive},
         **{"makes_topics": not spec.topics, "needs_order": spec.match == BY_ORDER},
@@ -88,7 +90,9 @@ def _kafka(spec: RunSpec, is_query: bool) -> dict[str, Any]:
     }
 
 
-def program_job(spec: RunSpec, benchmark: Benchmark, plugin: str) -> dict[str, Any]:
+def program_job(
+    spec: RunSpec, benchmark: Benchmark, plugin: str, is_served: bool = False
+) -> dict[str, Any]:
     """`plugin` is the library that has the transport. csrc/bindings/programs.cpp reads the keys."""
     job: dict[str, Any] = {
         "plugin": plugin,
@@ -109,5 +113,5 @@ def program_job(spec: RunSpec, benchmark: Benchmark, plugin: str) -> dict[str, A
         **dict.fromkeys(("input_descriptor", "output_descriptor"), -1),
     }
     if spec.transport == "kafka":
-        return job | _kafka(spec, bool(benchmark.application.query))
+        return job | _kafka(spec, bool(benchmark.application.query), is_served)
     return job | _tcp(spec) if spec.transport == "tcp" else job

@@ -1,14 +1,14 @@
 """The processes of `records` and `serve`, which run one of our queries outside any measurement."""
 
-import json
 import os
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import Any
 
 from spbench._catalog.registry import benchmark_of, build, registry
 from spbench._catalog.selection import one_application, one_benchmark
-from spbench._execution.backends.native import CHILD, environment_for
+from spbench._execution.backends.native import CHILD
 from spbench._execution.job import make_job, resolve_input
+from spbench._execution.launch import Launch
 from spbench._execution.program_job import program_job
 from spbench._model.flags import Options
 from spbench._model.observer import Observer
@@ -21,12 +21,6 @@ _NO_TRACE_MS = 1e9
 _FOR_EVER_S = 1e9
 
 
-class Launch(NamedTuple):
-    command: list[str]
-    environment: dict[str, str]
-    descriptor: int  # The job is read from here, since a command line would show a password.
-
-
 def _one_run(options: Options) -> RunSpec:
     first, *others = make_plan(options | {"monitor": _NO_TRACE_MS}).configurations
     if others:
@@ -37,10 +31,7 @@ def _one_run(options: Options) -> RunSpec:
 def _launch(role: str, spec: RunSpec, more: Mapping[str, Any], observer: Observer) -> Launch:
     benchmark = benchmark_of(spec)
     job = make_job(spec, benchmark, build([benchmark], observer), [resolve_input(spec, observer)])
-    descriptor = os.memfd_create("job", flags=0)
-    os.pwrite(descriptor, json.dumps({**job, **more}).encode(), 0)
-    environment = {**os.environ, **environment_for(benchmark, spec.wait)}
-    return Launch([*CHILD, role, str(descriptor)], environment, descriptor)
+    return Launch.of(role, spec, {**job, **more})
 
 
 def _check_is_query(flag: str, app: str) -> None:
@@ -94,12 +85,8 @@ def serve_launch(name: str, options: Options, observer: Observer) -> Launch:
     other = _one_run(wanted | ({"program": (CHILD[0],)} if is_pipe else {}))._replace(program=())
     wire = benchmark_of(other)
     plugin = build([wire], observer)[list(wire.plugins)[1]]
-    program = program_job(other, wire, str(plugin)) | {
-        "startup_s": _FOR_EVER_S if other.listen else 60
-    }
-    program["send_topic"], program["receive_topic"] = (
-        program["receive_topic"],
-        program["send_topic"],
-    )
+    program = program_job(other, wire, str(plugin), is_served=True)
+    if other.listen:
+        program["startup_s"] = _FOR_EVER_S
     program["reads_from_start"] = os.environ.get("SPBENCH_FRESH_TOPICS") == "1"
     return _launch("serve", spec, {"program": program}, observer)

@@ -72,18 +72,21 @@ class BuiltPipeline final : public PipelineBase {
     scan_times(batch.payload<Records<Record>>(), latest, windows().lateness, found);
   }
 
-  void prepare(const Batch& batch, const BatchSlice& slice, TimeScan& /*scan*/,
-               RowBuffer& out) const override {
-    Emit<Record> emit(out);
+  [[gnu::flatten]] void prepare(const Batch& batch, const BatchSlice& slice, TimeScan& /*scan*/,
+                                RowBuffer& out) const override {
+    auto& rows = Plain<Record>::of(out);
     Time latest = slice.latest;
     std::uint32_t item = slice.from;
     batch.payload<Records<Record>>().for_each_run(
         slice.from, slice.to, [&](std::span<const Record> records, Time shift) {
           for (const Record& record : records) {
-            emit.set_cause(item++);
+            const std::uint32_t own_item = item++;
             if (input_of(record) != slice.input) continue;
             const Time time = record.time + shift;
-            if (time >= watermark_of(latest, windows().lateness)) emit(at_time(record, time), time);
+            if (time >= watermark_of(latest, windows().lateness)) {
+              rows.emplace_back(RowHeader{.hash = 0, .at = time, .item = own_item}, NoKey{}, record)
+                  .value.time = time;
+            }
             latest = ends_input(record) ? kEndOfTime : std::max(latest, time);
           }
         });

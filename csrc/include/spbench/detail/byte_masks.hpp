@@ -1,4 +1,4 @@
-// Finds given bytes in a text, sixteen at a time.
+// Finds given bytes in a text, many at a time.
 #pragma once
 
 #include <cstddef>
@@ -23,6 +23,25 @@ template <char... kWanted>
   for (unsigned i = 0; i < sizeof block; ++i) mask |= (found[i] != 0 ? 1U : 0U) << i;
   return mask;
 #endif
+}
+
+/// Does the same for 64 bytes.
+template <char... kWanted>
+[[gnu::always_inline]] inline std::uint64_t wide_mask_of(const char* bytes) noexcept {
+  std::uint64_t mask = 0;
+#ifdef __AVX2__
+  using Bytes32 [[gnu::vector_size(32)]] = char;
+  for (unsigned at = 0; at < 64; at += 32) {
+    Bytes32 block;
+    std::memcpy(&block, bytes + at, sizeof block);
+    const auto found = reinterpret_cast<Bytes32>(((block == kWanted) | ...));
+    mask |= std::uint64_t{static_cast<std::uint32_t>(__builtin_ia32_pmovmskb256(found))} << at;
+  }
+#else
+  for (unsigned at = 0; at < 64; at += 16)
+    mask |= std::uint64_t{mask_of<kWanted...>(bytes + at)} << at;
+#endif
+  return mask;
 }
 
 template <char... kWanted>

@@ -7,12 +7,12 @@
 #include <deque>
 #include <functional>
 #include <map>
-#include <mutex>
 #include <optional>
 #include <queue>
 #include <utility>
 #include <vector>
 
+#include "spbench/detail/rows_by_partition.hpp"
 #include "spbench/key_context.hpp"
 #include "spbench/key_table.hpp"
 
@@ -26,27 +26,18 @@ class KeyedState final : public Transform {
 
   void start(std::size_t evaluators) override {
     parts_.resize(evaluators);
-    for (std::size_t i = 0; i < evaluators; ++i) {
-      Received& received = received_.emplace_back();
-      received.by_part.resize(evaluators);
-      received.closing.resize(evaluators);
-    }
+    received_.start(evaluators, evaluators);
   }
 
   void process(const Bundle& bundle, Call& call) override {
-    Received& received = received_[call.evaluator];
-    const std::scoped_lock lock(received.mutex);
-    for (const auto& row : Rows<Key, Value>::of(std::as_const(*bundle.rows)))
-      received.by_part[((row.hash >> 48U) * parts_.size()) >> 16U].push_back(row);
+    received_.add(call.evaluator, Rows<Key, Value>::of(std::as_const(*bundle.rows)),
+                  std::identity());
   }
 
   /// A value at the watermark may still give a result that ends 1 ms earlier, and a row's time is
   /// its last millisecond.
   Closing begin_closing(Time watermark) override {
-    for (Received& received : received_) {
-      const std::scoped_lock lock(received.mutex);
-      received.closing.swap(received.by_part);
-    }
+    received_.begin_closing();
     return {.watermark = watermark == kEndOfTime ? watermark : watermark - 2,
             .tasks = parts_.size()};
   }
@@ -70,11 +61,6 @@ class KeyedState final : public Transform {
   using List = Rows<Key, Value>::List;
   using Timer = std::pair<Time, std::uint32_t>;  // The number is that of the key's entry.
 
-  struct alignas(128) Received {
-    std::mutex mutex;
-    std::vector<List> by_part;
-    std::vector<List> closing;
-  };
   struct Kept {
     std::optional<State> state;
     std::size_t timers = 0;
@@ -93,13 +79,13 @@ class KeyedState final : public Transform {
     for (auto& waiting = part.waiting; !waiting.empty() && waiting.begin()->first < watermark;
          waiting.erase(waiting.begin()))
       std::ranges::move(waiting.begin()->second, std::back_inserter(part.ready));
-    for (Received& received : received_) {
-      for (auto& row : received.closing[task]) {
+    received_.for_each_closing(task, [&](List& rows) {
+      for (auto& row : rows) {
         List& list = row.at < watermark ? part.ready : part.waiting[row.at];
         list.push_back(std::move(row));
       }
-      received.closing[task].clear();
-    }
+      rows.clear();
+    });
     if (!std::ranges::is_sorted(part.ready, {}, &RowHeader::at))
       std::ranges::stable_sort(part.ready, {}, &RowHeader::at);
   }
@@ -127,7 +113,7 @@ class KeyedState final : public Transform {
 
   OnValue on_value_;
   OnTimer on_timer_;
-  std::deque<Received> received_;  // There is one for each evaluator.
+  RowsByPartition<List> received_;
   std::deque<Part> parts_;
 };
 

@@ -103,7 +103,7 @@ class RecordFields {
 /// quote or a backslash counts as an end too, which shows that its line is not plain.
 class FieldEnds {
  public:
-  /// This many bytes after the lines must be readable, and must not be separators.
+  /// This many bytes after the lines must be readable.
   static constexpr std::size_t kPadding = 64;
 
   explicit FieldEnds(std::string_view lines)  // NOLINT(cppcoreguidelines-pro-type-member-init)
@@ -114,17 +114,18 @@ class FieldEnds {
     const char** out = found_.data();
     for (const char* block = unscanned_; block < end_ && out <= &found_[kAtOnce];
          unscanned_ = block += 64) {
-      std::uint64_t mask = 0;
-      for (unsigned at = 0; at < 64; at += 16)
-        mask |= std::uint64_t{mask_of<',', '\n', '"', '\\'>(block + at)} << at;
-      // Ends are written in fours, and those that are not there are overwritten later.
+      std::uint64_t mask = wide_mask_of<',', '\n', '"', '\\'>(block);
+      if (end_ - block < 64) mask &= (std::uint64_t{1} << (end_ - block)) - 1;
+      const char** const after = out + std::popcount(mask);
+      // Ends are written in eights, and those that are not there are overwritten later.
       do {  // NOLINT(cppcoreguidelines-avoid-do-while)
-#pragma GCC unroll 4
-        for (int i = 0; i < 4; ++i, mask &= mask - 1) {
-          *out = block + std::countr_zero(mask | (std::uint64_t{1} << 63U));
-          out += mask != 0 ? 1 : 0;
+#pragma GCC unroll 8
+        for (int i = 0; i < 8; ++i, mask &= mask - 1) {
+          asm("" : "+r"(mask));  // GCC would otherwise add a branch for an empty mask.
+          *out++ = block + std::countr_zero(mask);
         }
       } while (mask != 0);
+      out = after;
     }
     if (out == found_.data()) *out++ = end_ - 1;
     return {found_.data(), out};

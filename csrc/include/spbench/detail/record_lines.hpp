@@ -48,12 +48,7 @@ void for_each_field(Record& record, auto use) {
 
 /// Appends the text and a comma. A record must stay on one line, so a line end within a text is
 /// written as \n or \r, and a backslash is doubled.
-inline void append_record_text(CsvBuffer& line, std::string_view text) {
-  if (!has_any_of<',', '"', '\\', '\n', '\r'>(text)) [[likely]] {
-    line.append(text);
-    line.append(",");
-    return;
-  }
+[[gnu::noinline]] inline void append_escaped(CsvBuffer& line, std::string_view text) {
   std::string escaped;
   for (const char each : text) {
     if (each == '\n' || each == '\r') {
@@ -63,6 +58,15 @@ inline void append_record_text(CsvBuffer& line, std::string_view text) {
     }
   }
   line.add(escaped);
+}
+
+inline void append_record_text(CsvBuffer& line, std::string_view text) {
+  if (has_any_of<',', '"', '\\', '\n', '\r'>(text)) [[unlikely]] {
+    append_escaped(line, text);
+    return;
+  }
+  line.append(text);
+  line.append(",");
 }
 
 /// Appends the field and a comma.
@@ -86,12 +90,13 @@ class RecordLines final : public LineForm {
  public:
   [[nodiscard]] std::string columns() const override { return Record::kColumns; }
 
-  std::string_view write(const Batch& batch, CsvBuffer& lines) const override {
+  [[gnu::flatten]] std::string_view write(const Batch& batch, CsvBuffer& lines) const override {
     lines.clear();
     batch.payload<Records<Record>>().for_each_run(
         0, batch.size(), [&](std::span<const Record> records, Time shift) {
-          for (const Record& each : records) {
-            const Record record = at_time(each, each.time + shift);
+          for (std::size_t i = 0; i < records.size(); ++i) {
+            if (i + kAhead < records.size()) prefetch_texts(records[i + kAhead]);
+            const Record record = at_time(records[i], records[i].time + shift);
             for_each_field(record, [&](const auto& field) { append_record_field(lines, field); });
             lines.end_line();
           }
@@ -114,10 +119,17 @@ class RecordLines final : public LineForm {
   }
 
  private:
+  static constexpr std::size_t kAhead = 8;
+  static void prefetch_texts(const Record& record) {
+    for_each_field(record, []<class Field>(const Field& field) {
+      if constexpr (std::same_as<Field, std::string_view>) __builtin_prefetch(field.data());
+    });
+  }
+
   static_assert(InputLines::kPadding >= FieldEnds::kPadding);
 
-  [[gnu::flatten]] static void read_plain_lines(InputLines& lines, std::size_t until,
-                                                std::vector<Record>& records) {
+  [[gnu::flatten]] void read_plain_lines(InputLines& lines, std::size_t until,
+                                         std::vector<Record>& records) const {
     FieldEnds ends(lines.unread);
     const char* position = lines.unread.data();
     const char* const end = std::to_address(lines.unread.end());
@@ -126,7 +138,8 @@ class RecordLines final : public LineForm {
     lines.taken -= count;
     try {
       for (; position != end && *position != '\n' && count != until; ++count) {
-        for_each_field(records.emplace_back(), [&](auto& field) { take_field(fields, field); });
+        for_each_field(records.emplace_back(blank_),
+                       [&](auto& field) { take_field(fields, field); });
         if (!fields.end_line()) break;
         position = fields.position();
       }
@@ -154,6 +167,8 @@ class RecordLines final : public LineForm {
                        ": " + error.what());
     }
   }
+
+  Record blank_{};  // Copying this is quicker than the instruction with which GCC clears a record.
 };
 
 /// Returns null for a record type that does not declare its fields.

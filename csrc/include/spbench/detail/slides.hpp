@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <map>
 #include <ranges>
+#include <span>
 #include <utility>
 #include <vector>
 
@@ -27,8 +28,9 @@ class Slides final : public WindowStage {
     std::size_t keys = 0;
     for (const auto& slide : slides_ | std::views::take(4)) keys += slide.second.end();
     const bool fetches = indices == nullptr && keys > kKeysInCache;
-    for_each_row(indices, rows.size(), [&](std::uint32_t row_index) {
-      const auto& row = rows[row_index];
+    const std::size_t folded = indices == nullptr && !fetches ? fold_first_window(rows) : 0;
+    for_each_row(indices, rows.size() - folded, [&](std::size_t row_index) {
+      const auto& row = rows[row_index += folded];
       if (fetches && row_index + (2 * kAhead) < rows.size()) {
         const auto& far = rows[row_index + (2 * kAhead)];
         const auto& near = rows[row_index + kAhead];
@@ -74,6 +76,30 @@ class Slides final : public WindowStage {
 
   static constexpr std::size_t kAhead = 12;
   static constexpr std::size_t kKeysInCache = 4096;
+
+  /// Folds rows for as long as they lie in the first row's window, and returns their number.
+  std::size_t fold_first_window(std::span<const Row<Key, Value>> rows) {
+    if (rows.size() < kAhead) return 0;
+    Table* const table = table_at(rows.front().at);
+    if (table == nullptr) return 0;
+    const auto start = static_cast<std::uint64_t>(grid_.first_start(rows.front().at, 0));
+    const auto length = static_cast<std::uint64_t>(grid_.window());
+    for (auto row = rows.begin();; ++row) {
+      for (const auto find = table->finder();; ++row) {
+        if (row == rows.end() || static_cast<std::uint64_t>(row->at) - start >= length)
+            [[unlikely]] {
+          return static_cast<std::size_t>(row - rows.begin());
+        }
+        Result* const result = find(row->hash, row->key);
+        if (result == nullptr) [[unlikely]] {
+          break;
+        }
+        function_.add(*result, row->value);
+      }
+      function_.add((*table)[table->find_or_add(row->hash, row->key, function_.initial)].value,
+                    row->value);
+    }
+  }
 
   Known& known_at(Time at) noexcept {
     return known_[(static_cast<std::uint64_t>(at) * 0x9E3779B97F4A7C15ULL) >> 56U];

@@ -16,6 +16,7 @@
 #include <utility>
 #include <vector>
 
+#include "spbench/detail/rows_by_partition.hpp"
 #include "spbench/detail/transforms.hpp"
 
 namespace spb::detail {
@@ -92,30 +93,19 @@ class TemporalJoin final : public Transform {
   void start(std::size_t evaluators) override {
     parts_ = std::vector<Part>(std::max<std::size_t>(kMinParts, evaluators));
     tasks_ = std::min(parts_.size(), 8 * evaluators);
-    for (std::size_t i = 0; i < evaluators; ++i)
-      received_.emplace_back().by_part.resize(parts_.size());
+    received_.start(evaluators, parts_.size());
   }
 
   void process(const Bundle& bundle, Call& call) override {
-    EvaluatorRows& received = received_[call.evaluator];
-    const std::scoped_lock lock(received.mutex);
-    const auto divide = [&](const auto& rows, auto side) {
-      for (const auto& row : rows)
-        (received.by_part[((row.hash >> 48U) * parts_.size()) >> 16U].*side).push_back(row);
-    };
     if (call.input == 0) {
-      divide(Rows<Key, Left>::of(*bundle.rows), &Lists::left);
+      received_.add(call.evaluator, Rows<Key, Left>::of(*bundle.rows), &Lists::left);
     } else {
-      divide(Rows<Key, Right>::of(*bundle.rows), &Lists::right);
+      received_.add(call.evaluator, Rows<Key, Right>::of(*bundle.rows), &Lists::right);
     }
   }
 
   Closing begin_closing(Time watermark) override {
-    for (EvaluatorRows& received : received_) {
-      const std::scoped_lock lock(received.mutex);
-      received.closing.resize(parts_.size());
-      received.closing.swap(received.by_part);
-    }
+    received_.begin_closing();
     return {.watermark = watermark, .tasks = tasks_};
   }
 
@@ -134,11 +124,6 @@ class TemporalJoin final : public Transform {
   struct Lists {
     Rows<Key, Left>::List left;
     Rows<Key, Right>::List right;
-  };
-  struct alignas(128) EvaluatorRows {
-    std::mutex mutex;
-    std::vector<Lists> by_part;
-    std::vector<Lists> closing;
   };
   struct alignas(128) Part {
     RecentRows<Key, Left> left;
@@ -199,7 +184,7 @@ class TemporalJoin final : public Transform {
       set_rest_aside();
       part.rest = std::move(reached.mapped());  // This reuses the list's memory.
     }
-    for (EvaluatorRows& received : received_) take(received.closing[index]);
+    received_.for_each_closing(index, take);
     set_rest_aside();
     part.left.drop_before(watermark - within_);
     part.right.drop_before(watermark - within_);
@@ -209,7 +194,7 @@ class TemporalJoin final : public Transform {
   Pair pair_;
   Time length_;
   std::size_t tasks_ = 1;
-  std::deque<EvaluatorRows> received_;  // There is one entry for each evaluator.
+  RowsByPartition<Lists> received_;
   std::vector<Part> parts_;
 };
 

@@ -10,7 +10,6 @@ from spbench._execution.backends.backend import Outcome, RunRequest
 from spbench._execution.backends.native import NativeBackend
 from spbench._execution.backends.protocol import Progress, Summary
 from spbench._execution.program_job import program_job, secrets_in
-from spbench._model.endpoints import NO_MATCHING
 from spbench._model.observer import Observer
 from spbench._model.registry import Benchmark
 from spbench._model.run_spec import RunSpec
@@ -20,7 +19,6 @@ from spbench._model.warnings import (
     END_UNCONFIRMED,
     HARNESS_BOUND,
     OUTPUT_BUFFERED,
-    RATE_NOT_SUSTAINED,
 )
 from spbench._util.errors import SpbenchError, UsageError, describe
 
@@ -30,7 +28,6 @@ if TYPE_CHECKING:
 _LAST_LINES, _LAST_BYTES = 3, 500
 _BUILD_LINES = 30
 _BUSY_SENDER = 0.7  # A sender that works for this share of the time may be what limits the rate.
-_LATE_S, _LATE_SHARE = 0.1, 0.02
 _UNPACED_HOLD_S = 0.02  # Without a rate, answers also gather whenever the reader has no core.
 _HOW_TO_FLUSH = {
     "python": "run python with -u, or print with flush=True",
@@ -94,7 +91,10 @@ def _build_program(benchmark: Benchmark, observer: Observer) -> None:
         )
     except OSError as error:
         problem = f"cannot run {program.build[0]}: {describe(error)}"
-        raise UsageError(f"the build of {benchmark.adapter.ppi}: {problem}.") from None
+        if isinstance(error, FileNotFoundError) and "/" not in program.build[0]:
+            problem = f"{program.build[0]} is not on PATH. Install it, or add its folder"
+        what = f" ({benchmark.adapter.description})" * bool(benchmark.adapter.description)
+        raise UsageError(f"the build of {benchmark.adapter.ppi}{what}: {problem}.") from None
     if done.returncode:
         printed = done.stdout.decode(errors="replace").splitlines()[-_BUILD_LINES:]
         first = f"the build of {benchmark.adapter.ppi} exited with code {done.returncode}:"
@@ -123,14 +123,6 @@ def _add_warnings(summary: Summary, spec: RunSpec) -> None:
         summary["warnings"].append(END_UNCONFIRMED(percent=100 * share))
     if summary["discards_children"]:
         summary["warnings"].append(CPU_INCOMPLETE())
-    late_s = summary["elapsed_s"] + spec.warmup_s - max(summary["last_due_s"], spec.duration_s or 0)
-    if (
-        spec.match == NO_MATCHING
-        and summary["paced"]
-        and late_s > _LATE_S + _LATE_SHARE * summary["last_due_s"]
-    ):
-        why = f"the program ended {late_s:.3g} s late. It was behind, or is slow to exit"
-        summary["warnings"].append(RATE_NOT_SUSTAINED(why=why))
     if "block_lines" in summary and summary["block_hold_s"] > _UNPACED_HOLD_S * is_unpaced:
         names = [Path(word).name for word in spec.program[:3]]
         known = (how for key, how in _HOW_TO_FLUSH.items() if any(key in x for x in names))

@@ -1,8 +1,5 @@
 """The part of -test-result that compares a query's sequential run with the same query in SQL."""
 
-import json
-import os
-import subprocess
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from importlib.util import find_spec
@@ -10,12 +7,13 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from spbench._catalog.registry import benchmark_of
-from spbench._execution.backends.native import CHILD, environment_for
 from spbench._execution.backends.protocol import Job
+from spbench._execution.launch import Launch
 from spbench._execution.oracle.database import BeyondOracleError, first_difference
 from spbench._execution.verdict import Verdict
 from spbench._model.observer import Observer
 from spbench._model.run_spec import RunSpec
+from spbench._util.errors import SpbenchError
 
 MOST_ITEMS = 5_000_000
 _SEQUENTIAL, _SQL = Verdict("ok", check="sequential"), Verdict("ok", check="sql")
@@ -23,19 +21,12 @@ _SEQUENTIAL, _SQL = Verdict("ok", check="sequential"), Verdict("ok", check="sql"
 
 def _write_records(spec: RunSpec, job: Job, file: Path) -> None:
     stream = job["streams"][0] | {"output_path": "", "checking": False}
-    with os.fdopen(os.memfd_create("job"), "w") as given, file.open("wb") as lines:
-        json.dump({**job, "streams": [stream], "header": True}, given)
-        given.seek(0)
-        done = subprocess.run(
-            [*CHILD, "records", str(given.fileno())],
-            env=os.environ | environment_for(benchmark_of(spec), spec.wait),
-            pass_fds=[given.fileno()],
-            stdout=lines,
-            stderr=subprocess.PIPE,
-            check=False,
-        )
-    if done.returncode:
-        raise BeyondOracleError(done.stderr.decode(errors="replace").strip())
+    launch = Launch.of("records", spec, {**job, "streams": [stream], "header": True})
+    try:
+        with file.open("wb") as lines:
+            launch.run(lines)
+    except SpbenchError as error:
+        raise BeyondOracleError(str(error)) from None
 
 
 @contextmanager

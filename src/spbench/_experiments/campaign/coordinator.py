@@ -13,6 +13,7 @@ from spbench._experiments.campaign.forecast import Forecast, in_words
 from spbench._experiments.campaign.host_session import Assignment, HostInfo
 from spbench._experiments.campaign.matrix import Campaign
 from spbench._experiments.campaign.scheduler import Group, PlannedRun, Scheduler
+from spbench._experiments.campaign.stored_graphs import StoredGraphs
 from spbench._experiments.campaign.stored_runs import StoredRuns
 from spbench._experiments.campaign.stored_splits import StoredSplits
 from spbench._model.columns import Row
@@ -51,6 +52,7 @@ class Coordinator:
         self.scheduler = Scheduler(campaign, stored, changed == "keep", one_host)
         self._bases = BaseRates(campaign, stored)
         self._splits = StoredSplits(campaign, stored)
+        self._graphs = StoredGraphs(campaign, stored)
         self.problems: dict[str, str] = {}  # These say, by task, why runs could not be stored.
         self._agent_died_at: set[int] = set()  # These are positions of runs.
         self.host_count, self._one_host = 1, one_host
@@ -159,7 +161,10 @@ class Coordinator:
     def _make_run(self, group: Group, run: PlannedRun, host: HostInfo, make: MakeRun) -> None:
         task, setup, start = run.identity.task, run.identity.setup, time.monotonic()
         spec, revision = run.spec._replace(repetition=run.repetition), self.scheduler.revision(run)
-        spec = spec._replace(workers=self._splits.workers_for(run, revision))
+        spec = spec._replace(
+            workers=self._splits.workers_for(run, revision),
+            params=self._graphs.params_for(run, revision),
+        )
         row: Row | None = None
 
         def store(record: Record) -> None:

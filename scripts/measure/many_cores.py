@@ -55,7 +55,7 @@ def sleeping() -> Iterator[Figure]:
             }
             rates = in_turn(1, **runs)
             name = f"{engine}, asleep in {step}, 64 threads against 1"
-            yield ratio_of(name, rates["64"], rates["1"], 48)
+            yield ratio_of(name, rates["64"], rates["1"], 32)
 
 
 if __name__ == "__main__":

@@ -175,8 +175,6 @@ def test_every_wait_policy_and_the_time_of_each_stage(wait):
     options = {"param": {"window": 20, "slide": 5}, "batch": 2000, "latency_monitor": True}
     row = run_ok("aggregate_threads_pane-farm", wait=wait, nthreads=2, test=True, **options)
     stages = spbench.operators(row).set_index("operator")
-    assert 0 < stages["items"]["Format"] <= 2300  # Only batches with many results are formatted.
-    stages = stages.drop("Format")
     assert dict(stages["items"]) == {
         "Source": 100_000,
         "Prepare": 100_000,

@@ -3,10 +3,11 @@
     .venv/bin/python scripts/measure/nexmark.py [NAME ...]
 
 It exits with 1 on a miss. `peers` runs examples/nexmark/engines.yaml, which needs Java 17, Maven
-and cargo, and takes about twelve minutes. The rest takes two.
+and cargo, and takes about twenty minutes. The rest takes two.
 """
 
 import contextlib
+import shutil
 import sys
 import tempfile
 from collections.abc import Iterator
@@ -56,10 +57,12 @@ def _summary(runs: pd.DataFrame) -> dict[str, float]:
 
 def peers() -> Iterator[Figure]:
     folder = LAUNCHER.parent / "examples/nexmark"
-    with tempfile.TemporaryDirectory() as results, contextlib.chdir(folder):
+    results = tempfile.mkdtemp(prefix="spbench-nexmark-")  # It stays, in case a run fails.
+    with contextlib.chdir(folder):
         runs = spbench.campaign("engines.yaml", results=results)
     if (runs["status"] != "ok").any():
-        raise spbench.SpbenchError(runs["error"].dropna().iloc[0])
+        raise spbench.SpbenchError(f"{results}: {runs['error'].dropna().iloc[0]}")
+    shutil.rmtree(results)
     queries = runs["params"].str.extract(r"query=(\d+)")[0].fillna(5).astype(int)
     found = {key: _summary(each) for key, each in runs.groupby([runs["ppi"], queries])}
     for (engine, query), each in found.items():

@@ -199,3 +199,10 @@ def test_a_pipeline_of_ones_own_and_the_time_of_its_transforms(cli, quick_builds
     )
     (failed,) = run("shop_epochs", nthreads=2, items=10**14)
     assert failed["error"] == "the transform DropSmall threw an exception: no"
+
+
+@pytest.mark.parametrize("epoch_records", [700, 1_000_000])
+def test_prepare_counts_each_item_once_though_an_epoch_ends_inside_its_batch(epoch_records):
+    options = {"param": {"epoch_records": epoch_records}, "batch": 2000, "latency_monitor": True}
+    row = run_ok("aggregate_epochs", nthreads=2, **options)
+    assert spbench.operators(row).set_index("operator")["items"]["Prepare"] == row["items"]

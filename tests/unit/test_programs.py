@@ -79,7 +79,17 @@ def test_a_probe_has_the_items_that_fit_its_duration(rate, fixed_s):
         row = {"status": status, "items": spec.items, "elapsed_s": fixed_s + spec.items / rate}
         return SimpleNamespace(row=row)
 
-    spec = SimpleNamespace(items=None)
+    spec = SimpleNamespace(items=None, warmup_s=0)
     spec._replace = lambda **fields: SimpleNamespace(**vars(spec) | fields)
     assert items_within(2, spec, measure) == pytest.approx(2 * rate, rel=0.05, abs=1)
     assert sum(spent_s) < 25
+
+
+def test_a_probe_outlasts_the_warm_up_of_a_program_that_starts_slowly():
+    def measure(spec):  # It takes 200,000 lines a second for two seconds, and then a million.
+        elapsed_s = min(spec.items, 4e5) / 2e5 + max(spec.items - 4e5, 0) / 1e6
+        return SimpleNamespace(row={"status": "ok", "items": spec.items, "elapsed_s": elapsed_s})
+
+    spec = SimpleNamespace(items=None, warmup_s=5)
+    spec._replace = lambda **fields: SimpleNamespace(**vars(spec) | fields)
+    assert items_within(7, spec, measure) >= 4e5 + 5e6

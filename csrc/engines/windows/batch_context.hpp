@@ -145,6 +145,10 @@ class BatchContextPool {
     const std::scoped_lock lock(mutex_);
     ++in_steps_;
   }
+  [[nodiscard]] bool has_batch_in_steps() {
+    const std::scoped_lock lock(mutex_);
+    return in_steps_ != 0;
+  }
   /// Hands a context whose step has reached the sink back to the sources.
   void resume(BatchContext& context) {
     context.resumed = true;

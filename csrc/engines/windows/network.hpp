@@ -53,7 +53,10 @@ class Network {
   /// Returns a ticket if the calling reader is to pause, until BatchContextPool::on_capacity starts
   /// it again.
   std::optional<std::uint64_t> try_pause() {
-    return prepare_cost_.is_cheap() ? extra_readers_.try_pause() : std::nullopt;
+    // The next step of a batch must not wait for the reader that is left, which may await an
+    // arrival.
+    const bool may_pause = prepare_cost_.is_cheap() && !contexts_.has_batch_in_steps();
+    return may_pause ? extra_readers_.try_pause() : std::nullopt;
   }
 
   /// Reads one batch into `context`, or takes the next step of the batch that it has, and sends it

@@ -170,7 +170,7 @@ void QueryTimes::complete(Summary& summary) const {
     sum.replicas = std::max<std::size_t>({stage.workers, stage.replicas.size(), 1});
   };
   std::for_each(stages_.begin() + 1, stages_.end(), add);
-  if (!format_.replicas.empty()) add(format_);
+  add(format_);
   // An engine that scans batches prepares them on all of its threads.
   if (scanned_ != nullptr) summary.stages[prepare_->number].replicas = nthreads_;
   StageTimes& sink = summary.stages.emplace_back(sink_.times);

@@ -11,6 +11,7 @@ struct QueryBatchState final : Interface {
   TimeScan scan;
   bool admitted = false;
   bool scanned_ahead = false;  // `scan` was made against the times in `known`.
+  bool counted_ahead = false;  // Prepare has counted its items, though it may run again.
   bool prepared = false;
   std::array<Time, 2> known{};
 };
@@ -124,9 +125,10 @@ void WindowStream::prepare(const Batch& batch, const BatchSlice& slice,
     query_->prepare(batch, slice, known, records);
     check_size(records);
   };
-  const std::size_t items =
-      slice.input == 0 ? std::min<std::size_t>(slice.to, batch.size()) - slice.from : 0;
   const auto& slot = static_cast<const Slot&>(batch);
+  const auto* state = static_cast<const QueryBatchState*>(slot.adapter_state.get());
+  const bool counts = slice.input == 0 && (state == nullptr || !state->counted_ahead);
+  const std::size_t items = counts ? std::min<std::size_t>(slice.to, batch.size()) - slice.from : 0;
   guarded(*context_, "the query",
           [&] { times_ ? times_->prepare(slot, items, records, work) : work(); });
 }
@@ -165,7 +167,7 @@ void WindowStream::scan_ahead(Batch& batch, RowBuffer* records) noexcept {
     }
     if (records != nullptr) check_size(*records);
     state.scanned_ahead = true;
-    state.prepared = records != nullptr;
+    state.prepared = state.counted_ahead = records != nullptr;
   };
   guarded(*context_, "the query",
           [&] { times_ ? times_->scan_ahead(slot, records, work) : work(); });

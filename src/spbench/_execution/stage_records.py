@@ -14,7 +14,7 @@ from spbench._results.run_files import batch_columns
 def operator_rows(summary: Summary) -> list[Row]:
     """The source, the application's operators and the sink, without the parts of an engine."""
     shown = (each for each in summary["stages"] if each["kind"] not in ("ingress", "engine"))
-    return [_operator_row(each) for each in shown]
+    return [_operator_row(each) for each in shown if each["per_batch"] or each["name"] != "Format"]
 
 
 def _operator_row(stage: Stage) -> Row:

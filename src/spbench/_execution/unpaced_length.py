@@ -14,6 +14,9 @@ from spbench._model.run_spec import RunSpec
 _MOST_GROWTH = 64
 _LEAST_SHARE = 0.25  # Lines that took this share of the duration show the program's rate.
 _FEW_ITEMS = 1000
+# A program that needs a warm-up is slower in the short trials than after it. It may be sent more
+# lines, if those are more than a pipe holds, since the duration then ends its probe.
+_MOST_SPEEDUP, _MORE_THAN_BUFFERED = 10, 100_000
 
 
 def items_within(duration_s: float, spec: RunSpec, measure: Callable[[RunSpec], Record]) -> int:
@@ -36,4 +39,6 @@ def items_within(duration_s: float, spec: RunSpec, measure: Callable[[RunSpec], 
         items = math.ceil(items / share)
         if share >= _LEAST_SHARE:
             break
+    if spec.warmup_s and items > _MORE_THAN_BUFFERED:
+        items *= _MOST_SPEEDUP
     return int(min(items, most))

@@ -143,7 +143,7 @@ class RecordLines final : public LineForm {
         if (!fields.end_line()) break;
         position = fields.position();
       }
-    } catch (const std::logic_error&) {  // NOLINT(bugprone-empty-catch): the line is read again
+    } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the line is read again
     }
     if (records.size() != count) records.pop_back();
     lines.taken += count;

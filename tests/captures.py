@@ -45,3 +45,23 @@ def capture(frames, link=1, times_s=None, name="given.pcap"):
         struct.pack("<IHHiIII", 0xA1B2C3D4, 2, 4, 0, 0, 65535, link) + b"".join(records)
     )
     return name
+
+
+def pcapng(interfaces, packets, order="<"):
+    """An interface is a link type, a snapshot length and a power of ten for its times. A packet is
+    an interface's number, a time in seconds, and a frame."""
+
+    def block(kind, body):
+        body += bytes(-len(body) % 4)
+        length = struct.pack(f"{order}I", len(body) + 12)
+        return struct.pack(f"{order}I", kind) + length + body + length
+
+    blocks = [block(0x0A0D0D0A, struct.pack(f"{order}IHHq", 0x1A2B3C4D, 1, 0, -1))]
+    for link, snapshot, power in interfaces:
+        blocks.append(block(1, struct.pack(f"{order}HHIHHB3xI", link, 0, snapshot, 9, 1, power, 0)))
+    blocks.append(block(4, bytes(4)))  # This is a block of names, with none in it.
+    for number, time_s, frame in packets:
+        ticks = divmod(time_s * 10 ** interfaces[number][2], 2**32)
+        fields = struct.pack(f"{order}5I", number, *ticks, len(frame), len(frame))
+        blocks.append(block(6, fields + frame))
+    return b"".join(blocks)

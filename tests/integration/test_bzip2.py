@@ -118,7 +118,6 @@ def _flip(packed, at):
         (lambda packed: packed[: len(packed) // 2], "truncated"),
         (lambda packed: packed[:-1], "truncated"),
         (lambda packed: packed + b"BZh9", "truncated"),
-        (lambda packed: packed + b"rubbish", "not bzip2 data"),
         (lambda packed: packed[:9000] + packed, "corrupt"),
         (lambda packed: _flip(packed, 5), "corrupt"),
         (lambda packed: _flip(packed, len(packed) // 2), "corrupt"),
@@ -157,3 +156,13 @@ def test_the_papers_command(cli, mirror):
     (row,) = spbench.load().itertuples()
     assert (row.status, row.items, row.bytes_in) == ("ok", 217, 32 * 6_089_746)
     assert "bzip2_tbb_farm" in result.out
+
+
+@pytest.mark.parametrize("size", [7000, 450_000])
+@pytest.mark.parametrize("rest", [bytes(5000), b"\n", b"rubbish"], ids=len)
+def test_what_follows_the_last_stream_is_passed_over_with_a_warning(size, rest):
+    Path("padded.bz2").write_bytes(bz2.compress(TEXT[:size], 1) + rest)
+    row = run_ok("bzip2_threads_farm", d=True, input="padded.bz2", output="out", test=True)
+    assert Path("out").read_bytes() == TEXT[:size]
+    assert "trailing_data" in row["warnings"]
+    run_ok("bzip2_sequential", d=True, input="padded.bz2", items=11, test=True)

@@ -17,6 +17,7 @@ from captures import (
     ethernet,
     exchange,
     ip,
+    pcapng,
     segment,
     tcp,
 )
@@ -250,3 +251,42 @@ def test_memory_is_flat_on_a_long_stream(app):
     # A farm's bounded window fills when a worker loses its core, so the chain has no farm.
     short, long = (run_ok(f"{app}_threads_pipeline", items=n, batch=100) for n in (60_000, 600_000))
     assert long["peak_rss_mb"] < short["peak_rss_mb"] + 3
+
+
+@pytest.mark.parametrize("in_memory", [False, True])
+def test_interfaces_and_sections_of_a_pcapng_may_differ(in_memory):
+    request, response = exchange()
+    interfaces = [(1, 65535, 6), (101, 262144, 9)]
+    first = pcapng(interfaces, [(0, 1000, ethernet(request)), (1, 1001, response)])
+    later = pcapng(interfaces[::-1], [(0, 2000, request), (0, 2001, response)], ">")
+    Path("in.pcapng").write_bytes(first + later)
+    size = 2 * (len(request) + len(response)) + 14
+    assert totals("in.pcapng", in_memory=in_memory) == {"HTTP": (4, size, 2)}
+    Path("in.pcapng").write_bytes(first + later[:-5])
+    row = run_ok("protocol_sequential", input="in.pcapng", in_memory=in_memory)
+    assert (row["items"], "capture_cut" in codes(row)) == (3, True)
+
+
+@pytest.mark.parametrize(
+    ("link", "header"),
+    [
+        *((9, each) for each in (b"\xff\3\0\x21", b"\0\x21", b"\x21")),
+        (50, b"\xff\3\0\x21"),
+        (51, b"\x11\0\0\1\0\0\0\x21"),
+        (104, b"\x0f\0\x08\0"),
+        (204, b"\1\xff\3\0\x21"),
+    ],
+)
+def test_ppp_links(link, header):
+    frames = [header + each for each in exchange()]
+    assert totals(capture(frames, link)) == {"HTTP": (2, sum(map(len, frames)), 1)}
+
+
+def test_packets_that_were_cut_by_the_snapshot_length_are_told():
+    frame = ethernet(tcp(CLIENT, SERVER, REQUEST))
+    data = bytearray(Path(capture([frame])).read_bytes())
+    struct.pack_into("<I", data, 36, 1500)
+    Path("snapped.pcap").write_bytes(data)
+    row = run_ok("protocol_sequential", input="snapped.pcap", items=3)
+    assert f"only {len(frame)} of its packets' 1500 bytes" in first_warning(row)
+    assert "packets_truncated" not in codes(run_ok("protocol_sequential"))

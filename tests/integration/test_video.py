@@ -160,3 +160,32 @@ def test_memory_holds_the_frames_only_if_asked_and_only_if_they_fit(cli):
     line = f"exec -bench {LANE} -input in.mp4 -items 1 -executor"
     assert cli(line, "prlimit --as=1400000000").code == 0
     cli(line, "prlimit --as=1400000000", "-in-memory").refused("in.mp4", "without -in-memory")
+
+
+@pytest.mark.parametrize(
+    ("matrix", "shown"),
+    [
+        ((-1, 0, 0, 1), lambda x: x[:, ::-1]),
+        ((1, 0, 0, -1), lambda x: x[::-1]),
+        ((0, 1, 1, 0), lambda x: x.swapaxes(0, 1)),
+        ((0, -1, -1, 0), lambda x: x.swapaxes(0, 1)[::-1, ::-1]),
+    ],
+)
+def test_a_mirrored_video_is_shown_as_its_matrix_says(matrix, shown):
+    data = bytearray(film("in.mp4", frames=1, codec="mpeg4", pixels="yuv420p").read_bytes())
+    (stored,) = frames_of("in.mp4")
+    a, b, c, d = (65536 * each for each in matrix)
+    struct.pack_into(">5i", data, data.rindex(b"tkhd") + 44, a, b, 0, c, d)
+    Path("in.mp4").write_bytes(data)
+    run_ok(LANE, input="in.mp4", output="out.mkv", param={"road_top": 1})
+    assert np.abs(frames_of("out.mkv")[0] - shown(stored).astype(float)).mean() < 8
+
+
+@pytest.mark.parametrize(("name", "codec"), [("in.webm", "libvpx"), ("in.mkv", "libx264")])
+def test_a_video_whose_rate_varies_keeps_its_length(name, codec):
+    times = "settb=1/1000,setpts='if(lt(N,60),N/60,1+(N-60)/20)/TB'"  # These make four seconds.
+    source = ("-f", "lavfi", "-i", "testsrc=size=64x48:rate=60", "-frames:v", 120, "-vf", times)
+    ffmpeg(*source, "-fps_mode", "passthrough", "-enc_time_base", "1/1000", "-c:v", codec, name)
+    run_ok(LANE, input=name, output="out.avi")
+    assert len(frames_of("out.avi")) == 120
+    assert float(probe("out.avi")["duration"]) == pytest.approx(4, abs=0.05)

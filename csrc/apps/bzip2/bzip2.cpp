@@ -2,9 +2,12 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
+#include <numeric>
 #include <optional>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "apps/bzip2/check.hpp"
@@ -115,8 +118,9 @@ class Writer : public BatchSink {
 /// sink reads the input file again for itself.
 class CheckingWriter final : public Writer {
  public:
-  CheckingWriter(const Setup& setup, const InputFile& file, bool decompressing)
-      : Writer(setup), file_(&file), decompressing_(decompressing) {}
+  CheckingWriter(const Setup& setup, const InputFile& file, std::uint64_t used_bytes,
+                 bool decompressing)
+      : Writer(setup), file_(&file), used_bytes_(used_bytes), decompressing_(decompressing) {}
 
   void write(Batch& batch) override {
     Writer::write(batch);
@@ -126,7 +130,7 @@ class CheckingWriter final : public Writer {
       const std::uint64_t end = offset_ + item.piece->bytes;
       last_ = item.piece->level != 0 && end < (item.piece->end_bit + 7) / 8 ? end : kNone;
       const auto input = file_->read(offset_, item.piece->bytes, buffer_);
-      offset_ = end % file_->size();
+      offset_ = end % used_bytes_;
       decoder_.add(decompressing_ ? input : item.output);
       plain_.add(decompressing_ ? item.output : input);
     }
@@ -143,6 +147,7 @@ class CheckingWriter final : public Writer {
  private:
   static constexpr std::uint64_t kNone = ~std::uint64_t{0};
   const InputFile* file_;
+  std::uint64_t used_bytes_;
   bool decompressing_;
   std::uint64_t offset_ = 0;
   std::uint64_t last_ = kNone;
@@ -164,7 +169,9 @@ class Bzip2 final : public SerialisingChain<Item> {
     return std::make_unique<Reader>(file_, pieces_);
   }
   std::unique_ptr<BatchSink> make_sink() override {
-    if (setup_.checking) return std::make_unique<CheckingWriter>(setup_, file_, decompressing_);
+    if (setup_.checking) {
+      return std::make_unique<CheckingWriter>(setup_, file_, used_bytes(), decompressing_);
+    }
     return std::make_unique<Writer>(setup_);
   }
   std::vector<OperatorSpec> operators() override {
@@ -173,6 +180,16 @@ class Bzip2 final : public SerialisingChain<Item> {
           {.name = "Decompress", .make = [this] { return std::make_unique<Decompress>(file_); }}};
     }
     return {{.name = "Compress", .make = [] { return std::make_unique<Compress>(); }}};
+  }
+  [[nodiscard]] Remarks remarks() const override {
+    Remarks remarks;
+    if (const std::uint64_t rest = file_.size() - used_bytes(); rest != 0) {
+      remarks.warnings.push_back(
+          {.code = "trailing_data",
+           .message = "The last " + std::to_string(rest) + " bytes of " + file_.path() +
+                      " are not bzip2 data, and were passed over, as `bzip2 -d` does."});
+    }
+    return remarks;
   }
 
  protected:
@@ -192,6 +209,11 @@ class Bzip2 final : public SerialisingChain<Item> {
   void unpack_result(Item& item, Unpacker& in) const override { in.list(item.output); }
 
  private:
+  [[nodiscard]] std::uint64_t used_bytes() const {
+    return std::transform_reduce(pieces_.begin(), pieces_.end(), std::uint64_t{0}, std::plus(),
+                                 std::mem_fn(&Piece::bytes));
+  }
+
   Setup setup_;
   bool decompressing_;
   InputFile file_;

@@ -86,13 +86,19 @@ class Splitter {
     // This check comes before the scan, so that another kind of file is refused at once.
     level_at(0);
     marks_ = find_marks(*file_);
-    for (std::uint64_t offset = 0; offset < file_->size();) offset = add_stream(offset);
+    for (std::uint64_t offset = 0; has_stream_at(offset);) offset = add_stream(offset);
     return std::move(pieces_);
   }
 
  private:
   using Cursor = std::vector<Mark>::const_iterator;
 
+  /// As in bzip2 itself, what follows a stream is passed over unless it starts as another stream.
+  bool has_stream_at(std::uint64_t offset) {
+    return offset < file_->size() && level_at(offset) != 0;
+  }
+
+  /// Returns 0 if there is no stream's header at the offset.
   char level_at(std::uint64_t offset) {
     const auto bytes =
         file_->read(offset, std::min<std::uint64_t>(4, file_->size() - offset), buffer_);
@@ -103,8 +109,7 @@ class Splitter {
       throw InputError("the input " + file_->path() +
                        " is not a bzip2 file. Without -d, it is compressed.");
     }
-    throw InputError("the input " + file_->path() + " is corrupt: what follows byte " +
-                     std::to_string(offset) + " is not bzip2 data.");
+    return 0;
   }
 
   [[noreturn]] void refuse_truncated() const {

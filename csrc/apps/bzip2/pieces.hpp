@@ -18,7 +18,7 @@ namespace spb::apps {
 struct Piece {
   std::uint64_t first_bit = 0;
   std::uint64_t end_bit = 0;
-  std::uint32_t bytes = 0;  // The piece's share of the file. The shares add up to the file's size.
+  std::uint32_t bytes = 0;  // The piece's share of the file. The shares cover all its streams.
   char level = 0;           // The stream's level if the piece is a bare block, and otherwise 0.
 
   [[nodiscard]] std::uint64_t offset() const noexcept { return first_bit / 8; }

@@ -5,6 +5,7 @@
 #include <cerrno>
 #include <cstdio>
 #include <filesystem>
+#include <stdexcept>
 #include <system_error>
 
 #include "spbench/memory.hpp"
@@ -26,40 +27,75 @@ void Capture::open() {
     throw InputError("cannot read the input " + path_ + ": " +
                      std::generic_category().message(errno));
   }
+  close();
+  records_read_ = 0;
+  if (Pcapng::starts(stream)) {
+    pcapng_file_.reset(stream);
+    pcapng_.emplace(stream);
+    return;
+  }
   std::array<char, PCAP_ERRBUF_SIZE> error{};
-  file_.reset(pcap_fopen_offline(stream, error.data()));
-  if (!file_) {
+  pcap_.reset(pcap_fopen_offline(stream, error.data()));
+  if (!pcap_) {
     std::fclose(stream);
     throw InputError("the input " + path_ + " is not a pcap or pcapng capture (" + error.data() +
                      "). If it is compressed, unpack it first.");
   }
-  records_read_ = 0;
-  link_type_ = pcap_datalink(file_.get());
-  if (knows_link_type(link_type_)) return;
-  const char* name = pcap_datalink_val_to_name(link_type_);
-  throw InputError("the capture " + path_ + " has the link type " + std::to_string(link_type_) +
-                   (name != nullptr ? " (" + std::string(name) + ")" : "") +
-                   ". Only Ethernet, Linux cooked, loopback and raw IP are read.");
 }
 
-std::optional<Capture::Record> Capture::read_record() {
+void Capture::close() noexcept {
+  pcap_.reset();
+  pcapng_.reset();
+  pcapng_file_.reset();
+}
+
+void Capture::refuse_damage(const std::string& cause) const {
+  throw InputError("the capture " + path_ + " cannot be read past packet " +
+                   std::to_string(records_read_) + ": " + cause);
+}
+
+std::optional<Capture::Record> Capture::read_pcap() {
   pcap_pkthdr* header = nullptr;
   const u_char* data = nullptr;
-  const int status = pcap_next_ex(file_.get(), &header, &data);
+  const int status = pcap_next_ex(pcap_.get(), &header, &data);
   if (status == 1) {
-    ++records_read_;
     const std::int64_t seconds = std::clamp<std::int64_t>(header->ts.tv_sec, 0, 1'000'000'000'000);
     return Record{.frame = {reinterpret_cast<const char*>(data), header->caplen},
                   .wire_bytes = std::max(header->len, header->caplen),
+                  .link_type = pcap_datalink(pcap_.get()),
                   .time_us = (seconds * 1'000'000) + header->ts.tv_usec};
   }
   if (status == PCAP_ERROR_BREAK) return std::nullopt;
-  if (std::feof(pcap_file(file_.get())) == 0) {
-    throw InputError("the capture " + path_ + " cannot be read past packet " +
-                     std::to_string(records_read_) + ": " + pcap_geterr(file_.get()));
-  }
+  if (std::feof(pcap_file(pcap_.get())) == 0) refuse_damage(pcap_geterr(pcap_.get()));
   cut_after_ = records_read_;
   return std::nullopt;
+}
+
+std::optional<Capture::Record> Capture::read_pcapng(Pcapng& blocks) {
+  try {
+    const auto record = blocks.next();
+    if (blocks.is_cut()) cut_after_ = records_read_;
+    return record;
+  } catch (const std::invalid_argument& fault) {
+    refuse_damage(fault.what());
+  }
+}
+
+std::optional<Capture::Record> Capture::read_record() {
+  const auto record = pcapng_ ? read_pcapng(*pcapng_) : read_pcap();
+  if (!record) return record;
+  if (const int type = record->link_type; !knows_link_type(type)) {
+    const char* name = pcap_datalink_val_to_name(type);
+    throw InputError("the capture " + path_ + " has the link type " + std::to_string(type) +
+                     (name != nullptr ? " (" + std::string(name) + ")" : "") +
+                     ". Only Ethernet, Linux cooked, loopback, PPP and raw IP are read.");
+  }
+  ++records_read_;
+  if (is_first_pass_) {
+    captured_bytes_ += record->frame.size();
+    wire_bytes_ += record->wire_bytes;
+  }
+  return record;
 }
 
 void Capture::load() {
@@ -74,11 +110,11 @@ void Capture::load() {
     record->frame = {start, frames_.end()};
     loaded_.push_back(*record);
   }
-  file_.reset();
+  close();
 }
 
 void Capture::advance() {
-  if (file_) {
+  if (is_open()) {
     ahead_ = read_record();
   } else {
     ahead_ = next_loaded_ < loaded_.size() ? std::optional(loaded_[next_loaded_++]) : std::nullopt;
@@ -88,29 +124,38 @@ void Capture::advance() {
 void Capture::read(Packet& packet) {
   const Record record = ahead_.value();  // NOLINT(bugprone-unchecked-optional-access)
   packet.frame = record.frame;
-  if (file_) {  // The frame is copied, because libpcap is about to reuse its buffer.
+  if (is_open()) {  // The frame is copied, because the reader is about to reuse its buffer.
     packet.buffer.assign(record.frame.begin(), record.frame.end());
     packet.frame = packet.buffer;
   }
   packet.wire_bytes = record.wire_bytes;
   packet.number = ++packets_;
   packet.time_ms = clock_.advance(record.time_us) / 1000;
-  decode(packet, link_type_);
+  decode(packet, record.link_type);
   advance();
 }
 
 void Capture::rewind() {
-  if (file_) open();
+  is_first_pass_ = false;
+  if (is_open()) open();
   next_loaded_ = 0;
   advance();
   if (ahead_) clock_.restart(ahead_->time_us, pause_ms_ * 1000);
 }
 
 std::optional<std::uint64_t> Capture::length() const noexcept {
-  return file_ ? std::nullopt : std::optional(loaded_.size());
+  return is_open() ? std::nullopt : std::optional(loaded_.size());
 }
 
 void Capture::add_remarks(Remarks& remarks) const {
+  if (captured_bytes_ < wire_bytes_) {
+    remarks.warnings.push_back(
+        {.code = "packets_truncated",
+         .message = path_ + " holds only " + std::to_string(captured_bytes_) + " of its packets' " +
+                    std::to_string(wire_bytes_) +
+                    " bytes, so what was in the rest cannot be found. Capture whole packets, as "
+                    "`tcpdump -s 0` does."});
+  }
   if (!cut_after_) return;
   remarks.warnings.push_back({.code = "capture_cut",
                               .message = path_ + " is cut off inside a packet. The " +

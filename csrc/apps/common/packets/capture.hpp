@@ -4,6 +4,7 @@
 #include <pcap/pcap.h>
 
 #include <cstdint>
+#include <cstdio>
 #include <memory>
 #include <optional>
 #include <span>
@@ -12,6 +13,7 @@
 
 #include "apps/common/packets/capture_clock.hpp"
 #include "apps/common/packets/packet.hpp"
+#include "apps/common/packets/pcapng.hpp"
 #include "spbench/application.hpp"
 
 namespace spb::apps {
@@ -31,11 +33,15 @@ class Capture {
   void add_remarks(Remarks& remarks) const;
 
  private:
-  struct Record {
-    std::span<const char> frame;
-    std::uint32_t wire_bytes;
-    std::int64_t time_us;
+  using Record = CapturedFrame;
+  struct Close {
+    void operator()(std::FILE* file) const noexcept { std::fclose(file); }
   };
+  [[nodiscard]] bool is_open() const noexcept { return pcap_ || pcapng_file_; }
+  void close() noexcept;
+  [[noreturn]] void refuse_damage(const std::string& cause) const;
+  std::optional<Record> read_pcap();
+  std::optional<Record> read_pcapng(Pcapng& blocks);
   void open();
   void load();
   void advance();
@@ -43,8 +49,12 @@ class Capture {
 
   std::string path_;
   std::uint64_t pause_ms_;
-  std::unique_ptr<pcap_t, void (*)(pcap_t*)> file_{nullptr, pcap_close};
-  int link_type_ = 0;
+  std::unique_ptr<pcap_t, void (*)(pcap_t*)> pcap_{nullptr, pcap_close};
+  std::unique_ptr<std::FILE, Close> pcapng_file_;
+  std::optional<Pcapng> pcapng_;
+  std::uint64_t captured_bytes_ = 0;  // These two count the first pass.
+  std::uint64_t wire_bytes_ = 0;
+  bool is_first_pass_ = true;
   std::uint64_t records_read_ = 0;
   std::optional<std::uint64_t> cut_after_;
   Buffer frames_;

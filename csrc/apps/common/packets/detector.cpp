@@ -6,6 +6,7 @@
 #include <cstring>
 #include <new>
 
+#include "apps/common/packets/interposition.hpp"
 #include "spbench/errors.hpp"
 
 // nDPI remembers hosts from one flow to the next, and each worker would have its own such caches. A
@@ -77,6 +78,15 @@ void Detector::settle(Detection& flow) {
   }
   flow.settled = true;
   flow.state.reset();
+}
+
+void Detector::add_remarks(Remarks& remarks) {
+  if (looks_up_symbol(ndpi_revision(), "ndpi_lru_find_cache")) return;
+  remarks.warnings.push_back(
+      {.code = "ndpi_caches_active",
+       .message = "This nDPI was linked with -Bsymbolic, so its caches cannot be turned off, and a "
+                  "flow's protocol may depend on -nthreads. Build nDPI 4.2 without that flag, and "
+                  "put it on CMAKE_PREFIX_PATH."});
 }
 
 std::string Detector::name_of(std::uint16_t protocol) const {

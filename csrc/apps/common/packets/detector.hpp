@@ -6,6 +6,7 @@
 #include <string>
 
 #include "apps/common/packets/packet.hpp"
+#include "spbench/application.hpp"
 
 struct ndpi_detection_module_struct;
 struct ndpi_flow_struct;  // NOLINT(readability-identifier-naming)
@@ -37,6 +38,8 @@ class Detector {
   /// guessed from ports and addresses.
   void settle(Detection& flow);
   [[nodiscard]] std::string name_of(std::uint16_t protocol) const;
+  /// Warns if this build of nDPI keeps its caches, whatever detector.cpp does.
+  static void add_remarks(Remarks& remarks);
 
  private:
   void look_at(Detection& flow, const Packet& packet);

@@ -29,6 +29,7 @@ struct Link {
   std::size_t header_bytes;
   // The offset of the EtherType. Without one, the IP version gives the type.
   std::optional<std::size_t> type_at;
+  bool is_ppp = false;
 };
 
 std::optional<Link> link_of(int link_type) {
@@ -46,6 +47,15 @@ std::optional<Link> link_of(int link_type) {
     case DLT_IPV4:
     case DLT_IPV6:
       return Link{.header_bytes = 0, .type_at = {}};
+    case DLT_PPP:
+    case DLT_PPP_SERIAL:
+      return Link{.header_bytes = 0, .type_at = {}, .is_ppp = true};
+    case DLT_PPP_WITH_DIR:
+      return Link{.header_bytes = 1, .type_at = {}, .is_ppp = true};
+    case DLT_PPP_ETHER:
+      return Link{.header_bytes = 6, .type_at = {}, .is_ppp = true};
+    case DLT_C_HDLC:
+      return Link{.header_bytes = 4, .type_at = 2};
     default:
       return std::nullopt;
   }
@@ -78,6 +88,19 @@ std::optional<std::uint16_t> skip_tags(std::uint16_t type, Bytes& rest, std::uin
       type = type_by_version(rest);
     }
   }
+}
+
+/// Skips a PPP header, whose address and control bytes may be left out, and whose protocol takes
+/// one byte if that is odd. Returns the type of what follows, or nothing if the frame ends too
+/// soon.
+std::optional<std::uint16_t> skip_ppp(Bytes& rest) {
+  if (rest.size() >= 2 && word_at(rest, 0) == 0xFF03) rest = rest.subspan(2);
+  if (rest.size() < 2) return std::nullopt;
+  const bool is_short = (byte_at(rest, 0) & 1U) != 0;
+  const std::uint16_t carried = is_short ? byte_at(rest, 0) : word_at(rest, 0);
+  rest = rest.subspan(is_short ? 1 : 2);
+  if (carried == 0x21) return kIpv4;
+  return carried == 0x57 ? kIpv6 : 0;
 }
 
 /// Cuts off the padding beyond the declared length. A network card that does the segmenting leaves
@@ -144,9 +167,9 @@ Kind decode_transport(Packet& packet, Bytes rest) {
 Kind decode_headers(Packet& packet, const Link& link) {
   if (packet.frame.size() < link.header_bytes) return Kind::malformed;
   Bytes rest = packet.frame.subspan(link.header_bytes);
-  const auto type = link.type_at
-                        ? skip_tags(word_at(packet.frame, *link.type_at), rest, packet.key.vlan)
-                        : type_by_version(rest);
+  std::optional<std::uint16_t> type = type_by_version(rest);
+  if (link.type_at) type = skip_tags(word_at(packet.frame, *link.type_at), rest, packet.key.vlan);
+  if (link.is_ppp) type = skip_ppp(rest);
   if (!type) return Kind::malformed;
   if (type != kIpv4 && type != kIpv6) return Kind::not_ip;
   if (type != type_by_version(rest)) return Kind::malformed;

@@ -34,6 +34,7 @@ class PacketChain : public Chain {
   [[nodiscard]] Remarks remarks() const final {
     Remarks remarks;
     capture_.add_remarks(remarks);
+    Detector::add_remarks(remarks);
     return remarks;
   }
 

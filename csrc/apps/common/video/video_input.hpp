@@ -69,7 +69,7 @@ class VideoInput {
     return loaded_.empty() ? 0 : loaded_.size() * bytes_of(loaded_.front());
   }
   [[nodiscard]] cv::Size size() const noexcept { return size_; }
-  [[nodiscard]] double frames_per_second() const { return reader_.frames_per_second(); }
+  [[nodiscard]] double frames_per_second() const { return VideoReader::frames_per_second(path_); }
   /// Warns of a file that did not end where its header said it would.
   void add_remarks(Remarks& remarks) const;
 

@@ -4,7 +4,10 @@
 #include <cstdint>
 #include <opencv2/core.hpp>
 #include <opencv2/videoio.hpp>
+#include <optional>
 #include <string>
+
+#include "apps/common/video/codec_hook.hpp"
 
 namespace spb::apps {
 
@@ -28,7 +31,9 @@ class VideoReader {
   /// Returns the frame count in the file's header, which may be too high or too low, or 0 if the
   /// header has none.
   [[nodiscard]] std::uint64_t declared_frames() const;
-  [[nodiscard]] double frames_per_second() const { return capture_.get(cv::CAP_PROP_FPS); }
+  /// The constant rate at which the file's frames last as long as they do by their own times. The
+  /// header's rate may be any one of a video whose rate varies.
+  static double frames_per_second(const std::string& path);
 
  private:
   [[noreturn]] void refuse(const std::string& cause) const;
@@ -37,6 +42,7 @@ class VideoReader {
   cv::VideoCapture capture_;
   void* codec_ = nullptr;  // The codec that `capture_` opened, or null if it is not known.
   cv::Size coded_size_;
+  std::optional<Mirror> mirror_;
   bool upside_down_ = false;
   bool passed_damage_ = false;
   bool at_end_ = false;

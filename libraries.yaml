@@ -16,6 +16,9 @@ tbb:
     header: oneapi/tbb/version.h
     pattern: '(?s)define TBB_VERSION_MAJOR (\d+).*?define TBB_VERSION_MINOR (\d+)'
   packages: {apt: libtbb-dev, dnf: tbb-devel, pacman: onetbb, zypper: tbb-devel}
+  other_version:
+    header: tbb/tbb_stddef.h
+    pattern: '(?s)define TBB_VERSION_MAJOR (\d+).*?define TBB_VERSION_MINOR (\d+)'
   conda: tbb-devel>=2021
 openmp:
   title: GCC's OpenMP
@@ -55,13 +58,6 @@ mpi:
   wait_environment:
     # A rank that yields to a busy one is not back until that one's time slice is over.
     block: {OMPI_MCA_mpi_yield_when_idle: '0'}
-pcre2:
-  title: PCRE2
-  header: pcre2.h
-  link: [pcre2-8]
-  version: {header: pcre2.h, pattern: '(?s)define PCRE2_MAJOR +(\d+).*?PCRE2_MINOR +(\d+)'}
-  packages: {apt: libpcre2-dev, dnf: pcre2-devel, pacman: pcre2, zypper: pcre2-devel}
-  conda: pcre2
 pcap:
   title: libpcap
   header: pcap/pcap.h
@@ -97,6 +93,7 @@ vectorscan:
   link: [hs]
   version: {header: hs.h, pattern: '(?s)HS_MAJOR +(\d+).*?HS_MINOR +(\d+)'}
   packages: {apt: libvectorscan-dev, dnf: vectorscan-devel, pacman: vectorscan, zypper: vectorscan-devel}
+  other_packages: {apt: libhyperscan-dev, dnf: hyperscan-devel, pacman: hyperscan, zypper: hyperscan-devel}
   conda: vectorscan
 # OpenCV's modules are apart, because Debian's packages are.
 opencv_imgproc: &opencv
@@ -107,6 +104,9 @@ opencv_imgproc: &opencv
   version:
     header: opencv2/core/version.hpp
     pattern: '(?s)CV_VERSION_MAJOR +(\d+).*?CV_VERSION_MINOR +(\d+).*?CV_VERSION_REVISION +(\d+)'
+  other_version: &opencv5
+    header: opencv5/opencv2/core/version.hpp
+    pattern: '(?s)CV_VERSION_MAJOR +(\d+).*?CV_VERSION_MINOR +(\d+)'
   packages: {apt: libopencv-imgproc-dev, dnf: opencv-devel, pacman: opencv, zypper: opencv-devel}
   conda: &conda-opencv libopencv=4.*=headless*
   may_load: [tbb]
@@ -117,6 +117,8 @@ opencv_imgcodecs:
   title: OpenCV 4 (imgcodecs)
   header: opencv2/imgcodecs.hpp
   link: [opencv_imgcodecs]
+  # A small file can declare a picture that fills the memory. photo_folder.cpp names this limit.
+  environment: {OPENBLAS_NUM_THREADS: '1', OPENCV_IO_MAX_IMAGE_PIXELS: '250000000'}
   packages: {apt: libopencv-imgcodecs-dev, dnf: opencv-devel, pacman: opencv, zypper: opencv-devel}
 opencv_videoio:
   <<: *opencv
@@ -140,5 +142,6 @@ opencv_cascades:
   title: OpenCV's set of Haar cascades
   header: haarcascade_frontalface_alt.xml
   subfolders: [../share/opencv4/haarcascades, ../share/OpenCV/haarcascades]
+  other_version: *opencv5
   packages: {apt: opencv-data, dnf: opencv-data, pacman: opencv, zypper: opencv4-cascades-data}
   conda: *conda-opencv

@@ -6,6 +6,7 @@ import random
 import signal
 import tarfile
 import threading
+import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from urllib.parse import unquote
@@ -15,6 +16,7 @@ from msgspec.structs import replace
 from support import PATIENCE_S, wait_for
 
 import spbench
+from spbench._inputs import transfer
 from spbench._inputs.download import fetch
 from spbench._inputs.manifest import manifest
 from spbench._model.observer import Observer
@@ -28,6 +30,13 @@ class Handler(BaseHTTPRequestHandler):
         name = unquote(self.path).split(f"/{server.folder}/")[1]
         start = int(self.headers.get("Range", "bytes=0-")[6:-1])
         server.requests.append((name, start))
+        if name == "a.bin" and server.refusals:
+            status, headers = server.refusals.pop(0)
+            self.send_response(status)
+            for header in {"Content-Length": "0", **headers}.items():
+                self.send_header(*header)
+            self.end_headers()
+            return
         body = server.files.get(name)
         if body is None or (server.ranges and start >= len(body)):
             self.send_error(404 if body is None else 416)
@@ -51,6 +60,8 @@ def server(monkeypatch):
     served = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
     served.files, served.folder, served.requests = dict(FILES), "data", []
     served.cuts, served.ranges = [], True  # `cuts`: the bytes that each next reply gets to send
+    served.refusals = []
+    monkeypatch.setattr(transfer, "_PAUSES_S", (0, 0))
     served.may_hang_up = threading.Event()
     served.may_hang_up.set()
     threading.Thread(target=served.serve_forever, args=[0.01]).start()
@@ -166,3 +177,34 @@ def test_a_file_that_its_home_has_only_in_an_archive(server, monkeypatch, mirror
     right = replace(posts, archive_sha256=hashlib.sha256(packed.getvalue()).hexdigest())
     (file,) = fetch(right, Observer()).iterdir()
     assert file.read_bytes() == given.read_bytes()
+
+
+def test_passing_faults_and_a_stalled_body_are_tried_again(download, server, monkeypatch):
+    monkeypatch.setattr(transfer, "_TIMEOUT_S", 1)
+    server.refusals, server.cuts = [(500, {}), (504, {})], [32768]
+    server.may_hang_up.clear()
+    assert fetched(download) == FILES
+    assert starts(server)[:4] == [0, 0, 0, 32768]
+
+
+def test_a_rate_limit_is_waited_out_and_told(download, server):
+    server.refusals, told = [(429, {"Retry-After": "1"})], Observer()
+    notices = []
+    told.notice = notices.append
+    start = time.monotonic()
+    fetch(download, told)
+    assert time.monotonic() - start >= 1
+    assert notices == ["The server limits requests. Waiting 1 s, and then going on."]
+    server.refusals = [(429, {"Retry-After": "86400"})]
+    with pytest.raises(spbench.UsageError, match="429, a limit on requests"):
+        fetched(download, force=True)
+
+
+def test_a_fault_of_tls_or_of_a_proxy_keeps_its_cause(download, server, monkeypatch):
+    monkeypatch.setenv("SPBENCH_INPUT_MIRROR", f"https://127.0.0.1:{server.server_port}/m/")
+    with pytest.raises(spbench.UsageError, match=r"TLS failed \(\[SSL"):
+        fetched(download)
+    monkeypatch.setenv("https_proxy", f"http://127.0.0.1:{server.server_port}")
+    monkeypatch.setenv("no_proxy", "none.invalid")
+    with pytest.raises(spbench.UsageError, match=r"the proxy failed \(.*501"):
+        fetched(download)

@@ -140,7 +140,7 @@ def test_a_package_that_fails_does_not_hold_back_the_others(cli, machine):
     result = cli("install -private -bench bzip2_sequential,grep_sequential", env=machine)
     assert result.code == 1
     assert "nothing provides bzip2" in result.err
-    assert "Error: conda-forge did not bring libbz2." in result.err
+    assert "Still unavailable:\n  libbz2: conda-forge did not bring it" in result.err
     assert (PREFIX / "include/pcre2.h").exists()
     assert " gxx=12 pcre2 libstdcxx>=" in calls()[-1]
 
@@ -155,7 +155,10 @@ def test_taskflow_comes_from_conda_forge_for_root_too_and_is_optional(cli, machi
     add_conda()
     Path("conda-lacks").write_text("taskflow")
     failing = cli(line, env=machine)
-    assert (failing.code, "Optional: conda-forge did not bring" in failing.err) == (0, True)
+    assert (failing.code, "Optional: Taskflow: conda-forge did not bring" in failing.err) == (
+        0,
+        True,
+    )
     assert "Installed." not in failing.err
     Path("conda-lacks").unlink()
     assert cli(line, env=machine).code == 0

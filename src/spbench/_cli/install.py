@@ -56,15 +56,15 @@ def install(
             for n in needs
         ]
         print_table(["needed", "here", "package", "from"], lines, text=range(4))
-    for need in needs:
-        if need.advice and not need.present:
-            say(f"Optional: {need.advice}")
+    unavailable = [need.advice for need in needs if need.advice and not need.present]
     if not installation.commands():
         say("There is nothing to install.")
     elif print:
         _show_plan(installation)
     else:
-        install_missing(installation, ask=not yes)
+        unavailable = install_missing(installation, ask=not yes)
+    for reason in unavailable:
+        say(f"Optional: {reason}")
     return 0
 
 
@@ -75,12 +75,15 @@ def _show_plan(installation: Installation) -> None:
         say(f"The plan: {shlex.join(command)}")
 
 
-def install_missing(installation: Installation, ask: bool) -> None:
+def install_missing(installation: Installation, ask: bool) -> list[str]:
+    """Returns why each optional need is still unavailable, if anything was to be installed."""
     from spbench._ui.progress import say
 
-    if installation.commands():
-        _show_plan(installation)
-        if ask and sys.stdin.isatty() and not click.confirm("Install now?", default=True, err=True):
-            raise SpbenchError("nothing was installed.")
-        if installation.carry_out(say):
-            say("Installed.")
+    if not installation.commands():
+        return []
+    _show_plan(installation)
+    if ask and sys.stdin.isatty() and not click.confirm("Install now?", default=True, err=True):
+        raise SpbenchError("nothing was installed.")
+    unavailable = installation.carry_out(say)
+    say("Installed all but these." if unavailable else "Installed.")
+    return unavailable

@@ -1,6 +1,7 @@
 """Fetches pinned files, from GitHub or from SPBENCH_INPUT_MIRROR, and verifies them."""
 
 import hashlib
+import math
 import multiprocessing
 import os
 import shutil
@@ -12,7 +13,7 @@ from pathlib import Path
 from urllib.parse import quote, unquote, urlsplit
 
 from spbench._inputs.manifest import Download
-from spbench._inputs.transfer import CONNECTIONS, Transfers
+from spbench._inputs.transfer import CONNECTIONS, Transfers, cause_of
 from spbench._model.observer import Observer
 from spbench._util import paths
 from spbench._util.errors import UsageError
@@ -54,12 +55,10 @@ def _fetch_file(address: str | Path, target: Path, sha256: str, transfers: Trans
         except OSError as error:  # The errors of `requests` are OSErrors too.
             if error.filename == str(draft) or (error.errno and not error.filename):
                 raise  # The local disk is at fault.
-            status = getattr(getattr(error, "response", None), "status_code", None)
-            cause = f"HTTP status {status}" if status else error.strerror or "the connection failed"
             raise UsageError(
-                f"cannot fetch {address}: {cause}. The same command goes on from what has arrived. "
-                "SPBENCH_INPUT_MIRROR names a folder or URL to fetch from, and `-input test` needs "
-                "no download."
+                f"cannot fetch {address}: {cause_of(error)}. The same command goes on from what "
+                "has arrived. SPBENCH_INPUT_MIRROR names a folder or URL to fetch from, and "
+                "`-input test` needs no download."
             ) from None
         if (found := _sha256(draft)) == sha256:
             draft.replace(target)
@@ -104,12 +103,19 @@ def fetch(download: Download, observer: Observer, force: bool = False) -> Path:
     # Unlike an executor, this pool does not wait for a stalled connection after Ctrl-C.
     with ThreadPool(CONNECTIONS) as pool, closing(Transfers()) as transfers:
         results = pool.imap_unordered(partial(_fetch_member, download, folder, transfers), missing)
-        done = 0
+        done, was_waiting = 0, False
         while done < len(missing):
             with suppress(multiprocessing.TimeoutError):
                 results.next(timeout=0.1)
                 done += 1
             share = max(done / len(missing), min(transfers.received_bytes / expected_bytes, 1))
-            observer.advance(share, f"{done:,} of {len(missing):,} files")
+            wait_s = math.ceil(transfers.waiting_s())
+            if wait_s and not was_waiting:
+                observer.notice(
+                    f"The server limits requests. Waiting {wait_s} s, and then going on."
+                )
+            was_waiting = bool(wait_s)
+            waiting = f", waiting {wait_s} s for the server" * was_waiting
+            observer.advance(share, f"{done:,} of {len(missing):,} files{waiting}")
     observer.end("SHA-256 verified")
     return folder

@@ -6,12 +6,13 @@ import shutil
 import subprocess
 import sysconfig
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from spbench._model.registry import Benchmark, Plugin
 from spbench._toolchain.compiler import HEADER_VARIABLES, Compiler, find_compiler
-from spbench._toolchain.library_list import Library, known_libraries
+from spbench._toolchain.library_list import Library, VersionSource, known_libraries
 from spbench._toolchain.prefix import Prefix, private_compiler, private_prefix
 from spbench._util.errors import UsageError
 
@@ -59,18 +60,29 @@ def runtime_links(compiler: Compiler) -> list[str]:
     return [str(prefix.folder / "lib" / "libstdc++.so")] if prefix else []
 
 
+def _header_folders(compiler: Compiler) -> list[Path]:
+    prefixes = _folders("CMAKE_PREFIX_PATH")
+    folders = [each for prefix in prefixes for each in (prefix / "include", prefix)]
+    folders += _folders(*HEADER_VARIABLES)
+    if private := _prefix_for(compiler):
+        folders.append(private.folder / "include")
+    return [*folders, *compiler.include_dirs]
+
+
+def unfit_version(library: Library, compiler: Compiler) -> str | None:
+    """The version that this machine has of a library which was not found, if it has any."""
+    source = library.version if library.needs_version else library.other_version
+    places = (x / each for x in _header_folders(compiler) for each in (".", *library.subfolders))
+    return next(filter(None, (_version_in(place, source) for place in places)), None)
+
+
 def find_library(library: Library, compiler: Compiler) -> Found | None:
     """Searches CMAKE_PREFIX_PATH, CPATH, the private prefix, and then the compiler's folders."""
     if library.part_of_gcc and not compiler.name.startswith("gcc"):
         return None
     if library.program:
         return _find_beside_program(library, compiler)
-    prefixes = _folders("CMAKE_PREFIX_PATH")
-    folders = [each for prefix in prefixes for each in (prefix / "include", prefix)]
-    folders += _folders(*HEADER_VARIABLES)
-    if private := _prefix_for(compiler):
-        folders.append(private.folder / "include")
-    for base in (*folders, *compiler.include_dirs):
+    for base in _header_folders(compiler):
         for folder in (base / each for each in library.subfolders):
             if _readable(folder / library.header):
                 found = _with_flags(library, base, folder.resolve(), compiler)
@@ -137,8 +149,11 @@ def _library_file(prefix: Path, name: str) -> str:
 
 
 def library_version(library: Library, found: Found) -> str | None:
-    source = library.version
-    if source is None or not _readable(header := found.include_dir / source.header):
+    return _version_in(found.include_dir, library.version)
+
+
+def _version_in(folder: Path, source: VersionSource | None) -> str | None:
+    if source is None or not _readable(header := folder / source.header):
         return None
     match = re.search(source.pattern, header.read_text("latin-1"))
     return ".".join(match.groups()) if match else None
@@ -155,6 +170,9 @@ def why_missing(library: Library) -> str:
     if library.part_of_gcc:
         return f"{library.title} was not found. Build with GCC: set CXX=g++."
     advice = library.provide or "Run `spbench install`, or put it on CMAKE_PREFIX_PATH."
+    with suppress(UsageError):
+        if version := unfit_version(library, find_compiler()):
+            return f"{library.title} was not found: this machine has version {version}. {advice}"
     lacking = library.header + " of that version" * bool(library.needs_version)
     lacking += f" with {library.program}" * bool(library.program)
     return f"{library.title} was not found (no {lacking}). {advice}"

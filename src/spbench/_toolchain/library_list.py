@@ -21,7 +21,9 @@ class Library(Model, frozen=True, kw_only=True):
     flags: tuple[str, ...] = ()
     version: VersionSource | None = None
     needs_version: str = ""  # No other version is accepted.
+    other_version: VersionSource | None = None  # A release that does not fit has this header.
     packages: dict[str, str] = {}  # Each package manager has its own name for the package.
+    other_packages: dict[str, str] = {}  # These are tried where the first choice is not offered.
     conda: str = ""  # This is conda-forge's package, as a match specification.
     may_load: tuple[str, ...] = ()  # Some builds of the library link these other libraries.
     environment: dict[str, str] = {}  # A run that loads the library gets these variables.

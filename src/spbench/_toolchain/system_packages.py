@@ -1,12 +1,9 @@
 """The system's package manager, and whether this user may run it."""
 
 import os
-import shlex
 import shutil
 import subprocess
-from collections.abc import Iterable
-
-from spbench._util.errors import SpbenchError
+from collections.abc import Callable, Iterable
 
 MANAGERS = {
     "apt": ["apt-get", "install", "-y", "-qq", "--no-install-recommends"],
@@ -42,14 +39,28 @@ def install_command(packages: Iterable[str]) -> list[str]:
     return [*MANAGERS[system_manager()], *dict.fromkeys(packages)]
 
 
-def run_system_command(command: list[str]) -> None:
-    sudo = command[:1] if command[0] == "sudo" else []
+def as_root(command: list[str]) -> list[str]:
+    """sudo drops the environment, so the variable that keeps apt from asking is in the command."""
+    no_questions = ["env", "DEBIAN_FRONTEND=noninteractive"] * (command[0] == "apt-get")
+    return command if os.geteuid() == 0 else ["sudo", *no_questions, *command]
+
+
+def _succeeds(command: list[str]) -> bool:
     environment = os.environ | {"DEBIAN_FRONTEND": "noninteractive"}
     standard_error = 2  # Standard output is kept for data.
-    if "apt-get" in command:  # A new machine has no index. If this fails, an old one may do.
-        subprocess.run([*sudo, "apt-get", "update", "-qq"], stdout=standard_error, check=False)
-    if subprocess.run(command, env=environment, stdout=standard_error, check=False).returncode:
-        other_way = " `spbench install -private` needs no root." if sudo else ""
-        raise SpbenchError(
-            f"`{shlex.join(command)}` failed. Its own messages are above.{other_way}"
-        )
+    done = subprocess.run(as_root(command), env=environment, stdout=standard_error, check=False)
+    return done.returncode == 0
+
+
+def add_system_packages(choices: Iterable[tuple[str, ...]], notice: Callable[[str], None]) -> None:
+    """Installs what it can. Each choice names a package, and then those that can replace it."""
+    wanted = list(dict.fromkeys(choices))
+    if system_manager() == "apt":  # A new machine has no index. If this fails, an old one may do.
+        _succeeds(["apt-get", "update", "-qq"])
+    if _succeeds(install_command(names[0] for names in wanted)) or sum(map(len, wanted)) == 1:
+        return
+    if os.geteuid() and subprocess.run(["sudo", "-n", "true"], check=False).returncode:
+        return  # sudo itself has refused, and would ask for a password for each package.
+    notice("They could not be installed together. Trying each by itself.")
+    for names in wanted:
+        any(_succeeds(install_command([name])) for name in names)

@@ -350,9 +350,16 @@ applications:
     auto_batch_cap: 1024
     interval_batch_cap: 1000000
     takes_files: true
+    reads_events: true
     writes: table
     params:
       <<: *window-params
+      time_column: {type: text, of_table: true, help: "The name of a file's column of times [time]"}
+      key_column: {type: text, of_table: true, help: 'The name of its column of keys [key]'}
+      value_column: {type: text, of_table: true, help: 'The name of its column of values [value]'}
+      time_unit: {type: text, of_table: true, choices: [s, ms, us, ns], help: 'The unit of times that are numbers [ms]'}
+      time_format: {type: text, of_table: true, help: 'The form of its times, as for strptime: %d/%m/%Y %H:%M'}
+      sort: {type: flag, of_table: true, help: 'Sort its rows by time before the run [false]'}
       keys: {type: integer, default: 100, min: 1, max: 1.0e+7, generated: true, help: How many there are}
       skew: {type: number, default: 0, min: 0, max: 10, generated: true, help: The exponent of their Zipf-like shares}
     inputs:

@@ -4,8 +4,12 @@
 ensure_environment() {
   wanted="$root $(cat "$root/pyproject.toml")"
   environment_is_current "$@" && return
+  [ -w "$root" ] || { [ -w "$root/.venv" ] && [ -w "$root/.venv.lock" ]; } ||
+    stop "$root is read-only, so its .venv cannot be set up. Copy it to a folder of your own, or \
+install it with: python3 -m venv ~/spbench && ~/spbench/bin/pip install '$root'"
   (
-    flock 9 # another command may be doing the same
+    # Another command may be doing the same. Some cluster file systems have no locks.
+    flock 9 2>/dev/null || true
     environment_is_current "$@" || make_environment "$@"
   ) 9>"$root/.venv.lock" >&2
 }

@@ -126,6 +126,7 @@ detail::StreamConfig to_config(const py::dict& job) {
       .sample = job["sample"].cast<std::uint32_t>(),
       .pin_order = chosen,
       .routes_keys = job["routes_keys"].cast<bool>(),
+      .in_memory = job["in_memory"].cast<bool>(),
       .time_operators = job["latency_monitor"].cast<bool>(),
       .counts_events = job["counters"].cast<bool>(),
       .profiled = job["profile"].cast<bool>(),

@@ -38,8 +38,9 @@ add_unit(harness ${harness_sources} ${csrc}/ppis/threads/chain.cpp ${harness_uni
 
 if(NOT SPB_THREADED_ONLY)
   set(applications
-    aggregate/csv_rows aggregate/decimal aggregate/table aggregate/timestamp bzip2/codec
-    bzip2/pieces common/packets/capture common/packets/packet ferret/index_file ferret/lsh
+    aggregate/decimal bzip2/codec
+    bzip2/pieces common/packets/capture common/packets/packet common/packets/pcapng
+    ferret/index_file ferret/lsh
     ferret/segmentation ferret/signature malware/signature_file skyline/sky_tree tweets/lexicon)
   list(TRANSFORM applications REPLACE "(.+)" "${csrc}/apps/\\1.cpp")
   add_unit(unthreaded ${applications} ${unthreaded_tests})

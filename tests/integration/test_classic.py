@@ -214,3 +214,40 @@ def test_debug_shows_its_output_and_arguments_may_be_negative(faulty, cli):
     assert "source_0 1\n" in result.err
     assert result.rows[0]["user_args"] == "-1 two"
     assert "source_0 1\n" not in cli("exec -bench lane_two_sources -items 1").err
+
+
+SOURCES_BY_MODE = """#include <bzip2.hpp>
+#include <deque>
+template <class Source, class Item, class Work, class Sink>
+void run(Source& one, Source& other) {
+  while (!one.depleted() || !other.depleted()) {
+    for (Source* source : {&one, &other}) {
+      Item item = source->getItem();
+      Work::op(item);
+      Sink::op(item);
+    }
+  }
+}
+void compress() {
+  spb::Source a(1, 0, 0, 0), b(1, 0, 0, 0);
+  run<spb::Source, spb::Item, spb::Compress, spb::Sink>(a, b);
+}
+void decompress() {
+  spb::Source a(1, 0, 0, 0), b(1, 0, 0, 0);
+  run<spb::Source, spb::Item, spb::Decompress, spb::Sink>(a, b);
+}
+int main(int argc, char* argv[]) {
+  spb::bzip2_main(argc, argv);
+  if (spb::SPBench::getArg(0) != "refuse") return 0;
+  std::cerr << "ERROR: the farm was refused\\n";
+  return 1;
+}
+"""
+
+
+def test_a_benchmark_gets_as_many_sources_as_it_starts_and_its_errors_are_shown(imported, home):
+    import_classic(str(write_benchmark(home / "by_mode", SOURCES_BY_MODE)), None, "")
+    row = run_ok("by_mode", items=3, test_result=True, user_arg="go")
+    assert list(spbench.sources(row)["items"]) == [3, 3]
+    (failed,) = run("by_mode", items=3, user_arg="refuse")
+    assert failed["error"].endswith("ERROR: the farm was refused")

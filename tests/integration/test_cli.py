@@ -1,8 +1,11 @@
 """The commands that need a process, a terminal or the harness."""
 
+import errno
+import fcntl
 import os
 import pty
 import shutil
+import signal
 import subprocess
 import sys
 from contextlib import suppress
@@ -87,3 +90,39 @@ def test_a_real_shell_completes_a_benchmark(shell, script):
         [shell, "-c", line], env=os.environ | {"PATH": path}, capture_output=True, text=True
     )
     assert (done.stdout, done.stderr) == ("bzip2_sequential\n", "")
+
+
+def test_a_reader_that_has_gone_ends_the_command_as_it_ends_others(cli):
+    reader, writer = os.pipe()
+    os.close(reader)
+    result = cli.as_subprocess(f"exec -bench {SEQUENTIAL} -repeat 3 -json", stdout=writer)
+    os.close(writer)
+    assert result.code == -signal.SIGPIPE
+    assert list(spbench.load()["status"]) == ["ok"]
+
+
+@pytest.mark.parametrize("closed", [(0,), (1,), (2,), (0, 1, 2)])
+def test_a_closed_stream_loses_no_run(cli, closed):
+    def close():
+        for descriptor in closed:
+            os.close(descriptor)
+
+    assert cli.as_subprocess(f"exec -bench {SEQUENTIAL} -repeat 2", preexec_fn=close).code == 0
+    assert list(spbench.load()["status"]) == ["ok", "ok"]
+
+
+def test_several_runs_into_one_output_file_are_told(cli):
+    line = f"exec -bench {SEQUENTIAL} -items 3 -output"
+    assert "new is one file" in cli(f"{line} new -repeat 2").err
+    assert "one file" not in cli(f"{line} other").err + cli(f"{line} folder/ -repeat 2").err
+
+
+def test_a_file_system_without_locks_gets_a_warning_and_works(cli, monkeypatch):
+    def refuse(*_):
+        raise OSError(errno.ENOSYS, "Function not implemented")
+
+    monkeypatch.setattr(fcntl, "flock", refuse)
+    Path("c.yaml").write_text(f"runs: [{{bench: {SEQUENTIAL}, items: 3}}]")
+    result = cli("campaign c.yaml")
+    assert (result.code, "file system without locks" in result.err) == (0, True)
+    assert len(spbench.load()) == 1

@@ -4,6 +4,7 @@ import itertools
 import os
 import signal
 import subprocess
+import sys
 import time
 from pathlib import Path
 
@@ -135,3 +136,19 @@ def test_the_header_needs_no_library(cli):
     flags = ["-std=c++20", "-Wall", "-Wextra", "-Werror", "-I", cli("version -include").out.strip()]
     subprocess.run([*find_compiler().command, *flags, "loop.cpp", "other.cpp"], check=True)
     assert subprocess.run(["./a.out"], check=False).returncode == 7  # the area is 6.5
+
+
+def test_a_daemon_thread_may_be_waiting_when_python_exits():
+    script = """
+import threading, time, spbench
+class Slow:
+    def __del__(self, sleep=time.sleep):
+        sleep(0.3)  # The thread wakes while Python is shutting down.
+slow, items = Slow(), spbench.paced(range(10**6), frequency=50)
+next(items)
+threading.Thread(target=list, args=[items], daemon=True).start()
+time.sleep(0.1)
+print("done")
+"""
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, check=False)
+    assert (done.returncode, done.stdout) == (0, b"done\n")

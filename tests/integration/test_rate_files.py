@@ -42,3 +42,13 @@ def test_a_random_walk_follows_its_seed():
     one, again, other = (targets("random-walk,0.5,100,900", seed=n)[1] for n in (1, 1, 2))
     assert one == again != other
     assert all(100 < each < 900 for each in one + other)
+
+
+def test_the_column_of_a_wide_file_is_stored_and_gaps_get_a_notice(cli):
+    Path("wide.csv").write_text("t,users,rate\n0,7,1\n1,8,\n2,9,5\n3,1,2\n")
+    row, rates = targets("wide.csv,0.4,100,500", rate_column="rate")
+    assert (row["rate_column"], rates) == ("rate", pytest.approx([100, 100, 500, 200]))
+    line = "exec -bench synthetic_sequential -items 2"
+    assert "lack a value" in cli(f"{line} -freq-pattern wide.csv,1,99,100 -rate-column rate").err
+    cli(f"{line} -freq-pattern wide.csv,1,99,100").refused("t, users, rate", "-rate-column")
+    cli(f"{line} -rate-column rate").refused("-rate-column needs")

@@ -170,11 +170,11 @@ HEADER = "run_id;status;benchmark;items;throughput;elapsed_s;started_at\n"
 @pytest.mark.parametrize(
     ("text", "words"),
     [
-        (HEADER + "a;ok;b;1;1.234,5;1;", "Line 2, throughput '1.234,5'.*thousands"),
-        (HEADER + "a;ok;b;1;1.234;0,5;", "both 1.234 and 0,5"),
+        (HEADER + "a;ok;b;1;1.234.567;1;", "Line 2: throughput '1.234.567'.*thousands"),
+        (HEADER + "a;ok;b;1;1.234;0,5;", "both 1.234 .* and 0,5"),
         (HEADER + "a;ok;b;1.000;1;1;", "items '1.000'.*thousands"),
         (HEADER + "a;ok;b;1;12 ms;1;", "not a plain number"),
-        (HEADER + "a;ok;b;1;1;1;01/02/2030 10:00", "ISO 8601"),
+        (HEADER + "a;ok;b;1;1;1;01/02/2030 10:00", "day and month are unclear"),
         (HEADER + "a;ok;b;1", "4 values, not 7"),
         (HEADER + "Total;;;5;;;", "Line 2: it has no status"),
         (HEADER + "a;fine;b;1;1;1;", "no such status"),

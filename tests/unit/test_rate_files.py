@@ -13,10 +13,10 @@ TIMES = [datetime(2024, 3, 12, 22) + timedelta(hours=each) for each in (0, 1, 3,
 SHARES = [0, 0.25, 0.75, 1]
 
 
-def read(text):
+def read(text, column=None):
     file = Path("rate.csv").absolute()
     file.write_bytes(text if isinstance(text, bytes) else text.encode())
-    times, values = read_rate_file(file)
+    times, values, _ = read_rate_file(file, column)
     return [(each - times[0]) / (times[-1] - times[0]) for each in times], values
 
 
@@ -89,25 +89,24 @@ def test_one_column_in_any_spelling(text):
         ("", "0 rows"),
         ("rate\n5\n", "1 rows"),
         ("5\n5\n", "all its values are equal"),
-        ("1\n-2\n", "line 2: the rate -2"),
-        ("rate\nN/A\n2\n3\n", "line 2: 'N/A'"),
+        ("1\n-2\n", "line 2: the rate '-2'"),
         ("rate\n#DIV/0!\n2\n3\n", "line 2: '#DIV/0!'"),
         ("rate\nabout 1\n2\n3\n", "line 2: 'about 1'"),
         ("rate\n1\n2\nmany\n3\n", "line 4: 'many'"),
         ("t,v\n0,high\n1,2\n2,3\n", "line 2: 'high'"),
-        ("t,v\n0,\n1,2\n2,3\n", "line 2: ''"),
         (table() + "Total,87.5\n", "line 6: 'Total'"),
-        ("t;v\n0;987\n1;1.234\n", "line 3: in '1.234' the mark may separate thousands"),
+        ("t;v\n0;987\n1;1.234\n", "line 3: '1.234' has a mark that may separate thousands"),
         ("t;v\n0;1.5\n1;1,5\n", "both 1.5"),
         ("rate\n1,5\n2,5\n3,7\n", "'1,5' may be one value with a decimal comma"),
-        ("a,b,c\n1,2,3\n2,3,4\n", "has 3 values"),
-        ("t,v\n0,1\n2,2\n1,3\n3,4\n", "line 4: the time 1 is repeated, or out of order"),
+        ("a,b,c\n1,2,3\n2,3,4\n", "3 columns: a, b, c. Name the rate's with -rate-column"),
+        ("t,v\n0,1\n2,2\n2,3\n3,4\n", "line 4: the time '2' is repeated"),
+        ("t,v\n0,1 req/s\n1,2 MB\n", "has another unit"),
         ("01/01/2024,1\n01/02/2024,2\n01/03/2024,5\n", "the gaps would differ"),
         ("2024-02-28,1\n2024-02-30,2\n", "line 2: '2024-02-30' is not a time"),
-        ("t,v\n0845,1\n0900,2\n0930,3\n", "0845 may be a number or a clock time"),
-        ("t,v\n1045,1\n1100,2\n1115,3\n", "1045 may be a number or a clock time"),
+        ("t,v\n0845,1\n0900,2\n0930,3\n", "'0845' may be a number or a clock time"),
+        ("t,v\n1045,1\n1100,2\n1115,3\n", "'1045' may be a number or a clock time"),
         ("a,response time\n0,1\n1,2\n", "may be the time or the rate"),
-        ("22:00,1\n23:00,2\n00:00,3\n01:00,4\n", "line 3: the time 00:00.*a new day"),
+        ("22:00,1\n23:00,2\n00:00,3\n01:00,4\n", "line 3: the time '00:00'.*a new day"),
         ("10 Mar 2024 01:00 EST,1\n10 Mar 2024 03:00 EDT,2\n", "in EDT and EST"),
         (b"PK\3\4\0\0", "not text"),
     ],
@@ -121,3 +120,52 @@ def test_a_name_that_is_neither(cli):
     line = "exec -bench synthetic_sequential -freq-pattern"
     cli(f"{line} taxy,1,1,2").refused("Did you mean taxi?")
     cli(f"{line} gone.csv,1,1,2").refused("gone.csv", "No such file")
+
+
+MINUTES = "Time,requests\n" + "".join(f"2024-05-01 10:0{each}:00,{{}}\n" for each in range(4))
+
+
+@pytest.mark.parametrize(
+    ("cells", "values"),
+    [
+        (("120 req/s", "480 req/s", "1.20K req/s", "2 Mil req/s"), [120, 480, 1200, 2e6]),
+        (("5%", "10%", "7.5%", "20%"), [5, 10, 7.5, 20]),
+        (("512 KiB/s", "1 MiB/s", "2 MiB/s", "1 KiB/s"), [2**19, 2**20, 2**21, 2**10]),
+        *(((120, gap, 300, 200), [120, 120, 300, 200]) for gap in ("", "null", "NaN", "#N/A")),
+    ],
+)
+def test_units_and_gaps(cells, values):
+    assert read(MINUTES.format(*cells)) == (pytest.approx([0, 1 / 3, 2 / 3, 1]), values)
+
+
+def test_rows_are_sorted_and_both_that_and_gaps_are_told():
+    text = "ds,y\n2024-01-30,5\n2024-01-16,6\n2024-01-17,\n2024-01-18,7\n"
+    assert read(text) == (pytest.approx([0, 1 / 14, 2 / 14, 1]), [6, 6, 7, 5])
+    sorting, gap = read_rate_file(Path("rate.csv").absolute()).notices
+    assert "sorted" in sorting
+    assert "line 4" in gap
+
+
+def test_a_column_is_chosen_by_its_name():
+    text = "Timestamp,Users,Requests/s\n1700000000,1,5\n1700000001,2,9\n1700000004,3,20\n"
+    assert read(text, "requests/s") == ([0, 0.25, 1], [5, 9, 20])
+    with pytest.raises(spbench.UsageError, match="Timestamp, Users, Requests/s"):
+        read(text, "rate")
+
+
+def test_a_header_may_be_a_number():
+    assert read(table(header='"Time","200"')) == (SHARES, VALUES)
+
+
+def test_a_clock_change_is_named_with_remedies_that_work():
+    clocks = ("01:30", "02:00", "02:30", "02:00", "02:30", "03:00")
+    values = [5, 9, 4, 7, 3, 8]
+
+    def text(offsets):
+        rows = zip(clocks, offsets, values, strict=True)
+        return "Time,requests\n" + "".join(f"2025-10-26 {x}:00{y},{z}\n" for x, y, z in rows)
+
+    with pytest.raises(spbench.UsageError, match=r"line 5: .*clock change.*offsets"):
+        read(text([""] * 6))
+    evenly = pytest.approx([0, 0.2, 0.4, 0.6, 0.8, 1])
+    assert read(text(["+02:00"] * 3 + ["+01:00"] * 3)) == (evenly, values)

@@ -24,10 +24,7 @@ std::string_view take_digits(std::string_view& text) {
   return digits;
 }
 
-[[noreturn]] void refuse_number() {
-  throw std::invalid_argument(
-      "is not a plain number. Remove units, thousands separators and totals");
-}
+[[noreturn]] void refuse_number() { throw std::invalid_argument("it is not a plain number"); }
 
 std::int64_t take_exponent(std::string_view& text) {
   if (!text.starts_with('e') && !text.starts_with('E')) return 0;
@@ -59,37 +56,29 @@ std::string Decimal::text() const {
   return text.erase(text.find_last_not_of('0') + 1);
 }
 
-ParsedDecimal parse_decimal(std::string_view text) {
-  ParsedDecimal parsed;
+Decimal Decimal::parse(std::string_view text) {
   const bool negative = take_sign(text);
   const std::string_view whole = take_digits(text);
-  if (text.starts_with('.') || text.starts_with(',')) {
-    parsed.mark = text.front();
-    text.remove_prefix(1);
-  }
+  if (text.starts_with('.')) text.remove_prefix(1);
   const std::string_view fraction = take_digits(text);
-  parsed.may_group = text.empty() && fraction.size() == 3 && !whole.empty() && whole.size() <= 3 &&
-                     whole.front() != '0';
   // `power` is one more than the power of ten of the next digit.
   std::int64_t power = std::ssize(whole) + take_exponent(text);
   if (!text.empty() || whole.size() + fraction.size() == 0) refuse_number();
 
-  Decimal::Units& units = parsed.value.units;
+  Units units = 0;
   for (const std::string_view digits : {whole, fraction}) {
     for (const char digit : digits) {
       if (--power >= kMaxWholeDigits && digit != '0')
-        throw std::invalid_argument("is 10^20 or more");
+        throw std::invalid_argument("it is 10^20 or more");
       if (power >= -Decimal::kPlaces) {
         units = (units * 10) + (digit - '0');
       } else {
         units += power == -Decimal::kPlaces - 1 && digit >= '5' ? 1 : 0;
-        parsed.rounded = parsed.rounded || digit != '0';
       }
     }
   }
   for (; units != 0 && power > -Decimal::kPlaces; --power) units *= 10;
-  if (negative) units = -units;
-  return parsed;
+  return {negative ? -units : units};
 }
 
 }  // namespace spb::apps::aggregate

@@ -42,20 +42,8 @@ struct Decimal {
   }
   /// Formats the number with no exponent and no trailing zeros.
   [[nodiscard]] std::string text() const;
-  /// Throws std::invalid_argument with the cause.
+  /// Rounds half away from zero. Throws std::invalid_argument with the cause.
   static Decimal parse(std::string_view text);
 };
-
-struct ParsedDecimal {
-  Decimal value;
-  char mark = 0;           // The decimal point or comma, or 0 if the text has neither.
-  bool may_group = false;  // The mark could also be a thousands separator, as in 1,234.
-  bool rounded = false;
-};
-
-/// Throws std::invalid_argument with the cause.
-ParsedDecimal parse_decimal(std::string_view text);
-
-inline Decimal Decimal::parse(std::string_view text) { return parse_decimal(text).value; }
 
 }  // namespace spb::apps::aggregate

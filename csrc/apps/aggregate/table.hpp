@@ -1,15 +1,14 @@
-// A user's CSV file of times, keys and values, as people save it.
+// The records of a CSV file in the plain form, into which the user's table is turned before a run.
 #pragma once
 
-#include <array>
+#include <charconv>
 #include <cstddef>
-#include <cstdint>
-#include <memory>
-#include <string>
+#include <stdexcept>
+#include <string_view>
+#include <tuple>
 
-#include "apps/aggregate/csv_rows.hpp"
 #include "apps/aggregate/decimal.hpp"
-#include "spbench/application.hpp"
+#include "spbench/line_reader.hpp"
 #include "spbench/windows.hpp"
 #include "spbench/word.hpp"
 
@@ -24,27 +23,35 @@ struct Record {
   static auto fields(auto& each) { return std::tie(each.time, each.key, each.value); }
 };
 
-/// A reader for spb::read_records. Every fault in the file is an InputError that names its line.
+/// A reader for spb::read_records.
 class Table {
  public:
-  /// The constructor reads the whole file once, because one value may change what another means.
-  explicit Table(const Setup& setup);
+  explicit Table(const Setup& setup) : rows_(setup, {"time", "key", "value"}) {
+    // Loaded records are larger than their lines, and their vectors double as they grow.
+    if (setup.in_memory)
+      require_memory(setup.input_path, 8 * std::filesystem::file_size(setup.input_path));
+  }
 
-  std::size_t read(Record& record);
-  void rewind() { rows_->go_to(first_row_); }
-  [[nodiscard]] Remarks remarks() const;
+  std::size_t read(Record& record) {
+    if (rows_.at_end()) return 0;
+    const std::size_t bytes = rows_.read();
+    const std::string_view time = rows_.text(0);
+    const char* const end = std::to_address(time.end());
+    if (const auto read = std::from_chars(std::to_address(time.begin()), end, record.time);
+        read.ec != std::errc() || read.ptr != end)
+      rows_.reject(0, "it is not whole milliseconds");
+    record.key = Word(rows_.text(1));
+    try {
+      record.value = Decimal::parse(rows_.text(2));
+    } catch (const std::invalid_argument& cause) {
+      rows_.reject(2, cause.what());
+    }
+    return bytes;
+  }
+  void rewind() { rows_.rewind(); }
 
  private:
-  bool find_header(char delimiter);
-  std::uint64_t check_values();
-
-  std::unique_ptr<CsvRows> rows_;
-  char delimiter_ = ',';
-  std::array<std::size_t, 3> columns_{};  // The indices of the time, key and value columns.
-  std::size_t width_ = 0;
-  CsvRows::Place first_row_;
-  ParsedDecimal last_value_;
-  std::uint64_t first_rounded_line_ = 0;
+  CsvReader rows_;
 };
 
 }  // namespace spb::apps::aggregate

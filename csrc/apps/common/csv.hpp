@@ -13,6 +13,14 @@ namespace spb::apps {
 
 inline void append_field(std::string& line, std::string_view text) { append_csv_text(line, text); }
 
+/// Text that is written as it is, even if a spreadsheet would take it for a formula.
+struct ExactText {
+  std::string_view text;
+};
+inline void append_field(std::string& line, ExactText field) {
+  append_exact_csv_text(line, field.text);
+}
+
 inline void append_field(std::string& line, std::integral auto number) {
   line += std::to_string(number);
 }

@@ -67,10 +67,13 @@ class ResultSink final : public BatchSink {
   void write(Batch& batch) override {
     for (const Query& query : Items<Query>::of(batch)) {
       rows_.clear();
+      std::string shown;
       for (std::size_t rank = 0; const auto& [distance, photo] : query.results) {
-        append_row(rows_, query.name, ++rank, corpus_->names[photo], distance);
+        const std::string& name = corpus_->names[photo];
+        append_row(rows_, ExactText{query.name}, ++rank, ExactText{name}, distance);
+        if (output_.wanted()) append_row(shown, query.name, rank, name, distance);
       }
-      output_.write(rows_);
+      output_.write(shown);
       sum_ += Digest::of(rows_);
     }
   }

@@ -6,6 +6,7 @@
 
 #include "apps/common/text/counting.hpp"
 #include "apps/common/text/text_source.hpp"
+#include "apps/common/text/words.hpp"
 #include "apps/grep/expression.hpp"
 
 namespace spb::apps::grep {
@@ -22,8 +23,10 @@ std::unique_ptr<Query> make_query(const Setup& setup) {
   };
   auto found = from<Text>(setup, std::make_unique<TextSource>(setup, cut))
                    .flat_map<Word>([expression](const Text& record, const auto& emit) {
-                     expression.for_each_match(record.text,
-                                               [&](std::string_view match) { emit(Word(match)); });
+                     expression.for_each_match(record.text, [&](std::string_view match) {
+                       check_word_length(match.size());
+                       emit(Word(match));
+                     });
                    });
   return count_each(std::move(found), "match");
 }

@@ -17,7 +17,9 @@ std::unique_ptr<Query> make_query(const Setup& setup) {
   const auto cut = [size = static_cast<std::uint64_t>(setup.params.integer("record_bytes"))](
                        std::string_view rest, std::uint64_t offset, std::uint64_t number) {
     std::size_t end = ((number + 1) * size) - std::min(offset, (number + 1) * size);
+    const std::size_t least = end;
     while (end != 0 && end < rest.size() && is_letter(rest[end - 1]) && is_letter(rest[end])) ++end;
+    check_word_length(end - least);
     return end < rest.size() ? end : std::string_view::npos;
   };
   auto found = from<Text>(setup, std::make_unique<TextSource>(setup, cut))

@@ -124,14 +124,14 @@ class ChannelBase {
   std::int64_t tail_looked_at_ns_ = 0;
 };
 
-/// A bounded channel is a ring buffer in one block of cells. An unbounded channel links a new block
-/// whenever the last is full.
+/// A short channel is a ring buffer in one block of cells. A long or unbounded one links a new
+/// block whenever the last is full, so it takes memory only for the values that it holds.
 template <class T>
 class Channel final : public ChannelBase {
  public:
   Channel(std::size_t capacity, WaitPolicy policy, Notifier& not_full, Notifier& not_empty)
       : ChannelBase(capacity, policy, not_full, not_empty),
-        mask_((bounded() ? std::bit_ceil(capacity) : kBlockCells) - 1),
+        mask_((is_ring() ? std::bit_ceil(capacity) : kBlockCells) - 1),
         front_(std::make_unique<Block>(mask_ + 1)),
         back_(front_.get()) {}
   Channel(const Channel&) = delete;
@@ -141,10 +141,10 @@ class Channel final : public ChannelBase {
     while (front_) front_ = std::move(front_->next);
   }
 
-  /// Adds a value without waiting, so the channel must have space. An unbounded channel throws
-  /// std::bad_alloc when memory runs out.
+  /// Adds a value without waiting, so the channel must have space. A channel of linked blocks
+  /// throws std::bad_alloc when memory runs out.
   [[gnu::always_inline]] void put(T value) {
-    if (!bounded() && (pushed_ & mask_) == mask_) [[unlikely]] {
+    if (!is_ring() && (pushed_ & mask_) == mask_) [[unlikely]] {
       fill_block(std::move(value));
     } else {
       back_->cells[pushed_ & mask_] = std::move(value);
@@ -164,7 +164,9 @@ class Channel final : public ChannelBase {
       publish(head_, ++taken_, *not_full_);
     } else {
       head_.store(++taken_, std::memory_order_relaxed);
-      if ((taken_ & mask_) == 0) drop_block();
+    }
+    if (!is_ring() && (taken_ & mask_) == 0) [[unlikely]] {
+      drop_block();
     }
     return value;
   }
@@ -172,7 +174,7 @@ class Channel final : public ChannelBase {
   /// Returns a value that is `distance` places behind the next one, or null if none is known to be
   /// there. Only the consumer may call this.
   [[nodiscard]] const T* peek(std::size_t distance) const noexcept {
-    const bool known = bounded() && known_tail_ - taken_ > distance;
+    const bool known = is_ring() && known_tail_ - taken_ > distance;
     return known ? &front_->cells[(taken_ + distance) & mask_] : nullptr;
   }
 
@@ -195,12 +197,14 @@ class Channel final : public ChannelBase {
  private:
   static constexpr std::size_t kPrefetchCells = 32;
   static constexpr std::size_t kBlockCells = 1024;
+  static constexpr std::size_t kLongestRing = 16384;
   struct Block {
     explicit Block(std::size_t size) : cells(size) {}
     std::vector<T> cells;
     std::unique_ptr<Block> next;
   };
 
+  [[nodiscard]] bool is_ring() const noexcept { return capacity_ <= kLongestRing; }
   [[nodiscard]] const void* later_cell(const Block& block, std::uint64_t position) const noexcept {
     return static_cast<const void*>(&block.cells[(position + kPrefetchCells) & mask_]);
   }

@@ -31,6 +31,7 @@ struct StreamConfig {
   bool routes_keys = false;  // The PPI can route a keyed operator's items by key.
   // The stream is the input of a StreamAdapter, which records results of its own.
   bool is_adapter_input = false;
+  bool in_memory = false;  // Batches may then point into the input, and hold none of it.
   bool time_operators = false;
   bool counts_events = false;  // The run reads the kernel's event counters.
   bool profiled = false;       // A profiler samples the run.

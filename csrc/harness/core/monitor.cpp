@@ -1,9 +1,9 @@
 #include "harness/core/monitor.hpp"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <chrono>
+
+#include "harness/probes/thread_id.hpp"
 
 namespace spb::detail {
 namespace {
@@ -57,13 +57,13 @@ void Monitor::watch() noexcept {
 
 void Monitor::sleep(Nanos duration, std::uint32_t seen) {
   const bool started = context_->started();
-  const Nanos run_delay = run_delay_of(gettid());
+  const Nanos run_delay = run_delay_of(thread_id());
   const auto start = std::chrono::steady_clock::now();
   sleep_for(std::max<Nanos>(duration, 0), wake_, seen);
   const Nanos late =
       std::chrono::nanoseconds(std::chrono::steady_clock::now() - start).count() - duration;
   if (late >= kShortestStop && context_->started()) {
-    const Nanos stopped = late - (run_delay_of(gettid()) - run_delay);
+    const Nanos stopped = late - (run_delay_of(thread_id()) - run_delay);
     if (stopped >= kShortestStop)
       context_->disturbance.add_stop(started ? stopped : std::min(stopped, context_->now()));
   }

@@ -68,6 +68,9 @@ class SlotPool {
     ++cursor.cell;
   }
 
+  /// The most batches that have been in flight at once. Only the end that acquires may call this.
+  [[nodiscard]] std::size_t size() const noexcept { return all_.size(); }
+
  private:
   static constexpr std::size_t kCells = 4096;
   static constexpr std::size_t kMaxReserve = 64;

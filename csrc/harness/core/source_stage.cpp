@@ -1,8 +1,12 @@
 #include "harness/core/source_stage.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <stdexcept>
+#include <string>
 #include <utility>
+
+#include "spbench/memory.hpp"
 
 namespace spb::detail {
 namespace {
@@ -260,10 +264,40 @@ inline Step SourceStage::decide(OpenBatch& open_batch, Slot& slot) {
       exhausted_ = true;
       return;
     }
+    if (result.items != 0 && !config_->in_memory) {
+      const double mean =
+          static_cast<double>(totals_.measured_bytes) / static_cast<double>(position);
+      item_bytes_ =
+          mean > 0 ? mean : static_cast<double>(result.bytes) / static_cast<double>(result.items);
+      check_memory(slot, left);
+    }
     pass_start_ = position;
     source_->rewind();
     if (left == 0) return;
   }
+}
+
+/// An input that loops can fill the memory, if queues or batches take it faster than it is
+/// processed.
+void SourceStage::check_memory(const Slot& slot, std::size_t left) {
+  const bool fills = !config_->rate && config_->batches.interval() == 0;
+  const auto batch_items =
+      static_cast<double>(fills ? config_->batches.size(0) : slot.size() + left);
+  const double mean_items =
+      static_cast<double>(totals_.items) / std::max(static_cast<double>(totals_.batches), 1.0);
+  const double held = item_bytes_ * ((static_cast<double>(pool_->size() - 1) * mean_items) +
+                                     static_cast<double>(slot.size()));
+  if (held < check_memory_at_) return;
+  check_memory_at_ = held * 1.25;
+  const auto queue = static_cast<double>(config_->settings.queue.value_or(1));
+  const double allowed =
+      item_bytes_ * std::min(batch_items * queue, static_cast<double>(planned_items_));
+  const auto available = static_cast<double>(available_memory());
+  if (allowed <= held + available && held <= 4 * available) return;
+  const auto megabytes = [](double bytes) { return std::to_string(std::llround(bytes / 1e6)); };
+  throw InputError("the batches in flight hold " + megabytes(held) +
+                   " MB of the input, and would outgrow the " + megabytes(available) +
+                   " MB of memory that are left. Lower -queue or -batch-size.");
 }
 
 [[gnu::noinline]] void SourceStage::end() {

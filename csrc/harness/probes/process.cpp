@@ -17,6 +17,7 @@
 #include <utility>
 
 #include "harness/probes/descendants.hpp"
+#include "harness/probes/thread_id.hpp"
 
 namespace spb::detail {
 namespace {
@@ -72,9 +73,9 @@ Nanos cpu_of_children() {
 void ProcessProbe::mark_launcher() {
   const std::scoped_lock lock(mutex_);
   launcher_ = __builtin_thread_pointer();
-  launcher_id_ = gettid();
+  launcher_id_ = thread_id();
   for (const pid_t thread : list_threads()) {
-    if (thread != gettid()) helpers_[thread] = 0;
+    if (thread != thread_id()) helpers_[thread] = 0;
   }
 }
 
@@ -99,7 +100,7 @@ std::vector<pid_t> ProcessProbe::helper_threads() const {
 
 void ProcessProbe::replace_launcher() {
   const std::scoped_lock lock(mutex_);
-  if (launcher_id_ != gettid()) helpers_[std::exchange(launcher_id_, gettid())] = 0;
+  if (launcher_id_ != thread_id()) helpers_[std::exchange(launcher_id_, thread_id())] = 0;
   launcher_ = __builtin_thread_pointer();
 }
 

@@ -19,6 +19,12 @@ namespace spb {
 /// for characters that it has first filled with zeros.
 class CsvBuffer {
  public:
+  CsvBuffer() = default;
+  /// In a table that people open, text like a formula gets an apostrophe before it.
+  explicit CsvBuffer(bool guards_formulas) : guards_formulas_(guards_formulas) {}
+
+  [[nodiscard]] bool guards_formulas() const noexcept { return guards_formulas_; }
+
   /// Appends the field and a comma.
   template <class Field>
   CsvBuffer& add(const Field& field) {
@@ -71,9 +77,9 @@ class CsvBuffer {
   }
 
   void add_text(std::string_view text) {
-    if (needs_quotes(text)) [[unlikely]] {
+    if (needs_quotes(text) || (guards_formulas_ && is_like_formula(text))) [[unlikely]] {
       std::string quoted;
-      append_csv_text(quoted, text);
+      guards_formulas_ ? append_csv_text(quoted, text) : append_exact_csv_text(quoted, text);
       append(quoted);
     } else {
       append(text);
@@ -89,6 +95,7 @@ class CsvBuffer {
 
   std::string bytes_;
   std::size_t size_ = 0;
+  bool guards_formulas_ = false;
 };
 
 }  // namespace spb

@@ -53,7 +53,8 @@ class Lines {
       : output_(setup),
         on_lines_(setup.on_result_lines),
         has_text_(output_.wanted() || on_lines_),
-        has_digest_(setup.needs_digest) {
+        has_digest_(setup.needs_digest),
+        text_(!on_lines_) {
     output_.write("window_start,window_end" + std::string(columns.empty() ? "" : ",") + columns +
                   "\n");
   }
@@ -74,7 +75,7 @@ class Lines {
 
   /// Calls `write` with lines of their own, which end in `out`. Any thread may call this.
   void format_into(FormattedResults& out, auto write) const {
-    Lines own(has_text_, has_digest_);
+    Lines own(has_text_, has_digest_, text_.guards_formulas());
     write(own, [&own](Time start, Time end) { own.begin_window(start, end); });
     out.lines = own.text_.view();
     out.digest = own.digest_;
@@ -85,8 +86,12 @@ class Lines {
   }
 
  private:
-  Lines(bool has_text, bool has_digest)
-      : output_("", false), has_text_(has_text), has_digest_(has_digest), flush_at_(SIZE_MAX) {}
+  Lines(bool has_text, bool has_digest, bool guards_formulas)
+      : output_("", false),
+        has_text_(has_text),
+        has_digest_(has_digest),
+        flush_at_(SIZE_MAX),
+        text_(guards_formulas) {}
 
   void put(std::string_view lines) {
     if (lines.empty()) return;

@@ -55,7 +55,7 @@ class ResultLine {
   }
 
   OutputFile output_;
-  CsvBuffer line_;
+  CsvBuffer line_{true};
   std::uint64_t digest_ = 0;
 };
 

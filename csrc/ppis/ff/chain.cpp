@@ -244,7 +244,14 @@ class FastFlowGraph {
         next_cpu_(layout_.nodes() + 2),
         shared_{.window = Credits(in_flight_, stream.settings().wait),
                 .started = {},
-                .stream = &stream} {}
+                .stream = &stream} {
+    // FastFlow fills every cell of its queues when it makes them.
+    constexpr std::size_t kMaxCells = std::size_t{1} << 23U;
+    if (layout_.nodes() * static_cast<std::size_t>(queue_) > kMaxCells) {
+      throw InputError("-queue times the workers is above " + std::to_string(kMaxCells) +
+                       ". Use a shorter -queue.");
+    }
+  }
 
   FastFlowGraph(const FastFlowGraph&) = delete;
   FastFlowGraph& operator=(const FastFlowGraph&) = delete;

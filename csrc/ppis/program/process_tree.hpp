@@ -35,7 +35,12 @@ class ProcessTree {
     posix_spawn_file_actions_init(&actions);
     for (int number = 0; const int descriptor : streams)
       posix_spawn_file_actions_adddup2(&actions, descriptor, number++);
+#if __GLIBC_PREREQ(2, 29)
     posix_spawn_file_actions_addchdir_np(&actions, folder.c_str());
+#else
+    // The run's own paths are absolute, so this process can move with the program.
+    if (chdir(folder.c_str()) != 0) throw InputError("-program: cannot enter " + folder + ".");
+#endif
     // Python ignores SIGPIPE, and a program would inherit that.
     posix_spawnattr_t attributes;
     posix_spawnattr_init(&attributes);

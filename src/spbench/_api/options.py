@@ -31,6 +31,7 @@ class ListingOptions(OutputOptions, total=False):
 
 class ArrivalOptions(TypedDict, total=False):
     freq_pattern: Swept[Pattern]
+    rate_column: str | None
     arrival: Swept[str]
     seed: Swept[int]
     items: Swept[float | str]

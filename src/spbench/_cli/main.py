@@ -115,7 +115,9 @@ def _run() -> int:
         return shell_complete(cli, {}, "spbench", VARIABLE, instruction)
     try:
         with cli.make_context("spbench", sys.argv[1:]) as context:
-            return int(cli.invoke(context))
+            code = int(cli.invoke(context))
+        sys.stdout.flush()
+        return code
     except click.exceptions.Exit as done:
         return done.exit_code
     except click.exceptions.NoArgsIsHelpError as error:
@@ -130,15 +132,30 @@ def _run() -> int:
     except (KeyboardInterrupt, click.Abort):
         say("Interrupted.")
         return 130
+    except (
+        BrokenPipeError
+    ):  # The reader has gone. Finished runs were stored before they were shown.
+        signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+        signal.raise_signal(signal.SIGPIPE)
+        return 128 + signal.SIGPIPE
     except OSError as error:
         # Otherwise Python fails again when it flushes at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
-        if not isinstance(error, BrokenPipeError):
-            say(f"Error: {error.filename or 'cannot go on'}: {describe(error)}.")
+        say(f"Error: {error.filename or 'cannot go on'}: {describe(error)}.")
         return 1
 
 
+def _open_closed_streams() -> None:
+    """After `2>&-`, the next file to be opened would else be taken for the standard error."""
+    while (descriptor := os.open(os.devnull, os.O_RDWR)) <= 2:
+        os.set_inheritable(descriptor, True)
+        name, mode = ("stdin", "stdout", "stderr")[descriptor], "rww"[descriptor]
+        setattr(sys, name, os.fdopen(descriptor, mode, errors="backslashreplace"))
+    os.close(descriptor)
+
+
 def main() -> NoReturn:
+    _open_closed_streams()
     # These signals act as Ctrl-C does, unless nohup has made the process ignore them.
     for number in (signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(number) == signal.SIG_DFL:

@@ -49,7 +49,10 @@ def find_warnings(spec: RunSpec, summary: Summary, cpus: Cpus) -> Iterator[RunWa
             yield warnings.NO_RESULTS(what=what)
         return
     if late := summary["late_records"]:
-        yield warnings.LATE_RECORDS(count=late)
+        remedy = "-param lateness keeps them."
+        if needed := summary.get("lateness_needed"):
+            remedy = f"-param lateness={needed} keeps them all, and so does -param sort=true."
+        yield warnings.LATE_RECORDS(count=late, remedy=remedy)
     if latency := summary["latency"]:
         yield from _percentiles(latency["count"], "results")
     else:

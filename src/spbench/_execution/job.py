@@ -1,12 +1,13 @@
 """From a run's specification to the job that its backend is given."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from spbench._catalog.inputs import input_class, prepare_input
 from spbench._catalog.registry import registry
 from spbench._execution.backends.protocol import MARK, Job, StreamJob
+from spbench._inputs.events import PlainEvents, plain_events
 from spbench._inputs.rate_tables import Table, native_pattern, tables_of
 from spbench._model import params
 from spbench._model.observer import Observer
@@ -27,6 +28,7 @@ class Input:
     items: int  # A stream that has no file is this long.
     param_paths: dict[str, Path]  # Each parameter that names a file or a folder stands for a path.
     tables: dict[str, Table]  # Each pattern that comes from a file has a table, under its shape.
+    events: PlainEvents | None = None  # The source reads this in place of the path.
 
     @property
     def paths(self) -> list[Path]:
@@ -45,13 +47,23 @@ def resolve_input(spec: RunSpec, observer: Observer) -> Input:
             named[name] = (
                 given if given.is_absolute() else library_files(declared.library)[given.name]
             )
-    tables = tables_of(spec.shapes(), observer)
+    tables = tables_of(spec.shapes(), spec.rate_column, observer)
     if spec.input not in application.inputs:
         return Input(Path(spec.input), 0, named, tables)
     path = prepare_input(entry, observer, application.reads_compressed(spec.params))
     return Input(
         path, entry.recipe.items if isinstance(entry.recipe, Counted) else 0, named, tables
     )
+
+
+def with_plain_form(spec: RunSpec, source: Input, observer: Observer) -> Input:
+    """The input, with the plain form of its file as that is now, if the application needs one."""
+    application = registry().applications[spec.app]
+    if not (application.reads_events and source.path):
+        return source
+    names = (name for name, each in application.params.items() if each.of_table)
+    options = {name: spec.params[name] for name in names if name in spec.params}
+    return replace(source, events=plain_events(source.path, options, observer))
 
 
 def reference_spec(spec: RunSpec, items: int) -> RunSpec:
@@ -102,7 +114,7 @@ def make_job(
 def _stream_job(spec: RunSpec, source: Input) -> StreamJob:
     return spec._asdict() | {
         "name": spec.source or "",
-        "input_path": str(source.path or ""),
+        "input_path": source.events.path if source.events else str(source.path or ""),
         "input_items": source.items,
         "params": spec.params | {name: str(path) for name, path in source.param_paths.items()},
         "freq_pattern": native_pattern(spec.freq_pattern, spec.seed, source.tables),

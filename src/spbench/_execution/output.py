@@ -118,6 +118,15 @@ def check_output(
         raise UsageError(f"-output {given}: it is a loop of links.") from None
 
 
+def notice_of_one_file(given: str, runs: int) -> str | None:
+    if runs < 2 or _is_folder(given) or (Path(given).exists() and not Path(given).is_file()):
+        return None
+    return (
+        f"-output {given} is one file, and will hold the output of the last run that ends "
+        "well. With a slash at its end, it names a folder in which each run has its own."
+    )
+
+
 def _check_file(output: Output, inputs: Collection[Path]) -> None:
     if _would_overwrite(output.path, inputs):
         raise UsageError(

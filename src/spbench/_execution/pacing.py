@@ -59,7 +59,9 @@ class Pace:
             raise UsageError("a rate in % is a share of a benchmark's. Give items per second.")
         seed = options.get("seed", 0)
         shape = native_pattern(
-            pattern, seed, tables_of([pattern.shape] if pattern else [], observer)
+            pattern,
+            seed,
+            tables_of([pattern.shape] if pattern else [], options.get("rate_column"), observer),
         )
         rate = {"frequency": frequency, "freq_pattern": shape}
         arrival, pacer = options.get("arrival", "fixed"), native_module(observer).Pacer

@@ -11,7 +11,7 @@ from spbench._execution.backends.backend import Outcome, RunRequest
 from spbench._execution.backends.choice import backend_of
 from spbench._execution.backends.protocol import Job, Progress, StreamJob, Summary
 from spbench._execution.input_watch import InputWatch, short_hash
-from spbench._execution.job import Input, make_job, reference_spec
+from spbench._execution.job import Input, make_job, reference_spec, with_plain_form
 from spbench._execution.oracle import sql_oracle
 from spbench._execution.output import Output, outputs_for
 from spbench._execution.recording import make_record
@@ -52,7 +52,11 @@ class Runner:
         """`inputs` has one member for each source."""
         started, load, benchmark = datetime.now(UTC), hardware.load(), benchmark_of(spec)
         run_id = f"{started:%Y%m%d-%H%M%S-%f}-{spec.benchmark}-{os.urandom(2).hex()}"
-        job, parts = make_job(spec, benchmark, self._files, inputs), spec.parts()
+        parts = spec.parts()
+        inputs = [
+            with_plain_form(*each, self._observer) for each in zip(parts, inputs, strict=True)
+        ]
+        job = make_job(spec, benchmark, self._files, inputs)
         by_source = [_outputs(*each, run_id) for each in zip(parts, job["streams"], strict=True)]
         outputs = [output for each in by_source for output in each]
         job["drafts"] = [str(output.draft) for output in outputs if output.draft]
@@ -106,7 +110,9 @@ class Runner:
         if change := self._watch.before_run(read):
             return Outcome(), Verdict("failed", change)
         outcome = self._start(spec, benchmark_of(spec), job, stop, "")
-        verdict = judge(outcome, spec.timeout_s)
+        verdict = judge(outcome, spec, quotes_log=benchmark_of(spec).is_classic)
+        if outcome.summary:
+            _add_facts_of_tables(outcome.summary, inputs)
         if (summary := outcome.summary) and spec.test_result:
             threads = max(summary["threads_seen"], 1)
             for each in zip(spec.parts(), inputs, summary["sources"] or [summary], strict=True):
@@ -156,7 +162,7 @@ class Runner:
                 sql_oracle(reference, job, self._observer) as judge_by_sql,
             ):
                 outcome = self._start(reference, benchmark, job, stop, "checking: ")
-                verdict = judge(outcome, reference.timeout_s)
+                verdict = judge(outcome, reference)
                 if verdict.status == "ok":
                     verdict = judge_answers()
                 if verdict.status == "ok":
@@ -183,6 +189,16 @@ class Runner:
         if ending := outcome.ending:  # An executor may have narrowed the allowed CPUs.
             machine |= {"clock": ending["clock"], "allowed_cpus": ending["allowed_cpus"]}
         return machine | outcome.machine
+
+
+def _add_facts_of_tables(summary: Summary, inputs: Sequence[Input]) -> None:
+    for own, source in zip(summary["sources"] or [summary], inputs, strict=True):
+        if events := source.events:
+            own["skipped_rows"], own["lateness_needed"] = (
+                events.skipped_rows,
+                events.lateness_needed,
+            )
+            own["warnings"] += events.warnings
 
 
 def _outputs(part: RunSpec, job: StreamJob, run_id: str) -> list[Output]:

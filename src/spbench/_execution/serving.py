@@ -7,7 +7,7 @@ from typing import Any
 from spbench._catalog.registry import benchmark_of, build, registry
 from spbench._catalog.selection import one_application, one_benchmark
 from spbench._execution.backends.native import CHILD
-from spbench._execution.job import make_job, resolve_input
+from spbench._execution.job import make_job, resolve_input, with_plain_form
 from spbench._execution.launch import Launch
 from spbench._execution.program_job import program_job
 from spbench._model.flags import Options
@@ -30,7 +30,10 @@ def _one_run(options: Options) -> RunSpec:
 
 def _launch(role: str, spec: RunSpec, more: Mapping[str, Any], observer: Observer) -> Launch:
     benchmark = benchmark_of(spec)
-    job = make_job(spec, benchmark, build([benchmark], observer), [resolve_input(spec, observer)])
+    source = with_plain_form(spec, resolve_input(spec, observer), observer)
+    for warning in source.events.warnings if source.events else ():
+        observer.notice(f"Warning: {warning.message}")
+    job = make_job(spec, benchmark, build([benchmark], observer), [source])
     return Launch.of(role, spec, {**job, **more})
 
 

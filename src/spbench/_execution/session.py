@@ -9,9 +9,10 @@ from spbench._execution.backends.backend import Backend
 from spbench._execution.backends.choice import backend_of
 from spbench._execution.input_watch import InputWatch
 from spbench._execution.job import Input, resolve_input
-from spbench._execution.output import check_output, written_paths
+from spbench._execution.output import check_output, notice_of_one_file, written_paths
 from spbench._execution.redo import Redo, Run
 from spbench._execution.runner import Runner
+from spbench._execution.source_counts import SourceCounts
 from spbench._execution.source_version import source_commit
 from spbench._execution.unpaced_length import items_within
 from spbench._execution.worker_split import CostsByWorkload, PreliminaryRunError, WorkerSplits
@@ -76,11 +77,15 @@ class Session:
         self._store = Store(results) if results else None
         self._receiver: Callable[[Record], None] | None = None
         self._inputs: dict[str, Input] = {}
+        self._source_counts = SourceCounts(observer)
         sources = {id(each): each for spec in specs for each in self.inputs_of(spec)}
         read = {path for each in sources.values() for path in each.paths}
         for output in {spec.output for spec in specs if spec.output}:
             alike = same_items and len(self._inputs) == 1 and not any(s.sources for s in specs)
             check_output(output, {x.app for x in specs if x.output == output}, read, alike)
+            runs = plan.repeat * sum(spec.output == output for spec in specs)
+            if one_file := notice_of_one_file(output, runs):
+                observer.notice(one_file)
 
         checked = dict.fromkeys(spec.app for spec in specs if spec.test_result)
         by_backend: dict[Backend, list[Benchmark]] = {}
@@ -111,7 +116,9 @@ class Session:
         for part in spec.parts():
             files = [part.params.get(x) for x, each in application.params.items() if each.is_path]
             compressed = application.reads_compressed(part.params)
-            key = repr((part.app, part.input, compressed, sorted(part.shapes()), files))
+            key = repr(
+                (part.app, part.input, compressed, sorted(part.shapes()), part.rate_column, files)
+            )
             if key not in self._inputs:
                 self._inputs[key] = resolve_input(part, self._observer)
             found.append(self._inputs[key])
@@ -123,7 +130,12 @@ class Session:
             spec = self.splits.resolve(spec)
         except PreliminaryRunError as error:
             return error.record
-        return self.runner.run(spec, self.inputs_of(spec), interrupted=lambda: False)
+        return self._run_once(spec, interrupted=lambda: False)
+
+    def _run_once(self, spec: RunSpec, interrupted: Callable[[], bool]) -> Record:
+        return self._source_counts.run(
+            spec, lambda tried: self.runner.run(tried, self.inputs_of(tried), interrupted)
+        )
 
     def as_probe(self, spec: RunSpec) -> RunSpec:
         """The run, with the limit on its items that an unpaced one of a program needs to end."""
@@ -187,7 +199,6 @@ class Session:
 
         Without `keep`, the run is stored and reported only if it did not end well.
         """
-        inputs = self.inputs_of(spec)
         try:
             spec = self.splits.resolve(spec)
         except PreliminaryRunError as error:
@@ -195,7 +206,7 @@ class Session:
             return Run(title, lambda _: failed, self._keep)
 
         def make(interrupted: Callable[[], bool]) -> Record:
-            record = self.runner.run(spec, inputs, interrupted)
+            record = self._run_once(spec, interrupted)
             if review:
                 review(record)
             return record

@@ -4,7 +4,11 @@ import signal
 from dataclasses import dataclass
 
 from spbench._execution.backends.backend import Outcome
+from spbench._execution.backends.last_words import with_last_words
+from spbench._model.run_spec import RunSpec
 from spbench._util.numbers import show
+
+_MANY_IN_FLIGHT = 1000
 
 
 @dataclass(frozen=True)
@@ -15,20 +19,34 @@ class Verdict:
     check: str | None = None  # This is the strongest check of -test-result that the output passed.
 
 
-def judge(outcome: Outcome, timeout_s: float | None) -> Verdict:
+def _timeout(spec: RunSpec) -> str:
+    message = f"stopped by the timeout, after {show(spec.timeout_s or 0)} s"
+    batch_size = spec.batch_size if isinstance(spec.batch_size, int) else 1
+    if spec.duration_s and (spec.queue or 1) * batch_size >= _MANY_IN_FLIGHT:
+        hint = "All that was read within -duration must be finished: lower -queue or -batch-size"
+        return f"{message}. {hint}"
+    return message
+
+
+def judge(outcome: Outcome, spec: RunSpec, quotes_log: bool = False) -> Verdict:
+    """With `quotes_log`, the user's own code may have printed the cause of a failure."""
     failure = outcome.ending["failure"] if outcome.ending else None
     if failure and failure["kind"] != "stopped":
         status = "wrong_output" if failure["kind"] == "wrong_output" else "failed"
         message = " ".join(failure["message"].splitlines())
+        if quotes_log and failure["kind"] != "bad_input":
+            message = with_last_words(message, outcome.log)
         return Verdict(status, message, bad_input=failure["kind"] == "bad_input")
     if outcome.summary and outcome.exit_code == 0 and not outcome.garbled:
         return Verdict("ok")
     if outcome.stopped_by == "interrupted":
         return Verdict("interrupted", "interrupted before its end")
     if outcome.stopped_by == "timeout":
-        return Verdict("timeout", f"stopped by the timeout, after {show(timeout_s or 0)} s")
+        return Verdict("timeout", _timeout(spec))
     if outcome.diagnosis:
         return Verdict("failed", outcome.diagnosis)
+    if quotes_log:
+        return Verdict("failed", with_last_words(_how_it_died(outcome), outcome.log))
     said = outcome.log.decode(errors="replace").strip().splitlines()
     return Verdict("failed", _how_it_died(outcome) + (f": {said[-1][:300]}" if said else ""))
 

@@ -15,7 +15,7 @@ from spbench._execution.interrupts import deferred_interrupts
 from spbench._model.observer import Observer
 from spbench._util import paths
 from spbench._util.errors import SpbenchError, UsageError, describe
-from spbench._util.files import draft_path, locked
+from spbench._util.files import draft_path, locked, take_lock
 from spbench._util.git import GitError, git
 
 _FILE_TIME_S = 946_684_800  # This is the start of the year 2000.
@@ -24,6 +24,10 @@ _SUBMODULE_MODE = "160000"
 
 def trees_folder() -> Path:
     return paths.cache() / "build" / "trees"
+
+
+# On a file system without locks, only this tells which trees are in use.
+_in_use: list[Path] = []
 
 
 @contextmanager
@@ -44,7 +48,9 @@ def commit_tree(top: Path, commit: str, observer: Observer) -> Iterator[Path]:
                         _write_tree(top, commit, draft := draft_path(tree), observer)
                         draft.rename(tree)
                     using.callback(os.close, descriptor := os.open(tree, os.O_RDONLY))
-                    fcntl.flock(descriptor, fcntl.LOCK_SH)
+                    take_lock(descriptor, fcntl.LOCK_SH)
+                    _in_use.append(tree)
+                    using.callback(_in_use.remove, tree)
             except OSError as error:
                 raise SpbenchError(
                     f"cannot write the commit's files in {trees}: {describe(error)}. "
@@ -59,11 +65,11 @@ def commit_tree(top: Path, commit: str, observer: Observer) -> Iterator[Path]:
 
 
 def _remove_unused(trees: Path) -> None:
-    for folder in trees.glob("*/"):
+    for folder in set(trees.glob("*/")) - set(_in_use):
         descriptor = os.open(folder, os.O_RDONLY)
         try:
             with suppress(BlockingIOError):
-                fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                take_lock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
                 # A folder that is only partly removed must not pass for a commit's files.
                 shutil.rmtree(folder.rename(draft_path(folder)), ignore_errors=True)
         finally:

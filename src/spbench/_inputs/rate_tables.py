@@ -22,13 +22,16 @@ def recorded_file(name: str, observer: Observer, force: bool = False) -> Path:
         return fetch(download, observer, force) / file
 
 
-def tables_of(shapes: Iterable[str], observer: Observer) -> dict[str, Table]:
+def tables_of(shapes: Iterable[str], column: str | None, observer: Observer) -> dict[str, Table]:
     tables = {}
     for shape in set(shapes) - set(SHAPES):
         from spbench._model.rate_file import read_rate_file
 
         file = recorded_file(shape, observer) if shape in RECORDED else Path(shape)
-        tables[shape] = read_rate_file(file)
+        times, values, notices = read_rate_file(file, None if shape in RECORDED else column)
+        tables[shape] = times, values
+        for notice in notices:
+            observer.notice(f"{file}: {notice}.")
     return tables
 
 

@@ -149,6 +149,7 @@ _MEASURED = (
     ),
     *map(_event_column, EVENTS),
     Column("unanswered", INTEGER, True, heading="unanswered"),
+    Column("skipped_rows", INTEGER, lambda x: x.get("skipped_rows")),
     Column("routes_keys", SWITCH, lambda x: "routes_keys" in x or None, separates=True),
 )
 # The runner, the store or a campaign fills these.

@@ -21,6 +21,7 @@ class Parameter(Model, frozen=True, kw_only=True):
     library: str = ""  # A `file` may name one of this library's files.
     choices: tuple[str, ...] = ()  # A `text` must be one of these, if there are any.
     generated: bool = False  # The parameter shapes generated records, and means nothing for a file.
+    of_table: bool = False  # The parameter says how to read a table of events.
     wait: str = ""  # The parameter has an effect only under this -wait policy.
     help: str = ""
 
@@ -92,6 +93,7 @@ class Application(Plugin, frozen=True, kw_only=True):
     oracle: str = ""  # This SQL file gives the query's results. It may name a parameter in braces.
     ppi_defaults: dict[str, int] = {}  # These replace the defaults of a PPI's parameters.
     takes_files: bool = False  # It reads the user's files, though all its classes are generated.
+    reads_events: bool = False  # A user's table is turned into plain `time,key,value` for it.
     reads_folders: bool = False
     compressed_input: CompressedInput | None = None
     serialises: bool = False  # Its batches can be sent to another process.
@@ -216,6 +218,10 @@ class Benchmark:
                 f"ppi_{program.adapter_name}": replace(self.adapter, own=None),
             }
         return {target: application, f"ppi_{self.adapter_name}": self.adapter}
+
+    @property
+    def is_classic(self) -> bool:
+        return bool(self.adapter.own and self.adapter.own.classic)
 
     @property
     def libraries(self) -> tuple[str, ...]:

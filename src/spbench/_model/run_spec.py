@@ -471,6 +471,16 @@ class RunSpec(NamedTuple):
             in_task_id=False,
         ),
     ] = None
+    rate_column: Annotated[
+        str | None,
+        Setting(
+            "rate-column",
+            "NAME",
+            "The column with the rate, in a pattern's CSV file that has several.",
+            values.label,
+            per_source=True,
+        ),
+    ] = None
 
     def parts(self) -> list["RunSpec"]:
         """Each source, as a run of its own."""

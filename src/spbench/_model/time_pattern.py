@@ -56,11 +56,7 @@ def _shape(name: object) -> str:
         return known
     if not (Path(text).suffix or "/" in text or os.path.isfile(text)):  # noqa: PTH113
         raise ValueError(f"there is no pattern named '{text}'. {suggest(text, NAMES)}")
-    from spbench._model.rate_file import read_rate_file
-
-    file = Path(values.path(text)).absolute()
-    read_rate_file(file)  # A fault in the file is reported before anything is built.
-    return str(file)
+    return str(Path(values.path(text)).absolute())
 
 
 def _parse(value: object, level: Callable[[object], float]) -> TimePattern:

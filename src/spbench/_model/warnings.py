@@ -70,7 +70,19 @@ WAKEUP_LIMITED = WarningKind(
 )
 LATE_RECORDS = WarningKind(
     "late_records",
-    "Records that came too late were dropped: {count:,}. -param lateness keeps them.",
+    "Records that came too late were dropped: {count:,}. {remedy}",
+)
+ROWS_SKIPPED = WarningKind(
+    "rows_skipped",
+    "Rows with no time, key or value were skipped: {count:,}, the first on line {line} of {file}.",
+)
+TIME_UNIT_SUSPECT = WarningKind(
+    "time_unit_suspect",
+    "Times such as {time} were read as milliseconds, and look like {like}. Give -param {remedy}, "
+    "or time_unit=ms if they are milliseconds.",
+)
+VALUES_ROUNDED = WarningKind(
+    "values_rounded", "Values were rounded to 15 decimal places, first on line {line} of {file}."
 )
 NO_WINDOW_CLOSED = WarningKind(
     "no_window_closed",
@@ -140,7 +152,8 @@ FREQUENCY_COUNTS_BATCHES = WarningKind("frequency_counts_batches")
 # The harness and the built-in plug-ins raise these, with messages of their own. A user's plug-in
 # may add others.
 for _code in (
-    *("auto_stays_blocking", "auto_uses_cpu_time", "no_watermark", "values_rounded", "capture_cut"),
+    *("auto_stays_blocking", "auto_uses_cpu_time", "no_watermark", "capture_cut", "trailing_data"),
+    *("packets_truncated", "ndpi_caches_active"),
     *("video_ends_early", "video_damaged", "video_may_be_longer", "files_skipped"),
     *("person_not_trained", "index_rebuilt", "index_not_saved", "keyed_serial"),
 ):

@@ -59,6 +59,7 @@ CAMPAIGN = (
 PACE = (
     replace(SETTINGS["frequency"], help="Lines per second."),
     replace(SETTINGS["freq_pattern"], help=PATTERN_HELP),
+    SETTINGS["rate_column"],
     SETTINGS["arrival"],
     SETTINGS["seed"],
     replace(SETTINGS["items"], help="Stop after N lines."),

@@ -90,6 +90,22 @@ def join_sources(named: Sequence[tuple[str | None, RunSpec]]) -> RunSpec:
     return together(parts)
 
 
+def has_copied_sources(spec: RunSpec, benchmark: Benchmark) -> bool:
+    """Whether the run has its one input for as many sources as the benchmark is thought to have."""
+    parts = spec.parts()
+    plain = [part._replace(source=None, seed=0) for part in parts]
+    unnamed = all(x.source in (None, f"source_{place}") for place, x in enumerate(parts))
+    return len(parts) == benchmark.nsources and unnamed and all(x == plain[0] for x in plain)
+
+
+def with_source_count(spec: RunSpec, count: int) -> RunSpec:
+    """The run with that many copies of its first source."""
+    if count == len(parts := spec.parts()):
+        return spec
+    own: Options = {key: getattr(parts[0], key) for key in ("input", *_SETTINGS)}
+    return join_sources([(None, spec._replace(**own, source=None, sources=()))] * count)
+
+
 def together(parts: Sequence[RunSpec]) -> RunSpec:
     """The run of several sources. It has their total rate, and no setting in which they differ."""
     if len(parts) == 1:

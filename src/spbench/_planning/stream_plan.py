@@ -65,7 +65,8 @@ class StreamPlan:
         self._defaults = params.defaults(self._declared)
         self._texts: dict[tuple[str, str], str] = {}
         # Joining the fields round the parameters is several times as quick as `_replace`.
-        specs = (_specify(benchmark, name, options, n) for options in flows for n in nthreads)
+        specs = [_specify(benchmark, name, options, n) for options in flows for n in nthreads]
+        _check_rate_files(specs)
         self._fields = [(spec[:_PARAMS], spec[_PARAMS + 1 :]) for spec in specs]
 
     def specify(self, given: Mapping[str, object]) -> list[RunSpec]:
@@ -104,6 +105,18 @@ class StreamPlan:
         if declared.is_path and name in benchmark.application.params and not self._missing:
             return check_path_param(benchmark.app, name, declared, text)
         return text
+
+
+def _check_rate_files(specs: Sequence[RunSpec]) -> None:
+    """A fault in a file is reported before anything is built."""
+    patterned = (x for x in specs if x.freq_pattern or x.batch_pattern or x.relative_rate)
+    files = {(x, spec.rate_column) for spec in patterned for x in spec.shapes() if x[0] == "/"}
+    if not files and specs and specs[0].rate_column and not specs[0].source:
+        raise UsageError("-rate-column needs a -freq-pattern or -batch-pattern from a CSV file.")
+    for file, column in files:
+        from spbench._model.rate_file import read_rate_file
+
+        read_rate_file(Path(file), column)
 
 
 def _has(given: Mapping[str, object], wanted: Mapping[str, str]) -> bool:

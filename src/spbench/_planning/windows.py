@@ -118,6 +118,10 @@ def check_query(
     for name in given:
         if not generated and name in application.params and application.params[name].generated:
             raise UsageError(f"-param {name} is for generated records, and the input is a file.")
+        if generated and name in application.params and application.params[name].of_table:
+            raise UsageError(f"-param {name} is for a file, and this input is generated.")
+    if application.reads_events and {"time_unit", "time_format"} <= params.keys():
+        raise UsageError("-param time_unit is for numbers, and time_format for dates. Give one.")
     if not application.query:
         return
     if "pipeline" in application.forms and "ordered" in given:

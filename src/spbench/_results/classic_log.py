@@ -7,8 +7,9 @@ from pathlib import Path
 
 from spbench._model.columns import NUMBER, RUN_COLUMNS, TEXT, Row
 from spbench._model.warnings import FREQUENCY_COUNTS_BATCHES
-from spbench._results.csv_files import column_key, read_csv
+from spbench._results.csv_files import read_csv
 from spbench._util.errors import UsageError
+from spbench._util.spreadsheets import column_key
 
 FILE = "general_log.csv"
 TIME_FORMAT = "%d/%m/%y %H:%M:%S"

@@ -7,9 +7,10 @@ from typing import TypeVar
 from spbench._model.columns import NUMBER, OPERATOR_COLUMNS, SWITCH_COLUMNS, TRACE_COLUMNS, Row
 from spbench._model.stages import TIMELINE_COLUMNS, Stages
 from spbench._results import layout
-from spbench._results.csv_files import column_key, read_csv
+from spbench._results.csv_files import read_csv
 from spbench._results.read import Details, decode, leave_out, read_rows
 from spbench._util.errors import UsageError
+from spbench._util.spreadsheets import column_key
 
 _T = TypeVar("_T")
 

@@ -1,11 +1,24 @@
 """Reading, locking and replacing files, which several commands may touch at once."""
 
+import errno
 import fcntl
 import json
 import os
+import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+
+
+def take_lock(descriptor: int, operation: int) -> bool:
+    """Calls flock, and returns False on a file system that has no locks, as some clusters' are."""
+    try:
+        fcntl.flock(descriptor, operation)
+    except OSError as error:
+        if error.errno not in (errno.ENOSYS, errno.ENOLCK, errno.EOPNOTSUPP):
+            raise
+        return False
+    return True
 
 
 @contextmanager
@@ -19,11 +32,16 @@ def locked(path: Path, on_wait: Callable[[], None] | None = None) -> Iterator[in
     descriptor = os.open(path, os.O_RDWR | os.O_CREAT, 0o666)
     try:
         try:
-            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            if not take_lock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB):
+                warnings.warn(
+                    f"{path.parent} is on a file system without locks, so nothing keeps two "
+                    "commands apart there. Run one at a time.",
+                    stacklevel=1,
+                )
         except BlockingIOError:
             if on_wait:
                 on_wait()
-            fcntl.flock(descriptor, fcntl.LOCK_EX)
+            take_lock(descriptor, fcntl.LOCK_EX)
         yield descriptor
     finally:
         os.close(descriptor)

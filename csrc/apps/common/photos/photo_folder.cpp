@@ -108,7 +108,7 @@ cv::Mat read_photo(const fs::path& path) {
   try {
     if (cv::Mat photo = cv::imdecode(bytes, cv::IMREAD_COLOR); !photo.empty()) return photo;
   } catch (const cv::Exception&) {  // OpenCV throws for a size beyond its limits.
-    throw BadPhoto("damaged, or too large for OpenCV");
+    throw BadPhoto("damaged, or larger than the limit of 250 million pixels");
   }
   throw BadPhoto("damaged or cut short");
 }

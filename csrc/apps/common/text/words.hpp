@@ -9,6 +9,7 @@
 #include <string>
 #include <string_view>
 
+#include "spbench/errors.hpp"
 #include "spbench/word.hpp"
 
 namespace spb::apps {
@@ -35,8 +36,17 @@ inline std::uint64_t letters_in(const char* bytes) noexcept {
   return bits;
 }
 
+/// Each window keeps and writes a word or a match anew, so its length has a limit.
+inline void check_word_length(std::size_t bytes) {
+  if (bytes > 1'000'000) [[unlikely]] {
+    throw InputError("the input has a word or a match that is longer than the limit of 1 MB.");
+  }
+}
+
 [[gnu::noinline]] inline Word long_word(std::string_view text) {
-  std::string word(text.begin(), std::ranges::find_if_not(text, is_letter));
+  const std::string_view letters(text.begin(), std::ranges::find_if_not(text, is_letter));
+  check_word_length(letters.size());
+  std::string word(letters);
   for (char& each : word) each = lowered(each);
   return Word(word);
 }

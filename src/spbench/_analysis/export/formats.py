@@ -1,7 +1,9 @@
 """The formats of `export`, and the metrics that each has unless told otherwise."""
 
 import json
+import sys
 from collections.abc import Sequence
+from importlib.util import find_spec
 from pathlib import Path
 
 from spbench._analysis.baselines import for_metrics, with_baselines
@@ -62,6 +64,11 @@ def export(
 
 def _for_another_tool(rows: Sequence[Row], name: str, metric: Sequence[str] | None) -> str:
     if name == "hlog":
+        if not find_spec("hdrh"):
+            raise UsageError(
+                f"hlog needs a package that must be compiled here. Run `{sys.executable} -m pip "
+                "install hdrhistogram`."
+            )
         from spbench._analysis.export.hlog import hlog
 
         return hlog(rows, [str(each) for each in values.parts(metric or list(TIMES))])

@@ -39,7 +39,8 @@ def _find(top: Path) -> Iterator[Path]:
             yield source
 
 
-def _import_one(source: Path, name: str, done: Imported) -> None:
+def _import_one(source: Path, name: str, done: Imported) -> str:
+    """Returns what is left aside of the benchmark's files, if anything is."""
     header = read_benchmark(source).build.hidden_header
     with changing() as folder:
         known = registry().adapters.get(f"own.{name}")
@@ -50,11 +51,7 @@ def _import_one(source: Path, name: str, done: Imported) -> None:
             add_folder(folder / files.BENCHMARKS / name, contents)
     done.names.append(name)
     operators = "operators/" if source.with_name("operators").is_dir() else ""
-    if unused := " and ".join(filter(None, (header, operators))):
-        done.notices.append(
-            f"{source.parent}: leaving aside {unused}, written against SPBench's "
-            "internals. spbench's own operators run instead, and edit-op changes those."
-        )
+    return " and ".join(filter(None, (header, operators)))
 
 
 def import_classic(given: str, name: str | None, prefix: str) -> Imported:
@@ -68,16 +65,25 @@ def import_classic(given: str, name: str | None, prefix: str) -> Imported:
     if name and len(sources) > 1:
         raise UsageError(f"-benchmark {name}: {top} has {len(sources)} benchmarks. Use -prefix.")
     done, clashes = Imported(), []
+    left_aside: dict[Path, str] = {}
     for source in sources:
         wanted = prefix + (name or source.stem)
         if len(sources) > 1 and wanted in built_in().by_name:
             clashes.append(wanted)
             continue
         try:
-            _import_one(source, wanted, done)
+            if unused := _import_one(source, wanted, done):
+                left_aside[source.parent] = unused
         except UsageError as error:
             where = "" if str(source.parent) in str(error) else f"{source.parent}: "
             done.errors.append(f"{where}{error}")
+    if left_aside:
+        folder, unused = next(iter(left_aside.items()))
+        others = f" (and the like in {len(left_aside) - 1} more)" * (len(left_aside) > 1)
+        done.notices.append(
+            f"{folder}: leaving aside {unused}{others}, written against SPBench's internals. "
+            "spbench's own operators run instead, and edit-op changes those."
+        )
     if clashes:
         (done.notices if done.names else done.errors).append(
             f"Not imported, since built-in benchmarks have their names: {', '.join(clashes)}. "

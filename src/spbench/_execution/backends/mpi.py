@@ -15,6 +15,7 @@ from spbench._model.warnings import OVERSUBSCRIBED
 from spbench._toolchain.compiler import find_compiler
 from spbench._toolchain.libraries import find_library
 from spbench._toolchain.library_list import known_libraries
+from spbench._util.errors import UsageError
 
 _COUNT = "{ranks}"
 _LAUNCHER = re.compile(r"(mpirun|mpiexec|orterun|prterun|srun)(\.\w+)?")
@@ -39,6 +40,10 @@ class MpiBackend(Backend):
     def run(self, request: RunRequest) -> Outcome:
         spec, job = request.spec, request.job
         over_tcp = _OVER_TCP if spec.params["transport"] == "tcp" else {}
+        if over_tcp and not _is_open_mpi():
+            raise UsageError(
+                "-param transport=tcp needs Open MPI, and this machine has another MPI."
+            )
         rank_job = RankJob(
             module=job["module"],
             application=job["application"],
@@ -65,7 +70,17 @@ def launcher(executor: Sequence[str], ranks: int) -> list[str]:
     if any(_LAUNCHER.fullmatch(Path(word).name) for word in executor):
         return [*executor, "-n", str(ranks)]
     found = find_library(known_libraries()["mpi"], find_compiler())
-    return [*executor, str(found.program) if found else "mpirun", *_MPIRUN_FLAGS, "-n", str(ranks)]
+    flags = _MPIRUN_FLAGS if _is_open_mpi() else ()
+    return [*executor, str(found.program) if found else "mpirun", *flags, "-n", str(ranks)]
+
+
+def _is_open_mpi() -> bool:
+    """MPICH and Intel MPI refuse Open MPI's flags, and pass over its variables."""
+    library = known_libraries()["mpi"]
+    found = find_library(library, find_compiler())
+    return not found or "OMPI_MAJOR_VERSION" in (found.include_dir / library.header).read_text(
+        "latin-1"
+    )
 
 
 def add_up(outcome: Outcome) -> None:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from spbench._execution.backends.backend import Outcome, RunRequest
+from spbench._execution.backends.last_words import with_last_words
 from spbench._execution.backends.native import NativeBackend
 from spbench._execution.backends.protocol import Progress, Summary
 from spbench._execution.program_job import program_job, secrets_in
@@ -25,7 +26,6 @@ from spbench._util.errors import SpbenchError, UsageError, describe
 if TYPE_CHECKING:
     import psutil
 
-_LAST_LINES, _LAST_BYTES = 3, 500
 _BUILD_LINES = 30
 _BUSY_SENDER = 0.7  # A sender that works for this share of the time may be what limits the rate.
 _UNPACED_HOLD_S = 0.02  # Without a rate, answers also gather whenever the reader has no core.
@@ -102,12 +102,6 @@ def _build_program(benchmark: Benchmark, observer: Observer) -> None:
     observer.end("done")
 
 
-def _with_last_words(message: str, log: bytes) -> str:
-    said = log[-_LAST_BYTES:].decode(errors="replace").strip().splitlines()[-_LAST_LINES:]
-    printable = ("".join(x if x.isprintable() else " " for x in line).strip() for line in said)
-    return f"{message.rstrip('.')}. Its last words: {' / '.join(printable)}" if said else message
-
-
 def _hide(outcome: Outcome, secrets: Sequence[str]) -> None:
     """A program may print its configuration, and the log is stored with the run."""
     failure = outcome.ending["failure"] if outcome.ending else None
@@ -179,5 +173,5 @@ class ProgramBackend(NativeBackend):
         if outcome.summary:
             _complete(outcome.summary, spec, tree.peak_mb)
         elif outcome.ending and (failure := outcome.ending["failure"]):
-            failure["message"] = _with_last_words(failure["message"], outcome.log)
+            failure["message"] = with_last_words(failure["message"], outcome.log)
         return outcome

@@ -162,6 +162,8 @@ class Summary(TypedDict):
     notes: dict[str, float]
     sources: list["Summary"]  # A run with one source has none here.
     ranks: NotRequired[list[Rank]]
+    skipped_rows: NotRequired[int]  # The parent adds these two for a table of events.
+    lateness_needed: NotRequired[int]
     # The other keys are for a run of another program.
     sender_cpu_s: NotRequired[float]
     program_peak_bytes: NotRequired[int]

@@ -55,7 +55,11 @@ def sql_oracle(spec: RunSpec, job: Job, observer: Observer) -> Iterator[Callable
                 try:
                     _write_records(spec, job, records)
                     fault = first_difference(
-                        name, spec.params, records, Path(stream["output_path"])
+                        name,
+                        spec.params,
+                        records,
+                        Path(stream["output_path"]),
+                        "digests_lines" not in job,
                     )
                 except BeyondOracleError as error:
                     return without(str(error))

@@ -6,6 +6,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from spbench._util.spreadsheets import FORMULA
+
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
 
@@ -47,7 +49,9 @@ def _load(database: "DuckDBPyConnection", table: str, file: Path, types: Mapping
     )
 
 
-def _compare(database: "DuckDBPyConnection", name: str, records: Path, results: Path) -> str | None:
+def _compare(
+    database: "DuckDBPyConnection", name: str, records: Path, results: Path, is_guarded: bool
+) -> str | None:
     with records.open(encoding="latin-1") as file:
         fields = file.readline().rstrip("\n").split(",")
     _load(database, "records", records, dict.fromkeys(fields, "VARCHAR"))
@@ -56,6 +60,9 @@ def _compare(database: "DuckDBPyConnection", name: str, records: Path, results: 
         database.execute((_HERE / f"{part}.sql").read_text("utf-8"))
     described = database.execute("DESCRIBE expected").fetchall()
     _load(database, "results", results, {column: kind for column, kind, *_ in described})
+    for column in (name for name, kind, *_ in described if kind == "VARCHAR" and is_guarded):
+        plain = f'regexp_replace("{column}", ?, ?)'
+        database.execute(f'UPDATE results SET "{column}" = {plain}', [f"^'({FORMULA})", r"\1"])
     for one, other, what in (("expected", "results", "lacks"), ("results", "expected", "has")):
         differing = f"FROM (FROM {one} EXCEPT ALL FROM {other}) ORDER BY ALL LIMIT 1"
         if row := database.execute(differing).fetchone():
@@ -65,9 +72,12 @@ def _compare(database: "DuckDBPyConnection", name: str, records: Path, results: 
 
 
 def first_difference(
-    name: str, params: Mapping[str, str], records: Path, results: Path
+    name: str, params: Mapping[str, str], records: Path, results: Path, is_guarded: bool
 ) -> str | None:
-    """Says how `results` differs from what the SQL file `name` gives for `records`, if it does."""
+    """Says how `results` differs from what the SQL file `name` gives for `records`, if it does.
+
+    With `is_guarded`, text in the results that is like a formula has an apostrophe before it.
+    """
     import duckdb
 
     if results.stat().st_size > _MOST_RESULT_BYTES:
@@ -81,6 +91,6 @@ def first_difference(
             database.execute("SET enable_progress_bar = false")
             for key, value in _variables(params).items():
                 database.execute(f'SET VARIABLE "{key}" = ?', [value])
-            return _compare(database, name, records, results)
+            return _compare(database, name, records, results, is_guarded)
     except duckdb.Error as error:
         raise BeyondOracleError(f"DuckDB says: {str(error).splitlines()[0]}") from None

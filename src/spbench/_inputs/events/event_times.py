@@ -1,0 +1,102 @@
+"""The column of times in a table of events. What is ambiguous raises ValueError."""
+
+import math
+import re
+from collections.abc import Mapping
+from fractions import Fraction
+
+import numpy as np
+import pandas as pd
+
+from spbench._model.warnings import TIME_UNIT_SUSPECT, RunWarning
+from spbench._util.table_cells import COMPACT_DATE, NUMBER, ZONE, Cells, Dates, Times, refuse, where
+
+_NANOSECONDS = {"s": 10**9, "ms": 10**6, "us": 10**3, "ns": 1}
+_WHOLE = re.compile(r"[+-]?\d+([.,]0*)?", re.ASCII).fullmatch
+_RECENT_S = 6 * 10**8, 42 * 10**8  # These are the Unix times of 1989 and of 2103.
+_COMPACT_FORMATS = {6: "%Y%m", 8: "%Y%m%d", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}
+
+
+class EventTimes:
+    def __init__(self, options: Mapping[str, str]) -> None:
+        self._unit, self._format = options.get("time_unit"), options.get("time_format")
+        self._parts = [np.zeros(0, np.int64)]
+        self._is_date = [np.zeros(0, bool)]
+        self._dates = Dates()
+        self._first_date: Cells | None = None
+
+    def add(self, cells: Cells) -> None:
+        is_date = ~where(cells, NUMBER.fullmatch) & (self._format is None)
+        times, dates = np.zeros(len(cells), np.int64), cells[is_date]
+        times[~is_date] = (
+            self._in_format(cells) if self._format else self._of_numbers(cells[~is_date])
+        )
+        zoned = where(dates, lambda x: x[-1] > "9" and set(ZONE.findall(x)) - {"UTC", "GMT"})
+        if zoned.any():
+            refuse(dates[zoned], "the time ", "has a zone's name. Write its offset, as +02:00")
+        self._dates.add(dates, "the time ")
+        if self._first_date is None and len(dates):
+            self._first_date = dates[:1]
+        self._parts.append(times)
+        self._is_date.append(is_date)
+
+    def _in_format(self, cells: Cells) -> Times:
+        try:
+            dates = pd.to_datetime(cells, format=self._format, utc=True, errors="coerce")
+        except (ValueError, re.error) as error:
+            raise ValueError(f"-param time_format={self._format}: {error}") from None
+        if len(wrong := cells[dates.isna()]):
+            refuse(wrong, "the time ", f"does not fit time_format={self._format}")
+        return dates.dt.tz_localize(None).to_numpy().astype("datetime64[ms]").astype(np.int64)
+
+    def _of_numbers(self, cells: Cells) -> Times:
+        each_ns, texts = _NANOSECONDS[self._unit or "ms"], cells.to_numpy()
+        if "".join(texts).isdigit():
+            times = [int(text[:40]) * each_ns // 10**6 for text in texts]
+        elif len(wrong := cells[cells.str.contains("[eE]")]):
+            refuse(
+                wrong, "the time ", "has an exponent, and so may have lost digits. Write them all"
+            )
+        elif not self._unit and len(wrong := cells[~where(cells, _WHOLE)]):
+            remedy = "Give -param time_unit=s, or ms, us or ns, or remove thousands separators"
+            refuse(wrong, "the time ", f"is not whole milliseconds. {remedy}")
+        else:
+            exact = (Fraction(text[:40].replace(",", ".")) for text in texts)
+            times = [math.floor(each * each_ns / 10**6) for each in exact]
+        if max(map(abs, times), default=0) >= 2**62:
+            refuse(cells[[abs(each) >= 2**62 for each in times]], "the time ", "is beyond 2^62")
+        return np.array(times, np.int64)
+
+    def milliseconds(self) -> Times:
+        times, readings = np.concatenate(self._parts), self._dates.readings()
+        if self._first_date is not None and len(readings) > 1:
+            cause = "can be read with the day, the month or the year first"
+            refuse(
+                self._first_date,
+                "the time ",
+                f"{cause}. Give its form, as -param time_format=%d/%m/%Y",
+            )
+        if readings:
+            times[np.concatenate(self._is_date)] = readings[0] // 1000
+        return times
+
+    def warnings(self) -> list[RunWarning]:
+        """Numbers are milliseconds, but those that look like something else get a warning."""
+        numbers = np.concatenate(self._parts)[~np.concatenate(self._is_date)]
+        if self._unit or self._format or not len(numbers):
+            return []
+        least, most = int(numbers.min()), int(numbers.max())
+        if all(
+            COMPACT_DATE.fullmatch(str(each)) for each in (least, most, *numbers[:1000])
+        ) and len(str(least)) == len(str(most)):
+            remedy = f"time_format={_COMPACT_FORMATS[len(str(least))]}"
+            return [TIME_UNIT_SUSPECT(time=least, like="dates", remedy=remedy)]
+        for unit, like in (("s", "seconds"), ("us", "microseconds"), ("ns", "nanoseconds")):
+            if all(
+                _RECENT_S[0] <= x * _NANOSECONDS[unit] // 10**9 < _RECENT_S[1]
+                for x in (least, most)
+            ):
+                return [
+                    TIME_UNIT_SUSPECT(time=least, like=f"Unix {like}", remedy=f"time_unit={unit}")
+                ]
+        return []

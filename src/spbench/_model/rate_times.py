@@ -1,0 +1,101 @@
+"""The column of times in a file of rates. What is ambiguous raises ValueError."""
+
+import re
+from contextlib import suppress
+
+import numpy as np
+import numpy.typing as npt
+
+from spbench._util.table_cells import (
+    COMPACT_DATE,
+    NUMBER,
+    ZONE,
+    Cells,
+    Dates,
+    Numbers,
+    microseconds,
+    on_a_clock,
+    refuse,
+)
+
+Seconds = npt.NDArray[np.float64]
+_COMPACT_CLOCK = re.compile(r"([01]\d|2[0-3])([0-5]\d)([0-5]\d)?")
+_HOUR_S = 3600
+
+
+def read_numbers(cells: Cells, points_are_decimal: bool) -> Seconds:
+    numbers = Numbers()
+    found = numbers.plain(cells).to_numpy().astype(float)
+    if len(huge := cells[abs(found) >= 1e300]):
+        refuse(huge, "", "is too large")
+    if not cells.str.contains("[.,]").all():  # If every value has a mark, the shape is the same.
+        numbers.check_not_thousands("," if points_are_decimal else ".,")
+    return found
+
+
+def _shares(times: Seconds) -> bytes:
+    return bytes(np.round((times - times.min()) / (np.ptp(times) or 1), 9) + 0.0)
+
+
+def _of_numbers(cells: Cells, points_are_decimal: bool) -> Seconds:
+    """Times from numeric cells, which may be dates or clock times without separators."""
+    numbers, texts = read_numbers(cells, points_are_decimal), list(cells)
+    if len(set(map(len, texts))) > 1:
+        return numbers
+    if all(map(COMPACT_DATE.fullmatch, texts)):
+        with suppress(ValueError):
+            dates = (f"{each[:6]}{each[6:8] or '01'}T{each[8:] or '00'}" for each in texts)
+            return np.array([microseconds(each) / 1e6 for each in dates])
+    if all(map(_COMPACT_CLOCK.fullmatch, texts)):
+        clock: Seconds = (
+            np.array([on_a_clock(":".join(re.findall("..", each))) for each in texts]) / 1e6
+        )
+        likely = min(texts)[0] == "0" or len(set(np.diff(clock))) == 1
+        if likely and clock[0] != clock[-1] and _shares(clock) != _shares(numbers):
+            cause = "may be a number or a clock time, and the gaps would differ"
+            refuse(cells, "", f"{cause}. Write clock times as 08:45, and numbers as 845.0")
+    return numbers
+
+
+def _check_can_be_sorted(cells: Cells, times: Seconds, is_absolute: bool) -> None:
+    steps = np.diff(times, prepend=-np.inf)
+    if 2 * (steps > 0).sum() <= len(steps):
+        steps = -np.diff(times, prepend=np.inf)
+    back = steps <= 0
+    at_night = (steps[back] >= -_HOUR_S) & ((times[back] + _HOUR_S) % (24 * _HOUR_S) < 5 * _HOUR_S)
+    is_date = not NUMBER.fullmatch(cells.iloc[0])
+    if is_absolute and is_date and at_night.all() and ":" in cells.iloc[0]:
+        cause = "repeats or goes back at night, as at the clock change that ends summer time"
+        remedy = "Write offsets, as +02:00, or export in UTC. With evenly spaced rows, you can also"
+        refuse(cells[back], "the time ", f"{cause}. {remedy} remove the column of times")
+    if not is_absolute:
+        remedy = "If a new day or year starts there, write whole dates such as 2024-12-31 23:59"
+        cause = f"is repeated, or out of order. {remedy}. Otherwise sort by time"
+        refuse(cells[back], "the time ", cause)
+    repeated = np.ones(len(times), bool)
+    repeated[np.unique(times, return_index=True)[1]] = False
+    if repeated.any():
+        refuse(cells[repeated], "the time ", "is repeated. Keep one row for each time")
+
+
+def read_times(cells: Cells, name: str, points_are_decimal: bool) -> Seconds:
+    """The times of the column, which all differ. `name` is its heading."""
+    if len(zones := {each for text in cells for each in ZONE.findall(text)}) > 1:
+        raise ValueError(
+            f"its times are in {' and '.join(sorted(zones))}. Write offsets, as +02:00"
+        )
+    if NUMBER.fullmatch(cells.iloc[0]):
+        readings = [_of_numbers(cells, points_are_decimal)]
+        is_absolute = readings[0].min() >= 10**8 or name.lower() in ("t", "ts", "time", "timestamp")
+    else:
+        dates = Dates()
+        dates.add(cells)
+        readings = [each / 1e6 for each in dates.readings()]
+        is_absolute = bool(re.search(r"\d{4}|\d[./-]\d+[./-]\d", cells.iloc[0]))
+    ordered = [x for x in readings if (np.diff(x) > 0).all() or (np.diff(x) < 0).all()]
+    if len(set(map(_shares, ordered or readings))) > 1:
+        cause = "can be read with the day, the month or the year first, and the gaps would differ"
+        refuse(cells, "dates such as ", f"{cause}. Write them as 2024-12-31")
+    if not ordered:
+        _check_can_be_sorted(cells, readings[0], is_absolute)
+    return (ordered or readings)[0]

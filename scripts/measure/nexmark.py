@@ -3,7 +3,7 @@
     .venv/bin/python scripts/measure/nexmark.py [NAME ...]
 
 It exits with 1 on a miss. `peers` runs examples/nexmark/engines.yaml, which needs Java 17, Maven
-and cargo, and takes about twenty minutes. The rest takes two.
+and cargo, and takes a quarter of an hour. The rest takes two.
 """
 
 import contextlib

@@ -39,7 +39,7 @@ build_and_check() {
   ./spbench compile -quiet
   .venv/bin/python --version
   check -bench 'bzip2_threads_farm,bzip2_tbb_farm,fraud_threads_farm,ysb_tbb_key-farm'
-  check -bench 'aggregate_threads_pane-farm,nexmark_epochs,grep_epochs,join_epochs'
+  check -bench 'aggregate_threads_key-farm,nexmark_epochs,grep_epochs,join_epochs'
   ./spbench exec -quiet -program cat -items 1000 -results "$work/results"
 }
 

@@ -134,7 +134,8 @@ class TaskMaker {
     // A dependence on any one address chains the sink's tasks, and nothing else uses the layout's
     // address.
     if (stream_->ordered()) {
-#pragma omp task firstprivate(batch) depend(inout : batch[0], layout_[0])
+      [[maybe_unused]] const Layout* const layout = layout_;  // GCC 11 takes no member here.
+#pragma omp task firstprivate(batch) depend(inout : batch[0], layout[0])
       finish(batch);
     } else {
 #pragma omp task firstprivate(batch) depend(inout : batch[0])

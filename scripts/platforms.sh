@@ -70,7 +70,7 @@ mpich() {
 
 # conda-forge's compiler does not see the system's OpenCV 4.
 opencv5() {
-  with_packages opencv5 gxx=15 'libopencv=5.*=headless*'
+  with_packages opencv5 gxx=15 libopencv=5
   clone "$work/clone"
   CXX=$work/opencv5/bin/g++ ./spbench list -bench lane_sequential -json | grep 'has version 5'
 }

@@ -11,9 +11,11 @@
 namespace spb::detail::testing {
 namespace {
 
-const std::map<std::string, std::string> kUsualParams{
-    {"ordered", "true"},   {"fusion", "2"},      {"sources", "1"},    {"parallel_prepare", "true"},
-    {"in_order", "false"}, {"priority", "true"}, {"numa_nodes", "0"}, {"epoch_records", "900"}};
+std::map<std::string, std::string> usual_params() {
+  return {{"ordered", "true"},          {"fusion", "2"},         {"sources", "1"},
+          {"parallel_prepare", "true"}, {"in_order", "false"},   {"priority", "true"},
+          {"numa_nodes", "0"},          {"epoch_records", "900"}};
+}
 
 class EveryEngine : public ::testing::TestWithParam<const char*> {};
 
@@ -52,7 +54,7 @@ TEST_P(EveryEngine, FormatsManyResultsInSharesAsBruteForceGivesThem) {
     const std::uint64_t timed = trial.summary->times.latency.count();
 
     lines.clear();
-    trial.params = kUsualParams;
+    trial.params = usual_params();
     trial.params["ordered"] = seed % 3 != 0 ? "true" : "false";
     trial.params["degrees"] = "0,0";
     trial.config.settings.nthreads = 2 + (seed / 2);
@@ -95,7 +97,7 @@ TEST_P(EveryEngine, MapsOnSixteenThreadsAtOnce) {
         .combine(add)
         .write("", [](Lines&, int, std::uint64_t) {});
   };
-  trial.params = kUsualParams;
+  trial.params = usual_params();
   trial.config.settings.nthreads = kThreads;
   ASSERT_TRUE(trial.execute(GetParam(), *make_clock())) << trial.failure;
   EXPECT_FALSE(gave_up);
@@ -118,8 +120,9 @@ TEST(NodeCopies, EachNodeReadsACopyThatItTouchedFirst) {
   TempFolder machine;
   for (int cpu = 0; cpu < CPU_SETSIZE; ++cpu) {
     const std::string number = std::to_string(cpu);
-    if (std::filesystem::exists("/sys/devices/system/cpu/cpu" + number))
-      machine.write_at("sys/devices/system/cpu/cpu" + number + "/node" + number + "/cpulist", "");
+    const std::filesystem::path folder = "sys/devices/system/cpu/cpu" + number;
+    if (std::filesystem::exists("/" / folder))
+      machine.write_at((folder / ("node" + number) / "cpulist").string(), "");
   }
   const NumaNodes nodes(machine.folder);
   std::optional<std::vector<Touched>> original;

@@ -32,7 +32,8 @@ struct NodeMessage {
   const RowIndices* indices = nullptr;
   // After an all-to-all, a worker gets these rows in place of the buffer's.
   const std::vector<ChosenRows>* parts = nullptr;
-  std::span<const FormattedResults> formatted{};  // The sink writes these in place of the buffer.
+  // The sink writes these in place of the buffer.
+  std::span<const FormattedResults> formatted{};  // NOLINT(readability-redundant-member-init)
   NodeState* sender = nullptr;
   NodeMessage* next_deferred = nullptr;
   bool completes = false;  // This tells the sink that no more messages of this batch follow.

@@ -125,7 +125,8 @@ class Router {
     const std::span owners = std::span(scratch).first(headers.size());
     for (std::size_t row = 0; row < owners.size(); ++row)
       owners[row] = static_cast<std::uint16_t>(owner_of(headers[row].hash));
-    for (std::uint16_t worker = 0; worker < degree_; ++worker) {
+    const auto workers = static_cast<std::uint16_t>(degree_);
+    for (std::uint16_t worker = 0; worker < workers; ++worker) {
       const auto count = static_cast<std::size_t>(std::ranges::count(owners, worker));
       if (count == 0) continue;
       lists.workers->push_back(worker);

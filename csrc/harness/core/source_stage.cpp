@@ -264,13 +264,7 @@ inline Step SourceStage::decide(OpenBatch& open_batch, Slot& slot) {
       exhausted_ = true;
       return;
     }
-    if (result.items != 0 && !config_->in_memory) {
-      const double mean =
-          static_cast<double>(totals_.measured_bytes) / static_cast<double>(position);
-      item_bytes_ =
-          mean > 0 ? mean : static_cast<double>(result.bytes) / static_cast<double>(result.items);
-      check_memory(slot, left);
-    }
+    check_memory(slot, left, result);
     pass_start_ = position;
     source_->rewind();
     if (left == 0) return;
@@ -279,19 +273,26 @@ inline Step SourceStage::decide(OpenBatch& open_batch, Slot& slot) {
 
 /// An input that loops can fill the memory, if queues or batches take it faster than it is
 /// processed.
-void SourceStage::check_memory(const Slot& slot, std::size_t left) {
+void SourceStage::check_memory(const Slot& slot, std::size_t left, const ReadResult& last) {
+  if (last.items == 0 || config_->in_memory) return;
+  const auto per_item = [](std::uint64_t bytes, std::uint64_t items) {
+    return static_cast<double>(bytes) / static_cast<double>(items);
+  };
+  const double item_bytes = totals_.measured_bytes != 0
+                                ? per_item(totals_.measured_bytes, slot.first_item() + slot.size())
+                                : per_item(last.bytes, last.items);
   const bool fills = !config_->rate && config_->batches.interval() == 0;
   const auto batch_items =
       static_cast<double>(fills ? config_->batches.size(0) : slot.size() + left);
   const double mean_items =
       static_cast<double>(totals_.items) / std::max(static_cast<double>(totals_.batches), 1.0);
-  const double held = item_bytes_ * ((static_cast<double>(pool_->size() - 1) * mean_items) +
-                                     static_cast<double>(slot.size()));
+  const double held = item_bytes * ((static_cast<double>(pool_->size() - 1) * mean_items) +
+                                    static_cast<double>(slot.size()));
   if (held < check_memory_at_) return;
   check_memory_at_ = held * 1.25;
   const auto queue = static_cast<double>(config_->settings.queue.value_or(1));
   const double allowed =
-      item_bytes_ * std::min(batch_items * queue, static_cast<double>(planned_items_));
+      item_bytes * std::min(batch_items * queue, static_cast<double>(planned_items_));
   const auto available = static_cast<double>(available_memory());
   if (allowed <= held + available && held <= 4 * available) return;
   const auto megabytes = [](double bytes) { return std::to_string(std::llround(bytes / 1e6)); };

@@ -64,7 +64,7 @@ class SourceStage {
   void stamp_batch(Slot& slot, bool closed_by_read);
   void read(Slot& slot, std::size_t count, std::uint64_t& bytes);
   void read_past_end(Slot& slot, std::size_t left, const ReadResult& first, std::uint64_t& bytes);
-  void check_memory(const Slot& slot, std::size_t left);
+  void check_memory(const Slot& slot, std::size_t left, const ReadResult& last);
   void end();
 
   Context* context_;
@@ -86,8 +86,7 @@ class SourceStage {
   std::uint64_t timed_quota_end_ = 0;  // A timed source has this in place of `quota_end_`.
   bool exhausted_ = false;
   std::atomic<bool> ended_{false};
-  std::uint64_t pass_start_ = 0;  // The first item of the present pass over the input.
-  double item_bytes_ = 0;
+  std::uint64_t pass_start_ = 0;    // The first item of the present pass over the input.
   double check_memory_at_ = 128e6;  // Memory is checked once the batches in flight hold this much.
 
   // The source may move from thread to thread with each batch. All that the unpaced fast path

@@ -41,7 +41,10 @@ class GuardedStage final : public WindowStage {
   void fold_together(std::span<const ChosenRows> parts, RowBuffer& out) override {
     const auto work = [&] { stage_->fold_together(parts, out); };
     guarded(*context_, "the window function", [&] {
-      if (replica_ == nullptr || parts.empty()) return work();
+      if (replica_ == nullptr || parts.empty()) {
+        work();
+        return;
+      }
       std::size_t rows = 0;
       for (const auto& [buffer, indices] : parts)
         rows += indices != nullptr ? indices->size() : buffer->headers().size();

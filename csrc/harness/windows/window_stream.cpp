@@ -353,7 +353,10 @@ void WindowStream::clear_runs() noexcept {
 void WindowStream::emit(const RowBuffer& results, BatchHandle cause) noexcept {
   if (results.headers().size() == 0) return;
   guarded(*context_, "the sink", [&] {
-    if (is_live_) return sink_->write(results);
+    if (is_live_) {
+      sink_->write(results);
+      return;
+    }
     clear_runs();
     const bool follows_record =
         cause && !pipeline_.empty() && results.headers()[0].item != RowHeader::kNoItem;

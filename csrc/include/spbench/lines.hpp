@@ -121,7 +121,7 @@ Time start_of(const RowHeader& /*row*/, const Spanning<Value>& result) noexcept 
 
 /// With `kFormatsAhead`, several threads may call `Write` at once.
 template <class Key, class Result, class Write, bool kFormatsAhead = false>
-class TableSink final : public ResultSink, Lines {
+class TableSink final : public ResultSink, Lines {  // NOLINT(misc-multiple-inheritance)
  public:
   TableSink(const Setup& setup, const std::string& columns, Write function)
       : Lines(setup, columns), write_(std::move(function)) {}

@@ -54,7 +54,10 @@ class FlowGraph {
     }
     void post_cheap(std::size_t to, NodeMessage& message) override {
       const std::unique_lock lock(owner->busy_[to], std::try_to_lock);
-      if (!lock) return post(to, message);
+      if (!lock) {
+        post(to, message);
+        return;
+      }
       FlowSender own(*owner, to);
       message.to->accept(message, own);
       has_posted = has_posted || own.has_posted;

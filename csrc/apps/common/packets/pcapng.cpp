@@ -26,8 +26,8 @@ void require(bool holds, const char* fault) {
 /// The highest bit says whether the rest is a power of two or of ten.
 std::uint64_t ticks_per_second(std::uint8_t resolution) {
   const unsigned power = resolution & 0x7FU;
-  const unsigned base = power == resolution ? 10 : 2;
-  require(power < (base == 2 ? 64 : 20), "an interface has a time resolution that is too fine");
+  const unsigned base = (resolution & 0x80U) == 0 ? 10 : 2;
+  require(power < (base == 2 ? 64U : 20U), "an interface has a time resolution that is too fine");
   std::uint64_t ticks = 1;
   for (unsigned i = 0; i < power; ++i) ticks *= base;
   return ticks;

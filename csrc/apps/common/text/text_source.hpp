@@ -41,7 +41,7 @@ class TextSource final : public RecordSource<Text>,
         in_memory_(setup.in_memory) {
     load();
     if (in_memory_)
-      copies_.emplace(std::span(chunk_->records.front().data(), file_.size()),
+      copies_.emplace(std::span(std::to_address(chunk_->records.front().begin()), file_.size()),
                       setup.copies_input_to_nodes);
   }
 
@@ -88,6 +88,7 @@ class TextSource final : public RecordSource<Text>,
 
   void make(std::uint64_t first, std::size_t count, std::vector<Text>& out) const override {
     const std::vector<std::string_view>& all = chunk_->records;
+    // NOLINTNEXTLINE(bugprone-unchecked-optional-access)
     const char* const local = copies_.value().local().data();
     for (std::size_t i = 0, place = first % all.size(); i < count; ++i) {
       out.push_back(

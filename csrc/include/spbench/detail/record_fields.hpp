@@ -36,7 +36,8 @@ template <class Field>
   } else if constexpr (std::is_arithmetic_v<Field>) {
     field = fields.template number<Field>();
   } else if constexpr (requires { Field::parse(std::string()); }) {
-    field = Field::parse(std::string(fields.text()));
+    const std::string text(fields.text());
+    field = Field::parse(text);
   } else {
     field = Field(fields.text());
   }
@@ -115,7 +116,7 @@ class FieldEnds {
     for (const char* block = unscanned_; block < end_ && out <= &found_[kAtOnce];
          unscanned_ = block += 64) {
       std::uint64_t mask = wide_mask_of<',', '\n', '"', '\\'>(block);
-      if (end_ - block < 64) mask &= (std::uint64_t{1} << (end_ - block)) - 1;
+      if (end_ - block < 64) mask &= (std::uint64_t{1} << static_cast<unsigned>(end_ - block)) - 1;
       const char** const after = out + std::popcount(mask);
       // Ends are written in eights, and those that are not there are overwritten later.
       do {  // NOLINT(cppcoreguidelines-avoid-do-while)
@@ -152,7 +153,7 @@ class PlainFields {
       last_ = std::to_address(more.end());
     }
     const char* const end = *next_++;
-    faults_ |= static_cast<unsigned char>(std::exchange(separator_, *end) ^ ',');
+    faults_ |= static_cast<unsigned char>(std::exchange(separator_, *end)) ^ unsigned { ',' };
     const char* const start = std::min(std::exchange(start_, end + 1), end);
     return {start, end};
   }

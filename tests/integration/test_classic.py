@@ -251,3 +251,10 @@ def test_a_benchmark_gets_as_many_sources_as_it_starts_and_its_errors_are_shown(
     assert list(spbench.sources(row)["items"]) == [3, 3]
     (failed,) = run("by_mode", items=3, user_arg="refuse")
     assert failed["error"].endswith("ERROR: the farm was refused")
+
+
+def test_a_tree_gets_one_notice_of_what_is_left_aside(cli):
+    for name in ("one", "two", "three"):
+        (write_benchmark(Path("tree", name), FAULTS) / "operators").mkdir()
+    said = cli("import tree").err
+    assert (said.count("leaving aside"), "in 2 more" in said) == (1, True)

@@ -31,8 +31,8 @@ def _open(file: Path, options: Mapping[str, str]) -> tuple[Table, list[int]]:
         flags = " ".join(f"-param {x}_column=NAME" for x in _ROLES if names[x] in error.lacking)
         found = ", ".join(each[:40] for each in error.found[:30]) or "none"
         raise ValueError(
-            f"line 1: there is no header with the column {' or '.join(error.lacking)}. The columns "
-            f"found are: {found}. Choose with {flags}"
+            f"at its top: there is no header with the column {' or '.join(error.lacking)}. The "
+            f"columns found are: {found}. Choose with {flags}"
         ) from None
     keys = list(map(column_key, table.header))
     for name in (name for name in names.values() if keys.count(column_key(name)) > 1):

@@ -119,7 +119,7 @@ def test_the_oracle_finds_a_wrong_or_repeated_line(results, words):
     Path("records.csv").write_text("time,key,value\n3,a,1\n9,a,4\n")
     Path("results.csv").write_text(f"window_start,window_end,key,count,sum,min,max\n{results}")
     fault = first_difference(
-        "aggregate", {"window": "10"}, Path("records.csv"), Path("results.csv")
+        "aggregate", {"window": "10"}, Path("records.csv"), Path("results.csv"), is_guarded=True
     )
     assert f"output {words} the line '0,10,a,2,5" in fault if words else fault is None
 

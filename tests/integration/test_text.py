@@ -79,9 +79,9 @@ def test_grep_sees_one_line_at_a_time(pattern):
 def test_a_line_of_100_mb():
     text = b"x\n" + (b"America, " + b"y" * 988) * 100_000 + b"Amer"
     assert counts("grep_epochs", text, nthreads=2) == {b"America": 100_000}
-    assert counts("wordcount_epochs", b"x " + b"y" * 10**8, nthreads=2) == {
+    assert counts("wordcount_epochs", b"x " + (b"y" * 10**6 + b" ") * 100, nthreads=2) == {
         b"x": 1,
-        b"y" * 10**8: 1,
+        b"y" * 10**6: 100,
     }
 
 

@@ -103,5 +103,5 @@ def test_an_old_log_can_be_plotted_and_reported():
 
 def test_a_damaged_old_log_is_refused():
     Path("old.csv").write_text(OLD.replace("80.25", "fast"))
-    with pytest.raises(spbench.UsageError, match="Line 2, throughput 'fast'"):
+    with pytest.raises(spbench.UsageError, match="Line 2: throughput 'fast'"):
         spbench.load("old.csv")

@@ -107,7 +107,7 @@ def test_a_spreadsheets_file_keeps_its_notes_and_may_have_remarks(backend):
     assert cells(read, "note_hits") == [1.5, None]
     assert "note_to_self" not in read
     frame.assign(note_hits=["1.5 MB", ""]).to_csv("saved.csv", index=False)
-    with pytest.raises(spbench.UsageError, match=r"Line 2, note_hits '1\.5 MB'"):
+    with pytest.raises(spbench.UsageError, match=r"Line 2: note_hits '1\.5 MB'"):
         spbench.load("saved.csv")
 
 

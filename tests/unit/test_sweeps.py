@@ -189,7 +189,8 @@ def test_a_parameter_with_nothing_to_replicate_does_not_skip_the_runs_of_another
 def test_runs_that_write_different_output_cannot_share_a_file(tmp_path):
     with pytest.raises(spbench.UsageError, match="overwrite each other"):
         spbench.run(FARM, items=[10, 20], output=tmp_path / "out")
-    assert len(spbench.run(FARM, queue=[1, 2], output=tmp_path / "out")) == 2
+    with pytest.warns(UserWarning, match="is one file"):
+        assert len(spbench.run(FARM, queue=[1, 2], output=tmp_path / "out")) == 2
 
 
 def test_each_configuration_has_its_own_unpaced_rate():

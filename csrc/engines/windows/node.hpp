@@ -11,7 +11,7 @@
 #include <vector>
 
 #include "engines/windows/batch_context.hpp"
-#include "harness/core/locks.hpp"
+#include "harness/core/spin_lock.hpp"
 
 namespace spb::ppis::windows {
 
@@ -120,7 +120,7 @@ class Node : public Interface {
   using Early = std::pair<std::uint64_t, NodeMessage*>;
   std::uint64_t expected_ = 0;
   std::priority_queue<Early, std::vector<Early>, std::greater<>> early_;
-  detail::SpinLock mutex_;
+  threading::SpinLock mutex_;
   std::vector<NodeMessage*> pending_;
   std::vector<NodeMessage*> taken_;
   bool draining_ = false;

@@ -14,35 +14,11 @@
 #include "harness/core/clock.hpp"
 #include "harness/core/futex.hpp"
 #include "harness/core/membarrier.hpp"
+#include "harness/core/spin_lock.hpp"
 
 namespace spb::detail {
 
-/// Guards a few instructions of bookkeeping. One atomic exchange takes the lock, and a plain store
-/// frees it.
-class SpinLock {
- public:
-  void lock() noexcept {
-    if (held_.exchange(true, std::memory_order_acquire)) [[unlikely]] {
-      wait();
-    }
-  }
-  void unlock() noexcept { held_.store(false, std::memory_order_release); }
-
- private:
-  [[gnu::noinline]] void wait() noexcept {
-    for (int spins = 0; held_.load(std::memory_order_relaxed) ||
-                        held_.exchange(true, std::memory_order_acquire);) {
-      if (spins < 100) {
-        ++spins;
-        threading::cpu_relax();
-      } else {
-        sched_yield();  // The holder may be waiting for this core.
-      }
-    }
-  }
-
-  std::atomic<bool> held_{false};
-};
+using threading::SpinLock;
 
 /// Guards a call of the source or the sink, which can take long, so waiters sleep.
 ///

@@ -167,7 +167,8 @@ def _keep_as_backup(file: Path) -> None:
 
 def write_logs(rows: Sequence[Row], folder: Path, source: Path | None) -> list[Path]:
     """Writes the logs. An existing file that differs is kept under a numbered name."""
-    by_stem = group_by(ok_rows(rows), _stem)
+    rows = ok_rows(rows)
+    by_stem = group_by(rows, _stem)
     texts = {name: text for stem, runs in by_stem.items() for name, text in _files_of(stem, runs)}
     if (folder / layout.RUN_FILE).exists():
         raise UsageError(f"-output {folder} is a run's own folder, which is never written again.")

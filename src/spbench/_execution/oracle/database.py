@@ -61,8 +61,9 @@ def _compare(
     described = database.execute("DESCRIBE expected").fetchall()
     _load(database, "results", results, {column: kind for column, kind, *_ in described})
     for column in (name for name, kind, *_ in described if kind == "VARCHAR" and is_guarded):
-        plain = f'regexp_replace("{column}", ?, ?)'
-        database.execute(f'UPDATE results SET "{column}" = {plain}', [f"^'({FORMULA})", r"\1"])
+        quoted = '"{}"'.format(column.replace('"', '""'))
+        plain = f"regexp_replace({quoted}, ?, ?)"
+        database.execute(f"UPDATE results SET {quoted} = {plain}", [f"^'({FORMULA})", r"\1"])
     for one, other, what in (("expected", "results", "lacks"), ("results", "expected", "has")):
         differing = f"FROM (FROM {one} EXCEPT ALL FROM {other}) ORDER BY ALL LIMIT 1"
         if row := database.execute(differing).fetchone():

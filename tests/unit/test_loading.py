@@ -203,3 +203,9 @@ def test_a_frame_saved_before_a_column_existed_is_still_summarised():
     older = runs.loc[:, :"monitor_ms"]
     assert "sample" not in older
     pd.testing.assert_frame_equal(spbench.summarize(older), spbench.summarize(runs))
+
+
+def test_remarks_beside_the_table_and_a_repeated_header_are_passed_over():
+    header = "run_id;status ;benchmark;items;#items;;\n"
+    Path("saved.csv").write_text(f"{header}a;ok;b;1;9;;my remark\n{header}c;ok;b;2;9;;\n")
+    assert list(spbench.load("saved.csv")["items"]) == [1, 2]

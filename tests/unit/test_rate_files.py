@@ -34,6 +34,7 @@ def table(form="%Y-%m-%d %H:%M:%S", delimiter=",", mark=".", header="time,value"
         table(),
         table().rstrip(),
         table(header=""),
+        "2024-01-05,5 minutes\n" + table(),
         table(order=-1),
         table(delimiter=";", mark=","),
         table(delimiter="\t"),
@@ -100,6 +101,8 @@ def test_one_column_in_any_spelling(text):
         ("rate\n1,5\n2,5\n3,7\n", "'1,5' may be one value with a decimal comma"),
         ("a,b,c\n1,2,3\n2,3,4\n", "3 columns: a, b, c. Name the rate's with -rate-column"),
         ("t,v\n0,1\n2,2\n2,3\n3,4\n", "line 4: the time '2' is repeated"),
+        ("time,rate\n22,5\n23,9\n0,4\n1,7\n", "line 4: the time '0'.*a new day"),
+        ("time,rate\nstart,50\n10:01,9\n10:02,4\n", "line 2: 'start'"),
         ("t,v\n0,1 req/s\n1,2 MB\n", "has another unit"),
         ("01/01/2024,1\n01/02/2024,2\n01/03/2024,5\n", "the gaps would differ"),
         ("2024-02-28,1\n2024-02-30,2\n", "line 2: '2024-02-30' is not a time"),
@@ -169,3 +172,20 @@ def test_a_clock_change_is_named_with_remedies_that_work():
         read(text([""] * 6))
     evenly = pytest.approx([0, 0.2, 0.4, 0.6, 0.8, 1])
     assert read(text(["+02:00"] * 3 + ["+01:00"] * 3)) == (evenly, values)
+
+
+def test_a_first_row_with_a_long_unit_is_no_header():
+    assert read("1.2 Kreq/s\n480 req/s\n300 req/s\n") == ([], [1200, 480, 300])
+
+
+@pytest.mark.parametrize(
+    ("header", "rows", "shares"),
+    [
+        (",x,rate", ("2024-01-01,7", "2024-01-02,3", "2024-01-05,1"), [0, 0.25, 1]),
+        ("run,epoch,rate", ("1,100", "2,110", "3,140"), [0, 0.25, 1]),
+        ("cpu,mem,rate", ("1,100", "2,110", "9,140"), []),
+    ],
+)
+def test_the_times_of_a_wide_file_are_not_guessed(header, rows, shares):
+    text = "\n".join([header, *(f"{row},{value}" for value, row in enumerate(rows))])
+    assert read(text, "rate") == (shares, [0, 1, 2])

@@ -23,7 +23,7 @@ from spbench._util.table_reader import (
 )
 
 MAX_ROWS, _MAX_BYTES, _MAX_CELLS = 1_000_000, 100_000_000, 50_000_000
-_TIME_WORD = r"(time(stamp)?|date(time)?|elapsed|(day|hour|min(ute)?|sec(ond)?)s?|t|ts|ds|s|ms)"
+_TIME_WORD = r"(time(stamp)?|date(time)?|elapsed|(day|hour|min(ute)?|sec(ond)?)s?|t|ts|s|ms)"
 _TIME_NAME = re.compile(rf"{_TIME_WORD}([ _]*[(\[]?{_TIME_WORD}[)\]]?)?", re.IGNORECASE)
 _DATED = re.compile(r"\d[:/]\d|\d-\d+-\d").search
 _WITH_UNIT = re.compile(rf"({NUMBER.pattern})\s*((?:[^\W\d]|[%/])\D*)?")
@@ -51,8 +51,11 @@ def _is_faulty_data(cells: list[str], below: list[str], has_line_above: bool) ->
     """Whether a line such as `10,high` is faulty data, which would be lost as a header."""
     filled = list(filter(None, cells))
     if len(filled) == 1:
-        return has_line_above and bool(re.search(r"(^|\s)\W?\d[\d.,]*(\s|$)", filled[0]))
-    names_dates = any(
+        has_units = _WITH_UNIT.fullmatch(below[0]) and not NUMBER.fullmatch(below[0])
+        return bool(
+            (has_line_above or has_units) and re.search(r"(^|\s)\W?\d[\d.,]*(\s|$)", filled[0])
+        )
+    names_dates = not has_line_above and any(
         x and _DATED(y) and not is_data(x) for x, y in zip(cells, below, strict=False)
     )
     return any(map(is_data, filled)) and not (names_dates or any(map(_TIME_NAME.fullmatch, filled)))
@@ -61,6 +64,8 @@ def _is_faulty_data(cells: list[str], below: list[str], has_line_above: bool) ->
 def _split_header(lines: list[Line]) -> tuple[list[str], list[Line]]:
     """The last line above the data, and the data. A title may have some numbers in it."""
     start = next((at for at, (_, cells) in enumerate(lines) if _starts_data(cells)), len(lines))
+    if len(lines) > start + 1 and _TIME_NAME.fullmatch(lines[start + 1][1][0]):
+        return lines[start + 1][1], lines[start + 2 :]  # What looked like data was a title.
     while start and _is_faulty_data(lines[start - 1][1], lines[-1][1], has_line_above=start > 1):
         start -= 1
     return lines[start - 1][1] if start else [], lines[start:]
@@ -92,7 +97,8 @@ def _columns(header: list[str], rows: list[Line]) -> list[Column]:
     if len(plain := [each for each in with_data if any(map(is_data, each[1]))]) > 1:
         with_data = plain
     columns = with_data if len(with_data) > 1 else columns
-    return columns[1:] if len(columns) > 2 and not columns[0][0] and columns[1][0] else columns
+    has_index = len(columns) > 2 and not columns[0][0] and columns[1][0]
+    return columns[1:] if has_index and not _DATED(columns[0][1].iloc[0]) else columns
 
 
 def _choose(columns: list[Column], wanted: str | None) -> tuple[Column | None, Cells]:
@@ -112,9 +118,8 @@ def _choose(columns: list[Column], wanted: str | None) -> tuple[Column | None, C
     if len(dated) > 1 and chosen and ":" not in dated[0][1].iloc[0]:  # A date, and then a time.
         return (dated[0][0], dated[0][1] + " " + dated[1][1]), chosen[0][1]
     if chosen:
-        return next(iter(times or [each for each in others if each is columns[0]]), None), chosen[
-            0
-        ][1]
+        named = [each for each in others if re.search("(?i)^(unix|epoch)|timestamp", each[0])]
+        return next(iter(times or named or others * (len(others) == 1)), None), chosen[0][1]
     if len(columns) == 1:
         return None, columns[0][1]
     if not times and [bool(re.search("time|date", x.lower())) for x, _ in columns] == [False, True]:
@@ -160,10 +165,12 @@ def _parse(lines: list[str], wanted: str | None) -> RateFile:
         raise ValueError("all its values are equal, so it has no shape. Use a constant instead")
     frame = pd.DataFrame({"rate": rates}, cells.index)
     if timed:
-        frame["time"] = times = read_times(timed[1], timed[0], points_are_decimal)
+        frame["time"] = times = read_times(timed[1], points_are_decimal)
         if len(set(np.sign(np.diff(times)))) > 1:
             notices.append("its rows were not in order of time, and have been sorted")
         frame = frame.sort_values("time")
+    elif len(columns) > 1:
+        notices.append("no column has dates or a name such as time, so its rows are evenly spaced")
     if is_gap.any():
         count = f"{is_gap.sum():,}, the first on line {cells.index[is_gap][0]}"
         notices.append(f"the rate before them holds over rows that lack a value ({count})")

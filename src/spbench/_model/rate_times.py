@@ -78,15 +78,15 @@ def _check_can_be_sorted(cells: Cells, times: Seconds, is_absolute: bool) -> Non
         refuse(cells[repeated], "the time ", "is repeated. Keep one row for each time")
 
 
-def read_times(cells: Cells, name: str, points_are_decimal: bool) -> Seconds:
-    """The times of the column, which all differ. `name` is its heading."""
+def read_times(cells: Cells, points_are_decimal: bool) -> Seconds:
+    """The times of the column, which all differ."""
     if len(zones := {each for text in cells for each in ZONE.findall(text)}) > 1:
         raise ValueError(
             f"its times are in {' and '.join(sorted(zones))}. Write offsets, as +02:00"
         )
     if NUMBER.fullmatch(cells.iloc[0]):
         readings = [_of_numbers(cells, points_are_decimal)]
-        is_absolute = readings[0].min() >= 10**8 or name.lower() in ("t", "ts", "time", "timestamp")
+        is_absolute = bool(readings[0].min() >= 10**8)  # Smaller numbers may be hours of a day.
     else:
         dates = Dates()
         dates.add(cells)

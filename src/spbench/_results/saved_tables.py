@@ -75,6 +75,9 @@ def read_rows(
     table = Table.open(file, required)
     # Notes may differ only in case, so a note's name is kept unless the header was retyped.
     names = [x if with_notes and x.startswith(PREFIX) else column_key(x) for x in table.header]
+    names[1:] = (
+        "" if x[:1] == "#" else y for x, y in zip(table.header[1:], names[1:], strict=True)
+    )
     if twice := [each for each in names if each and names.count(each) > 1]:
         raise ValueError(f"the header names {twice[0]} twice")
     if not (frames := list(table.frames(trims=table.is_spaced))):

@@ -113,6 +113,8 @@ def microseconds(text: str) -> int:
 
         if _LEAP_SECOND.search(text.upper()):
             return microseconds(_LEAP_SECOND.sub(r"\g<1>59", text.upper(), 1)) + 10**6
+        # dateutil would read GMT+2 as POSIX does, as two hours behind.
+        text = re.sub(r"(?i)\b(?:GMT|UTC) ?([+-][\d:]+)(?: \(.*\))?", r"\1", text)
         zones = dict.fromkeys(ZONE.findall(text), 0)
         moment = parser.parse(
             text, default=datetime(2000, 1, 1), yearfirst=text[:4].isdigit(), tzinfos=zones

@@ -121,9 +121,8 @@ class Table(NamedTuple):
             for number, line in top:
                 for _, cells in split_lines([line[:_LONGEST_CELL]], delimiter, strict=False):
                     if not (lacking := wanted - set(map(column_key, cells))):
-                        width = max(at for at, cell in enumerate(cells, 1) if cell)
                         is_spaced = f"{delimiter} " in line
-                        return cls(file, errors, delimiter, cells[:width], number, is_spaced)
+                        return cls(file, errors, delimiter, cells, number, is_spaced)
                     named = [each for each in cells if each and not is_data(each)]
                     score = len(wanted) - len(lacking), len(named)
                     if delimiter != " " and score > likeliest[0]:
@@ -136,6 +135,9 @@ class Table(NamedTuple):
         """The rows, some at a time. A header that joined files repeat is left out."""
         lines, width = text_lines(self.file, self.errors), len(self.header)
         rows = split_lines(lines, self.delimiter, strict=True, trims=trims, above=self.header_line)
-        rows = (row for row in rows if row[1] != self.header)
+        first, names = self.header[0], "".join(map(str.strip, self.header))
+        rows = (
+            x for x in rows if x[1][0].strip() != first or "".join(map(str.strip, x[1])) != names
+        )
         while some := list(islice(rows, 1 + _CELLS_AT_ONCE // width)):
             yield as_frame(some, width)

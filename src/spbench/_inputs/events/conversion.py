@@ -34,6 +34,8 @@ def _open(file: Path, options: Mapping[str, str]) -> tuple[Table, list[int]]:
             f"at its top: there is no header with the column {' or '.join(error.lacking)}. The "
             f"columns found are: {found}. Choose with {flags}"
         ) from None
+    while not table.header[-1]:  # A value under no name is most likely the rest of a decimal.
+        table.header.pop()
     keys = list(map(column_key, table.header))
     for name in (name for name in names.values() if keys.count(column_key(name)) > 1):
         raise ValueError(f"line {table.header_line}: two columns have the name {name}")
@@ -85,8 +87,8 @@ def convert(
             lengths.append(np.fromiter(map(len, lines), np.int64, len(lines)))
             observer.advance(None, f"{frame.index[-1]:,} lines")
         # Semicolons come with decimal commas, and the other delimiters with points.
-        numbers.check_not_thousands("." if table.delimiter == ";" else ",")
-        all_times, starts = times.milliseconds(), np.concatenate(lengths).cumsum()
+        numbers.check_not_thousands(mark := "." if table.delimiter == ";" else ",")
+        all_times, starts = times.milliseconds(mark), np.concatenate(lengths).cumsum()
         sorts = options.get("sort") == "true"
         order = all_times.argsort(kind="stable") if sorts else np.arange(len(all_times))
         rests.write(b"\n")  # An empty file cannot be mapped.

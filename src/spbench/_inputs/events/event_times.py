@@ -9,10 +9,22 @@ import numpy as np
 import pandas as pd
 
 from spbench._model.warnings import TIME_UNIT_SUSPECT, RunWarning
-from spbench._util.table_cells import COMPACT_DATE, NUMBER, ZONE, Cells, Dates, Times, refuse, where
+from spbench._util.table_cells import (
+    COMPACT_DATE,
+    NUMBER,
+    ZONE,
+    Cells,
+    Dates,
+    Numbers,
+    Times,
+    refuse,
+    where,
+)
 
 _NANOSECONDS = {"s": 10**9, "ms": 10**6, "us": 10**3, "ns": 1}
 _WHOLE = re.compile(r"[+-]?\d+([.,]0*)?", re.ASCII).fullmatch
+# A date needs a year of four digits, and 10.30 may be a time of day or a decimal hour.
+_HAS_YEAR = re.compile(r"(?!.*[T ]\d\d?[.,]\d).*?(?<![\d+])(?<!:\d\d[.,-])(?<! -)\d{4}").match
 _RECENT_S = 6 * 10**8, 42 * 10**8  # These are the Unix times of 1989 and of 2103.
 _COMPACT_FORMATS = {6: "%Y%m", 8: "%Y%m%d", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}
 
@@ -22,7 +34,7 @@ class EventTimes:
         self._unit, self._format = options.get("time_unit"), options.get("time_format")
         self._parts = [np.zeros(0, np.int64)]
         self._is_date = [np.zeros(0, bool)]
-        self._dates = Dates()
+        self._dates, self._numbers = Dates(), Numbers()
         self._first_date: Cells | None = None
 
     def add(self, cells: Cells) -> None:
@@ -34,6 +46,11 @@ class EventTimes:
         zoned = where(dates, lambda x: x[-1] > "9" and set(ZONE.findall(x)) - {"UTC", "GMT"})
         if zoned.any():
             refuse(dates[zoned], "the time ", "has a zone's name. Write its offset, as +02:00")
+        if len(vague := dates[~where(dates, _HAS_YEAR)]):
+            cause = (
+                "is no number, and no plain date with its year. Give its form in -param time_format"
+            )
+            refuse(vague, "the time ", cause)
         self._dates.add(dates, "the time ")
         if self._first_date is None and len(dates):
             self._first_date = dates[:1]
@@ -61,13 +78,14 @@ class EventTimes:
             remedy = "Give -param time_unit=s, or ms, us or ns, or remove thousands separators"
             refuse(wrong, "the time ", f"is not whole milliseconds. {remedy}")
         else:
-            exact = (Fraction(text[:40].replace(",", ".")) for text in texts)
+            exact = (Fraction(text[:40]) for text in self._numbers.plain(cells))
             times = [math.floor(each * each_ns / 10**6) for each in exact]
         if max(map(abs, times), default=0) >= 2**62:
             refuse(cells[[abs(each) >= 2**62 for each in times]], "the time ", "is beyond 2^62")
         return np.array(times, np.int64)
 
-    def milliseconds(self) -> Times:
+    def milliseconds(self, thousands_mark: str) -> Times:
+        self._numbers.check_not_thousands(thousands_mark if self._unit else ".,")
         times, readings = np.concatenate(self._parts), self._dates.readings()
         if self._first_date is not None and len(readings) > 1:
             cause = "can be read with the day, the month or the year first"

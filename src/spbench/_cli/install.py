@@ -56,7 +56,7 @@ def install(
             for n in needs
         ]
         print_table(["needed", "here", "package", "from"], lines, text=range(4))
-    unavailable = [need.advice for need in needs if need.advice and not need.present]
+    unavailable = [str(need.advice) for need in installation.left_out()]
     if not installation.commands():
         say("There is nothing to install.")
     elif print:

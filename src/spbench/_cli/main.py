@@ -132,9 +132,8 @@ def _run() -> int:
     except (KeyboardInterrupt, click.Abort):
         say("Interrupted.")
         return 130
-    except (
-        BrokenPipeError
-    ):  # The reader has gone. Finished runs were stored before they were shown.
+    except BrokenPipeError:
+        # The reader has gone. Finished runs were stored before they were shown.
         signal.signal(signal.SIGPIPE, signal.SIG_DFL)
         signal.raise_signal(signal.SIGPIPE)
         return 128 + signal.SIGPIPE

@@ -184,6 +184,10 @@ class Adapter(Plugin, frozen=True, kw_only=True):
     def queries(self) -> bool:
         return "chain" not in self.runs
 
+    @property
+    def is_classic(self) -> bool:
+        return bool(self.own and self.own.classic)
+
     def form_for(self, forms: Collection[Form]) -> Form | None:
         """The form in which this adapter runs an application that has `forms`."""
         return next((each for each in self.runs if each in forms), None)
@@ -221,7 +225,7 @@ class Benchmark:
 
     @property
     def is_classic(self) -> bool:
-        return bool(self.adapter.own and self.adapter.own.classic)
+        return self.adapter.is_classic
 
     @property
     def libraries(self) -> tuple[str, ...]:

@@ -127,7 +127,7 @@ def _check_honoured(benchmark: Benchmark, options: Options) -> None:
     adapter, queue, wait = benchmark.adapter, options.get("queue"), options.get("wait")
     who = benchmark.name if adapter.own else f"the {benchmark.ppi} PPI"
     hint = " Its benchmark.yaml says which flags it honours." if adapter.own else ""
-    if adapter.own and adapter.own.classic and (queue or wait):
+    if adapter.is_classic and (queue or wait):
         flag = "-queue" if queue else "-wait"
         raise UsageError(f"{flag}: {who} is a classic benchmark, whose own source decides that.")
     if adapter.backend == "mpi" and not benchmark.application.serialises:
@@ -157,7 +157,7 @@ def _check_takes_workers(benchmark: Benchmark) -> None:
     fix = f"Use one of these: {', '.join(able)}."
     if "chain" not in benchmark.application.forms:
         cause, fix = f"{benchmark.app} is a query, and not a chain of stages", "Use -nthreads."
-    elif adapter.own and adapter.own.classic:
+    elif adapter.is_classic:
         cause = f"{benchmark.name} is a classic benchmark, whose own source decides that"
     elif adapter.own:
         cause = f"{benchmark.name} does not give each operator its own number of workers"

@@ -158,14 +158,15 @@ class Installation:
         refused = self._fill_prefix(from_conda, notice) if from_conda else []
         # A package that the system did bring may turn out to be of a release that does not fit.
         now = {need.title: need for need in self._find_needs() if not need.present}
-        left = list(({x.title: x for x in (*self._left_out(), *refused)} | now).values())
+        left = list(({x.title: x for x in (*self.left_out(), *refused)} | now).values())
         reasons = [need.advice or self._why_failed(need, from_conda) for need in left]
         if failed := [need for need in left if need.to_install and (self._private or need.system)]:
             lines = "".join(f"\n  {each}" for each in reasons)
             raise SpbenchError(f"could not install {_titles(failed)}. Still unavailable:{lines}")
         return reasons
 
-    def _left_out(self) -> list[Need]:
+    def left_out(self) -> list[Need]:
+        """The needs that are missing, and that spbench cannot install on this machine."""
         return [need for need in self.needs if need.advice and not need.present]
 
     def _choices(self, need: Need) -> tuple[str, ...]:

@@ -109,7 +109,7 @@ def rename(old: str, new: str) -> Path:
         old_names = {(each.app, each.pattern): each.name for each in made if each.operator_copy}
         folder.rename(target)
         source, renamed = target / f"{folder.name}.cpp", target / f"{new}.cpp"
-        if source.exists() and not renamed.exists() and not (adapter.own and adapter.own.classic):
+        if source.exists() and not renamed.exists() and not adapter.is_classic:
             source.rename(renamed)
     with changing() as root:
         for each in _benchmarks_from(target):

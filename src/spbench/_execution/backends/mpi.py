@@ -13,7 +13,7 @@ from spbench._execution.backends.process import run_child
 from spbench._execution.backends.protocol import Rank, RankJob
 from spbench._model.warnings import OVERSUBSCRIBED
 from spbench._toolchain.compiler import find_compiler
-from spbench._toolchain.libraries import find_library
+from spbench._toolchain.libraries import Found, find_library
 from spbench._toolchain.library_list import known_libraries
 from spbench._util.errors import UsageError
 
@@ -40,7 +40,7 @@ class MpiBackend(Backend):
     def run(self, request: RunRequest) -> Outcome:
         spec, job = request.spec, request.job
         over_tcp = _OVER_TCP if spec.params["transport"] == "tcp" else {}
-        if over_tcp and not _is_open_mpi():
+        if over_tcp and not _is_open_mpi(_find_mpi()):
             raise UsageError(
                 "-param transport=tcp needs Open MPI, and this machine has another MPI."
             )
@@ -69,18 +69,18 @@ def launcher(executor: Sequence[str], ranks: int) -> list[str]:
         return [word.replace(_COUNT, str(ranks)) for word in executor]
     if any(_LAUNCHER.fullmatch(Path(word).name) for word in executor):
         return [*executor, "-n", str(ranks)]
-    found = find_library(known_libraries()["mpi"], find_compiler())
-    flags = _MPIRUN_FLAGS if _is_open_mpi() else ()
+    found = _find_mpi()
+    flags = _MPIRUN_FLAGS if _is_open_mpi(found) else ()
     return [*executor, str(found.program) if found else "mpirun", *flags, "-n", str(ranks)]
 
 
-def _is_open_mpi() -> bool:
+def _find_mpi() -> Found | None:
+    return find_library(known_libraries()["mpi"], find_compiler())
+
+
+def _is_open_mpi(found: Found | None) -> bool:
     """MPICH and Intel MPI refuse Open MPI's flags, and pass over its variables."""
-    library = known_libraries()["mpi"]
-    found = find_library(library, find_compiler())
-    return not found or "OMPI_MAJOR_VERSION" in (found.include_dir / library.header).read_text(
-        "latin-1"
-    )
+    return not found or "OMPI_MAJOR_VERSION" in (found.include_dir / "mpi.h").read_text("latin-1")
 
 
 def add_up(outcome: Outcome) -> None:

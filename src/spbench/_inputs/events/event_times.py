@@ -104,17 +104,13 @@ class EventTimes:
         if self._unit or self._format or not len(numbers):
             return []
         least, most = int(numbers.min()), int(numbers.max())
-        if all(
-            COMPACT_DATE.fullmatch(str(each)) for each in (least, most, *numbers[:1000])
-        ) and len(str(least)) == len(str(most)):
-            remedy = f"time_format={_COMPACT_FORMATS[len(str(least))]}"
+        digits, sample = len(str(least)), map(str, (least, most, *numbers[:1000]))
+        if digits == len(str(most)) and all(map(COMPACT_DATE.fullmatch, sample)):
+            remedy = f"time_format={_COMPACT_FORMATS[digits]}"
             return [TIME_UNIT_SUSPECT(time=least, like="dates", remedy=remedy)]
-        for unit, like in (("s", "seconds"), ("us", "microseconds"), ("ns", "nanoseconds")):
-            if all(
-                _RECENT_S[0] <= x * _NANOSECONDS[unit] // 10**9 < _RECENT_S[1]
-                for x in (least, most)
-            ):
-                return [
-                    TIME_UNIT_SUSPECT(time=least, like=f"Unix {like}", remedy=f"time_unit={unit}")
-                ]
+        for unit, name in (("s", "seconds"), ("us", "microseconds"), ("ns", "nanoseconds")):
+            first_s, last_s = (each * _NANOSECONDS[unit] // 10**9 for each in (least, most))
+            if _RECENT_S[0] <= first_s and last_s < _RECENT_S[1]:
+                remedy = f"time_unit={unit}"
+                return [TIME_UNIT_SUSPECT(time=least, like=f"Unix {name}", remedy=remedy)]
         return []

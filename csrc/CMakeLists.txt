@@ -45,6 +45,7 @@ set(harness_sources
   harness/ranks/rank_worker.cpp
   harness/windows/query_adapter.cpp
   harness/windows/query_times.cpp
+  harness/windows/window_results.cpp
   harness/windows/window_stream.cpp
 )
 list(TRANSFORM harness_sources PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)

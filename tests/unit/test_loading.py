@@ -174,7 +174,7 @@ HEADER = "run_id;status;benchmark;items;throughput;elapsed_s;started_at\n"
         (HEADER + "a;ok;b;1;1.234;0,5;", "both 1.234 .* and 0,5"),
         (HEADER + "a;ok;b;1.000;1;1;", "items '1.000'.*thousands"),
         (HEADER + "a;ok;b;1;12 ms;1;", "not a plain number"),
-        (HEADER + "a;ok;b;1;1;1;01/02/2030 10:00", "day and month are unclear"),
+        (HEADER + "a;ok;b;1;1;1;01/02/2030 10:00", "the day, the month or the year first"),
         (HEADER + "a;ok;b;1", "4 values, not 7"),
         (HEADER + "Total;;;5;;;", "Line 2: it has no status"),
         (HEADER + "a;fine;b;1;1;1;", "no such status"),

@@ -13,14 +13,8 @@ import pandas as pd
 from spbench._model.rate_times import Seconds, read_numbers, read_times
 from spbench._util.errors import UsageError, describe
 from spbench._util.spreadsheets import column_key
-from spbench._util.table_cells import NUMBER, Cells, gaps, is_data, refuse, where
-from spbench._util.table_reader import (
-    Line,
-    as_frame,
-    likely_delimiter,
-    split_lines,
-    text_lines,
-)
+from spbench._util.table_cells import NUMBER, Cells, gaps, is_data, refuse_any, where
+from spbench._util.table_reader import Line, as_frame, likely_delimiter, split_lines, text_lines
 
 MAX_ROWS, _MAX_BYTES, _MAX_CELLS = 1_000_000, 100_000_000, 50_000_000
 _TIME_WORD = r"(time(stamp)?|date(time)?|elapsed|(day|hour|min(ute)?|sec(ond)?)s?|t|ts|s|ms)"
@@ -138,8 +132,7 @@ def _values(cells: Cells, points_are_decimal: bool) -> Seconds:
     endings = (first[start:] for start in range(len(first) + 1))
     shared = next(x for x in endings if all(each.endswith(x) for each in distinct))
     powers = units.str.removesuffix(shared).map(_POWERS)
-    if len(other := cells[powers.isna()]):
-        refuse(other, "", "has another unit than the others. Export plain numbers")
+    refuse_any(cells[powers.isna()], "has another unit than the others. Export plain numbers")
     base = 1024 if shared.startswith("i") else 1000
     return read_numbers(parts[0], points_are_decimal) * base ** powers.to_numpy(float)
 
@@ -159,13 +152,12 @@ def _parse(lines: list[str], wanted: str | None) -> RateFile:
     timed, cells = _choose(columns, wanted)
     points_are_decimal, is_gap = delimiter == "," and len(columns) > 1, gaps(cells)
     rates = pd.Series(_values(cells[~is_gap], points_are_decimal), cells.index[~is_gap])
-    if len(negative := rates[rates < 0]):
-        refuse(cells[negative.index], "the rate ", "is below 0")
+    refuse_any(cells[~is_gap][rates < 0].rename("the rate"), "is below 0")
     if rates.nunique() < 2:
         raise ValueError("all its values are equal, so it has no shape. Use a constant instead")
     frame = pd.DataFrame({"rate": rates}, cells.index)
     if timed:
-        frame["time"] = times = read_times(timed[1], points_are_decimal)
+        frame["time"] = times = read_times(timed[1].rename("the time"), points_are_decimal)
         if len(set(np.sign(np.diff(times)))) > 1:
             notices.append("its rows were not in order of time, and have been sorted")
         frame = frame.sort_values("time")

@@ -5,18 +5,10 @@ from contextlib import suppress
 
 import numpy as np
 import numpy.typing as npt
+import pandas as pd
 
-from spbench._util.table_cells import (
-    COMPACT_DATE,
-    NUMBER,
-    ZONE,
-    Cells,
-    Dates,
-    Numbers,
-    microseconds,
-    on_a_clock,
-    refuse,
-)
+from spbench._util import table_cells
+from spbench._util.table_cells import NUMBER, UNCLEAR_ORDER, ZONE, Cells, Dates, Numbers, refuse_any
 
 Seconds = npt.NDArray[np.float64]
 _COMPACT_CLOCK = re.compile(r"([01]\d|2[0-3])([0-5]\d)([0-5]\d)?")
@@ -26,8 +18,7 @@ _HOUR_S = 3600
 def read_numbers(cells: Cells, points_are_decimal: bool) -> Seconds:
     numbers = Numbers()
     found = numbers.plain(cells).to_numpy().astype(float)
-    if len(huge := cells[abs(found) >= 1e300]):
-        refuse(huge, "", "is too large")
+    refuse_any(cells[abs(found) >= 1e300], "is too large")
     if not cells.str.contains("[.,]").all():  # If every value has a mark, the shape is the same.
         numbers.check_not_thousands("," if points_are_decimal else ".,")
     return found
@@ -42,18 +33,17 @@ def _of_numbers(cells: Cells, points_are_decimal: bool) -> Seconds:
     numbers, texts = read_numbers(cells, points_are_decimal), list(cells)
     if len(set(map(len, texts))) > 1:
         return numbers
-    if all(map(COMPACT_DATE.fullmatch, texts)):
+    if all(map(table_cells.COMPACT_DATE.fullmatch, texts)):
         with suppress(ValueError):
             dates = (f"{each[:6]}{each[6:8] or '01'}T{each[8:] or '00'}" for each in texts)
-            return np.array([microseconds(each) / 1e6 for each in dates])
+            return np.array([table_cells.microseconds(each) / 1e6 for each in dates])
     if all(map(_COMPACT_CLOCK.fullmatch, texts)):
-        clock: Seconds = (
-            np.array([on_a_clock(":".join(re.findall("..", each))) for each in texts]) / 1e6
-        )
+        with_colons = (":".join(re.findall("..", each)) for each in texts)
+        clock = np.array([table_cells.on_a_clock(each) / 1e6 for each in with_colons])
         likely = min(texts)[0] == "0" or len(set(np.diff(clock))) == 1
         if likely and clock[0] != clock[-1] and _shares(clock) != _shares(numbers):
             cause = "may be a number or a clock time, and the gaps would differ"
-            refuse(cells, "", f"{cause}. Write clock times as 08:45, and numbers as 845.0")
+            refuse_any(cells, f"{cause}. Write clock times as 08:45, and numbers as 845.0")
     return numbers
 
 
@@ -67,35 +57,26 @@ def _check_can_be_sorted(cells: Cells, times: Seconds, is_absolute: bool) -> Non
     if is_absolute and is_date and at_night.all() and ":" in cells.iloc[0]:
         cause = "repeats or goes back at night, as at the clock change that ends summer time"
         remedy = "Write offsets, as +02:00, or export in UTC. With evenly spaced rows, you can also"
-        refuse(cells[back], "the time ", f"{cause}. {remedy} remove the column of times")
+        refuse_any(cells[back], f"{cause}. {remedy} remove the column of times")
     if not is_absolute:
         remedy = "If a new day or year starts there, write whole dates such as 2024-12-31 23:59"
-        cause = f"is repeated, or out of order. {remedy}. Otherwise sort by time"
-        refuse(cells[back], "the time ", cause)
-    repeated = np.ones(len(times), bool)
-    repeated[np.unique(times, return_index=True)[1]] = False
-    if repeated.any():
-        refuse(cells[repeated], "the time ", "is repeated. Keep one row for each time")
+        refuse_any(cells[back], f"is repeated, or out of order. {remedy}. Otherwise sort by time")
+    refuse_any(cells[pd.Index(times).duplicated()], "is repeated. Keep one row for each time")
 
 
 def read_times(cells: Cells, points_are_decimal: bool) -> Seconds:
     """The times of the column, which all differ."""
     if len(zones := {each for text in cells for each in ZONE.findall(text)}) > 1:
-        raise ValueError(
-            f"its times are in {' and '.join(sorted(zones))}. Write offsets, as +02:00"
-        )
+        raise ValueError(f"its times are in {' and '.join(sorted(zones))}. Write offsets: +02:00")
     if NUMBER.fullmatch(cells.iloc[0]):
         readings = [_of_numbers(cells, points_are_decimal)]
         is_absolute = bool(readings[0].min() >= 10**8)  # Smaller numbers may be hours of a day.
     else:
-        dates = Dates()
-        dates.add(cells)
-        readings = [each / 1e6 for each in dates.readings()]
+        readings = [each / 1e6 for each in Dates().add(cells).readings()]
         is_absolute = bool(re.search(r"\d{4}|\d[./-]\d+[./-]\d", cells.iloc[0]))
     ordered = [x for x in readings if (np.diff(x) > 0).all() or (np.diff(x) < 0).all()]
     if len(set(map(_shares, ordered or readings))) > 1:
-        cause = "can be read with the day, the month or the year first, and the gaps would differ"
-        refuse(cells, "dates such as ", f"{cause}. Write them as 2024-12-31")
+        refuse_any(cells, f"{UNCLEAR_ORDER}, and the gaps would differ. Write dates as 2024-12-31")
     if not ordered:
         _check_can_be_sorted(cells, readings[0], is_absolute)
     return (ordered or readings)[0]

@@ -12,46 +12,42 @@ import pandas as pd
 from spbench._model.columns import NUMBER, SIZE, SWITCH, TEXT, TIME, Row
 from spbench._model.notes import PREFIX, is_note_column
 from spbench._util.spreadsheets import column_key, from_text
-from spbench._util.table_cells import GROUPED, Cells, Dates, Numbers, gaps, refuse, where
+from spbench._util.table_cells import GROUPED, Cells, Dates, Numbers, gaps, refuse_any, where
 from spbench._util.table_reader import Table
 
 _SWITCHES = {"true": True, "false": False, "1": True, "0": False}
 
 
-def _times(cells: Cells, what: str) -> list[object]:
+def _times(cells: Cells) -> list[object]:
     with suppress(ValueError):
         list(map(datetime.fromisoformat, cells))
         return list(cells)
-    dates = Dates()
-    dates.add(cells, what)
-    if len(readings := dates.readings()) > 1 or readings[0].min() < 86_400 * 10**6:
-        refuse(cells, what, "has no date, or its day and month are unclear. Import it as text")
-    return [datetime.fromtimestamp(each / 1e6, UTC).isoformat() for each in readings[0]]
+    times = Dates().add(cells).only_reading("Import it as text")
+    refuse_any(cells[times < 86_400 * 10**6], "has no date. Import it as text")
+    return [datetime.fromtimestamp(each / 1e6, UTC).isoformat() for each in times]
 
 
-def _values(cells: Cells, kind: str, what: str, numbers: Numbers) -> list[object]:
+def _values(cells: Cells, kind: str, numbers: Numbers) -> list[object]:
     """`cells` have no gap."""
     if kind == TEXT:
         return list(map(from_text, cells))
     if kind == TIME:
-        return _times(cells, what)
+        return _times(cells)
     if kind == SWITCH:
-        if len(wrong := cells[~where(cells, lambda text: text.lower() in _SWITCHES)]):
-            refuse(wrong, what, "is neither True nor False")
+        refuse_any(cells[~cells.str.lower().isin(_SWITCHES)], "is neither True nor False")
         return [_SWITCHES[text.lower()] for text in cells]
     if (together := "".join(cells.to_numpy())).isascii() and together.isdigit() and kind != NUMBER:
         return list(map(int, cells.to_numpy()))
-    found = numbers.plain(cells, what).to_numpy().astype(float)
-    if len(wrong := cells[~np.isfinite(found)]):
-        refuse(wrong, what, "is not a plain number")
+    found = numbers.plain(cells).to_numpy().astype(float)
+    refuse_any(cells[~np.isfinite(found)], "is not a plain number")
     if kind == NUMBER:
         return list(found.tolist())
-    if len(wrong := cells[where(cells, GROUPED.fullmatch) | (found % 1 != 0)]):
-        refuse(wrong, what, "is not a whole number. Remove thousands separators")
+    wrong = cells[where(cells, GROUPED.fullmatch) | (found % 1 != 0)]
+    refuse_any(wrong, "is not a whole number. Remove thousands separators")
     return [int(text if text.isdigit() else x) for text, x in zip(cells, found, strict=True)]
 
 
-def _column(cells: Cells, kind: str, name: str, numbers: Numbers) -> list[object]:
+def _column(cells: Cells, kind: str, numbers: Numbers) -> list[object]:
     found = np.full(len(cells), None, object)
     filled = where(cells, bool) if kind == TEXT else ~gaps(cells)
     if kind == SIZE:
@@ -59,7 +55,7 @@ def _column(cells: Cells, kind: str, name: str, numbers: Numbers) -> list[object
         filled &= ~is_auto
     if filled.any():
         some = cells[filled] if kind == TEXT else cells[filled].map(str.strip)
-        found[filled] = _values(some, kind, f"{name} ", numbers)
+        found[filled] = _values(some, kind, numbers)
     return list(found)
 
 
@@ -72,7 +68,7 @@ def _holds_remarks(cells: Cells) -> bool:
 def read_rows(
     file: Path, columns: Mapping[str, str], required: Collection[str], with_notes: bool
 ) -> list[Row]:
-    table = Table.open(file, required)
+    table = Table.open(file, dict.fromkeys(required, ""))
     # Notes may differ only in case, so a note's name is kept unless the header was retyped.
     names = [x if with_notes and x.startswith(PREFIX) else column_key(x) for x in table.header]
     names[1:] = (
@@ -91,7 +87,7 @@ def read_rows(
     known = [name for name in names if name in columns]
     for line in frame.index[by_name[known[-1]].isna()]:
         raise ValueError(f"line {line}: it has {frame.loc[line].count()} values, not {len(names)}")
-    values = {name: _column(by_name[name], columns[name], name, numbers) for name in known}
+    values = {name: _column(by_name[name].rename(name), columns[name], numbers) for name in known}
     for name in (name for name in required if None in values[name]):
         line = frame.index[values[name].index(None)]
         raise ValueError(f"line {line}: it has no {name}. Remove rows that were added")

@@ -1,4 +1,4 @@
-"""Gaps, numbers and dates in the columns of any table. A column's index has its line numbers."""
+"""Gaps, numbers and dates in a table's column, whose index has the line numbers."""
 
 import re
 import unicodedata
@@ -6,16 +6,13 @@ from collections.abc import Callable
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from functools import partial
-from typing import TYPE_CHECKING, NoReturn, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 import numpy.typing as npt
 import pandas as pd
 
-if TYPE_CHECKING:
-    Cells: TypeAlias = pd.Series[str]
-else:
-    Cells = pd.Series
+Cells: TypeAlias = "pd.Series[str]"
 Times = npt.NDArray[np.int64]
 
 NUMBER = re.compile(r"[+-]?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:[eE][+-]?\d{1,5})?", re.ASCII)
@@ -25,6 +22,7 @@ _SURELY_GROUPED = re.compile(
 )
 COMPACT_DATE = re.compile(r"(19[7-9]\d|20\d\d)(0[1-9]|1[0-2])(\d\d(\d{4}|\d{6})?)?")
 ZONE = re.compile(r"\b(?![AP]M\b)[A-Z]{3,5}$")
+UNCLEAR_ORDER = "can be read with the day, the month or the year first"
 _GAPS = {"", "na", "n/a", "#n/a", "nan", "null", "none", "undefined", "-", "--", "\\n"}
 _NO_VALUE = re.compile(r"#?n/?a|nan|null|none|[-+]?inf\w*|-+|#[\w/]+[!?]", re.IGNORECASE)
 _MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
@@ -52,9 +50,11 @@ def gaps(cells: Cells) -> npt.NDArray[np.bool_]:
     return where(cells, lambda text: not text or text.strip().lower() in _GAPS)
 
 
-def refuse(cells: Cells, what: str, cause: str) -> NoReturn:
-    """Refuses the first of the cells."""
-    raise ValueError(f"line {cells.index[0]}: {what}'{cells.iloc[0][:60]}' {cause}")
+def refuse_any(cells: Cells, cause: str) -> None:
+    """Raises ValueError for the first of the cells. The column's name says what the cell is."""
+    if len(cells):
+        what = f"{cells.name} " * isinstance(cells.name, str)
+        raise ValueError(f"line {cells.index[0]}: {what}'{cells.iloc[0][:60]}' {cause}")
 
 
 def _as_typed_plainly(text: str) -> str:
@@ -72,15 +72,12 @@ class Numbers:
         self._first: dict[str, Cells] = {}  # This has the first number with each mark.
         self._decimal: set[str] = set()  # These marks are in a number that has no thousands.
 
-    def plain(self, cells: Cells, what: str = "") -> Cells:
-        """The same numbers, with decimal points. `what` comes before a cell in a message."""
-        if not (is_plain := where(cells, NUMBER.fullmatch)).all():
+    def plain(self, cells: Cells) -> Cells:
+        """The same numbers, with decimal points."""
+        if not where(cells, NUMBER.fullmatch).all():
             cells = cells.map(_as_typed_plainly)
-            is_plain = where(cells, NUMBER.fullmatch)
-        if len(wrong := cells[~is_plain]):
-            refuse(
-                wrong, what, "is not a plain number. Remove units, thousands separators and totals"
-            )
+            cause = "is not a plain number. Remove units, thousands separators and totals"
+            refuse_any(cells[~where(cells, NUMBER.fullmatch)], cause)
         together = "".join(cells.to_numpy())
         for mark in (each for each in ".," if each in together and each not in self._decimal):
             marked = cells[cells.str.contains(mark, regex=False)]
@@ -97,11 +94,9 @@ class Numbers:
 
     def check_not_thousands(self, marks: str) -> None:
         """Refuses the file if one of the marks could separate thousands wherever it stands."""
+        cause = "has a mark that may separate thousands or decimals. Remove thousands separators"
         for mark in set(marks) & self._first.keys() - self._decimal:
-            cause = (
-                "has a mark that may separate thousands or decimals. Remove thousands separators"
-            )
-            refuse(self._first[mark], "", f"{cause}, or write a fourth decimal")
+            refuse_any(self._first[mark], f"{cause}, or write a fourth decimal")
 
 
 def microseconds(text: str) -> int:
@@ -155,14 +150,14 @@ class Dates:
     def __init__(self) -> None:
         reads: list[Callable[[str], int]] = [partial(_in_digits, x) for x in ("ymd", "dmy", "mdy")]
         self._parts = {read: list[Times]() for read in (*reads, on_a_clock)}
-        self._is_first = True
+        self._first: Cells | None = None
 
-    def add(self, cells: Cells, what: str = "") -> None:
+    def add(self, cells: Cells) -> "Dates":
         if cells.empty:
-            return
+            return self
         codes, texts = pd.factorize(cells.to_numpy())
         reads, furthest = list(self._parts), 0
-        for read in [*reads, _in_any_form] if self._is_first else reads:
+        for read in [*reads, _in_any_form] if self._first is None else reads:
             if read not in reads and self._parts:
                 break
             times: list[int] = []
@@ -172,12 +167,18 @@ class Dates:
             if len(times) < len(texts):
                 self._parts.pop(read, None)
             furthest = max(furthest, len(times))
-        self._is_first = False
+        self._first = cells[:1] if self._first is None else self._first
         if not self._parts:
             cause = "is not a time in the form of the others, or is not in the calendar"
-            refuse(cells[codes == furthest], what, f"{cause}. Write numbers, or 2024-12-31 23:59")
+            refuse_any(cells[codes == furthest], f"{cause}. Write numbers, or 2024-12-31 23:59")
+        return self
 
     def readings(self) -> list[Times]:
         """The microseconds of all the dates, by each reading that gives other ones."""
         found = (np.concatenate(parts) for parts in self._parts.values() if parts)
         return list({each.tobytes(): each for each in found}.values())
+
+    def only_reading(self, remedy: str) -> Times:
+        if len(readings := self.readings()) > 1 and self._first is not None:
+            refuse_any(self._first, f"{UNCLEAR_ORDER}. {remedy}")
+        return readings[0] if readings else np.zeros(0, np.int64)

@@ -7,7 +7,7 @@ cuts a cell at a NUL, fills a line that is cut short, and does not know a row's 
 import csv
 import json
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -93,15 +93,6 @@ def as_frame(rows: Collection[Line], width: int) -> pd.DataFrame:
     return pd.DataFrame(fitted, [number for number, _ in rows], range(width), dtype=object)
 
 
-class NoHeaderError(ValueError):
-    """No line has all the wanted names. `found` has those of the line most like a header."""
-
-    def __init__(self, found: list[str], wanted: Collection[str]) -> None:
-        self.found = found
-        self.lacking = [x for x in wanted if column_key(x) not in map(column_key, found)]
-        super().__init__(f"no header with the column {self.lacking[0]} is among its first lines")
-
-
 class Table(NamedTuple):
     """A file whose header is known by the names in it."""
 
@@ -113,7 +104,8 @@ class Table(NamedTuple):
     is_spaced: bool  # The header has a space after a delimiter.
 
     @classmethod
-    def open(cls, file: Path, names: Collection[str], errors: str = "strict") -> "Table":
+    def open(cls, file: Path, names: Mapping[str, str], errors: str = "strict") -> "Table":
+        """Each name has the flag that chooses another column in its place, or has no text."""
         filled = (x for x in enumerate(text_lines(file, errors), 1) if x[1].strip(" ,;\t|\r\n"))
         top = list(islice(filled, _MOST_LINES_ABOVE + 1))
         wanted, likeliest = set(map(column_key, names)), ((0, 0), list[str]())
@@ -129,7 +121,13 @@ class Table(NamedTuple):
                         likeliest = score, named
         if any("\0" in line for _, line in top):
             raise ValueError("it is not text. Save it as CSV in UTF-8")
-        raise NoHeaderError(likeliest[1], names)
+        found = [each[:40] for each in likeliest[1][:30]] or ["none"]
+        absent = [x for x in names if column_key(x) not in map(column_key, likeliest[1])]
+        flags = " ".join(filter(None, map(names.get, absent)))
+        raise ValueError(
+            f"at its top: there is no header with the column {' or '.join(absent)}. The columns "
+            f"found are: {', '.join(found)}{flags and '. Choose with '}{flags}"
+        )
 
     def frames(self, trims: bool = True) -> Iterator[pd.DataFrame]:
         """The rows, some at a time. A header that joined files repeat is left out."""

@@ -28,10 +28,8 @@ def plain_events(file: Path, options: Mapping[str, str], observer: Observer) -> 
     """The plain form is kept until a day after its last use, so a file is converted only once."""
     folder = paths.cache() / "inputs" / "events"
     try:
-        status, code = (
-            file.stat(),
-            [x.stat().st_mtime_ns for x in Path(__file__).parent.glob("*.py")],
-        )
+        status = file.stat()
+        code = [each.stat().st_mtime_ns for each in Path(__file__).parent.glob("*.py")]
         version = file, status.st_ino, status.st_size, status.st_ctime_ns, sorted(options.items())
         facts = folder / f"{hashlib.sha256(ascii((version, code)).encode()).hexdigest()[:24]}.json"
         plain = facts.with_suffix(".csv")

@@ -13,10 +13,9 @@ from spbench._inputs.events.event_times import EventTimes
 from spbench._model.observer import Observer
 from spbench._model.warnings import ROWS_SKIPPED, VALUES_ROUNDED, RunWarning
 from spbench._util.spreadsheets import column_key
-from spbench._util.table_cells import Cells, Numbers, gaps, refuse, where
-from spbench._util.table_reader import NoHeaderError, Table
+from spbench._util.table_cells import Numbers, gaps, refuse_any, where
+from spbench._util.table_reader import Table
 
-_ROLES = ("time", "key", "value")
 _NEEDS_QUOTES = re.compile(r'[,"\r\n]|^\s|\s$').search
 _NOT_UTF_8 = re.compile("[\udc80-\udcff]").search
 _ROWS_AT_ONCE = 100_000
@@ -24,16 +23,9 @@ _ROWS_AT_ONCE = 100_000
 
 def _open(file: Path, options: Mapping[str, str]) -> tuple[Table, list[int]]:
     """The table, and the places of its times, keys and values."""
-    names = {role: options.get(f"{role}_column", role) for role in _ROLES}
-    try:
-        table = Table.open(file, names.values(), "surrogateescape")
-    except NoHeaderError as error:
-        flags = " ".join(f"-param {x}_column=NAME" for x in _ROLES if names[x] in error.lacking)
-        found = ", ".join(each[:40] for each in error.found[:30]) or "none"
-        raise ValueError(
-            f"at its top: there is no header with the column {' or '.join(error.lacking)}. The "
-            f"columns found are: {found}. Choose with {flags}"
-        ) from None
+    names = {role: options.get(f"{role}_column", role) for role in ("time", "key", "value")}
+    flags = {name: f"-param {role}_column=NAME" for role, name in names.items()}
+    table = Table.open(file, flags, "surrogateescape")
     while not table.header[-1]:  # A value under no name is most likely the rest of a decimal.
         table.header.pop()
     keys = list(map(column_key, table.header))
@@ -47,10 +39,8 @@ def _quoted(key: str) -> str:
     return f'"{plain}"'
 
 
-def _check_range(values: Cells) -> None:
-    large = values[abs(values.to_numpy().astype(float)) >= 1e20]
-    if len(large := large[where(large, lambda text: Decimal(text).copy_abs() >= 10**20)]):
-        refuse(large, "the value ", "is 10^20 or more")
+def _is_too_large(text: str) -> bool:
+    return abs(float(text)) >= 1e20 and Decimal(text).copy_abs() >= 10**20
 
 
 def _is_rounded(text: str) -> bool:
@@ -74,12 +64,11 @@ def convert(
             kept = ~(gaps(time) | gaps(value)) & where(key, bool)
             skipped += int((~kept).sum())
             first_skipped = first_skipped or next(iter(frame.index[~kept]), 0)
-            times.add(time[kept])
-            key, value = key[kept], numbers.plain(value[kept], "the value ")
-            if _NOT_UTF_8("".join(key.to_numpy())):
-                line = key.index[where(key, _NOT_UTF_8)][0]
+            times.add(time[kept].rename("the time"))
+            key, value = key[kept], numbers.plain(value[kept].rename("the value"))
+            for line in key.index[where(key, _NOT_UTF_8)]:
                 raise ValueError(f"line {line}: the key is not in UTF-8. Save it as CSV in UTF-8")
-            _check_range(value)
+            refuse_any(value[where(value, _is_too_large)], "is 10^20 or more")
             first_rounded = first_rounded or next(iter(value.index[where(value, _is_rounded)]), 0)
             rows = zip(key.to_numpy(), value.to_numpy(), strict=True)
             lines = [f",{_quoted(x) if _NEEDS_QUOTES(x) else x},{y}\n".encode() for x, y in rows]
@@ -96,12 +85,8 @@ def convert(
         out.write(b"time,key,value\n")
         with mmap.mmap(rests.fileno(), 0) as text:
             for some in np.array_split(order, 1 + len(order) // _ROWS_AT_ONCE):
-                parts = (
-                    each.tolist() for each in (all_times[some], starts[some], starts[some + 1])
-                )
-                out.write(
-                    b"".join([b"%d%b" % (t, text[a:b]) for t, a, b in zip(*parts, strict=True)])
-                )
+                parts = np.stack([all_times[some], starts[some], starts[some + 1]], 1).tolist()
+                out.writelines(b"%d%b" % (time, text[start:end]) for time, start, end in parts)
 
     warnings = times.warnings()
     if skipped:

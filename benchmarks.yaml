@@ -96,13 +96,13 @@ applications:
       cascade: {type: file, default: haarcascade_frontalface_alt.xml, library: opencv_cascades, help: "One of OpenCV's cascades, or a path"}
       scale: {type: number, default: 1.1, min: 1.001, max: 4, help: The step between face sizes}
       neighbours: {type: integer, default: 2, min: 0, max: 10000, help: Other detections that a face needs}
-      min_face: {type: number, default: 0.08, min: 0, max: 1, help: As a share of the frame's longer side}
-      max_face: {type: number, default: 1, min: 0, max: 1, help: As a share of the frame's longer side}
-      radius: {type: integer, default: 3, min: 1, max: 16, help: Of a local binary pattern}
+      min_face: {type: number, default: 0.08, min: 0, max: 1, help: "The smallest face, as a share of the frame's longer side"}
+      max_face: {type: number, default: 1, min: 0, max: 1, help: "The largest face, as a share of the frame's longer side"}
+      radius: {type: integer, default: 3, min: 1, max: 16, help: The radius of a local binary pattern}
       points: {type: integer, default: 8, min: 1, max: 10, help: Neighbours in a local binary pattern}
       grid: {type: integer, default: 8, min: 1, max: 16, help: Histograms along each side of a face}
       threshold: {type: number, default: 122, min: 0, help: The distance beyond which a face is unknown}
-      ratio: {type: number, default: 0.86, min: 0, max: 1, help: "The same, as a share of the next person's distance"}
+      ratio: {type: number, default: 0.86, min: 0, max: 1, help: A face is also unknown beyond this share of the next person's distance}
     inputs:
       test: {type: faces, frames: 9, params: {train: drawn}}
       small: &signing
@@ -144,10 +144,10 @@ applications:
       corpus: {type: folder, default: groceries, help: The photos to search}
       top_k: {type: integer, default: 10, min: 1, max: 1000000, help: Results for each query}
       complexity: {type: number, default: 128, min: 0.001, max: 1000000, help: 'Q of region merging: more gives more regions'}
-      min_region: {type: number, default: 0.005, min: 0.005, max: 1, help: As a share of the photo}
+      min_region: {type: number, default: 0.005, min: 0.005, max: 1, help: "The smallest region, as a share of the photo"}
       tables: {type: integer, default: 8, min: 1, max: 256, help: Hash tables}
       probes: {type: integer, default: 20, min: 1, max: 10000, help: Buckets to look at in each table}
-      slot_width: {type: number, default: 0.6, min: 0.001, max: 1000, help: Of one hash function}
+      slot_width: {type: number, default: 0.6, min: 0.001, max: 1000, help: The width of one hash function's slots}
       exhaustive: {type: flag, default: false, help: 'Rank every photo, with no hashing'}
     inputs:
       test: {type: collage-queries, photos: 8, params: {corpus: collages}}
@@ -262,7 +262,7 @@ applications:
     params:
       threshold: {type: number, default: 0.96, min: 0, max: 1, help: A score above this is an outlier}
       model: {type: file, help: 'A CSV file of from, to and probability [built in]'}
-      customers: {type: integer, default: 46656, min: 1, max: 1.0e+9, generated: true, help: How many there are}
+      customers: {type: integer, default: 46656, min: 1, max: 1.0e+9, generated: true, help: The number of customers in a generated input}
     inputs:
       test: {type: counted, items: 20000, params: {customers: 100}}
       small: {type: counted, items: 800000}
@@ -284,7 +284,7 @@ applications:
       window: {type: integer, default: 1000, min: 1, max: 1.0e+7, help: The readings in a moving average}
       threshold: {type: number, default: 0.03, min: 0, help: A spike differs from the average by more than this share of it}
       work_us: {type: number, default: 0, min: 0, max: 1.0e+11, help: Further busy time for each reading in Average}
-      sensors: {type: integer, default: 54, min: 1, max: 1.0e+9, generated: true, help: How many there are}
+      sensors: {type: integer, default: 54, min: 1, max: 1.0e+9, generated: true, help: The number of sensors in a generated input}
     inputs:
       test: {type: counted, items: 20000}
       small: {type: counted, items: 2300000}
@@ -305,13 +305,13 @@ applications:
     writes: table
     params:
       <<: &window-params
-        window: &window {type: integer, default: 1000, min: 1, max: 1.0e+14, help: Its length}
+        window: &window {type: integer, default: 1000, min: 1, max: 1.0e+14, help: The length of a window}
         slide: &slide {type: integer, min: 1, max: 1.0e+14, help: "From one window's start to the next [the window]"}
-        unit: {type: text, default: ms, choices: [ms, items], help: "Of those two: ms, or a key's items"}
+        unit: {type: text, default: ms, choices: [ms, items], help: "The unit of window and slide: ms, or a key's items"}
         lateness: &lateness {type: integer, default: 0, min: 0, max: 1.0e+14, help: A record more ms than this behind the latest is dropped}
         event_rate: &event_rate {type: integer, default: 1000000, min: 1, max: 1.0e+9, generated: true, help: Records in a second of event time}
         early: &early {type: number, default: 0, min: 0, max: 1, generated: true, help: The share of records that arrive early}
-        early_ms: &early_ms {type: integer, default: 1000, min: 0, max: 1.0e+14, generated: true, help: By how much}
+        early_ms: &early_ms {type: integer, default: 1000, min: 0, max: 1.0e+14, generated: true, help: The ms by which those records are early}
       window: {<<: *window, default: 10000}
       campaigns: {type: integer, default: 100, min: 1, max: 1000, help: 'The keys, among which 1,000 ads are divided'}
       count_work: {type: integer, default: 0, min: 0, max: 1.0e+9, help: Rounds of hashing for each view that is counted}
@@ -360,8 +360,8 @@ applications:
       time_unit: {type: text, of_table: true, choices: [s, ms, us, ns], help: 'The unit of times that are numbers [ms]'}
       time_format: {type: text, of_table: true, help: 'The form of its times, as for strptime: %d/%m/%Y %H:%M'}
       sort: {type: flag, of_table: true, help: 'Sort its rows by time before the run [false]'}
-      keys: {type: integer, default: 100, min: 1, max: 1.0e+7, generated: true, help: How many there are}
-      skew: {type: number, default: 0, min: 0, max: 10, generated: true, help: The exponent of their Zipf-like shares}
+      keys: {type: integer, default: 100, min: 1, max: 1.0e+7, generated: true, help: The number of keys in a generated input}
+      skew: {type: number, default: 0, min: 0, max: 10, generated: true, help: The Zipf exponent of how often each key occurs}
     inputs:
       test: {type: counted, items: 100000}
       small: {type: counted, items: 4000000}
@@ -426,7 +426,7 @@ applications:
       early_ms: *early_ms
       right_items: {type: integer, min: 1, help: The right input ends after this many}
       stall_at: {type: integer, default: 0, min: 0, help: The item of the stream at which the right input stalls}
-      stall_items: {type: integer, default: 0, min: 0, help: For how many}
+      stall_items: {type: integer, default: 0, min: 0, help: The number of items for which the right input stalls}
     inputs: &millions
       test: {type: counted, items: 100000}
       small: {type: counted, items: 4000000}
@@ -445,8 +445,8 @@ applications:
     writes: table
     params:
       <<: *window-params
-      urls: {type: integer, default: 70000000, min: 1, max: 1.0e+15, help: How many there are}
-      skew: &skew {type: number, default: 1, min: 0, max: 10, help: The exponent of their Zipf-like shares}
+      urls: {type: integer, default: 70000000, min: 1, max: 1.0e+15, help: The number of different URLs}
+      skew: &skew {type: number, default: 1, min: 0, max: 10, help: The Zipf exponent of how often each one occurs}
     inputs: *millions
   netmon:
     description: Gives the mean round-trip time of each pair of servers, from generated probes
@@ -461,7 +461,7 @@ applications:
     ppi_defaults: {epoch_records: 500000}
     params:
       <<: *window-params
-      pairs: {type: integer, default: 10000, min: 1, max: 1.0e+7, help: How many there are}
+      pairs: {type: integer, default: 10000, min: 1, max: 1.0e+7, help: The number of pairs of servers}
       skew: {<<: *skew, default: 0.8}
     inputs: *millions
   tweets:
@@ -565,9 +565,9 @@ ppis:
         workers: [pipe-farm]
         params: &auto-params
           power_per_percent: {type: number, min: 0, wait: auto, help: 'The percent of power that 1% of throughput is worth [1, or 10 of CPU time]'}
-          power_cap_w: {type: number, min: 0, wait: auto, help: 'In place of that, the most power'}
-          cpu_cap_percent: {type: number, min: 0, wait: auto, help: 'In place of that, the most CPU'}
-          interval_ms: {type: number, default: 50, min: 1, max: 1.0e+7, wait: auto, help: Between two decisions}
+          power_cap_w: {type: number, min: 0, wait: auto, help: 'The most power that spinning may use, in place of power_per_percent'}
+          cpu_cap_percent: {type: number, min: 0, wait: auto, help: 'The most CPU that spinning may use, in place of power_per_percent'}
+          interval_ms: {type: number, default: 50, min: 1, max: 1.0e+7, wait: auto, help: The time between two decisions of -wait auto}
           hold_ms: {type: number, default: 2000, min: 0, wait: auto, help: How long a node is left alone after a rollback}
       windows: &windows
         runs: [query]

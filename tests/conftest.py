@@ -18,6 +18,7 @@ MIRROR = Path(_MIRROR).absolute() if _MIRROR and Path(_MIRROR).is_dir() else Non
 # A worker takes a whole file at a time. These files start first, so that no long one ends alone.
 LONGEST_FILES = (
     "compat/test_released_own.py",
+    "integration/test_manual_commands.py",
     "integration/test_own.py",
     "integration/test_classic.py",
     "integration/test_cluster.py",

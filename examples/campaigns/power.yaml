@@ -1,4 +1,4 @@
-# Torquati and others (2019), section 4. docs/findings.md says what comes of it.
+# Torquati and others (2019), section 4. docs/explanation/findings.md says what comes of it.
 name: power
 repeat: 5
 duration: 10

@@ -1,4 +1,4 @@
-# Garcia and others (2023), section 5. docs/findings.md says what comes of it.
+# Garcia and others (2023), section 5. docs/explanation/findings.md says what comes of it.
 # `ppi` is a filter, so `ff` is skipped with a notice where there is no FastFlow.
 name: spbench
 repeat: 10

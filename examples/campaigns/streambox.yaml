@@ -1,4 +1,4 @@
-# Miao and others (2017), section 9. docs/findings.md says what comes of it.
+# Miao and others (2017), section 9. docs/explanation/findings.md says what comes of it.
 name: streambox
 repeat: 5
 input: medium

@@ -1,4 +1,4 @@
-# Mencagli and others (2019), section VI. docs/findings.md says what comes of it.
+# Mencagli and others (2019), section VI. docs/explanation/findings.md says what comes of it.
 name: windflow
 repeat: 5
 input: medium

@@ -1,4 +1,4 @@
-"""Measures how right lane, person and ferret are, for docs/applications.md:
+"""Measures how right lane, person and ferret are:
 
     .venv/bin/python scripts/measure/accuracy.py [NAME ...]
 

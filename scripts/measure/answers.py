@@ -1,4 +1,4 @@
-"""Measures the figures of `sustain`, `compare`, loading and plotting in docs/performance.md:
+"""Measures `sustain`, `compare`, loading and plotting:
 
     .venv/bin/python scripts/measure/answers.py [NAME ...]
 

@@ -1,4 +1,4 @@
-"""Measures the figures of docs/campaigns.md. Run it with nothing else running:
+"""Measures what a campaign costs. Run it with nothing else running:
 
     .venv/bin/python scripts/measure/campaign.py [NAME ...]
 

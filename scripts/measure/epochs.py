@@ -1,4 +1,4 @@
-"""Measures the figures of docs/epochs.md. Run it with nothing else running:
+"""Measures the epoch engine. Run it with nothing else running:
 
     .venv/bin/python scripts/measure/epochs.py [NAME ...]
 

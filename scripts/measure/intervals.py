@@ -1,4 +1,4 @@
-"""Measures how often spbench's confidence intervals cover the truth, for docs/analysis.md:
+"""Measures how often spbench's confidence intervals cover the truth:
 
     .venv/bin/python scripts/measure/intervals.py [NAME ...]
 

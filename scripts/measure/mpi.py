@@ -1,4 +1,4 @@
-"""Measures the figures of docs/mpi.md. Run it with nothing else running:
+"""Measures the PPI `mpi`. Run it with nothing else running:
 
     .venv/bin/python scripts/measure/mpi.py [NAME ...]
 

@@ -1,4 +1,4 @@
-"""Measures the figures of docs/nexmark.md. Run it with nothing else running:
+"""Measures NEXMark, here and on other engines. Run it with nothing else running:
 
     .venv/bin/python scripts/measure/nexmark.py [NAME ...]
 

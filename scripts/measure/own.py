@@ -1,4 +1,4 @@
-"""Measures the figures under "Your own" in docs/performance.md. Run it with nothing else running:
+"""Measures users' own and imported benchmarks, and `pace`. Run it with nothing else running:
 
     .venv/bin/python scripts/measure/own.py [NAME ...]
 

@@ -16,7 +16,7 @@ from PIL import Image, ImageDraw, ImageFont
 
 import spbench
 
-DOCS = Path(__file__).resolve().parents[2] / "docs"
+DOCS = Path(__file__).resolve().parents[2] / "docs/images"
 TILE, GAP, CAPTION = 96, 8, 18
 
 
@@ -122,7 +122,7 @@ def explain() -> Image.Image:
 def adaptive() -> Image.Image:
     with (
         tempfile.TemporaryDirectory() as folder,
-        patch.dict(os.environ, SPBENCH_HOME=str(DOCS.parent / "examples/adaptive")),
+        patch.dict(os.environ, SPBENCH_HOME=str(DOCS.parents[1] / "examples/adaptive")),
     ):
         runs = spbench.run(
             "synthetic_adaptive", freq_pattern="wave,4,1000,9000", duration=8, results=folder

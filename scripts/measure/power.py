@@ -1,4 +1,4 @@
-"""Measures the figures of docs/channels.md. Run it with nothing else running:
+"""Measures the queues and their wait policies. Run it with nothing else running:
 
     .venv/bin/python scripts/measure/power.py [NAME ...]
 

@@ -1,4 +1,4 @@
-"""Measures the figures of docs/performance.md. Run it with nothing else running:
+"""Measures the harness, bzip2 and the image applications. Run it with nothing else running:
 
     .venv/bin/python scripts/measure/targets.py [NAME ...]
 

@@ -1,4 +1,4 @@
-"""Measures the figures of docs/windows.md. Run it with nothing else running:
+"""Measures the window patterns. Run it with nothing else running:
 
     .venv/bin/python scripts/measure/windows.py [NAME ...]
 

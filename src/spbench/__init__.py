@@ -1,4 +1,4 @@
-"""Build and measure C++ stream-processing pipelines. Only the names in `__all__` are public."""
+"""Build and measure stream-processing pipelines. Only the names in `__all__` are public."""
 
 from typing import TYPE_CHECKING
 

@@ -4,6 +4,7 @@ import errno
 import fcntl
 import os
 import pty
+import shlex
 import shutil
 import signal
 import subprocess
@@ -64,6 +65,12 @@ def test_demo_leaves_a_table_and_a_plot_with_no_download(cli, monkeypatch):
     runs = spbench.load()
     assert list(runs["ppi"]) == ["threads", "tbb"]
     assert runs["freq_pattern"].str.startswith("wave").all()
+    finding, things_to_try = result.err.split("\n\n")[-2:]
+    assert "bottleneck" in finding or "too short" in finding
+    commands = [shlex.split(x) for x in things_to_try.splitlines() if x.startswith("     ")]
+    assert [each[1] for each in commands] == ["exec", "explain", "new-app"]
+    for each in commands:
+        subprocess.run([*each, *["-print"] * (each[1] != "new-app")], check=True)
 
 
 @pytest.mark.parametrize(

@@ -243,3 +243,9 @@ def test_calls_that_wait_for_a_core_are_not_the_runtimes_doing():
     stages = [stage("Source", 0.01), stage("A", 0.95, own_s=0.3), stage("Sink", 0.01)]
     found = explained(stages, [1], cores=2, benchmark="synthetic_sequential")
     assert (found.bottleneck, "spend 65% of the time waiting" in found.summary) == ("cpu", True)
+
+
+def test_calls_that_lose_their_cores_to_the_runs_own_hand_offs_are_the_runtimes_doing():
+    stages = farm(stage("A", 1.06, 2, 2, own_s=0.89))
+    found = explained(stages, [1, 1, 2], cores=2, nthreads=2, cpu_percent=190.0)
+    assert found.bottleneck == "runtime"

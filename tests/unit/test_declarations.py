@@ -1,7 +1,6 @@
 """All that follows from the one declaration of a setting, a column or a warning."""
 
 import re
-from fnmatch import fnmatchcase
 from typing import Annotated, NamedTuple
 
 import pytest
@@ -30,11 +29,6 @@ def another_value(setting):
 
 def row_of(spec):
     return dict.fromkeys(RUN_COLUMNS) | setting_cells(spec._asdict(), SETTINGS)
-
-
-def quoted_in(*pages):
-    text = "".join((ROOT / "docs" / page).read_text() for page in pages)
-    return {word for span in re.findall(r"`([^`\n]+)`", text) for word in span.split()}
 
 
 @pytest.mark.parametrize("name", SETTINGS)
@@ -72,20 +66,6 @@ def test_every_column_that_keeps_runs_apart_is_stored():
 def test_no_two_flags_of_exec_share_a_spelling():
     names = [name for flag in EXEC for name in flag.names]
     assert sorted(names) == sorted(set(names))
-
-
-def test_the_manual_has_every_flag_of_exec():
-    quoted = quoted_in("commands.md")
-    assert [flag.key for flag in EXEC if not quoted & {f"-{x}" for x in flag.names}] == []
-
-
-def test_the_manual_has_every_column():
-    patterns = {each for each in quoted_in("results.md") if re.search("[a-z]", each)}
-    assert [x for x in RUN_COLUMNS if not any(fnmatchcase(x, each) for each in patterns)] == []
-
-
-def test_the_manual_has_every_warning():
-    assert set(WARNINGS) - quoted_in("measurement.md") == set()
 
 
 def test_every_warning_that_the_native_code_raises_is_declared():

@@ -80,7 +80,7 @@ def test_monitor_is_in_milliseconds_unless_it_has_a_unit():
             "min (50) is above max (5). The form is name,period,min,max.",
         ),
         ("-freq-pattern wav,10,5,50", "Did you mean wave?"),
-        ("-freq-pattern wave,10,5", "2 values"),
+        ("-freq-pattern wave,10,5", "and has 2"),
         ("-freq-pattern wave,0,5,50", "period (0)"),
         ("-freq-pattern wave,1,nan,50", "min (nan)"),
         ("-freq-pattern wave,1,0,0", "max is 0"),

@@ -237,7 +237,7 @@ const LineForm& line_form_of(const Application& application) {
   if (const LineForm* form = application.line_form()) return *form;
   throw InputError(
       "the application's records have no form as lines. Give their type the members kColumns and "
-      "fields, as docs/programs.md shows.");
+      "fields, as docs/reference/programs.md shows.");
 }
 
 MakeAdapter adapt_to_program(ProgramSpec spec, Wire& wire) {

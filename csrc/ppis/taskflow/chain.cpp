@@ -1,5 +1,5 @@
 // Taskflow: a pipeline of pipes, on a pool of `nthreads` threads, or dependent tasks where keys are
-// divided. It uses the public headers alone, as the worked example of docs/extending.md.
+// divided. It uses the public headers alone, as the worked example of CONTRIBUTING.md.
 #include <algorithm>
 #include <atomic>
 #include <cstddef>

@@ -33,7 +33,8 @@ def _check_path(flag: str, given: str, kinds: Collection[str], names: Collection
     except FileNotFoundError:
         hint = suggest(given, names, f"Built in: {', '.join(names)}.")
         hint = registry().faults.get("inputs") or hint
-        problem = f"there is no such {'file' if _FILE in kinds else 'folder'}, and none is built in"
+        kind = "file" if _FILE in kinds else "folder"
+        problem = f"there is no such {kind}, and no built-in input has that name"
         raise UsageError(f"{flag}{given}: {problem}. {hint}") from None
     except OSError as error:
         raise UsageError(f"{flag}{given}: it cannot be read: {describe(error)}.") from None
@@ -61,7 +62,9 @@ def check_input(app: str, given: str) -> str:
         return given
     if not application.reads_files:
         hint = suggest(given, application.inputs)
-        raise UsageError(f"-input {given}: {app} reads no file, and has no such class. {hint}")
+        raise UsageError(
+            f"-input {given}: {app} reads no file, and has no input of that name. {hint}"
+        )
     return _check_path("-input ", given, kinds, application.inputs)
 
 

@@ -15,7 +15,8 @@ if TYPE_CHECKING:
 def campaign(**given: Any) -> int:
     """Run a whole experiment from a YAML file, here or on a cluster.
 
-    Keys are exec's flags, and a list is an axis. Run again, it does only what is missing or failed.
+    The file's keys are exec's flags. Where a key has a list, every value is run. If you give the
+    command again, it makes only the runs that are missing or failed.
 
     \b
       name: scaling

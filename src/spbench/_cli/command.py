@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from spbench._cli.help_sections import in_sections
 from spbench._model.flags import Flag, parse_values
 from spbench._util.errors import UsageError, suggest
 
@@ -34,12 +35,6 @@ class _Option(click.Option):
 
         return completions(self.flag, ctx.params, incomplete)
 
-    def get_help_record(self, ctx: click.Context) -> tuple[str, str] | None:
-        if self.hidden:
-            return None
-        names = ", ".join(f"-{name}" for name in self.flag.names[:2])
-        return f"{names} {self.flag.metavar or ''}".strip(), self.flag.help
-
 
 class _Argument(click.Argument):
     def shell_complete(self, ctx: click.Context, incomplete: str) -> "list[CompletionItem]":
@@ -48,7 +43,16 @@ class _Argument(click.Argument):
         return [CompletionItem(incomplete, "file")]
 
 
+def shown_flags(command: click.Command) -> list[Flag]:
+    return [each.flag for each in command.params if isinstance(each, _Option) and not each.hidden]
+
+
 class _Command(click.Command):
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for title, flags in in_sections(shown_flags(self)).items():
+            with formatter.section(title):
+                formatter.write_dl([(flag.usage, flag.help) for flag in flags], col_max=24)
+
     def shell_complete(self, ctx: click.Context, incomplete: str) -> "list[CompletionItem]":
         """Offers each flag with as many dashes as have been typed."""
         found = super().shell_complete(ctx, incomplete)

@@ -25,10 +25,14 @@ _FOR_PAIRS = [flag for flag in EXEC if flag not in _OWN]
 def compare(given: Given) -> int:
     """Judge whether a candidate is worse than a base: a gate for CI.
 
-    Each is a label or a results folder. It exits with 3 if the candidate is worse, failed or is
-    missing, and with 4 if the runs cannot tell. With -paired, each is a benchmark, a folder that
-    holds spbench-own/, git:REF or a checkout of spbench. They are built and run here in
-    alternation, with any of exec's flags [-repeat 10].
+    BASE and CANDIDATE name stored runs, each by a label or by a results folder.
+
+    With -paired, compare makes the runs itself, ten of each side in turn, and takes exec's flags.
+    Each side is then a benchmark's name, a commit of your repository (git:REF), a folder that holds
+    your spbench-own/, or a clone of spbench itself.
+
+    The exit code is 3 if the candidate is worse, has failed or is missing, and 4 if the runs are
+    too few or too noisy to tell.
 
     \b
       spbench compare before after

@@ -11,7 +11,7 @@ from spbench._model.flags import Flag
 from spbench._ui.progress import say
 from spbench._util.errors import SpbenchError, UsageError
 
-_YES = Flag("yes y", None, "Do not ask.")
+_YES = Flag("yes y", None, "Delete without asking first.")
 _APP = Flag("app", "NAME", "The application.", str)
 
 
@@ -101,8 +101,8 @@ def reset_op(yes: bool = False, **selection: Sequence[str]) -> int:
 
 
 _NAMES = (
-    Flag("old-name old", "NAME", "Its name now.", str),
-    Flag("new-name new", "NAME", "Its next name.", str),
+    Flag("old-name old", "NAME", "The benchmark's present name.", str),
+    Flag("new-name new", "NAME", "The benchmark's new name.", str),
 )
 
 

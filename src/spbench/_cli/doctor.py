@@ -5,7 +5,9 @@ from spbench._model import flags
 from spbench._model.run_spec import SETTINGS
 
 _KAFKA = (
-    replace(SETTINGS["brokers"], help="Also time a line's way through these Kafka brokers."),
+    replace(
+        SETTINGS["brokers"], help="Also measure how long a line takes through these Kafka brokers."
+    ),
     SETTINGS["kafka_config"],
 )
 

@@ -10,7 +10,9 @@ from spbench._model import flags
 if TYPE_CHECKING:
     from spbench._inputs.input_class import InputClass
 
-_CLASS = flags.names_flag("class", "Only these classes, or all [all but huge].")
+_CLASS = flags.names_flag(
+    "class", "Prepare only these input sizes, such as small,medium, or all [all but huge]."
+)
 _FORCE = flags.Flag("force", None, "Fetch and prepare again what is already there.")
 
 

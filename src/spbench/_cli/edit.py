@@ -15,7 +15,7 @@ from spbench._util.errors import SpbenchError, UsageError, describe
 
 _EDITOR = Flag("editor", "CMD", "The editor [VISUAL, EDITOR, nano or vi].", values.command)
 _BENCHMARK = Flag("benchmark bench", "NAME", "A benchmark or PPI of your own.", str)
-_APP = Flag("app", "NAME", "Or an application of your own.", str)
+_APP = Flag("app", "NAME", "An application of your own, in place of a benchmark.", str)
 
 
 def _open(file: Path, editor: Sequence[str] | None, line: int = 1) -> int:
@@ -73,7 +73,7 @@ def edit(
 def configure(
     benchmark: str | None = None, app: str | None = None, editor: Sequence[str] | None = None
 ) -> int:
-    """Open the file with its compiler, flags and libraries."""
+    """Open the YAML file of your benchmark or application: its compiler, flags and libraries."""
     from spbench._catalog.authoring.change import config_file
 
     return _open(config_file(_folder("configure", benchmark, app)), editor)
@@ -81,7 +81,7 @@ def configure(
 
 @parsed_command("global-config", [_EDITOR], hidden=[_BENCHMARK])
 def global_config(editor: Sequence[str] | None = None, benchmark: str | None = None) -> int:
-    """Open the compiler and flags that all of your own share."""
+    """Open the file with the compiler and flags that all your own code is built with."""
     from spbench._catalog.authoring.create import shared_config
     from spbench._catalog.workspace.files import Toolchain
     from spbench._ui.progress import say
@@ -95,8 +95,8 @@ def global_config(editor: Sequence[str] | None = None, benchmark: str | None = N
 
 
 _OPERATOR = (
-    Flag("benchmark bench", "NAME", "Any benchmark.", str),
-    Flag("operator op", "NAME", "One that list-op shows.", str),
+    Flag("benchmark bench", "NAME", "The benchmark, which may be built in or your own.", str),
+    Flag("operator op", "NAME", "The operator to open. `spbench list-op` shows the names.", str),
 )
 
 
@@ -117,7 +117,7 @@ def edit_op(benchmark: str, operator: str, editor: Sequence[str] | None = None) 
 def update(quiet: bool = False, **selection: Sequence[str]) -> int:
     """Check your own benchmarks' files, and build what has changed.
 
-    exec does that too, so it is never needed.
+    exec does both by itself, so you need update only to see errors without making a run.
     """
     from spbench._catalog.registry import registry
     from spbench._catalog.selection import select

@@ -8,7 +8,7 @@ from spbench._util import paths
 def exec_(given: Given) -> int:
     """Run benchmarks, and store what they measure.
 
-    It builds what is stale and downloads what is missing. For example:
+    It first builds any code that has changed, and downloads any input that is missing.
 
     \b
       spbench exec -bench bzip2_tbb_farm -input large -nthreads 1:4 -in-memory

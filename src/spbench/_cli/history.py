@@ -7,7 +7,7 @@ from spbench._util.errors import UsageError
 
 _PRINTING = (
     flags.Flag("plot", "FILE", "Where to draw the trend [history.png in -results].", values.path),
-    flags.Flag("markdown", None, "Print Markdown."),
+    flags.Flag("markdown", None, "Print the table as Markdown."),
     flags.JSON,
 )
 _OF_RUNS = [x for x in HISTORY if x.key in PASSED_TO_SIDES and x not in flags.SELECTION]
@@ -18,8 +18,9 @@ _SHOWN = [*(flag for flag in HISTORY if flag not in _OF_RUNS), *_PRINTING]
 def history(given: Given) -> int:
     """Find the commits at which your benchmark got slower or faster.
 
-    It builds and runs the commits of a range of your repository, with any of exec's flags, and
-    confirms each step with paired runs. Stored runs of those commits are used again.
+    RANGE is a range of your repository's commits, such as v1.0..main. history builds and runs each
+    commit, with any of exec's flags. Where the figure changes, it confirms the change by running
+    the two commits in turn. Stored runs of those commits are used again.
 
     \b
       spbench history v1.0..main -bench logs_sequential -duration 1

@@ -9,7 +9,9 @@ from spbench._model import flags
 if TYPE_CHECKING:
     from spbench._model.registry import Benchmark
 
-_PARAMS = flags.Flag("params", None, "List what -param takes instead.")
+_PARAMS = flags.Flag(
+    "params", None, "List the parameters that -param takes, in place of the benchmarks."
+)
 
 
 @parsed_command("list", [*flags.SELECTION, _PARAMS, flags.JSON])

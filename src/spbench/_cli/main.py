@@ -40,7 +40,7 @@ from spbench._ui.progress import say
 from spbench._util.errors import SpbenchError, UsageError, describe, suggest
 from spbench._version import __version__
 
-_SECTIONS = {
+SECTIONS = {
     "Main commands": (
         demo,
         exec_,
@@ -86,7 +86,7 @@ _SECTIONS = {
 class _Group(click.Group):
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         width = max(map(len, self.commands))
-        for title, commands in _SECTIONS.items():
+        for title, commands in SECTIONS.items():
             with formatter.section(title):
                 formatter.write_dl(
                     [(f"{each.name:{width}}", each.get_short_help_str(200)) for each in commands]
@@ -100,12 +100,17 @@ class _Group(click.Group):
 
 @click.group(
     cls=_Group,
-    commands=[each for commands in _SECTIONS.values() for each in commands],
+    commands=[each for commands in SECTIONS.values() for each in commands],
     context_settings={"help_option_names": ["-h", "-help", "--help"], "max_content_width": 100},
 )
 @click.version_option(__version__, "-version", "--version", message="spbench %(version)s")
 def cli() -> None:
-    """Build and measure C++ stream-processing pipelines. Flags take one dash or two."""
+    """Build and measure stream-processing pipelines.
+
+    A benchmark is an application, such as bzip2, run by a PPI (parallel programming interface),
+    such as tbb, in a pattern, such as a farm. `spbench COMMAND -h` describes a command. Flags take
+    one dash or two, and their defaults are in [brackets].
+    """
 
 
 def _run() -> int:

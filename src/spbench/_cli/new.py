@@ -20,14 +20,33 @@ _NEW = (
     Flag(
         "ppi", "NAME", "The new PPI's name. With -benchmark, the PPI to write it in [threads].", str
     ),
-    Flag("benchmark bench", "NAME", "The name of a benchmark, in place of a PPI.", str),
     Flag(
-        "app", "NAME", "The benchmark's own application. It still runs on any that exec names.", str
+        "benchmark bench",
+        "NAME",
+        "Make one benchmark with this name, in place of a PPI. It needs -app.",
+        str,
     ),
-    Flag("from", "NAME", "Start from this benchmark or PPI.", str),
-    Flag("nsources", None, "It takes several sources."),
-    Flag("program", "CMD", "Keep this command as a PPI, in place of C++.", _as_command),
-    Flag("build", "CMD", "With -program, the command that builds it.", _as_command),
+    Flag(
+        "app",
+        "NAME",
+        "The application that the benchmark runs, unless `exec -app` names another.",
+        str,
+    ),
+    Flag("from", "NAME", "Start from a copy of this benchmark or PPI.", str),
+    Flag("nsources", None, "Start from code that reads several sources."),
+    Flag(
+        "program",
+        "CMD",
+        "Write no C++, and keep this command under the name, to be measured as `exec "
+        "-program` does.",
+        _as_command,
+    ),
+    Flag(
+        "build",
+        "CMD",
+        "With -program, a command that builds the program before it is measured.",
+        _as_command,
+    ),
     *(SETTINGS[name] for name in ("transport", "match", "ready")),
 )
 
@@ -85,21 +104,31 @@ _ABOUT = (
     Flag(
         "operators",
         "NAME...",
-        "Its operators, in order [Work].",
+        "Start a chain with its own source and sink, and with these operators in order [Work].",
         values.names,
         repeatable=True,
         variadic=True,
     ),
     Flag("steps", None, "Start a chain of typed steps: map, filter, keyed state and flat_map."),
-    Flag("query", None, "Start a window query, and not a chain of operators."),
-    Flag("pipeline", None, "Start a pipeline of transforms, for `epochs`."),
-    Flag("name", "TEXT", "A longer name.", values.label),
-    Flag("description", "TEXT", "What it does.", values.label),
-    Flag("notes", "TEXT", "Anything else to keep with it.", str),
+    Flag("query", None, "Start a window query, which gathers records in windows of time."),
+    Flag(
+        "pipeline",
+        None,
+        "Start a pipeline of transforms that may branch and join, for the PPI epochs.",
+    ),
+    Flag("name", "TEXT", "A longer name to keep with the application.", values.label),
+    Flag(
+        "description", "TEXT", "What the application does, for `spbench list-apps`.", values.label
+    ),
+    Flag("notes", "TEXT", "Any other text to keep with the application.", str),
 )
 
 
-@parsed_command("new-app", [*_ABOUT, flags.JSON], required=[Flag("app", "NAME", "Its name.", str)])
+@parsed_command(
+    "new-app",
+    [*_ABOUT, flags.JSON],
+    required=[Flag("app", "NAME", "The new application's name.", str)],
+)
 def new_app(
     app: str,
     operators: Sequence[str] = (),
@@ -137,8 +166,8 @@ def new_app(
 
 
 _IMPORT = (
-    Flag("benchmark bench", "NAME", "A name for it, in place of its own.", str),
-    Flag("prefix", "TEXT", "Put this before each name.", str),
+    Flag("benchmark bench", "NAME", "Import the one benchmark under this name.", str),
+    Flag("prefix", "TEXT", "Put this text before each imported benchmark's name.", str),
 )
 
 
@@ -146,7 +175,7 @@ _IMPORT = (
 def import_(folder: str, benchmark: str | None = None, prefix: str = "", json: bool = False) -> int:
     """Add the SPBench benchmark in FOLDER, or every one below it.
 
-    Their files stay where and as they are, and nothing is built or run yet.
+    The benchmarks' files are neither moved nor changed, and nothing is built or run yet.
     """
     from spbench._catalog.authoring.importer import import_classic
     from spbench._catalog.registry import registry
@@ -165,16 +194,20 @@ def import_(folder: str, benchmark: str | None = None, prefix: str = "", json: b
 
 
 _INPUT = (
-    Flag("id", "NAME", "What -input will call it.", str),
-    Flag("app", "NAME", "Its application.", str),
+    Flag("id", "NAME", "The id that you will give to -input.", str),
+    Flag("app", "NAME", "The application that reads the input.", str),
     Flag(
         "input-string input",
         "PATH",
-        "Its file or folder, and then any that its parameters take.",
+        "The input's file or folder. Further paths in the same quotes go to the application's "
+        "parameters that take a path.",
         str,
     ),
 )
-_MORE = (Flag("md5", "HEX", "That of the output, for -test-result.", str), EXEC_BY_KEY["param"])
+_MORE = (
+    Flag("md5", "HEX", "The MD5 of the right output, which -test-result then checks.", str),
+    EXEC_BY_KEY["param"],
+)
 
 
 @parsed_command("new-input", _MORE, required=_INPUT)

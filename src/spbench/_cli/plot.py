@@ -10,7 +10,10 @@ from spbench._planning.plot_options import PLOT
 from spbench._util import values
 
 _OUTPUT = flags.Flag(
-    "output o", "FILE", "A .png, .svg or .pdf [KIND.png, in the results folder].", values.path
+    "output o",
+    "FILE",
+    "The file to write, which ends in .png, .svg or .pdf [KIND.png, in the results folder].",
+    values.path,
 )
 
 

@@ -11,7 +11,7 @@ _OWN = (
     flags.Flag(
         "output o", "FILE", "The HTML file [report.html, in the results folder].", values.path
     ),
-    flags.Flag("title", "TEXT", "Its heading.", values.label),
+    flags.Flag("title", "TEXT", "The report's heading.", values.label),
 )
 
 

@@ -16,7 +16,8 @@ _RATES = ("frequency", "freq_pattern")
 def sustain(given: Given) -> int:
     """Find the highest rate at which the backlog does not grow.
 
-    It takes exec's flags, and keeps every probe as a run. A probe lasts 2 s, or longer for a slow
+    The backlog is the items that have arrived and are still unread. sustain takes exec's flags, and
+    tries one rate after another. Each try is stored as a run. It lasts 2 s, or longer for a slow
     pipeline, unless -duration or -items says otherwise. With -repeat, a rate must hold every time.
 
     \b

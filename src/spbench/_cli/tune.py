@@ -10,7 +10,7 @@ _HELP = {
     "batch_size": "The sizes to search [1,4,16... up to the application's cap, and auto].",
     "queue": "The queue lengths to search [1,4,16,64,256, or longer ones for a query].",
     "wait": "The wait policies to search [block,spin].",
-    "repeat": "The number of fresh runs that confirm the choice [2].",
+    "repeat": "The number of further runs that confirm the chosen settings [2].",
     "print": "Show the ranges that would be searched, and make no run.",
 }
 _RATE, *_OTHERS = (replace(EXEC_BY_KEY[key], help=text) for key, text in _HELP.items())
@@ -25,10 +25,10 @@ _RATE, *_OTHERS = (replace(EXEC_BY_KEY[key], help=text) for key, text in _HELP.i
 def tune(given: Given) -> int:
     """Find the cheapest settings that hold a rate, or else the fastest.
 
-    It searches threads, batch size, queue and wait policy, where a single value fixes that setting.
-    The cheapest has the fewest threads, and then the least CPU time. It takes exec's flags, keeps
-    every probe as a run, and prints the exec line of its choice. It exits with 1 if nothing meets
-    the goal.
+    tune searches the number of threads, the batch size, the queue length and the wait policy. To
+    fix one of them, give its flag a single value. The cheapest settings have the fewest threads,
+    and then the least CPU time. tune takes exec's flags, stores every run that it tries, and prints
+    the exec command of its choice. The exit code is 1 if nothing meets the goal.
 
     \b
       spbench tune -bench synthetic_threads_farm -param work_us=5

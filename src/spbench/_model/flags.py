@@ -25,6 +25,12 @@ class Flag:
         return self.spellings.split()
 
     @property
+    def usage(self) -> str:
+        """The flag as the help and the manual show it."""
+        names = ", ".join(f"-{name}" for name in self.names[:2])
+        return f"{names} {self.metavar or ''}".strip()
+
+    @property
     def key(self) -> str:
         """The flag's name in Python."""
         return self.names[0].replace("-", "_") + "_" * iskeyword(self.names[0])
@@ -35,9 +41,13 @@ def names_flag(spellings: str, help: str, metavar: str = "NAME") -> Flag:
     return Flag(spellings, metavar, help, values.names, repeatable=True)
 
 
-BENCHMARK = names_flag("benchmark bench", "Benchmarks: names, globs or all.")
-APP = names_flag("app", "Only these applications.")
-PPI = names_flag("ppi", "Only these PPIs.")
+BENCHMARK = names_flag(
+    "benchmark bench",
+    "The benchmarks: names, quoted globs or all. Join several by commas. `spbench list` has "
+    "the names.",
+)
+APP = names_flag("app", "Only the benchmarks of these applications, such as bzip2.")
+PPI = names_flag("ppi", "Only the benchmarks of these PPIs (parallel runtimes), such as tbb.")
 SELECTION = (BENCHMARK, APP, PPI)
 RESULTS = Flag("results", "DIR", "The results folder [SPBENCH_RESULTS, or results].", values.path)
 JSON = Flag("json", None, "Print one JSON object a line, and nothing else, on standard output.")

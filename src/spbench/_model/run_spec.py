@@ -31,8 +31,9 @@ class RunSpec(NamedTuple):
         Setting(
             "input",
             "CLASS|PATH...",
-            "test, small, medium, large, huge, an id or a path [test]. Several make a run each, "
-            "or a source each if the benchmark takes several.",
+            "The input: a built-in size (test, small, medium, large or huge), the path of your "
+            "own file, or an id from new-input [test]. Several inputs make a run each, or a "
+            "source each if the benchmark takes several sources.",
             values.paths,
             repeatable=True,
             variadic=True,
@@ -43,7 +44,8 @@ class RunSpec(NamedTuple):
         Setting(
             "nthreads nth",
             "N",
-            "Workers per farm: 4, 1:8, 1:2:8 or 1,3,5 [{}].",
+            "The number of workers in each farm, or of threads in a pool [{}]. A range (1:8, or "
+            "1:2:8 with a step) or a list (1,3,5) makes a run for each number.",
             values.thread_counts,
             stores_default=True,
         ),
@@ -74,7 +76,7 @@ class RunSpec(NamedTuple):
         Setting(
             "warmup",
             "S",
-            "Leave the first S seconds out of the summary.",
+            "Leave the first S seconds out of the figures. They are part of -duration.",
             time_in("s", 0),
             stores_default=True,
             flow=True,
@@ -85,7 +87,8 @@ class RunSpec(NamedTuple):
         Setting(
             "frequency freq",
             "R",
-            "Items per second, or a share of the unpaced rate, as in 80% [unpaced].",
+            "Let R items arrive each second. R may be a share, such as 80%, of the throughput "
+            "that the benchmark reaches with no rate [no rate: read as fast as possible].",
             rates.frequency,
             flow=True,
             per_source=True,
@@ -96,7 +99,7 @@ class RunSpec(NamedTuple):
         Setting(
             "freq-pattern freq-patt",
             "PATTERN",
-            f"{PATTERN_HELP} min and max may be in %.",
+            f"{PATTERN_HELP} min and max may be shares, as for -frequency.",
             rates.pattern,
             flow=True,
             per_source=True,
@@ -111,7 +114,8 @@ class RunSpec(NamedTuple):
         Setting(
             "arrival",
             "KIND",
-            "fixed, poisson or closed [{}].",
+            "How arrivals are spaced: fixed (evenly), poisson (at random), or closed (each delay "
+            "counts from the previous read, as in SPBench) [{}].",
             one_of("fixed", "poisson", "closed"),
             stores_default=True,
             flow=True,
@@ -123,7 +127,7 @@ class RunSpec(NamedTuple):
         Setting(
             "seed",
             "N",
-            "For Poisson arrivals, random walks and seeded applications [{}].",
+            "The seed of Poisson arrivals, random walks and generated inputs [{}].",
             whole(0, 2**63 - 1),
             pooled="Other seeds give other samples of one configuration.",
             stores_default=True,
@@ -136,7 +140,8 @@ class RunSpec(NamedTuple):
         Setting(
             "batch-size batch",
             "N|auto",
-            "Items in a batch [{}]. auto takes what is due now, up to a cap (auto:CAP).",
+            "The number of items that travel together as one batch [{}]. With auto, a batch has "
+            "the items that are due now, up to a cap that auto:CAP can set.",
             values.batch_size,
             kind="size",
             stores_default=True,
@@ -151,7 +156,8 @@ class RunSpec(NamedTuple):
         Setting(
             "batch-interval",
             "TIME",
-            "Close a batch after this time: seconds, or with a unit (100ms).",
+            "Close a batch this long after its first item, even if it is not full. The time is in "
+            "seconds, or has a unit, as in 100ms.",
             time_in("s", 1e-6),
             flow=True,
             per_source=True,
@@ -162,7 +168,7 @@ class RunSpec(NamedTuple):
         Setting(
             "batch-pattern",
             "PATTERN",
-            "Vary the batch size, as -freq-pattern does.",
+            "Vary the batch size over time. The pattern has the form of -freq-pattern.",
             time_pattern.batch_pattern,
             flow=True,
             per_source=True,
@@ -173,7 +179,8 @@ class RunSpec(NamedTuple):
         Setting(
             "monitor monitor-thread",
             "MS",
-            "The trace's interval [{}].",
+            "Add a row to the run's trace, which has its figures over time, every MS milliseconds "
+            "[{}].",
             time_in("ms", 1, 1e9),
             flow=True,
         ),
@@ -183,7 +190,8 @@ class RunSpec(NamedTuple):
         Setting(
             "queue",
             "N",
-            "Queue length [1], or tokens a thread for tbb and taskflow [10].",
+            "The number of batches that may wait in each queue [1]. Under tbb and taskflow, the "
+            "number of batches in flight for each thread [10].",
             whole(1, 2**20),
             flow=True,
         ),
@@ -200,7 +208,14 @@ class RunSpec(NamedTuple):
         ),
     ] = "block"
     pin: Annotated[
-        bool, Setting("pin", None, "Pin threads, one to each core first.", stores_default=True)
+        bool,
+        Setting(
+            "pin",
+            None,
+            "Bind each thread to one CPU. Threads get a physical core each, while there are "
+            "enough.",
+            stores_default=True,
+        ),
     ] = False
     # Every parameter that has a value is here. The column has those that are not at their defaults.
     params: Annotated[
@@ -208,7 +223,8 @@ class RunSpec(NamedTuple):
         Setting(
             "param params",
             "KEY=VALUE",
-            "A parameter of the benchmark (see list -params). Repeatable.",
+            "Set a parameter of the application or the PPI. `spbench list -params` shows them. "
+            "Repeat the flag for more.",
             values.assignments,
             repeatable=True,
         ),
@@ -218,7 +234,7 @@ class RunSpec(NamedTuple):
         Setting(
             "in-memory in-mem",
             None,
-            "Preload the input, and write the output after the clock stops.",
+            "Load the input before the clock starts, and write the output after it stops.",
             stores_default=True,
         ),
     ] = False
@@ -227,7 +243,8 @@ class RunSpec(NamedTuple):
         Setting(
             "output",
             "PATH",
-            "Keep the output in this file, or in this folder.",
+            "Keep what the application writes in this file. With a folder (out/), each run gets a "
+            "file of its own there.",
             values.path,
             column="writes_output",
             to_cell=bool,
@@ -239,21 +256,29 @@ class RunSpec(NamedTuple):
         Setting(
             "test-result test",
             None,
-            "Check the output against a sequential run.",
+            "Also make a sequential run of the same items, and fail unless both give the same "
+            "output.",
             pooled=_NO_FIGURE_DEPENDS,
             column=None,
             in_task_id=False,
         ),
     ] = False
     latency_monitor: Annotated[
-        bool, Setting("latency-monitor", None, "Also time each operator.", stores_default=True)
+        bool,
+        Setting(
+            "latency-monitor",
+            None,
+            "Also time each call of the source, the operators and the sink. These times leave "
+            "out the waiting between calls, which `spbench explain` then shows.",
+            stores_default=True,
+        ),
     ] = False
     timeout_s: Annotated[
         float | None,
         Setting(
             "timeout",
             "S",
-            "Stop a run that takes longer, set-up included.",
+            "Stop a run that takes more than S seconds, its set-up included.",
             time_in("s", 1e-3),
             pooled=_NO_FIGURE_DEPENDS,
             column=None,
@@ -263,14 +288,20 @@ class RunSpec(NamedTuple):
     ] = None
     label: Annotated[
         str | None,
-        Setting("label", "TEXT", "A label to keep with the runs.", values.label, flow=True),
+        Setting(
+            "label",
+            "TEXT",
+            "Store this name with the runs, so that plot, compare and others can choose them.",
+            values.label,
+            flow=True,
+        ),
     ] = None
     executor: Annotated[
         tuple[str, ...],
         Setting(
             "executor",
             "CMD",
-            "Start each run through this command, such as taskset.",
+            "Start each run through this command, such as 'taskset -c 0,1'.",
             values.command,
         ),
     ] = ()
@@ -307,7 +338,8 @@ class RunSpec(NamedTuple):
         Setting(
             "source",
             "'KEY=VALUE ...'",
-            "One source's name, input, rate and batching, by their flags. Repeatable.",
+            "Add one of several sources, as in 'name=calm input=small frequency=100'. The keys "
+            "are name, and the flags for the input, the arrivals and the batches.",
             values.settings,
             repeatable=True,
         ),
@@ -317,7 +349,8 @@ class RunSpec(NamedTuple):
         Setting(
             "sample",
             "N",
-            "Time only every Nth batch [{}]. All are still counted and checked.",
+            "Time only every Nth batch, which lowers the cost of measuring [{}]. All batches are "
+            "still counted and checked.",
             whole(1, 10**9),
             flow=True,
         ),
@@ -327,7 +360,8 @@ class RunSpec(NamedTuple):
         Setting(
             "pin-cpus",
             "LIST",
-            "Pin threads to these CPUs, such as 0,2,4-7: the workers, the sink, then the source.",
+            "Bind threads to these CPUs, such as 0,2,4-7. The workers get the first ones, then "
+            "the sink, and then the source.",
             values.cpu_list,
             to_cell=lambda cpus: " ".join(map(str, cpus or ())) or None,
             kind="text",
@@ -338,7 +372,8 @@ class RunSpec(NamedTuple):
         Setting("counters", None, "Count context switches, faults, cycles and more for each item."),
     ] = False
     profile: Annotated[
-        bool, Setting("profile", None, "Make a flame graph of the measured span, with perf.")
+        bool,
+        Setting("profile", None, "Draw a flame graph of where the CPU time goes. It needs perf."),
     ] = False
     # A session replaces `auto` with the split that it has measured, before it makes the run.
     workers: Annotated[
@@ -346,7 +381,8 @@ class RunSpec(NamedTuple):
         Setting(
             "workers",
             "OPERATOR=N,...|auto",
-            "Workers for single stages of a pipe-farm. auto shares -nthreads by measured cost.",
+            "Give operators of a pipe-farm their own numbers of workers, as in Rank=3. With auto, "
+            "-nthreads is the total, and is shared out by each operator's measured cost.",
             workers_text.parse,
         ),
     ] = None
@@ -355,7 +391,8 @@ class RunSpec(NamedTuple):
         Setting(
             "program",
             "CMD",
-            "Measure this program, which is sent the input's lines. No shell reads the command.",
+            "Measure this program in place of a benchmark. It is sent the input's lines, and its "
+            "answers are timed. No shell reads the command.",
             values.command,
             kind="text",
         ),
@@ -374,7 +411,8 @@ class RunSpec(NamedTuple):
         Setting(
             "match",
             "order|none|REGEX",
-            "Which line an answer is to: by order, not at all, or by the id in a group [order].",
+            "How to tell which line an answer belongs to: by order, not at all (none), or by the "
+            "id that the expression's first group finds in both [order].",
             endpoints.matching,
         ),
     ] = None
@@ -383,7 +421,7 @@ class RunSpec(NamedTuple):
         Setting(
             "match-window",
             "N",
-            "Remember the ids of this many lines [1,000,000].",
+            "With an expression for -match, remember the ids of the latest N lines [1,000,000].",
             whole(1, 10**9),
             pooled=_NO_FIGURE_DEPENDS,
             column=None,
@@ -395,7 +433,8 @@ class RunSpec(NamedTuple):
         Setting(
             "ready",
             "REGEX",
-            "Start when the program has printed such a line [when it is idle].",
+            "Start the clock when the program prints a line that matches [when the program is "
+            "idle].",
             endpoints.expression,
         ),
     ] = None
@@ -404,7 +443,8 @@ class RunSpec(NamedTuple):
         Setting(
             "listen",
             "[HOST:]PORT[,PORT]",
-            "For tcp, the ports for a program's input and output [any, on loopback].",
+            "For tcp, wait for the program on this port, and for its answers also on the second "
+            "[any free ports, on loopback].",
             endpoints.listening,
         ),
     ] = None
@@ -426,7 +466,8 @@ class RunSpec(NamedTuple):
         Setting(
             "topics",
             "IN,OUT",
-            "For kafka, the program's two topics [new ones, deleted afterwards].",
+            "For kafka, the topic that the program reads and the one that it writes [new ones, "
+            "which are deleted afterwards].",
             endpoints.topics,
         ),
     ] = None
@@ -435,7 +476,8 @@ class RunSpec(NamedTuple):
         Setting(
             "kafka-config",
             "FILE",
-            "librdkafka's properties, such as a password. Only the file's path is stored.",
+            "For kafka, a file of librdkafka's properties, such as a password. Only the file's "
+            "path is stored.",
             values.path,
         ),
     ] = None
@@ -444,7 +486,7 @@ class RunSpec(NamedTuple):
         Setting(
             "startup-timeout",
             "S",
-            "How long a program may take to be ready [60].",
+            "Fail if the program is not ready after S seconds [60].",
             time_in("s", 1e-3),
             pooled=_NO_FIGURE_DEPENDS,
             column=None,
@@ -456,7 +498,7 @@ class RunSpec(NamedTuple):
         Setting(
             "idle-timeout",
             "S",
-            "How long a program may neither read nor answer [10].",
+            "Give up on a program that neither reads nor answers for S seconds [10].",
             time_in("s", 0.05),
             pooled=_NO_FIGURE_DEPENDS,
             column=None,
@@ -476,7 +518,7 @@ class RunSpec(NamedTuple):
         Setting(
             "rate-column",
             "NAME",
-            "The column with the rate, in a pattern's CSV file that has several.",
+            "If a pattern's CSV file has more than two columns, the name of the one with the rate.",
             values.label,
             per_source=True,
         ),

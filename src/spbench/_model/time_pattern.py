@@ -12,7 +12,10 @@ from spbench._util.numbers import show
 SHAPES = ("wave", "binary", "increasing", "decreasing", "spike", "random-walk")
 RECORDED = ("taxi", "tweets")  # inputs/manifest.yaml has the files of these patterns.
 NAMES = (*SHAPES, *RECORDED)
-PATTERN_HELP = f"name,period,min,max[,spike%], with {', '.join(NAMES)} or a CSV file."
+PATTERN_HELP = (
+    "Vary the rate over time, as name,period,min,max. For example, wave,10,50,500 swings between "
+    f"50 and 500 items a second every 10 s. The name is {', '.join(NAMES)} or a CSV file."
+)
 _FORM = "The form is name,period,min,max."
 
 
@@ -65,7 +68,7 @@ def _parse(value: object, level: Callable[[object], float]) -> TimePattern:
     if len(fields) == 4 and shape != "spike":
         raise ValueError(f"only spike takes a fifth value. {_FORM}")
     if len(fields) not in (3, 4):
-        raise ValueError(f"it has {len(fields)} values after the name, not 3. {_FORM}")
+        raise ValueError(f"it needs 3 values after the name, and has {len(fields)}. {_FORM}")
     period_s = _field("period", fields[0], lambda given: values.duration(given, 1e-6))
     low, high = _field("min", fields[1], level), _field("max", fields[2], level)
     if low > high:

@@ -17,11 +17,18 @@ def _core_counts(value: object) -> tuple[int, ...]:
 TIMELINE = Flag(
     "timeline",
     "FILE.json",
-    "Write a Chrome trace of threads, calls and batches, for Perfetto.",
+    "Time the stages, and write each thread's calls to this file, which Perfetto opens.",
     values.path,
 )
-CORES = Flag("cores", "N,...", "Give the bound for these core counts [8,16,32,64].", _core_counts)
-STORED = Flag("stored", None, "Explain the stored runs that -bench and the like choose.")
+CORES = Flag(
+    "cores",
+    "N,...",
+    "Give the highest possible throughput for these numbers of cores [8,16,32,64].",
+    _core_counts,
+)
+STORED = Flag(
+    "stored", None, "Make no new runs. -bench, -app and -ppi then choose among the stored runs."
+)
 
 
 def parse_with_timeline(given: Mapping[str, object]) -> tuple[Options, str | None]:

@@ -15,7 +15,8 @@ FILTERS = (
     Flag(
         "results",
         "PATH",
-        "A results folder, a run's folder or a CSV file [as for exec].",
+        "Read the runs from this results folder, run's folder or CSV file [SPBENCH_RESULTS, or "
+        "results].",
         values.path,
     ),
     *flags.SELECTION,

@@ -17,9 +17,12 @@ from spbench._util.numbers import show
 from spbench._util.values import Auto, one_of, time_in, whole
 
 # Each of these switches is short for `-param <its key>=true`.
-PARAM_SWITCHES = (Flag("decompress d", None, "Decompress, with an application that can."),)
+PARAM_SWITCHES = (Flag("decompress d", None, "Decompress the input, in place of compressing it."),)
 REDO_DISTURBED = Flag(
-    "redo-disturbed", "N", "Make a disturbed run again, up to N more times [0].", whole(0, 1000)
+    "redo-disturbed",
+    "N",
+    "If other work on the machine disturbed a run, make it again, up to N more times [0].",
+    whole(0, 1000),
 )
 _OF_A_RUN = (*(setting for setting in SETTINGS.values() if setting.spellings), *PARAM_SWITCHES)
 # A list for one of these flags is an axis. The planner itself makes a run for each thread count.
@@ -28,36 +31,58 @@ _SWEPT = {flag.key: flag for flag in _OF_A_RUN if flag.key != "nthreads"}
 
 def _for_exec(flag: Flag) -> Flag:
     if flag.key in COMMA_LISTS:
-        flag = replace(flag, help=f"{flag.help} Several, joined by commas, make a run each.")
+        flag = replace(flag, help=f"{flag.help} A list with commas makes a run for each value.")
     return refusing_lists(flag) if flag.key in _SWEPT else flag
 
 
 EXEC = (
     *flags.SELECTION,
     *map(_for_exec, _OF_A_RUN),
-    Flag("latency", None, "Accepted: latency is always measured."),
-    Flag("throughput thr", None, "Accepted: throughput is always measured."),
-    Flag("resource-usage", None, "Accepted: CPU and memory are always measured."),
-    Flag("repeat", "N", "Repetitions, interleaved across configurations [1].", whole(1, 100_000)),
+    Flag(
+        "latency", None, "Has no effect, since latency is always measured. SPBench has this flag."
+    ),
+    Flag(
+        "throughput thr",
+        None,
+        "Has no effect, since throughput is always measured. SPBench has this flag.",
+    ),
+    Flag(
+        "resource-usage",
+        None,
+        "Has no effect, since CPU use and memory are always measured. SPBench has this flag.",
+    ),
+    Flag(
+        "repeat",
+        "N",
+        "Make every run N times [1]. The runs go in rounds, so that a drift of the machine "
+        "affects all configurations alike.",
+        whole(1, 100_000),
+    ),
     REDO_DISTURBED,
     *(flags.PRINT, flags.QUIET, flags.RESULTS, flags.JSON),
 )
 EXEC_BY_KEY = {flag.key: flag for flag in EXEC}
 
 CAMPAIGN = (
-    Flag("cluster", "ADDRESS", "A Dask scheduler, or its scheduler file.", values.path),
-    Flag("short", None, "Run the file's short form."),
+    Flag(
+        "cluster",
+        "ADDRESS",
+        "Spread the runs over a Dask cluster. Give its scheduler's address, or its scheduler file.",
+        values.path,
+    ),
+    Flag("short", None, "Use the settings under the file's `short` keys, for a quick trial."),
     Flag(
         "changed",
         "WHAT",
-        "If a build or an input has changed: stop, redo its runs, or keep them [stop].",
+        "What to do if the code or an input has changed since the stored runs were made: stop, "
+        "redo those runs, or keep them [stop].",
         one_of("stop", "redo", "keep"),
     ),
     REDO_DISTURBED,
     *(flags.PRINT, flags.QUIET, flags.RESULTS, flags.JSON),
 )
 PACE = (
-    replace(SETTINGS["frequency"], help="Lines per second."),
+    replace(SETTINGS["frequency"], help="Let R lines through each second."),
     replace(SETTINGS["freq_pattern"], help=PATTERN_HELP),
     SETTINGS["rate_column"],
     SETTINGS["arrival"],
@@ -66,14 +91,23 @@ PACE = (
     replace(SETTINGS["duration_s"], help="Stop after S seconds."),
 )
 _BOUND = time_in("ms", 1e-6, 1e9)
-MAX_P99 = Flag("max-p99", "MS", "Also keep the response time's p99 within this.", _BOUND)
+MAX_P99 = Flag(
+    "max-p99",
+    "MS",
+    "Also require the 99th percentile of the response time to be at most MS milliseconds.",
+    _BOUND,
+)
 MAX_OUTPUT_DELAY = Flag(
-    "max-output-delay", "MS", "Also keep the p99 of the output delay within this.", _BOUND
+    "max-output-delay",
+    "MS",
+    "Also require the 99th percentile of the epoch engine's output delay to be at most MS "
+    "milliseconds.",
+    _BOUND,
 )
 _THRESHOLD = Flag(
     "threshold",
     "PERCENT",
-    "The least change that matters [5].",
+    "Count a change only if it is larger than this, in percent [5].",
     partial(values.percentage, low=0, high=99),
 )
 # `compare -paired` and `history` hand these flags on to each version that they run.
@@ -82,15 +116,30 @@ HISTORY = (
     *(flag for flag in EXEC if flag.key in PASSED_TO_SIDES),
     names_flag("metric", "The figures to follow [throughput]."),
     _THRESHOLD,
-    replace(EXEC_BY_KEY["repeat"], help="Runs of each commit [3]."),
-    Flag("max-commits", "N", "Measure this many, and bisect between them [50].", whole(2, 100_000)),
+    replace(EXEC_BY_KEY["repeat"], help="The number of runs of each commit [3]."),
+    Flag(
+        "max-commits",
+        "N",
+        "Measure at most N evenly spaced commits, and bisect where two of them differ [50].",
+        whole(2, 100_000),
+    ),
     *(flags.QUIET, flags.RESULTS),
 )
 COMPARE = (
-    names_flag("metric", "The figures to judge, such as note_hits:higher [throughput,p99]."),
+    names_flag(
+        "metric",
+        "The figures to judge [throughput,p99]. For a figure of your own, lower is better "
+        "unless you write it as note_hits:higher.",
+    ),
     _THRESHOLD,
-    names_flag("ignore", "Match runs that differ in this, such as ppi.", "COLUMN"),
-    Flag("paired", None, "Run both sides here, in alternation."),
+    names_flag(
+        "ignore", "Compare runs even though they differ in this column, such as ppi.", "COLUMN"
+    ),
+    Flag(
+        "paired",
+        None,
+        "Make the runs now, with the two sides taking turns, in place of reading stored runs.",
+    ),
     Flag(
         "candidate-param",
         "KEY=VALUE",

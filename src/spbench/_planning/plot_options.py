@@ -61,23 +61,57 @@ BASELINE = Flag(
     repeatable=True,
 )
 NAMES = Flag(
-    "names", "OLD=NEW", "Rename a line, a PPI or a part of a name. Repeatable.", _renamings, True
+    "names",
+    "OLD=NEW",
+    "Show a PPI, a benchmark or a part of a name under another name, as in tbb=oneTBB. Repeatable.",
+    _renamings,
+    True,
 )
 PLOT = (
-    Flag("kind", "KIND", f"{', '.join(KINDS[:-1])} or {KINDS[-1]} [by the runs].", str),
-    names_flag("metric", "What the panels show, by their columns [by the kind]."),
+    Flag(
+        "kind",
+        "KIND",
+        f"The kind of plot: {', '.join(KINDS)} [it follows from what the runs vary].",
+        str,
+    ),
+    names_flag(
+        "metric",
+        "The figures to draw, such as throughput,p99. Each gets a panel [it depends on the kind].",
+    ),
     BASELINE,
-    Flag("x", "SETTING", "A heat map's columns: a setting or a parameter [by the runs].", str),
-    Flag("y", "SETTING", "A heat map's rows [by the runs].", str),
-    names_flag("panels", "A panel for each value, or none [app,input,machine_id].", "SETTING"),
-    Flag("size", "1|2|WxH", "One or two columns of a paper, or inches.", _size),
+    Flag(
+        "x",
+        "SETTING",
+        "The setting or parameter along a heat map's x axis [the first that varies].",
+        str,
+    ),
+    Flag(
+        "y",
+        "SETTING",
+        "The setting or parameter along a heat map's y axis [the second that varies].",
+        str,
+    ),
+    names_flag(
+        "panels",
+        "Draw a separate panel for each value of these settings, or only one with none "
+        "[app,input,machine_id].",
+        "SETTING",
+    ),
+    Flag(
+        "size",
+        "1|2|WxH",
+        "The figure's size: 1 or 2 columns of a paper, or a width and a height in inches.",
+        _size,
+    ),
     Flag("title", "TEXT", "The title, or '' for none [the shared settings].", str),
     NAMES,
     Flag("style", "NAME|FILE", "A Matplotlib style. Repeatable.", _styles, repeatable=True),
 )
 EXPORT = (
     Flag("format", "NAME", f"{', '.join(EXPORT_FORMATS[:-1])} or {EXPORT_FORMATS[-1]} [csv].", str),
-    names_flag("metric", "The figures, by their columns [by the format]."),
+    names_flag(
+        "metric", "The figures to write, such as throughput,p99 [it depends on the format]."
+    ),
     BASELINE,
     Flag("title", "TEXT", "The caption of a latex or markdown table.", str),
     NAMES,

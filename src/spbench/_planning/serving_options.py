@@ -10,7 +10,9 @@ RECORDS = (
     *(EXEC_BY_KEY[key] for key in ("input", "items", "param", "seed")),
     Flag("header", None, "Start with the names of the fields."),
 )
-SERVED = Flag("benchmark bench", "NAME", "The benchmark of a query, such as those of `list`.", str)
+SERVED = Flag(
+    "benchmark bench", "NAME", "The benchmark of a window query, as `spbench list` names it.", str
+)
 OF_THE_ENGINE = ("nthreads", "param", "queue", "wait", "pin", "pin_cpus")
 _HELP = {
     "batch_size": "The most records that are taken at once [the application's cap for auto].",
@@ -19,7 +21,7 @@ _HELP = {
     "listen": "For tcp, wait here for one connection.",
     "brokers": "For kafka, the brokers [SPBENCH_BROKERS].",
     "topics": "The topics to read and to write [SPBENCH_INPUT_TOPIC and SPBENCH_OUTPUT_TOPIC].",
-    "kafka_config": "librdkafka's properties, such as a password.",
+    "kafka_config": "For kafka, a file of librdkafka's properties, such as a password.",
 }
 SERVE = (
     *(EXEC_BY_KEY[key] for key in OF_THE_ENGINE),

@@ -139,9 +139,10 @@ def _check_honoured(benchmark: Benchmark, options: Options) -> None:
         if not rule.params and _has(options, rule.flags):
             raise UsageError(rule.message)
     if queue and adapter.queue is None:
-        raise UsageError(f"-queue {queue}: {who} has no queues.{hint}")
+        raise UsageError(f"-queue {queue}: {who} has no queues, so leave the flag out.{hint}")
     if wait and wait not in adapter.waits:
-        raise UsageError(f"-wait {wait}: {who} has no such policy.{hint}")
+        remedy = f"Choose from: {', '.join(adapter.waits)}." if adapter.waits else "Leave it out."
+        raise UsageError(f"-wait {wait}: {who} has no such policy. {remedy}{hint}")
     if options.get("pin") and not adapter.pins:
         raise UsageError(f"-pin: {who} does not pin its threads.{hint}")
     if options.get("user_arg") and not adapter.own:

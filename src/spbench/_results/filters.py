@@ -26,7 +26,7 @@ _ANY_VALUE = "*"  # This chooses the runs that have a note.
 def check_column(name: str, flag: str, known: Iterable[str] = RUN_COLUMNS) -> str:
     column = {"bench": "benchmark"}.get(name, name.replace("-", "_"))
     if column not in known:
-        otherwise = "docs/results.md lists them." if known is RUN_COLUMNS else None
+        otherwise = "docs/reference/results.md lists them." if known is RUN_COLUMNS else None
         hint = suggest(column, known, otherwise)
         raise UsageError(f"{flag}{name}: there is no such column. {hint}")
     return column

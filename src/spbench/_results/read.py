@@ -181,7 +181,10 @@ def read_rows(path: Path) -> list[Row]:
         else:
             rows = rows_in(path)
     except OSError as error:
-        raise UsageError(f"cannot read the results folder {path}: {describe(error)}.") from None
+        raise UsageError(
+            f"cannot read the results folder {path}: {describe(error)}. Make runs with "
+            "`spbench exec` first, or name another folder with -results."
+        ) from None
     return distinct(rows, str(path))
 
 

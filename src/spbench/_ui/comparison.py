@@ -11,6 +11,7 @@ from spbench._util.numbers import figure
 
 _HEADERS = ("configuration", "metric", "verdict", "base", "candidate", "ratio", "interval", "runs")
 _TEXT_COLUMNS = 3
+_LONGEST_NAME = 60  # A longer name that all rows share is printed above the table.
 _HEADLINES = {"regression": "Regression", "inconclusive": "Inconclusive", "pass": "No regression"}
 
 
@@ -72,7 +73,12 @@ def _method(base: str, candidate: str, threshold: float) -> str:
 
 
 def print_plain(lines: Sequence[Row], base: str, candidate: str, threshold: float) -> None:
-    print_table(_HEADERS, map(_cells, lines), text=range(_TEXT_COLUMNS))
+    names = {line["configuration"] for line in lines}
+    is_title = len(names) == 1 and len(min(names)) > _LONGEST_NAME
+    if is_title:
+        print(min(names).replace(" against ", "\nagainst "), end="\n\n")
+    rows = (_cells(line)[is_title:] for line in lines)
+    print_table(_HEADERS[is_title:], rows, text=range(_TEXT_COLUMNS - is_title))
     method = _method(base, candidate, threshold)
     print("", method, *_remarks(lines), f"{_summary(lines)}.", sep="\n")
 

@@ -1,4 +1,4 @@
-"""Decides what limits a run. docs/explain.md gives these rules in words."""
+"""Decides what limits a run. docs/reference/explain.md gives these rules in words."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -83,8 +83,14 @@ def find_bottleneck(row: Row, data: Stages, works: Sequence[Work]) -> Bottleneck
     dominates = top.threads <= round(cores) and in_top >= _DOMINANT * in_calls
     if cores_are_full and wanted > _CORES_LACKING * cores and not dominates:
         return Bottleneck("cpu", top, free, wanted)
-    # The calls themselves show a lack of cores, even in a run too short to tell who took them.
-    if uneven.share < _MOSTLY * active <= uneven.busy and row["wait"] != "spin":
+    # The calls themselves show a lack of cores, even in a run too short to tell who took them. If
+    # the run's own hand-offs used that much CPU time, it is they that took the cores.
+    by_hand_offs = used - in_calls >= uneven.threads * (uneven.busy - uneven.share)
+    if (
+        uneven.share < _MOSTLY * active <= uneven.busy
+        and row["wait"] != "spin"
+        and not by_hand_offs
+    ):
         return Bottleneck("cpu", uneven, free, wanted)
     return Bottleneck(
         "stage" if uneven.share >= _MOSTLY * active else "runtime", uneven, free, wanted

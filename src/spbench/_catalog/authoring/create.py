@@ -20,29 +20,32 @@ from spbench._util.documents import read_document
 from spbench._util.errors import UsageError
 
 _TOOLCHAIN_COMMENT = """
-# Its own build, after any from `spbench global-config`. Paths start at this folder.
+# To use a key below, remove the # before it.
+
+# How this code is built. These keys follow those of `spbench global-config`, and paths start at
+# this folder.
 # cxx: clang++
 # flags: -O2 -g -I include
 # link: -L lib -lmine
-# libraries: [tbb]    # those that spbench finds: tbb, openmp, fastflow, bz2, opencv_imgproc, ...
+# libraries: [tbb]    # spbench finds these: tbb, openmp, fastflow, bz2, opencv_imgproc, ...
 
-# What -param takes.
+# The parameters that -param may set. The code reads this one with params.integer("chunk").
 # params:
 #   chunk: {type: integer, default: 8, min: 1, help: Items for each task}
 """
 _CONFIG_COMMENT = """
-# For all of your own benchmarks and applications. Paths start at this folder.
+# How all your own benchmarks and applications are built. Paths start at this folder.
 # cxx: clang++
 # flags: -g
 # link: -lmine
 """
 _FLAGS_COMMENT = """
-# The flags that it honours. Any other is refused.
-# queue: 10    # the default of -queue
-# waits: [block, spin]
-# pins: false
-# workers: [pipe-farm]    # the patterns that use Settings::workers_of
-# nsources: true    # for a pattern that is declared with ppi.chains
+# The flags that this code honours. spbench refuses a flag that the code would ignore.
+# queue: 10    # It honours -queue, and this is the default.
+# waits: [block, spin]    # It honours these values of -wait.
+# pins: false    # It does not call stream.pin, so -pin is refused.
+# workers: [pipe-farm]    # These patterns honour -workers, through Settings::workers_of.
+# nsources: true    # It takes several sources, since it declares its pattern with ppi.chains.
 """
 _PROGRAM_COMMENT = """
 # Both commands run in `folder`, whose path starts here, and no shell reads them. In `program`,

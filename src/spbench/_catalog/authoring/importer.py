@@ -60,7 +60,8 @@ def import_classic(given: str, name: str | None, prefix: str) -> Imported:
         raise UsageError(f"{given} is not a folder. Name a classic benchmark's, or one above it.")
     if not (sources := list(_find(top))):
         raise UsageError(
-            f"{top} has no classic benchmark: a folder with <its name>.cpp and {config.FILE}."
+            f"{top} has no classic benchmark of SPBench's. That is a folder, such as my_farm/, "
+            f"with my_farm.cpp and {config.FILE} in it."
         )
     if name and len(sources) > 1:
         raise UsageError(f"-benchmark {name}: {top} has {len(sources)} benchmarks. Use -prefix.")

@@ -1,4 +1,4 @@
-"""The layout of spbench-own/, and what its YAML files hold. docs/own.md describes them."""
+"""The layout of spbench-own/ and its YAML files, which docs/reference/own.md describes."""
 
 import re
 from typing import Literal

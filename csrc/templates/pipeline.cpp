@@ -30,7 +30,7 @@ struct DropSmall {
 };
 
 SPB_APPLICATION(setup) {
-  // For a file, use spb::read_records<Event>(setup, MyReader(setup.input_path)).
+  // To read a file, use spb::read_records, as docs/guides/write-a-pipeline.md shows.
   if (!setup.input_path.empty()) throw spb::InputError("this pipeline reads no file yet");
   auto events = spb::generate(setup, 1'000'000, [&](std::uint64_t position) {
     const std::uint64_t random = spb::mix(spb::mix(setup.seed) + position);

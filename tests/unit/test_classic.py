@@ -106,3 +106,13 @@ def test_every_classic_name_is_listed(cli):
 )
 def test_the_sources_that_one_input_is_for(code, count):
     assert Scan(f"{code} a.getItem();", [], []).nsources == count
+
+
+def test_a_copied_folder_whose_source_kept_its_name_does_not_take_the_originals(cli):
+    for name in ("a_copy", "bzip2_my_seq"):
+        shutil.copytree(CHECKOUT / SEQ, f"all/{name}")
+    assert [x["benchmark"] for x in cli("import all -json").rows] == ["a_copy", "bzip2_my_seq"]
+    assert (
+        "all/bzip2_my_seq/"
+        in Path("spbench-own/benchmarks/bzip2_my_seq/benchmark.yaml").read_text()
+    )

@@ -13,6 +13,7 @@ from runs import disturbed, store
 from support import SEQUENTIAL
 
 import spbench
+from spbench._analysis.plots.trace import _disturbed_spans
 from spbench._model.record import Record
 from spbench._model.warnings import DISTURBED
 from spbench._ui.campaign_report import print_summary
@@ -146,3 +147,10 @@ def test_exports_mark_the_disturbed_or_say_that_they_cannot(cli):
     assert [bool(reader.get_next_interval_histogram()) for _ in range(3)] == [True, True, False]
     reader.close()
     assert [row["redone"] for row in rows()] == [None, None, True]
+
+
+def test_a_row_of_a_fine_trace_stands_for_the_empty_rows_before_it():
+    empty = dict.fromkeys(("steal_percent", "throttled_percent", "stopped_s"))
+    shares = [None, None, 90, None, None, 0]
+    trace = [empty | {"time_s": n + 1, "other_cpu_percent": x} for n, x in enumerate(shares)]
+    assert _disturbed_spans({"warnings": "disturbed", "other_cpu_percent": 45}, trace) == [(0, 3)]

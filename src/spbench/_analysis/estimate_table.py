@@ -7,6 +7,7 @@ from spbench._analysis.configurations import Group, group, short_names
 from spbench._analysis.disturbance import count_disturbed
 from spbench._analysis.estimates import Estimate, Repetitions
 from spbench._analysis.metrics import measured, metric_for
+from spbench._analysis.swept_defaults import with_swept_defaults
 from spbench._model.columns import Column, Row
 from spbench._model.warnings import RATE_NOT_SUSTAINED
 
@@ -38,7 +39,7 @@ class EstimateTable:
     """A line for each configuration, and a column for each of the metrics that was measured."""
 
     def __init__(self, rows: Sequence[Row], metrics: Iterable[str]) -> None:
-        groups = group(rows)
+        groups = with_swept_defaults(group(rows))
         names, self.shared_settings = short_names(groups)
         columns = dict.fromkeys(metric_for(name, rows) for name in metrics)
         self.metrics = [each for each in columns if measured(rows, each.name)]

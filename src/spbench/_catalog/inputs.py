@@ -31,7 +31,7 @@ def _check_path(flag: str, given: str, kinds: Collection[str], names: Collection
             raise UsageError(f"{flag}{given}: it is {found}, and must be {' or '.join(kinds)}.")
         os.close(os.open(path, os.O_RDONLY))
     except FileNotFoundError:
-        hint = suggest(given, names, f"Built in: {', '.join(names)}.")
+        hint = suggest(given, names, f"Built in: {', '.join(names) or 'none'}.")
         hint = registry().faults.get("inputs") or hint
         kind = "file" if _FILE in kinds else "folder"
         problem = f"there is no such {kind}, and no built-in input has that name"
@@ -65,6 +65,8 @@ def check_input(app: str, given: str) -> str:
         raise UsageError(
             f"-input {given}: {app} reads no file, and has no input of that name. {hint}"
         )
+    if not application.inputs and given == "test" and not Path(given).exists():
+        raise UsageError(f"{app} has no built-in input. Name its file with -input.")
     return _check_path("-input ", given, kinds, application.inputs)
 
 

@@ -32,6 +32,10 @@ def match_names(flag: str, wanted: Sequence[str], known: Collection[str]) -> lis
             hint = suggest(each, known, "See `spbench list`." if flag == "-bench" else None)
             if flag == "-bench" and f"own.{each}" in registry().adapters:
                 hint = f"It is a PPI: name an application too, as in {example_app()}_{each}."
+            elif flag == "-bench" and (app := each.partition("_")[0]) in apps:
+                listing = f"`spbench list -app {app}` shows the PPIs that can run {app}."
+                hint = suggest(each, [x for x in known if x.startswith(f"{app}_")], listing)
+                hint = hint if hint == listing else f"{hint} {listing}"
             raise UsageError(f"{flag} {each}: there is no such {_NOUNS[flag]}. {hint}")
         found += matches
     return list(dict.fromkeys(found))

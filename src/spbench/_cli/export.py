@@ -31,7 +31,8 @@ def export(
       spbench export -label scaling -format latex -output table.tex
       spbench export -format bencher-v0 -output bencher.json
 
-    github-action-benchmark judges a file in one direction, so export its two files apart:
+    github-action-benchmark takes either higher or lower to be better for a whole file, so give it
+    one file of each kind:
 
     \b
       spbench export -format github-action -metric throughput -output bigger.json

@@ -82,7 +82,7 @@ def new(
             )
         source, added = new_program(ppi or benchmark or "", app, of_program)
         _tell_of(source, added, json)
-        say(f"Try: spbench exec -bench {added[0]}")
+        say(f"Try: spbench exec -bench {added[0]}" + ", with -input for your own lines" * (not app))
         return 0
     source, added = new_benchmark(benchmark, app, ppi, from_, nsources)
     _tell_of(source, added, json)
@@ -139,7 +139,7 @@ def new_app(
     json: bool = False,
     **about: str,
 ) -> int:
-    """Start an application of your own, which runs under every PPI.
+    """Start an application of your own: a chain of operators, or a window query.
 
     \b
       spbench new-app -app orders -steps

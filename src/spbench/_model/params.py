@@ -38,14 +38,14 @@ def defaults(declared: Mapping[str, Parameter]) -> dict[str, str]:
 
 
 def resolve(
-    declared: Mapping[str, Parameter], given: Mapping[str, object], app: str
+    declared: Mapping[str, Parameter], given: Mapping[str, object], owner: str
 ) -> dict[str, str]:
     """Every parameter that has a value, defaults included."""
     resolved = defaults(declared)
     for name, value in given.items():
         if name not in declared:
             hint = suggest(name, declared) if declared else "It has none."
-            raise UsageError(f"-param {name}: {app} has no such parameter. {hint}")
+            raise UsageError(f"-param {name}: {owner} has no such parameter. {hint}")
         try:
             resolved[name] = _as_text(declared[name], value)
         except ValueError as error:

@@ -93,7 +93,8 @@ PLOT = (
     ),
     names_flag(
         "panels",
-        "Draw a separate panel for each value of these settings, or only one with none "
+        "Draw a separate panel for each value of these settings, or a single panel if the value "
+        "is none "
         "[app,input,machine_id].",
         "SETTING",
     ),

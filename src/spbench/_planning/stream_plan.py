@@ -96,7 +96,7 @@ class StreamPlan:
     def _text(self, name: str, value: object) -> str:
         """The parameter's value in its one spelling."""
         benchmark = self._benchmark
-        text = params.resolve(self._declared, {name: value}, benchmark.app)[name]
+        text = params.resolve(self._declared, {name: value}, benchmark.name)[name]
         declared = self._declared[name]
         policy = declared.wait if name in benchmark.adapter.params else ""
         if policy and self._options.get("wait") != policy:
@@ -139,7 +139,7 @@ def _check_honoured(benchmark: Benchmark, options: Options) -> None:
         if not rule.params and _has(options, rule.flags):
             raise UsageError(rule.message)
     if queue and adapter.queue is None:
-        raise UsageError(f"-queue {queue}: {who} has no queues, so leave the flag out.{hint}")
+        raise UsageError(f"-queue {queue}: {who} has no queues, so run it without the flag.{hint}")
     if wait and wait not in adapter.waits:
         remedy = f"Choose from: {', '.join(adapter.waits)}." if adapter.waits else "Leave it out."
         raise UsageError(f"-wait {wait}: {who} has no such policy. {remedy}{hint}")

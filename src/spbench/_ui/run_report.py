@@ -1,5 +1,6 @@
 """What `exec` prints about its runs."""
 
+import math
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TextIO
@@ -28,7 +29,7 @@ _ITEMS_FOR_P99 = ITEMS_FOR_PERCENTILE["p99"]
 def _mark(row: Row) -> str:
     """The most of its speed that a disturbed run may have lost, and whether it was made again."""
     percent = row.get("disturbance_percent")
-    lost = "yes" if percent is None else f"{percent:.0f}%"
+    lost = "yes" if percent is None else f"{math.ceil(percent)}%"
     return ", ".join([lost] * DISTURBED.is_in(row) + ["redone"] * bool(row.get("redone")))
 
 

@@ -103,8 +103,8 @@ def _difference(name: str, run: Explanation, best: Configuration, by_time: bool)
     part = max(shares, key=lambda each: shares[each])
     amount = "All" if shares[part] >= 0.995 else f"{shares[part]:.0%}"
     summary = (
-        f"{name} takes {figure(ratio)} times the {what} of {best.name} ({figure(own_ms)} against "
-        f"{figure(other_ms)} ms). {amount} of the difference is in {part}"
+        f"The {what} is {figure(ratio)} times as long under {name} as under {best.name} "
+        f"({figure(own_ms)} against {figure(other_ms)} ms). {amount} of the difference is in {part}"
         f"{_how(part, run, other, by_time)}."
     )
     return Difference(against, metric, ratio, part, min(shares[part], 1), summary)

@@ -23,6 +23,7 @@ from spbench._analysis.configurations import (
 from spbench._analysis.plots.dimensions import Dimension, sort_key
 from spbench._analysis.plots.style import MOST_LINES, Style, styles_of
 from spbench._analysis.renaming import Renaming
+from spbench._analysis.swept_defaults import with_swept_defaults
 from spbench._model.columns import CONFIGURATION, Row
 
 USUAL_DIMENSIONS = ("app", "input", "machine_id")
@@ -103,7 +104,9 @@ def facets_of(
     groups: Sequence[Group], dimensions: Sequence[Dimension], renaming: Renaming
 ) -> tuple[list[Facet], str]:
     """The facets, with a line for each group, and a title of what all the lines share."""
-    parts, fewer_facets = _latest(_split(groups, dimensions), MOST_FACETS, "panels")
+    parts, fewer_facets = _latest(
+        _split(with_swept_defaults(groups), dimensions), MOST_FACETS, "panels"
+    )
     names = _Names(parts)
     by_name = group_by((x for part in parts for x in part), lambda x: names.of_line(x.settings))
     alike = list(by_name.values())
@@ -119,6 +122,9 @@ def facets_of(
         id(each): Line(_renamed(names.of_line(each.settings), each, renaming), each.rows, style)
         for each, style in zip(every, styles, strict=True)
     }
+    # Lines have the same order in every facet, though a campaign makes its runs in a shuffled one.
+    places = {name: place for place, name in enumerate(by_name)}
+    parts = [sorted(part, key=lambda x: places[names.of_line(x.settings)]) for part in parts]
     facets = [
         Facet(renaming.joined(names.of_facet(part, dimensions)), [lines[id(each)] for each in part])
         for part in parts
@@ -135,7 +141,7 @@ def facet_for_each(
     groups: Sequence[Group], most: int, renaming: Renaming
 ) -> tuple[list[Facet], str]:
     """A facet for each group, with the group's name as its title, and a title for all."""
-    parts, fewer = _latest([[each] for each in groups], most, "configurations")
+    parts, fewer = _latest([[each] for each in with_swept_defaults(groups)], most, "configurations")
     drawn = [each for (each,) in parts]
     names = _Names([drawn])
     titles = [_renamed(names.of_line(each.settings), each, renaming) for each in drawn]

@@ -121,6 +121,7 @@ def _draw_level(axes: Axes, line: Line, point: Point, canvas: Canvas) -> Artist:
     if ends := point.y.interval:
         axes.axhspan(*ends, color=line.style["color"], alpha=0.15, linewidth=0)
         canvas.add_note(BARS_NOTE)
+        canvas.add_note("A band is the interval of its level line.")
     if point.y.has_few_items:
         canvas.add_note(FEW_ITEMS_NOTE)
     look: Style = line.style | {

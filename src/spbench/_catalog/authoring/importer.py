@@ -1,6 +1,7 @@
 """`import`: records where classic benchmarks are. It changes no file of theirs, and runs none."""
 
 import os
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -65,10 +66,12 @@ def import_classic(given: str, name: str | None, prefix: str) -> Imported:
         )
     if name and len(sources) > 1:
         raise UsageError(f"-benchmark {name}: {top} has {len(sources)} benchmarks. Use -prefix.")
-    done, clashes = Imported(), []
+    done, clashes, stems = Imported(), [], Counter(each.stem for each in sources)
     left_aside: dict[Path, str] = {}
     for source in sources:
-        wanted = prefix + (name or source.stem)
+        # In a folder that was copied, the source may still have the name of the original.
+        is_copy = source.stem != source.parent.name and stems[source.stem] > 1
+        wanted = prefix + (name or (source.parent.name if is_copy else source.stem))
         if len(sources) > 1 and wanted in built_in().by_name:
             clashes.append(wanted)
             continue

@@ -11,6 +11,7 @@ import random
 import sys
 from collections import Counter
 from collections.abc import Iterator
+from functools import partial
 from statistics import fmean, median
 from typing import Any
 
@@ -150,6 +151,15 @@ def cost() -> Iterator[Figure]:
         yield ratio_of(f"{bench} {options}", rates["timed"], rates["plain"], 0.97)
 
 
+def profiling() -> Iterator[Figure]:
+    """What -counters and -profile cost, for work with few context switches and with many."""
+    for bench, work_us in (("synthetic_tbb_farm", 100), ("synthetic_threads_farm", 20)):
+        run = partial(throughput, bench, nthreads=CORES, param={"work_us": work_us}, duration=1)
+        rates = in_turn(5, plain=run(), counters=run(counters=True), profile=run(profile=True))
+        for flag in ("counters", "profile"):
+            yield ratio_of(f"{bench} with -{flag}", rates[flag], rates["plain"])
+
+
 def memory() -> Iterator[Figure]:
     for bench, items in (("synthetic_tbb_farm", 10**6), ("ysb_epochs", 10**7)):
         options = {"latency_monitor": True, "nthreads": 2}
@@ -189,4 +199,4 @@ def ferret() -> Iterator[Figure]:
 
 
 if __name__ == "__main__":
-    sys.exit(report(planted, queries, queueing, cost, memory, bound, ferret))
+    sys.exit(report(planted, queries, queueing, cost, profiling, memory, bound, ferret))

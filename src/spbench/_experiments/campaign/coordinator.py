@@ -79,7 +79,8 @@ class Coordinator:
                 self.scheduler.restore(group, hosts)
         if self._changed == "stop" and (what := self._changes(self.scheduler.groups)):
             raise UsageError(
-                f"this has changed since the stored runs of {self.campaign.file.name}: {what}. "
+                f"since the stored runs of {self.campaign.file.name} were made, "
+                f"this has changed: {what}. "
                 "`-changed redo` makes those runs again, apart from the old ones, which stay. "
                 "`-changed keep` goes on, and pools them. Or give the campaign another name."
             )

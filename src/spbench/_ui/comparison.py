@@ -74,11 +74,12 @@ def _method(base: str, candidate: str, threshold: float) -> str:
 
 def print_plain(lines: Sequence[Row], base: str, candidate: str, threshold: float) -> None:
     names = {line["configuration"] for line in lines}
-    is_title = len(names) == 1 and len(min(names)) > _LONGEST_NAME
-    if is_title:
-        print(min(names).replace(" against ", "\nagainst "), end="\n\n")
-    rows = (_cells(line)[is_title:] for line in lines)
-    print_table(_HEADERS[is_title:], rows, text=range(_TEXT_COLUMNS - is_title))
+    first_column = 0
+    if len(names) == 1 and len(name := names.pop()) > _LONGEST_NAME:
+        print(name.replace(" against ", "\nagainst "), end="\n\n")
+        first_column = 1
+    rows = (_cells(line)[first_column:] for line in lines)
+    print_table(_HEADERS[first_column:], rows, text=range(_TEXT_COLUMNS - first_column))
     method = _method(base, candidate, threshold)
     print("", method, *_remarks(lines), f"{_summary(lines)}.", sep="\n")
 

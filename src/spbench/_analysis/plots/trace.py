@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 import numpy as np
-import pandas as pd
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.collections import PatchCollection
@@ -69,19 +68,18 @@ def _disturbed_spans(run: Row, trace: list[Row]) -> list[tuple[float, float]]:
     """
 
     # Where intervals are short, a row with figures also covers the empty rows before it.
-    names = ["other_cpu_percent", "steal_percent", "throttled_percent", "stopped_s"]
-    figures = pd.DataFrame(trace, columns=names, dtype=float)
-    figures = figures.dropna(how="all").fillna(0).reindex(figures.index).bfill().fillna(0)
+    names = ("other_cpu_percent", "steal_percent", "throttled_percent", "stopped_s")
+    measured = [row for row in trace if any(row[name] is not None for name in names)]
 
     def column(name: str) -> NDArray[np.float64]:
-        return figures[name].to_numpy(float)
+        return np.array([each[name] or 0 for each in measured], float)
 
     held_up = np.maximum(column("steal_percent"), column("throttled_percent"))
     hit = (held_up >= _LEAST_SHADED_PERCENT) | (column("stopped_s") > 0)
     if DISTURBED.is_in(run):
         least = max(_LEAST_SHADED_PERCENT, (run["other_cpu_percent"] or 0) / 2)
         hit |= column("other_cpu_percent") >= least
-    borders = np.array([0, *(each["time_s"] for each in trace)], float)
+    borders = np.append(0, column("time_s"))
     edges = borders[np.flatnonzero(np.diff(hit, prepend=False, append=False))]
     return [(start, end - start) for start, end in edges.reshape(-1, 2).tolist()]
 

@@ -94,8 +94,7 @@ PLOT = (
     names_flag(
         "panels",
         "Draw a separate panel for each value of these settings, or a single panel if the value "
-        "is none "
-        "[app,input,machine_id].",
+        "is none [app,input,machine_id].",
         "SETTING",
     ),
     Flag(

@@ -105,7 +105,7 @@ class Table(NamedTuple):
 
     @classmethod
     def open(cls, file: Path, names: Mapping[str, str], errors: str = "strict") -> "Table":
-        """Each name has the flag that chooses another column in its place, or has no text."""
+        """`names` maps each needed column to the flag to suggest if it is absent, or to ''."""
         filled = (x for x in enumerate(text_lines(file, errors), 1) if x[1].strip(" ,;\t|\r\n"))
         top = list(islice(filled, _MOST_LINES_ABOVE + 1))
         wanted, likeliest = set(map(column_key, names)), ((0, 0), list[str]())

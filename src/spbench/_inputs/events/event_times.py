@@ -17,6 +17,7 @@ _WHOLE = re.compile(r"[+-]?\d+([.,]0*)?", re.ASCII).fullmatch
 # A date needs a year of four digits, and 10.30 may be a time of day or a decimal hour.
 _HAS_YEAR = re.compile(r"(?!.*[T ]\d\d?[.,]\d).*?(?<![\d+])(?<!:\d\d[.,-])(?<! -)\d{4}").match
 _RECENT_S = 6 * 10**8, 42 * 10**8  # These are the Unix times of 1989 and of 2103.
+_COMPACT_FORMATS = {6: "%Y%m", 8: "%Y%m%d", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}
 
 
 class EventTimes:
@@ -75,7 +76,7 @@ class EventTimes:
         least, most = int(numbers.min()), int(numbers.max())
         digits, sample = len(str(least)), map(str, (least, most, *numbers[:1000]))
         if digits == len(str(most)) and all(map(table_cells.COMPACT_DATE.fullmatch, sample)):
-            remedy = f"time_format={'%Y%m%d%H%M%S'[: digits - 2]}"
+            remedy = f"time_format={_COMPACT_FORMATS[digits]}"
             return [TIME_UNIT_SUSPECT(time=least, like="dates", remedy=remedy)]
         for unit, name in (("s", "seconds"), ("us", "microseconds"), ("ns", "nanoseconds")):
             first_s, last_s = (each * _NANOSECONDS[unit] // 10**9 for each in (least, most))

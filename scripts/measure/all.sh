@@ -11,7 +11,8 @@ root=$here/../..
 folder=${1:?Name a folder for the output.}
 shift
 [ $# -gt 0 ] || set -- targets harness explain epochs windows many_cores nexmark programs power mpi \
-  workers steps disturbance answers own tune campaign reports spbench.yaml history intervals accuracy
+  workers steps disturbance answers own tune campaign reports \
+  spbench.yaml power.yaml windflow.yaml streambox.yaml history intervals accuracy
 mkdir -p "$folder"
 
 code=0

@@ -2,7 +2,7 @@
 
     .venv/bin/python scripts/measure/workers.py [NAME ...]
 
-Stages sleep in place of working, so a small machine can run 128 workers. It takes about 7 minutes,
+Stages sleep in place of working, so a small machine can run 128 workers. It takes about 8 minutes,
 and exits with 1 on a miss.
 """
 
@@ -67,6 +67,16 @@ def arrivals() -> Iterator[Figure]:
             yield Figure(f"{benchmark.name}, {workers} workers", measured)
 
 
+def ferret_arrivals() -> Iterator[Figure]:
+    """Two workers for each stage, and 30 Poisson arrivals a second."""
+    load = {"nthreads": 2, "frequency": 30, "arrival": "poisson", "items": 300, "in_memory": True}
+    for benchmark in select([f"ferret_{ppi}_pipe-farm" for ppi in ("tbb", "ff")]):
+        if not why_unavailable(benchmark):
+            rows = [row(benchmark.name, input="small", seed=seed, **load) for seed in range(3)]
+            response_ms = median(each["response_mean_ms"] for each in rows)
+            yield Figure(benchmark.name, f"response time {response_ms:.1f} ms")
+
+
 def split() -> Iterator[Figure]:
     """Sixteen workers for stages of 1, 1, 2 and 12 ms: shared by -workers auto, and evenly."""
     param = {"stages": 4, "sleep_us": "1000,1000,2000,12000"}
@@ -82,4 +92,4 @@ def split() -> Iterator[Figure]:
 
 
 if __name__ == "__main__":
-    sys.exit(report(slow_last, uneven, arrivals, split))
+    sys.exit(report(slow_last, uneven, arrivals, ferret_arrivals, split))

@@ -111,6 +111,14 @@ def test_a_profile_names_the_users_operators_in_the_measured_span(cli):
 
 
 @pytest.mark.usefixtures("_perf")
+def test_the_usual_build_and_that_for_a_profile_are_both_kept(cli):
+    new(cli, "new -benchmark both -app synthetic -ppi threads")
+    results = [cli(f"exec -bench both -items 10 {flag}") for flag in ("", "-profile") * 2]
+    assert [each.code for each in results] == [0] * 4
+    assert ["Building" in each.err for each in results] == [True, True, False, False]
+
+
+@pytest.mark.usefixtures("_perf")
 def test_a_profiled_run_can_be_checked_or_time_out_or_have_no_sample():
     checked = run_ok(profile=True, test=True, items=100, param="work_us=2000")
     assert checked["verified"]

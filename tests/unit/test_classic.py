@@ -116,3 +116,9 @@ def test_a_copied_folder_whose_source_kept_its_name_does_not_take_the_originals(
         "all/bzip2_my_seq/"
         in Path("spbench-own/benchmarks/bzip2_my_seq/benchmark.yaml").read_text()
     )
+
+
+def test_the_first_source_of_a_name_keeps_it_where_no_folder_has_that_name(cli):
+    for name in ("a", "b"):
+        shutil.copytree(CHECKOUT / SEQ, f"all/{name}")
+    assert [x["benchmark"] for x in cli("import all -json").rows] == ["bzip2_my_seq", "b"]

@@ -6,6 +6,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+from fake_backend import disturbs
 from history import found_steps, share_right
 from repositories import FOLDER, commit, fake_project, git, snapshot
 
@@ -206,3 +207,11 @@ def test_no_option_of_a_recent_git_is_needed(first, monkeypatch):
 
     monkeypatch.setattr(repository, "git", older)
     assert repository.Repository.current().commits_of("main") == {first: "Change", second: "Change"}
+
+
+def test_a_commit_with_disturbed_runs_is_marked(cli, first, backend):
+    with_costs(first, 1, 1)
+    backend.script = [disturbs(20)]
+    assert cli(f"{HISTORY} -plot trend.svg").out.count("1 (1 disturbed)") == 1
+    assert "has disturbed runs" in Path("trend.svg").read_text()
+    assert sorted(x["disturbed_runs"] for x in cli(f"{HISTORY} -json").rows) == [0, 0, 1]

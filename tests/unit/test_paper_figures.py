@@ -150,6 +150,33 @@ def test_a_heat_map_over_ppis_and_a_parameter_with_its_default():
     assert axes.collections[0].get_array().tolist() == [pytest.approx([x, x]) for x in (2000, 1000)]
 
 
+def test_a_heat_maps_sides_and_values_take_new_names():
+    for ppi in ("tbb", "omp"):
+        scaling(ppi=ppi)
+    names = {"tbb": "oneTBB", "nthreads": "Workers", "nthreads=1": "one"}
+    axes, _ = figure_of(x="ppi", y="nthreads", names=names).axes
+    assert [x.get_text() for x in axes.get_xticklabels()] == ["omp", "oneTBB"]
+    assert [x.get_text() for x in axes.get_yticklabels()] == ["one", "2"]
+    assert axes.get_ylabel() == "Workers"
+
+
+def test_notes_that_are_left_out_are_printed(cli):
+    scaling()
+    store(ppi="sequential", pattern="sequential", benchmark="demo_sequential", threads_seen=None)
+    note = "Baseline: demo_sequential."
+    assert note not in cli("plot -kind speedup -output with.svg").err
+    assert note in cli("plot -kind speedup -no-notes -output without.svg").err
+    assert [note in Path(x).read_text() for x in ("with.svg", "without.svg")] == [True, False]
+
+
+@pytest.mark.parametrize(("other", "is_named"), [(64, True), (None, True), (8, False)])
+def test_a_queue_that_all_runs_share_is_in_every_title(other, is_named):
+    scaling(queue=64)
+    scaling(ppi="omp", queue=other)
+    assert ("queue=64" in figure_of().get_suptitle()) == is_named
+    assert ("queue=64" in spbench.export(None, "markdown")) == is_named
+
+
 def test_size_title_names_and_style():
     scaling(wait="spin")
     scaling(ppi="omp")

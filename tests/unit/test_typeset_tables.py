@@ -144,3 +144,13 @@ def test_bencher_is_the_first_version_and_leads_to_the_default_one(cli):
     assert "-format bencher-v0" in old.err
     cli("export -title x").refused("for latex and markdown")
     cli("export -format latex -metric energy_j").refused("did not measure")
+
+
+@needs_latex
+def test_each_table_has_a_label_of_its_own():
+    for app in ("a", "b"):
+        store(app=app, benchmark=f"{app}_tbb_farm")
+    tables = spbench.export(None, "latex", title="Two farms, 5%") + spbench.export(None, "latex")
+    refs = r"See \ref{tab:two-farms-5}, \ref{tab:two-farms-5-2}, \ref{tab:a} and \ref{tab:b}."
+    typeset(tables + refs)  # The first pass only records the labels.
+    assert "See 1, 2, 3 and 4." in typeset(tables + refs)[0]

@@ -199,6 +199,17 @@ def varying(groups: Collection[Group]) -> list[str]:
     return [column for column in columns if column not in NAMING and differs(column)]
 
 
+def shared_words(groups: Sequence[Group], omitted: Iterable[str]) -> list[str]:
+    """The words for the settings that are not omitted, which are those that the groups share.
+
+    Benchmarks may differ in their default queues, so a queue is named only if all have the same.
+    """
+    queues = {each.settings.get("queue") for each in groups} - {None}
+    unnamed = {*omitted, *DEFAULT_SET_BY.keys() - ({"queue"} if len(queues) == 1 else set())}
+    shared = [column for column in CONFIGURATION if column not in unnamed]
+    return list(dict.fromkeys(word for each in groups for word in as_words(each.settings, shared)))
+
+
 def short_names(groups: Sequence[Group], omitted: Iterable[str] = ()) -> tuple[list[str], str]:
     """Names that tell the groups apart, and a title of the shared settings that are not omitted."""
     differing = varying(groups)
@@ -206,9 +217,7 @@ def short_names(groups: Sequence[Group], omitted: Iterable[str] = ()) -> tuple[l
         ", ".join([x.settings["benchmark"], *as_words(x.settings, differing, even_usual=True)])
         for x in groups
     ]
-    shared = [x for x in CONFIGURATION if x not in (*differing, *DEFAULT_SET_BY, *omitted)]
-    words = (word for each in groups for word in as_words(each.settings, shared))
-    return names, ", ".join(dict.fromkeys(words))
+    return names, ", ".join(shared_words(groups, (*differing, *omitted)))
 
 
 def named(groups: Sequence[Group]) -> list[tuple[str, Group]]:

@@ -34,6 +34,7 @@ def plot(
     title: str | None = None,
     names: Mapping[str, str] | str | Sequence[str] | None = None,
     style: StrPath | Mapping[str, object] | Sequence[StrPath] | None = None,
+    no_notes: bool = False,
 ) -> Any:  # noqa: ANN401
     """Draw the runs, and return the Matplotlib Axes, or an array of them for several metrics.
 
@@ -50,7 +51,8 @@ def plot(
     Axes for each panel, or one for each metric, on which all applications are then drawn.
 
     `size` is 1 or 2 columns of a paper, or a width and a height in inches. `names` renames lines,
-    and `style` is a Matplotlib style. `output` saves the figure as PNG, SVG or PDF.
+    and `style` is a Matplotlib style. `no_notes` moves the notes above the legend to a warning,
+    from which a caption can take them. `output` saves the figure as PNG, SVG or PDF.
     """
     import numpy as np
 
@@ -61,7 +63,7 @@ def plot(
     from spbench._results.loading import rows_of, source_of
 
     given = {"kind": kind, "metric": metric, "baseline": baseline, "x": x, "y": y, "panels": panels}
-    looks = {"size": size, "title": title, "names": names, "style": style}
+    looks = {"size": size, "title": title, "names": names, "style": style, "no_notes": no_notes}
     choices = Choices(**parse_values(given | looks, PLOT), source=source_of(runs))
     file_format = figure.format_of(Path(output)) if output else ""
     with figure.styled(choices, own_figure=ax is None, shown=not output):

@@ -11,7 +11,7 @@ from spbench._inputs.input_class import InputClass
 from spbench._inputs.prepare import prepare
 from spbench._model.observer import Observer
 from spbench._model.recipes import Registered
-from spbench._model.registry import Application, Parameter
+from spbench._model.registry import DEFAULT_INPUT, Application, Parameter
 from spbench._toolchain.builder import build_program
 from spbench._toolchain.libraries import library_files, why_unbuildable
 from spbench._util.errors import UsageError, describe, suggest
@@ -65,7 +65,7 @@ def check_input(app: str, given: str) -> str:
         raise UsageError(
             f"-input {given}: {app} reads no file, and has no input of that name. {hint}"
         )
-    if not application.inputs and given == "test" and not Path(given).exists():
+    if not application.inputs and given == DEFAULT_INPUT and not Path(given).exists():
         raise UsageError(f"{app} has no built-in input. Name its file with -input.")
     return _check_path("-input ", given, kinds, application.inputs)
 

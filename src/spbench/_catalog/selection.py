@@ -18,6 +18,15 @@ def _refuse_faulty(wanted: str) -> None:
             raise UsageError(fault)
 
 
+def _benchmark_hint(wanted: str, known: Collection[str]) -> str:
+    if f"own.{wanted}" in registry().adapters:
+        return f"It is a PPI: name an application too, as in {example_app()}_{wanted}."
+    if (app := wanted.partition("_")[0]) not in registry().applications:
+        return suggest(wanted, known, "See `spbench list`.")
+    nearest = suggest(wanted, [each for each in known if each.startswith(f"{app}_")], "")
+    return f"{nearest} `spbench list -app {app}` shows the PPIs that can run {app}.".lstrip()
+
+
 def match_names(flag: str, wanted: Sequence[str], known: Collection[str]) -> list[str]:
     """The known names that match, in the order asked for. An empty `wanted` matches all."""
     apps = registry().applications
@@ -29,13 +38,7 @@ def match_names(flag: str, wanted: Sequence[str], known: Collection[str]) -> lis
         matches = [name for name in known if each == "all" or fnmatchcase(name, pattern)]
         if not matches:
             _refuse_faulty(each)
-            hint = suggest(each, known, "See `spbench list`." if flag == "-bench" else None)
-            if flag == "-bench" and f"own.{each}" in registry().adapters:
-                hint = f"It is a PPI: name an application too, as in {example_app()}_{each}."
-            elif flag == "-bench" and (app := each.partition("_")[0]) in apps:
-                listing = f"`spbench list -app {app}` shows the PPIs that can run {app}."
-                hint = suggest(each, [x for x in known if x.startswith(f"{app}_")], listing)
-                hint = hint if hint == listing else f"{hint} {listing}"
+            hint = _benchmark_hint(each, known) if flag == "-bench" else suggest(each, known)
             raise UsageError(f"{flag} {each}: there is no such {_NOUNS[flag]}. {hint}")
         found += matches
     return list(dict.fromkeys(found))

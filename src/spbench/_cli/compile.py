@@ -35,12 +35,11 @@ def compile_benchmarks(
     from spbench._catalog.registry import build
     from spbench._planning.skipping import keep_usable
     from spbench._toolchain import builder
-    from spbench._toolchain.libraries import why_unavailable
+    from spbench._toolchain.libraries import unavailable
     from spbench._ui.progress import ProgressDisplay
     from spbench._ui.tables import print_json
 
-    refusals = {each: reason for each in chosen if (reason := why_unavailable(each))}
-    usable, notices = keep_usable(chosen, refusals)
+    usable, notices = keep_usable(chosen, unavailable(chosen))
     with ProgressDisplay(quiet) as display:
         for notice in notices:
             display.notice(notice)

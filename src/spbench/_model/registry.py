@@ -10,6 +10,7 @@ from spbench._model.recipes import AnyRecipe, Counted
 from spbench._util.structs import Model
 
 Form = Literal["chain", "query", "pipeline", "lines"]
+DEFAULT_INPUT = "test"  # A run reads this class if no -input is given.
 UNREPLICATED = ("sequential", "pipeline", "ring", "sources")  # These patterns ignore -nthreads.
 
 

@@ -6,7 +6,7 @@ from spbench._model.columns import SWITCH, TEXT, Row
 from spbench._model.params import defaults
 from spbench._model.registry import Benchmark, Plugin
 from spbench._planning.windows import why_unfit
-from spbench._toolchain.libraries import why_unavailable
+from spbench._toolchain.libraries import unavailable
 
 BENCHMARK_COLUMNS = {
     **dict.fromkeys(("benchmark", "app", "ppi", "pattern"), TEXT),
@@ -16,7 +16,8 @@ PARAM_COLUMNS = dict.fromkeys(("of", "param", "type", "default", "help"), TEXT)
 
 
 def benchmark_rows(chosen: Iterable[Benchmark]) -> list[Row]:
-    reasons = {each: why_unfit(each) or why_unavailable(each) for each in chosen}
+    missing = unavailable(chosen)
+    reasons = {each: why_unfit(each) or missing.get(each) for each in chosen}
     return [
         dict(zip(BENCHMARK_COLUMNS, (x.name, x.app, x.ppi, x.pattern, not why, why), strict=True))
         for x, why in reasons.items()

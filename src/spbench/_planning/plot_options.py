@@ -104,6 +104,7 @@ PLOT = (
         _size,
     ),
     Flag("title", "TEXT", "The title, or '' for none [the shared settings].", str),
+    Flag("no-notes", None, "Leave out the notes above the legend, and print them for a caption."),
     NAMES,
     Flag("style", "NAME|FILE", "A Matplotlib style. Repeatable.", _styles, repeatable=True),
 )

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 
 from spbench._catalog.registry import benchmark_of, registry
 from spbench._model.flags import Options, parse_values
-from spbench._model.registry import Benchmark
+from spbench._model.registry import DEFAULT_INPUT, Benchmark
 from spbench._model.run_spec import SETTINGS, RunSpec
 from spbench._planning.options import check_together
 from spbench._util.errors import UsageError, suggest
@@ -39,7 +39,7 @@ def _with_own(options: Options, given: Mapping[str, object]) -> tuple[str | None
 
 def options_by_source(options: Options) -> list[tuple[str | None, Options]]:
     """For each -source or -input, the name that it was given, and options with just one input."""
-    inputs = options.get("input", ("test",))
+    inputs = options.get("input", (DEFAULT_INPUT,))
     if not (sources := options.get("source")):
         check_together(options)
         return [(None, options | {"input": (each,)}) for each in inputs]

@@ -8,6 +8,7 @@ import sysconfig
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 
 from spbench._model.registry import Benchmark, Plugin
@@ -180,8 +181,18 @@ def why_missing(library: Library) -> str:
 
 def why_unavailable(benchmark: Benchmark) -> str | None:
     """Why the benchmark cannot be built on this machine, and what to do. None if it can be."""
-    of_own = filter(None, map(_why_own_unbuildable, benchmark.plugins.values()))
-    return why_unbuildable(benchmark.libraries) or next(of_own, None)
+    return unavailable([benchmark]).get(benchmark)
+
+
+def unavailable(benchmarks: Iterable[Benchmark]) -> dict[Benchmark, str]:
+    """The benchmarks that cannot be built, with the reasons. Shared libraries are sought once."""
+    why_lacking = cache(why_unbuildable)
+
+    def reason_for(benchmark: Benchmark) -> str | None:
+        of_own = filter(None, map(_why_own_unbuildable, benchmark.plugins.values()))
+        return why_lacking(tuple(benchmark.libraries)) or next(of_own, None)
+
+    return {each: reason for each in benchmarks if (reason := reason_for(each))}
 
 
 def _why_own_unbuildable(plugin: Plugin) -> str | None:

@@ -57,8 +57,10 @@ class _Target:
         assert plugin.own
         self.own, self._compiler = plugin.own, compiler
         self.source = Path(self.own.files[0])
-        # Two of the user's folders may each have a plug-in of this name.
-        self._subfolder = f"{name}-{hashlib.sha256(os.fsencode(self.own.files[0])).hexdigest()[:8]}"
+        # Two of the user's folders may each have a plug-in of this name. A build with other flags,
+        # as for a profile, is kept beside the usual one, so that neither has to be made again.
+        key = os.fsencode(shlex.join((self.own.files[0], *self.own.flags)))
+        self._subfolder = f"{name}-{hashlib.sha256(key).hexdigest()[:8]}"
         self.folder = top / self._subfolder
         self.library = f"{self._subfolder}/{name}.so"
         self.links_folder = self.folder / "source"
@@ -159,7 +161,7 @@ def build_own(
         listed = "".join(f"\n  {each}" for each in target.own.shown)
         if listed and _write_if_changed(target.folder / "shown.txt", listed):
             config = target.source.with_name("config.json")
-            observer.notice(f"This build runs, as {config} asks:{listed}")
+            observer.notice(f"{config} adds these commands and flags to the build:{listed}")
     try:
         ninja(top, [each.library for each in targets.values()])
     except SpbenchError as error:

@@ -22,7 +22,7 @@ def suggest(name: str, known: Iterable[str], otherwise: str | None = None) -> st
     names = {each.lower(): each for each in known}
     if nearest := difflib.get_close_matches(name.lower(), names, n=1):
         return f"Did you mean {names[nearest[0]]}?"
-    return otherwise or f"Choose from: {', '.join(names.values())}."
+    return f"Choose from: {', '.join(names.values())}." if otherwise is None else otherwise
 
 
 def describe(error: OSError) -> str:

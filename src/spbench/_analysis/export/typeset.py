@@ -1,8 +1,10 @@
 """Tables of estimates for a paper or a page, in LaTeX with booktabs or in Markdown."""
 
+import re
 import textwrap
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain, count
 from typing import NamedTuple
 
 from spbench._analysis.baselines import baselines_in, describe_baselines, is_own_baseline
@@ -59,6 +61,7 @@ class _Line(NamedTuple):
 @dataclass(frozen=True)
 class _Table:
     caption: str
+    label: str
     headings: list[str]
     metrics: list[Column]
     lines: list[_Line]
@@ -128,6 +131,13 @@ def _caption(title: str, rows: Sequence[Row], lines: Sequence[_Line]) -> str:
     return " ".join(f"{each}." for each in sentences)
 
 
+def _label(name: str, taken: Sequence[str]) -> str:
+    """A key for \\ref, of the name's ASCII letters and digits. One that is taken gets a number."""
+    first = "tab:" + ("-".join(re.findall("[a-z0-9]+", name.lower())) or "runs")
+    numbered = (f"{first}-{number}" for number in count(2))
+    return next(each for each in chain([first], numbered) if each not in taken)
+
+
 def _tables(
     rows: Sequence[Row], names: Sequence[str], title: str | None, renaming: Renaming
 ) -> list[_Table]:
@@ -138,7 +148,7 @@ def _tables(
         for alike in group_by(each.rows, is_paced).values()
     ]
     several_machines = len({each.settings["machine_id"] for each in parts}) > 1
-    tables = []
+    tables: list[_Table] = []
     for part in parts:
         estimates = EstimateTable(part.rows, names)
         if not estimates.metrics:
@@ -151,7 +161,9 @@ def _tables(
         if title is not None:
             about = f"{title.rstrip('.')} ({about})" if title and len(parts) > 1 else title
         headings = [renaming.of(each) for each in ("Benchmark", *columns, "Runs")]
-        tables.append(_Table(_caption(about, part.rows, lines), headings, estimates.metrics, lines))
+        label = _label(title or part.settings["app"] or "", [each.label for each in tables])
+        caption = _caption(about, part.rows, lines)
+        tables.append(_Table(caption, label, headings, estimates.metrics, lines))
     if not tables:
         listed = ",".join(metric_for(name, rows).name for name in names)
         raise UsageError(f"-metric {listed}: these runs did not measure that.")
@@ -225,6 +237,7 @@ def _latex(table: _Table) -> str:
                 r"\centering\small\setlength{\tabcolsep}{4pt}\setlength{\belowcaptionskip}{4pt}",
             ),
             *[f"\\caption{{{caption}}}"] * bool(caption),
+            *[f"\\label{{{table.label}}}"] * bool(caption and not start),
             _SHRINK,
             *(
                 f"\\begin{{tabular}}{{@{{}}{shape}@{{}}}}",

@@ -16,6 +16,7 @@ from spbench._analysis.configurations import group_by
 from spbench._analysis.disturbance import with_mark
 from spbench._analysis.plots.facets import Facet, Line
 from spbench._analysis.plots.lettering import PLAIN, Lettering, small_pt, width_in
+from spbench._analysis.renaming import Renaming
 from spbench._planning.plot_options import Size
 
 USUAL_SIZE = Size(6.6)
@@ -30,8 +31,8 @@ _Y_AXIS_WIDTH, _X_AXIS_HEIGHT, _LINE_HEIGHT = 6.0, 3.6, 1.25
 class Canvas:
     """The kinds of plot draw on its axes, and tell it what the legend is to have."""
 
-    def __init__(self, facets: Sequence[Facet]) -> None:
-        self.facets, self.lettering = facets, Lettering()
+    def __init__(self, facets: Sequence[Facet], renaming: Renaming) -> None:
+        self.facets, self.renaming, self.lettering = facets, renaming, Lettering()
         self.em_in = float(rcParams["font.size"]) / 72
         self.width_in = self.facet_width_in = USUAL_SIZE.width_in
         self.label_width_in = _Y_AXIS_WIDTH * self.em_in  # This much lies left of a facet's axes.
@@ -85,6 +86,12 @@ class Canvas:
 
     def add_note(self, sentence: str) -> None:
         self._notes[sentence] = None
+
+    def remove_notes(self) -> str:
+        """Takes the notes off the figure, and returns them."""
+        text = " ".join(self._notes)
+        self._notes.clear()
+        return text
 
     def leave_empty(self, axes: Axes, name: str) -> None:
         self.empty.append(name)

@@ -19,6 +19,7 @@ class Choices:
     panels: tuple[str, ...] | None = None
     size: Size | None = None
     title: str | None = None
+    no_notes: bool = False
     names: tuple[str, ...] = ()
     style: tuple[str | Mapping[str, object], ...] = ()
     source: Path | None = None  # The runs were read from here, where their baselines may be too.

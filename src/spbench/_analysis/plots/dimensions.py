@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from spbench._analysis.configurations import setting_of
-from spbench._analysis.same_work import stored_params
+from spbench._analysis.swept_defaults import StoredDefaults
 from spbench._analysis.workloads import params_in, params_text
 from spbench._model.columns import IDENTITY, Row
 from spbench._model.run_spec import SETTINGS
@@ -19,22 +19,16 @@ _DEFAULTS = {x.column: x.default for x in SETTINGS.values() if isinstance(x.defa
 class Dimension:
     name: str
     is_param: bool = False
-    _defaults: dict[object, str] = field(default_factory=dict, compare=False, repr=False)
+    _defaults: StoredDefaults = field(default_factory=StoredDefaults, compare=False, repr=False)
 
     def value(self, row: Row) -> object:
         if self.is_param:
-            return params_in(row).get(self.name) or self._default(row)
+            given = params_in(row).get(self.name)
+            return given or self._defaults.of(row).get(self.name, "default")
         if self.name in ("frequency", "freq_pattern") and row["relative_rate"]:
             return row["relative_rate"]
         found = setting_of(row, self.name)
         return _DEFAULTS.get(self.name) if found is None else found
-
-    def _default(self, row: Row) -> str:
-        """A row leaves out a parameter that is at its default, which the run's folder has."""
-        if (key := (row["benchmark"], row["input"])) not in self._defaults:
-            stored = next(iter(stored_params(row)), {})
-            self._defaults[key] = stored.get(self.name, "default")
-        return self._defaults[key]
 
     def without(self, row: Row) -> Row:
         """The row as it would be without this parameter."""

@@ -12,11 +12,11 @@ from matplotlib.axes import Axes
 
 from spbench._analysis.baselines import is_sequential
 from spbench._analysis.configurations import (
-    DEFAULT_SET_BY,
     NAMING,
     Group,
     as_words,
     group_by,
+    shared_words,
     varying,
     without_app,
 )
@@ -24,7 +24,7 @@ from spbench._analysis.plots.dimensions import Dimension, sort_key
 from spbench._analysis.plots.style import MOST_LINES, Style, styles_of
 from spbench._analysis.renaming import Renaming
 from spbench._analysis.swept_defaults import with_swept_defaults
-from spbench._model.columns import CONFIGURATION, Row
+from spbench._model.columns import Row
 
 USUAL_DIMENSIONS = ("app", "input", "machine_id")
 MOST_FACETS = 12
@@ -79,9 +79,7 @@ class _Names:
         self._apart = [column for column in varying(every) if column not in within]
         apps = [{each.settings["app"] for each in part} for part in parts]
         self._by_app = len(set().union(*apps)) > 1 and all(len(each) == 1 for each in apps)
-        omitted = (*within, *self._apart, *DEFAULT_SET_BY, *_NOT_IN_TITLES)
-        shared = [column for column in CONFIGURATION if column not in omitted]
-        self.shared = list(dict.fromkeys(x for y in every for x in as_words(y.settings, shared)))
+        self.shared = shared_words(every, (*within, *self._apart, *_NOT_IN_TITLES))
 
     def of_line(self, settings: Row) -> tuple[str, ...]:
         benchmark = without_app(settings) if self._by_app else settings["benchmark"]

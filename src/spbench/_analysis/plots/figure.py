@@ -72,12 +72,13 @@ def _given_axes(ax: object) -> list[Axes]:
     return axes
 
 
-def _note_baselines(canvas: Canvas, renaming: Renaming) -> None:
+def _note_baselines(canvas: Canvas) -> None:
     rows = [row for each in canvas.facets for row in each.rows]
     several_apps = len({row["app"] for row in rows}) > 1
 
     def name_of_run(row: Row) -> str:
-        return renaming.of_benchmark(without_app(row) if several_apps else row["benchmark"], row)
+        shown = without_app(row) if several_apps else row["benchmark"]
+        return canvas.renaming.of_benchmark(shown, row)
 
     if sentence := describe_baselines(rows, name_of_run):
         canvas.add_note(sentence)
@@ -108,7 +109,7 @@ def draw(
         by = () if together else choices.panels or USUAL_DIMENSIONS
         dimensions = [dimension(each, "-panels", rows) for each in by]
         facets, title = facets_of(kind.groups(rows), dimensions, renaming)
-    canvas, count = Canvas(facets), len(facets) * len(names)
+    canvas, count = Canvas(facets, renaming), len(facets) * len(names)
     with ExitStack() as on_error:
         if given is None:
             figure, size = _new_figure(shown), choices.size or USUAL_SIZE
@@ -127,7 +128,11 @@ def draw(
         _check_not_empty(canvas, rows)
         if choices.panels and not kind.wide:
             canvas.share_y_limits()
-        _note_baselines(canvas, renaming)
+        _note_baselines(canvas)
+        if choices.no_notes and (notes := canvas.remove_notes()):
+            warnings.warn(
+                f"The figure leaves out these notes, for its caption: {notes}", stacklevel=1
+            )
         title = title if choices.title is None else choices.title
         canvas.finish(title, height_in, same_y_labels=not canvas.empty)
         on_error.pop_all()

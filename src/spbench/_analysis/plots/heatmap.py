@@ -25,6 +25,7 @@ from spbench._analysis.plots.facets import Facet
 from spbench._analysis.plots.lettering import PLAIN, small_pt, width_in
 from spbench._analysis.plots.points import FEW_ITEMS_NOTE
 from spbench._analysis.plots.style import Style
+from spbench._analysis.renaming import Renaming
 from spbench._model.columns import CONFIGURATION, IDENTITY, Row
 from spbench._util.errors import UsageError
 from spbench._util.numbers import figure
@@ -149,7 +150,10 @@ class Heatmap:
             bar.ax.grid(False)
 
     def _label_sides(self, axes: Axes, sides: tuple[list[object], ...], canvas: Canvas) -> None:
-        xs, ys = ([as_text(each) for each in side] for side in sides)
+        xs, ys = (
+            [_value_name(side, each, canvas.renaming) for each in values]
+            for side, values in zip((self.x, self.y), sides, strict=True)
+        )
         ys = [canvas.label(each, 0.25 * canvas.facet_width_in, lines=2) for each in ys]
         labels_in = max(width_in(each, small_pt()) for each in ys)
         canvas.label_width_in = max(
@@ -170,7 +174,13 @@ class Heatmap:
                     np.arange(len(texts)) + 0.5, fitted if turn else texts, **turn, **PLAIN
                 )
             axis.grid(False)
-            axis.set_label_text(side.name)
+            axis.set_label_text(canvas.renaming.of(side.name))
+
+
+def _value_name(side: Dimension, value: object, renaming: Renaming) -> str:
+    """A value is renamed by itself, or with its setting, as in `wait=spin`."""
+    text = as_text(value)
+    return renaming.of(text, f"{side.name}={text}")
 
 
 def _norm_of(values: Sequence[float]) -> Normalize:

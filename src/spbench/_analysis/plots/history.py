@@ -9,6 +9,7 @@ from spbench._analysis.configurations import group_by
 from spbench._analysis.metrics import metric_for
 from spbench._analysis.plots.axis import finish_axis
 from spbench._analysis.plots.lettering import PLAIN, Lettering, small_pt
+from spbench._analysis.plots.style import Style
 from spbench._model.columns import Row
 
 _COLOURS = {"better": "#117733", "worse": "#CC3311"}
@@ -24,6 +25,9 @@ def draw(rows: Sequence[Row]) -> list[Axes]:
     for axes, ((name, metric), members) in zip(panels, series.items(), strict=True):
         values = {x: row["value"] for x, row in enumerate(members) if row["value"] is not None}
         axes.plot(list(values), list(values.values()), marker="o", markersize=4, color="#332288")
+        if disturbed := [x for x in values if members[x]["disturbed_runs"]]:
+            ring: Style = {"markersize": 9, "fillstyle": "none", "label": "has disturbed runs"}
+            axes.plot(disturbed, [values[x] for x in disturbed], "o", color="#EE7733", **ring)
         if broken := [x for x, row in enumerate(members) if row["status"] in ("failed", "missing")]:
             on_axis = {"transform": axes.get_xaxis_transform(), "label": "cannot be measured"}
             axes.plot(broken, [0.04] * len(broken), "x", color="grey", **on_axis)

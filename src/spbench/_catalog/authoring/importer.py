@@ -1,7 +1,6 @@
 """`import`: records where classic benchmarks are. It changes no file of theirs, and runs none."""
 
 import os
-from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -40,6 +39,17 @@ def _find(top: Path) -> Iterator[Path]:
             yield source
 
 
+def _names_of(sources: list[Path]) -> dict[Path, str]:
+    """A benchmark has its source's name. A copied folder's source may still have the original's
+    name, and then its benchmark has the folder's.
+
+    The original is the source whose folder has its name, or else the first with that name.
+    """
+    originals = {each.stem: each for each in reversed(sources)}
+    originals |= {x.stem: x for x in reversed(sources) if x.stem == x.parent.name}
+    return {x: x.stem if originals[x.stem] == x else x.parent.name for x in sources}
+
+
 def _import_one(source: Path, name: str, done: Imported) -> str:
     """Returns what is left aside of the benchmark's files, if anything is."""
     header = read_benchmark(source).build.hidden_header
@@ -66,12 +76,10 @@ def import_classic(given: str, name: str | None, prefix: str) -> Imported:
         )
     if name and len(sources) > 1:
         raise UsageError(f"-benchmark {name}: {top} has {len(sources)} benchmarks. Use -prefix.")
-    done, clashes, stems = Imported(), [], Counter(each.stem for each in sources)
+    done, clashes = Imported(), []
     left_aside: dict[Path, str] = {}
-    for source in sources:
-        # In a folder that was copied, the source may still have the name of the original.
-        is_copy = source.stem != source.parent.name and stems[source.stem] > 1
-        wanted = prefix + (name or (source.parent.name if is_copy else source.stem))
+    for source, usual_name in _names_of(sources).items():
+        wanted = prefix + (name or usual_name)
         if len(sources) > 1 and wanted in built_in().by_name:
             clashes.append(wanted)
             continue

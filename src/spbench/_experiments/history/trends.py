@@ -5,6 +5,7 @@ from functools import cache
 from statistics import median
 
 from spbench._analysis.configurations import name_of
+from spbench._analysis.disturbance import count_disturbed
 from spbench._analysis.metrics import P99, metric_for, parse_metrics, refuse_relative
 from spbench._analysis.verdicts import judge
 from spbench._experiments.history.commit_runs import CommitRuns, Key
@@ -23,7 +24,7 @@ COLUMNS = {
     **dict.fromkeys(("configuration", "commit", "subject", "metric", "status"), TEXT),
     **dict.fromkeys(("value", "change", "low", "high"), NUMBER),
     **dict.fromkeys(("verdict", "note"), TEXT),
-    "runs": INTEGER,
+    **dict.fromkeys(("runs", "disturbed_runs"), INTEGER),
 }
 _REPEAT, _MOST_COMMITS = 3, 50
 
@@ -129,4 +130,5 @@ def _rows(
         rows = rows if status == "ok" else []
         row: Row = dict.fromkeys(COLUMNS) | {"configuration": name, "metric": column}
         row |= {"commit": commit, "subject": subject, "status": status, "note": note}
-        yield row | {"value": _median(rows, column), "runs": len(rows)} | at.get(place, {})
+        row |= {"runs": len(rows), "disturbed_runs": count_disturbed(rows)}
+        yield row | {"value": _median(rows, column)} | at.get(place, {})

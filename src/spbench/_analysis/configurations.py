@@ -200,12 +200,15 @@ def varying(groups: Collection[Group]) -> list[str]:
 
 
 def shared_words(groups: Sequence[Group], omitted: Iterable[str]) -> list[str]:
-    """The words for the settings that are not omitted, which are those that the groups share.
+    """The words for the settings that the groups share. `omitted` must have those that vary.
 
     Benchmarks may differ in their default queues, so a queue is named only if all have the same.
     """
     queues = {each.settings.get("queue") for each in groups} - {None}
-    unnamed = {*omitted, *DEFAULT_SET_BY.keys() - ({"queue"} if len(queues) == 1 else set())}
+    unnamed = set(DEFAULT_SET_BY)
+    if len(queues) == 1:
+        unnamed.remove("queue")
+    unnamed.update(omitted)
     shared = [column for column in CONFIGURATION if column not in unnamed]
     return list(dict.fromkeys(word for each in groups for word in as_words(each.settings, shared)))
 

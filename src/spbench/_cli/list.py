@@ -1,6 +1,6 @@
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 from typing import TYPE_CHECKING
 
 from spbench._cli.command import parsed_command
@@ -31,7 +31,7 @@ def list_(params: bool = False, json: bool = False, **selection: Sequence[str]) 
     return 0
 
 
-def print_benchmarks(chosen: Iterable[Benchmark], as_json: bool) -> None:
+def print_benchmarks(chosen: Collection[Benchmark], as_json: bool) -> None:
     from spbench._planning.listing import benchmark_rows
     from spbench._ui.tables import print_json, print_table
 

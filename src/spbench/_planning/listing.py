@@ -1,6 +1,6 @@
 """The benchmarks and their parameters, as `list` and `spbench.benchmarks` give them."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 
 from spbench._model.columns import SWITCH, TEXT, Row
 from spbench._model.params import defaults
@@ -15,7 +15,7 @@ BENCHMARK_COLUMNS = {
 PARAM_COLUMNS = dict.fromkeys(("of", "param", "type", "default", "help"), TEXT)
 
 
-def benchmark_rows(chosen: Iterable[Benchmark]) -> list[Row]:
+def benchmark_rows(chosen: Collection[Benchmark]) -> list[Row]:
     missing = unavailable(chosen)
     reasons = {each: why_unfit(each) or missing.get(each) for each in chosen}
     return [

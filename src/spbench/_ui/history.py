@@ -21,7 +21,7 @@ def _cells(row: Row) -> list[str]:
         figure(row["value"]),
         "" if row["change"] is None else f"{row['change']:.3f}",
         "" if row["low"] is None else f"{row['low']:.3f} to {row['high']:.3f}",
-        f"{row['runs']}" + f" ({row['disturbed_runs']} disturbed)" * bool(row["disturbed_runs"]),
+        str(row["runs"]) + f" ({row['disturbed_runs']} disturbed)" * bool(row["disturbed_runs"]),
     ]
 
 
